@@ -1,0 +1,1 @@
+"""The agents that ship with incident-env. They register through entry points, like anyone's."""

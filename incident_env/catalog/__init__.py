@@ -1,0 +1,1 @@
+"""The models of the YAML files under `tasks/`, and their loader."""

@@ -1,0 +1,1 @@
+"""Compiled physics: numbers in, numbers out, no strings."""

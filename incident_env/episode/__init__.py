@@ -1,0 +1,1 @@
+"""Actions, observations, episodes and their records."""

@@ -1,0 +1,118 @@
+"""What an agent can do, and how whatever it sends is read as an action."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_ACTION_CHARS = 16_384
+MAX_FIELD_CHARS = 512
+MAX_FIELD_ITEMS = 32
+
+
+class ActionType(NamedTuple):
+    role: Literal["look", "remedy", "declaration"]
+    summary: str
+
+
+ACTION_TYPES = {
+    "check_health": ActionType("look", "status, pods, restarts and latest release of a service"),
+    "check_metrics": ActionType("look", "traffic, errors, latency and resources, beside their usual values"),
+    "read_logs": ActionType("look", "a sample of a service's latest log lines"),
+    "run_db_query": ActionType("look", "sessions, locks and statements inside a database or a cache"),
+    "restart_service": ActionType("remedy", "replace a service's pods with fresh ones"),
+    "rollback_deployment": ActionType("remedy", "return a service to its previous release"),
+    "declare_rca": ActionType("declaration", "name the root cause and end the episode"),
+}
+
+
+class IncidentAction(BaseModel):
+    """One step of an agent. Letter case, spaces around names and extra keys do not matter."""
+
+    model_config = ConfigDict(frozen=True)
+
+    action_type: str = Field(description="One of the briefing's actions.")
+    target: str | list[str] = Field(
+        default="", description="A service. declare_rca takes several as a list or comma-separated."
+    )
+    fault_type: str | list[str] = Field(
+        default="", description="For declare_rca: the fault type of each target, in the same order."
+    )
+
+
+class Action(NamedTuple):
+    """An action in its one spelling: trimmed, lower-case ASCII, with lists joined by commas."""
+
+    action_type: str
+    target: str = ""
+    fault_type: str = ""
+
+    def as_dict(self) -> dict[str, str]:
+        fields = {"action_type": self.action_type, "target": self.target}
+        return fields | {"fault_type": self.fault_type} if self.fault_type else fields
+
+
+class Unreadable(NamedTuple):
+    """Something that is not a JSON object at all: a format error."""
+
+    text: str
+    reason: str
+
+
+def read_action(sent: object) -> Action | Unreadable:
+    """Read anything as an action, without raising. Whether its names exist is the sandbox's business."""
+    if isinstance(sent, Action | Unreadable):
+        return sent
+    if isinstance(sent, IncidentAction):
+        return _from_fields(dict(sent))
+    if isinstance(sent, Mapping):
+        return _from_fields(sent)
+    if isinstance(sent, bytes):
+        return _from_text(sent[: MAX_ACTION_CHARS + 1].decode(errors="replace"))
+    if isinstance(sent, str):
+        return _from_text(sent)
+    return Unreadable(f"<{type(sent).__name__}>", "an action must be a JSON object")
+
+
+def _from_text(text: str) -> Action | Unreadable:
+    if len(text) > MAX_ACTION_CHARS:
+        return Unreadable(_printable(text), f"an action may have at most {MAX_ACTION_CHARS} characters")
+    try:
+        value = json.loads(text.lstrip("\ufeff"))
+    except (ValueError, RecursionError):
+        return Unreadable(_printable(text), "the action is not valid JSON")
+    if not isinstance(value, dict):
+        return Unreadable(_printable(text), "an action must be a JSON object")
+    return _from_fields(value)
+
+
+def _from_fields(fields: Mapping[Any, object]) -> Action:
+    named = {key.strip().lower(): value for key, value in fields.items() if isinstance(key, str)}
+    return Action(_name(named.get("action_type")), _names(named.get("target")), _names(named.get("fault_type")))
+
+
+def _names(value: object) -> str:
+    if isinstance(value, list | tuple):
+        value = ",".join(_name(item) for item in value[:MAX_FIELD_ITEMS])
+    return _name(value)
+
+
+def _name(value: object) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        return f"<{type(value).__name__.lower()}>"
+    return _printable(value.strip()).lower().rstrip()
+
+
+_UNPRINTABLE = re.compile(r"[^ -~]")
+
+
+def _printable(text: str) -> str:
+    """Input is echoed into observations, records and terminals, so it is clipped and kept to plain ASCII."""
+    text = text[:MAX_FIELD_CHARS]
+    if text.isascii() and text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "?", text)

@@ -1,0 +1,43 @@
+"""The arguments that choose an incident, shared by Gymnasium, the server and the command line."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from incident_env.errors import InputError, first_problem
+
+MAX_STEPS = 500
+MAX_SEED = 2**64 - 1
+
+_Folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    task_id: Annotated[str, _Folded] = Field(default="task_cpu_spike", max_length=100)
+    split: Annotated[Literal["train", "test"], _Folded] = "train"
+    salt: str | None = Field(default=None, repr=False, max_length=1000)
+    reward: Annotated[Literal["shaped", "outcome"] | None, _Folded] = None  # None is the task's default
+    max_steps: int | None = Field(default=None, ge=1, le=MAX_STEPS)  # likewise
+    interface: Annotated[Literal["json"], _Folded] = "json"
+    catalog: Path | None = None
+
+    @classmethod
+    def parse(cls, **given: object) -> Self:
+        """Validate what a user gave. None stands for the default."""
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from None
+
+    def recorded(self) -> dict[str, Any]:
+        """The arguments as a record holds them: the salt only as its hash."""
+        return self.model_dump(mode="json", exclude={"salt"}) | {"salt_hash": self.salt_hash()}
+
+    def salt_hash(self) -> str | None:
+        if not self.salt:
+            return None
+        return hashlib.sha256(b"recorded salt:" + self.salt.encode(errors="replace")).hexdigest()[:32]

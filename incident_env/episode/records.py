@@ -1,0 +1,98 @@
+"""The record of a finished episode: one line of a trajectory file."""
+
+import hashlib
+import json
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from incident_env.episode.actions import Action, Unreadable, read_action
+from incident_env.version import WORLD_VERSION
+
+FORMAT = 1
+
+Status = Literal["healthy", "degraded", "down"]
+
+
+class Cause(BaseModel):
+    service: str
+    fault_type: str
+
+
+class Result(BaseModel):
+    """How an episode ended. `found`, `recovered`, `care` and `pace` are the factors of `score`."""
+
+    score: float
+    success: bool
+    rca_correct: bool
+    recovered: bool
+    found: float
+    care: float
+    pace: float
+    causes: list[Cause]
+
+
+class Turn(BaseModel):
+    """How an agent came to one action. An agent that keeps a `turns` list has them recorded."""
+
+    reply: str | None = None  # raw, as the model gave it
+    reasoning: str | None = None
+    model: str | None = None  # that answered
+    fallback: bool = False  # whether that was the second provider
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float | None = None  # None where the model's price is unknown
+
+
+class StepRecord(Turn):
+    model_config = ConfigDict(extra="allow")
+
+    step: int
+    action: dict[str, Any] | str  # text only in a format error
+    format_error: bool = False
+    observation: str
+    data: dict[str, Any]
+    reward: float
+    judge_score: float  # 0 to 1; given after the episode and never part of its score
+    judge_feedback: str
+    health: dict[str, Status]  # of each service after this step, whether or not the agent looked
+
+    def played(self) -> Action | Unreadable:
+        """What to send to an episode for it to take this step again."""
+        if isinstance(self.action, str):
+            return Unreadable(self.action, self.data["error"])
+        return read_action(self.action)
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    format: int = FORMAT
+    world_version: int = WORLD_VERSION
+    run_id: str
+    task_id: str
+    split: Literal["train", "test"]
+    seed: int
+    trial: int = 0
+    agent: str
+    arguments: dict[str, Any]
+    system_prompt: str | None = None
+    judge: str = "rules"  # or the model that judged
+    briefing: str
+    briefing_data: dict[str, Any]
+    health: dict[str, Status]  # of each service at the briefing
+    steps: list[StepRecord]
+    total_reward: float
+    final_score: float
+    rca_correct: bool
+    result: Result
+
+    @property
+    def used_fallback(self) -> bool:
+        return any(step.fallback for step in self.steps)
+
+
+def run_id(**deciding: object) -> str:
+    """A hash of all that decides a run's results, the world's version included."""
+    text = json.dumps({"world_version": WORLD_VERSION, **deciding}, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

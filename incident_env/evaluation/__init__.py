@@ -1,0 +1,1 @@
+"""Running agents, and what is made of their records."""

@@ -1,0 +1,1 @@
+"""From a task and a seed to a world and its truth."""

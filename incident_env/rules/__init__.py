@@ -1,0 +1,1 @@
+"""Compiled rules: what a move costs and earns, recovery and the score."""

@@ -1,0 +1,1 @@
+"""The catalogue that ships with incident-env: YAML files only."""
