@@ -1,0 +1,97 @@
+"""Which model to ask, where, and how."""
+
+import hashlib
+from importlib import resources
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from incident_env.errors import InputError, first_problem
+
+Mode = Literal["json", "schema", "tools"]
+
+# litellm takes these beside sampling settings. They would carry a key into records and to the fallback,
+# send the request elsewhere, or change the shape of the exchange behind the client's back.
+_SECRET_WORDS = frozenset({"key", "secret", "token", "password", "credentials", "headers"})
+_RESERVED_ARGS = frozenset(
+    "api_base base_url custom_llm_provider model model_list messages n stream tools response_format "  # noqa: SIM905
+    "timeout max_retries num_retries fallbacks context_window_fallback_dict mock_response mock_tool_calls".split()
+)
+
+
+def _checked_url(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be a URL such as http://127.0.0.1:8080/v1")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("must have no password or query: keys are read from the environment")
+    return parts.geturl().rstrip("/").removesuffix("/chat/completions")
+
+
+_ModelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+_Url = Annotated[str, AfterValidator(_checked_url)]
+_Folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class ModelSettings(BaseModel):
+    """Keys are no part of this: they are read from the environment when a request is sent."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=(), allow_inf_nan=False)
+
+    model: _ModelName  # as litellm names it
+    api_base: _Url | None = None
+    fallback: _ModelName | None = None  # asked when `model` has used up its attempts
+    fallback_api_base: _Url | None = None
+    mode: Annotated[Mode, _Folded] = "json"
+    model_args: dict[str, JsonValue] = {}  # sampling settings, for both models
+    history_chars: int = Field(default=60_000, ge=1_000)  # a longer history is shortened
+    timeout_s: float = Field(default=120.0, gt=0, le=3600)  # of one request
+    attempts: int = Field(default=5, ge=1, le=100)  # of one request, at each provider
+    backoff_s: float = Field(default=1.0, ge=0)  # before the first retry; it doubles from there
+
+    @classmethod
+    def parse(cls, **given: object) -> Self:
+        """Validate what a user gave. None stands for the default."""
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from None
+
+    @field_validator("model_args")
+    @classmethod
+    def _only_sampling(cls, args: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name in args:
+            if _SECRET_WORDS.intersection(name.lower().split("_")):
+                raise ValueError(f"{name!r} is not a sampling setting: keys are read from the environment")
+            if name in _RESERVED_ARGS:
+                raise ValueError(f"{name!r} is not a sampling setting")
+        return args
+
+    @model_validator(mode="after")
+    def _fallback_is_named(self) -> Self:
+        if self.fallback_api_base and not self.fallback:
+            raise ValueError("the fallback has an address but no model")
+        return self
+
+    def identity(self) -> dict[str, Any]:
+        """All that decides results. Patience and the fallback do not: its episodes are reported apart."""
+        deciding = self.model_dump(include={"model", "api_base", "mode", "model_args", "history_chars"})
+        return deciding | {"prompts": _prompts_hash()}
+
+
+def _prompts_hash() -> str:
+    templates = sorted(resources.files("incident_env.llm").iterdir(), key=lambda file: file.name)
+    text = b"".join(file.read_bytes() for file in templates if file.name.endswith(".jinja"))
+    return hashlib.sha256(text).hexdigest()[:12]
