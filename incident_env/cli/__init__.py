@@ -1,1 +1,5 @@
 """The command line."""
+
+from incident_env.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,30 @@
+"""Options that several commands share, so that each is spelled and explained once.
+
+Use one as a parameter's type: `def play(split: flags.Split = None)`. `Arguments.parse` checks the values.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Task = Annotated[str | None, Option("--task", metavar="ID", help="A task, as `incident-env tasks` lists it.")]
+Split = Annotated[str | None, Option("--split", metavar="train|test", help="Which incidents to draw from.")]
+Salt = Annotated[str | None, Option("--salt", metavar="SECRET", help="The secret of a private test set.")]
+Reward = Annotated[
+    str | None, Option("--reward", metavar="shaped|outcome", help="Step rewards, if not the task's own.")
+]
+MaxSteps = Annotated[
+    int | None, Option("--max-steps", metavar="N", help="Step limit, if not the task's own.")
+]
+Interface = Annotated[str | None, Option("--interface", metavar="json", help="How the agent acts.")]
+Catalog = Annotated[
+    Path | None,
+    Option("--catalog", metavar="DIR", help="A folder of your own topologies, faults, tasks and suites."),
+]
+Out = Annotated[Path, Option("--out", metavar="DIR", help="Records are added to DIR/trajectories.jsonl.")]
+Token = Annotated[
+    str | None,
+    Option("--token", metavar="SECRET", envvar="INCIDENT_ENV_TOKEN", help="The server's bearer token."),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON value on standard output, and nothing else.")]

@@ -1,0 +1,82 @@
+"""Writing to a terminal. Text from files, users and models stays text: no markup, no escape sequences."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+    from rich.table import Table
+
+# Control characters but for tab and newline, the marks that reverse text, and what UTF-8 cannot encode.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNWRAPPED_COLUMNS = 1000
+
+
+def plain(text: str) -> str:
+    """`text` without anything that a terminal would obey."""
+    return _UNSAFE.sub("?", text)
+
+
+def one_line(text: str) -> str:
+    return plain(" ".join(text.split()))
+
+
+def note(text: str) -> None:
+    """Tell the user one line, apart from the command's output."""
+    print(one_line(text), file=sys.stderr)
+
+
+def console(file: TextIO | None = None) -> "Console":
+    from rich.console import Console
+
+    width = None if (file or sys.stdout).isatty() else _UNWRAPPED_COLUMNS
+    return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
+
+
+def table(names: list[str], figures: list[str]) -> "Table":
+    """A table with the columns `names` set left, then `figures` set right."""
+    from rich import box
+    from rich.table import Table
+
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in names:
+        made.add_column(heading, overflow="fold")
+    for heading in figures:
+        made.add_column(heading, justify="right", no_wrap=True)
+    return made
+
+
+def progress_bar() -> "Progress":
+    """A bar on standard error, drawn only if that is a terminal."""
+    from rich import progress
+
+    return progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        console=console(sys.stderr),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+
+
+@contextmanager
+def reserved_stdout() -> Iterator[TextIO]:
+    """Standard output for the caller alone. What anyone else prints goes to standard error."""
+    reserved = sys.stdout
+    if sys.stdout is sys.__stdout__:
+        # The descriptor too, and for good: an agent's children, threads and exit hooks all write to it.
+        reserved.flush()
+        reserved = os.fdopen(os.dup(1), "w", encoding=reserved.encoding, errors="replace")
+        os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield reserved
+    finally:
+        reserved.flush()

@@ -1,0 +1,163 @@
+"""The trajectory file: one record a line, appended by any number of processes.
+
+A writer that is killed can leave half a line at the end. Readers pass over it, and the next writer moves it
+to FILE.torn, so that the file stays plain JSON Lines and nothing is destroyed.
+"""
+
+import codecs
+import io
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from incident_env.episode.records import FORMAT, Record
+from incident_env.errors import InputError, first_problem
+
+DEFAULT_PATH = Path("sft_data/trajectories.jsonl")
+MAX_LINE_CHARS = 64 * 2**20
+
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # what Windows PowerShell's `>` writes
+_BLOCK_BYTES = 2**16
+
+_log = logging.getLogger(__name__)
+
+
+def append_record(path: str | Path, record: Record) -> None:
+    """Add a record whole or not at all. The file and its folder are made if need be."""
+    # ASCII loads whatever the reader's locale, and carries the lone surrogates that a model's reply may hold.
+    line = json.dumps(record.model_dump(), separators=(",", ":")).encode() + b"\n"
+    if len(line) > MAX_LINE_CHARS:
+        raise InputError(f"{path}: a record may have at most {MAX_LINE_CHARS:,} characters")
+    with _mended(Path(path)) as file:
+        _append_whole(file, line)
+
+
+def prepare(path: str | Path) -> None:
+    """Make the file ready for records, so that a path that cannot take them fails before anyone plays."""
+    with _mended(Path(path)):
+        pass
+
+
+def read_records(path: str | Path) -> Iterator[Record]:
+    """The file's records, one at a time. A bad one raises an `InputError` that names its line."""
+    return (record for _, record in numbered_records(path))
+
+
+def numbered_records(path: str | Path) -> Iterator[tuple[int, Record]]:
+    """Each record with the number of its line."""
+    for number, line in _lines(Path(path)):
+        try:
+            record = _parse(line)
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+        yield number, record
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    with path.open("rb") as raw:
+        encoding = "utf-16" if raw.peek(2).startswith(_UTF16_MARKS) else "utf-8"
+        text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
+        number = 0
+        try:
+            while line := text.readline(MAX_LINE_CHARS + 1):
+                number += 1
+                if len(line) > MAX_LINE_CHARS:
+                    raise InputError(f"{path}, line {number}: longer than {MAX_LINE_CHARS:,} characters")
+                last = not line.endswith("\n")
+                line = line.strip().lstrip("\ufeff")  # files joined by `cat` have a mark on later lines too
+                if last and _is_torn(line):
+                    _log.warning("%s, line %d: passing over a record that was cut short", path, number)
+                elif line:
+                    yield number, line
+                if last:
+                    return  # what a live writer adds from here on would be the middle of a line
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: cut short or damaged, since it is not valid {encoding}") from None
+
+
+def _parse(line: str) -> Record:
+    try:
+        fields = json.loads(line.encode())
+    except UnicodeError:
+        raise InputError("not UTF-8 text") from None
+    except (ValueError, RecursionError):
+        raise InputError("not valid JSON; a trajectory file has one whole record on each line") from None
+    if not isinstance(fields, dict) or "format" not in fields:
+        raise InputError("not a trajectory record, which is a JSON object with a 'format'")
+    if isinstance(fields["format"], int) and fields["format"] > FORMAT:
+        raise InputError(f"format {fields['format']} is newer than format {FORMAT}: upgrade incident-env")
+    try:
+        return Record.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(first_problem(error)) from None
+
+
+def _is_torn(last_line: str) -> bool:
+    """Whether a line with no newline is only the start of a record, or the zeros that a power cut leaves."""
+    if not last_line.startswith(("{", "\0")):
+        return False
+    try:
+        json.JSONDecoder().raw_decode(last_line)
+    except (ValueError, RecursionError):
+        return True
+    return False
+
+
+@contextmanager
+def _mended(path: Path) -> Iterator[io.FileIO]:
+    """The file, locked against other writers and ending in a whole line."""
+    path = path.resolve()  # so that every name for the file leads to one lock
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a regular file, so it cannot hold trajectories")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{path}.lock").acquire(poll_interval=0.002), path.open("a+b", buffering=0) as file:
+        file.seek(0)
+        if file.read(2) in _UTF16_MARKS:
+            raise InputError(f"{path} is UTF-16: save it as UTF-8 before adding records to it")
+        _mend_tail(file, aside=Path(f"{path}.torn"))
+        yield file
+
+
+def _mend_tail(file: io.FileIO, aside: Path) -> None:
+    start = file.seek(_last_line_start(file))
+    tail = file.read()
+    if not tail:
+        return
+    text = tail.decode("utf-8-sig", errors="replace").strip()
+    if _is_torn(text):
+        with aside.open("ab") as kept:
+            kept.write(tail + b"\n")
+        file.truncate(start)
+        _log.warning("%s: moved a record that was cut short to %s", file.name, aside.name)
+    elif text:
+        _append_whole(file, b"\n")
+    else:
+        file.truncate(start)
+
+
+def _last_line_start(file: io.FileIO) -> int:
+    end = file.seek(0, os.SEEK_END)
+    while end > 0:
+        start = file.seek(max(0, end - _BLOCK_BYTES))
+        if (newline := file.read(end - start).rfind(b"\n")) >= 0:
+            return start + newline + 1
+        end = start
+    return 0
+
+
+def _append_whole(file: io.FileIO, data: bytes) -> None:
+    size = file.seek(0, os.SEEK_END)
+    try:
+        while data:
+            data = data[file.write(data) :]
+    except BaseException as error:  # a full disk, or Ctrl-C
+        file.truncate(size)
+        if isinstance(error, OSError):
+            error.filename = file.name
+        raise
