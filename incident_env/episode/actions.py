@@ -90,7 +90,9 @@ def _from_text(text: str) -> Action | Unreadable:
 
 def _from_fields(fields: Mapping[Any, object]) -> Action:
     named = {key.strip().lower(): value for key, value in fields.items() if isinstance(key, str)}
-    return Action(_name(named.get("action_type")), _names(named.get("target")), _names(named.get("fault_type")))
+    return Action(
+        _name(named.get("action_type")), _names(named.get("target")), _names(named.get("fault_type"))
+    )
 
 
 def _names(value: object) -> str:

@@ -1,0 +1,26 @@
+"""The floor: any action on any service."""
+
+import random
+from typing import Any
+
+from incident_env import Observation
+
+
+class RandomAgent:
+    """It is seeded by its briefing, so that a run gives the same scores every time."""
+
+    def __init__(self) -> None:
+        self._briefing: dict[str, Any] = {}
+        self._random = random.Random()
+
+    def act(self, observation: Observation) -> dict[str, str]:
+        if not self._briefing:
+            self._briefing = observation.data
+            self._random.seed(observation.message)
+        action = {"action_type": self._any("action_types"), "target": self._any("services")}
+        if action["action_type"] == "declare_rca":
+            action["fault_type"] = self._any("fault_types")
+        return action
+
+    def _any(self, listed: str) -> str:
+        return str(self._random.choice(self._briefing[listed]))

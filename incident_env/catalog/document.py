@@ -1,0 +1,115 @@
+"""A YAML file as people save it, and complaints about it that name the line."""
+
+import codecs
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from incident_env.catalog.fields import Misplaced, field_name
+from incident_env.errors import InputError, first_problem
+
+MAX_BYTES = 4_000_000
+MAX_DEPTH = 32
+MAX_VALUES = 1_000_000  # with aliases spelled out
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._text = _decode(path)
+        try:
+            self._check_shape()
+            content = yaml.load(self._text, _Loader)
+        except yaml.MarkedYAMLError as error:
+            mark = error.problem_mark or error.context_mark
+            line = mark.line if mark else 0
+            tabbed = "\t" in "".join(self._text.split("\n")[line : line + 1])
+            raise self._at(
+                line, "YAML is indented with spaces, not tabs" if tabbed else str(error.problem)
+            ) from None
+        except (yaml.YAMLError, ValueError) as error:
+            raise InputError(f"{path}: not YAML: {str(error).splitlines()[0]}") from None
+        if not isinstance(content, dict):
+            raise InputError(f"{path}: {'empty' if content is None else 'expected lines of key: value'}")
+        self.content: dict[Any, Any] = {field_name(key): value for key, value in content.items()}
+
+    def parse(self, model: type[_Model], **fields: object) -> _Model:
+        try:
+            return model.model_validate(self.content | fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = problem.get("ctx", {}).get("error")
+            where = problem["loc"] + (cause.where if isinstance(cause, Misplaced) else ())
+            raise self.complaint(first_problem(error), *where) from None
+
+    def complaint(self, message: str, *where: str | int) -> InputError:
+        return self._at(_line_of(yaml.compose(self._text, _Loader), where), message)
+
+    def _at(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.path}:{line + 1}: {message}")
+
+    def _check_shape(self) -> None:
+        """Refuse what would exhaust the stack or memory, and a key said twice, of which YAML keeps the last."""
+        values = 0
+        sizes: dict[str | None, int] = {}  # of each anchor
+        nest: list[tuple[Any, int, list[object]]] = []  # the opening event, values before it, and its items
+        for event in yaml.parse(self._text, _Loader):
+            if isinstance(event, yaml.CollectionEndEvent):
+                opening, before, items = nest.pop()
+                sizes[opening.anchor] = values - before
+                if isinstance(opening, yaml.MappingStartEvent):
+                    self._check_keys(items[::2])
+            elif isinstance(event, yaml.NodeEvent):
+                values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+                if nest:
+                    nest[-1][2].append(event)
+                if isinstance(event, yaml.CollectionStartEvent):
+                    nest.append((event, values, []))
+            if len(nest) > MAX_DEPTH or values > MAX_VALUES:
+                raise InputError(f"{self.path}: over {MAX_DEPTH} levels deep or {MAX_VALUES:,} values long")
+
+    def _check_keys(self, keys: list[Any]) -> None:
+        seen = set()
+        for key in keys:
+            if isinstance(key, yaml.ScalarEvent):
+                if key.value.lower() in seen:
+                    raise self._at(
+                        key.start_mark.line if key.start_mark else 0, f"'{key.value}' is said twice"
+                    )
+                seen.add(key.value.lower())
+
+
+def _decode(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(raw) > MAX_BYTES:
+        raise InputError(f"{path}: a catalogue file may have at most {MAX_BYTES:,} bytes")
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:  # values are ASCII, so another code page can only change a comment
+        return raw.decode("cp1252", errors="replace")
+
+
+def _line_of(node: yaml.Node, where: Sequence[str | int]) -> int:
+    """The line of the deepest part of `where` that the file has."""
+    line = node.start_mark.line
+    for part in where:
+        if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
+            node = node.value[part]
+            line = node.start_mark.line
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if field_name(key.value) == field_name(part):
+                    node, line = value, key.start_mark.line
+                    break
+    return line

@@ -1,0 +1,91 @@
+"""The building blocks of catalogue files."""
+
+from enum import IntEnum
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from incident_env.errors import unknown_name
+
+FORMAT = 1
+
+_Member = TypeVar("_Member", bound=IntEnum)
+
+
+class Misplaced(ValueError):
+    """A complaint about one spot inside the model that is being checked, so that its line can be named."""
+
+    def __init__(self, message: str, *where: str | int) -> None:
+        super().__init__(message)
+        self.where = where
+
+
+def fold(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def field_name(key: object) -> object:
+    return key.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(key, str) else key
+
+
+def member_of(members: type[_Member], what: str) -> BeforeValidator:
+    """Read an enum's member by its name."""
+    by_name = {member.name.lower(): member for member in members}
+
+    def read(value: object) -> _Member:
+        name = str(field_name(value))
+        if name not in by_name:
+            raise ValueError(unknown_name(what, name, by_name))
+        return by_name[name]
+
+    return BeforeValidator(read)
+
+
+def _as_range(value: object) -> object:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+def _ordered(value: tuple[float, float]) -> tuple[float, float]:
+    if value[0] > value[1]:
+        raise ValueError("a range is [low, high]")
+    return value
+
+
+Folded = BeforeValidator(fold)
+Name = Annotated[str, Folded, Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,62}$")]
+Label = Annotated[str, Field(pattern=r"^[ -~]{1,300}$")]  # observations are printable ASCII
+Positive = Annotated[float, Field(gt=0, le=1e9)]
+Amount = Annotated[float, Field(ge=0, le=1e9)]
+Share = Annotated[float, Field(ge=0, le=1)]
+# A number, or [low, high] for the seed to choose from.
+Range = Annotated[tuple[Amount, Amount], BeforeValidator(_as_range), AfterValidator(_ordered)]
+Kind = Annotated[Literal["gateway", "service", "consumer", "database", "cache"], Folded]
+
+STORES = ("database", "cache")
+
+
+class Part(BaseModel):
+    """A mapping in a file. The case and the separators of its keys do not matter; an unknown key does."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {field_name(key): item for key, item in value.items() if item is not None}
+
+
+class Entry(Part):
+    """A whole file. Its name is the file's."""
+
+    name: Name
+    format: int = FORMAT
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_format(cls, value: Any) -> Any:
+        if isinstance(value, dict) and value.get("format", FORMAT) != FORMAT:
+            raise Misplaced(f"this release reads format {FORMAT}; upgrade incident-env", "format")
+        return value

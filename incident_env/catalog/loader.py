@@ -1,0 +1,177 @@
+"""Finds catalogue files by name, reads each when it is first needed, and checks what it refers to."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TypeVar, cast, get_args
+
+import incident_tasks
+from incident_env.catalog.document import Document
+from incident_env.catalog.fields import Entry
+from incident_env.catalog.mechanism import Form, Mechanism
+from incident_env.catalog.runtime import Runtime
+from incident_env.catalog.task import Difficulty, Family, Suite, Task
+from incident_env.catalog.topology import Topology
+from incident_env.errors import InputError, unknown_name
+
+_Entry = TypeVar("_Entry", bound=Entry)
+
+_SHIPPED = Path(incident_tasks.__file__).parent
+_FOLDERS = {
+    "classic": "task",
+    "tasks": "task",
+    "families": "family",
+    "faults": "fault type",
+    "runtimes": "runtime",
+    "suites": "suite",
+    "topologies": "topology",
+}
+
+
+class Catalog:
+    """The shipped files, and a user's own folder beside them."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self._paths: dict[str, dict[str, Path]] = {sort: {} for sort in _FOLDERS.values()}
+        self._entries: dict[tuple[str, str], Entry] = {}
+        self._find(_SHIPPED)
+        if folder is not None and not self._find(folder):
+            raise InputError(
+                f"{folder} has no .yaml files under {', '.join(f'{name}/' for name in _FOLDERS)}"
+            )
+
+    def __reduce__(self) -> tuple[Callable[[Path | None], "Catalog"], tuple[Path | None]]:
+        return open_catalog, (self._folder,)
+
+    def task(self, name: str) -> Task:
+        return self._entry("task", name, self._read_task)
+
+    def topology(self, name: str) -> Topology:
+        return self._entry("topology", name, self._read_topology)
+
+    def mechanism(self, name: str) -> Mechanism:
+        return self._entry("fault type", name, lambda document: document.parse(Mechanism))
+
+    def runtime(self, name: str) -> Runtime:
+        return self._entry("runtime", name, self._read_runtime)
+
+    def suite(self, name: str) -> Suite:
+        return self._entry("suite", name.strip().lower(), self._read_suite)
+
+    def tasks(self) -> list[Task]:
+        order = get_args(Difficulty)
+        tasks = map(self.task, self._paths["task"])
+        return sorted(tasks, key=lambda task: (order.index(task.difficulty), task.max_steps, task.id))
+
+    def mechanisms(self) -> list[Mechanism]:
+        """Those that some task may have as a cause."""
+        names = {name for task in self.tasks() for name in task.family.fault_types}
+        return [self.mechanism(name) for name in sorted(names)]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for sort, paths in self._paths.items():
+            for name, path in sorted(paths.items()):
+                digest.update(repr((sort, name, Document(path).content)).encode())
+        return digest.hexdigest()[:16]
+
+    def _find(self, root: Path) -> int:
+        if not root.is_dir():
+            raise InputError(f"the catalogue {root} is not a folder")
+        found = 0
+        for folder in sorted(root.iterdir()):
+            sort = _FOLDERS.get(folder.name.lower())
+            if sort is None or not folder.is_dir():
+                continue
+            for path in sorted(folder.iterdir()):
+                if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith("."):
+                    taken = self._paths[sort].setdefault(path.stem.lower(), path)
+                    if taken != path:
+                        raise InputError(f"{path}: the {sort} '{path.stem}' is already defined in {taken}")
+                    found += 1
+        return found
+
+    def _entry(self, sort: str, name: str, read: Callable[[Document], _Entry]) -> _Entry:
+        if (sort, name) not in self._entries:
+            if name not in self._paths[sort]:
+                raise InputError(unknown_name(sort, name, self._paths[sort]))
+            document = Document(self._paths[sort][name])
+            if str(document.content.setdefault("name", name)).lower() != name:
+                raise document.complaint(f"the name must be the file's, '{name}'", "name")
+            self._entries[sort, name] = read(document)
+        return cast(_Entry, self._entries[sort, name])
+
+    def _require(self, document: Document, sort: str, name: str, *where: str | int) -> None:
+        _require(document, sort, name, self._paths[sort], *where)
+
+    def _read_topology(self, document: Document) -> Topology:
+        topology = document.parse(Topology)
+        for name, service in topology.services.items():
+            self._require(document, "runtime", service.runtime, "services", name, "runtime")
+        return topology
+
+    def _read_runtime(self, document: Document) -> Runtime:
+        runtime = document.parse(Runtime)
+        if runtime.like:
+            self._require(document, "runtime", runtime.like, "like")
+            if Document(self._paths["runtime"][runtime.like]).content.get("like"):
+                raise document.complaint(f"'{runtime.like}' is itself like another runtime", "like")
+            wordings = self.runtime(runtime.like).wordings | runtime.wordings
+            runtime = runtime.model_copy(update={"wordings": wordings})
+        if "request" not in runtime.wordings:
+            raise document.complaint("a runtime needs wordings for 'request'", "wordings")
+        return runtime
+
+    def _read_suite(self, document: Document) -> Suite:
+        suite = document.parse(Suite)
+        for name in suite.tasks:
+            self._require(document, "task", name, "tasks", name)
+        return suite
+
+    def _read_family(self, document: Document) -> Family:
+        family = document.parse(Family)
+        for index, name in enumerate(family.fault_types):
+            self._require(document, "fault type", name, "fault_types", index)
+        return family
+
+    def _read_task(self, document: Document) -> Task:
+        family_name = str(document.content.get("family", "")).strip().lower()
+        self._require(document, "family", family_name, "family")
+        task = document.parse(Task, family=self._entry("family", family_name, self._read_family))
+        self._require(document, "topology", task.topology, "topology")
+        for index, cause in enumerate(task.causes):
+            where = ("causes", index)
+            _require(document, "fault type", cause.fault_type, task.family.fault_types, *where, "fault_type")
+            if cause.seat not in self._form(document, task, cause.fault_type, cause.service, *where).seats:
+                raise document.complaint(
+                    f"{cause.fault_type} has no seat '{cause.seat.name.lower()}'", *where
+                )
+        for index, decoy in enumerate(task.decoys):
+            self._require(document, "fault type", decoy.fault_type, "decoys", index)
+            for service in decoy.among:
+                self._form(document, task, decoy.fault_type, service, "decoys", index)
+        return task
+
+    def _form(self, document: Document, task: Task, fault_type: str, service: str, *where: str | int) -> Form:
+        services = self.topology(task.topology).services
+        _require(document, "service", service, services, *where)
+        form = self.mechanism(fault_type).form(services[service].kind)
+        if form is None:
+            raise document.complaint(f"{fault_type} cannot strike a {services[service].kind}", *where)
+        return form
+
+
+def _require(document: Document, what: str, name: str, known: Collection[str], *where: str | int) -> None:
+    if name not in known:
+        raise document.complaint(unknown_name(what, name, known), *where)
+
+
+def open_catalog(folder: Path | None = None) -> Catalog:
+    """A process reads each file once."""
+    return _shipped() if folder is None else _with_folder(folder.expanduser().absolute())
+
+
+_shipped = cache(Catalog)
+_with_folder = lru_cache(maxsize=16)(Catalog)

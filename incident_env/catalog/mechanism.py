@@ -1,0 +1,39 @@
+"""A fault type: what is physically wrong, said as the levers that it pulls."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from incident_env.catalog.fields import Entry, Kind, Label, Part, Range, member_of
+from incident_env.catalog.vocabulary import Lever, Spec
+
+
+class Seat(IntEnum):
+    """What a fault is attached to. It acts for as long as that is in use."""
+
+    PROCESS = Spec.PROCESS
+    REVISION = Spec.REVISION
+
+
+SeatName = Annotated[Seat, member_of(Seat, "seat")]
+Levers = dict[Annotated[Lever, member_of(Lever, "lever")], Range]
+
+
+class Form(Part):
+    """How a mechanism acts on some kinds of service."""
+
+    kinds: Annotated[list[Kind], Field(min_length=1)]
+    seats: Annotated[list[SeatName], Field(min_length=1)]
+    levers: Annotated[Levers, Field(min_length=1)]
+    ramp_s: Range = (0.0, 0.0)  # from its onset to its full size
+    lead_s: Range = (30.0, 1500.0)  # from the release that brings it to its onset
+
+
+class Mechanism(Entry):
+    summary: Label  # what is wrong
+    signature: Label  # what that looks like
+    forms: Annotated[list[Form], Field(min_length=1)]
+
+    def form(self, kind: str) -> Form | None:
+        return next((form for form in self.forms if kind in form.kinds), None)

@@ -1,0 +1,117 @@
+"""A system: its services, their operations and the calls between those."""
+
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from incident_env.catalog.fields import Amount, Entry, Kind, Label, Misplaced, Name, Part, Positive, Share
+from incident_env.errors import unknown_name
+
+RESERVED_NAMES = ("none", "all")  # targets that are not services
+
+Endpoint = tuple[str, str]  # a service and one of its operations
+
+
+class Call(Part):
+    to: Name
+    operation: Label | None = None  # the callee's first, if left out
+    per_request: Annotated[float, Field(gt=0, le=1000)] = 1.0
+    timeout_ms: Positive = 2000.0
+    retries: Annotated[int, Field(ge=0, le=10)] = 0
+    soft: bool = False  # the caller goes on without it
+    on_miss: Name | None = None  # made only when the operation's earlier call to this cache misses
+
+
+Calls = list[Annotated[Call, BeforeValidator(lambda call: {"to": call} if isinstance(call, str) else call)]]
+
+
+class Operation(Part):
+    rate: Amount = 0.0  # requests a second from users
+    cpu_ms: Positive = 2.0
+    wait_ms: Amount = 0.0  # off the CPU, but for its calls
+    writes: bool = False
+    calls: Calls = []
+
+
+class Autoscaler(Part):
+    cpu: Annotated[float, Field(gt=0, le=1)]
+    min: Annotated[int, Field(ge=1, le=1000)] = 1
+    max: Annotated[int, Field(ge=1, le=1000)]
+
+
+class Service(Part):
+    kind: Kind = "service"
+    runtime: Name  # whose style its logs have
+    replicas: Annotated[int, Field(ge=1, le=1000)] = 1
+    cpu: Positive = 1.0  # cores; like the next four, for each pod
+    memory_mb: Positive = 512.0
+    memory_used: Annotated[float, Field(gt=0, le=0.65)] = 0.45
+    threads: Annotated[int, Field(ge=1, le=1_000_000)] = 200  # a store's client connections
+    pool: Annotated[int, Field(ge=1, le=1_000_000)] = 20  # connections to the first database that it calls
+    disk_used: Annotated[float, Field(ge=0, le=0.8)] = 0.4
+    hit_rate: Annotated[float, Field(gt=0, le=1)] = 0.95  # of a cache
+    queue_limit: Positive = 1e6  # of a consumer, in messages
+    lag_objective_s: Positive = 60.0  # likewise
+    start_s: Annotated[float, Field(ge=0, le=600)] = 30.0
+    variability: Annotated[float, Field(ge=0, le=10)] = 0.25  # of CPU time: its spread over its mean
+    autoscaler: Autoscaler | None = None
+    code: Label = "RequestHandler.handle"  # where its stack traces point
+    operations: Annotated[dict[Label, Operation], Field(min_length=1)]
+
+
+class Objectives(Part):
+    """What users expect of each entry point."""
+
+    error_rate: Share = 0.02
+    latency_factor: Annotated[float, Field(ge=1, le=1000)] = 3.0  # times the usual 99th percentile
+
+
+class Topology(Entry):
+    objectives: Objectives = Objectives()
+    services: Annotated[dict[Name, Service], Field(min_length=1, max_length=2000)]
+
+    def callee(self, call: Call) -> Endpoint:
+        return call.to, call.operation or next(iter(self.services[call.to].operations))
+
+    def endpoints(self) -> list[Endpoint]:
+        """Every operation, each before those that it calls."""
+        graph: TopologicalSorter[Endpoint] = TopologicalSorter()
+        for name, service in self.services.items():
+            for label, operation in service.operations.items():
+                graph.add((name, label))
+                for call in operation.calls:
+                    graph.add(self.callee(call), (name, label))
+        return list(graph.static_order())
+
+    @model_validator(mode="after")
+    def _check_graph(self) -> Self:
+        for name, service in self.services.items():
+            if name in RESERVED_NAMES:
+                raise Misplaced(f"'{name}' cannot name a service", "services", name)
+            for label, operation in service.operations.items():
+                for index in range(len(operation.calls)):
+                    self._check_call(
+                        operation.calls, index, "services", name, "operations", label, "calls", index
+                    )
+        if not any(op.rate for service in self.services.values() for op in service.operations.values()):
+            raise Misplaced("no operation has a rate, so no user ever calls this system", "services")
+        try:
+            self.endpoints()
+        except CycleError as error:
+            cycle = " -> ".join(f"{name} ({label})" for name, label in error.args[1])
+            raise Misplaced(f"calls form a cycle: {cycle}", "services", error.args[1][0][0]) from None
+        return self
+
+    def _check_call(self, calls: list[Call], index: int, *where: Any) -> None:
+        call = calls[index]
+        if call.to not in self.services:
+            raise Misplaced(unknown_name("service", call.to, self.services), *where)
+        operations = self.services[call.to].operations
+        if call.operation and call.operation not in operations:
+            raise Misplaced(unknown_name("operation", call.operation, operations), *where)
+        if call.on_miss and not any(
+            earlier.to == call.on_miss and self.services[earlier.to].kind == "cache"
+            for earlier in calls[:index]
+        ):
+            raise Misplaced(f"on_miss needs an earlier call to a cache named '{call.on_miss}'", *where)

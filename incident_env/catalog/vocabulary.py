@@ -1,0 +1,50 @@
+"""The words that catalogue files share with the engine."""
+
+from enum import IntEnum
+
+
+class Lever(IntEnum):
+    """A physical quantity that a fault can move. Zero is healthy, and faults on one lever add up."""
+
+    CPU_WORK = 0  # extra CPU per request, in multiples of the usual
+    CPU_BURN = 1  # share of the CPU limit that something else takes
+    IDLE_WORK = 2  # share of the idle CPU that low-priority work takes; requests never wait for it
+    MEMORY_HELD = 3  # share of the free memory that something else holds
+    MEMORY_LEAK = 4  # share of the memory limit lost a minute, at the usual rate of completed requests
+    THREAD_LEAK = 5  # likewise of threads; a store's threads are its client connections
+    CONNECTION_LEAK = 6  # likewise of the connection pool
+    DISK_GROWTH = 7  # share of the disk filled a minute
+    LOCK_WAIT = 8  # seconds that each request waits for a lock
+    LOCK_ABORT = 9  # share of writes aborted to break a deadlock
+    EXCEPTION = 10  # share of requests that raise
+    BAD_SETTING = 11  # share of requests that need a missing or invalid setting
+    CRASH = 12  # chance in each tick that the process exits
+    CACHE_LOSS = 13  # share of a cache's entries that no longer fit
+    CLOCK_OFFSET = 14  # seconds
+    RATE_CUT = 15  # the rate limit stands this share below the usual traffic
+    HANDSHAKE = 16  # share of TLS handshakes that fail on an expired certificate
+    NETWORK_DELAY = 17  # seconds added to each call to the service
+    NETWORK_LOSS = 18  # share of packets lost on the way to the service
+    TRAFFIC = 19  # extra outside traffic, in multiples of the usual
+
+
+# The levers that fill a stock. A system is not recovered while a cause pulls one, however well it serves.
+STOCK_LEVERS = (Lever.MEMORY_LEAK, Lever.THREAD_LEAK, Lever.CONNECTION_LEAK, Lever.DISK_GROWTH)
+
+
+class Spec(IntEnum):
+    """A field of a service's desired spec. Remedies edit these, and a fault sits on one of them."""
+
+    # Pods are started with these, so a change replaces the pods.
+    PROCESS = 0  # counts the restarts that were asked for
+    REVISION = 1
+    CONFIG = 2
+    NODE = 3
+    CPU_CORES = 4
+    MEMORY_MB = 5
+    # These take effect on running pods.
+    REPLICAS = 6
+    SHED = 7  # share of requests refused at the door
+    AUTOSCALE_CPU = 8  # the autoscaler's target share of the CPU limit; 0 is off
+    AUTOSCALE_MIN = 9
+    AUTOSCALE_MAX = 10

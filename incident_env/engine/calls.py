@@ -1,0 +1,163 @@
+"""Latency and errors flow up the call graph. A time is carried as its mean and its variance or mean square."""
+
+import math
+
+from incident_env.catalog.vocabulary import Lever
+from incident_env.engine.jit import inlined
+from incident_env.engine.latency import cut_off
+from incident_env.engine.state import NONE, Call, Group, Operation, Service, World
+
+NETWORK_S = 0.0004  # a healthy round trip
+RETRANSMIT_S = 0.2  # TCP's shortest wait for a lost packet; it doubles with each further loss
+PACKETS = 4  # in a request and its response
+POOL_WAIT_S = 3.0  # before a call that gets no connection gives up
+WAIT_VARIABILITY = 0.25  # of time off the CPU: its spread over its mean
+RELEASE = 0.5  # share of its fall that a holding time makes in a tick; it rises at once
+
+
+@inlined
+def flow_latency_up(world: World) -> None:
+    for service in world.services:
+        service.finished = service.finished_ok = service.finished_s = service.finished_square = 0.0
+        service.pool_wanted = 0.0
+        service.refill = 1.0
+    for index in range(len(world.operations) - 1, -1, -1):
+        operation = world.operations[index]
+        service = world.services[operation.service]
+        _make_calls(world, service, operation)
+        _answer(world, service, operation)
+        off_cpu_s = operation.wait_s + operation.calls_s
+        service.finished += operation.offered
+        service.finished_ok += operation.offered * operation.calls_ok
+        service.finished_s += operation.offered * off_cpu_s
+        service.finished_square += operation.offered * (off_cpu_s * off_cpu_s + operation.calls_variance)
+    for service in world.services:
+        if service.finished > 0.0:
+            service.held_s = _linger(service.held_s, service.finished_s / service.finished)
+        service.pool_demand = _linger(service.pool_demand, service.pool_wanted)
+
+
+@inlined
+def _linger(before: float, now: float) -> float:
+    """Requests in flight outlast a tick. Without this, a caller and its callee would fill by turns."""
+    return max(now, before + RELEASE * (now - before))
+
+
+@inlined
+def own_time(service: Service, group: Group, cpu_s: float, wait_s: float) -> tuple[float, float]:
+    """Mean and variance of the time that a request spends in a group, but for its calls."""
+    alone_s = cpu_s * group.slowdown
+    cpu_spread_s = alone_s * (service.variability + group.stretch - 1.0)
+    wait_s += group.wait_s
+    return alone_s * group.stretch + wait_s, cpu_spread_s**2 + (WAIT_VARIABILITY * wait_s) ** 2
+
+
+@inlined
+def _in_group(service: Service, group: Group, operation: Operation) -> tuple[float, float, float]:
+    """For a request that a group takes on: the chance that it succeeds, and the mean and variance of its time."""
+    mean_s, variance = own_time(service, group, operation.cpu_s, operation.wait_s)
+    ok = (1.0 - group.failed) * (1.0 - group.failed_writes * operation.writes) * operation.calls_ok
+    return ok, mean_s + operation.calls_s, variance + operation.calls_variance
+
+
+@inlined
+def _answer(world: World, service: Service, operation: Operation) -> None:
+    """The operation as its own service sees it: the network and its callers' patience play no part."""
+    succeeded = mean_s = square = 0.0
+    for index in range(service.first_group, service.end_group):
+        group = world.groups[index]
+        ok, group_s, variance = _in_group(service, group, operation)
+        taken = group.share * (1.0 - group.refused)
+        succeeded += taken * (1.0 - group.dropped) * ok
+        mean_s += taken * group_s
+        square += taken * (group_s * group_s + variance)
+    operation.error = max(1.0 - succeeded, 0.0)
+    operation.latency_s = mean_s
+    operation.spread_s = math.sqrt(max(square - mean_s * mean_s, 0.0))
+
+
+@inlined
+def _network(group: Group) -> tuple[float, float]:
+    """Mean and variance of the round trip to a group."""
+    delay_s = NETWORK_S + group.levers[Lever.NETWORK_DELAY]
+    loss = min(group.levers[Lever.NETWORK_LOSS], 0.45)
+    if loss == 0.0:
+        return delay_s, 0.0
+    resend_s = RETRANSMIT_S / (1.0 - 2.0 * loss)
+    return delay_s + PACKETS * loss * resend_s, 2.0 * PACKETS * loss * resend_s**2
+
+
+@inlined
+def attempt(world: World, callee: Operation, timeout_s: float) -> tuple[float, float, float, float]:
+    """One try at an operation, as its caller sees it: failures, timeouts, mean time and mean square."""
+    service = world.services[callee.service]
+    succeeded = timeouts = mean_s = square = 0.0
+    for index in range(service.first_group, service.end_group):
+        group = world.groups[index]
+        network_s, network_variance = _network(group)
+        ok, group_s, variance = (
+            (1.0, 0.0, 0.0) if service.queue_limit > 0.0 else _in_group(service, group, callee)
+        )
+        late, waited_s, waited_square = cut_off(group_s + network_s, variance + network_variance, timeout_s)
+        refused = group.share * group.refused
+        dropped = (group.share - refused) * group.dropped
+        taken = group.share - refused - dropped
+        refusal_s = min(network_s, timeout_s)
+        succeeded += taken * (1.0 - late) * ok
+        timeouts += taken * late + dropped
+        mean_s += taken * waited_s + dropped * timeout_s + refused * refusal_s
+        square += taken * waited_square + dropped * timeout_s**2 + refused * refusal_s**2
+    return max(1.0 - succeeded, 0.0), timeouts, mean_s, square
+
+
+@inlined
+def _call(world: World, call: Call, starved: float) -> tuple[float, float, float]:
+    """Set the caller's view of a call with its retries. Returns attempts, time on a connection and variance."""
+    failure, timeouts, mean_s, square = attempt(world, world.operations[call.callee], call.timeout_s)
+    attempts = all_failed = 1.0
+    for _ in range(call.retries):
+        all_failed *= failure
+        attempts += all_failed
+    connected_s = attempts * mean_s
+    square = connected_s**2 + attempts * max(square - mean_s * mean_s, 0.0)
+    call.error = starved + (1.0 - starved) * all_failed * failure
+    call.timeouts = (1.0 - starved) * all_failed * timeouts
+    call.latency_s = starved * POOL_WAIT_S + (1.0 - starved) * connected_s
+    square = starved * POOL_WAIT_S**2 + (1.0 - starved) * square
+    return attempts, connected_s, max(square - call.latency_s**2, 0.0)
+
+
+@inlined
+def _until_failure(count: float, error: float) -> float:
+    """How many of `count` calls in a row are made, if the first failure ends the request."""
+    made, reached = 0.0, 1.0
+    while count > 1.0:
+        made += reached
+        reached *= 1.0 - error
+        count -= 1.0
+    return made + reached * count
+
+
+@inlined
+def _make_calls(world: World, service: Service, operation: Operation) -> None:
+    reached = 1.0  # share of requests that no hard dependency has failed so far
+    operation.calls_s = operation.calls_variance = 0.0
+    for index in range(operation.first_call, operation.end_call):
+        call = world.calls[index]
+        starved = service.starved if call.pooled else 0.0
+        attempts, connected_s, variance = _call(world, call, starved)
+        count = call.per_request
+        if call.after_miss != NONE:
+            lookup = world.calls[call.after_miss]
+            cache = world.services[world.operations[lookup.callee].service]
+            count *= 1.0 - cache.hit_rate * (1.0 - lookup.error if lookup.soft else 1.0)
+            cache.refill = min(cache.refill, 1.0 - call.error)
+        call.tried = reached * (count if call.soft else _until_failure(count, call.error))
+        call.fanout = call.tried * attempts * (1.0 - starved)
+        if call.pooled:
+            service.pool_wanted += operation.admitted * call.tried * connected_s
+        operation.calls_s += call.tried * call.latency_s
+        operation.calls_variance += call.tried * (variance + max(1.0 - call.tried, 0.0) * call.latency_s**2)
+        if not call.soft:
+            reached = max(reached - call.tried * call.error, 0.0)
+    operation.calls_ok = reached

@@ -1,0 +1,72 @@
+"""How kernels are compiled, and where the machine code is kept between runs."""
+
+import contextlib
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numba
+import platformdirs
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+_PACKAGE = Path(__file__).parent.parent
+_SOURCES = ("catalog/vocabulary.py", "engine/*.py", "rules/*.py")
+
+# Kernels allocate nothing, so Numba's reference counting is off: it would cost more than the physics.
+# Nor do they use fastmath or the C library, so every machine computes the same bits.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that only other kernels call."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a kernel into each of its callers: for those that run inside a loop."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def entry_point(function: _Function) -> _Function:
+    """Compile a kernel that Python calls too, and keep its machine code."""
+    folder = _cache_folder()
+    # Numba reads the setting as it decorates, so the user's own Numba code is left alone.
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
+    try:
+        return cast(_Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+@cache
+def announce_first_compile() -> None:
+    """Say why the first episode on this machine is about to take a while."""
+    folder = _cache_folder()
+    if folder is None or not any(folder.rglob("step.step-*.nbc")):
+        print("incident-env: compiling the simulator; this takes half a minute, once.", file=sys.stderr)
+
+
+@cache
+def _cache_folder() -> Path | None:
+    """A writable folder named after every kernel's source: Numba's own key misses an edit to a callee."""
+    digest = hashlib.sha256(str(_PACKAGE).encode())
+    for source in sorted(path for pattern in _SOURCES for path in _PACKAGE.glob(pattern)):
+        digest.update(source.read_bytes())
+    user = os.getuid() if hasattr(os, "getuid") else None
+    chosen = os.environ.get("INCIDENT_ENV_CACHE") or platformdirs.user_cache_dir("incident-env")
+    for root in (Path(chosen), Path(tempfile.gettempdir(), f"incident-env-{user}")):
+        with contextlib.suppress(OSError):
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if user is not None and root.lstat().st_uid not in (user, 0):
+                continue  # the cache holds code that we would run
+            folder = root / f"kernels-{digest.hexdigest()[:16]}"
+            folder.mkdir(exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    return None

@@ -1,0 +1,36 @@
+"""Load flows down the call graph."""
+
+from incident_env.catalog.vocabulary import Lever
+from incident_env.engine.jit import inlined
+from incident_env.engine.noise import jitter
+from incident_env.engine.state import World
+
+TRAFFIC_NOISE = 0.10  # standard deviation in a tick, as a share of the rate
+
+
+@inlined
+def flow_load_down(world: World) -> None:
+    """A callee is offered its callers' admitted load times their fanout.
+
+    Admission and fanout (calls per request, cache misses, retries) are those of the tick before. That delay
+    is what lets a retry storm feed itself.
+    """
+    clock = world.clock[0]
+    for service in world.services:
+        service.offered = service.cpu_demand = service.writes = 0.0
+    for operation in world.operations:
+        operation.offered = 0.0
+    for index in range(len(world.operations)):
+        operation = world.operations[index]
+        service = world.services[operation.service]
+        if operation.outside_rate > 0.0:
+            surge = 1.0 + world.groups[service.first_group].levers[Lever.TRAFFIC]
+            noise = 1.0 + clock.noise * TRAFFIC_NOISE * jitter(clock.key, index, clock.tick)
+            operation.offered += operation.outside_rate * clock.traffic * surge * noise
+        operation.admitted = operation.offered * service.admit
+        service.offered += operation.offered
+        service.cpu_demand += operation.offered * operation.cpu_s
+        service.writes += operation.offered * operation.writes
+        for call_index in range(operation.first_call, operation.end_call):
+            call = world.calls[call_index]
+            world.operations[call.callee].offered += operation.admitted * call.fanout

@@ -1,0 +1,37 @@
+"""Counter-based random numbers: a draw is a hash of its key and its place, so none depends on another."""
+
+import numpy as np
+
+from incident_env.engine.jit import entry_point, inlined
+from incident_env.engine.tables import Vector
+
+# The constants of SplitMix64.
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_FIRST = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND = np.uint64(0x94D049BB133111EB)
+
+
+@inlined
+def _mix(bits: np.uint64) -> np.uint64:
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def uniform(key: int, stream: int, counter: int) -> float:
+    """A number in [0, 1)."""
+    bits = _mix(_mix(np.uint64(key) + _GOLDEN * np.uint64(stream)) + _GOLDEN * np.uint64(counter))
+    return float(np.int64(bits >> np.uint64(11))) / 2.0**53
+
+
+@inlined
+def jitter(key: int, stream: int, counter: int) -> float:
+    """A number with mean 0 and standard deviation 1."""
+    return (uniform(key, stream, counter) - 0.5) * 12.0**0.5
+
+
+@entry_point
+def fill_uniform(key: int, stream: int, first: int, out: Vector) -> None:
+    for index in range(len(out)):
+        out[index] = uniform(key, stream, first + index)

@@ -1,0 +1,180 @@
+"""Each replica group is a queue: what it turns away, how fast it serves, and what fails inside it."""
+
+import math
+
+from incident_env.catalog.vocabulary import Lever, Spec
+from incident_env.engine.jit import inlined
+from incident_env.engine.noise import jitter
+from incident_env.engine.state import NONE, TICK_S, Failure, Group, Service, World
+
+WORK_NOISE = 0.12  # standard deviation of the CPU per request in a tick, as a share of it
+BUSIEST = 0.95  # past this utilisation, further delay is the backlog's
+LONGEST_WAIT_S = 15.0  # in a backlog of requests
+IDLE_CPU = 0.02  # share of the limit that a pod uses with no traffic
+PRESSURE_FROM = 0.75  # share of the memory limit above which reclaiming it stalls the process
+LONGEST_PAUSE_S = 2.0  # that such stalls add to a request
+CLOCK_LEEWAY_S = 60.0  # that signed timestamps are allowed
+TOKEN_LIFE_S = 900.0
+NOTICEABLE = 0.002  # a smaller share of failures leaves no trace
+
+_WORK_STREAM = 2 << 20
+
+
+@inlined
+def serve_load(world: World) -> None:
+    """Spread each service's load over its ready pods, and serve it."""
+    clock = world.clock[0]
+    for service in world.services:
+        ready = pods = 0
+        for index in range(service.first_group, service.end_group):
+            pods += world.groups[index].count
+            ready += world.groups[index].count - world.groups[index].starting
+        if service.offered > 0.0:
+            service.cpu_s = service.cpu_demand / service.offered
+        served = service.starved = service.hit_rate = 0.0
+        for index in range(service.first_group, service.end_group):
+            group = world.groups[index]
+            if ready > 0:
+                group.share = (group.count - group.starting) / ready
+            else:
+                group.share = 1.0 if index == service.first_group else 0.0
+            noise = 1.0 + clock.noise * WORK_NOISE * jitter(clock.key, _WORK_STREAM + index, clock.tick)
+            group.work = (1.0 + group.levers[Lever.CPU_WORK]) * noise
+            group.failures = 0
+            _refuse(service, group)
+            _queue(service, group)
+            _fail(service, group)
+            served += group.served
+            service.starved += group.share * _starve(service, group)
+            group.hit_rate = service.best_hit_rate * (1.0 - group.coldness) * _left(group, Lever.CACHE_LOSS)
+            service.hit_rate += group.share * group.hit_rate
+        service.admit = served / service.offered if service.offered > 0.0 else 1.0
+
+
+@inlined
+def memory_pressure(service: Service, group: Group) -> float:
+    """The share of its time that a process spends reclaiming memory. A cache evicts instead."""
+    if group.memory <= PRESSURE_FROM or service.best_hit_rate > 0.0:
+        return 0.0
+    return 0.9 * min((group.memory - PRESSURE_FROM) / (1.0 - PRESSURE_FROM), 1.0) ** 2
+
+
+@inlined
+def _left(group: Group, lever: Lever) -> float:
+    return max(1.0 - float(group.levers[lever]), 0.0)
+
+
+@inlined
+def _survive(group: Group, failure: Failure, share: float) -> float:
+    """The share of requests that get past one way to fail, which is noted if it is noticeable."""
+    if share > NOTICEABLE:
+        group.failures |= failure.value
+    return 1.0 - min(share, 1.0)
+
+
+@inlined
+def _refuse(service: Service, group: Group) -> None:
+    """Turn requests away at the door. A consumer's wait in its queue while it is down."""
+    down = group.starting == group.count
+    passed = _survive(group, Failure.DOWN, 1.0 if down else 0.0)
+    if service.queue_limit > 0.0:
+        passed = 1.0
+    elif not down:
+        passed *= _survive(group, Failure.HANDSHAKE, group.levers[Lever.HANDSHAKE])
+        passed *= _survive(group, Failure.SHED, service.spec[Spec.SHED])
+        if group.levers[Lever.RATE_CUT] > 0.0:
+            limit = service.usual_pod_rate * group.count * _left(group, Lever.RATE_CUT)
+            arriving = service.offered * group.share * passed
+            passed *= _survive(group, Failure.THROTTLED, 1.0 - limit / arriving if arriving > limit else 0.0)
+    group.refused = 1.0 - passed
+
+
+@inlined
+def _queue(service: Service, group: Group) -> None:
+    """A pod shares its CPU among its requests (M/M/1), and by Little's law its threads cap their rate."""
+    pods = group.count - group.starting
+    pressure = memory_pressure(service, group)
+    free_cpu = max(_left(group, Lever.CPU_BURN) * (1.0 - pressure), 0.01)
+    group.slowdown = group.work / (group.running[Spec.CPU_CORES] * free_cpu)
+    own_s = service.cpu_s * group.slowdown
+    stalled_s = group.levers[Lever.LOCK_WAIT] + LONGEST_PAUSE_S * pressure
+    held_s = own_s + stalled_s + service.held_s
+    threads = pods * service.threads
+    capacity = min(pods / own_s, threads * (1.0 - group.leaked_threads) / held_s)
+
+    arriving = service.offered * group.share * (1.0 - group.refused)
+    group.overloaded = arriving > capacity and pods > 0
+    group.wait_s = stalled_s
+    if service.queue_limit > 0.0:
+        _queue_messages(service, group, arriving, capacity)
+    else:
+        _queue_requests(group, arriving, capacity, min(threads, capacity * LONGEST_WAIT_S))
+
+    if pods == 0:
+        group.stretch = 1.0
+        group.cpu = group.threads = 0.0
+        return
+    utilisation = group.served * own_s / pods
+    group.stretch = 1.0 / (1.0 - min(utilisation, BUSIEST))
+    idle = free_cpu * (1.0 - utilisation) * (1.0 - IDLE_CPU)
+    group.cpu = 1.0 - idle * _left(group, Lever.IDLE_WORK)
+    in_flight = group.served * (held_s + own_s * (group.stretch - 1.0)) + group.backlog
+    full = group.failures & Failure.QUEUE_FULL.value
+    group.threads = 1.0 if full else min(group.leaked_threads + in_flight / threads, 1.0)
+
+
+@inlined
+def _queue_messages(service: Service, group: Group, arriving: float, capacity: float) -> None:
+    """A consumer's queue is a fluid: it holds all that has arrived and not been served, up to its limit."""
+    group.served = min(capacity, arriving + group.backlog / TICK_S)
+    waiting = max(group.backlog + (arriving - group.served) * TICK_S, 0.0)
+    group.backlog = min(waiting, service.queue_limit)
+    lost = (waiting - group.backlog) / (arriving * TICK_S) if waiting > group.backlog else 0.0
+    group.dropped = 1.0 - _survive(group, Failure.QUEUE_FULL, lost)
+
+
+@inlined
+def _queue_requests(group: Group, arriving: float, capacity: float, room: float) -> None:
+    """Requests beyond the capacity get no answer, and the rest wait in a backlog.
+
+    A real backlog finds its level well within a tick, because callers that wait send less. Stepping it as a
+    fluid would fill and empty it by turns, so it moves halfway (in ratio) towards balance instead.
+    """
+    group.served = min(arriving, capacity)
+    group.dropped = 0.0
+    if arriving <= capacity and group.backlog == 0.0:
+        return
+    sharing_cpu = (group.count - group.starting) / (1.0 - BUSIEST)
+    growth = math.sqrt(arriving / capacity) if capacity > 0.0 else 1.0
+    group.backlog = min(max((group.backlog + sharing_cpu) * growth - sharing_cpu, 0.0), room)
+    if arriving > capacity:
+        group.dropped = 1.0 - capacity / arriving
+        if group.backlog == room:
+            group.failures |= Failure.QUEUE_FULL.value
+    group.wait_s += group.backlog / capacity if capacity > 0.0 else LONGEST_WAIT_S
+
+
+@inlined
+def _fail(service: Service, group: Group) -> None:
+    """Fail requests that have been started."""
+    skew_s = max(abs(group.levers[Lever.CLOCK_OFFSET]) - CLOCK_LEEWAY_S, 0.0)
+    passed = _survive(group, Failure.EXCEPTION, group.levers[Lever.EXCEPTION])
+    passed *= _survive(group, Failure.BAD_SETTING, group.levers[Lever.BAD_SETTING])
+    passed *= _survive(group, Failure.BAD_TIMESTAMP, skew_s * (1.0 / TOKEN_LIFE_S))
+    group.failed = 1.0 - passed
+    passed = _survive(group, Failure.DEADLOCK, group.levers[Lever.LOCK_ABORT])
+    passed *= _survive(group, Failure.DISK_FULL, 1.0 if service.base_disk + group.filled_disk >= 1.0 else 0.0)
+    group.failed_writes = 1.0 - passed
+
+
+@inlined
+def _starve(service: Service, group: Group) -> float:
+    """The share of the group's pooled calls that get no connection."""
+    pods = group.count - group.starting
+    if service.pool_peer == NONE or pods == 0:
+        group.pool = 0.0
+        return 0.0
+    wanted = service.pool_demand * group.share / (pods * service.pool)
+    free = 1.0 - group.leaked_connections
+    group.pool = min(group.leaked_connections + wanted, 1.0)
+    return 1.0 - _survive(group, Failure.POOL_EMPTY, 1.0 - free / wanted if wanted > free else 0.0)

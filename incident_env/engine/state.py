@@ -1,0 +1,197 @@
+"""The world: everything that the physics reads and writes. It is all arrays, so a snapshot is a copy.
+
+Rates are per second, times are in seconds, and a share runs from 0 to 1.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Annotated, NamedTuple
+
+from incident_env.catalog.vocabulary import Lever, Spec
+from incident_env.engine.tables import Table, Vector
+
+TICK_S = 15.0
+NONE = -1  # in place of an index
+
+Levers = Annotated[Vector, ("f8", len(Lever))]
+Specs = Annotated[Vector, ("f8", len(Spec))]
+
+
+class Failure(IntEnum):
+    """A way for a request to fail inside a service, as a bit of `Group.failures`."""
+
+    DOWN = 1
+    SHED = 2
+    HANDSHAKE = 4
+    THROTTLED = 8
+    QUEUE_FULL = 16
+    POOL_EMPTY = 32
+    EXCEPTION = 64
+    BAD_SETTING = 128
+    BAD_TIMESTAMP = 256
+    DEADLOCK = 512
+    DISK_FULL = 1024
+
+
+class Exit(IntEnum):
+    """Why a group's processes last died."""
+
+    NEVER = 0
+    ERROR = 1
+    OUT_OF_MEMORY = 2
+
+
+@dataclass(slots=True)
+class Clock:
+    key: Annotated[int, "i8"]  # of this world's noise
+    tick: int
+    noise: float  # 1 as a rule; 0 gives the steady state
+    traffic: float  # multiplies all outside traffic
+    error_objective: float  # the share of an entry point's requests that may fail
+    hurt_ticks: int  # how many ticks in a row some objective has been missed
+    harm: float  # user requests that have failed or come too late
+
+
+@dataclass(slots=True)
+class Service:
+    first_group: int
+    end_group: int
+    spec: Specs
+    edited_s: Specs  # when each field of the spec was last set
+    threads: float  # per pod
+    pool: float  # connections per pod to `pool_peer`
+    pool_peer: int
+    queue_limit: float  # messages; above 0 for a consumer, whose callers hand work over and do not wait
+    lag_objective_s: float
+    best_hit_rate: float  # above 0 for a cache
+    base_memory_mb: float
+    base_disk: float
+    start_s: float
+    variability: float  # of a request's CPU time: its spread over its mean
+    usual_pod_rate: float
+    # Summed over its operations in each tick.
+    offered: float
+    cpu_demand: float  # cores
+    writes: float
+    finished: float  # requests whose calls have all been made, or tried
+    finished_ok: float
+    finished_s: float  # time off the CPU
+    finished_square: float
+    pool_wanted: float  # connections
+    # Carried into the next tick.
+    cpu_s: float  # of an average request
+    held_s: float  # how long an average request holds a thread off the CPU
+    pool_demand: float
+    admit: float  # requests started, over those offered
+    starved: float  # share of calls that get no pooled connection
+    hit_rate: float
+    refill: float  # share of a cache's misses that are fetched and so refill it
+
+
+@dataclass(slots=True)
+class Group:
+    """Pods of one service that are alike. A canary or one bad pod is a group of its own."""
+
+    service: int
+    count: int
+    running: Specs  # what its pods were started with
+    generation: int  # how often they have been replaced
+    levers: Levers
+    # Stocks.
+    leaked_mb: float
+    leaked_threads: float  # share
+    leaked_connections: float  # share of the pool
+    filled_disk: float  # share, on top of the base
+    backlog: float  # requests
+    coldness: float  # share of a cache that is still empty
+    # Life cycle.
+    starting: int  # pods that are not ready
+    starting_s: float  # until they are
+    backoff_s: float
+    uptime_s: float
+    restarts: int
+    last_exit: int
+    # This tick.
+    share: float  # of the service's traffic
+    served: float
+    work: float  # CPU per request, in multiples of the usual
+    slowdown: float  # seconds that a CPU-second takes on an otherwise idle pod
+    stretch: float  # how much longer, for sharing the CPU with other requests
+    wait_s: float  # in the backlog, for locks and in pauses
+    refused: float  # share turned away at once
+    dropped: float  # share of the rest that is beyond its capacity and gets no answer
+    failed: float  # share of the started that fails here
+    failed_writes: float  # further share, of writes
+    failures: int  # Failure bits
+    overloaded: bool
+    cpu: float  # shares of the limits
+    memory: float
+    threads: float
+    pool: float
+    hit_rate: float
+
+
+@dataclass(slots=True)
+class Operation:
+    """An endpoint of a service. A caller comes before its callees."""
+
+    service: int
+    first_call: int
+    end_call: int
+    outside_rate: float  # above 0 for an entry point
+    cpu_s: float
+    wait_s: float  # on its own disk or on something outside the system
+    writes: bool
+    latency_objective_s: float  # for an entry point's 99th percentile
+    # This tick.
+    offered: float
+    admitted: float
+    calls_s: float  # time in its calls: mean and variance
+    calls_variance: float
+    calls_ok: float  # share whose hard dependencies all answered
+    error: float  # as its own service sees it
+    latency_s: float
+    spread_s: float
+    late: float  # an entry point's share of requests that miss the latency objective
+
+
+@dataclass(slots=True)
+class Call:
+    """One operation's use of another. An operation makes its calls in order."""
+
+    callee: int
+    per_request: float
+    timeout_s: float
+    retries: int
+    soft: bool  # the caller goes on without it
+    pooled: bool
+    after_miss: int  # the call to a cache that must miss for this one to be made
+    # This tick, as the caller sees it.
+    fanout: float  # attempts that reach the callee for each request of the caller
+    tried: float  # calls for each request of the caller, before retries
+    error: float
+    timeouts: float
+    latency_s: float
+
+
+@dataclass(slots=True)
+class Fault:
+    """Pulls levers of a service for as long as its seat is in use."""
+
+    service: int
+    group: int  # or NONE for all
+    seat: int  # a Spec field
+    seat_value: float
+    start_s: float
+    end_s: float
+    ramp_s: float
+    sizes: Levers
+
+
+class World(NamedTuple):
+    clock: Table[Clock]  # one row
+    services: Table[Service]
+    groups: Table[Group]
+    operations: Table[Operation]
+    calls: Table[Call]
+    faults: Table[Fault]

@@ -1,0 +1,77 @@
+"""Record arrays declared as dataclasses, so that kernels read named fields and mypy checks them."""
+
+import dataclasses
+from collections.abc import Iterator
+from functools import cache
+from typing import Annotated, Any, Protocol, Self, TypeVar, cast, get_args, get_origin
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Row = TypeVar("_Row")
+_Row_co = TypeVar("_Row_co", covariant=True)
+
+Vector = NDArray[np.float64]
+
+# Narrow fields, for the history.
+Single = Annotated[float, "f4"]
+Short = Annotated[int, "i2"]
+
+_FORMATS = {float: "f8", int: "i4", bool: "?"}
+
+
+class Table(Protocol[_Row_co]):
+    """A NumPy record array. Kernels take a row by its index; Python takes a column by its name."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[_Row_co]: ...
+    def __getitem__(self, index: int, /) -> _Row_co: ...
+    def copy(self) -> Self: ...
+
+
+class Grid(Protocol[_Row_co]):
+    """A table for each tick."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: tuple[int, int], /) -> _Row_co: ...
+
+
+@cache
+def dtype_of(row: type) -> np.dtype[np.void]:
+    """`float`, `int` and `bool` are stored as f8, i4 and a byte; `Annotated[T, format]` as its format."""
+    return np.dtype(
+        [
+            (
+                field.name,
+                get_args(field.type)[1] if get_origin(field.type) else _FORMATS[cast(type, field.type)],
+            )
+            for field in dataclasses.fields(row)
+        ],
+        align=True,
+    )
+
+
+def table(row: type[_Row], length: int) -> Table[_Row]:
+    return cast(Table[_Row], np.zeros(length, dtype_of(row)))
+
+
+def grid(row: type[_Row], ticks: int, length: int) -> Grid[_Row]:
+    return cast(Grid[_Row], np.zeros((ticks, length), dtype_of(row)))
+
+
+def array(rows: Table[Any] | Grid[Any]) -> NDArray[Any]:
+    """The table as the array that it is, for Python to index by field name."""
+    return rows  # type: ignore[return-value]
+
+
+def duplicate(rows: Table[_Row]) -> Table[_Row]:
+    """Copy a table as bytes: NumPy copies records field by field, which is twenty times slower."""
+    source = array(rows)
+    return cast(Table[_Row], np.frombuffer(bytearray(source.tobytes()), source.dtype))
+
+
+def fill(rows: Table[Any], index: int, **fields: object) -> None:
+    """Set some fields of one row from Python."""
+    row = array(rows)[index]
+    for name, value in fields.items():
+        row[name] = value

@@ -1,0 +1,71 @@
+"""`IncidentResponse-v0`: JSON actions in, text out."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from incident_env.envs.spaces import PlainText
+from incident_env.episode.actions import MAX_ACTION_CHARS
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode, resolve
+from incident_env.episode.trajectories import DEFAULT_PATH, append_record
+from incident_env.errors import InputError
+from incident_env.incidents.draws import key_of
+
+MAX_OBSERVATION_CHARS = 1_000_000
+
+_log = logging.getLogger(__name__)
+
+
+class IncidentResponseEnv(gymnasium.Env[str, Any]):
+    """Takes the fields of `Arguments`; `record` is True or a path, and `agent` labels the records."""
+
+    def __init__(
+        self,
+        task_id: str | None = None,
+        *,
+        record: bool | str | Path | None = False,
+        agent: str = "gymnasium",
+        render_mode: None = None,
+        **arguments: object,
+    ) -> None:
+        self._arguments = Arguments.parse(task_id=task_id, **arguments)
+        resolve(self._arguments)
+        self._record_path = (DEFAULT_PATH if record is True else Path(record)).absolute() if record else None
+        self._agent = str(agent)
+        self._episode: Episode | None = None
+        self.observation_space = PlainText(MAX_OBSERVATION_CHARS)
+        self.action_space = PlainText(MAX_ACTION_CHARS)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[str, dict[str, Any]]:
+        """`options` replace arguments, from this episode on. With no seed, the next follows from the last."""
+        arguments = Arguments.parse(**dict(self._arguments) | options) if options else self._arguments
+        if seed is None:
+            last = self._episode
+            seed = key_of("after", last.seed) >> 10 if last else int(self.np_random.integers(2**53))
+        else:
+            super().reset(seed=seed)
+        self._episode, self._arguments = Episode(arguments, seed), arguments
+        return self._episode.briefing.message, {"data": self._episode.briefing.data}
+
+    def step(self, action: Any) -> tuple[str, float, bool, bool, dict[str, Any]]:
+        if self._episode is None:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+        step = self._episode.step(action)
+        info = {"data": step.data}
+        if step.result is not None:
+            info["result"] = step.result.model_dump()
+            self._record(self._episode)
+        return step.message, step.reward, step.terminated, step.truncated, info
+
+    def _record(self, episode: Episode) -> None:
+        if self._record_path is None:
+            return
+        try:
+            append_record(self._record_path, episode.record(self._agent))
+        except (OSError, InputError) as error:  # the trainer must still get its last step
+            _log.error("The episode was not recorded in %s: %s", self._record_path, error)

@@ -1,0 +1,133 @@
+"""An episode: a sandbox with a goal. It is a pure function of its arguments, its seed and its actions."""
+
+from functools import lru_cache
+from numbers import Integral
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode import views
+from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable, read_action
+from incident_env.episode.arguments import MAX_SEED, Arguments
+from incident_env.episode.declaration import read_declaration
+from incident_env.episode.grader import Grader
+from incident_env.episode.records import Record, Result
+from incident_env.episode.sandbox import BadAction, Sandbox, View
+from incident_env.episode.transcript import Transcript
+from incident_env.episode.transition import Transition
+from incident_env.errors import EpisodeOver, InputError, unknown_name
+from incident_env.incidents.draws import key_of
+from incident_env.incidents.incident import start_incident
+from incident_env.rules.ledger import Event
+from incident_env.rules.moves import Move, Verb
+from incident_env.telemetry.alerts import alerts
+
+__all__ = ["Episode", "Transition", "resolve", "shows_rewards"]
+
+_INVALID, _DECLARE = Move(Verb.INVALID.value), Move(Verb.DECLARE.value)
+
+
+@lru_cache(maxsize=256)
+def resolve(arguments: Arguments) -> Arguments:
+    """Check the arguments against the catalogue, and fill in the task's defaults."""
+    task = open_catalog(arguments.catalog).task(arguments.task_id)
+    for name in task.actions:
+        if name not in ACTION_TYPES:
+            raise InputError(f"family '{task.family.name}': {unknown_name('action', name, ACTION_TYPES)}")
+    if arguments.reward == "shaped" and arguments.split == "test" and not task.classic:
+        raise InputError("shaped rewards give the cause away, so the test split allows only reward='outcome'")
+    reward = arguments.reward or ("shaped" if task.classic else "outcome")
+    return arguments.model_copy(update={"reward": reward, "max_steps": arguments.max_steps or task.max_steps})
+
+
+def shows_rewards(arguments: Arguments) -> bool:
+    """Shaped rewards point at the cause, so an agent sees them only in the classic tutorial."""
+    return (
+        resolve(arguments).reward == "shaped"
+        and open_catalog(arguments.catalog).task(arguments.task_id).classic
+    )
+
+
+class Episode:
+    def __init__(self, arguments: Arguments, seed: int) -> None:
+        if not isinstance(seed, int | Integral) or not 0 <= int(seed) <= MAX_SEED:
+            raise InputError(f"seed must be a whole number from 0 to {MAX_SEED}")
+        self.arguments, self.seed = resolve(arguments), int(seed)
+        catalog = open_catalog(arguments.catalog)
+        task = catalog.task(arguments.task_id)
+        self.max_steps = arguments.max_steps or task.max_steps
+        self.steps = 0
+        self.result: Result | None = None
+
+        incident = start_incident(
+            catalog, task, key_of(task.id, arguments.split, arguments.salt or "", self.seed)
+        )
+        self._family = task.family
+        self._sandbox = Sandbox(incident.scene, task.actions)
+        self._grader = Grader(
+            incident, self.max_steps, shaped=self.arguments.reward == "shaped", classic=task.classic
+        )
+        data = {
+            "alerts": alerts(incident.scene, task.service_alerts),
+            "services": list(incident.scene.system.components),
+            "action_types": list(task.actions),
+            "fault_types": list(task.family.fault_types),
+            "max_steps": self.max_steps,
+            "classic": task.classic,
+        }
+        self.alert = views.alert_text(data)
+        self.briefing = Transition(views.briefing_text(data), data)
+        self._transcript = Transcript(incident.scene, self.briefing)
+
+    @property
+    def done(self) -> bool:
+        return self.result is not None
+
+    def step(self, sent: object) -> Transition:
+        """Play whatever was sent. A bad action costs a step, and its observation says what is wrong."""
+        if self.result is not None:
+            raise EpisodeOver("the episode is over; reset to start another")
+        action = read_action(sent)
+        view, reward, event = self._play(action)
+        self.steps += 1
+        transition = Transition(view.message, view.data, reward, self.steps)
+        if event == Event.DECLARED or self.steps == self.max_steps:
+            transition.result = self.result = self._grader.result(self._family.fault_types)
+            transition.terminated = event == Event.DECLARED
+            transition.truncated = not transition.terminated
+        if transition.truncated:
+            transition.message += "\nThat was the last step, and no cause was declared."
+        self._transcript.add(action, event, transition)
+        return transition
+
+    def record(self, agent: str, run_id: str | None = None, trial: int = 0) -> Record:
+        if self.result is None:
+            raise InputError("only a finished episode has a record")
+        return self._transcript.record(self.arguments, self.seed, self.result, agent, run_id, trial)
+
+    def _play(self, action: Action | Unreadable) -> tuple[View, float, Event]:
+        if isinstance(action, Unreadable):
+            reward, event = self._grader.step(_INVALID)
+            return self._format_error(action), reward, event
+        try:
+            if action.action_type == "declare_rca":
+                claims = read_declaration(action, self._sandbox, self._family)
+                self._grader.claim(list(claims.values()))
+                data = {"declared": list(claims)}
+                return View(views.declaration_text(data), data), *self._grader.step(_DECLARE)
+            move = self._sandbox.prepare(action)
+        except BadAction as error:
+            return View(f"Invalid action: {error}", {"error": str(error)}), *self._grader.step(_INVALID)
+        reward, event = self._grader.step(move)
+        return self._sandbox.view(action), reward, event
+
+    def _format_error(self, sent: Unreadable) -> View:
+        message = (
+            f'Format error: {sent.reason}. Send one like {{"action_type": "ACTION", "target": "SERVICE"}}.'
+        )
+        data = {"error": sent.reason, "format_error": True}
+        if not self._family.classic:
+            return View(message, data)
+        gateway = self._sandbox.scene.system.entries[0].component.name
+        metrics = self._sandbox.view(Action("check_metrics", gateway))
+        return View(
+            f"{message} Played check_metrics on {gateway} instead.\n{metrics.message}", metrics.data | data
+        )

@@ -1,0 +1,64 @@
+"""Python's handle on the compiled rules. It holds the truth, and gives it up only with the result."""
+
+from collections.abc import Sequence
+
+from incident_env.engine.state import NONE
+from incident_env.engine.tables import array, table
+from incident_env.episode.records import Cause, Result
+from incident_env.incidents.incident import Incident
+from incident_env.rules.ledger import Dossier, Event, Ledger, Progress, Sheet
+from incident_env.rules.moves import REMEDY_TICKS, Move
+from incident_env.rules.step import step
+
+Claim = tuple[int, int]  # a service and a fault type
+
+_DIGITS = 6  # of a reward or a score
+
+
+class Grader:
+    def __init__(self, incident: Incident, max_steps: int, *, shaped: bool, classic: bool) -> None:
+        self._scene, self._truth = incident
+        system = self._scene.system
+        self._ledger = Ledger(
+            table(Sheet, 1), table(Dossier, len(system.components)), table(Progress, len(self._truth))
+        )
+        sheet = array(self._ledger.sheet)
+        sheet["max_steps"], sheet["shaped"], sheet["classic"], sheet["remedied"] = (
+            max_steps,
+            shaped,
+            classic,
+            NONE,
+        )
+        is_entry = array(self._ledger.dossiers)["entry"]
+        for entry in system.entries:
+            is_entry[entry.component.index] = True
+
+    def claim(self, claims: Sequence[Claim]) -> None:
+        """Put a declaration's claims on the sheet, ahead of its move."""
+        sheet = array(self._ledger.sheet)
+        sheet["claims"] = len(claims)
+        for index, (service, fault_type) in enumerate(claims):
+            sheet["claimed_services"][0, index], sheet["claimed_types"][0, index] = service, fault_type
+
+    def step(self, move: Move) -> tuple[float, Event]:
+        scene = self._scene
+        scene.history.reserve(scene.tick + REMEDY_TICKS)
+        reward, event = step(scene.world, scene.history.frames, self._truth, self._ledger, move)
+        return round(reward, _DIGITS), Event(event)
+
+    def result(self, fault_types: Sequence[str]) -> Result:
+        sheet = Sheet(*array(self._ledger.sheet).item())
+        services = list(self._scene.system.components)
+        return Result(
+            score=round(sheet.score, _DIGITS),
+            success=sheet.success,
+            rca_correct=sheet.found == 1.0,
+            recovered=sheet.recovered,
+            found=round(sheet.found, _DIGITS),
+            care=round(sheet.care, _DIGITS),
+            pace=round(sheet.pace, _DIGITS),
+            causes=[
+                Cause(service=services[service], fault_type=fault_types[fault_type])
+                for _, service, fault_type, _ in array(self._truth).tolist()
+            ],
+        )

@@ -1,0 +1,79 @@
+"""The rule-based judge: a score and a sentence on each step of a finished episode. It never touches the score."""
+
+from typing import NamedTuple
+
+from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable
+from incident_env.episode.records import Result
+from incident_env.rules import table
+from incident_env.rules.ledger import Event
+
+
+class Verdict(NamedTuple):
+    score: float
+    feedback: str
+
+
+class Deed(NamedTuple):
+    """A step, as far as the judge cares."""
+
+    action: Action | Unreadable
+    event: Event
+    target_was_unwell: bool
+
+
+def judge(deeds: list[Deed], result: Result) -> list[Verdict]:
+    verdicts = []
+    looks: dict[str, set[str]] = {}
+    remedied = False
+    for action, event, unwell in deeds:
+        if isinstance(action, Unreadable):
+            verdicts.append(Verdict(0.0, f"Wasted a step: {action.reason}."))
+        elif event == Event.INVALID:
+            verdicts.append(Verdict(0.0, "Wasted a step on an action that cannot be played."))
+        elif event == Event.DECLARED:
+            verdicts.append(_declaration(result))
+        elif ACTION_TYPES[action.action_type].role == "look":
+            looks.setdefault(action.target, set()).add(action.action_type)
+            verdicts.append(_look(action.target, event, unwell, remedied))
+        else:
+            remedied = True
+            verdicts.append(_remedy(action.target, event, len(looks.get(action.target, ()))))
+    if deeds[-1].event != Event.DECLARED:
+        verdicts[-1] = Verdict(0.0, "Spent the last step without declaring a cause, which scores nothing.")
+    return verdicts
+
+
+def _look(target: str, event: Event, unwell: bool, remedied: bool) -> Verdict:
+    if event == Event.EVIDENCE:
+        return Verdict(1.0, f"Gathered a new kind of evidence on a cause, by looking at {target}.")
+    if event == Event.WEAK_SIGNAL:
+        return Verdict(0.7, f"Sound triage: this look at {target} narrows the search, but proves little.")
+    if event == Event.REPEAT:
+        return Verdict(0.1, f"Repeated a look at {target} though nothing had been changed since.")
+    if remedied:
+        return Verdict(0.6, f"Checked on {target} after a remedy.")
+    if unwell:
+        return Verdict(0.5, f"{target} was in trouble, so it was worth a look, but this showed no cause.")
+    return Verdict(0.2, f"{target} was healthy, so this look found nothing.")
+
+
+def _remedy(target: str, event: Event, kinds_of_look: int) -> Verdict:
+    if event == Event.WRONG_SERVICE:
+        return Verdict(0.0, f"Disturbed {target}, which was not a cause.")
+    if event != Event.CLEARED:
+        return Verdict(0.2, f"{target} was the right service, but this remedy cleared nothing.")
+    if kinds_of_look < table.KINDS_OF_LOOK:
+        return Verdict(0.6, f"Cleared the cause in {target}, but had hardly looked at it first.")
+    return Verdict(1.0, f"Cleared the cause in {target}, on good evidence.")
+
+
+def _declaration(result: Result) -> Verdict:
+    causes = " and ".join(f"{cause.fault_type} in {cause.service}" for cause in result.causes)
+    how = "Right" if result.rca_correct else "Partly right" if result.found else "Wrong"
+    flaws = [
+        *(["the system had not recovered"] if not result.recovered else []),
+        *(["thin evidence or needless remedies cost care"] if result.care < 1 else []),
+        *(["it came late"] if result.pace < 1 else []),
+    ]
+    remarks = f" {'; '.join(flaws).capitalize()}." if flaws else ""
+    return Verdict(result.score, f"{how}: the cause was {causes}.{remarks}")

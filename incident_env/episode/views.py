@@ -1,0 +1,103 @@
+"""Observations as text. Each is written from its data alone, so the two say the same."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from incident_env.episode.actions import ACTION_TYPES
+
+Data = dict[str, Any]
+
+_CLASSIC_RULES = "Classic rules: naming the right service is enough, and fault_type may be left out."
+
+
+def briefing_text(data: Data) -> str:
+    actions = "\n".join(f"  {name}: {ACTION_TYPES[name].summary}" for name in data["action_types"])
+    lines = [
+        alert_text(data),
+        f"Services: {', '.join(data['services'])}",
+        f"Actions:\n{actions}",
+        f"Fault types: {', '.join(data['fault_types'])}",
+        f"You have {data['max_steps']} steps to find the cause, repair it and declare it. Each is one JSON object:",
+        '  {"action_type": "ACTION", "target": "SERVICE"}',
+        '  {"action_type": "declare_rca", "target": "SERVICE", "fault_type": "FAULT_TYPE"}',
+        "Declare several causes as lists in the same order.",
+    ]
+    return "\n".join([*lines, _CLASSIC_RULES] if data["classic"] else lines)
+
+
+def alert_text(data: Data) -> str:
+    return "\n".join([f"ALERT {alert['service']}: {alert['summary']}" for alert in data["alerts"]])
+
+
+def metrics_text(data: Data) -> str:
+    lines = [f"Metrics of {data['service']}, with usual values in brackets:"]
+    lines += [f"  {name}: {data[name]} ({usual})" for name, usual in data["usual"].items()]
+    for row in data.get("versions", ()):
+        lines.append(f"Version {row['version']}: {_pairs(row, 'version')}")
+    for call in data["calls"]:
+        lines.append(f"Its calls to {call['service']}: {_beside_usual(call)}")
+    return "\n".join(lines)
+
+
+def health_text(data: Data) -> str:
+    lines = [
+        f"Health of {data['service']}: {data['status']}, {data['ready']} of {data['replicas']} pods ready"
+    ]
+    for pod in data["pods"]:
+        last_exit = f", last exit {pod['last_exit']}" if pod["last_exit"] else ""
+        lines.append(
+            f"  {pod['name']} {pod['state']} {pod['version']}, {pod['restarts']} restarts{last_exit}"
+        )
+    release = data["release"]
+    previous = f"the previous was {release['previous']}" if release["previous"] else "no earlier one is kept"
+    lines.append(f"Release {release['version']} was deployed {_age(release['age_s'])} ago; {previous}.")
+    return "\n".join(lines)
+
+
+def logs_text(data: Data) -> str:
+    return "\n".join([f"Logs of {data['service']}:", *data["lines"]])
+
+
+def query_text(data: Data) -> str:
+    if not data["reachable"]:
+        return f"Query on {data['service']}: connection refused."
+    lines = [f"Query on {data['service']}:"]
+    lines += [f"  {name}: {value}" for name, value in data.items() if type(value) in (int, float)]
+    lines += [f"Client {client['service']}: {_pairs(client, 'service')}" for client in data["clients"]]
+    if "statements" in data:
+        lines.append("Statements by total time, with usual values in brackets:")
+        lines += [f"  {row['statement']}: {_beside_usual(row)}" for row in data["statements"]]
+    return "\n".join(lines)
+
+
+def restart_text(data: Data) -> str:
+    return f"Restarted {data['service']}: {_pods(data['pods_replaced'])} replaced."
+
+
+def rollback_text(data: Data) -> str:
+    if not data["pods_replaced"]:
+        return f"{data['service']} has no earlier release to return to, and stays on {data['version']}."
+    return f"Rolled {data['service']} back to {data['version']}: {_pods(data['pods_replaced'])} replaced."
+
+
+def declaration_text(data: Data) -> str:
+    return f"Declared: {', '.join(data['declared'])}. The episode is over."
+
+
+def _pairs(row: Mapping[str, object], but: str) -> str:
+    return ", ".join([f"{name} {value}" for name, value in row.items() if name != but])
+
+
+def _beside_usual(row: Data) -> str:
+    return ", ".join([f"{name} {row[name]} ({usual})" for name, usual in row["usual"].items()])
+
+
+def _pods(count: int) -> str:
+    return "1 pod" if count == 1 else f"{count} pods"
+
+
+def _age(seconds: int) -> str:
+    for unit, length_s in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length_s:
+            return f"{seconds // length_s} {unit}"
+    return f"{seconds} seconds"

@@ -1,0 +1,77 @@
+"""What the grader remembers of an episode."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incident_env.engine.tables import Table
+
+MAX_CLAIMS = 32
+ANY_TYPE = -1  # a claim that names no fault type
+
+
+class Event(IntEnum):
+    """What a step amounted to: a row of the reward table."""
+
+    INVALID = 0
+    NO_SIGNAL = 1
+    WEAK_SIGNAL = 2
+    EVIDENCE = 3
+    REPEAT = 4
+    CLEARED = 5
+    NEEDLESS = 6
+    WRONG_SERVICE = 7
+    DECLARED = 8
+
+
+@dataclass(slots=True)
+class Sheet:
+    max_steps: int
+    shaped: bool
+    classic: bool  # naming the service is full credit
+    steps: int
+    needless_remedies: int  # on a cause's service
+    wrong_remedies: int
+    # The latest remedy, to know it again.
+    remedied: int
+    remedied_field: int
+    remedied_value: float
+    # The declaration. A service of NONE claims a false alarm.
+    claims: int
+    claimed_services: Annotated[NDArray[np.int32], ("i4", MAX_CLAIMS)]
+    claimed_types: Annotated[NDArray[np.int32], ("i4", MAX_CLAIMS)]
+    # The result.
+    found: float
+    recovered: bool
+    care: float
+    pace: float
+    score: float
+    success: bool
+
+
+@dataclass(slots=True)
+class Dossier:
+    """What has been looked at on one service. Each field has a bit for each kind of look."""
+
+    entry: bool  # users call it
+    looks: int
+    looks_since_remedy: int
+
+
+@dataclass(slots=True)
+class Progress:
+    """How far the agent has come with one cause."""
+
+    paid_looks: int
+    confirmed: bool
+    cleared: bool
+    looks_before_cleared: int
+
+
+class Ledger(NamedTuple):
+    sheet: Table[Sheet]  # one row
+    dossiers: Table[Dossier]
+    progress: Table[Progress]

@@ -1,0 +1,124 @@
+"""The score: found x (0.5 + 0.5 x recovered) x care x pace."""
+
+from incident_env.catalog.vocabulary import STOCK_LEVERS
+from incident_env.engine.faults import is_seated
+from incident_env.engine.jit import inlined, kernel
+from incident_env.engine.state import NONE, TICK_S, World
+from incident_env.engine.tick import tick
+from incident_env.rules import table
+from incident_env.rules.ledger import Ledger, Sheet
+from incident_env.rules.truth import Truth
+
+_FIRST_TICK = int(table.RECOVERY_FROM_S / TICK_S)
+_LAST_TICK = int(table.RECOVERY_UNTIL_S / TICK_S)
+_STOCK_LEVERS = tuple(lever.value for lever in STOCK_LEVERS)
+
+
+@kernel
+def grade_episode(world: World, truth: Truth, ledger: Ledger) -> None:
+    """Fill in the sheet's result. The world runs on while this waits to see whether it has recovered."""
+    sheet = ledger.sheet[0]
+    sheet.found = _found(truth, sheet)
+    sheet.recovered = _confirmed(truth, ledger) or _recovers(world, truth)
+    sheet.care = _care(truth, ledger)
+    sheet.pace = 1.0 - (1.0 - table.SLOWEST_PACE) * max(2.0 * sheet.steps / sheet.max_steps - 1.0, 0.0)
+    recovery = 1.0 if sheet.recovered else table.UNRECOVERED
+    sheet.score = sheet.found * recovery * sheet.care * sheet.pace
+    sheet.success = sheet.found == 1.0 and sheet.recovered and sheet.wrong_remedies == 0
+
+
+@inlined
+def _is_new(sheet: Sheet, claim: int) -> bool:
+    """Duplicates count once."""
+    new = True
+    for earlier in range(claim):
+        same_type = sheet.classic or sheet.claimed_types[earlier] == sheet.claimed_types[claim]
+        new &= not (same_type and sheet.claimed_services[earlier] == sheet.claimed_services[claim])
+    return new
+
+
+@inlined
+def _found(truth: Truth, sheet: Sheet) -> float:
+    """The F1 of claims against causes. Exact claims are matched first, and each claim is used once."""
+    declared = unused = 0
+    for claim in range(sheet.claims):
+        if _is_new(sheet, claim):
+            declared += 1
+            unused |= 1 << claim
+    credit = 0.0
+    matched = 0
+    for exact in (True, False):
+        for index in range(len(truth)):
+            cause = truth[index]
+            for claim in range(sheet.claims):
+                free = unused >> claim & 1 and not matched >> index & 1
+                right_type = sheet.classic or sheet.claimed_types[claim] == cause.fault_type
+                if free and sheet.claimed_services[claim] == cause.service and (right_type or not exact):
+                    credit += 1.0 if exact else table.SERVICE_ONLY_CREDIT
+                    unused ^= 1 << claim
+                    matched |= 1 << index
+    return 2.0 * credit / (declared + len(truth))
+
+
+@inlined
+def _confirmed(truth: Truth, ledger: Ledger) -> bool:
+    confirmed = len(truth) > 0
+    for index in range(len(truth)):
+        confirmed &= truth[index].confirm_by_query and ledger.progress[index].confirmed
+    return confirmed
+
+
+@inlined
+def _recovers(world: World, truth: Truth) -> bool:
+    """Left alone, do users' objectives hold, with no cause still filling a stock?"""
+    for cause in truth:
+        fault = world.faults[cause.fault]
+        for lever in _STOCK_LEVERS:
+            if fault.sizes[lever] > 0.0 and is_seated(world, fault):
+                return False
+    clock = world.clock[0]
+    ended, held = clock.tick, True
+    while held and clock.tick < ended + _LAST_TICK:
+        clock.tick += 1
+        tick(world)
+        held = clock.hurt_ticks == 0 or clock.tick < ended + _FIRST_TICK
+    clock.tick = ended  # these ticks leave no frames, and the last step has yet to be shown
+    return held
+
+
+@inlined
+def _kinds(looks: int) -> int:
+    kinds = 0
+    while looks:
+        kinds += looks & 1
+        looks >>= 1
+    return kinds
+
+
+@inlined
+def _looks_behind(truth: Truth, ledger: Ledger, service: int) -> int:
+    """The looks that back a claim: those at its service, before its cause was cleared."""
+    if service == NONE:  # a false alarm may be seen anywhere
+        looks = 0
+        for dossier in ledger.dossiers:
+            looks |= dossier.looks
+        return looks
+    looks = ledger.dossiers[service].looks
+    for index in range(len(truth)):
+        if truth[index].service == service and ledger.progress[index].cleared:
+            looks &= ledger.progress[index].looks_before_cleared
+    return looks
+
+
+@inlined
+def _care(truth: Truth, ledger: Ledger) -> float:
+    sheet = ledger.sheet[0]
+    care = 1.0
+    for claim in range(sheet.claims):
+        if _kinds(_looks_behind(truth, ledger, sheet.claimed_services[claim])) < table.KINDS_OF_LOOK:
+            care = table.THIN_EVIDENCE_CARE
+    for _ in range(sheet.needless_remedies):
+        care *= table.NEEDLESS_REMEDY_CARE
+    for _ in range(sheet.wrong_remedies):
+        care *= table.WRONG_SERVICE_CARE
+    return care

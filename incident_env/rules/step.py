@@ -1,0 +1,43 @@
+"""One step of an episode. Every interface comes through here."""
+
+from incident_env.engine.frames import Frames
+from incident_env.engine.jit import entry_point, inlined
+from incident_env.engine.state import World
+from incident_env.rules import table
+from incident_env.rules.evidence import grade_look
+from incident_env.rules.ledger import Event, Ledger, Sheet
+from incident_env.rules.moves import Move, Verb, make
+from incident_env.rules.remedies import grade_remedy
+from incident_env.rules.score import grade_episode
+from incident_env.rules.truth import Truth
+
+
+@entry_point
+def step(world: World, frames: Frames, truth: Truth, ledger: Ledger, move: Move) -> tuple[float, int]:
+    """Returns the reward and the Event. A declaration's claims are on the sheet beforehand."""
+    sheet = ledger.sheet[0]
+    sheet.steps += 1
+    if move.verb == Verb.DECLARE:
+        grade_episode(world, truth, ledger)
+        return _declaration_reward(sheet) if sheet.shaped else sheet.score, Event.DECLARED.value
+
+    make(world, move, frames)
+    if move.verb == Verb.LOOK:
+        reward, event = grade_look(world, truth, ledger, move)
+    elif move.verb == Verb.CHANGE:
+        reward, event = grade_remedy(world, truth, ledger, move)
+    else:
+        reward, event = 0.0, Event.INVALID
+    if sheet.steps == sheet.max_steps:
+        grade_episode(world, truth, ledger)
+        reward = table.OUT_OF_STEPS
+    return reward if sheet.shaped else 0.0, event.value
+
+
+@inlined
+def _declaration_reward(sheet: Sheet) -> float:
+    if sheet.found < 1.0:
+        return table.WRONG_DECLARATION * (1.0 - sheet.found)
+    earned = sheet.score * (1.0 - (sheet.steps - 1) / sheet.max_steps)
+    floor = table.RIGHT_DECLARATION_FLOOR
+    return min(table.RIGHT_DECLARATION_CEILING, floor + (1.0 - floor) * earned)

@@ -1,0 +1,18 @@
+"""The answer, which only the grader reads."""
+
+from dataclasses import dataclass
+
+from incident_env.engine.tables import Table
+
+
+@dataclass(slots=True)
+class Cause:
+    """A fault that the agent is to find. The world's other faults are harmless."""
+
+    fault: int  # its row among the world's faults
+    service: int
+    fault_type: int
+    confirm_by_query: bool  # a query that shows it stands in for recovery
+
+
+Truth = Table[Cause]

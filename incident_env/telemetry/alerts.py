@@ -1,0 +1,33 @@
+"""The alerts that are firing."""
+
+from collections.abc import Sequence
+
+from incident_env.engine.harm import LATE_OBJECTIVE
+from incident_env.engine.tables import array
+from incident_env.incidents.scene import Scene
+from incident_env.telemetry.vitals import p99_s, vitals
+
+SERVICE_ALERT_ABOVE = 0.9
+
+_RESOURCES = {"cpu_pct": ("cpu", "CPU"), "memory_pct": ("memory", "memory"), "disk_pct": ("disk", "disk")}
+
+
+def alerts(scene: Scene, service_alerts: Sequence[str] = ()) -> list[dict[str, str]]:
+    """Objectives missed at the entry points, and any service that is short of one of `service_alerts`."""
+    firing = []
+    tick, operations = scene.tick, array(scene.world.operations)
+    for entry in scene.system.entries:
+        now, missed = scene.history.operation(tick, entry.index), []
+        if now.error > scene.system.objectives.error_rate:
+            missed.append(f"{now.error:.0%} of requests failing")
+        if operations["late"].item(entry.index) > LATE_OBJECTIVE:
+            missed.append(f"p99 latency {p99_s(now):.2f}s")
+        if missed:
+            firing.append({"service": entry.component.name, "summary": f"{entry.name}: {', '.join(missed)}"})
+    for figure in service_alerts:
+        field, label = _RESOURCES[figure]
+        for component in scene.system.components.values():
+            used = getattr(vitals(scene, component, tick), field)
+            if used > SERVICE_ALERT_ABOVE:
+                firing.append({"service": component.name, "summary": f"{label} at {min(used, 0.99):.0%}"})
+    return firing

@@ -1,0 +1,53 @@
+"""What an orchestrator knows of a service: its pods and its release."""
+
+from typing import Any
+
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.state import Exit
+from incident_env.engine.tables import array
+from incident_env.incidents.scene import Scene
+from incident_env.incidents.system import Component
+from incident_env.telemetry.names import pod_name, version
+from incident_env.telemetry.vitals import status
+
+MAX_PODS_SHOWN = 8  # of each replica group
+
+_EXITS = {Exit.NEVER: None, Exit.ERROR: "Error", Exit.OUT_OF_MEMORY: "OOMKilled"}
+
+
+def health(scene: Scene, component: Component) -> dict[str, Any]:
+    tick = scene.tick
+    groups = scene.history.groups(tick, component.groups)
+    pods: list[dict[str, Any]] = []
+    for group in groups:
+        running = version(scene, component, group.revision)
+        waiting = "CrashLoopBackOff" if group.restarts else "Starting"
+        pods += [
+            {
+                "name": pod_name(scene, component, group.generation, len(pods) + ordinal),
+                "state": "Running" if ordinal < group.ready else waiting,
+                "version": running,
+                "restarts": group.restarts,
+                "last_exit": _EXITS[Exit(group.last_exit)],
+            }
+            for ordinal in range(min(group.count, MAX_PODS_SHOWN))
+        ]
+    return {
+        "service": component.name,
+        "status": status(scene, component, tick),
+        "ready": sum(group.ready for group in groups),
+        "replicas": sum(group.count for group in groups),
+        "pods": pods,
+        "release": release(scene, component),
+    }
+
+
+def release(scene: Scene, component: Component) -> dict[str, Any]:
+    """The release that the spec asks for, and the one that a rollback would return to."""
+    services = array(scene.world.services)
+    revision = int(services["spec"].item(component.index, Spec.REVISION))
+    return {
+        "version": version(scene, component, revision),
+        "age_s": round(scene.now_s - services["edited_s"].item(component.index, Spec.REVISION)),
+        "previous": version(scene, component, revision - 1) if revision else None,
+    }

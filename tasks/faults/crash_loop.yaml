@@ -1,0 +1,7 @@
+summary: The process exits as soon as it starts.
+signature: No pod ready and restarts climbing; callers' connections are refused.
+forms:
+  - kinds: [service, consumer]
+    seats: [revision]
+    levers: {crash: 1}
+    lead_s: [15, 60]

@@ -1,0 +1,7 @@
+summary: A rate limit is set below the normal traffic.
+signature: Requests refused at once with 429 while the service has capacity to spare.
+forms:
+  - kinds: [service]
+    seats: [revision]
+    levers: {rate_cut: [0.55, 0.75]}
+    lead_s: [15, 60]

@@ -1,0 +1,6 @@
+summary: Worker threads block for ever, until none is left.
+signature: All threads busy while the CPU is idle and dependencies are quick; callers time out.
+forms:
+  - kinds: [service, consumer]
+    seats: [process, revision]
+    levers: {thread_leak: [0.35, 0.6]}
