@@ -26,9 +26,12 @@ Mode = Literal["json", "schema", "tools"]
 # send the request elsewhere, or change the shape of the exchange behind the client's back.
 _SECRET_WORDS = frozenset({"key", "secret", "token", "password", "credentials", "headers"})
 _RESERVED_ARGS = frozenset(
-    "api_base base_url custom_llm_provider model model_list messages n stream tools response_format "  # noqa: SIM905
-    "timeout max_retries num_retries fallbacks context_window_fallback_dict mock_response mock_tool_calls".split()
+    {"api_base", "base_url", "custom_llm_provider", "model", "model_list"}
+    | {"messages", "n", "response_format", "stream", "tools", "mock_response", "mock_tool_calls"}
+    | {"context_window_fallback_dict", "fallbacks", "max_retries", "num_retries", "timeout"}
 )
+
+_PROMPT_SOURCES = ("manual.md.jinja", "judge.md.jinja", "conversation.py", "schemas.py", "replies.py")
 
 
 def _checked_url(url: str) -> str:
@@ -92,6 +95,8 @@ class ModelSettings(BaseModel):
 
 
 def _prompts_hash() -> str:
-    templates = sorted(resources.files("incident_env.llm").iterdir(), key=lambda file: file.name)
-    text = b"".join(file.read_bytes() for file in templates if file.name.endswith(".jinja"))
-    return hashlib.sha256(text).hexdigest()[:12]
+    from incident_env.llm.manual import agent_md  # loads the catalogue, which settings alone do not need
+
+    package = resources.files("incident_env.llm")
+    sources = [package.joinpath(name).read_text(encoding="utf-8") for name in _PROMPT_SOURCES]
+    return hashlib.sha256("".join([agent_md(), *sources]).encode()).hexdigest()[:12]

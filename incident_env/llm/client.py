@@ -1,0 +1,57 @@
+"""Asking a model patiently: backoff, then the fallback."""
+
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
+
+from incident_env.errors import ProviderOutage
+from incident_env.llm.endpoints import Endpoint, endpoints
+from incident_env.llm.exchange import Reply, Request, Transient, exchange
+from incident_env.llm.settings import ModelSettings
+
+MAX_BACKOFF_S = 30.0
+MAX_RETRY_AFTER_S = 120.0  # a provider that asks for longer is out for now
+
+
+class Client:
+    """Serves one episode, in which a provider that has failed is asked again only if the other fails too."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._endpoints = endpoints(settings)
+        jitter = wait_random(0, settings.backoff_s)  # or episodes that failed together would retry together
+        self._backoff = wait_exponential(settings.backoff_s, MAX_BACKOFF_S) + jitter
+
+    def ask(self, request: Request) -> Reply:
+        """Raises `ProviderOutage` when all attempts are spent, and `InputError` where none could help."""
+        failures = []
+        for _ in range(len(self._endpoints)):
+            try:
+                return self._ask_patiently(self._endpoints[0], request)
+            except ProviderOutage as outage:
+                failures.append(str(outage))
+                self._endpoints.reverse()
+        raise ProviderOutage("; then ".join(failures))
+
+    def _ask_patiently(self, endpoint: Endpoint, request: Request) -> Reply:
+        retrying = Retrying(
+            retry=retry_if_exception(_is_worth_retrying),
+            stop=stop_after_attempt(self._settings.attempts),
+            wait=self._wait_s,
+            reraise=True,
+        )
+        return retrying(exchange, endpoint, request, self._settings)
+
+    def _wait_s(self, state: RetryCallState) -> float:
+        failure = state.outcome.exception() if state.outcome else None
+        asked_s = failure.retry_after_s if isinstance(failure, Transient) else 0.0
+        return max(asked_s, self._backoff(state))
+
+
+def _is_worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, Transient) and error.retry_after_s <= MAX_RETRY_AFTER_S

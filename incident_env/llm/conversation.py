@@ -1,0 +1,105 @@
+"""An episode as chat messages. The agent and the exports both build theirs here, so they cannot differ."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from incident_env.episode.actions import Action, Unreadable
+from incident_env.llm.manual import system_prompt
+from incident_env.llm.schemas import Json, action_format, parameters, tool_schemas
+from incident_env.llm.settings import Mode
+
+
+class _Step(NamedTuple):
+    action: Action | Unreadable
+    messages: tuple[Json, Json]  # the action, and the observation that it brought
+    chars: int
+
+
+class Conversation:
+    """The manual, the briefing, then each action in its one spelling with the observation that followed."""
+
+    def __init__(self, briefing: str, data: Mapping[str, Any], mode: Mode, rewards: bool = False) -> None:
+        self.system_prompt = system_prompt(data, mode, rewards)
+        self._briefing = briefing
+        self._data = data
+        self._mode = mode
+        self._steps: list[_Step] = []
+        self._dropped = 0  # the oldest steps, which no longer fit
+
+    def add(
+        self, action: Action | Unreadable, observation: str, reward: float | None = None, reasoning: str = ""
+    ) -> None:
+        if reward is not None:
+            observation += f"\nReward: {reward:+.2f}"
+        said = self.message_for(action, reasoning)
+        if "tool_calls" in said:
+            heard = {"role": "tool", "tool_call_id": said["tool_calls"][0]["id"], "content": observation}
+        else:
+            heard = {"role": "user", "content": observation}
+        self._steps.append(_Step(action, (said, heard), len(self._spelled(action)) + len(observation)))
+
+    def message_for(self, action: Action | Unreadable, reasoning: str = "") -> Json:
+        """The assistant's message that takes `action` as the next step."""
+        thought = f"<think>\n{reasoning}\n</think>\n\n" if reasoning else ""
+        if self._mode != "tools" or isinstance(action, Unreadable) or not self._is_offered(action):
+            return {"role": "assistant", "content": thought + self._spelled(action)}
+        function = {"name": action.action_type, "arguments": json.dumps(self._arguments(action))}
+        # Nine letters and digits is the one form of id that every provider and chat template takes.
+        call = {"id": f"call{len(self._steps) + 1:05d}", "type": "function", "function": function}
+        return {"role": "assistant", "content": thought.rstrip(), "tool_calls": [call]}
+
+    def messages(self) -> list[Json]:
+        opening = [
+            {"role": "system", "content": self.system_prompt},
+            {"role": "user", "content": self._briefing + self._note_on_dropped_steps()},
+        ]
+        return opening + [message for step in self._steps[self._dropped :] for message in step.messages]
+
+    def request(self) -> Json:
+        """What a provider is sent for the next action."""
+        request: Json = {"messages": self.messages()}
+        if self._mode == "tools":
+            request["tools"] = tool_schemas(self._data)
+        elif self._mode == "schema":
+            request["response_format"] = action_format(self._data)
+        return request
+
+    def history_chars(self) -> int:
+        return sum(step.chars for step in self._steps[self._dropped :])
+
+    def shorten(self) -> bool:
+        """Drop the older half of the steps still shown. False if only the latest is left.
+
+        A half at once, since every cut throws away the provider's cache of the prompt.
+        """
+        half = (len(self._steps) - self._dropped) // 2
+        self._dropped += half
+        return half > 0
+
+    def _note_on_dropped_steps(self) -> str:
+        if not self._dropped:
+            return ""
+        actions = (step.action for step in self._steps[: self._dropped])
+        taken = dict.fromkeys(
+            f"{action.action_type} {action.target}"
+            for action in actions
+            if isinstance(action, Action)
+            and self._is_offered(action)
+            and action.target in self._data["services"]
+        )
+        listed = "; ".join(taken) or "none"
+        return f"\n\nEverything up to step {self._dropped} is left out for length. Actions taken: {listed}."
+
+    def _is_offered(self, action: Action) -> bool:
+        return action.action_type in self._data["action_types"]
+
+    def _arguments(self, action: Action) -> dict[str, str]:
+        taken = parameters(action.action_type)
+        return {field: value for field, value in action.as_dict().items() if field in taken}
+
+    def _spelled(self, action: Action | Unreadable) -> str:
+        if isinstance(action, Unreadable):
+            return action.text.strip() or "(no reply)"  # providers refuse an empty message
+        fields = self._arguments(action) if self._is_offered(action) else action.as_dict()
+        return json.dumps({"action_type": action.action_type} | fields)

@@ -1,0 +1,46 @@
+"""The manual that a model is given. `python -m incident_env.llm.manual > AGENT.md` writes it in full."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode.actions import ACTION_TYPES
+from incident_env.errors import InputError, unknown_name
+from incident_env.llm.settings import Mode
+from incident_env.llm.templates import render
+from incident_env.rules import table
+
+_HEADER = """\
+<!-- The LLM agent's system prompt. The sections on classic tasks and rewards are sent only where they hold.
+     Edit incident_env/llm/manual.md.jinja, then run: python -m incident_env.llm.manual > AGENT.md -->
+"""
+
+
+def system_prompt(briefing: Mapping[str, Any], mode: Mode, rewards: bool) -> str:
+    """The manual as it holds for one episode. It is made from the briefing alone, so it knows no answer."""
+    for name in briefing["action_types"]:
+        if name not in ACTION_TYPES:  # a newer server's, or a newer record's
+            raise InputError(unknown_name("action", name, ACTION_TYPES))
+    signatures = _signatures()
+    return render(
+        "manual",
+        actions={name: ACTION_TYPES[name] for name in briefing["action_types"]},
+        faults={name: signatures.get(name) for name in briefing["fault_types"]},
+        classic=briefing["classic"],
+        rewards=rewards,
+        mode=mode,
+        rules=table,
+    )
+
+
+def agent_md() -> str:
+    everything = {"action_types": list(ACTION_TYPES), "fault_types": list(_signatures()), "classic": True}
+    return f"{_HEADER}\n{system_prompt(everything, 'json', rewards=True)}\n"
+
+
+def _signatures() -> dict[str, str]:
+    return {mechanism.name: mechanism.signature for mechanism in open_catalog(None).mechanisms()}
+
+
+if __name__ == "__main__":
+    print(agent_md(), end="")

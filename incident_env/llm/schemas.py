@@ -1,0 +1,61 @@
+"""The actions of a briefing as tools, or as one JSON schema."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from incident_env.episode.actions import ACTION_TYPES
+
+Json = dict[str, Any]
+
+_SERVICE = {"target": "The name of a service."}
+_CAUSES = {
+    "target": "The service at fault. Several are comma-separated.",
+    "fault_type": "The fault type of each target, in the same order.",
+}
+
+
+def parameters(action_type: str) -> dict[str, str]:
+    """The fields that an action takes beside its type, each with its description."""
+    return _CAUSES if ACTION_TYPES[action_type].role == "declaration" else _SERVICE
+
+
+def tool_schemas(briefing: Mapping[str, Any]) -> list[Json]:
+    """One tool for each action. They name no service, so a trainer can use one list for many incidents."""
+    return [_tool(name) for name in briefing["action_types"]]
+
+
+def action_format(briefing: Mapping[str, Any]) -> Json:
+    """A `response_format` under which only the briefing's own names can be written."""
+    fields = {
+        "action_type": {"type": "string", "enum": list(briefing["action_types"])},
+        "target": _one_or_several(briefing["services"]),
+        "fault_type": _one_or_several(["", *briefing["fault_types"]]),
+    }
+    return response_format("action", strict_object(fields))
+
+
+def response_format(name: str, schema: Json) -> Json:
+    return {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
+
+
+def strict_object(fields: Json) -> Json:
+    """OpenAI's strict mode wants every field required and no other allowed."""
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def _one_or_several(names: list[str]) -> Json:
+    one = {"type": "string", "enum": list(names)}
+    return {"anyOf": [one, {"type": "array", "items": one}]}
+
+
+def _tool(name: str) -> Json:
+    fields = {field: {"type": "string", "description": text} for field, text in parameters(name).items()}
+    summary = ACTION_TYPES[name].summary
+    return {
+        "type": "function",
+        "function": {
+            "name": name,
+            "description": f"{summary[0].upper()}{summary[1:]}.",
+            "parameters": {"type": "object", "properties": fields, "required": ["target"]},
+        },
+    }
