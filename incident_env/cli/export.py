@@ -1,0 +1,103 @@
+"""`incident-env export`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from incident_env.cli import flags, terminal
+from incident_env.errors import InputError
+
+if TYPE_CHECKING:
+    from incident_env.evaluation.export import Counts
+
+_REASONS = {
+    "other_run": "not of --run",
+    "other_agent": "not of --agent",
+    "other_task": "not of --task",
+    "test_split": "of the test split (see --include-test)",
+    "below_min_score": "below --min-score",
+    "no_usable_step": "with no valid action",
+}
+_NO_PAIRS = (
+    "no preference pairs: a pair needs two episodes of one task and seed that part ways and score apart, "
+    "the better at --min-score or more; play two agents, such as runbook and random, on the same seeds"
+)
+
+
+def export(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Trajectory files.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The training file to write, as JSON Lines.")],
+    format: Annotated[
+        Literal["chat", "tools", "openai", "dpo"],
+        Option(
+            case_sensitive=False, help="chat, tools and dpo are TRL's; openai is for OpenAI's fine-tuning."
+        ),
+    ] = "chat",
+    min_score: Annotated[
+        float, Option(metavar="X", help="The lowest score to keep. For dpo, of the chosen side.")
+    ] = 0.0,
+    run: Annotated[list[str] | None, Option(metavar="ID", help="Only this run. May be repeated.")] = None,
+    agent: Annotated[list[str] | None, Option(metavar="NAME", help="Only this agent. Likewise.")] = None,
+    task: Annotated[list[str] | None, Option(metavar="ID", help="Only this task. Likewise.")] = None,
+    include_test: Annotated[bool, Option("--include-test", help="Keep episodes of the test split.")] = False,
+    reasoning: Annotated[bool, Option(help="Keep the agent's reasoning, in <think> tags.")] = False,
+    per_step: Annotated[
+        bool, Option("--per-step", help="A prompt and completion for each step, not a row for each episode.")
+    ] = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Turn trajectories into a file for fine-tuning.
+
+    \b
+    Example:
+      incident-env export sft_data/trajectories.jsonl --min-score 0.9 --out sft_data/chat.jsonl
+    """
+    from incident_env.evaluation.export import Selection, export_records
+
+    selection = Selection(min_score, run or (), agent or (), task or (), include_test)
+    with terminal.progress_bar() as bar:
+        reading = bar.add_task("records read", total=None)
+        counts = export_records(
+            files,
+            out,
+            format,
+            selection,
+            reasoning=reasoning,
+            per_step=per_step,
+            on_record=lambda: bar.advance(reading),
+        )
+    if as_json:
+        print(json.dumps({"format": format, "out": str(out) if counts.rows else None, **counts.as_json()}))
+    if not counts.rows:
+        raise InputError(f"{_why_empty(counts)}; {out} was not written")
+    if not as_json:
+        _show(counts, format, out)
+
+
+def _why_empty(counts: "Counts") -> str:
+    if counts.episodes:
+        return _NO_PAIRS
+    if counts.read:
+        return f"nothing to export, as every episode is left out: {_left_out(counts)}"
+    return "nothing to export, as the input holds no episode"
+
+
+def _left_out(counts: "Counts") -> str:
+    return ", ".join(f"{number:,} {_REASONS[reason]}" for reason, number in counts.left_out.items())
+
+
+def _show(counts: "Counts", format: str, out: Path) -> None:
+    table = terminal.table(["agent"], ["episodes", "rows"])
+    for agent, episodes in sorted(counts.episodes.items()):
+        table.add_row(terminal.one_line(agent), f"{episodes:,}", f"{counts.rows[agent]:,}")
+    terminal.console().print(table)
+    print()
+    if counts.left_out:
+        print(f"Episodes left out: {_left_out(counts)}")
+    if counts.unusable_steps:
+        print(f"Format errors and invalid actions left out: {counts.unusable_steps:,}")
+    if counts.duplicate_rows:
+        print(f"Duplicate rows dropped: {counts.duplicate_rows:,}")
+    print(terminal.one_line(f"Rows written to {out}: {counts.rows.total():,} ({format})"))

@@ -1,0 +1,77 @@
+"""An episode as the rows that trainers load.
+
+Prompts are built anew from the briefing and the observations, as the LLM agent builds them when it is shown
+no rewards. Nothing else of a record, its result least of all, is read here.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from incident_env.episode.actions import read_action
+from incident_env.episode.records import Record, StepRecord
+from incident_env.llm.conversation import Conversation
+from incident_env.llm.schemas import Json, tool_schemas
+
+Format = Literal["chat", "tools", "openai", "dpo"]
+
+_REWARD_WORD = re.compile(r"reward|penalt", re.IGNORECASE)
+_DECIMAL = re.compile(r"(?<![\d.])0?\.\d+")
+
+
+class Transcript(NamedTuple):
+    messages: list[Json]  # they end on an action: what followed the last one teaches nothing
+    tools: list[Json] | None
+
+    def decisions(self) -> Iterator[int]:
+        """The index of each action among the messages."""
+        return (index for index, message in enumerate(self.messages) if message["role"] == "assistant")
+
+
+def usable_steps(record: Record) -> list[StepRecord]:
+    """All but format errors and actions that the environment refused."""
+    return [step for step in record.steps if not step.format_error and "error" not in step.data]
+
+
+def transcript(record: Record, format: Format, reasoning: bool) -> Transcript:
+    """Of a record that has a usable step."""
+    calls = format in ("tools", "openai")
+    conversation = Conversation(record.briefing, record.briefing_data, "tools" if calls else "json")
+    for step in usable_steps(record):
+        thought = _reasoning(step, record) if reasoning else ""
+        conversation.add(read_action(step.action), step.observation, reasoning=thought)
+    messages = conversation.messages()[:-1]
+    if format == "tools":
+        messages = [_with_object_arguments(message) for message in messages]
+    return Transcript(messages, tool_schemas(record.briefing_data) if calls else None)
+
+
+def supervised_rows(episode: Transcript, format: Format, per_step: bool) -> Iterator[Json]:
+    offered: Json = {"tools": episode.tools} if episode.tools else {}
+    if format == "openai":
+        offered["parallel_tool_calls"] = False
+    if not per_step:
+        yield {"messages": episode.messages, **offered}
+        return
+    for index in episode.decisions():
+        yield {"prompt": episode.messages[:index], "completion": [episode.messages[index]], **offered}
+
+
+def _reasoning(step: StepRecord, record: Record) -> str:
+    """The step's reasoning, unless it speaks of a reward: in a later step's prompt that would be a leak."""
+    text = (step.reasoning or "").strip()
+    paid = {round(abs(earlier.reward), 2) for earlier in record.steps if earlier.step < step.step} - {0.0}
+    quotes_one = any(float(figure) in paid for figure in _DECIMAL.findall(text))
+    if quotes_one or _REWARD_WORD.search(text):
+        return ""
+    return text.encode(errors="replace").decode()  # a lone surrogate would stop Arrow from loading the file
+
+
+def _with_object_arguments(message: Json) -> Json:
+    """Chat templates take a call's arguments as an object, where OpenAI takes JSON text."""
+    if "tool_calls" not in message:
+        return message
+    (call,) = message["tool_calls"]
+    function = call["function"] | {"arguments": json.loads(call["function"]["arguments"])}
+    return message | {"tool_calls": [call | {"function": function}]}
