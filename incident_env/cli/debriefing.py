@@ -1,0 +1,31 @@
+"""What a player is told after an episode: the truth, feedback on each step, and the score's factors."""
+
+from incident_env.cli import terminal
+from incident_env.episode.records import Record, StepRecord
+
+
+def print_debriefing(record: Record) -> None:
+    result = record.result
+    steps = terminal.table(["step", "action", "feedback"], ["reward"])
+    for step in record.steps:
+        steps.add_row(
+            str(step.step), _typed(step), terminal.one_line(step.judge_feedback), f"{step.reward:+.2f}"
+        )
+    factors = terminal.table(["factor", "measures"], ["value"])
+    factors.add_row("found", "how much of the cause you named", f"{result.found:.2f}")
+    factors.add_row(
+        "recovered", "1 if the incident is dealt with, else 0.5", f"{0.5 + 0.5 * result.recovered:.2f}"
+    )
+    factors.add_row("care", "two kinds of evidence first, and no needless remedy", f"{result.care:.2f}")
+    factors.add_row("pace", "1 up to half the step limit, 0.8 at the limit", f"{result.pace:.2f}")
+    factors.add_row("score", "their product", f"{result.score:.2f}", style="bold")
+    causes = " and ".join(f"{cause.fault_type} in {cause.service}" for cause in result.causes)
+    verdict = f"{'Solved' if result.success else 'Not solved'}. The cause: {causes or 'none, a false alarm'}."
+    console = terminal.console()
+    console.print("", steps, "", factors, "")
+    console.print(terminal.one_line(verdict), style="bold")
+
+
+def _typed(step: StepRecord) -> str:
+    words = step.action if isinstance(step.action, str) else " ".join(map(str, step.action.values()))
+    return terminal.one_line(words)

@@ -1,0 +1,114 @@
+"""What `eval`'s flags choose. A flag that would have no effect is refused, never ignored."""
+
+import json
+from dataclasses import dataclass
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode.arguments import Arguments
+from incident_env.errors import InputError
+from incident_env.evaluation.agents import AgentSpec, find_agent
+from incident_env.evaluation.remote import Server
+from incident_env.evaluation.runs import Job, task_jobs
+from incident_env.llm.settings import ModelSettings
+
+_DEFAULT_EPISODES = 10
+_PYTHON_WORDS = {"True": True, "False": False, "None": None}
+
+
+def episodes(
+    arguments: Arguments, suite: str | None, count: int | None, first_seed: int | None
+) -> tuple[Arguments, list[Job]]:
+    """The jobs of a suite or a task, and the arguments to play them with."""
+    catalog = open_catalog(arguments.catalog)
+    if (suite is None) != ("task_id" in arguments.model_fields_set):
+        raise InputError("give either --suite NAME or --task ID, such as --suite classic")
+    if suite is None:
+        count = _DEFAULT_EPISODES if count is None else count
+        return arguments, task_jobs(catalog.task(arguments.task_id).id, count, first_seed or 0)
+    _refuse({"--episodes": count, "--seed": first_seed}, "goes with --task: a suite fixes its own episodes")
+    found = catalog.suite(suite)
+    if "split" not in arguments.model_fields_set:
+        arguments = arguments.model_copy(update={"split": found.split})
+    return arguments, [Job(task_id, seed) for task_id, seed in found.episodes()]
+
+
+def agent(name: str | None, settings: ModelSettings | None) -> AgentSpec:
+    if name is None:
+        name = "llm" if settings else "runbook"
+    if name.strip().lower() == "llm" and not settings:
+        raise InputError("the agent 'llm' needs --model")
+    return find_agent(name, settings)
+
+
+def server(url: str | None, token: str | None) -> Server | None:
+    return None if url is None else Server.parse(url, token)
+
+
+@dataclass(frozen=True)
+class ModelFlags:
+    model: str | None
+    api_base: str | None
+    mode: str | None
+    model_args: list[str] | None
+    fallback: str | None
+    fallback_api_base: str | None
+    judge: str | None
+    judge_api_base: str | None
+    timeout_s: float | None
+    attempts: int | None
+
+    def player(self) -> ModelSettings | None:
+        if self.model is not None:
+            return ModelSettings.parse(
+                model=self.model,
+                api_base=self.api_base,
+                mode=self.mode,
+                model_args=dict(map(_model_arg, self.model_args or [])),
+                fallback=self.fallback,
+                fallback_api_base=self.fallback_api_base or self._shared_api_base(self.fallback),
+                timeout_s=self.timeout_s,
+                attempts=self.attempts,
+            )
+        idle: dict[str, object] = {"--mode": self.mode, "--model-arg": self.model_args}
+        idle |= {"--fallback": self.fallback, "--fallback-api-base": self.fallback_api_base}
+        if self.judge is None:
+            idle |= {"--api-base": self.api_base, "--timeout": self.timeout_s, "--attempts": self.attempts}
+        _refuse(idle, "needs --model")
+        return None
+
+    def judging(self) -> ModelSettings | None:
+        if self.judge is None:
+            _refuse({"--judge-api-base": self.judge_api_base}, "needs --judge")
+            return None
+        api_base = self.judge_api_base or self._shared_api_base(self.judge)
+        return ModelSettings.parse(
+            model=self.judge, api_base=api_base, timeout_s=self.timeout_s, attempts=self.attempts
+        )
+
+    def _shared_api_base(self, other: str | None) -> str | None:
+        """--api-base serves a second model of the same provider. Another provider's key must not go there."""
+        shares = other is not None and (self.model is None or _provider(self.model) == _provider(other))
+        return self.api_base if shares else None
+
+
+def _provider(model: str) -> str:
+    return model.strip().partition("/")[0] if "/" in model else ""
+
+
+def _model_arg(pair: str) -> tuple[str, object]:
+    """The value is JSON if it can be read as such, and otherwise text."""
+    key, equals, value = (part.strip() for part in pair.partition("="))
+    if not key or not equals or not value:
+        raise InputError("--model-arg takes KEY=VALUE, such as temperature=0.2")
+    for read in (_PYTHON_WORDS.__getitem__, json.loads, float):
+        try:
+            return key, read(value)
+        except (KeyError, ValueError, RecursionError):
+            continue
+    return key, value
+
+
+def _refuse(given: dict[str, object], reason: str) -> None:
+    for flag, value in given.items():
+        if value is not None:
+            raise InputError(f"{flag} {reason}")

@@ -1,0 +1,86 @@
+"""One agent playing one episode, in this process or on a server."""
+
+import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+
+from incident_env.episode.actions import MAX_ACTION_CHARS, Action, read_action
+from incident_env.episode.agent import Agent, Observation
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode, Transition, shows_rewards
+from incident_env.episode.records import Record, Turn
+from incident_env.errors import InputError, ProviderOutage
+from incident_env.evaluation.agents import describe_failure
+from incident_env.evaluation.remote import RemoteEpisode, RemoteTransition
+from incident_env.evaluation.runs import Job, Run
+
+
+class AgentFailure(Exception):
+    """The agent's own code raised. That is a bug to fix, not a score."""
+
+
+def play(run: Run, job: Job) -> Record:
+    """The unit of work. It touches no file, and raises `ProviderOutage`, `AgentFailure` or `InputError`."""
+    arguments = run.arguments.model_copy(update={"task_id": job.task_id})
+    rewarded = shows_rewards(arguments)
+    with _agents_fault("starting"):
+        agent = run.agent.make()
+    with _open_episode(run, arguments, job.seed) as episode:
+        latest = episode.briefing
+        while not episode.done:
+            with _agents_fault(f"step {episode.steps + 1}"):
+                action = _as_json_value(agent.act(_observation(latest, rewarded)))
+            latest = episode.step(action)
+        record = episode.record(run.agent.label, run.id, job.trial)
+    with _agents_fault("handing over its turns"):
+        record = _with_account(record, agent)
+    if record.used_fallback and run.agent.fallback_label:
+        record.agent = run.agent.fallback_label
+    return record
+
+
+def _open_episode(
+    run: Run, arguments: Arguments, seed: int
+) -> AbstractContextManager[Episode | RemoteEpisode]:
+    if run.server:
+        return closing(RemoteEpisode(run.server, arguments, seed, run.agent.label))
+    return nullcontext(Episode(arguments, seed))
+
+
+def _observation(transition: Transition | RemoteTransition, rewarded: bool) -> Observation:
+    # A copy, so that an agent which edits what it is shown, say by popping a list, does not edit the record.
+    data = json.loads(json.dumps(transition.data))
+    return Observation(transition.message, data, transition.reward if rewarded else None)
+
+
+def _as_json_value(sent: object) -> dict[str, str] | str:
+    """Whatever an agent returns, in a form that an episode reads the same here and across the wire."""
+    action = read_action(sent)
+    if isinstance(action, Action):
+        return action.as_dict()
+    return sent[: MAX_ACTION_CHARS + 1] if isinstance(sent, str) else action.text
+
+
+def _with_account(record: Record, agent: Agent) -> Record:
+    """Add the agent's `system_prompt` and `turns`. Attributes that only share those names are ignored."""
+    prompt, turns = getattr(agent, "system_prompt", None), getattr(agent, "turns", None)
+    if isinstance(prompt, str):
+        record.system_prompt = prompt
+    if isinstance(turns, list) and turns and all(isinstance(turn, Turn) for turn in turns):
+        if len(turns) != len(record.steps):
+            raise ValueError(f"there are {len(turns)} turns for {len(record.steps)} steps")
+        record.steps = [
+            step.model_copy(update=turn.model_dump(exclude_unset=True))
+            for step, turn in zip(record.steps, turns, strict=True)
+        ]
+    return record
+
+
+@contextmanager
+def _agents_fault(moment: str) -> Iterator[None]:
+    try:
+        yield
+    except (ProviderOutage, InputError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise AgentFailure(f"{moment}: {describe_failure(error)}") from error

@@ -1,0 +1,65 @@
+"""What is to be played: a run, which is who plays under what conditions, and its jobs."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode.arguments import MAX_SEED, Arguments
+from incident_env.episode.records import run_id
+from incident_env.errors import InputError
+from incident_env.evaluation.agents import AgentSpec
+from incident_env.evaluation.remote import Server
+from incident_env.llm.endpoints import endpoints
+from incident_env.llm.settings import ModelSettings
+
+MAX_EPISODES = 1_000_000
+
+
+class Job(NamedTuple):
+    """One episode of a run. Resuming matches records on this."""
+
+    task_id: str
+    seed: int
+    trial: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.task_id} seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Run:
+    """With a `Job`, all that it takes to play an episode. Both can be pickled for another process."""
+
+    id: str
+    agent: AgentSpec
+    arguments: Arguments  # each job puts in its own task
+    judge: ModelSettings | None
+    server: Server | None
+
+    @classmethod
+    def of(
+        cls,
+        agent: AgentSpec,
+        arguments: Arguments,
+        judge: ModelSettings | None = None,
+        server: Server | None = None,
+    ) -> Self:
+        if judge:
+            endpoints(judge)  # a judge with no key would otherwise be found out only after an episode
+        # Where episodes are played decides nothing, and a catalogue counts by its content, not its place.
+        conditions = arguments.recorded() | {
+            "task_id": None,
+            "catalog": open_catalog(arguments.catalog).digest(),
+        }
+        if server and server.has_private_test_set() and arguments.split == "test":
+            conditions["salt_hash"] = server.url  # the nearest that we have to the salt which it keeps
+        identity = run_id(agent=agent.identity(), arguments=conditions, judge=judge and judge.identity())
+        return cls(identity, agent, arguments, judge, server)
+
+
+def task_jobs(task_id: str, episodes: int, first_seed: int) -> list[Job]:
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}")
+    if not 0 <= first_seed <= MAX_SEED - episodes + 1:
+        raise InputError(f"every seed must be from 0 to {MAX_SEED}")
+    return [Job(task_id, first_seed + offset) for offset in range(episodes)]
