@@ -1,0 +1,68 @@
+"""`incident-env serve`."""
+
+import logging
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Option
+
+from incident_env.cli import flags
+from incident_env.cli.terminal import note
+from incident_env.episode.trajectories import DEFAULT_PATH, prepare
+from incident_env.errors import InputError
+
+
+def serve(
+    host: Annotated[str, Option(metavar="ADDRESS", help="0.0.0.0 opens it to the network.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    token: flags.Token = None,
+    catalog: flags.Catalog = None,
+    salt: flags.Salt = None,
+    out: flags.Out = DEFAULT_PATH.parent,
+    max_sessions: Annotated[
+        int | None, Option(metavar="N", help="Unfinished episodes at once, and open sockets.")
+    ] = None,
+    max_finished_mb: Annotated[
+        int | None, Option(metavar="MB", help="Records kept in memory for /grade and /record.")
+    ] = None,
+    max_message_kb: Annotated[
+        int | None, Option(metavar="KB", help="The largest request body or socket message.")
+    ] = None,
+    idle_timeout_s: Annotated[
+        float | None, Option(metavar="SECONDS", help="How long an unused session or socket is kept.")
+    ] = None,
+) -> None:
+    """Serve episodes over HTTP and OpenEnv's WebSocket, and record each one that is finished.
+
+    GET /metadata shows the limits in force.
+
+    \b
+    Example:
+      incident-env serve --port 8000
+      curl localhost:8000/reset -d '{"task_id": "task_cpu_spike", "seed": 7}'
+    """
+    from incident_env.server import ServerSettings, create_app
+    from incident_env.server.listening import is_exposed, listen, server_for, url_of
+
+    settings = ServerSettings.parse(
+        token=token,
+        salt=salt,
+        catalog=catalog,
+        trajectories=out / DEFAULT_PATH.name,
+        max_sessions=max_sessions,
+        max_finished_mb=max_finished_mb,
+        max_message_kb=max_message_kb,
+        idle_timeout_s=idle_timeout_s,
+    )
+    app = create_app(settings)
+    with listen(host, port) as listener:
+        if is_exposed(listener.getsockname()[0], token):
+            note(f"warning: anyone who can reach {host} can play and add to your records; set --token")
+        try:
+            prepare(settings.trajectories)
+        except (OSError, InputError) as error:
+            note(f"warning: episodes will NOT be recorded until this is put right: {error}")
+        note(f"Serving on {url_of(listener)} and recording to {settings.trajectories}. Ctrl-C stops it.")
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        with suppress(KeyboardInterrupt):  # uvicorn raises it again once it has shut down
+            server_for(app).run([listener])

@@ -1,0 +1,63 @@
+"""What a server says about itself. None of it waits for the kernels."""
+
+from importlib import metadata
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import TypeAdapter
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode.actions import IncidentAction
+from incident_env.server.messages import IncidentObservation, IncidentState, TaskList
+from incident_env.server.sessions import Sessions
+from incident_env.server.settings import MAX_DEPTH
+from incident_env.version import WORLD_VERSION
+
+NAME = "incident-env"
+
+_LIMITS = {"max_sessions", "max_finished_mb", "max_message_kb", "idle_timeout_s"}
+
+
+def about_routes(sessions: Sessions) -> APIRouter:
+    router = APIRouter()
+    settings = sessions.settings
+    catalog = open_catalog(settings.catalog)
+    package = metadata.metadata(NAME)
+
+    @router.get("/health")
+    async def health() -> dict[str, str]:
+        """Needs no token."""
+        return {"status": "healthy"}
+
+    @router.get("/metadata")
+    async def describe() -> dict[str, Any]:
+        """The server's versions, its limits and its load."""
+        return {
+            "name": NAME,
+            "description": package["Summary"],
+            "version": package["Version"],
+            "world_version": WORLD_VERSION,
+            "private_test_set": settings.salt is not None,
+            "limits": settings.model_dump(include=_LIMITS) | {"max_depth": MAX_DEPTH},
+            "compiled": sessions.warmup.over,
+            "sessions": sessions.counts(),
+            "unrecorded_episodes": sessions.recorder.failures,
+        }
+
+    @router.get("/schema")
+    async def schema() -> dict[str, Any]:
+        """JSON schemas of an action, an observation and a state."""
+        shapes = {"action": IncidentAction, "observation": IncidentObservation, "state": IncidentState}
+        return {name: TypeAdapter(shape).json_schema() for name, shape in shapes.items()}
+
+    @router.get("/tasks")
+    async def tasks() -> TaskList:
+        """The tasks that a reset may name."""
+        return {
+            "tasks": [
+                {"task_id": task.id, "difficulty": task.difficulty, "max_steps": task.max_steps}
+                for task in catalog.tasks()
+            ]
+        }
+
+    return router

@@ -1,0 +1,43 @@
+"""Putting the server together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+
+from incident_env.server.about_routes import NAME, about_routes
+from incident_env.server.bearer import RequireToken
+from incident_env.server.http_routes import http_routes
+from incident_env.server.mcp_routes import mcp_routes
+from incident_env.server.refusal import Refusal
+from incident_env.server.sessions import Sessions
+from incident_env.server.settings import ServerSettings
+from incident_env.server.socket_routes import socket_routes
+
+_OPENENV_API_VERSION = "1.0.0"  # OpenEnv reads the version in /openapi.json as that of its own standard
+
+
+def create_app(settings: ServerSettings) -> FastAPI:
+    """An ASGI application with sessions of its own. A bad `catalog` raises `InputError`."""
+    sessions = Sessions(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        sessions.warmup.start()
+        yield
+        await sessions.recorder.drain()
+
+    # FastAPI's documentation pages are off because they load their scripts from another site.
+    app = FastAPI(title=NAME, version=_OPENENV_API_VERSION, lifespan=lifespan, docs_url=None, redoc_url=None)
+    app.include_router(http_routes(sessions))
+    app.include_router(socket_routes(sessions))
+    app.include_router(about_routes(sessions))
+    app.include_router(mcp_routes(settings))
+
+    @app.exception_handler(Refusal)
+    async def refuse(_: Request, refusal: Refusal) -> Response:
+        return refusal.response()
+
+    if settings.token is not None:
+        app.add_middleware(RequireToken, token=settings.token)
+    return app

@@ -1,0 +1,33 @@
+"""The optional bearer token, checked before any route sees a request or a socket."""
+
+import hashlib
+import hmac
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from incident_env.server.refusal import Reason, Refusal
+
+
+class RequireToken:
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._digest = _digest(token)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or self._admits(scope):
+            await self._app(scope, receive, send)
+        else:
+            refusal = Refusal(Reason.NO_TOKEN, "send this server's token as `Authorization: Bearer TOKEN`")
+            await refusal.response()(scope, receive, send)
+
+    def _admits(self, scope: Scope) -> bool:
+        if scope["path"].removeprefix(scope.get("root_path", "")) == "/health":  # probes carry no secrets
+            return True
+        scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and hmac.compare_digest(_digest(token.strip()), self._digest)
+
+
+def _digest(token: str) -> bytes:
+    """Digests are compared in place of tokens, so that not even a token's length shows in the time taken."""
+    return hashlib.sha256(token.encode()).digest()

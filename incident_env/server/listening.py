@@ -1,0 +1,47 @@
+"""Running the application on a port."""
+
+import ipaddress
+import socket
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from incident_env.errors import InputError
+from incident_env.server.settings import SOCKET_CEILING_BYTES
+
+_SHUTDOWN_S = 10  # for requests under way
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port here, since uvicorn would answer a failure with a log and an exit of its own."""
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        bound = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot listen on {host}:{port}: {error}") from None
+    # asyncio turns off Nagle's algorithm, which adds 40 ms to a reply, only if a socket names its protocol.
+    return socket.socket(family, kind, protocol, bound.detach())
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def is_exposed(address: str, token: str | None) -> bool:
+    """Whether anyone on the network could play."""
+    return token is None and not ipaddress.ip_address(address).is_loopback
+
+
+def server_for(app: ASGIApp) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # it would hold session ids, which are credentials
+        ws="websockets-sansio",
+        ws_max_size=SOCKET_CEILING_BYTES,
+        ws_per_message_deflate=False,  # compressing a reply takes longer than simulating it
+        timeout_graceful_shutdown=_SHUTDOWN_S,
+    )
+    return uvicorn.Server(config)

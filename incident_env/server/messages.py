@@ -1,0 +1,65 @@
+"""The shapes of what the server sends.
+
+They are typed dicts, not models, so that a step builds and validates nothing that it does not send. The same
+classes give `/schema` and `/openapi.json`.
+"""
+
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict  # pydantic cannot read typing's before Python 3.12
+
+from incident_env.episode.records import Cause
+
+
+class Grade(TypedDict):
+    """How an episode ended. A private test episode has no `causes`."""
+
+    score: float
+    success: bool
+    rca_correct: bool
+    recovered: bool
+    found: float
+    care: float
+    pace: float
+    causes: NotRequired[list[Cause]]
+
+
+class IncidentObservation(TypedDict):
+    """What an agent sees of one step. `data` is what `message` says. Only the last step has `result`."""
+
+    message: str
+    alert: str
+    step: int
+    max_steps: int
+    data: dict[str, Any]
+    result: NotRequired[Grade]
+
+
+class Reply(TypedDict):
+    """The answer to a reset or a step. Only a reset's has `session_id`."""
+
+    observation: IncidentObservation
+    reward: float
+    done: bool
+    session_id: NotRequired[str]
+
+
+class IncidentState(TypedDict):
+    """An episode's progress. `task_id` and `seed` decide its cause, so they appear only once it is done."""
+
+    episode_id: str | None
+    step_count: int
+    max_steps: int
+    done: bool
+    task_id: NotRequired[str]
+    seed: NotRequired[int]
+
+
+class TaskSummary(TypedDict):
+    task_id: str
+    difficulty: str
+    max_steps: int
+
+
+class TaskList(TypedDict):
+    tasks: list[TaskSummary]

@@ -1,0 +1,74 @@
+"""From what arrives on the wire to a JSON value, within the limits on size and nesting.
+
+The standard library's parser is used for its leniency. It takes NaN and lone surrogates, so an action that
+holds them reaches the episode and is answered like any other bad action.
+"""
+
+import json
+from typing import Any
+
+from starlette.requests import ClientDisconnect, Request
+
+from incident_env.server.refusal import Reason, Refusal
+from incident_env.server.settings import MAX_DEPTH
+
+
+async def read_body(request: Request, max_bytes: int) -> object:
+    """A request's JSON, whatever its Content-Type. No body counts as `{}`."""
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal():
+        _check_size(int(declared), max_bytes)
+    body = bytearray()
+    try:
+        async for chunk in request.stream():  # a chunked body declares no length
+            body += chunk
+            _check_size(len(body), max_bytes)
+        text = body.decode("utf-8-sig")
+    except ClientDisconnect:
+        raise Refusal(Reason.NOT_JSON, "the message was cut short") from None
+    except UnicodeDecodeError:
+        raise Refusal(Reason.NOT_JSON, "the message is not UTF-8 text") from None
+    return _parse(text) if text.strip() else {}
+
+
+def read_frame(text: str | None, max_bytes: int) -> object:
+    """A WebSocket message's JSON. A binary frame has no text."""
+    if text is None:
+        raise Refusal(Reason.NOT_JSON, "binary frames are not read: send JSON in a text frame")
+    _check_size(len(text) if text.isascii() else len(text.encode(errors="replace")), max_bytes)
+    return _parse(text)
+
+
+def as_object(value: object, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise Refusal(Reason.INVALID, f"{what} must be a JSON object")
+    return value
+
+
+def _check_size(size_bytes: int, max_bytes: int) -> None:
+    if size_bytes > max_bytes:
+        raise Refusal(Reason.TOO_LARGE, f"a message may have at most {max_bytes} bytes")
+
+
+def _parse(text: str) -> object:
+    try:
+        value = json.loads(text)
+        # Counting brackets clears an ordinary message without a walk.
+        if text.count("{") + text.count("[") <= MAX_DEPTH or _depth(value) <= MAX_DEPTH:
+            return value
+    except json.JSONDecodeError as error:
+        raise Refusal(Reason.NOT_JSON, f"the message is not valid JSON: {error}") from None
+    except ValueError:
+        raise Refusal(Reason.NOT_JSON, "the message holds a number with too many digits") from None
+    except RecursionError:
+        pass
+    raise Refusal(Reason.INVALID, f"a message may nest lists and objects at most {MAX_DEPTH} deep")
+
+
+def _depth(value: object) -> int:
+    depth = 0
+    level = [value]
+    while nests := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [item for nest in nests for item in (nest.values() if isinstance(nest, dict) else nest)]
+    return depth

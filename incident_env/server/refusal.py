@@ -1,0 +1,47 @@
+"""The ways in which the server says no, each with its HTTP status and its OpenEnv error code."""
+
+import json
+from enum import Enum
+
+from starlette.responses import Response
+
+_MAX_MESSAGE_CHARS = 1000  # a message may quote what the client sent
+
+
+class Reason(Enum):
+    NOT_JSON = (400, "INVALID_JSON")
+    UNKNOWN_TYPE = (400, "UNKNOWN_TYPE")
+    NO_SESSION = (400, "EXECUTION_ERROR")
+    NO_TOKEN = (401, "SESSION_ERROR")
+    UNKNOWN_SESSION = (404, "EXECUTION_ERROR")
+    IDLE = (408, "SESSION_ERROR")
+    OUT_OF_TURN = (409, "EXECUTION_ERROR")
+    TOO_LARGE = (413, "VALIDATION_ERROR")
+    INVALID = (422, "VALIDATION_ERROR")
+    FULL = (429, "CAPACITY_REACHED")
+    BROKEN = (500, "EXECUTION_ERROR")
+
+    def __init__(self, status: int, code: str) -> None:
+        self.status = status
+        self.code = code
+
+
+_HEADERS = {Reason.NO_TOKEN: {"WWW-Authenticate": "Bearer"}, Reason.FULL: {"Retry-After": "1"}}
+
+
+class Refusal(Exception):
+    """A message that was not acted on. It costs no step and changes no session.
+
+    Both forms are written by `json.dumps`, whose ASCII escapes carry even a quoted lone surrogate.
+    """
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message[:_MAX_MESSAGE_CHARS])
+        self.reason = reason
+
+    def response(self) -> Response:
+        body = json.dumps({"detail": str(self)})
+        return Response(body, self.reason.status, _HEADERS.get(self.reason), "application/json")
+
+    def frame(self) -> str:
+        return json.dumps({"type": "error", "data": {"message": str(self), "code": self.reason.code}})

@@ -1,0 +1,53 @@
+"""What a client may ask for in a reset, and the episode that it gets."""
+
+import secrets
+from typing import Any, Self
+
+from pydantic import Field, ValidationError
+from pydantic.json_schema import SkipJsonSchema
+
+from incident_env.episode.arguments import MAX_SEED, Arguments
+from incident_env.episode.episode import Episode
+from incident_env.errors import InputError, first_problem
+from incident_env.server.refusal import Reason, Refusal
+from incident_env.server.settings import ServerSettings
+
+_DRAWN_SEED_BITS = 53  # too many to search, and few enough for JavaScript to read a record exactly
+
+
+class ResetRequest(Arguments):
+    """The arguments of an episode but for paths, with its seed and its labels."""
+
+    catalog: SkipJsonSchema[None] = None
+    seed: int | None = Field(default=None, strict=True, ge=0, le=MAX_SEED, description="Random if left out.")
+    episode_id: str | None = Field(default=None, max_length=255, description="Only echoed, in the state.")
+    agent: str = Field(default="remote", min_length=1, max_length=200, description="A label for the record.")
+
+    @classmethod
+    def read(cls, fields: dict[str, Any]) -> Self:
+        given = {name: value for name, value in fields.items() if value is not None}
+        if "catalog" in given:
+            raise Refusal(Reason.INVALID, "catalog: a reset takes no paths; use `serve --catalog`")
+        if given.pop("record", True) is not True:
+            raise Refusal(Reason.INVALID, "record: every episode is recorded, where `serve --out` says")
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise Refusal(Reason.INVALID, first_problem(error)) from None
+
+    def is_private(self, settings: ServerSettings) -> bool:
+        """Whether the episode belongs to the server's own test set."""
+        return settings.salt is not None and self.split == "test"
+
+    def start(self, settings: ServerSettings) -> Episode:
+        if settings.salt is not None and self.salt is not None:
+            raise Refusal(Reason.INVALID, "salt: this server keeps its own")
+        chosen = {name: getattr(self, name) for name in Arguments.model_fields}
+        chosen["catalog"] = settings.catalog
+        if self.is_private(settings):
+            chosen["salt"] = settings.salt
+        seed = secrets.randbits(_DRAWN_SEED_BITS) if self.seed is None else self.seed
+        try:
+            return Episode(Arguments.parse(**chosen), seed)
+        except InputError as error:
+            raise Refusal(Reason.INVALID, str(error)) from None

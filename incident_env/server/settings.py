@@ -1,0 +1,47 @@
+"""What the operator of a server decides, and its clients cannot."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from incident_env.episode.trajectories import DEFAULT_PATH
+from incident_env.errors import InputError, first_problem
+
+MAX_DEPTH = 32  # of lists and objects in a message
+
+# The most that is read of one WebSocket message. It is well above any `max_message_kb`, because a message
+# has to be read before it can be refused on a socket that stays open.
+SOCKET_CEILING_BYTES = 16 * 2**20
+
+
+class ServerSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    token: str | None = Field(default=None, repr=False)
+    salt: str | None = Field(default=None, repr=False, min_length=1, max_length=1000)
+    catalog: Path | None = None
+    trajectories: Path = DEFAULT_PATH
+    max_sessions: int = Field(default=1024, ge=1)  # unfinished episodes; and, counted apart, open sockets
+    max_finished_mb: int = Field(default=64, ge=1)  # of records kept for /grade and /record
+    max_message_kb: int = Field(default=1024, ge=1, le=4096)
+    idle_timeout_s: float = Field(default=900, gt=0, allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, **given: object) -> Self:
+        """Validate what a user gave. None stands for the default."""
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from None
+
+    @field_validator("token")
+    @classmethod
+    def _fits_a_header(cls, token: str | None) -> str | None:
+        if token is not None and not (token and all("!" <= char <= "~" for char in token)):
+            raise ValueError("must be one or more ASCII letters, digits or symbols, with no spaces")
+        return token
+
+    @property
+    def max_message_bytes(self) -> int:
+        return self.max_message_kb * 1024

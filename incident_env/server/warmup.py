@@ -1,0 +1,51 @@
+"""Compiling the kernels in the background, so that the server answers from its first moment."""
+
+import asyncio
+import logging
+import threading
+from concurrent.futures import Future
+
+from incident_env.episode.arguments import MAX_STEPS, Arguments
+from incident_env.episode.episode import Episode
+
+_log = logging.getLogger(__name__)
+
+
+class Warmup:
+    def __init__(self) -> None:
+        self._over: Future[None] = Future()
+
+    @property
+    def over(self) -> bool:
+        return self._over.done()
+
+    def start(self) -> None:
+        if not (self._over.running() or self.over):
+            self._over.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel it
+            # A daemon, so that Ctrl-C does not wait for the compiler.
+            threading.Thread(target=self._run, name="warmup", daemon=True).start()
+
+    async def wait(self) -> None:
+        if not self.over:
+            self.start()  # an app that is mounted in another is never told that the server has started
+            await asyncio.wrap_future(self._over)
+
+    def _run(self) -> None:
+        try:
+            _rehearse()
+        except Exception:
+            _log.exception("the simulator failed to start")
+        finally:
+            self._over.set_result(None)
+
+
+def _rehearse() -> None:
+    """Take every kind of action, so that no kernel is left to compile on the event loop."""
+    episode = Episode(Arguments(max_steps=MAX_STEPS), seed=0)
+    services = episode.briefing.data["services"]
+    for action_type in episode.briefing.data["action_types"]:
+        if action_type != "declare_rca":
+            for service in services:
+                episode.step({"action_type": action_type, "target": service})
+    episode.step({"action_type": "declare_rca", "target": services[0]})
+    episode.record("warmup")

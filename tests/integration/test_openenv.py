@@ -1,0 +1,137 @@
+"""OpenEnv's own validator, client and graders, against a real `incident-env serve`.
+
+OpenEnv lives in an environment of its own, so it is run as a subprocess.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from incident_env.episode.trajectories import read_records
+
+pytestmark = pytest.mark.integration
+
+ROOT = Path(__file__).parents[2]
+OPENENV_BIN = ROOT / ".venv/openenv/bin"
+PATIENCE_S = 300
+
+SOLUTION = [
+    {"action_type": action_type, "target": "auth-service"}
+    for action_type in ("check_metrics", "read_logs", "restart_service", "declare_rca")
+]
+BLUNDERS = [
+    {"action_type": "pray"},
+    {"action_type": "read_logs", "target": "\ud800"},
+    {"action_type": "restart_service", "target": "redis-cache"},
+    {"action_type": "declare_rca", "target": "api-gateway"},
+]
+
+PLAY = """
+import json, sys
+from openenv.core.generic_client import GenericEnvClient
+
+url, episodes = sys.argv[1], json.loads(sys.argv[2])
+played = []
+with GenericEnvClient(base_url=url, message_timeout_s=300).sync() as env:
+    for actions in episodes:
+        env.reset(task_id="task_cpu_spike", seed=7, episode_id="mine", agent="openenv-client")
+        steps = [env.step(action) for action in actions]
+        played.append({"steps": [vars(step) for step in steps], "state": env.state()})
+print(json.dumps(played))
+"""
+
+GRADE = """
+import json, sys
+from pathlib import Path
+from openenv.validation.graders import Subject
+from openenv.validation.graders.runtime import basic
+from openenv.validation.parsers.openenv_yaml import OpenEnvYamlParser
+from openenv.validation.runtime.collector import collect_runtime_evidence
+from openenv.validation.runtime.contracts import RuntimePlan
+
+url, plan = sys.argv[1], RuntimePlan.model_validate_json(sys.argv[2])
+manifest = OpenEnvYamlParser().parse(Path.cwd())
+evidence = collect_runtime_evidence(url, plan, episode_timeout_s=manifest.resources.episode_timeout_s)
+assert evidence.failure_reason is None, evidence.failure_reason
+subject = Subject(Path.cwd(), manifest, None, None, Path.cwd(), evidence)
+graders = basic.RewardWellFormedGrader, basic.ObservationSchemaGrader, basic.StateContractGrader
+print(json.dumps([grader().run(subject).model_dump(mode="json") for grader in graders]))
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _installed():
+    if not (OPENENV_BIN / "openenv").exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("OpenEnv is missing: run `make integration`")
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(scope="module")
+def url(out):
+    command = [sys.executable, "-m", "incident_env", "serve", "--port=0", f"--out={out}"]
+    environment = os.environ | {"INCIDENT_ENV_TOKEN": ""}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as serve:
+        try:
+            yield re.match(r"Serving on (\S+)", serve.stderr.readline())[1]
+        finally:
+            serve.terminate()
+
+
+def run(program, *arguments):
+    """The JSON that one of OpenEnv's programs prints."""
+    offline = {"HF_HUB_OFFLINE": "1", "GRADIO_ANALYTICS_ENABLED": "False", "no_proxy": "127.0.0.1"}
+    done = subprocess.run(
+        [OPENENV_BIN / program, *arguments],
+        cwd=ROOT,
+        env=os.environ | offline,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+def test_the_package_passes_the_static_validation():
+    report = run("openenv", "validate", "--level", "static", "--json")
+    assert report["verdict"] == "pass"
+    assert {result["check_id"]: result["status"] for result in report["results"]}["static.manifest"] == "pass"
+
+
+def test_the_running_server_passes_the_validation(url):
+    report = run("openenv", "validate", "--url", url, "--timeout", "60", "--json")
+    assert (report["passed"], report["summary"]["failed_criteria"]) == (True, [])
+    assert (report["mode"], report["standard_profile"]) == ("simulation", "openenv-http/1.x")
+
+
+def test_the_real_client_survives_bad_actions_and_plays_to_a_full_score(url, out):
+    lost, won = run("python", "-c", PLAY, url, json.dumps([BLUNDERS, SOLUTION]))
+
+    assert [step["reward"] for step in lost["steps"]] == pytest.approx([0, 0, -0.30, -0.40])
+    assert [step["reward"] for step in won["steps"]] == pytest.approx([0.08, 0.10, 0.30, 0.85])
+    assert [step["done"] for step in won["steps"]] == [False, False, False, True]
+    assert won["steps"][-1]["observation"]["result"]["score"] == 1.0
+    assert (won["state"]["episode_id"], won["state"]["step_count"]) == ("mine", 4)
+    records = read_records(out / "trajectories.jsonl")
+    assert [record.final_score for record in records if record.agent == "openenv-client"] == [0.0, 1.0]
+
+
+@pytest.mark.parametrize(
+    ("options", "actions"),
+    [({}, SOLUTION), ({"reward": "outcome"}, SOLUTION), ({"max_steps": 2}, [BLUNDERS[0], BLUNDERS[2]])],
+    ids=["solved", "highest reward", "lowest reward"],
+)
+def test_the_runtime_graders_pass(url, options, actions):
+    reset = {"episode_id": "graded", "seed": 1, "options": options}
+    plan = {"plan_schema_version": "1", "reset": reset, "actions": actions}
+    checks = run("python", "-c", GRADE, url, json.dumps(plan))
+    assert [check["status"] for check in checks] == ["pass"] * 3, checks

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import yaml
+from uvicorn.importer import import_from_string
+
+from incident_env.rules import table
+from incident_env.server import app
+
+MANIFEST = yaml.safe_load((Path(__file__).parents[2] / "openenv.yaml").read_text())
+
+
+def test_the_manifest_describes_this_server(server):
+    assert import_from_string(MANIFEST["app"]) is app
+    assert all(MANIFEST[key] == server.metadata()[key] for key in ("name", "version", "description"))
+    worst = min(table.WRONG_DECLARATION, table.OUT_OF_STEPS, table.WRONG_SERVICE)
+    assert MANIFEST["validation"]["reward"]["range"] == [worst, 1.0]
+
+
+def test_the_worst_last_step_is_within_the_declared_range(server):
+    reply = server.step(
+        server.reset(max_steps=1), {"action_type": "restart_service", "target": "redis-cache"}
+    )
+    assert reply["reward"] >= MANIFEST["validation"]["reward"]["range"][0]
+
+
+def test_the_schemas_name_all_that_is_sent(server):
+    schemas = server.http.get("/schema").json()
+    session_id = server.reset()
+    observation = server.solve(session_id)["observation"]
+
+    assert observation.keys() == schemas["observation"]["properties"].keys()
+    assert observation["result"].keys() == schemas["observation"]["$defs"]["Grade"]["properties"].keys()
+    assert server.get("/state", session_id).json().keys() == schemas["state"]["properties"].keys()
+    assert schemas["action"]["required"] == ["action_type"]
+
+
+def test_the_limits_in_force_are_stated(start):
+    limits = {"max_sessions": 3, "max_finished_mb": 4, "max_message_kb": 5, "idle_timeout_s": 6}
+    assert start(**limits).metadata()["limits"] == limits | {"max_depth": 32}
