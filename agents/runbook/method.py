@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from . import readings
 from .readings import Data
 
+PATIENCE = 2  # further looks that a remedy is given to work
 RECENT_S = 3600  # a release this young is the first thing to undo
 
 _Found = TypeVar("_Found")
@@ -58,11 +59,11 @@ class Investigation:
             caller, name = metrics["service"], call["service"]
             visited.add(name)
             how = "failing" if readings.is_failing(call) else "slow"
-            callee = yield from self._read(
-                name, f"Calls from {caller} to {name} are {how}; does {name} agree?"
-            )
-            surging = readings.is_surging(callee) or readings.is_surging(call)
-            if surging and (cache := (yield from self._missing_cache(metrics, name))):
+            reason = f"Calls from {caller} to {name} are {how}; does {name} agree?"
+            callee = yield from self._read(name, reason)
+            if readings.is_amplified(call, metrics) and (
+                cache := (yield from self._missing_cache(metrics, name))
+            ):
                 return cache
             if not readings.is_unwell(callee) and not readings.is_filling(callee):
                 break  # the trouble is on the caller's side of the call
@@ -70,11 +71,11 @@ class Investigation:
         return metrics
 
     def _missing_cache(self, caller: Data, swamped: str) -> Steps[Data | None]:
-        """A store that gets more traffic than usual may have lost the cache in front of it."""
+        """A store that is asked more often than usual may have lost the cache in front of it."""
         quickest = min(caller["calls"], key=lambda call: call["usual"]["latency_ms"])["service"]
         if quickest == swamped:
             return None
-        reason = f"{swamped} gets more traffic than usual. Is {quickest} no longer shielding it?"
+        reason = f"{swamped} is asked more often than usual. Is {quickest} no longer shielding it?"
         metrics = yield from self._read(quickest, reason)
         return metrics if readings.is_missing(metrics) else None
 
@@ -102,9 +103,10 @@ class Investigation:
     def _verify(self, entry: str) -> Steps[Data | None]:
         """Returns the metrics of a service that is still in trouble."""
         metrics = yield from self._read(entry, "Have users recovered?")
-        if readings.is_unwell(metrics):
-            self._metrics.clear()
-            metrics = yield from self._read(entry, "Caches and queues need a moment to settle. And now?")
+        for _ in range(PATIENCE):
+            if readings.is_unwell(metrics):
+                self._metrics.clear()
+                metrics = yield from self._read(entry, "Caches and queues need a moment to settle. And now?")
         if readings.is_unwell(metrics):
             return metrics
         others = [name for name in self._briefing["services"] if name != entry and name not in self._causes]

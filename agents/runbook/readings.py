@@ -7,7 +7,7 @@ Data = dict[str, Any]
 FAILING = 0.02  # more errors than usual by this share
 SLOW = 3.0  # times the usual latency
 SLOW_MS = 100.0  # and at least this much more
-SURGE = 1.4  # times the usual traffic
+AMPLIFIED = 1.2  # times the usual calls per request
 CLIMBING_PCT = 6.0  # points of memory above the usual
 
 
@@ -26,8 +26,10 @@ def is_unwell(figures: Data) -> bool:
     return is_failing(figures) or is_slow(figures)
 
 
-def is_surging(figures: Data) -> bool:
-    return bool(figures["request_rate"] > SURGE * figures["usual"]["request_rate"])
+def is_amplified(call: Data, caller: Data) -> bool:
+    """Whether the caller makes more of these calls for each of its own requests than usual."""
+    now = call["request_rate"] * caller["usual"]["request_rate"]
+    return bool(now > AMPLIFIED * call["usual"]["request_rate"] * caller["request_rate"])
 
 
 def is_filling(metrics: Data) -> bool:

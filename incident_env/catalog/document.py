@@ -49,13 +49,14 @@ class Document:
             raise self.complaint(first_problem(error), *where) from None
 
     def complaint(self, message: str, *where: str | int) -> InputError:
-        return self._at(_line_of(yaml.compose(self._text, _Loader), where), message)
+        root = yaml.compose(self._text, _Loader)
+        return self._at(_line_of(root, where) if root else 0, message)
 
     def _at(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}:{line + 1}: {message}")
 
     def _check_shape(self) -> None:
-        """Refuse what would exhaust the stack or memory, and a key said twice, of which YAML keeps the last."""
+        """Refuse what would exhaust the stack or memory, and a key said twice, which YAML would drop."""
         values = 0
         sizes: dict[str | None, int] = {}  # of each anchor
         nest: list[tuple[Any, int, list[object]]] = []  # the opening event, values before it, and its items

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Callable, Collection
 from functools import cache, lru_cache
+from importlib import resources
 from pathlib import Path
 from typing import TypeVar, cast, get_args
 
-import incident_tasks
 from incident_env.catalog.document import Document
 from incident_env.catalog.fields import Entry
 from incident_env.catalog.mechanism import Form, Mechanism
@@ -17,7 +17,7 @@ from incident_env.errors import InputError, unknown_name
 
 _Entry = TypeVar("_Entry", bound=Entry)
 
-_SHIPPED = Path(incident_tasks.__file__).parent
+_SHIPPED = Path(str(resources.files("incident_tasks")))
 _FOLDERS = {
     "classic": "task",
     "tasks": "task",

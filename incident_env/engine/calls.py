@@ -1,4 +1,4 @@
-"""Latency and errors flow up the call graph. A time is carried as its mean and its variance or mean square."""
+"""Latency and errors flow up the call graph. A time travels as its first two moments."""
 
 import math
 
@@ -12,7 +12,7 @@ RETRANSMIT_S = 0.2  # TCP's shortest wait for a lost packet; it doubles with eac
 PACKETS = 4  # in a request and its response
 POOL_WAIT_S = 3.0  # before a call that gets no connection gives up
 WAIT_VARIABILITY = 0.25  # of time off the CPU: its spread over its mean
-RELEASE = 0.5  # share of its fall that a holding time makes in a tick; it rises at once
+SMOOTHING = 0.4  # share of the way to its new level that a holding time or a fanout moves in a tick
 
 
 @inlined
@@ -33,14 +33,14 @@ def flow_latency_up(world: World) -> None:
         service.finished_square += operation.offered * (off_cpu_s * off_cpu_s + operation.calls_variance)
     for service in world.services:
         if service.finished > 0.0:
-            service.held_s = _linger(service.held_s, service.finished_s / service.finished)
-        service.pool_demand = _linger(service.pool_demand, service.pool_wanted)
+            service.held_s = _damp(service.held_s, service.finished_s / service.finished)
+        service.pool_demand = _damp(service.pool_demand, service.pool_wanted)
 
 
 @inlined
-def _linger(before: float, now: float) -> float:
-    """Requests in flight outlast a tick. Without this, a caller and its callee would fill by turns."""
-    return max(now, before + RELEASE * (now - before))
+def _damp(before: float, now: float) -> float:
+    """A caller reacts to its callee a tick late. Undamped, the two would fill and empty by turns."""
+    return before + SMOOTHING * (now - before) if before > 0.0 else now
 
 
 @inlined
@@ -54,7 +54,7 @@ def own_time(service: Service, group: Group, cpu_s: float, wait_s: float) -> tup
 
 @inlined
 def _in_group(service: Service, group: Group, operation: Operation) -> tuple[float, float, float]:
-    """For a request that a group takes on: the chance that it succeeds, and the mean and variance of its time."""
+    """For a request that a group takes on: its chance of success, and its time's mean and variance."""
     mean_s, variance = own_time(service, group, operation.cpu_s, operation.wait_s)
     ok = (1.0 - group.failed) * (1.0 - group.failed_writes * operation.writes) * operation.calls_ok
     return ok, mean_s + operation.calls_s, variance + operation.calls_variance
@@ -112,7 +112,7 @@ def attempt(world: World, callee: Operation, timeout_s: float) -> tuple[float, f
 
 @inlined
 def _call(world: World, call: Call, starved: float) -> tuple[float, float, float]:
-    """Set the caller's view of a call with its retries. Returns attempts, time on a connection and variance."""
+    """Set the caller's view of a call, retries included. Returns attempts, time connected and variance."""
     failure, timeouts, mean_s, square = attempt(world, world.operations[call.callee], call.timeout_s)
     attempts = all_failed = 1.0
     for _ in range(call.retries):
@@ -153,7 +153,7 @@ def _make_calls(world: World, service: Service, operation: Operation) -> None:
             count *= 1.0 - cache.hit_rate * (1.0 - lookup.error if lookup.soft else 1.0)
             cache.refill = min(cache.refill, 1.0 - call.error)
         call.tried = reached * (count if call.soft else _until_failure(count, call.error))
-        call.fanout = call.tried * attempts * (1.0 - starved)
+        call.fanout = _damp(call.fanout, call.tried * attempts * (1.0 - starved))
         if call.pooled:
             service.pool_wanted += operation.admitted * call.tried * connected_s
         operation.calls_s += call.tried * call.latency_s

@@ -5,18 +5,19 @@ import hashlib
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.compiler_lock import global_compiler_lock
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 _PACKAGE = Path(__file__).parent.parent
-_SOURCES = ("catalog/vocabulary.py", "engine/*.py", "rules/*.py")
+_SOURCES = ("catalog/vocabulary.py", "engine/*.py", "rules/*.py", "telemetry/gauges.py")
 
 # Kernels allocate nothing, so Numba's reference counting is off: it would cost more than the physics.
 # Nor do they use fastmath or the C library, so every machine computes the same bits.
@@ -36,12 +37,23 @@ def inlined(function: _Function) -> _Function:
 def entry_point(function: _Function) -> _Function:
     """Compile a kernel that Python calls too, and keep its machine code."""
     folder = _cache_folder()
-    # Numba reads the setting as it decorates, so the user's own Numba code is left alone.
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
-    try:
-        return cast(_Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = before
+    with _numba_setting("CACHE_DIR", str(folder or "")):
+        dispatcher = numba.njit(cache=folder is not None, **_OPTIONS)(function)
+    # Our loops are short and stride over records, so vector code for them is a third slower.
+    dispatcher.compile = _numba_setting("LOOP_VECTORIZE", 0)(dispatcher.compile)
+    return cast(_Function, dispatcher)
+
+
+@contextlib.contextmanager
+def _numba_setting(name: str, value: object) -> Iterator[None]:
+    """Change a global setting for a moment, so that the user's own Numba code is left alone."""
+    with global_compiler_lock:
+        before = getattr(numba.config, name)
+        setattr(numba.config, name, value)
+        try:
+            yield
+        finally:
+            setattr(numba.config, name, before)
 
 
 @cache

@@ -1,5 +1,7 @@
 """Counter-based random numbers: a draw is a hash of its key and its place, so none depends on another."""
 
+import math
+
 import numpy as np
 
 from incident_env.engine.jit import entry_point, inlined
@@ -28,7 +30,7 @@ def uniform(key: int, stream: int, counter: int) -> float:
 @inlined
 def jitter(key: int, stream: int, counter: int) -> float:
     """A number with mean 0 and standard deviation 1."""
-    return (uniform(key, stream, counter) - 0.5) * 12.0**0.5
+    return (uniform(key, stream, counter) - 0.5) * math.sqrt(12.0)
 
 
 @entry_point

@@ -6,7 +6,7 @@ from incident_env.engine.queues import memory_pressure
 from incident_env.engine.state import TICK_S, Group, Service, World
 
 TICK_MIN = TICK_S / 60.0
-REFILL = 0.5  # share of a cache's empty room that a tick of fetched misses fills
+REFILL = 0.7  # share of a cache's empty room that a tick of fetched misses fills
 RECYCLED = 0.3  # share of a disk's excess that a tick frees, once nothing holds it
 THREAD_MEMORY = 0.1  # share of the base memory that a full set of busy threads adds
 

@@ -1,9 +1,9 @@
 """Record arrays declared as dataclasses, so that kernels read named fields and mypy checks them."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Annotated, Any, Protocol, Self, TypeVar, cast, get_args, get_origin
+from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,6 @@ class Table(Protocol[_Row_co]):
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[_Row_co]: ...
     def __getitem__(self, index: int, /) -> _Row_co: ...
-    def copy(self) -> Self: ...
 
 
 class Grid(Protocol[_Row_co]):
@@ -37,7 +36,7 @@ class Grid(Protocol[_Row_co]):
 
 
 @cache
-def dtype_of(row: type) -> np.dtype[np.void]:
+def _dtype_of(row: Any) -> np.dtype[np.void]:
     """`float`, `int` and `bool` are stored as f8, i4 and a byte; `Annotated[T, format]` as its format."""
     return np.dtype(
         [
@@ -51,12 +50,12 @@ def dtype_of(row: type) -> np.dtype[np.void]:
     )
 
 
-def table(row: type[_Row], length: int) -> Table[_Row]:
-    return cast(Table[_Row], np.zeros(length, dtype_of(row)))
+def table(row: Callable[..., _Row], length: int) -> Table[_Row]:
+    return cast(Table[_Row], np.zeros(length, _dtype_of(row)))
 
 
-def grid(row: type[_Row], ticks: int, length: int) -> Grid[_Row]:
-    return cast(Grid[_Row], np.zeros((ticks, length), dtype_of(row)))
+def grid(row: Callable[..., _Row], ticks: int, length: int) -> Grid[_Row]:
+    return cast(Grid[_Row], np.zeros((ticks, length), _dtype_of(row)))
 
 
 def array(rows: Table[Any] | Grid[Any]) -> NDArray[Any]:

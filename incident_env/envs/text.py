@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
+import numpy as np
+from gymnasium.utils import seeding
 
 from incident_env.envs.spaces import PlainText
 from incident_env.episode.actions import MAX_ACTION_CHARS
@@ -36,8 +38,21 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
         self._record_path = (DEFAULT_PATH if record is True else Path(record)).absolute() if record else None
         self._agent = str(agent)
         self._episode: Episode | None = None
+        self._generator: np.random.Generator | None = None
         self.observation_space = PlainText(MAX_OBSERVATION_CHARS)
         self.action_space = PlainText(MAX_ACTION_CHARS)
+
+    # Episodes never draw from Gymnasium's generator, and seeding one takes a fifth of a reset. So it is
+    # made when it is first asked for.
+    @property
+    def _np_random(self) -> np.random.Generator | None:
+        if self._generator is None and self._np_random_seed is not None:
+            self._generator, _ = seeding.np_random(int(self._np_random_seed))
+        return self._generator
+
+    @_np_random.setter
+    def _np_random(self, generator: np.random.Generator | None) -> None:
+        self._generator = generator
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -48,7 +63,7 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
             last = self._episode
             seed = key_of("after", last.seed) >> 10 if last else int(self.np_random.integers(2**53))
         else:
-            super().reset(seed=seed)
+            self._np_random_seed, self._generator = seed, None
         self._episode, self._arguments = Episode(arguments, seed), arguments
         return self._episode.briefing.message, {"data": self._episode.briefing.data}
 

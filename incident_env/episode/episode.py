@@ -19,6 +19,7 @@ from incident_env.incidents.incident import start_incident
 from incident_env.rules.ledger import Event
 from incident_env.rules.moves import Move, Verb
 from incident_env.telemetry.alerts import alerts
+from incident_env.telemetry.names import date_and_time
 
 __all__ = ["Episode", "Transition", "resolve", "shows_rewards"]
 
@@ -66,6 +67,7 @@ class Episode:
             incident, self.max_steps, shaped=self.arguments.reward == "shaped", classic=task.classic
         )
         data = {
+            "time": "{}T{:.8}Z".format(*date_and_time(incident.scene, incident.scene.now_s)),
             "alerts": alerts(incident.scene, task.service_alerts),
             "services": list(incident.scene.system.components),
             "action_types": list(task.actions),

@@ -1,4 +1,4 @@
-"""The rule-based judge: a score and a sentence on each step of a finished episode. It never touches the score."""
+"""The rule-based judge: a mark and a sentence on each step of a finished episode, apart from its score."""
 
 from typing import NamedTuple
 

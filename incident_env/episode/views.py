@@ -13,11 +13,12 @@ _CLASSIC_RULES = "Classic rules: naming the right service is enough, and fault_t
 def briefing_text(data: Data) -> str:
     actions = "\n".join(f"  {name}: {ACTION_TYPES[name].summary}" for name in data["action_types"])
     lines = [
+        f"You are on call, and were paged at {data['time']}.",
         alert_text(data),
         f"Services: {', '.join(data['services'])}",
         f"Actions:\n{actions}",
         f"Fault types: {', '.join(data['fault_types'])}",
-        f"You have {data['max_steps']} steps to find the cause, repair it and declare it. Each is one JSON object:",
+        f"You have {data['max_steps']} steps to find, repair and declare the cause. Each is one JSON object:",
         '  {"action_type": "ACTION", "target": "SERVICE"}',
         '  {"action_type": "declare_rca", "target": "SERVICE", "fault_type": "FAULT_TYPE"}',
         "Declare several causes as lists in the same order.",

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from incident_env.engine.harm import LATE_OBJECTIVE
 from incident_env.engine.tables import array
 from incident_env.incidents.scene import Scene
-from incident_env.telemetry.vitals import p99_s, vitals
+from incident_env.telemetry.gauges import THROTTLED_CPU
+from incident_env.telemetry.vitals import p99_s
 
 SERVICE_ALERT_ABOVE = 0.9
 
@@ -19,15 +20,17 @@ def alerts(scene: Scene, service_alerts: Sequence[str] = ()) -> list[dict[str, s
     for entry in scene.system.entries:
         now, missed = scene.history.operation(tick, entry.index), []
         if now.error > scene.system.objectives.error_rate:
-            missed.append(f"{now.error:.0%} of requests failing")
+            missed.append(f"{now.error:.0%} of {now.rate:.1f} requests a second failing")
         if operations["late"].item(entry.index) > LATE_OBJECTIVE:
             missed.append(f"p99 latency {p99_s(now):.2f}s")
         if missed:
             firing.append({"service": entry.component.name, "summary": f"{entry.name}: {', '.join(missed)}"})
     for figure in service_alerts:
         field, label = _RESOURCES[figure]
+        of_groups = array(scene.history.frames.groups)[field][tick].tolist()
         for component in scene.system.components.values():
-            used = getattr(vitals(scene, component, tick), field)
+            used = max(of_groups[component.groups])
             if used > SERVICE_ALERT_ABOVE:
-                firing.append({"service": component.name, "summary": f"{label} at {min(used, 0.99):.0%}"})
+                shown = min(used, THROTTLED_CPU) if field == "cpu" else used
+                firing.append({"service": component.name, "summary": f"{label} at {shown:.0%}"})
     return firing

@@ -1,18 +1,19 @@
 """What a process can notice about itself and its calls. Logs are keyed on these, never on a fault."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from incident_env.catalog.runtime import Condition
 from incident_env.engine.frames import GroupFrame
 from incident_env.engine.history import USUAL
 from incident_env.engine.queues import CLOCK_LEEWAY_S, LONGEST_PAUSE_S, NOTICEABLE, PRESSURE_FROM
 from incident_env.engine.state import Exit, Failure
+from incident_env.engine.tick import LATENCY_SLACK_S
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component, Link
+from incident_env.telemetry.gauges import QUIET_RATE
 from incident_env.telemetry.names import version
-from incident_env.telemetry.stores import is_evicting
-from incident_env.telemetry.vitals import QUIET_RATE, is_slow, vitals
+from incident_env.telemetry.stores import EVICTING_ABOVE
+from incident_env.telemetry.vitals import slow_above_s, vitals
 
 _BUSY_WORK = 5.0  # times the usual CPU per request
 _MANY_LEAKED = 0.2
@@ -35,9 +36,7 @@ _PASSED_ON: dict[Failure, Condition] = {
 }
 
 
-class Notice(NamedTuple):
-    condition: Condition
-    fields: dict[str, object]
+Notice = tuple[Condition, dict[str, object]]  # with the fields that its wordings may use
 
 
 def notices(scene: Scene, component: Component, tick: int) -> list[Notice]:
@@ -45,19 +44,19 @@ def notices(scene: Scene, component: Component, tick: int) -> list[Notice]:
     found: dict[tuple[Condition, object], Notice] = {}
     groups = scene.history.groups(tick, component.groups)
     for group in groups:
-        for notice in _of_pods(component, group) if group.ready else _of_exit(group):
-            notice.fields["version"] = version(scene, component, group.revision)
-            found[notice.condition, None] = notice
+        for condition, fields in _of_pods(component, group) if group.ready else _of_exit(group):
+            fields["version"] = version(scene, component, group.revision)
+            found[condition, None] = condition, fields
     if any(group.ready for group in groups):
         for callee, calls in component.dependencies.items():
-            for notice in _of_calls(scene, callee, calls, tick):
-                found[notice.condition, callee] = notice
+            for condition, fields in _of_calls(scene, callee, calls, tick):
+                found[condition, callee] = condition, fields
     return list(found.values())
 
 
 def _of_exit(group: GroupFrame) -> Iterator[Notice]:
     if group.last_exit != Exit.NEVER:
-        yield Notice("crashed" if group.last_exit == Exit.ERROR else "out_of_memory", {})
+        yield "crashed" if group.last_exit == Exit.ERROR else "out_of_memory", {}
 
 
 def _of_pods(component: Component, group: GroupFrame) -> Iterator[Notice]:
@@ -65,64 +64,62 @@ def _of_pods(component: Component, group: GroupFrame) -> Iterator[Notice]:
         yield from _of_failures(component, group)
     spec = component.spec
     if group.work > _BUSY_WORK:
-        yield Notice("busy_thread", {"ms": round(group.latency_s * 1000)})
+        yield "busy_thread", {"ms": round(group.latency_s * 1000)}
     if group.leaked_threads > _MANY_LEAKED:
-        yield Notice(
-            "stuck_threads", {"used": round(group.leaked_threads * spec.threads), "limit": spec.threads}
-        )
+        yield "stuck_threads", {"used": round(group.leaked_threads * spec.threads), "limit": spec.threads}
     if component.pool_peer and group.leaked_connections > _MANY_LEAKED:
-        yield Notice("connection_held", {"peer": component.pool_peer.name})
-    if is_evicting(component, group):
-        yield Notice("evicting", {"pct": round(group.memory * 100)})
-    elif group.memory > PRESSURE_FROM and spec.kind != "cache":
+        yield "connection_held", {"peer": component.pool_peer.name}
+    if spec.kind == "cache":
+        if group.memory > EVICTING_ABOVE:
+            yield "evicting", {"pct": round(group.memory * 100)}
+    elif group.memory > PRESSURE_FROM:
         pause_ms = round(min(group.latency_s, LONGEST_PAUSE_S) * 1000)
-        yield Notice("memory_pressure", {"pct": round(group.memory * 100), "ms": pause_ms})
+        yield "memory_pressure", {"pct": round(group.memory * 100), "ms": pause_ms}
     if group.lock_wait_s > 0.0:
-        yield Notice("lock_wait", {"ms": round(group.lock_wait_s * 1000)})
+        yield "lock_wait", {"ms": round(group.lock_wait_s * 1000)}
     if group.idle_work > 0.5:
-        yield Notice("background_work", {})
+        yield "background_work", {}
 
 
 def _of_failures(component: Component, group: GroupFrame) -> Iterator[Notice]:
     spec = component.spec
-    yield from (Notice(condition, {}) for failure, condition in _PLAIN.items() if group.failures & failure)
+    yield from ((condition, {}) for failure, condition in _PLAIN.items() if group.failures & failure)
     if group.failures & Failure.QUEUE_FULL:
-        yield Notice("queue_full", {"used": spec.threads, "limit": spec.threads})
+        yield "queue_full", {"used": spec.threads, "limit": spec.threads}
     if group.failures & Failure.POOL_EMPTY and component.pool_peer:
         pool = spec.pool * group.ready
-        yield Notice("pool_empty", {"peer": component.pool_peer.name, "used": pool, "limit": pool})
+        yield "pool_empty", {"peer": component.pool_peer.name, "used": pool, "limit": pool}
     if group.failures & Failure.THROTTLED:
-        yield Notice("throttled", {"limit": round(group.rate * (1.0 - group.refused))})
+        yield "throttled", {"limit": round(group.rate * (1.0 - group.refused))}
     if group.failures & Failure.BAD_TIMESTAMP:
-        yield Notice("bad_timestamp", {"seconds": round(abs(group.clock_offset_s) - CLOCK_LEEWAY_S)})
+        yield "bad_timestamp", {"seconds": round(abs(group.clock_offset_s) - CLOCK_LEEWAY_S)}
 
 
 def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int) -> Iterator[Notice]:
+    history = scene.history
     for index in calls:
-        link, call = scene.system.links[index], scene.history.call(tick, index)
+        link, call = scene.system.links[index], history.call(tick, index)
         if call.rate < QUIET_RATE:
             continue
         if call.timeouts > max(NOTICEABLE, call.error / 4):
-            yield _about(link, "call_timeout", link.spec.timeout_ms)
+            yield "call_timeout", _about(link, link.spec.timeout_ms)
         elif call.error > NOTICEABLE:
             # If the callee failed none, the call was never sent, and the pool says so itself.
-            if scene.history.operation(tick, link.callee.index).error > NOTICEABLE:
-                yield _about(link, _told(vitals(scene, callee, tick).failures), call.latency_s * 1000)
-        elif call.latency_s > 0.1 and is_slow(
-            scene, call.latency_s, scene.history.call(USUAL, index).latency_s
+            if history.operation(tick, link.callee.index).error > NOTICEABLE:
+                yield _told(vitals(scene, callee, tick).failures), _about(link, call.latency_s * 1000)
+        elif call.latency_s > LATENCY_SLACK_S and call.latency_s > slow_above_s(
+            scene, history.call(USUAL, index).latency_s
         ):
-            yield _about(link, "call_slow", call.latency_s * 1000)
+            yield "call_slow", _about(link, call.latency_s * 1000)
     if callee.spec.kind == "cache":
-        cache = vitals(scene, callee, tick)
+        cache = history.groups(tick, callee.groups)[0]
         if cache.ready and cache.hit_rate < callee.spec.hit_rate / 2:
-            yield Notice("cache_misses", {"peer": callee.name, "pct": round(100 - cache.hit_rate * 100)})
+            yield "cache_misses", {"peer": callee.name, "pct": round(100 - cache.hit_rate * 100)}
 
 
 def _told(failures: int) -> Condition:
     return next((condition for failure, condition in _PASSED_ON.items() if failures & failure), "call_failed")
 
 
-def _about(link: Link, condition: Condition, ms: float) -> Notice:
-    return Notice(
-        condition, {"peer": link.callee.component.name, "operation": link.callee.name, "ms": round(ms)}
-    )
+def _about(link: Link, ms: float) -> dict[str, object]:
+    return {"peer": link.callee.component.name, "operation": link.callee.name, "ms": round(ms)}

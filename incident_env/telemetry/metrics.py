@@ -1,82 +1,80 @@
 """A service's dashboard: each figure beside its usual value."""
 
-import math
+from collections.abc import Callable
+from dataclasses import fields
+from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from incident_env.catalog.fields import STORES
-from incident_env.engine.frames import GroupFrame
-from incident_env.engine.history import USUAL
-from incident_env.engine.state import Failure
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
-from incident_env.telemetry.connections import connection_limit, open_connections
+from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.names import version
-from incident_env.telemetry.rounding import milliseconds, percent, ratio, tenths
-from incident_env.telemetry.vitals import p99_s, traffic, vitals
+from incident_env.telemetry.vitals import call_rows, gauge_rows, p99_s
 
-_THROTTLED_CPU = 0.99  # the kernel stops a container just short of its limit
+_EVERYWHERE = ("request_rate", "error_rate", "latency_p99_ms", "cpu_pct", "memory_pct", "restarts")
+_OF_APPLICATIONS = ("threads_active", "threads_max", "throttled_rate", "tls_error_rate", "clock_offset_s")
+_BY_KIND = {
+    "gateway": _OF_APPLICATIONS,
+    "service": _OF_APPLICATIONS,
+    "consumer": (*_OF_APPLICATIONS, "queued_messages"),
+    "database": ("tls_error_rate", "disk_pct", "lock_wait_ms"),
+    "cache": ("tls_error_rate", "cache_miss_rate"),
+}
 
 
 def dashboard(scene: Scene, component: Component) -> dict[str, Any]:
     tick = scene.tick
-    data: dict[str, Any] = {"service": component.name, **figures(scene, component, tick)}
-    data["usual"] = figures(scene, component, USUAL)
-    data["calls"] = [
-        {"service": callee.name, **_call(scene, calls, tick), "usual": _call(scene, calls, USUAL)}
-        for callee, calls in component.dependencies.items()
-    ]
-    groups = scene.history.groups(tick, component.groups)
-    if len({group.revision for group in groups}) > 1:
-        data["versions"] = [_version(scene, component, group) for group in groups]
+    names, pick = _panels(component.spec.kind, component.pool_peer is not None)
+    now, usual = gauge_rows(scene, component, tick)
+    data: dict[str, Any] = {"service": component.name}
+    data.update(zip(names, pick(now), strict=True))
+    data["usual"] = dict(zip(names, pick(usual), strict=True))
+    data["calls"] = _calls(scene, component, tick) if component.dependencies else []
+    if component.groups.stop - component.groups.start > 1:
+        data |= _versions(scene, component, tick)
     return data
 
 
-def figures(scene: Scene, component: Component, tick: int) -> dict[str, float]:
-    now, spec = vitals(scene, component, tick), component.spec
-    shown = {
-        "request_rate": tenths(now.rate),
-        "error_rate": ratio(now.error),
-        "latency_p99_ms": milliseconds(p99_s(now)),
-        "cpu_pct": percent(min(now.cpu, _THROTTLED_CPU)),
-        "memory_pct": percent(now.memory),
-    }
-    if spec.kind in STORES:
-        shown["active_connections"] = open_connections(scene, component, now, tick)
-        shown["max_connections"] = connection_limit(component, now)
-    else:
-        shown["threads_active"] = round(now.threads * spec.threads)
-        shown["threads_max"] = spec.threads
-        shown["throttled_rate"] = _rate_of(now, Failure.THROTTLED)
-        shown["tls_error_rate"] = _rate_of(now, Failure.HANDSHAKE)
-        shown["clock_offset_s"] = round(now.clock_offset_s)
-        if component.pool_peer:
-            shown["active_connections"] = math.ceil(now.pool * spec.pool * now.ready)
-            shown["max_connections"] = spec.pool * now.count
-    if spec.kind == "database":
-        shown["disk_pct"] = percent(now.disk)
-        shown["lock_wait_ms"] = milliseconds(now.lock_wait_s)
-    elif spec.kind == "cache":
-        shown["cache_miss_rate"] = ratio(1.0 - now.hit_rate)
-    elif spec.kind == "consumer":
-        shown["queued_messages"] = round(now.backlog)
-    shown["restarts"] = now.restarts
-    return shown
+@cache
+def _panels(kind: str, pooled: bool) -> tuple[tuple[str, ...], Callable[[Any], tuple[float, ...]]]:
+    """The names that a kind of service shows, and how to pick their values from a row of gauges."""
+    gauges = {name: name for name in _EVERYWHERE + _BY_KIND[kind]}
+    if kind in STORES:
+        gauges |= {"active_connections": "clients_active", "max_connections": "clients_max"}
+    elif pooled:
+        gauges |= {"active_connections": "pool_active", "max_connections": "pool_max"}
+    places = [field.name for field in fields(Gauges)]
+    return tuple(gauges), itemgetter(*map(places.index, gauges.values()))
 
 
-def _rate_of(now: GroupFrame, failure: Failure) -> float:
-    """Requests a second that are turned away at the door in one way."""
-    return tenths(now.rate * now.refused) if now.failures & failure else 0.0
+def _calls(scene: Scene, component: Component, tick: int) -> list[dict[str, Any]]:
+    rows = iter(call_rows(scene, component, tick))
+    return [
+        {
+            "service": callee.name,
+            "request_rate": now[0],
+            "error_rate": now[1],
+            "latency_ms": now[2],
+            "usual": {"request_rate": usual[0], "error_rate": usual[1], "latency_ms": usual[2]},
+        }
+        for callee, now, usual in zip(component.dependencies, rows, rows, strict=True)
+    ]
 
 
-def _call(scene: Scene, calls: list[int], tick: int) -> dict[str, float]:
-    rate, error, latency_s = traffic(scene, calls, tick)
-    return {"request_rate": tenths(rate), "error_rate": ratio(error), "latency_ms": milliseconds(latency_s)}
-
-
-def _version(scene: Scene, component: Component, group: GroupFrame) -> dict[str, Any]:
-    return {
-        "version": version(scene, component, group.revision),
-        "pods": group.count,
-        "error_rate": ratio(group.error),
-        "latency_p99_ms": milliseconds(p99_s(group)),
-    }
+def _versions(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
+    """While more than one revision runs, a dashboard tells them apart."""
+    groups = scene.history.groups(tick, component.groups)
+    if len({group.revision for group in groups}) == 1:
+        return {}
+    rows = [
+        {
+            "version": version(scene, component, group.revision),
+            "pods": group.count,
+            "error_rate": round(group.error, 3),
+            "latency_p99_ms": round(1000 * p99_s(group), 1),
+        }
+        for group in groups
+    ]
+    return {"versions": rows}

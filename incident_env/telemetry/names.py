@@ -1,4 +1,4 @@
-"""The incidental names and times of a scene: versions, pods, settings, the wall clock. None depends on a fault."""
+"""A scene's incidental names and times: versions, pods, settings, the date. None depends on a fault."""
 
 import time
 from functools import lru_cache

@@ -1,91 +1,62 @@
-"""A service at one tick, over all its replica groups, and its calls to another service."""
+"""Python's way to the gauges, and the status that they add up to."""
 
-import math
-from dataclasses import fields
-from functools import reduce
-from operator import or_
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from incident_env.engine.frames import GroupFrame, OperationFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
-from incident_env.engine.history import USUAL
 from incident_env.engine.latency import quantile_s
-from incident_env.engine.state import Failure
+from incident_env.engine.tables import array, table
 from incident_env.engine.tick import LATENCY_SLACK_S
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
+from incident_env.telemetry.gauges import CallGauges, Gauges, read_call_gauges, read_gauges
 
 Status = Literal["healthy", "degraded", "down"]
 
-QUIET_RATE = 0.05  # below this many requests a second, there are too few to measure
 
-_FIELDS = [field.name for field in fields(GroupFrame)]
-_SUMMED = ("count", "ready", "restarts", "rate", "backlog")
-_LARGEST = ("generation", "revision", "last_exit")
-
-
-class Traffic(NamedTuple):
-    """Calls to one service, as their caller sees them."""
-
-    rate: float
-    error: float
-    latency_s: float
+def gauge_rows(scene: Scene, component: Component, tick: int) -> list[tuple[Any, ...]]:
+    """The fields of `Gauges` at a tick, and then their usual values."""
+    out = table(Gauges, 2)
+    read_gauges(scene.world.services, scene.history.frames.groups, component.index, tick, out)
+    rows: list[tuple[Any, ...]] = array(out).tolist()
+    return rows
 
 
-def vitals(scene: Scene, component: Component, tick: int) -> GroupFrame:
-    groups = scene.history.groups(tick, component.groups)
-    whole = groups[0] if len(groups) == 1 else merge(groups)
-    if whole.rate < QUIET_RATE:
-        whole.error = whole.latency_s = whole.spread_s = 0.0
-    return whole
+def vitals(scene: Scene, component: Component, tick: int) -> Gauges:
+    return Gauges(*gauge_rows(scene, component, tick)[0])
 
 
-def merge(groups: list[GroupFrame]) -> GroupFrame:
-    """Traffic is spread evenly over ready pods, so every mean is weighted by them."""
-    ready = sum(group.ready for group in groups)
-    weights = [group.ready / ready if ready else float(group is groups[0]) for group in groups]
-    whole = GroupFrame(*[0] * len(_FIELDS))
-    for name in _FIELDS:
-        values = [getattr(group, name) for group in groups]
-        if name in _SUMMED or name in _LARGEST:
-            setattr(whole, name, sum(values) if name in _SUMMED else max(values))
-        else:
-            setattr(whole, name, sum(weight * value for weight, value in zip(weights, values, strict=True)))
-    whole.failures = reduce(
-        or_, (group.failures for group in groups if group.ready), 0 if ready else Failure.DOWN
-    )
-    square = sum(w * (g.latency_s**2 + g.spread_s**2) for w, g in zip(weights, groups, strict=True))
-    whole.spread_s = math.sqrt(max(square - whole.latency_s**2, 0.0))
-    return whole
+def call_rows(scene: Scene, component: Component, tick: int) -> list[tuple[float, float, float]]:
+    """The fields of `CallGauges` for each dependency in turn: at a tick, and then their usual values."""
+    out = table(CallGauges, 2 * len(component.dependencies))
+    read_call_gauges(scene.history.frames.calls, _wiring(component), tick, out)
+    rows: list[tuple[float, float, float]] = array(out).tolist()
+    return rows
 
 
-def traffic(scene: Scene, calls: list[int], tick: int) -> Traffic:
-    rate = errors = seconds = 0.0
-    for index in calls:
-        call = scene.history.call(tick, index)
-        rate += call.rate
-        errors += call.rate * call.error
-        seconds += call.rate * call.latency_s
-    return Traffic(rate, errors / rate, seconds / rate) if rate >= QUIET_RATE else Traffic(rate, 0.0, 0.0)
+@lru_cache(maxsize=4096)
+def _wiring(component: Component) -> NDArray[np.int32]:
+    pairs = [(call, peer) for peer, calls in enumerate(component.dependencies.values()) for call in calls]
+    return np.array(pairs, np.int32).reshape(-1, 2)
 
 
 def p99_s(frame: GroupFrame | OperationFrame) -> float:
     return quantile_s(frame.latency_s, frame.spread_s, 1.0 - LATE_OBJECTIVE)
 
 
-def is_slow(scene: Scene, latency_s: float, usual_s: float) -> bool:
+def slow_above_s(scene: Scene, usual_s: float) -> float:
     """By the standard that users hold the entry points to."""
-    return (
-        latency_s > usual_s + LATENCY_SLACK_S and latency_s > usual_s * scene.system.objectives.latency_factor
-    )
+    return max(usual_s + LATENCY_SLACK_S, usual_s * scene.system.objectives.latency_factor)
 
 
 def status(scene: Scene, component: Component, tick: int) -> Status:
-    now = vitals(scene, component, tick)
+    now, usual = (Gauges(*row) for row in gauge_rows(scene, component, tick))
     if now.ready == 0:
         return "down"
-    if now.ready < now.count or now.error > scene.system.objectives.error_rate:
-        return "degraded"
-    latency_s = p99_s(now)
-    slow = latency_s > LATENCY_SLACK_S and is_slow(scene, latency_s, p99_s(vitals(scene, component, USUAL)))
-    return "degraded" if slow else "healthy"
+    failing = now.error_rate > scene.system.objectives.error_rate
+    slow = now.latency_p99_ms / 1000 > slow_above_s(scene, usual.latency_p99_ms / 1000)
+    return "degraded" if now.ready < now.replicas or failing or slow else "healthy"

@@ -112,10 +112,10 @@ services:
     disk_used: 0.6
     operations:
       SELECT users: {cpu_ms: 5, wait_ms: 1}
-      SELECT sessions: {cpu_ms: 32, wait_ms: 2}
+      SELECT sessions: {cpu_ms: 40, wait_ms: 2}
       INSERT sessions: {cpu_ms: 6, wait_ms: 3, writes: true}
       SELECT orders: {cpu_ms: 9, wait_ms: 2}
-      SELECT products: {cpu_ms: 36, wait_ms: 2}
+      SELECT products: {cpu_ms: 44, wait_ms: 2}
       INSERT orders: {cpu_ms: 9, wait_ms: 3, writes: true}
       SELECT messages: {cpu_ms: 6, wait_ms: 1}
       INSERT messages: {cpu_ms: 5, wait_ms: 3, writes: true}

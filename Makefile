@@ -1,0 +1,46 @@
+# Every target builds .venv for itself, from any Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+
+# make run MODEL=openai/gpt-4o-mini plays with a language model; ARGS holds any other flags of `eval`.
+PLAYER := $(if $(MODEL),--model '$(MODEL)',--agent runbook)
+
+.PHONY: run test lint integration benchmarks
+
+run: .venv/.installed
+	$(BIN)/incident-env eval --suite classic $(PLAYER) $(ARGS)
+	$(BIN)/incident-env export sft_data/trajectories.jsonl --format chat --min-score 0.9 --out sft_data/sft.jsonl
+
+test: lint
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+integration: .venv/.installed-dev .venv/openenv/.installed
+	$(BIN)/pytest -q -m integration
+
+benchmarks: .venv/.installed
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/startup.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.installed
+
+# OpenEnv is large and pins much, so its real client gets an environment of its own.
+.venv/openenv/.installed: tests/integration/requirements.txt | $(BIN)/python
+	$(PYTHON) -m venv .venv/openenv
+	.venv/openenv/bin/pip install --quiet --requirement $<
+	touch $@

@@ -1,0 +1,174 @@
+"""A service's figures at one tick, over all its replica groups, rounded as a dashboard shows them.
+
+These are compiled because most steps of an episode read them.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incident_env.engine.frames import CallFrame, GroupFrame
+from incident_env.engine.harm import LATE_OBJECTIVE
+from incident_env.engine.history import USUAL
+from incident_env.engine.jit import entry_point, inlined, kernel
+from incident_env.engine.latency import quantile_s
+from incident_env.engine.state import Failure, Service
+from incident_env.engine.tables import Grid, Table
+
+QUIET_RATE = 0.05  # below this many requests a second, there are too few to measure
+THROTTLED_CPU = 0.99  # the kernel stops a container just short of its limit
+
+
+@dataclass(slots=True)
+class Gauges:
+    ready: int
+    replicas: int
+    restarts: int
+    failures: int  # Failure bits
+    request_rate: float
+    error_rate: float
+    latency_p99_ms: float
+    throttled_rate: float
+    tls_error_rate: float
+    cpu_pct: float
+    cpu_per_request: float  # in multiples of the usual
+    memory_pct: float
+    disk_pct: float
+    threads_active: int  # for each pod
+    threads_max: int
+    pool_active: int  # these and the rest are for all pods together
+    pool_max: int
+    pool_leaked: int
+    clients_active: int  # connections to a store
+    clients_max: int
+    clients_stale: int
+    queued_messages: int
+    cache_miss_rate: float
+    lock_wait_ms: float
+    clock_offset_s: int
+
+
+@dataclass(slots=True)
+class CallGauges:
+    """A service's calls to another, as it sees them."""
+
+    request_rate: float
+    error_rate: float
+    latency_ms: float
+
+
+@inlined
+def _rounded(value: float, per_unit: float) -> float:
+    return math.floor(value * per_unit + 0.5) / per_unit
+
+
+@inlined
+def _whole(value: float) -> int:
+    return math.floor(value + 0.5)
+
+
+@entry_point
+def read_gauges(
+    services: Table[Service], groups: Grid[GroupFrame], index: int, tick: int, out: Table[Gauges]
+) -> None:
+    """Fill two zeroed rows: the figures at `tick`, and the usual ones."""
+    _read(services, groups, index, tick, out[0])
+    _read(services, groups, index, USUAL, out[1])
+
+
+@kernel
+def _read(services: Table[Service], groups: Grid[GroupFrame], index: int, tick: int, out: Gauges) -> None:
+    service = services[index]
+    for group in range(service.first_group, service.end_group):
+        frame = groups[tick, group]
+        out.ready += frame.ready
+        out.replicas += frame.count
+        out.restarts += frame.restarts
+    _read_traffic(service, groups, tick, out)
+    _read_resources(service, groups, tick, out)
+    held = 0  # a store's connections that its clients have leaked
+    for client in services:
+        if client.pool_peer == index:
+            for group in range(client.first_group, client.end_group):
+                held += _leaked_connections(client, groups[tick, group])
+    out.clients_active = min(out.clients_active + held, int(service.threads) * out.ready)
+
+
+@inlined
+def _leaked_connections(service: Service, frame: GroupFrame) -> int:
+    return _whole(frame.leaked_connections * service.pool * frame.ready)
+
+
+@inlined
+def _read_traffic(service: Service, groups: Grid[GroupFrame], tick: int, out: Gauges) -> None:
+    rate = errors = seconds = square = throttled = handshakes = 0.0
+    for group in range(service.first_group, service.end_group):
+        frame = groups[tick, group]
+        group_rate = float(frame.rate)
+        rate += group_rate
+        errors += group_rate * frame.error
+        seconds += group_rate * frame.latency_s
+        square += group_rate * (frame.latency_s**2 + frame.spread_s**2)
+        throttled += group_rate * frame.refused if frame.failures & Failure.THROTTLED.value else 0.0
+        handshakes += group_rate * frame.refused if frame.failures & Failure.HANDSHAKE.value else 0.0
+        out.failures |= frame.failures if frame.ready or not out.ready else 0
+    out.request_rate = _rounded(rate, 10)
+    out.throttled_rate = _rounded(throttled, 10)
+    out.tls_error_rate = _rounded(handshakes, 10)
+    if rate >= QUIET_RATE:
+        mean_s = seconds / rate
+        spread_s = math.sqrt(max(square / rate - mean_s**2, 0.0))
+        out.error_rate = _rounded(errors / rate, 1000)
+        out.latency_p99_ms = _rounded(1000 * quantile_s(mean_s, spread_s, 1.0 - LATE_OBJECTIVE), 10)
+
+
+@inlined
+def _read_resources(service: Service, groups: Grid[GroupFrame], tick: int, out: Gauges) -> None:
+    cpu = work = memory = threads = hits = lock_wait_s = offset_s = disk = 0.0
+    for group in range(service.first_group, service.end_group):
+        frame = groups[tick, group]
+        weight = frame.ready / max(out.ready, 1)
+        cpu += weight * frame.cpu
+        work += weight * frame.work
+        memory += weight * frame.memory
+        threads += weight * frame.threads
+        hits += weight * frame.hit_rate
+        lock_wait_s += weight * frame.lock_wait_s
+        offset_s += weight * frame.clock_offset_s
+        disk = max(disk, frame.disk)
+        out.pool_active += math.ceil(frame.pool * service.pool * frame.ready)
+        out.pool_leaked += _leaked_connections(service, frame)
+        out.clients_stale += _whole(frame.leaked_threads * service.threads * frame.ready)
+        out.queued_messages += _whole(frame.backlog)
+    out.cpu_pct = _rounded(100 * min(cpu, THROTTLED_CPU), 10)
+    out.cpu_per_request = work
+    out.memory_pct = _rounded(100 * memory, 10)
+    out.disk_pct = _rounded(100 * disk, 10)
+    out.threads_max = int(service.threads)
+    out.threads_active = min(math.ceil(threads * service.threads), out.threads_max)
+    out.pool_max = int(service.pool) * out.replicas
+    out.clients_active = math.ceil(threads * service.threads * out.ready)
+    out.clients_max = out.threads_max * out.replicas
+    out.cache_miss_rate = _rounded(1.0 - hits, 1000)
+    out.lock_wait_ms = _rounded(1000 * lock_wait_s, 10)
+    out.clock_offset_s = _whole(offset_s)
+
+
+@entry_point
+def read_call_gauges(
+    calls: Grid[CallFrame], wiring: NDArray[np.int32], tick: int, out: Table[CallGauges]
+) -> None:
+    """`wiring` pairs calls with the peers that they add up to. Each peer has two zeroed rows: now and usual."""
+    for wire in range(len(wiring)):
+        for usual in range(2):
+            frame, row = calls[USUAL if usual else tick, wiring[wire, 0]], out[2 * wiring[wire, 1] + usual]
+            row.request_rate += frame.rate
+            row.error_rate += frame.rate * frame.error
+            row.latency_ms += frame.rate * frame.latency_s * 1000
+    for row in out:
+        per_request = 1.0 / row.request_rate if row.request_rate >= QUIET_RATE else 0.0
+        row.request_rate = _rounded(row.request_rate, 10)
+        row.error_rate = _rounded(row.error_rate * per_request, 1000)
+        row.latency_ms = _rounded(row.latency_ms * per_request, 10)
