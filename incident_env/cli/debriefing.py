@@ -1,7 +1,7 @@
 """What a player is told after an episode: the truth, feedback on each step, and the score's factors."""
 
 from incident_env.cli import terminal
-from incident_env.episode.records import Record, StepRecord
+from incident_env.episode.records import Record, Result, StepRecord
 
 
 def print_debriefing(record: Record) -> None:
@@ -20,10 +20,20 @@ def print_debriefing(record: Record) -> None:
     factors.add_row("pace", "1 up to half the step limit, 0.8 at the limit", f"{result.pace:.2f}")
     factors.add_row("score", "their product", f"{result.score:.2f}", style="bold")
     causes = " and ".join(f"{cause.fault_type} in {cause.service}" for cause in result.causes)
-    verdict = f"{'Solved' if result.success else 'Not solved'}. The cause: {causes or 'none, a false alarm'}."
+    verdict = f"{_verdict(result)}. The cause: {causes or 'none, a false alarm'}."
     console = terminal.console()
     console.print("", steps, "", factors, "")
     console.print(terminal.one_line(verdict), style="bold")
+
+
+def _verdict(result: Result) -> str:
+    if result.success:
+        return "Solved"
+    if not result.rca_correct:
+        return "Not solved"
+    return (
+        "Diagnosed, but a remedy hit a wrong service" if result.recovered else "Diagnosed, but not repaired"
+    )
 
 
 def _typed(step: StepRecord) -> str:

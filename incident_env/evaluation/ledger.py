@@ -53,7 +53,6 @@ def open_ledger(path: Path, run: Run, jobs: list[Job], on_wait: Callable[[], Non
     Commands that begin with the same job take turns, so that the later one pays for nothing twice. Those for
     other tasks or other seeds go on side by side.
     """
-    trajectories.prepare(path)
     lock = FileLock(path.resolve().parent / ".locks" / run_id(run=run.id, first=jobs[0]))
     try:
         held = lock.acquire(blocking=False)

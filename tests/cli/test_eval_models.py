@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -133,6 +135,17 @@ def test_a_judges_failure_loses_no_played_episode(cli, provider, recorded, answe
     assert (ran.code, [record["judge"] for record in recorded()]) == (code, judges)
     assert "wise" in ran.err
     assert code == 2 or ran.json["unjudged"] == ran.json["judge_errors"] == judges.count("rules")
+
+
+@pytest.mark.usefixtures("interruptible")
+def test_ctrl_c_while_the_judge_is_silent_keeps_the_episode(cli, line, provider, recorded):
+    def interrupt(_):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return provider.SILENCE
+
+    provider.script(RIGHT, interrupt)
+    assert cli(f"{line} --judge openai/wise").code == 130
+    assert [record["judge"] for record in recorded()] == ["rules"]
 
 
 def test_the_unit_of_work_can_be_sent_to_another_process(provider):

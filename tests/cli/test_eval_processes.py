@@ -4,6 +4,8 @@ import json
 import signal
 from pathlib import Path
 
+import pytest
+
 TASK = "eval --task task_cpu_spike --json"
 
 # Announces that it has reached its third episode, and stays there while the file `hold` exists.
@@ -29,6 +31,7 @@ def test_json_stands_alone_however_an_agent_prints(spawn, agent):
     assert all(word in err for word in ("one", "two", "three", "four"))
 
 
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_does_not_wait_for_the_agent_and_the_run_resumes(spawn, cli, agent, recorded):
     line = f"{TASK} --agent {agent(HELD)} --episodes 4"
     Path("hold").touch()

@@ -73,5 +73,13 @@ def test_running_out_of_steps(play, recorded):
     assert recorded()[0]["final_score"] == 0
 
 
+@pytest.mark.parametrize(
+    ("before", "verdict"),
+    [("", "but not repaired"), ("restart_service notification-service\n" + SOLUTION, "hit a wrong service")],
+)
+def test_a_right_diagnosis_that_is_no_success_says_why(play, before, verdict):
+    assert verdict in play(before + DECLARATION).out
+
+
 def test_an_unknown_task(play):
     assert play("", "--task task_cpu_spik").refused("task_cpu_spike")
