@@ -12,6 +12,7 @@ from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.sessions import Sessions
 
 _GOODBYE_S = 5  # the most that is spent on closing a socket whose client has stopped reading
+_CLOSED = (WebSocketDisconnect, RuntimeError)  # what a send raises, by which side closed the socket
 
 _log = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ class _Conversation:
             return Refusal(Reason.IDLE, f"the socket lay idle for {idle_s:g} s: connect again and reset")
         except Refusal as full:
             return full
-        except WebSocketDisconnect:
+        except _CLOSED:
             pass
         return None
 
@@ -110,7 +111,7 @@ def _frame(kind: str, data: object) -> str:
 
 
 async def _hang_up(socket: WebSocket, last_word: Refusal | None) -> None:
-    with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):  # the client may have gone already
+    with suppress(TimeoutError, *_CLOSED):
         async with asyncio.timeout(_GOODBYE_S):
             if last_word is not None:
                 await socket.send_text(last_word.frame())

@@ -3,6 +3,7 @@ from pathlib import Path
 import yaml
 from uvicorn.importer import import_from_string
 
+import incident_tasks
 from incident_env.rules import table
 from incident_env.server import app
 
@@ -37,3 +38,13 @@ def test_the_schemas_name_all_that_is_sent(server):
 def test_the_limits_in_force_are_stated(start):
     limits = {"max_sessions": 3, "max_finished_mb": 4, "max_message_kb": 5, "idle_timeout_s": 6}
     assert start(**limits).metadata()["limits"] == limits | {"max_depth": 32}
+
+
+def test_the_operators_own_tasks_are_listed_and_played(start, tmp_path):
+    shipped = Path(incident_tasks.__file__).parent / "classic/task_cpu_spike.yaml"
+    (tmp_path / "mine/classic").mkdir(parents=True)
+    (tmp_path / "mine/classic/task_mine.yaml").write_text(shipped.read_text())
+    server = start(catalog=tmp_path / "mine")
+
+    assert "task_mine" in [task["task_id"] for task in server.http.get("/tasks").json()["tasks"]]
+    assert server.solve(server.reset(task_id="task_mine"))["observation"]["result"]["success"]

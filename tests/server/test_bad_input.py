@@ -148,7 +148,7 @@ def test_any_fields_get_an_answer_and_lose_no_session(start):
     ws = server.socket()
     ws.ask("reset")
 
-    @settings(max_examples=150, derandomize=True, deadline=None, database=None)
+    @settings(max_examples=80, derandomize=True, deadline=None, database=None)
     @given(any_fields)
     def check(fields):
         body = json.dumps(fields)

@@ -5,12 +5,14 @@ import re
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from incident_env.cli import main
 from incident_env.episode.trajectories import read_records
+from incident_env.server import listening
 from incident_env.server.listening import is_exposed, listen
 
 
@@ -72,3 +74,16 @@ def test_a_bad_flag_or_a_taken_port_is_one_line(flag, said, tmp_path, monkeypatc
 )
 def test_a_server_is_exposed_off_loopback_with_no_token(address, token, exposed):
     assert is_exposed(address, token) is exposed
+
+
+def test_exposure_and_a_folder_that_takes_no_records_are_warnings(tmp_path, monkeypatch, capsys):
+    ran = []
+    monkeypatch.setattr(listening, "is_exposed", lambda *_: True)  # so that no test leaves loopback
+    monkeypatch.setattr(listening, "server_for", lambda _: SimpleNamespace(run=ran.append))
+    (tmp_path / "file").touch()
+
+    assert main(["serve", "--port=0", f"--out={tmp_path / 'file'}"]) == 0
+    exposed, unrecorded, _ = capsys.readouterr().err.splitlines()
+    assert "set --token" in exposed
+    assert "NOT be recorded" in unrecorded
+    assert ran

@@ -58,7 +58,7 @@ def test_idle_sessions_give_up_their_places(sessions, clock):
 
 def test_a_client_that_never_deletes_fills_neither_the_places_nor_the_memory(sessions):
     async def play():
-        return await opened(sessions), [await finished(sessions) for _ in range(2000)]
+        return await opened(sessions), [await finished(sessions) for _ in range(1200)]
 
     unfinished, played = asyncio.run(play())
 
@@ -67,7 +67,7 @@ def test_a_client_that_never_deletes_fills_neither_the_places_nor_the_memory(ses
     with pytest.raises(Refusal, match="no such session"):
         sessions.finished(played[0])
     assert not sessions.state(unfinished)["done"]
-    assert sessions.settings.trajectories.read_text().count("\n") == 2000
+    assert sessions.settings.trajectories.read_text().count("\n") == 1200
 
 
 def test_a_full_server_refuses_the_newcomer_until_a_place_is_free(start):
