@@ -22,7 +22,5 @@ def _imported() -> Any:
     import litellm
 
     litellm.suppress_debug_info = True  # or every failure prints advice on standard output
-    warnings.filterwarnings(
-        "ignore", "Item .* is using the `ReadOnly` qualifier"
-    )  # pydantic on litellm's types
+    warnings.filterwarnings("ignore", "Item .* `ReadOnly` qualifier")  # pydantic, about litellm's own types
     return litellm
