@@ -16,19 +16,19 @@ from incident_env import Observation
 from incident_env.catalog.loader import open_catalog
 from incident_env.evaluation.agents import find_agent
 
-ROUNDS = 9
-SEEDS = 25  # of each classic task
-CARTPOLE_STEPS = 20_000
+ROUNDS = 60
+SEEDS = 3  # of each task in a round
+CARTPOLE_STEPS = 3000
 
 Script = tuple[str, int, list[object]]  # a task, a seed and the actions
 
 
-def write_scripts(agent_name: str) -> list[Script]:
+def write_scripts(agent_name: str, tasks: list[str], seeds: range) -> list[Script]:
     """An agent's actions, worked out beforehand so that only the environment is timed."""
     env = gymnasium.make("IncidentResponse-v0")
     scripts = []
-    for task in open_catalog().suite("classic").tasks:
-        for seed in range(SEEDS):
+    for task in tasks:
+        for seed in seeds:
             agent, actions = find_agent(agent_name).make(), []
             text, info = env.reset(seed=seed, options={"task_id": task})
             while "result" not in info:
@@ -64,19 +64,23 @@ def steps_per_s(play: Callable[[], int]) -> float:
 def main() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    tasks = open_catalog().suite("classic").tasks
+    tasks = list(open_catalog().suite("classic").tasks)
     envs = {task: gymnasium.make("IncidentResponse-v0", task_id=task) for task in tasks}
-    players: dict[str, Callable[[], int]] = {"CartPole-v1": partial(balance, gymnasium.make("CartPole-v1"))}
+    cartpole = partial(balance, gymnasium.make("CartPole-v1"))
+    print(f"Medians of {ROUNDS} rounds, with text rendered and resets included:")
     for agent in ("runbook", "random"):
-        players[f"classic, {agent}'s actions"] = partial(replay, envs, write_scripts(agent))
-
-    rounds = [{name: steps_per_s(play) for name, play in players.items()} for _ in range(ROUNDS)]
-    print(f"Median of {ROUNDS} rounds, with text rendered and resets included:")
-    for name in players:
-        ratios = [speeds[name] / speeds["CartPole-v1"] for speeds in rounds]
-        speed = statistics.median(speeds[name] for speeds in rounds)
-        spread = f"{min(ratios):.3f} to {max(ratios):.3f}"
-        print(f"  {name:28}{speed:9,.0f} steps/s  {statistics.median(ratios):.3f} x CartPole ({spread})")
+        # Short rounds, each on new incidents and beside its own baseline, so that a busy host slows both.
+        rounds = [
+            write_scripts(agent, tasks, range(first, first + SEEDS))
+            for first in range(0, ROUNDS * SEEDS, SEEDS)
+        ]
+        pairs = [(steps_per_s(partial(replay, envs, scripts)), steps_per_s(cartpole)) for scripts in rounds]
+        ours, baseline = map(statistics.median, zip(*pairs, strict=True))
+        low, ratio, high = statistics.quantiles([speed / beside for speed, beside in pairs])
+        print(
+            f"  classic, {agent:8} {ours:6,.0f} steps/s, CartPole-v1 {baseline:7,.0f}:"
+            f" {ratio:.3f} x (quartiles {low:.3f} and {high:.3f})"
+        )
 
 
 if __name__ == "__main__":

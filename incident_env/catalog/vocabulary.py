@@ -1,6 +1,9 @@
-"""The words that catalogue files share with the engine."""
+"""The words that catalogue files, the engine and records have in common."""
 
 from enum import IntEnum
+from typing import Literal
+
+Status = Literal["healthy", "degraded", "down"]
 
 
 class Lever(IntEnum):

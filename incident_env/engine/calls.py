@@ -1,7 +1,5 @@
 """Latency and errors flow up the call graph. A time travels as its first two moments."""
 
-import math
-
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.jit import inlined
 from incident_env.engine.latency import cut_off
@@ -25,7 +23,6 @@ def flow_latency_up(world: World) -> None:
         operation = world.operations[index]
         service = world.services[operation.service]
         _make_calls(world, service, operation)
-        _answer(world, service, operation)
         off_cpu_s = operation.wait_s + operation.calls_s
         service.finished += operation.offered
         service.finished_ok += operation.offered * operation.calls_ok
@@ -61,8 +58,9 @@ def _in_group(service: Service, group: Group, operation: Operation) -> tuple[flo
 
 
 @inlined
-def _answer(world: World, service: Service, operation: Operation) -> None:
-    """The operation as its own service sees it: the network and its callers' patience play no part."""
+def own_view(world: World, operation: Operation) -> tuple[float, float, float]:
+    """Errors, mean time and variance as the service itself sees them: with no network, and no timeout."""
+    service = world.services[operation.service]
     succeeded = mean_s = square = 0.0
     for index in range(service.first_group, service.end_group):
         group = world.groups[index]
@@ -71,9 +69,7 @@ def _answer(world: World, service: Service, operation: Operation) -> None:
         succeeded += taken * (1.0 - group.dropped) * ok
         mean_s += taken * group_s
         square += taken * (group_s * group_s + variance)
-    operation.error = max(1.0 - succeeded, 0.0)
-    operation.latency_s = mean_s
-    operation.spread_s = math.sqrt(max(square - mean_s * mean_s, 0.0))
+    return max(1.0 - succeeded, 0.0), mean_s, max(square - mean_s * mean_s, 0.0)
 
 
 @inlined
@@ -88,7 +84,7 @@ def _network(group: Group) -> tuple[float, float]:
 
 
 @inlined
-def attempt(world: World, callee: Operation, timeout_s: float) -> tuple[float, float, float, float]:
+def _attempt(world: World, callee: Operation, timeout_s: float) -> tuple[float, float, float, float]:
     """One try at an operation, as its caller sees it: failures, timeouts, mean time and mean square."""
     service = world.services[callee.service]
     succeeded = timeouts = mean_s = square = 0.0
@@ -113,7 +109,7 @@ def attempt(world: World, callee: Operation, timeout_s: float) -> tuple[float, f
 @inlined
 def _call(world: World, call: Call, starved: float) -> tuple[float, float, float]:
     """Set the caller's view of a call, retries included. Returns attempts, time connected and variance."""
-    failure, timeouts, mean_s, square = attempt(world, world.operations[call.callee], call.timeout_s)
+    failure, timeouts, mean_s, square = _attempt(world, world.operations[call.callee], call.timeout_s)
     attempts = all_failed = 1.0
     for _ in range(call.retries):
         all_failed *= failure

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from incident_env.catalog.vocabulary import Lever, Spec
-from incident_env.engine.calls import own_time
+from incident_env.engine.calls import own_time, own_view
 from incident_env.engine.jit import inlined, kernel
 from incident_env.engine.state import Group, Service, World
 from incident_env.engine.stocks import success
@@ -76,9 +76,8 @@ def write_frame(world: World, frames: Frames) -> None:
         operation = world.operations[index]
         frame = frames.operations[row, index]
         frame.rate = operation.offered
-        frame.error = operation.error
-        frame.latency_s = operation.latency_s
-        frame.spread_s = operation.spread_s
+        frame.error, frame.latency_s, variance = own_view(world, operation)
+        frame.spread_s = math.sqrt(variance)
         for call_index in range(operation.first_call, operation.end_call):
             call = world.calls[call_index]
             call_frame = frames.calls[row, call_index]

@@ -1,10 +1,17 @@
 """What users feel, and whether their objectives hold."""
 
-from incident_env.engine.jit import inlined
+from incident_env.engine.calls import own_view
+from incident_env.engine.jit import entry_point, inlined
 from incident_env.engine.latency import cut_off
 from incident_env.engine.state import TICK_S, Service, World
 
 LATE_OBJECTIVE = 0.01  # the latency objective is on the 99th percentile
+LATENCY_SLACK_S = 0.1  # no user notices less
+
+
+@entry_point
+def slow_above_s(usual_s: float, factor: float) -> float:
+    return max(usual_s * factor, usual_s + LATENCY_SLACK_S)
 
 
 @inlined
@@ -23,12 +30,10 @@ def add_up_harm(world: World) -> None:
     hurt = False
     for operation in world.operations:
         if operation.outside_rate > 0.0:
-            operation.late = cut_off(
-                operation.latency_s, operation.spread_s**2, operation.latency_objective_s
-            )[0]
-            bad = operation.error + (1.0 - operation.error) * operation.late
-            clock.harm += operation.offered * bad * TICK_S
-            hurt |= operation.error > clock.error_objective or operation.late > LATE_OBJECTIVE
+            error, mean_s, variance = own_view(world, operation)
+            operation.late = cut_off(mean_s, variance, operation.latency_objective_s)[0]
+            clock.harm += operation.offered * (error + (1.0 - error) * operation.late) * TICK_S
+            hurt |= error > clock.error_objective or operation.late > LATE_OBJECTIVE
     for service in world.services:
         if service.queue_limit > 0.0 and lag_s(world, service) > service.lag_objective_s:
             clock.harm += service.offered * TICK_S

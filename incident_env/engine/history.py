@@ -4,7 +4,7 @@ from itertools import starmap
 
 from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
 from incident_env.engine.state import World
-from incident_env.engine.tables import array, grid
+from incident_env.engine.tables import array, extend, grid
 
 USUAL = 0  # the tick that holds the healthy steady state
 
@@ -23,8 +23,8 @@ class History:
         """Make room up to `last_tick`, so that the ring never wraps."""
         if last_tick >= len(self.frames.groups):
             ticks = last_tick + max(_SPARE_TICKS, last_tick // 8)
-            for rows in map(array, self.frames):
-                rows.resize((ticks, rows.shape[1]), refcheck=False)  # reads copy, so no view outlives this
+            groups, operations, calls = self.frames
+            self.frames = Frames(extend(groups, ticks), extend(operations, ticks), extend(calls, ticks))
 
     def groups(self, tick: int, span: slice) -> list[GroupFrame]:
         return list(starmap(GroupFrame, array(self.frames.groups)[tick, span].tolist()))

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
@@ -17,7 +17,13 @@ from numba.core.compiler_lock import global_compiler_lock
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 _PACKAGE = Path(__file__).parent.parent
-_SOURCES = ("catalog/vocabulary.py", "engine/*.py", "rules/*.py", "telemetry/gauges.py")
+_SOURCES = (
+    "catalog/vocabulary.py",
+    "engine/*.py",
+    "rules/*.py",
+    "incidents/staging.py",
+    "telemetry/gauges.py",
+)
 
 # Kernels allocate nothing, so Numba's reference counting is off: it would cost more than the physics.
 # Nor do they use fastmath or the C library, so every machine computes the same bits.
@@ -42,6 +48,23 @@ def entry_point(function: _Function) -> _Function:
     # Our loops are short and stride over records, so vector code for them is a third slower.
     dispatcher.compile = _numba_setting("LOOP_VECTORIZE", 0)(dispatcher.compile)
     return cast(_Function, dispatcher)
+
+
+def direct(entry: _Function) -> _Function:
+    """An entry point for a caller whose argument types never vary.
+
+    Working out the types of a dozen record arrays takes Numba longer than a step's physics, so this does it
+    on the first call only.
+    """
+    compiled = None
+
+    def call(*arguments: object) -> object:
+        nonlocal compiled
+        if compiled is None:
+            compiled = cast(Any, entry).compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(_Function, call)
 
 
 @contextlib.contextmanager

@@ -23,6 +23,15 @@ def _decay(x: float) -> float:
 
 
 @inlined
+def _log(x: float) -> float:
+    """log(x) for x of 1 or more, likewise."""
+    for _ in range(5):
+        x = math.sqrt(x)
+    z = (x - 1.0) / (x + 1.0)
+    return 64.0 * z * (1.0 + z * z * (1.0 / 3.0 + z * z * (1.0 / 5.0 + z * z / 7.0)))
+
+
+@inlined
 def _cut_phase(floor_s: float, scale_s: float, limit_s: float) -> tuple[float, float, float]:
     if limit_s <= floor_s:
         return 1.0, limit_s, limit_s * limit_s
@@ -55,7 +64,9 @@ def cut_off(mean_s: float, variance: float, limit_s: float) -> tuple[float, floa
 
 @entry_point
 def quantile_s(mean_s: float, spread_s: float, share: float) -> float:
-    """The latency that `share` of requests stay under, by bisection."""
+    """The latency that `share` of requests stay under."""
+    if spread_s <= mean_s:
+        return mean_s + spread_s * (_log(1.0 / (1.0 - share)) - 1.0)
     low_s, high_s = 0.0, mean_s + spread_s / math.sqrt(1.0 - share)  # Chebyshev's bound
     for _ in range(20):
         middle_s = 0.5 * (low_s + high_s)

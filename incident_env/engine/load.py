@@ -2,7 +2,7 @@
 
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.jit import inlined
-from incident_env.engine.noise import jitter
+from incident_env.engine.noise import TRAFFIC_STREAMS, jitter
 from incident_env.engine.state import World
 
 TRAFFIC_NOISE = 0.10  # standard deviation in a tick, as a share of the rate
@@ -25,7 +25,7 @@ def flow_load_down(world: World) -> None:
         service = world.services[operation.service]
         if operation.outside_rate > 0.0:
             surge = 1.0 + world.groups[service.first_group].levers[Lever.TRAFFIC]
-            noise = 1.0 + clock.noise * TRAFFIC_NOISE * jitter(clock.key, index, clock.tick)
+            noise = 1.0 + clock.noise * TRAFFIC_NOISE * jitter(clock.key, TRAFFIC_STREAMS + index, clock.tick)
             operation.offered += operation.outside_rate * clock.traffic * surge * noise
         operation.admitted = operation.offered * service.admit
         service.offered += operation.offered

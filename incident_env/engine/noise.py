@@ -7,6 +7,16 @@ import numpy as np
 from incident_env.engine.jit import entry_point, inlined
 from incident_env.engine.tables import Vector
 
+# Each purpose has streams of its own, so that a change to one moves no other. A row adds its index.
+SCENARIO_STREAM = 0
+ONSET_STREAM = 1
+TRAFFIC_STREAMS = 1 << 32
+WORK_STREAMS = 2 << 32
+CRASH_STREAMS = 3 << 32
+FAULT_STREAMS = 4 << 32
+RELEASE_STREAMS = 5 << 32
+LOG_STREAMS = 6 << 32
+
 # The constants of SplitMix64.
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)

@@ -4,7 +4,7 @@ import math
 
 from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.engine.jit import entry_point, inlined, kernel
-from incident_env.engine.noise import uniform
+from incident_env.engine.noise import CRASH_STREAMS, uniform
 from incident_env.engine.state import TICK_S, Exit, Group, Service, World
 
 # As in Kubernetes.
@@ -13,8 +13,6 @@ LONGEST_BACKOFF_S = 300.0
 BACKOFF_FORGOTTEN_S = 600.0
 AUTOSCALER_TOLERANCE = 0.1
 AUTOSCALER_TICKS = 4
-
-_CRASH_STREAM = 1 << 20
 
 
 @entry_point
@@ -101,7 +99,7 @@ def run_pods(world: World) -> None:
             crash = group.levers[Lever.CRASH]
             if group.memory >= 1.0:
                 _kill(world.services[group.service], group, Exit.OUT_OF_MEMORY.value)
-            elif crash > 0.0 and uniform(clock.key, _CRASH_STREAM + index, clock.tick) < crash:
+            elif crash > 0.0 and uniform(clock.key, CRASH_STREAMS + index, clock.tick) < crash:
                 _kill(world.services[group.service], group, Exit.ERROR.value)
         group.starting_s = max(group.starting_s - TICK_S, 0.0)
     if clock.tick % AUTOSCALER_TICKS == 0:

@@ -4,7 +4,7 @@ import math
 
 from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.engine.jit import inlined
-from incident_env.engine.noise import jitter
+from incident_env.engine.noise import WORK_STREAMS, jitter
 from incident_env.engine.state import NONE, TICK_S, Failure, Group, Service, World
 
 WORK_NOISE = 0.12  # standard deviation of the CPU per request in a tick, as a share of it
@@ -16,8 +16,6 @@ LONGEST_PAUSE_S = 2.0  # that such stalls add to a request
 CLOCK_LEEWAY_S = 60.0  # that signed timestamps are allowed
 TOKEN_LIFE_S = 900.0
 NOTICEABLE = 0.002  # a smaller share of failures leaves no trace
-
-_WORK_STREAM = 2 << 20
 
 
 @inlined
@@ -38,7 +36,7 @@ def serve_load(world: World) -> None:
                 group.share = (group.count - group.starting) / ready
             else:
                 group.share = 1.0 if index == service.first_group else 0.0
-            noise = 1.0 + clock.noise * WORK_NOISE * jitter(clock.key, _WORK_STREAM + index, clock.tick)
+            noise = 1.0 + clock.noise * WORK_NOISE * jitter(clock.key, WORK_STREAMS + index, clock.tick)
             group.work = (1.0 + group.levers[Lever.CPU_WORK]) * noise
             group.failures = 0
             _refuse(service, group)

@@ -48,6 +48,7 @@ class Clock:
     noise: float  # 1 as a rule; 0 gives the steady state
     traffic: float  # multiplies all outside traffic
     error_objective: float  # the share of an entry point's requests that may fail
+    latency_factor: float  # how many times its usual 99th percentile it may take
     hurt_ticks: int  # how many ticks in a row some objective has been missed
     harm: float  # user requests that have failed or come too late
 
@@ -149,9 +150,6 @@ class Operation:
     calls_s: float  # time in its calls: mean and variance
     calls_variance: float
     calls_ok: float  # share whose hard dependencies all answered
-    error: float  # as its own service sees it
-    latency_s: float
-    spread_s: float
     late: float  # an entry point's share of requests that miss the latency objective
 
 

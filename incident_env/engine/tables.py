@@ -50,12 +50,18 @@ def _dtype_of(row: Any) -> np.dtype[np.void]:
     )
 
 
+# NumPy zeroes and copies records field by field, which is many times slower than handling their bytes.
+_over: Callable[..., Any] = np.ndarray
+
+
 def table(row: Callable[..., _Row], length: int) -> Table[_Row]:
-    return cast(Table[_Row], np.zeros(length, _dtype_of(row)))
+    dtype = _dtype_of(row)
+    return cast("Table[_Row]", _over(length, dtype, bytearray(length * dtype.itemsize)))
 
 
 def grid(row: Callable[..., _Row], ticks: int, length: int) -> Grid[_Row]:
-    return cast(Grid[_Row], np.zeros((ticks, length), _dtype_of(row)))
+    dtype = _dtype_of(row)
+    return cast("Grid[_Row]", _over((ticks, length), dtype, bytearray(ticks * length * dtype.itemsize)))
 
 
 def array(rows: Table[Any] | Grid[Any]) -> NDArray[Any]:
@@ -64,9 +70,22 @@ def array(rows: Table[Any] | Grid[Any]) -> NDArray[Any]:
 
 
 def duplicate(rows: Table[_Row]) -> Table[_Row]:
-    """Copy a table as bytes: NumPy copies records field by field, which is twenty times slower."""
     source = array(rows)
-    return cast(Table[_Row], np.frombuffer(bytearray(source.tobytes()), source.dtype))
+    return cast("Table[_Row]", _over(source.shape, source.dtype, bytearray(source.tobytes())))
+
+
+def select(rows: Table[_Row], indices: list[int]) -> Table[_Row]:
+    source = array(rows)
+    memory, size = source.tobytes(), source.itemsize
+    chosen = bytearray().join([memory[index * size : (index + 1) * size] for index in indices])
+    return cast("Table[_Row]", _over(len(indices), source.dtype, chosen))
+
+
+def extend(rows: Grid[_Row], ticks: int) -> Grid[_Row]:
+    source = array(rows)
+    memory = bytearray(ticks * source.shape[1] * source.itemsize)
+    memory[: source.nbytes] = source.tobytes()
+    return cast("Grid[_Row]", _over((ticks, source.shape[1]), source.dtype, memory))
 
 
 def fill(rows: Table[Any], index: int, **fields: object) -> None:

@@ -1,10 +1,12 @@
 """A tick, as the ordered list of its phases."""
 
+import math
+
 from incident_env.catalog.vocabulary import Spec
-from incident_env.engine.calls import flow_latency_up
+from incident_env.engine.calls import flow_latency_up, own_view
 from incident_env.engine.faults import set_levers
 from incident_env.engine.frames import Frames, write_frame
-from incident_env.engine.harm import add_up_harm
+from incident_env.engine.harm import LATE_OBJECTIVE, add_up_harm, slow_above_s
 from incident_env.engine.jit import entry_point, kernel
 from incident_env.engine.latency import quantile_s
 from incident_env.engine.load import flow_load_down
@@ -14,7 +16,6 @@ from incident_env.engine.state import World
 from incident_env.engine.stocks import move_stocks
 
 SETTLING_TICKS = 3  # fanout, then load, then holding times
-LATENCY_SLACK_S = 0.1  # no user notices less
 
 
 @kernel
@@ -37,7 +38,16 @@ def advance(world: World, ticks: int, frames: Frames) -> None:
 
 
 @entry_point
-def settle(world: World, latency_factor: float, frames: Frames) -> None:
+def advance_until_hurt(world: World, hurt_ticks: int, frames: Frames) -> bool:
+    """Until users have been hurt for some ticks in a row. False if the frames ran out first."""
+    clock = world.clock[0]
+    while clock.hurt_ticks < hurt_ticks and clock.tick + 1 < len(frames.groups):
+        advance(world, 1, frames)
+    return clock.hurt_ticks >= hurt_ticks
+
+
+@entry_point
+def settle(world: World, frames: Frames) -> None:
     """Bring a new world to its steady state, take that as usual, and write it as frame 0."""
     clock = world.clock[0]
     noise, clock.noise = clock.noise, 0.0
@@ -49,5 +59,6 @@ def settle(world: World, latency_factor: float, frames: Frames) -> None:
         service.usual_pod_rate = service.offered / max(service.spec[Spec.REPLICAS], 1.0)
     for operation in world.operations:
         if operation.outside_rate > 0.0:
-            usual_s = quantile_s(operation.latency_s, operation.spread_s, 0.99)
-            operation.latency_objective_s = max(usual_s * latency_factor, usual_s + LATENCY_SLACK_S)
+            _, mean_s, variance = own_view(world, operation)
+            usual_s = quantile_s(mean_s, math.sqrt(variance), 1.0 - LATE_OBJECTIVE)
+            operation.latency_objective_s = slow_above_s(usual_s, clock.latency_factor)

@@ -54,6 +54,9 @@ class Action(NamedTuple):
         return fields | {"fault_type": self.fault_type} if self.fault_type else fields
 
 
+_FIELDS = frozenset(Action._fields)
+
+
 class Unreadable(NamedTuple):
     """Something that is not a JSON object at all: a format error."""
 
@@ -63,12 +66,12 @@ class Unreadable(NamedTuple):
 
 def read_action(sent: object) -> Action | Unreadable:
     """Read anything as an action, without raising. Whether its names exist is the sandbox's business."""
+    if isinstance(sent, (dict, Mapping)):
+        return _from_fields(sent)
     if isinstance(sent, Action | Unreadable):
         return sent
     if isinstance(sent, IncidentAction):
         return _from_fields(dict(sent))
-    if isinstance(sent, Mapping):
-        return _from_fields(sent)
     if isinstance(sent, bytes):
         return _from_text(sent[: MAX_ACTION_CHARS + 1].decode(errors="replace"))
     if isinstance(sent, str):
@@ -89,24 +92,22 @@ def _from_text(text: str) -> Action | Unreadable:
 
 
 def _from_fields(fields: Mapping[Any, object]) -> Action:
-    named = {key.strip().lower(): value for key, value in fields.items() if isinstance(key, str)}
-    return Action(
-        _name(named.get("action_type")), _names(named.get("target")), _names(named.get("fault_type"))
-    )
+    if not fields.keys() <= _FIELDS:
+        fields = {key.strip().lower(): value for key, value in fields.items() if isinstance(key, str)}
+    get = fields.get
+    return Action(_name(get("action_type")), _names(get("target")), _names(get("fault_type")))
 
 
 def _names(value: object) -> str:
-    if isinstance(value, list | tuple):
-        value = ",".join(_name(item) for item in value[:MAX_FIELD_ITEMS])
+    if isinstance(value, (list, tuple)):
+        value = ",".join(map(_name, value[:MAX_FIELD_ITEMS]))
     return _name(value)
 
 
 def _name(value: object) -> str:
-    if value is None:
-        return ""
-    if not isinstance(value, str):
-        return f"<{type(value).__name__.lower()}>"
-    return _printable(value.strip()).lower().rstrip()
+    if isinstance(value, str):
+        return _printable(value.strip()).lower().rstrip()
+    return "" if value is None else f"<{type(value).__name__.lower()}>"
 
 
 _UNPRINTABLE = re.compile(r"[^ -~]")

@@ -4,18 +4,18 @@ from functools import lru_cache
 from numbers import Integral
 
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode import views
+from incident_env.episode import records, views
 from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable, read_action
 from incident_env.episode.arguments import MAX_SEED, Arguments
 from incident_env.episode.declaration import read_declaration
 from incident_env.episode.grader import Grader
+from incident_env.episode.recording import Played, health_of, step_records
 from incident_env.episode.records import Record, Result
 from incident_env.episode.sandbox import BadAction, Sandbox, View
-from incident_env.episode.transcript import Transcript
 from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver, InputError, unknown_name
 from incident_env.incidents.draws import key_of
-from incident_env.incidents.incident import start_incident
+from incident_env.incidents.incident import scenario_of
 from incident_env.rules.ledger import Event
 from incident_env.rules.moves import Move, Verb
 from incident_env.telemetry.alerts import alerts
@@ -49,18 +49,16 @@ def shows_rewards(arguments: Arguments) -> bool:
 
 class Episode:
     def __init__(self, arguments: Arguments, seed: int) -> None:
-        if not isinstance(seed, int | Integral) or not 0 <= int(seed) <= MAX_SEED:
+        if not isinstance(seed, (int, Integral)) or not 0 <= int(seed) <= MAX_SEED:
             raise InputError(f"seed must be a whole number from 0 to {MAX_SEED}")
         self.arguments, self.seed = resolve(arguments), int(seed)
-        catalog = open_catalog(arguments.catalog)
-        task = catalog.task(arguments.task_id)
+        scenario = scenario_of(open_catalog(arguments.catalog), arguments.task_id)
+        task = scenario.task
         self.max_steps = arguments.max_steps or task.max_steps
-        self.steps = 0
+        self._actions: list[Action | Unreadable] = []
         self.result: Result | None = None
 
-        incident = start_incident(
-            catalog, task, key_of(task.id, arguments.split, arguments.salt or "", self.seed)
-        )
+        incident = scenario.start(key_of(task.id, arguments.split, arguments.salt or "", self.seed))
         self._family = task.family
         self._sandbox = Sandbox(incident.scene, task.actions)
         self._grader = Grader(
@@ -77,7 +75,10 @@ class Episode:
         }
         self.alert = views.alert_text(data)
         self.briefing = Transition(views.briefing_text(data), data)
-        self._transcript = Transcript(incident.scene, self.briefing)
+
+    @property
+    def steps(self) -> int:
+        return len(self._actions)
 
     @property
     def done(self) -> bool:
@@ -87,23 +88,47 @@ class Episode:
         """Play whatever was sent. A bad action costs a step, and its observation says what is wrong."""
         if self.result is not None:
             raise EpisodeOver("the episode is over; reset to start another")
-        action = read_action(sent)
-        view, reward, event = self._play(action)
-        self.steps += 1
-        transition = Transition(view.message, view.data, reward, self.steps)
-        if event == Event.DECLARED or self.steps == self.max_steps:
-            transition.result = self.result = self._grader.result(self._family.fault_types)
-            transition.terminated = event == Event.DECLARED
-            transition.truncated = not transition.terminated
-        if transition.truncated:
-            transition.message += "\nThat was the last step, and no cause was declared."
-        self._transcript.add(action, event, transition)
-        return transition
+        return self._take(read_action(sent))[0]
 
     def record(self, agent: str, run_id: str | None = None, trial: int = 0) -> Record:
+        """An episode keeps only its actions, and plays them again for its record."""
         if self.result is None:
             raise InputError("only a finished episode has a record")
-        return self._transcript.record(self.arguments, self.seed, self.result, agent, run_id, trial)
+        twin = Episode(self.arguments, self.seed)
+        scene = twin._sandbox.scene
+        first_health = health_of(scene)
+        played = [Played(action, *twin._take(action), health_of(scene)) for action in self._actions]
+        steps = step_records(played, first_health, self.result)
+        arguments = self.arguments.recorded()
+        of_run = arguments | {"task_id": None, "max_steps": None}  # a run may span tasks
+        return Record(
+            run_id=run_id or records.run_id(agent=agent, arguments=of_run),
+            task_id=self.arguments.task_id,
+            split=self.arguments.split,
+            seed=self.seed,
+            trial=trial,
+            agent=agent,
+            arguments=arguments,
+            briefing=twin.briefing.message,
+            briefing_data=twin.briefing.data,
+            health=first_health,
+            steps=steps,
+            total_reward=round(sum(step.reward for step in steps), 6),
+            final_score=self.result.score,
+            rca_correct=self.result.rca_correct,
+            result=self.result,
+        )
+
+    def _take(self, action: Action | Unreadable) -> tuple[Transition, Event]:
+        (message, data), reward, event = self._play(action)
+        self._actions.append(action)
+        steps, declared = len(self._actions), event is Event.DECLARED
+        if not declared and steps < self.max_steps:
+            return Transition(message, data, reward, steps), event
+        self.result = self._grader.result(self._family.fault_types)
+        if not declared:
+            message += "\nThat was the last step, and no cause was declared."
+        return Transition(message, data, reward, steps, declared, not declared, self.result), event
 
     def _play(self, action: Action | Unreadable) -> tuple[View, float, Event]:
         if isinstance(action, Unreadable):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import array, table
 from incident_env.episode.records import Cause, Result
@@ -12,7 +13,9 @@ from incident_env.rules.step import step
 
 Claim = tuple[int, int]  # a service and a fault type
 
-_DIGITS = 6  # of a reward or a score
+_step = direct(step)
+_RESULT = array(table(Sheet, 0))[["score", "success", "recovered", "found", "care", "pace"]].dtype
+_EVENTS = tuple(Event)
 
 
 class Grader:
@@ -43,20 +46,20 @@ class Grader:
     def step(self, move: Move) -> tuple[float, Event]:
         scene = self._scene
         scene.history.reserve(scene.tick + REMEDY_TICKS)
-        reward, event = step(scene.world, scene.history.frames, self._truth, self._ledger, move)
-        return round(reward, _DIGITS), Event(event)
+        reward, event = _step(scene.world, scene.history.frames, self._truth, self._ledger, move)
+        return reward, _EVENTS[event]
 
     def result(self, fault_types: Sequence[str]) -> Result:
-        sheet = Sheet(*array(self._ledger.sheet).item())
+        score, success, recovered, found, care, pace = array(self._ledger.sheet).view(_RESULT).item()
         services = list(self._scene.system.components)
         return Result(
-            score=round(sheet.score, _DIGITS),
-            success=sheet.success,
-            rca_correct=sheet.found == 1.0,
-            recovered=sheet.recovered,
-            found=round(sheet.found, _DIGITS),
-            care=round(sheet.care, _DIGITS),
-            pace=round(sheet.pace, _DIGITS),
+            score=score,
+            success=success,
+            rca_correct=found == 1.0,
+            recovered=recovered,
+            found=found,
+            care=care,
+            pace=pace,
             causes=[
                 Cause(service=services[service], fault_type=fault_types[fault_type])
                 for _, service, fault_type, _ in array(self._truth).tolist()

@@ -6,12 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from incident_env.catalog.vocabulary import Status
 from incident_env.episode.actions import Action, Unreadable, read_action
 from incident_env.version import WORLD_VERSION
 
 FORMAT = 1
-
-Status = Literal["healthy", "degraded", "down"]
 
 
 class Cause(BaseModel):

@@ -1,11 +1,16 @@
 """Observations as text. Each is written from its data alone, so the two say the same."""
 
 from collections.abc import Mapping
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 from incident_env.episode.actions import ACTION_TYPES
 
 Data = dict[str, Any]
+
+# Spelling a float is the dearest part of a dashboard, and rounded figures recur.
+_spelled = lru_cache(maxsize=4096, typed=True)(repr)
 
 _CLASSIC_RULES = "Classic rules: naming the right service is enough, and fault_type may be left out."
 
@@ -31,8 +36,8 @@ def alert_text(data: Data) -> str:
 
 
 def metrics_text(data: Data) -> str:
-    lines = [f"Metrics of {data['service']}, with usual values in brackets:"]
-    lines += [f"  {name}: {data[name]} ({usual})" for name, usual in data["usual"].items()]
+    figures = _beside_usual(data, "{}: %s (%s)", "\n  ")
+    lines = [f"Metrics of {data['service']}, with usual values in brackets:\n  {figures}"]
     for row in data.get("versions", ()):
         lines.append(f"Version {row['version']}: {_pairs(row, 'version')}")
     for call in data["calls"]:
@@ -89,8 +94,15 @@ def _pairs(row: Mapping[str, object], but: str) -> str:
     return ", ".join([f"{name} {value}" for name, value in row.items() if name != but])
 
 
-def _beside_usual(row: Data) -> str:
-    return ", ".join([f"{name} {row[name]} ({usual})" for name, usual in row["usual"].items()])
+def _beside_usual(row: Data, each: str = "{} %s (%s)", between: str = ", ") -> str:
+    usual = row["usual"]
+    figures = chain(*zip(map(row.get, usual), usual.values(), strict=True))
+    return _form(each, between, *usual) % tuple(map(_spelled, figures))
+
+
+@cache
+def _form(each: str, between: str, *names: str) -> str:
+    return between.join(map(each.format, names))
 
 
 def _pods(count: int) -> str:

@@ -1,6 +1,5 @@
 """One agent playing one episode, in this process or on a server."""
 
-import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
@@ -48,9 +47,7 @@ def _open_episode(
 
 
 def _observation(transition: Transition | RemoteTransition, rewarded: bool) -> Observation:
-    # A copy, so that an agent which edits what it is shown, say by popping a list, does not edit the record.
-    data = json.loads(json.dumps(transition.data))
-    return Observation(transition.message, data, transition.reward if rewarded else None)
+    return Observation(transition.message, transition.data, transition.reward if rewarded else None)
 
 
 def _as_json_value(sent: object) -> dict[str, str] | str:

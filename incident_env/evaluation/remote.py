@@ -38,13 +38,15 @@ class Server:
             raise InputError("the token holds a line break or another character that no token has")
         return cls(url, token or None)
 
-    def has_private_test_set(self) -> bool:
+    def has_private_test_set(self, catalog_digest: str) -> bool:
         """Also finds out, before anyone plays, whether this is a server that simulates our world."""
         about = self.call("GET", "/metadata")
         if "world_version" not in about:
             raise InputError(f"{self.url} is not an incident-env server")
         if about["world_version"] != WORLD_VERSION:
             raise InputError(f"{self.url} has world_version {about['world_version']}, not {WORLD_VERSION}")
+        if about.get("catalog_digest") != catalog_digest:
+            raise InputError(f"{self.url} has another catalogue: give the same --catalog here and there")
         return bool(about.get("private_test_set"))
 
     def call(self, method: str, route: str, body: object = None, session_id: str = "") -> dict[str, Any]:
@@ -91,7 +93,6 @@ class RemoteEpisode:
         fields = arguments.model_dump(exclude={"catalog"}, exclude_none=True)
         reply = server.call("POST", "/reset", fields | {"seed": seed, "agent": agent[:200]})
         self._server = server
-        self._has_own_catalog = arguments.catalog is not None
         self._session_id: str = reply["session_id"]
         self.briefing = self._hear(reply)
 
@@ -102,8 +103,6 @@ class RemoteEpisode:
 
     def record(self, agent: str, run_id: str, trial: int) -> Record:
         record = Record.model_validate(self._server.call("GET", "/record", session_id=self._session_id))
-        if bool(record.arguments.get("catalog")) != self._has_own_catalog:
-            raise InputError(f"give --catalog here and to {self._server.url} alike, or to neither")
         return record.model_copy(update={"agent": agent, "run_id": run_id, "trial": trial})
 
     def close(self) -> None:
@@ -137,6 +136,6 @@ def _client(server: Server) -> "httpx.Client":
         headers=headers | ({"Authorization": f"Bearer {server.token}"} if server.token else {}),
         timeout=httpx.Timeout(_TIMEOUT_S, connect=_CONNECT_TIMEOUT_S),
         limits=httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_S),
-        trust_env=urlsplit(server.url).hostname
-        not in _LOOPBACK,  # no proxy can reach this machine's loopback
+        # No proxy can reach this machine's loopback.
+        trust_env=urlsplit(server.url).hostname not in _LOOPBACK,
     )

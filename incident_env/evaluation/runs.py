@@ -47,11 +47,9 @@ class Run:
         if judge:
             endpoints(judge)  # a judge with no key would otherwise be found out only after an episode
         # Where episodes are played decides nothing, and a catalogue counts by its content, not its place.
-        conditions = arguments.recorded() | {
-            "task_id": None,
-            "catalog": open_catalog(arguments.catalog).digest(),
-        }
-        if server and server.has_private_test_set() and arguments.split == "test":
+        digest = open_catalog(arguments.catalog).digest()
+        conditions = arguments.recorded() | {"task_id": None, "catalog": digest}
+        if server and server.has_private_test_set(digest) and arguments.split == "test":
             conditions["salt_hash"] = server.url  # the nearest that we have to the salt which it keeps
         identity = run_id(agent=agent.identity(), arguments=conditions, judge=judge and judge.identity())
         return cls(identity, agent, arguments, judge, server)

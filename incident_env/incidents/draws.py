@@ -1,13 +1,14 @@
 """Random choices that are the same on every machine and under every release of NumPy."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain, count
 from typing import TypeVar
 
 import numpy as np
 
-from incident_env.engine.noise import fill_uniform
+from incident_env.engine.noise import SCENARIO_STREAM, fill_uniform
 
 _Item = TypeVar("_Item")
 
@@ -19,26 +20,23 @@ def key_of(*parts: object) -> int:
     return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest()) >> 1
 
 
-def _uniforms(key: int, stream: int) -> Iterator[float]:
+def _block(key: int, stream: int, first: int) -> list[float]:
     block = np.empty(_BLOCK)
-    for first in count(0, _BLOCK):
-        fill_uniform(key, stream, first, block)
-        yield from block.tolist()
+    fill_uniform(key, stream, first, block)
+    return block.tolist()
 
 
 class Draws:
-    """One stream of a key's numbers. Each purpose has its own, so that a change to one moves no other."""
+    """One stream of a key's numbers."""
 
     __slots__ = ("share",)
 
-    def __init__(self, key: int, stream: int = 0) -> None:
-        self.share = _uniforms(key, stream).__next__  # a number in [0, 1)
+    def __init__(self, key: int, stream: int = SCENARIO_STREAM) -> None:
+        blocks = map(partial(_block, key, stream), count(0, _BLOCK))
+        self.share = chain.from_iterable(blocks).__next__  # a number in [0, 1)
 
     def between(self, low: float, high: float) -> float:
         return low + (high - low) * self.share()
-
-    def below(self, count: int) -> int:
-        return int(self.share() * count)
 
     def choice(self, items: Sequence[_Item]) -> _Item:
         return items[int(self.share() * len(items))]

@@ -1,27 +1,27 @@
 """A task and a key become a world that is hurting its users, and the truth about it."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 from incident_env.catalog.loader import Catalog
-from incident_env.catalog.mechanism import Form, Levers, Seat
+from incident_env.catalog.mechanism import Levers, Seat
 from incident_env.catalog.task import Task
-from incident_env.catalog.vocabulary import Lever, Spec
-from incident_env.engine.jit import announce_first_compile
-from incident_env.engine.state import NONE, TICK_S, World
-from incident_env.engine.tables import array, table
+from incident_env.catalog.vocabulary import Lever
+from incident_env.engine.jit import announce_first_compile, direct
+from incident_env.engine.state import NONE, TICK_S, Fault
+from incident_env.engine.tables import array, fill, select, table
 from incident_env.errors import InputError
 from incident_env.incidents.draws import Draws
 from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component, system_of
+from incident_env.incidents.staging import Latitude, stage
+from incident_env.incidents.system import Component, System
 from incident_env.rules.truth import Cause, Truth
 
-ONSET_S = (60.0, 150.0)  # of health before a cause starts
 PAGE_AFTER_S = (60.0, 150.0)  # of hurt before the on-call agent arrives
 LATEST_PAGE_S = 3600.0
-INNOCENT_LEAD_S = (15.0, 1500.0)  # from a release that does no harm to the onset
-OLD_RELEASE_S = (2 * 86_400.0, 30 * 86_400.0)
-INNOCENT_RELEASES = 0.3  # share of the other services that have one
+
+_draw = direct(stage)
 
 
 class Incident(NamedTuple):
@@ -29,81 +29,70 @@ class Incident(NamedTuple):
     truth: Truth
 
 
-def start_incident(catalog: Catalog, task: Task, key: int) -> Incident:
-    """Run the incident up to the moment when the agent is paged."""
-    incident = stage_incident(catalog, task, key)
-    scene = incident.scene
-    patience = int(Draws(key, 1).between(*PAGE_AFTER_S) / TICK_S)
-    while missing := patience - scene.hurt_ticks:
-        if scene.now_s > LATEST_PAGE_S:
-            raise InputError(f"the causes of task '{task.id}' hurt no user within an hour; make them larger")
-        scene.advance(missing)
-    return incident
+class Scenario:
+    """All that the incidents of one task have in common."""
+
+    def __init__(self, catalog: Catalog, task: Task) -> None:
+        announce_first_compile()
+        self.task = task
+        self._catalog = catalog
+        canaries = tuple(cause.service for cause in task.causes if cause.canary)
+        self._system = System(catalog, catalog.topology(task.topology), canaries)
+        self._truth = table(Cause, len(task.causes))
+        # The faults that an incident may have: its causes, then each decoy at each of its places.
+        count = len(task.causes) + sum(len(decoy.among) for decoy in task.decoys)
+        self._faults, self._latitudes = table(Fault, count), table(Latitude, count)
+        for index, cause in enumerate(task.causes):
+            component = self._system.components[cause.service]
+            self._place(index, component, cause.fault_type, cause.seat, cause.levers)
+            if cause.canary:
+                fill(self._faults, index, group=component.groups.stop - 1)
+            fault_type = task.family.fault_types.index(cause.fault_type)
+            array(self._truth)[index] = index, component.index, fault_type, cause.confirm_by_query
+        self._decoy_rows: list[range] = []
+        first = len(task.causes)
+        for decoy in task.decoys:
+            self._decoy_rows.append(range(first, first + len(decoy.among)))
+            for index, name in enumerate(decoy.among, first):
+                self._place(index, self._system.components[name], decoy.fault_type, Seat.PROCESS, {})
+            first += len(decoy.among)
+
+    def stage(self, key: int) -> Incident:
+        """A healthy world at tick 0, with its faults still to come."""
+        return self._stage(key, Draws(key))
+
+    def start(self, key: int) -> Incident:
+        """The incident as it stands when the agent is paged."""
+        draws = Draws(key)
+        incident = self._stage(key, draws)
+        if not incident.scene.advance_until_hurt(int(draws.between(*PAGE_AFTER_S) / TICK_S), LATEST_PAGE_S):
+            raise InputError(
+                f"the causes of task '{self.task.id}' hurt no user within an hour; make them larger"
+            )
+        return incident
+
+    def _stage(self, key: int, draws: Draws) -> Incident:
+        rows = [*range(len(self._truth)), *map(draws.choice, self._decoy_rows)]
+        world = self._system.new_world(select(self._faults, rows))
+        _draw(world, select(self._latitudes, rows), key, draws.between(*self.task.traffic))
+        return Incident(Scene(self._system, world), self._truth)
+
+    def _place(self, index: int, component: Component, fault_type: str, seat: Seat, sizes: Levers) -> None:
+        form = self._catalog.mechanism(fault_type).form(component.spec.kind)
+        assert form, "the loader has checked this"
+        smallest, largest = zip(
+            *((form.levers | sizes).get(lever, (0.0, 0.0)) for lever in Lever), strict=True
+        )
+        fill(self._faults, index, service=component.index, group=NONE, seat=seat, end_s=math.inf)
+        array(self._latitudes)[index] = (
+            index < len(self._truth),
+            smallest,
+            largest,
+            *form.ramp_s,
+            *form.lead_s,
+        )
 
 
-def stage_incident(catalog: Catalog, task: Task, key: int) -> Incident:
-    """A healthy world at tick 0, with its faults still to come."""
-    announce_first_compile()
-    draws = Draws(key)
-    system = system_of(catalog, task.topology, tuple(cause.service for cause in task.causes if cause.canary))
-    world = system.new_world(len(task.causes) + len(task.decoys))
-    clock = array(world.clock)
-    clock["key"], clock["traffic"] = key, draws.between(*task.traffic)
-    onset_s = draws.between(*ONSET_S)
-
-    truth = table(Cause, len(task.causes))
-    for index, cause in enumerate(task.causes):
-        component = system.components[cause.service]
-        form = _form(catalog, cause.fault_type, component)
-        group = component.groups.stop - 1 if cause.canary else NONE
-        _place(world, index, component, group, cause.seat, form, cause.levers, onset_s, draws)
-        fault_type = task.family.fault_types.index(cause.fault_type)
-        if cause.seat == Seat.REVISION:
-            _release(world, component, onset_s - draws.between(*form.lead_s), recent=True)
-        array(truth)[index] = index, component.index, fault_type, cause.confirm_by_query
-    for index, decoy in enumerate(task.decoys, len(task.causes)):
-        component = system.components[draws.choice(decoy.among)]
-        form = _form(catalog, decoy.fault_type, component)
-        _place(world, index, component, NONE, Seat.PROCESS, form, {}, draws.between(0.0, onset_s), draws)
-
-    seats = {cause.service: cause.seat for cause in task.causes}
-    for name, component in system.components.items():
-        if seats.get(name) != Seat.REVISION:
-            recent = name not in seats and draws.share() < INNOCENT_RELEASES
-            lead_s = draws.between(*INNOCENT_LEAD_S if recent else OLD_RELEASE_S)
-            _release(world, component, onset_s - lead_s, recent=recent)
-    return Incident(Scene(system, world), truth)
-
-
-def _form(catalog: Catalog, fault_type: str, component: Component) -> Form:
-    form = catalog.mechanism(fault_type).form(component.spec.kind)
-    assert form, "the loader has checked this"
-    return form
-
-
-def _place(
-    world: World,
-    index: int,
-    component: Component,
-    group: int,
-    seat: Seat,
-    form: Form,
-    levers: Levers,
-    start_s: float,
-    draws: Draws,
-) -> None:
-    sizes = [0.0] * len(Lever)
-    for lever, size in (form.levers | levers).items():
-        sizes[lever] = draws.between(*size)
-    in_use = 1.0 if seat == Seat.REVISION else 0.0
-    ramp_s = draws.between(*form.ramp_s)
-    array(world.faults)[index] = component.index, group, seat, in_use, start_s, math.inf, ramp_s, sizes
-
-
-def _release(world: World, component: Component, at_s: float, *, recent: bool) -> None:
-    """A recent release is revision 1, and can be rolled back. It runs on the service's last group."""
-    services = array(world.services)
-    services["edited_s"][component.index, Spec.REVISION] = at_s
-    if recent:
-        services["spec"][component.index, Spec.REVISION] = 1.0
-        array(world.groups)["running"][component.groups.stop - 1, Spec.REVISION] = 1.0
+@lru_cache(maxsize=256)
+def scenario_of(catalog: Catalog, task_id: str) -> Scenario:
+    return Scenario(catalog, catalog.task(task_id))

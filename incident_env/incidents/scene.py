@@ -1,14 +1,17 @@
 """A running world with its names and its history: all that telemetry may read."""
 
 from incident_env.engine.history import History
+from incident_env.engine.jit import direct
 from incident_env.engine.state import TICK_S, World
 from incident_env.engine.tables import array
-from incident_env.engine.tick import advance, settle
+from incident_env.engine.tick import advance, advance_until_hurt, settle
 from incident_env.incidents.system import System
 
-_FIRST_TICKS = 64  # of history: enough for a short episode
+_FIRST_TICKS = 48  # of history: enough for a short episode
 _YEAR_S = 365 * 86_400
 _EARLIEST_START = 1_767_225_600  # 2026-01-01, in Unix time
+
+_settle, _advance_until_hurt = direct(settle), direct(advance_until_hurt)
 
 
 class Scene:
@@ -19,7 +22,7 @@ class Scene:
         self.history = History(world, _FIRST_TICKS)
         self.key: int = array(world.clock)["key"].item()
         self.start_unix_s = _EARLIEST_START + self.key % _YEAR_S
-        settle(world, system.objectives.latency_factor, self.history.frames)
+        _settle(world, self.history.frames)
 
     @property
     def tick(self) -> int:
@@ -30,12 +33,14 @@ class Scene:
     def now_s(self) -> float:
         return self.tick * TICK_S
 
-    @property
-    def hurt_ticks(self) -> int:
-        """For how many ticks in a row users' objectives have been missed."""
-        ticks: int = array(self.world.clock)["hurt_ticks"].item()
-        return ticks
-
     def advance(self, ticks: int) -> None:
         self.history.reserve(self.tick + ticks)
         advance(self.world, ticks, self.history.frames)
+
+    def advance_until_hurt(self, ticks: int, latest_s: float) -> bool:
+        """Until users have been hurt for some ticks in a row. False if that has not come by `latest_s`."""
+        while not _advance_until_hurt(self.world, ticks, self.history.frames):
+            if self.now_s > latest_s:
+                return False
+            self.history.reserve(self.tick + 1)
+        return True

@@ -1,7 +1,6 @@
 """A topology laid out for the engine: which row is which, and a healthy world to copy."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from incident_env.catalog.loader import Catalog
 from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import NONE, Call, Clock, Fault, Group, Operation, Service, World
-from incident_env.engine.tables import duplicate, fill, table
+from incident_env.engine.tables import Table, duplicate, fill, table
 
 
 @dataclass(eq=False, slots=True)
@@ -67,8 +66,8 @@ class System:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def new_world(self, faults: int) -> World:
-        """A world that has yet to settle, with room for some faults."""
+    def new_world(self, faults: Table[Fault]) -> World:
+        """A world that has yet to settle."""
         clock, services, groups, operations, calls, _ = self._template
         return World(
             duplicate(clock),
@@ -76,7 +75,7 @@ class System:
             duplicate(groups),
             duplicate(operations),
             duplicate(calls),
-            table(Fault, faults),
+            faults,
         )
 
     def _connect(self, topology: files.Topology) -> None:
@@ -105,7 +104,8 @@ class System:
             table(Call, len(self.links)),
             table(Fault, 0),
         )
-        fill(world.clock, 0, noise=1.0, traffic=1.0, error_objective=self.objectives.error_rate)
+        error_rate, factor = self.objectives.error_rate, self.objectives.latency_factor
+        fill(world.clock, 0, noise=1.0, traffic=1.0, error_objective=error_rate, latency_factor=factor)
         for component in self.components.values():
             _lay_out_service(world, component)
         first_call = 0
@@ -113,11 +113,6 @@ class System:
             _lay_out_operation(world, endpoint, self.links, first_call)
             first_call += len(endpoint.spec.calls)
         return world
-
-
-@lru_cache(maxsize=64)
-def system_of(catalog: Catalog, topology: str, split: tuple[str, ...] = ()) -> System:
-    return System(catalog, catalog.topology(topology), split)
 
 
 def _lay_out_service(world: World, component: Component) -> None:

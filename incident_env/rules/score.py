@@ -1,5 +1,7 @@
 """The score: found x (0.5 + 0.5 x recovered) x care x pace."""
 
+import math
+
 from incident_env.catalog.vocabulary import STOCK_LEVERS
 from incident_env.engine.faults import is_seated
 from incident_env.engine.jit import inlined, kernel
@@ -14,16 +16,21 @@ _LAST_TICK = int(table.RECOVERY_UNTIL_S / TICK_S)
 _STOCK_LEVERS = tuple(lever.value for lever in STOCK_LEVERS)
 
 
+@inlined
+def rounded(value: float) -> float:
+    """To six places, so that 0.85 is not 0.8499999999999999."""
+    return math.floor(value * 1e6 + 0.5) / 1e6
+
+
 @kernel
 def grade_episode(world: World, truth: Truth, ledger: Ledger) -> None:
     """Fill in the sheet's result. The world runs on while this waits to see whether it has recovered."""
     sheet = ledger.sheet[0]
-    sheet.found = _found(truth, sheet)
+    found, care = _found(truth, sheet), _care(truth, ledger)
+    pace = 1.0 - (1.0 - table.SLOWEST_PACE) * max(2.0 * sheet.steps / sheet.max_steps - 1.0, 0.0)
     sheet.recovered = _confirmed(truth, ledger) or _recovers(world, truth)
-    sheet.care = _care(truth, ledger)
-    sheet.pace = 1.0 - (1.0 - table.SLOWEST_PACE) * max(2.0 * sheet.steps / sheet.max_steps - 1.0, 0.0)
-    recovery = 1.0 if sheet.recovered else table.UNRECOVERED
-    sheet.score = sheet.found * recovery * sheet.care * sheet.pace
+    sheet.found, sheet.care, sheet.pace = rounded(found), rounded(care), rounded(pace)
+    sheet.score = rounded(found * (1.0 if sheet.recovered else table.UNRECOVERED) * care * pace)
     sheet.success = sheet.found == 1.0 and sheet.recovered and sheet.wrong_remedies == 0
 
 

@@ -8,7 +8,7 @@ from incident_env.rules.evidence import grade_look
 from incident_env.rules.ledger import Event, Ledger, Sheet
 from incident_env.rules.moves import Move, Verb, make
 from incident_env.rules.remedies import grade_remedy
-from incident_env.rules.score import grade_episode
+from incident_env.rules.score import grade_episode, rounded
 from incident_env.rules.truth import Truth
 
 
@@ -19,7 +19,7 @@ def step(world: World, frames: Frames, truth: Truth, ledger: Ledger, move: Move)
     sheet.steps += 1
     if move.verb == Verb.DECLARE:
         grade_episode(world, truth, ledger)
-        return _declaration_reward(sheet) if sheet.shaped else sheet.score, Event.DECLARED.value
+        return rounded(_declaration_reward(sheet)) if sheet.shaped else sheet.score, Event.DECLARED.value
 
     make(world, move, frames)
     if move.verb == Verb.LOOK:
@@ -31,7 +31,7 @@ def step(world: World, frames: Frames, truth: Truth, ledger: Ledger, move: Move)
     if sheet.steps == sheet.max_steps:
         grade_episode(world, truth, ledger)
         reward = table.OUT_OF_STEPS
-    return reward if sheet.shaped else 0.0, event.value
+    return rounded(reward) if sheet.shaped else 0.0, event.value
 
 
 @inlined

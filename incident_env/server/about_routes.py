@@ -22,6 +22,7 @@ def about_routes(sessions: Sessions) -> APIRouter:
     router = APIRouter()
     settings = sessions.settings
     catalog = open_catalog(settings.catalog)
+    catalog_digest = catalog.digest()
     package = metadata.metadata(NAME)
 
     @router.get("/health")
@@ -37,6 +38,7 @@ def about_routes(sessions: Sessions) -> APIRouter:
             "description": package["Summary"],
             "version": package["Version"],
             "world_version": WORLD_VERSION,
+            "catalog_digest": catalog_digest,
             "private_test_set": settings.salt is not None,
             "limits": settings.model_dump(include=_LIMITS) | {"max_depth": MAX_DEPTH},
             "compiled": sessions.warmup.over,

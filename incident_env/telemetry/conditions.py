@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from incident_env.catalog.runtime import Condition
 from incident_env.engine.frames import GroupFrame
+from incident_env.engine.harm import LATENCY_SLACK_S, slow_above_s
 from incident_env.engine.history import USUAL
 from incident_env.engine.queues import CLOCK_LEEWAY_S, LONGEST_PAUSE_S, NOTICEABLE, PRESSURE_FROM
 from incident_env.engine.state import Exit, Failure
-from incident_env.engine.tick import LATENCY_SLACK_S
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component, Link
 from incident_env.telemetry.gauges import QUIET_RATE
 from incident_env.telemetry.names import version
 from incident_env.telemetry.stores import EVICTING_ABOVE
-from incident_env.telemetry.vitals import slow_above_s, vitals
+from incident_env.telemetry.vitals import vitals
 
 _BUSY_WORK = 5.0  # times the usual CPU per request
 _MANY_LEAKED = 0.2
@@ -96,7 +96,7 @@ def _of_failures(component: Component, group: GroupFrame) -> Iterator[Notice]:
 
 
 def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int) -> Iterator[Notice]:
-    history = scene.history
+    history, factor = scene.history, scene.system.objectives.latency_factor
     for index in calls:
         link, call = scene.system.links[index], history.call(tick, index)
         if call.rate < QUIET_RATE:
@@ -108,7 +108,7 @@ def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int) -> I
             if history.operation(tick, link.callee.index).error > NOTICEABLE:
                 yield _told(vitals(scene, callee, tick).failures), _about(link, call.latency_s * 1000)
         elif call.latency_s > LATENCY_SLACK_S and call.latency_s > slow_above_s(
-            scene, history.call(USUAL, index).latency_s
+            history.call(USUAL, index).latency_s, factor
         ):
             yield "call_slow", _about(link, call.latency_s * 1000)
     if callee.spec.kind == "cache":

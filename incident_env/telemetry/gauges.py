@@ -9,20 +9,23 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from incident_env.catalog.vocabulary import Status
 from incident_env.engine.frames import CallFrame, GroupFrame
-from incident_env.engine.harm import LATE_OBJECTIVE
+from incident_env.engine.harm import LATE_OBJECTIVE, slow_above_s
 from incident_env.engine.history import USUAL
 from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.latency import quantile_s
-from incident_env.engine.state import Failure, Service
+from incident_env.engine.state import Clock, Failure, Service
 from incident_env.engine.tables import Grid, Table
 
 QUIET_RATE = 0.05  # below this many requests a second, there are too few to measure
 THROTTLED_CPU = 0.99  # the kernel stops a container just short of its limit
+STATUSES: tuple[Status, ...] = ("healthy", "degraded", "down")
 
 
 @dataclass(slots=True)
 class Gauges:
+    status: int  # an index of STATUSES
     ready: int
     replicas: int
     restarts: int
@@ -71,11 +74,20 @@ def _whole(value: float) -> int:
 
 @entry_point
 def read_gauges(
-    services: Table[Service], groups: Grid[GroupFrame], index: int, tick: int, out: Table[Gauges]
+    clock: Table[Clock],
+    services: Table[Service],
+    groups: Grid[GroupFrame],
+    index: int,
+    tick: int,
+    out: Table[Gauges],
 ) -> None:
     """Fill two zeroed rows: the figures at `tick`, and the usual ones."""
-    _read(services, groups, index, tick, out[0])
-    _read(services, groups, index, USUAL, out[1])
+    now, usual = out[0], out[1]
+    _read(services, groups, index, tick, now)
+    _read(services, groups, index, USUAL, usual)
+    failing = now.error_rate > clock[0].error_objective
+    slow = now.latency_p99_ms / 1000 > slow_above_s(usual.latency_p99_ms / 1000, clock[0].latency_factor)
+    now.status = 2 if now.ready == 0 else int(now.ready < now.replicas or failing or slow)
 
 
 @kernel
@@ -160,7 +172,7 @@ def _read_resources(service: Service, groups: Grid[GroupFrame], tick: int, out: 
 def read_call_gauges(
     calls: Grid[CallFrame], wiring: NDArray[np.int32], tick: int, out: Table[CallGauges]
 ) -> None:
-    """`wiring` pairs calls with the peers that they add up to. Each peer has two zeroed rows: now and usual."""
+    """`wiring` pairs each call with its peer. A peer has two zeroed rows to fill: now and usual."""
     for wire in range(len(wiring)):
         for usual in range(2):
             frame, row = calls[USUAL if usual else tick, wiring[wire, 0]], out[2 * wiring[wire, 1] + usual]

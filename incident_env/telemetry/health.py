@@ -12,7 +12,7 @@ from incident_env.telemetry.vitals import status
 
 MAX_PODS_SHOWN = 8  # of each replica group
 
-_EXITS = {Exit.NEVER: None, Exit.ERROR: "Error", Exit.OUT_OF_MEMORY: "OOMKilled"}
+_EXITS: dict[int, str | None] = {Exit.NEVER: None, Exit.ERROR: "Error", Exit.OUT_OF_MEMORY: "OOMKilled"}
 
 
 def health(scene: Scene, component: Component) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
                 "state": "Running" if ordinal < group.ready else waiting,
                 "version": running,
                 "restarts": group.restarts,
-                "last_exit": _EXITS[Exit(group.last_exit)],
+                "last_exit": _EXITS[group.last_exit],
             }
             for ordinal in range(min(group.count, MAX_PODS_SHOWN))
         ]

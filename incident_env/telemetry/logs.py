@@ -5,8 +5,10 @@ from functools import lru_cache
 from string import Formatter
 
 from incident_env.catalog.runtime import MESSAGE_FIELDS, Condition
+from incident_env.engine.harm import slow_above_s
 from incident_env.engine.history import USUAL
 from incident_env.engine.latency import quantile_s
+from incident_env.engine.noise import LOG_STREAMS
 from incident_env.engine.state import TICK_S, Failure
 from incident_env.incidents.draws import Draws
 from incident_env.incidents.scene import Scene
@@ -15,12 +17,11 @@ from incident_env.telemetry.conditions import Notice, notices
 from incident_env.telemetry.gauges import QUIET_RATE, Gauges
 from incident_env.telemetry.health import release
 from incident_env.telemetry.names import date_and_time, setting
-from incident_env.telemetry.vitals import slow_above_s, vitals
+from incident_env.telemetry.vitals import vitals
 
 SAMPLE_LINES = 10
 RECENT_RELEASE_S = 3600  # a start this recent is still in the log
 
-_LOG_STREAM = 1 << 32
 _STATUS = {Failure.THROTTLED: 429, Failure.BAD_TIMESTAMP: 401, Failure.QUEUE_FULL: 503, Failure.SHED: 503}
 _STARTED: Notice = ("started", {})
 _CHRONIC: Notice = ("chronic", {})
@@ -28,7 +29,7 @@ _CHRONIC: Notice = ("chronic", {})
 
 def log_lines(scene: Scene, component: Component) -> list[str]:
     tick = scene.tick
-    draw = Draws(scene.key, _LOG_STREAM * (1 + component.index) + tick).share
+    draw = Draws(scene.key, LOG_STREAMS + tick * len(scene.system.components) + component.index).share
     now, latest = vitals(scene, component, tick), release(scene, component)
     templates, fixed_fields = _style(component)
     noticed = [notice for notice in notices(scene, component, tick) if notice[0] in templates]
@@ -66,9 +67,9 @@ def _requests(
     scene: Scene, component: Component, now: Gauges, count: int, draw: Callable[[], float]
 ) -> list[Notice]:
     """Requests drawn from the same distributions that the metrics describe."""
-    tick, history = scene.tick, scene.history
+    tick, history, factor = scene.tick, scene.history, scene.system.objectives.latency_factor
     served = [
-        (endpoint.name, frame, slow_above_s(scene, history.operation(USUAL, endpoint.index).latency_s))
+        (endpoint.name, frame, slow_above_s(history.operation(USUAL, endpoint.index).latency_s, factor))
         for endpoint in component.endpoints
         if (frame := history.operation(tick, endpoint.index)).rate >= QUIET_RATE
     ]

@@ -1,13 +1,14 @@
 """A scene's incidental names and times: versions, pods, settings, the date. None depends on a fault."""
 
-import time
+from datetime import date, timedelta
 from functools import lru_cache
 
 from incident_env.incidents.draws import key_of
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
 
-_POD_LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # Kubernetes avoids vowels
+_POD_LETTERS = str.maketrans("0123456789abcdef", "bcdghk2x4567mq9z")  # Kubernetes avoids vowels
+_PADDED = [f"{number:02}" for number in range(60)]
 _SETTINGS = ("UPSTREAM_URL", "SIGNING_KEY_ID", "REGION", "QUEUE_NAME", "STORAGE_BUCKET", "TENANT_ID")
 
 
@@ -26,20 +27,17 @@ def setting(scene: Scene, component: Component) -> str:
 
 
 def pod_name(scene: Scene, component: Component, generation: int, ordinal: int) -> str:
-    bits = _mark(scene.key, component.name) * (2 * (1009 * generation + ordinal) + 1) >> 20
-    letters = [_POD_LETTERS[(bits >> shift) % len(_POD_LETTERS)] for shift in (0, 7, 14, 21, 28)]
-    return f"{component.name}-{''.join(letters)}"
+    bits = _mark(scene.key, component.name) * (2 * (1009 * generation + ordinal) + 1) >> 20 & 0xFFFFF
+    return f"{component.name}-{f'{bits:05x}'.translate(_POD_LETTERS)}"
 
 
-@lru_cache(maxsize=256)
-def _minute(unix_min: int) -> tuple[str, str]:
-    moment = time.gmtime(unix_min * 60)
-    return time.strftime("%Y-%m-%d", moment), time.strftime("%H:%M", moment)
+@lru_cache(maxsize=512)
+def _date(unix_day: int) -> str:
+    return (date(1970, 1, 1) + timedelta(unix_day)).isoformat()
 
 
 def date_and_time(scene: Scene, at_s: float) -> tuple[str, str]:
-    """In UTC, to the millisecond."""
-    minutes, ms = divmod(int((scene.start_unix_s + at_s) * 1000), 60_000)
-    date, hour_and_minute = _minute(minutes)
-    digits = str(100_000 + ms)
-    return date, f"{hour_and_minute}:{digits[1:3]}.{digits[3:]}"
+    """In UTC, to the millisecond. This is arithmetic because `strftime` would be half the cost of a log."""
+    seconds, ms = divmod(int((scene.start_unix_s + at_s) * 1000), 1000)
+    hour, minute, second = _PADDED[seconds // 3600 % 24], _PADDED[seconds // 60 % 60], _PADDED[seconds % 60]
+    return _date(seconds // 86_400), f"{hour}:{minute}:{second}.{str(1000 + ms)[1:]}"

@@ -1,4 +1,4 @@
-# Since a release the database keeps its write-ahead log for ever. Writes fail in three services.
+# Since a release the database keeps its write-ahead log for ever. Writes fail in two services.
 family: classic
 difficulty: easy
 max_steps: 10

@@ -50,7 +50,6 @@ services:
         calls:
           - {to: postgres-db, operation: SELECT users}
           - {to: postgres-db, operation: INSERT sessions}
-          - {to: redis-cache, operation: SET session, timeout_ms: 500}
 
   order-service:
     runtime: go
@@ -87,8 +86,6 @@ services:
       POST /messages:
         cpu_ms: 7
         wait_ms: 15
-        calls:
-          - {to: postgres-db, operation: INSERT messages}
 
   redis-cache:
     kind: cache
@@ -100,7 +97,6 @@ services:
     start_s: 15
     operations:
       GET session: {cpu_ms: 0.2}
-      SET session: {cpu_ms: 0.2}
       GET product: {cpu_ms: 0.2}
 
   postgres-db:
@@ -118,4 +114,3 @@ services:
       SELECT products: {cpu_ms: 44, wait_ms: 2}
       INSERT orders: {cpu_ms: 9, wait_ms: 3, writes: true}
       SELECT messages: {cpu_ms: 6, wait_ms: 1}
-      INSERT messages: {cpu_ms: 5, wait_ms: 3, writes: true}

@@ -85,3 +85,8 @@ def test_a_wrong_address(cli, serve):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         assert cli(f"{TASK} --url http://127.0.0.1:{unheard.getsockname()[1]}").refused("cannot reach")
+
+
+def test_a_server_with_another_catalogue_is_refused(cli, serve, write_catalog):
+    folder = write_catalog({"suites/mine.yaml": {"tasks": {"task_expert": 1}}})
+    assert cli(f"{TASK} --episodes 1 --url {serve(catalog=folder)}").refused("another catalogue")

@@ -1,0 +1,54 @@
+"""The steps of a finished episode as its record holds them: judged, and with every service's health."""
+
+from typing import NamedTuple
+
+from incident_env.catalog.vocabulary import Status
+from incident_env.episode.actions import Action, Unreadable
+from incident_env.episode.judge import Deed, Verdict, judge
+from incident_env.episode.records import Result, StepRecord
+from incident_env.episode.transition import Transition
+from incident_env.incidents.scene import Scene
+from incident_env.rules.ledger import Event
+from incident_env.telemetry.vitals import status
+
+Health = dict[str, Status]
+
+
+class Played(NamedTuple):
+    action: Action | Unreadable
+    transition: Transition
+    event: Event
+    health: Health  # after it
+
+
+def health_of(scene: Scene) -> Health:
+    tick = scene.tick
+    return {name: status(scene, component, tick) for name, component in scene.system.components.items()}
+
+
+def step_records(played: list[Played], first_health: Health, result: Result) -> list[StepRecord]:
+    healths = [first_health, *(step.health for step in played)]
+    deeds = [
+        Deed(
+            step.action,
+            step.event,
+            isinstance(step.action, Action) and before.get(step.action.target) != "healthy",
+        )
+        for step, before in zip(played, healths, strict=False)
+    ]
+    return list(map(_step_record, played, judge(deeds, result)))
+
+
+def _step_record(played: Played, verdict: Verdict) -> StepRecord:
+    action, transition, _, health = played
+    return StepRecord(
+        step=transition.step,
+        action=action.text if isinstance(action, Unreadable) else action.as_dict(),
+        format_error=isinstance(action, Unreadable),
+        observation=transition.message,
+        data=transition.data,
+        reward=transition.reward,
+        judge_score=verdict.score,
+        judge_feedback=verdict.feedback,
+        health=health,
+    )

@@ -1,0 +1,57 @@
+import re
+from datetime import datetime
+from typing import get_args
+
+import pytest
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.catalog.runtime import Condition
+
+CATALOG = open_catalog()
+SERVICES = CATALOG.topology("classic").services
+
+
+def test_an_application_has_a_wording_for_every_condition():
+    assert set(CATALOG.runtime("generic").wordings) == set(get_args(Condition))
+
+
+@pytest.mark.parametrize("runtime", sorted({service.runtime for service in SERVICES.values()}))
+def test_no_wording_names_a_remedy_or_a_fault_type(runtime):
+    types = "|".join(mechanism.name for mechanism in CATALOG.mechanisms() if "_" in mechanism.name)
+    for wordings in CATALOG.runtime(runtime).wordings.values():
+        assert not re.search(f"restart|roll ?back|root cause|{types}", " ".join(wordings), re.IGNORECASE)
+
+
+@pytest.mark.parametrize("task", CATALOG.tasks(), ids=lambda task: task.id)
+def test_every_placeholder_is_filled(task, script):
+    for seed in range(5):
+        _, steps = script(task.id, *[f"read_logs {name}" for name in SERVICES], seed=seed)
+        for step in steps:
+            assert step.data["lines"]
+            assert not re.search(r"[{}]|[ (=/]-(ms|s\b|%|/|\)|,|$)", step.message, re.MULTILINE), step.message
+
+
+def test_a_victim_logs_what_its_calls_ran_into(script):
+    for task, told in [
+        ("task_k8s_pod_crashloop", "refused|no live"),
+        ("task_ssl_cert_expired", "has expired"),
+    ]:
+        _, (logs,) = script(task, "read_logs api-gateway")
+        assert re.search(told, logs.message)
+
+
+def test_a_skewed_clock_stamps_its_own_lines(script):
+    lines = ("read_logs api-gateway", "read_logs auth-service", "check_metrics auth-service")
+    _, (gateway, auth, metrics) = script("task_clock_skew", *lines)
+    true, skewed = (datetime.fromisoformat(step.data["lines"][-1][:23]) for step in (gateway, auth))
+    assert (skewed - true).total_seconds() == pytest.approx(30 + metrics.data["clock_offset_s"], abs=3)
+
+
+def test_logs_and_metrics_agree_on_the_share_of_failures(script):
+    logged, measured = [], []
+    for seed in range(60):
+        _, (logs,) = script("task_auth_service_500", "read_logs api-gateway", seed=seed)
+        _, (metrics,) = script("task_auth_service_500", "check_metrics api-gateway", seed=seed)
+        logged += [status == "500" for status in re.findall(r'HTTP/1.1" (\d+)', logs.message)]
+        measured.append(metrics.data["error_rate"])
+    assert sum(logged) / len(logged) == pytest.approx(sum(measured) / len(measured), abs=0.06)
