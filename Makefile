@@ -4,12 +4,14 @@ BIN := .venv/bin
 
 # make run MODEL=openai/gpt-4o-mini plays with a language model; ARGS holds any other flags of `eval`.
 PLAYER := $(if $(MODEL),--model '$(MODEL)',--agent runbook)
+# A weak model may play no episode that is worth exporting. `export` says so, and the run has not failed.
+OR_NOTHING := $(if $(MODEL),|| true)
 
 .PHONY: run test lint integration benchmarks
 
 run: .venv/.installed
 	$(BIN)/incident-env eval --suite classic $(PLAYER) $(ARGS)
-	$(BIN)/incident-env export sft_data/trajectories.jsonl --format chat --min-score 0.9 --out sft_data/sft.jsonl
+	$(BIN)/incident-env export sft_data/trajectories.jsonl --format chat --min-score 0.9 --out sft_data/sft.jsonl $(OR_NOTHING)
 
 test: lint
 	$(BIN)/pytest -q -n 2
@@ -18,7 +20,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 integration: .venv/.installed-dev .venv/openenv/.installed
 	$(BIN)/pytest -q -m integration
