@@ -1,7 +1,8 @@
 """A YAML file as people save it, and complaints about it that name the line."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -40,8 +41,14 @@ class Document:
         self.content: dict[Any, Any] = {field_name(key): value for key, value in content.items()}
 
     def parse(self, model: type[_Model], **fields: object) -> _Model:
-        try:
+        with self.placing_errors():
             return model.model_validate(self.content | fields)
+
+    @contextmanager
+    def placing_errors(self) -> Iterator[None]:
+        """Turn a model's refusal of this file's content into a complaint with its line."""
+        try:
+            yield
         except ValidationError as error:
             problem = error.errors()[0]
             cause = problem.get("ctx", {}).get("error")

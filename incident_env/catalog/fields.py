@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from incident_env.errors import unknown_name
 
 FORMAT = 1
+LARGEST = 1e9  # of any amount
 
 _Member = TypeVar("_Member", bound=IntEnum)
 
@@ -54,8 +55,8 @@ def _ordered(value: tuple[float, float]) -> tuple[float, float]:
 Folded = BeforeValidator(fold)
 Name = Annotated[str, Folded, Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,62}$")]
 Label = Annotated[str, Field(pattern=r"^[ -~]{1,300}$")]  # observations are printable ASCII
-Positive = Annotated[float, Field(gt=0, le=1e9)]
-Amount = Annotated[float, Field(ge=0, le=1e9)]
+Positive = Annotated[float, Field(gt=0, le=LARGEST)]
+Amount = Annotated[float, Field(ge=0, le=LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
 # A number, or [low, high] for the seed to choose from.
 Range = Annotated[tuple[Amount, Amount], BeforeValidator(_as_range), AfterValidator(_ordered)]

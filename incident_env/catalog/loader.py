@@ -1,7 +1,7 @@
 """Finds catalogue files by name, reads each when it is first needed, and checks what it refers to."""
 
 import hashlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, lru_cache
 from importlib import resources
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TypeVar, cast, get_args
 from incident_env.catalog.document import Document
 from incident_env.catalog.fields import Entry
 from incident_env.catalog.mechanism import Form, Mechanism
+from incident_env.catalog.outline import Outline
 from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.task import Difficulty, Family, Suite, Task
 from incident_env.catalog.topology import Topology
@@ -70,6 +71,10 @@ class Catalog:
         names = {name for task in self.tasks() for name in task.family.fault_types}
         return [self.mechanism(name) for name in sorted(names)]
 
+    def files(self) -> Mapping[str, Mapping[str, Path]]:
+        """Every file, by its sort ("topology", "task" and so on) and its name."""
+        return self._paths
+
     def digest(self) -> str:
         digest = hashlib.sha256()
         for sort, paths in self._paths.items():
@@ -107,7 +112,8 @@ class Catalog:
         _require(document, sort, name, self._paths[sort], *where)
 
     def _read_topology(self, document: Document) -> Topology:
-        topology = document.parse(Topology)
+        with document.placing_errors():
+            topology = document.parse(Outline).completed()
         for name, service in topology.services.items():
             self._require(document, "runtime", service.runtime, "services", name, "runtime")
         return topology

@@ -9,6 +9,10 @@ from incident_env.catalog.fields import Amount, Entry, Kind, Label, Misplaced, N
 from incident_env.errors import unknown_name
 
 RESERVED_NAMES = ("none", "all")  # targets that are not services
+MAX_SERVICES = 2000
+MAX_REPLICAS = 1000
+MAX_THREADS = 1_000_000
+USUAL_TIMEOUT_MS = 2000.0
 
 Endpoint = tuple[str, str]  # a service and one of its operations
 
@@ -17,13 +21,21 @@ class Call(Part):
     to: Name
     operation: Label | None = None  # the callee's first, if left out
     per_request: Annotated[float, Field(gt=0, le=1000)] = 1.0
-    timeout_ms: Positive = 2000.0
+    timeout_ms: Positive = USUAL_TIMEOUT_MS
     retries: Annotated[int, Field(ge=0, le=10)] = 0
     soft: bool = False  # the caller goes on without it
     on_miss: Name | None = None  # made only when the operation's earlier call to this cache misses
 
 
-Calls = list[Annotated[Call, BeforeValidator(lambda call: {"to": call} if isinstance(call, str) else call)]]
+def _as_calls(value: object) -> object:
+    """A call may be just its callee, and a list of those just text with commas."""
+    calls = value.split(",") if isinstance(value, str) else value
+    if not isinstance(calls, list):
+        return calls
+    return [{"to": call} if isinstance(call, str) else call for call in calls]
+
+
+Calls = Annotated[list[Call], BeforeValidator(_as_calls)]
 
 
 class Operation(Part):
@@ -36,19 +48,19 @@ class Operation(Part):
 
 class Autoscaler(Part):
     cpu: Annotated[float, Field(gt=0, le=1)]
-    min: Annotated[int, Field(ge=1, le=1000)] = 1
-    max: Annotated[int, Field(ge=1, le=1000)]
+    min: Annotated[int, Field(ge=1, le=MAX_REPLICAS)] = 1
+    max: Annotated[int, Field(ge=1, le=MAX_REPLICAS)]
 
 
 class Service(Part):
     kind: Kind = "service"
     runtime: Name  # whose style its logs have
-    replicas: Annotated[int, Field(ge=1, le=1000)] = 1
+    replicas: Annotated[int, Field(ge=1, le=MAX_REPLICAS)] = 1
     cpu: Positive = 1.0  # cores; like the next four, for each pod
     memory_mb: Positive = 512.0
     memory_used: Annotated[float, Field(gt=0, le=0.65)] = 0.45
-    threads: Annotated[int, Field(ge=1, le=1_000_000)] = 200  # a store's client connections
-    pool: Annotated[int, Field(ge=1, le=1_000_000)] = 20  # connections to the first database that it calls
+    threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] = 200  # a store's client connections
+    pool: Annotated[int, Field(ge=1, le=MAX_THREADS)] = 20  # connections to the first database that it calls
     disk_used: Annotated[float, Field(ge=0, le=0.8)] = 0.4
     hit_rate: Annotated[float, Field(gt=0, le=1)] = 0.95  # of a cache
     queue_limit: Positive = 1e6  # of a consumer, in messages
@@ -69,7 +81,7 @@ class Objectives(Part):
 
 class Topology(Entry):
     objectives: Objectives = Objectives()
-    services: Annotated[dict[Name, Service], Field(min_length=1, max_length=2000)]
+    services: Annotated[dict[Name, Service], Field(min_length=1, max_length=MAX_SERVICES)]
 
     def callee(self, call: Call) -> Endpoint:
         return call.to, call.operation or next(iter(self.services[call.to].operations))
@@ -94,13 +106,13 @@ class Topology(Entry):
                     self._check_call(
                         operation.calls, index, "services", name, "operations", label, "calls", index
                     )
-        if not any(op.rate for service in self.services.values() for op in service.operations.values()):
-            raise Misplaced("no operation has a rate, so no user ever calls this system", "services")
         try:
             self.endpoints()
         except CycleError as error:
             cycle = " -> ".join(f"{name} ({label})" for name, label in error.args[1])
             raise Misplaced(f"calls form a cycle: {cycle}", "services", error.args[1][0][0]) from None
+        if not any(op.rate for service in self.services.values() for op in service.operations.values()):
+            raise Misplaced("no operation has a rate, so no user ever calls this system", "services")
         return self
 
     def _check_call(self, calls: list[Call], index: int, *where: Any) -> None:

@@ -76,7 +76,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 
         ),
         (TOPOLOGY.replace("  api:", "  WEB:"), r"shop.yaml:7: 'WEB' is said twice"),
         (TOPOLOGY.replace("    runtime: go", "\truntime: go"), r"shop.yaml:8: .*not tabs"),
-        (TOPOLOGY.replace("rate: 50, ", ""), r"no operation has a rate"),
+        (TOPOLOGY.replace("rate: 50", "rate: 0"), r"no operation has a rate"),
         (TOPOLOGY + "format: 2\n", r"shop.yaml:11: this release reads format 1"),
         ("", r"shop.yaml: empty"),
         ("- a list", r"expected lines of key: value"),
