@@ -1,23 +1,14 @@
 """`incident-env eval`."""
 
 import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
 from typer import Option
 
 from incident_env.cli import flags, terminal
+from incident_env.cli.eval_groupings import By, groupings
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.trajectories import DEFAULT_PATH
-
-if TYPE_CHECKING:
-    from incident_env.evaluation.report import Report
-    from incident_env.evaluation.runner import Troubles
-    from incident_env.evaluation.runs import Job, Run
-
-UNFINISHED = 1
-INTERRUPTED = 130
 
 _MODEL_CONCURRENCY = 4
 _MAX_CONCURRENCY = 1024
@@ -34,6 +25,7 @@ def eval(
     task: flags.Task = None,
     episodes: Annotated[int | None, Option(metavar="N", help="How many of --task.  [default: 10]")] = None,
     seed: Annotated[int | None, Option(metavar="S", help="The first seed of --task.  [default: 0]")] = None,
+    trials: Annotated[int, Option(metavar="K", help="Plays of each incident, for pass^k.")] = 1,
     split: flags.Split = None,
     salt: flags.Salt = None,
     reward: flags.Reward = None,
@@ -57,6 +49,19 @@ def eval(
     judge_api_base: Annotated[str | None, Option(metavar="URL", help="The judge's endpoint.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="For one request to a model.")] = None,
     attempts: Annotated[int | None, Option(metavar="N", help="At one request to a model.")] = None,
+    rpm: Annotated[
+        float | None, Option(metavar="N", help="Most requests a minute to a provider, retries included.")
+    ] = None,
+    max_cost: Annotated[
+        float | None, Option(metavar="USD", help="Stop before the run, in all, costs more than this.")
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        Option(metavar="[MODEL=]IN,OUT", help="US dollars for a million tokens. May be repeated."),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate tokens and cost. Asks no model and writes nothing.")
+    ] = False,
     url: Annotated[
         str | None, Option(metavar="SERVER", help="Play on a server, not in this process.")
     ] = None,
@@ -71,6 +76,7 @@ def eval(
         ),
     ] = None,
     out: flags.Out = DEFAULT_PATH.parent,
+    by: By = None,
     as_json: flags.Json = False,
 ) -> None:
     """Score an agent or a model, and record every episode.
@@ -82,15 +88,19 @@ def eval(
       incident-env eval --suite classic
       incident-env eval --agent my_agent:MyAgent --task task_cpu_spike --episodes 20
       incident-env eval --model gpt-4o-mini --model-arg temperature=0 --suite classic
+      incident-env eval --model gpt-4o-mini --suite classic --trials 4 --dry-run
+      incident-env eval --model gpt-4o-mini --suite classic --trials 4 --max-cost 2 --by mechanism
     """
     with terminal.reserved_stdout() as stdout:  # from the start: importing an agent may print too
         from incident_env.cli import eval_choices as choices
+        from incident_env.cli.eval_progress import carry_out, conclude
         from incident_env.cli.scoreboard import print_report
-        from incident_env.evaluation.runs import Run
+        from incident_env.evaluation.runs import Run, in_trials
 
         conditions = {"split": split, "salt": salt, "reward": reward, "max_steps": max_steps}
         arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
         arguments, jobs = choices.episodes(arguments, suite, episodes, seed)
+        jobs, shown, path = in_trials(jobs, trials), groupings(by), out / DEFAULT_PATH.name
         models = choices.ModelFlags(
             model,
             api_base,
@@ -102,49 +112,21 @@ def eval(
             judge_api_base,
             timeout,
             attempts,
+            rpm,
         )
         run = Run.of(
             choices.agent(agent, models.player()), arguments, models.judging(), choices.server(url, token)
         )
+        prices = choices.prices(run, price, max_cost, dry_run)
+        if dry_run:
+            from incident_env.cli.eval_dry_run import print_forecast
+
+            print_forecast(run, jobs, path, prices, rpm, max_cost, as_json, stdout)
+            return
         at_once = concurrency or (_MODEL_CONCURRENCY if model or judge else 1)
-        report = _carry_out(run, jobs, out / DEFAULT_PATH.name, at_once)
+        report = carry_out(run, jobs, path, prices, at_once, max_cost)
         if as_json:
             print(json.dumps(report.as_json()), file=stdout)
         else:
-            print_report(report, stdout)
-    _conclude(report)
-
-
-def _carry_out(run: "Run", jobs: list["Job"], path: Path, concurrency: int) -> "Report":
-    from incident_env.evaluation.ledger import open_ledger
-    from incident_env.evaluation.report import Report
-    from incident_env.evaluation.runner import run_missing
-
-    def on_wait() -> None:
-        terminal.note("Another process is playing this run: waiting for it.")
-
-    with open_ledger(path, run, jobs, on_wait) as ledger, terminal.progress_bar() as bar:
-        if earlier := len(ledger.outcomes()):
-            terminal.note(f"Resuming: {earlier} of {len(jobs)} episodes are already in {path}.")
-        line = bar.add_task("episodes", total=len(jobs), completed=earlier)
-
-        def on_progress(troubles: "Troubles", recorded: int) -> None:
-            failures = troubles.provider_errors + troubles.agent_errors + troubles.judge_errors
-            text = f"episodes, {failures} errors" if failures else "episodes"
-            bar.update(line, completed=earlier + recorded, description=text)
-
-        return Report.of(run, ledger, run_missing(run, ledger, concurrency, on_progress))
-
-
-def _conclude(report: "Report") -> None:
-    troubles = report.troubles
-    if not report.missing:
-        if troubles.judge_errors:
-            terminal.note(f"warning: {troubles.last_cause}")
-        return
-    left = f"{report.missing} of {report.planned} episodes are missing, and the same command plays them"
-    if troubles.interrupted:
-        terminal.note(f"Interrupted: {left}.")
-        raise typer.Exit(INTERRUPTED)
-    terminal.note(f"error: {troubles.last_cause}; {left}")
-    raise typer.Exit(UNFINISHED)
+            print_report(report, shown, stdout)
+    conclude(report)

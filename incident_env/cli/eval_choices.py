@@ -1,17 +1,21 @@
 """What `eval`'s flags choose. A flag that would have no effect is refused, never ignored."""
 
 import json
+import math
 from dataclasses import dataclass
 
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.errors import InputError
 from incident_env.evaluation.agents import AgentSpec, find_agent
+from incident_env.evaluation.budget import require_prices
+from incident_env.evaluation.prices import Price, Prices, listed_prices
 from incident_env.evaluation.remote import Server
-from incident_env.evaluation.runs import Job, task_jobs
+from incident_env.evaluation.runs import Job, Run, task_jobs
 from incident_env.llm.settings import ModelSettings
 
 _DEFAULT_EPISODES = 10
+_MAX_PRICE_USD = 1_000_000
 _PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 
@@ -44,6 +48,19 @@ def server(url: str | None, token: str | None) -> Server | None:
     return None if url is None else Server.parse(url, token)
 
 
+def prices(run: Run, stated: list[str] | None, max_cost_usd: float | None, dry_run: bool) -> Prices:
+    """litellm's list is read only where it is needed, since that takes seconds."""
+    if not run.models:
+        _refuse({"--price": stated, "--max-cost": max_cost_usd}, "needs --model or --judge")
+    if max_cost_usd is not None and not 0 < max_cost_usd < math.inf:
+        raise InputError("--max-cost must be a number of US dollars above 0")
+    given = dict(_price(text, run.models) for text in stated or [])
+    found = Prices(given, listed_prices(run.models) if max_cost_usd or dry_run else {})
+    if max_cost_usd:
+        require_prices(run, found)
+    return found
+
+
 @dataclass(frozen=True)
 class ModelFlags:
     model: str | None
@@ -56,6 +73,7 @@ class ModelFlags:
     judge_api_base: str | None
     timeout_s: float | None
     attempts: int | None
+    rpm: float | None
 
     def player(self) -> ModelSettings | None:
         if self.model is not None:
@@ -68,11 +86,13 @@ class ModelFlags:
                 fallback_api_base=self.fallback_api_base or self._shared_api_base(self.fallback),
                 timeout_s=self.timeout_s,
                 attempts=self.attempts,
+                rpm=self.rpm,
             )
         idle: dict[str, object] = {"--mode": self.mode, "--model-arg": self.model_args}
         idle |= {"--fallback": self.fallback, "--fallback-api-base": self.fallback_api_base}
         if self.judge is None:
             idle |= {"--api-base": self.api_base, "--timeout": self.timeout_s, "--attempts": self.attempts}
+            idle |= {"--rpm": self.rpm}
         _refuse(idle, "needs --model")
         return None
 
@@ -82,7 +102,11 @@ class ModelFlags:
             return None
         api_base = self.judge_api_base or self._shared_api_base(self.judge)
         return ModelSettings.parse(
-            model=self.judge, api_base=api_base, timeout_s=self.timeout_s, attempts=self.attempts
+            model=self.judge,
+            api_base=api_base,
+            timeout_s=self.timeout_s,
+            attempts=self.attempts,
+            rpm=self.rpm,
         )
 
     def _shared_api_base(self, other: str | None) -> str | None:
@@ -106,6 +130,20 @@ def _model_arg(pair: str) -> tuple[str, object]:
         except (KeyError, ValueError, RecursionError):
             continue
     return key, value
+
+
+def _price(text: str, models: list[str]) -> tuple[str, Price]:
+    """With no model named, it is the price of the first."""
+    model, _, figures = (part.strip() for part in text.rpartition("="))
+    if model and model not in models:
+        raise InputError(f"--price names '{model}', which is not the --model, the --fallback or the --judge")
+    try:
+        usd = [float(figure.strip().removeprefix("$")) for figure in figures.split(",")]
+    except ValueError:
+        usd = []
+    if len(usd) != 2 or not all(0 <= figure <= _MAX_PRICE_USD for figure in usd):
+        raise InputError("--price takes [MODEL=]IN,OUT in US dollars for a million tokens, such as 0.15,0.60")
+    return model or models[0], Price(*usd)
 
 
 def _refuse(given: dict[str, object], reason: str) -> None:

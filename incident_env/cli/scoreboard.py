@@ -1,59 +1,121 @@
-"""A run's report as a table and a few sentences."""
+"""A run's report as tables and a few sentences."""
 
-from collections.abc import Iterator
-from typing import TextIO
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TextIO
 
 from incident_env.cli import terminal
+from incident_env.cli.eval_figures import figure, interval, with_interval
+from incident_env.evaluation.budget import dollars
 from incident_env.evaluation.report import Report
 from incident_env.evaluation.summary import Summary
 
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
 
-def print_report(report: Report, file: TextIO) -> None:
+_Columns = dict[str, Callable[[Summary], str]]
+_Rows = list[tuple[str, Summary, str | None]]  # with a style
+
+
+def print_report(report: Report, groupings: list[str], file: TextIO) -> None:
     console = terminal.console(file)
     state = f", UNFINISHED: {report.missing} of {report.planned} episodes to go" if report.missing else ""
     console.print(
         terminal.one_line(f"{report.agent} (run {report.run_id}){state}"), style="bold", soft_wrap=True
     )
-    table = terminal.table(["task"], ["episodes", "score", "95% interval", "success", "steps"])
-    for task_id, summary in report.tasks.items():
-        table.add_row(terminal.one_line(task_id), *_cells(summary))
-    if len(report.tasks) > 1:
-        table.add_row("all", *_cells(report.overall), style="bold")
-    if report.fallback.episodes:
-        table.add_row("fallback (apart)", *_cells(report.fallback), style="italic")
-    if table.rows:
-        console.print("", table, "")
-    for remark in _remarks(report):
+    tables = [table for by in groupings for table in _tables(report, by, console)]
+    for table in tables:
+        console.print("", table)
+    if tables:
+        console.print()
+    for remark in [*_results(report), *_costs(report), *_cautions(report, groupings)]:
         console.print(terminal.one_line(remark), soft_wrap=True)
 
 
-def _cells(summary: Summary) -> list[str]:
-    assert summary.ci95 is not None, "a row has at least one episode"
-    low, high = summary.ci95
-    return [
-        str(summary.episodes),
-        f"{summary.mean_score:.3f}",
-        f"{low:.2f} to {high:.2f}",
-        f"{summary.success_rate:.0%}",
-        f"{summary.mean_steps:.1f}",
-    ]
+def _tables(report: Report, by: str, console: "Console") -> list["Table"]:
+    """One table if the terminal is wide enough, else one of scores and one of what they took."""
+    rows: _Rows = [(name, summary, None) for name, summary in report.by[by].items()]
+    if by == "task" and len(rows) > 1:
+        rows.append(("all", report.overall, "bold"))
+    if by == "task" and report.fallback.episodes:
+        rows.append(("fallback (apart)", report.fallback, "italic"))
+    if not rows:
+        return []
+    scores, efforts = _score_columns(report), _effort_columns(report)
+    whole = _table(by, rows, scores | efforts)
+    if console.measure(whole, options=console.options.update_width(10_000)).maximum <= console.width:
+        return [whole]
+    return [_table(by, rows, scores), _table(by, rows, efforts)]
 
 
-def _remarks(report: Report) -> Iterator[str]:
+def _table(by: str, rows: _Rows, columns: _Columns) -> "Table":
+    table = terminal.table([by], list(columns))
+    for name, summary, style in rows:
+        table.add_row(terminal.one_line(name), *(cell(summary) for cell in columns.values()), style=style)
+    return table
+
+
+def _score_columns(report: Report) -> _Columns:
+    columns: _Columns = {
+        "episodes": lambda row: str(row.episodes),
+        "score": lambda row: figure(row.score, "{:.3f}"),
+        "95% interval": lambda row: interval(row.score, "{:.2f}"),
+        "success": lambda row: figure(row.success, "{:.0%}"),
+    }
+    if report.trials > 1:
+        columns[f"pass^{report.trials}"] = lambda row: figure(row.pass_k[report.trials], "{:.0%}")
+    return columns
+
+
+def _effort_columns(report: Report) -> _Columns:
+    columns: _Columns = {
+        "steps": lambda row: figure(row.steps, "{:.1f}"),
+        "restored": lambda row: figure(row.restored, "{:.0%}"),
+        "recovery": lambda row: figure(row.time_to_recover_s, "{:,.0f} s"),
+        "harm": lambda row: figure(row.user_harm, "{:,.0f}"),
+    }
+    if report.overall.usage.tokens or report.fallback.usage.tokens:
+        columns["tokens"] = lambda row: f"{row.usage.tokens:,}"
+        columns["cost"] = lambda row: dollars(row.usage.cost_usd)
+    return columns
+
+
+def _results(report: Report) -> Iterator[str]:
+    overall = report.overall
+    if report.trials > 1 and overall.episodes:
+        chances = [f"pass^{k} {figure(chance, '{:.0%}')}" for k, chance in overall.pass_k.items()]
+        yield f"Over {overall.score.incidents:,} incidents: {', '.join(chances)}."
+    if overall.time_to_recover_s.mean is not None:
+        share, time = (
+            figure(overall.restored, "{:.0%}"),
+            with_interval(overall.time_to_recover_s, "{:,.0f} s"),
+        )
+        yield f"Users were restored in {share} of episodes, and there the time to recover was {time}."
+    if overall.user_harm.mean is not None:
+        yield f"Harm, in failed or late requests an episode: {with_interval(overall.user_harm, '{:,.0f}')}."
+
+
+def _costs(report: Report) -> Iterator[str]:
     usages = {
         "Tokens": report.overall.usage,
         "Tokens in fallback episodes": report.fallback.usage,
         "The judge's tokens": report.judge_usage,
     }
     for heading, usage in usages.items():
-        if usage.prompt_tokens or usage.completion_tokens:
-            cost = "unknown" if usage.cost_usd is None else f"${usage.cost_usd:,.4f}"
-            yield f"{heading}: {usage.prompt_tokens:,} in, {usage.completion_tokens:,} out. Cost: {cost}."
+        if usage.tokens:
+            tokens = f"{usage.prompt_tokens:,} in, {usage.completion_tokens:,} out"
+            yield f"{heading}: {tokens}. Cost: {dollars(usage.cost_usd)}."
+    if report.spent_usd and dollars(report.spent_usd) != dollars(report.overall.usage.cost_usd):
+        yield f"Spent on this run in all: {dollars(report.spent_usd)}."
+
+
+def _cautions(report: Report, groupings: list[str]) -> Iterator[str]:
     counts = {
         "Replies that were not a JSON object": report.overall.format_errors,
         "Provider errors, not scored": report.troubles.provider_errors,
         "Exceptions in the agent, not scored": report.troubles.agent_errors,
         "Episodes with the rules' feedback in place of the judge's": report.unjudged,
+        "Episodes whose mechanisms the server withholds": report.withheld if "mechanism" in groupings else 0,
     }
     yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
     if report.missing < report.planned:

@@ -1,11 +1,42 @@
-"""Confidence intervals for the mean of scores that lie between 0 and 1."""
+"""Means with 95% intervals. Each value stands for one incident, however often that was played."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
 
-from scipy.special import betaincinv
+from scipy.special import betaincinv, stdtrit
 
 _TAIL = 0.025
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With too few incidents, the mean or the interval is None rather than zero."""
+
+    mean: float | None = None
+    ci95: tuple[float, float] | None = None
+    incidents: int = 0
+
+
+def bounded_mean(values: Sequence[float], lowest: float = 0.0) -> Estimate:
+    """Of values from `lowest` to 1: scores and rates, or from -1 their differences."""
+    if not values:
+        return Estimate()
+    span = 1 - lowest
+    low, high = ci95([(value - lowest) / span for value in values])
+    return Estimate(fmean(values), (lowest + span * low, lowest + span * high), len(values))
+
+
+def unbounded_mean(values: Sequence[float], lowest: float = 0.0) -> Estimate:
+    """Of values with no ceiling, such as seconds, by Student's t."""
+    count = len(values)
+    if count < 2:
+        return Estimate(fmean(values) if values else None, None, count)
+    mean = fmean(values)
+    error = math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (count - 1) / count)
+    margin = error * float(stdtrit(count - 1, 1 - _TAIL))
+    return Estimate(mean, (max(mean - margin, lowest), mean + margin), count)
 
 
 def ci95(scores: Sequence[float]) -> tuple[float, float]:

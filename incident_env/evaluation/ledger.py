@@ -8,22 +8,28 @@ from filelock import FileLock, Timeout
 
 from incident_env.episode import trajectories
 from incident_env.episode.records import Record, run_id
+from incident_env.evaluation.outcomes import Outcome
+from incident_env.evaluation.prices import Prices
 from incident_env.evaluation.runs import Job, Run
-from incident_env.evaluation.summary import Outcome
+from incident_env.evaluation.spending import Spending
 
 
 class Ledger:
     """One small `Outcome` for each job that is done, however often the file has it. Records are not kept."""
 
-    def __init__(self, path: Path, run: Run, jobs: list[Job]) -> None:
+    def __init__(self, path: Path, run: Run, jobs: list[Job], prices: Prices) -> None:
         self.path = path
+        self.trials = 1 + max(job.trial for job in jobs)
+        self.spending = Spending(path, run, prices)
         self._run = run
+        self._prices = prices
         self._outcomes: dict[Job, Outcome | None] = dict.fromkeys(jobs)
-        trajectories.prepare(path)
-        for record in trajectories.read_records(path):
-            self._enter(record)
+        for record in trajectories.read_records(path) if path.exists() else ():
+            if record.run_id == run.id:
+                self._enter(self._priced(record))
 
     def add(self, record: Record) -> None:
+        record = self._priced(record)
         trajectories.append_record(self.path, record)
         self._enter(record)
 
@@ -33,9 +39,13 @@ class Ledger:
     def outcomes(self) -> list[Outcome]:
         return [outcome for outcome in self._outcomes.values() if outcome is not None]
 
+    def _priced(self, record: Record) -> Record:
+        return self._prices.applied(record, self._run.judge_model)
+
     def _enter(self, record: Record) -> None:
+        self.spending.add(record)
         job = Job(record.task_id, record.seed, record.trial)
-        if record.run_id != self._run.id or job not in self._outcomes:
+        if job not in self._outcomes:
             return
         # An episode that a fallback played stands in only while the command names that fallback,
         # and only until the first model has played it alone.
@@ -47,7 +57,9 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(path: Path, run: Run, jobs: list[Job], on_wait: Callable[[], None]) -> Iterator[Ledger]:
+def open_ledger(
+    path: Path, run: Run, jobs: list[Job], prices: Prices, on_wait: Callable[[], None]
+) -> Iterator[Ledger]:
     """The ledger, once no other copy of the command is at work on it.
 
     Commands that begin with the same job take turns, so that the later one pays for nothing twice. Those for
@@ -60,4 +72,5 @@ def open_ledger(path: Path, run: Run, jobs: list[Job], on_wait: Callable[[], Non
         on_wait()
         held = lock.acquire()
     with held:
-        yield Ledger(path, run, jobs)
+        trajectories.prepare(path)
+        yield Ledger(path, run, jobs, prices)

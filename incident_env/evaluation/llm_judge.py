@@ -51,18 +51,23 @@ def judge_record(record: Record, settings: ModelSettings) -> Record:
 def _ask(record: Record, settings: ModelSettings) -> Reply | None:
     """One request for the whole episode, with each observation clipped to what the model can read."""
     client = Client(settings)
-    longest = max((len(step.observation) for step in record.steps), default=0)
-    share = settings.history_chars // max(len(record.steps), 1)
-    chars = max(min(longest, share), MIN_OBSERVATION_CHARS)
+    chars = observation_allowance(record, settings)
     while chars >= MIN_OBSERVATION_CHARS:
         try:
-            return client.ask(_request(record, chars, settings))
+            return client.ask(judge_request(record, chars, settings))
         except ContextExceeded:
             chars //= 2
     return None
 
 
-def _request(record: Record, observation_chars: int, settings: ModelSettings) -> Request:
+def observation_allowance(record: Record, settings: ModelSettings) -> int:
+    """How many characters of each observation the judge is sent at first."""
+    longest = max((len(step.observation) for step in record.steps), default=0)
+    share = settings.history_chars // max(len(record.steps), 1)
+    return max(min(longest, share), MIN_OBSERVATION_CHARS)
+
+
+def judge_request(record: Record, observation_chars: int, settings: ModelSettings) -> Request:
     # The agent's replies are left out, so that it cannot plead with its judge, and so are rewards and the
     # rule judge's verdicts, so that this is a second opinion.
     episode = {

@@ -1,6 +1,6 @@
 """One agent playing one episode, in this process or on a server."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
 from incident_env.episode.actions import MAX_ACTION_CHARS, Action, read_action
@@ -18,8 +18,11 @@ class AgentFailure(Exception):
     """The agent's own code raised. That is a bug to fix, not a score."""
 
 
-def play(run: Run, job: Job) -> Record:
-    """The unit of work. It touches no file, and raises `ProviderOutage`, `AgentFailure` or `InputError`."""
+def play(run: Run, job: Job, on_turns: Callable[[list[Turn]], object] | None = None) -> Record:
+    """The unit of work. It touches no file, and raises `ProviderOutage`, `AgentFailure` or `InputError`.
+
+    `on_turns` is told the agent's turns so far at each step: they are paid for even if the episode fails.
+    """
     arguments = run.arguments.model_copy(update={"task_id": job.task_id})
     rewarded = shows_rewards(arguments)
     with _agents_fault("starting"):
@@ -29,6 +32,8 @@ def play(run: Run, job: Job) -> Record:
         while not episode.done:
             with _agents_fault(f"step {episode.steps + 1}"):
                 action = _as_json_value(agent.act(_observation(latest, rewarded)))
+                if on_turns:
+                    on_turns(_turns(agent))
             latest = episode.step(action)
         record = episode.record(run.agent.label, run.id, job.trial)
     with _agents_fault("handing over its turns"):
@@ -60,10 +65,9 @@ def _as_json_value(sent: object) -> dict[str, str] | str:
 
 def _with_account(record: Record, agent: Agent) -> Record:
     """Add the agent's `system_prompt` and `turns`. Attributes that only share those names are ignored."""
-    prompt, turns = getattr(agent, "system_prompt", None), getattr(agent, "turns", None)
-    if isinstance(prompt, str):
+    if isinstance(prompt := getattr(agent, "system_prompt", None), str):
         record.system_prompt = prompt
-    if isinstance(turns, list) and turns and all(isinstance(turn, Turn) for turn in turns):
+    if turns := _turns(agent):
         if len(turns) != len(record.steps):
             raise ValueError(f"there are {len(turns)} turns for {len(record.steps)} steps")
         record.steps = [
@@ -71,6 +75,11 @@ def _with_account(record: Record, agent: Agent) -> Record:
             for step, turn in zip(record.steps, turns, strict=True)
         ]
     return record
+
+
+def _turns(agent: Agent) -> list[Turn]:
+    turns = getattr(agent, "turns", None)
+    return list(turns) if isinstance(turns, list) and all(isinstance(turn, Turn) for turn in turns) else []
 
 
 @contextmanager

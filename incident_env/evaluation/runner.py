@@ -5,10 +5,12 @@ from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
-from incident_env.episode.records import Record
+from incident_env.episode.records import Record, Turn
 from incident_env.errors import ProviderOutage
+from incident_env.evaluation.budget import Budget
 from incident_env.evaluation.ledger import Ledger
 from incident_env.evaluation.player import AgentFailure, play
 from incident_env.evaluation.runs import Job, Run
@@ -30,38 +32,47 @@ class Troubles:
     agent_errors: int = 0
     judge_errors: int = 0
     last_cause: str | None = None
-    interrupted: bool = False
+    stopped: Literal["interrupted", "max_cost", "failures"] | None = None  # why episodes are left
 
 
 def run_missing(
-    run: Run, ledger: Ledger, concurrency: int = 1, on_progress: Callable[[Troubles, int], None] | None = None
+    run: Run,
+    ledger: Ledger,
+    concurrency: int = 1,
+    budget: Budget | None = None,
+    on_progress: Callable[[Troubles, int], None] | None = None,
 ) -> Troubles:
     """Play what the ledger lacks. `on_progress` is told the troubles so far and how many episodes are new.
 
-    Returns early on Ctrl-C, or when a provider or the agent keeps failing. An `InputError` is raised at once.
+    Returns early on Ctrl-C, at the end of the budget, or when a provider or the agent keeps failing. An
+    `InputError` is raised at once.
     """
-    runner = _Runner(run, ledger, concurrency)
+    runner = _Runner(run, ledger, concurrency, budget)
     try:
         while runner.advance():
             if on_progress:
                 on_progress(runner.troubles, runner.recorded)
     except KeyboardInterrupt:
-        runner.troubles.interrupted = True
+        runner.troubles.stopped = "interrupted"
     finally:
         runner.keep_what_is_played()
+    # Unless something else is to blame, what is left is what failed.
+    runner.troubles.stopped = (runner.troubles.stopped or "failures") if ledger.missing() else None
     return runner.troubles
 
 
 class _Runner:
-    def __init__(self, run: Run, ledger: Ledger, concurrency: int) -> None:
+    def __init__(self, run: Run, ledger: Ledger, concurrency: int, budget: Budget | None) -> None:
         self.troubles = Troubles()
         self.recorded = 0
         self._run = run
         self._ledger = ledger
         self._concurrency = concurrency
+        self._budget = budget
         self._waiting = deque(ledger.missing())
         self._playing: dict[Future[Record], Job] = {}
         self._judging: dict[Future[Record], Record] = {}
+        self._turns: dict[Job, list[Turn]] = {}  # of the episodes under way
         self._outages: Counter[Job] = Counter()
         self._failures_in_a_row: Counter[_Party] = Counter()
 
@@ -69,9 +80,11 @@ class _Runner:
         """Fill the free places and settle whatever ends first. False when there is no going on."""
         if max(self._failures_in_a_row.values(), default=0) >= self._concurrency + _SPARE_FAILURES:
             return False
-        while self._waiting and len(self._playing) + len(self._judging) < self._concurrency:
+        while self._waiting and self._has_room():
             job = self._waiting.popleft()
-            self._playing[_in_background(play, self._run, job)] = job
+            self._playing[_in_background(play, self._run, job, partial(self._turns.__setitem__, job))] = job
+        if self._waiting and self._budget and not (self._playing or self._judging):
+            self.troubles.stopped, self.troubles.last_cause = "max_cost", self._budget.objection(under_way=0)
         ended, _ = wait([*self._playing, *self._judging], return_when=FIRST_COMPLETED)
         for future in ended:
             (self._settle_play if future in self._playing else self._settle_judging)(future)
@@ -81,11 +94,21 @@ class _Runner:
         """On the way out, record the episodes that have ended, with the rules' feedback if no other is in."""
         for future, played in self._judging.items():
             self._record(future.result() if _succeeded(future) else played)
-        for future in filter(_succeeded, self._playing):
-            self._record(future.result())
+        for future, job in self._playing.items():
+            if _succeeded(future):
+                self._record(future.result())
+            else:
+                self._ledger.spending.write_off(self._turns.get(job, []))
+
+    def _has_room(self) -> bool:
+        under_way = len(self._playing) + len(self._judging)
+        return under_way < self._concurrency and not (self._budget and self._budget.objection(under_way))
 
     def _settle_play(self, future: Future[Record]) -> None:
         job = self._playing.pop(future)
+        turns = self._turns.pop(job, [])
+        if not _succeeded(future):
+            self._ledger.spending.write_off(turns)
         try:
             record = future.result()
         except ProviderOutage as outage:
@@ -122,6 +145,8 @@ class _Runner:
     def _record(self, record: Record) -> None:
         self._ledger.add(record)
         self.recorded += 1
+        if self._budget:
+            self._budget.check_metering(record)
 
 
 def _judge(record: Record, settings: ModelSettings) -> Record:

@@ -9,10 +9,10 @@ from incident_env.episode.records import run_id
 from incident_env.errors import InputError
 from incident_env.evaluation.agents import AgentSpec
 from incident_env.evaluation.remote import Server
-from incident_env.llm.endpoints import endpoints
 from incident_env.llm.settings import ModelSettings
 
 MAX_EPISODES = 1_000_000
+MAX_TRIALS = 1000
 
 
 class Job(NamedTuple):
@@ -23,7 +23,7 @@ class Job(NamedTuple):
     trial: int = 0
 
     def __str__(self) -> str:
-        return f"{self.task_id} seed {self.seed}"
+        return f"{self.task_id} seed {self.seed}" + (f" trial {self.trial}" if self.trial else "")
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,6 @@ class Run:
         judge: ModelSettings | None = None,
         server: Server | None = None,
     ) -> Self:
-        if judge:
-            endpoints(judge)  # a judge with no key would otherwise be found out only after an episode
         # Where episodes are played decides nothing, and a catalogue counts by its content, not its place.
         digest = open_catalog(arguments.catalog).digest()
         conditions = arguments.recorded() | {"task_id": None, "catalog": digest}
@@ -54,6 +52,17 @@ class Run:
         identity = run_id(agent=agent.identity(), arguments=conditions, judge=judge and judge.identity())
         return cls(identity, agent, arguments, judge, server)
 
+    @property
+    def judge_model(self) -> str | None:
+        return self.judge.model if self.judge else None
+
+    @property
+    def models(self) -> list[str]:
+        """Those that it may ask: the player, the fallback and the judge."""
+        player = self.agent.settings
+        named = [player.model, player.fallback, self.judge_model] if player else [self.judge_model]
+        return [model for model in dict.fromkeys(named) if model]
+
 
 def task_jobs(task_id: str, episodes: int, first_seed: int) -> list[Job]:
     if not 1 <= episodes <= MAX_EPISODES:
@@ -61,3 +70,12 @@ def task_jobs(task_id: str, episodes: int, first_seed: int) -> list[Job]:
     if not 0 <= first_seed <= MAX_SEED - episodes + 1:
         raise InputError(f"every seed must be from 0 to {MAX_SEED}")
     return [Job(task_id, first_seed + offset) for offset in range(episodes)]
+
+
+def in_trials(jobs: list[Job], trials: int) -> list[Job]:
+    """Round by round, so that a part of a run covers as many incidents as it can."""
+    if not 1 <= trials <= MAX_TRIALS:
+        raise InputError(f"trials must be from 1 to {MAX_TRIALS:,}")
+    if len(jobs) * trials > MAX_EPISODES:
+        raise InputError(f"a run may have at most {MAX_EPISODES:,} episodes, trials included")
+    return [Job(job.task_id, job.seed, trial) for trial in range(trials) for job in jobs]

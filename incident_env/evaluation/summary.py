@@ -1,98 +1,79 @@
-"""Statistics of episodes. Nothing here plays or prints."""
+"""Statistics of episodes. Trials of one incident are averaged first, so that it counts once."""
 
 import math
-import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from statistics import fmean
-from typing import NamedTuple, Self
 
-from incident_env.episode.records import Record, Turn
-from incident_env.evaluation.intervals import ci95
-
-
-class Usage(NamedTuple):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    cost_usd: float | None = 0.0  # None unless every price is known
-
-    @classmethod
-    def total(cls, parts: Sequence["Usage | Turn"]) -> Self:
-        costs = [part.cost_usd for part in parts if part.cost_usd is not None]
-        return cls(
-            sum(part.prompt_tokens for part in parts),
-            sum(part.completion_tokens for part in parts),
-            math.fsum(costs) if len(costs) == len(parts) else None,
-        )
-
-
-class Outcome(NamedTuple):
-    """The little that statistics need of a record."""
-
-    task_id: str
-    score: float
-    success: bool
-    steps: int
-    format_errors: int
-    usage: Usage
-    judge_usage: Usage
-    used_fallback: bool
-    rule_judged: bool
-
-    @classmethod
-    def of(cls, record: Record) -> Self:
-        steps = record.steps
-        return cls(
-            task_id=sys.intern(record.task_id),
-            score=record.final_score,
-            success=record.result.success,
-            steps=len(steps),
-            format_errors=sum(step.format_error for step in steps),
-            usage=Usage.total([step for step in steps if step.model or step.prompt_tokens or step.cost_usd]),
-            judge_usage=Usage(**getattr(record, "judge_usage", {})),
-            used_fallback=record.used_fallback,
-            rule_judged=record.judge == "rules",
-        )
+from incident_env.evaluation.intervals import Estimate, bounded_mean, unbounded_mean
+from incident_env.evaluation.outcomes import Outcome, Usage, grouped, trial_mean
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Of some episodes. With none, the means and the interval are None rather than zero."""
-
     episodes: int
-    mean_score: float | None
-    ci95: tuple[float, float] | None
-    success_rate: float | None
-    mean_steps: float | None
+    score: Estimate
+    success: Estimate
+    pass_k: dict[int, Estimate]
+    steps: Estimate
+    restored: Estimate
+    time_to_recover_s: Estimate  # where users were restored
+    user_harm: Estimate
     format_errors: int
     usage: Usage
 
     def as_json(self) -> dict[str, object]:
-        fields = asdict(self)
-        del fields["usage"]
-        return fields | self.usage._asdict()
+        return {
+            "episodes": self.episodes,
+            "incidents": self.score.incidents,
+            "mean_score": self.score.mean,
+            "ci95": self.score.ci95,
+            "success_rate": self.success.mean,
+            "success_ci95": self.success.ci95,
+            "mean_steps": self.steps.mean,
+            "steps_ci95": self.steps.ci95,
+            "pass_k": {k: asdict(estimate) for k, estimate in self.pass_k.items()},
+            "restored": asdict(self.restored),
+            "time_to_recover_s": asdict(self.time_to_recover_s),
+            "user_harm": asdict(self.user_harm),
+            "format_errors": self.format_errors,
+            **self.usage._asdict(),
+        }
 
 
-def summarise(outcomes: Sequence[Outcome]) -> Summary:
-    scores = [outcome.score for outcome in outcomes]
+def summarise(outcomes: Sequence[Outcome], trials: int) -> Summary:
+    """Of one run's outcomes, in which a task and a seed make an incident."""
+    incidents = defaultdict(list)
+    for outcome in outcomes:
+        incidents[outcome.task_id, outcome.seed].append(outcome)
+
+    def each(measure: str) -> list[float]:
+        means = (trial_mean(played, measure) for played in incidents.values())
+        return [mean for mean in means if mean is not None]
+
+    tallies = [(sum(trial.success for trial in played), len(played)) for played in incidents.values()]
     return Summary(
         episodes=len(outcomes),
-        mean_score=_mean(scores),
-        ci95=ci95(scores) if scores else None,
-        success_rate=_mean([outcome.success for outcome in outcomes]),
-        mean_steps=_mean([outcome.steps for outcome in outcomes]),
+        score=bounded_mean(each("score")),
+        success=bounded_mean(each("success")),
+        pass_k={k: _pass_k(tallies, k) for k in range(1, trials + 1)},
+        steps=unbounded_mean(each("steps")),
+        restored=bounded_mean(each("restored")),
+        time_to_recover_s=unbounded_mean(each("time_to_recover_s")),
+        user_harm=unbounded_mean(each("user_harm")),
         format_errors=sum(outcome.format_errors for outcome in outcomes),
         usage=Usage.total([outcome.usage for outcome in outcomes]),
     )
 
 
-def summarise_by(outcomes: Sequence[Outcome], key: Callable[[Outcome], str]) -> dict[str, Summary]:
-    groups = defaultdict(list)
-    for outcome in outcomes:
-        groups[key(outcome)].append(outcome)
-    return {name: summarise(group) for name, group in groups.items()}
+def summarise_by(outcomes: Sequence[Outcome], by: str, trials: int) -> dict[str, Summary]:
+    groups = grouped(((outcome, outcome) for outcome in outcomes), by)
+    return {name: summarise(group, trials) for name, group in groups.items()}
 
 
-def _mean(values: Sequence[float]) -> float | None:
-    return fmean(values) if values else None
+def _pass_k(tallies: Sequence[tuple[int, int]], k: int) -> Estimate:
+    """The chance that k trials all succeed, from the incidents that were played at least k times.
+
+    The share of an incident's k-subsets with no failure is unbiased, where its rate to the power k is not.
+    """
+    return bounded_mean([math.comb(won, k) / math.comb(played, k) for won, played in tallies if played >= k])

@@ -1,4 +1,7 @@
-"""Asking a model patiently: backoff, then the fallback."""
+"""Asking a model patiently: at the provider's pace, with backoff, then the fallback."""
+
+import threading
+import time
 
 from tenacity import (
     RetryCallState,
@@ -16,6 +19,22 @@ from incident_env.llm.settings import ModelSettings
 
 MAX_BACKOFF_S = 30.0
 MAX_RETRY_AFTER_S = 120.0  # a provider that asks for longer is out for now
+
+
+class _Turnstile:
+    """Lets one request through at a time, evenly spaced: providers count by the second too."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._opens_s = 0.0
+
+    def wait(self, gap_s: float) -> None:
+        with self._lock:
+            time.sleep(max(self._opens_s - time.monotonic(), 0.0))
+            self._opens_s = time.monotonic() + gap_s
+
+
+_turnstiles: dict[str, _Turnstile] = {}  # by provider, for every episode and judge in the process
 
 
 class Client:
@@ -45,7 +64,13 @@ class Client:
             wait=self._wait_s,
             reraise=True,
         )
-        return retrying(exchange, endpoint, request, self._settings)
+        return retrying(self._ask_in_turn, endpoint, request)
+
+    def _ask_in_turn(self, endpoint: Endpoint, request: Request) -> Reply:
+        if self._settings.rpm:
+            provider = endpoint.api_base or endpoint.route.partition("/")[0]
+            _turnstiles.setdefault(provider, _Turnstile()).wait(60 / self._settings.rpm)
+        return exchange(endpoint, request, self._settings)
 
     def _wait_s(self, state: RetryCallState) -> float:
         failure = state.outcome.exception() if state.outcome else None

@@ -63,6 +63,7 @@ class ModelSettings(BaseModel):
     timeout_s: float = Field(default=120.0, gt=0, le=3600)  # of one request
     attempts: int = Field(default=5, ge=1, le=100)  # of one request, at each provider
     backoff_s: float = Field(default=1.0, ge=0)  # before the first retry; it doubles from there
+    rpm: float | None = Field(default=None, ge=0.1)  # requests a minute to each provider, from this process
 
     @classmethod
     def parse(cls, **given: object) -> Self:

@@ -109,3 +109,16 @@ def agent():
         return f"{module}:Agent"
 
     return write
+
+
+@pytest.fixture
+def rewrite(recorded):
+    """Change a folder's records in place, to give the statistics figures that can be worked by hand."""
+
+    def change(edit, folder="sft_data"):
+        records = recorded(folder)
+        for record in records:
+            edit(record)
+        Path(folder, "trajectories.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+
+    return change

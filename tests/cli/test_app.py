@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("command", ["", "tasks", "play", "eval", "replay", "export", "serve"])
+@pytest.mark.parametrize("command", ["", "tasks", "play", "eval", "compare", "replay", "export", "serve"])
 def test_every_command_has_help_with_an_example(cli, command):
     ran = cli(f"{command} --help")
     assert (ran.code, ran.err) == (0, "")

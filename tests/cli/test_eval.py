@@ -31,7 +31,7 @@ def test_random_fails_the_classic_suite(cli):
 
 def test_the_table(cli, agent):
     lines = cli(f"eval --task task_cpu_spike --episodes 5 --agent {agent()}").out.splitlines()
-    assert "task_cpu_spike 5 1.000 0.48 to 1.00 100% 4.0" in [" ".join(line.split()) for line in lines]
+    assert " ".join(lines[4].split()).startswith("task_cpu_spike 5 1.000 0.48 to 1.00 100% 4.0 100% ")
 
 
 def test_resuming_plays_only_what_is_missing_and_reports_the_whole(cli, agent, recorded):
@@ -147,6 +147,19 @@ def test_one_episode_that_always_meets_an_outage_holds_up_no_other(cli, agent):
         ("--suite classic --agent ./mine.py:Agent", "is not module:Class"),
         ("--suite classic --fallback gpt-4o", "--fallback needs --model"),
         ("--suite classic --model gpt-4o --model-arg temperature", "KEY=VALUE"),
+        ("--suite classic --trials 0", "trials must be from 1"),
+        ("--task task_cpu_spike --episodes 2000 --trials 1000", "at most 1,000,000 episodes"),
+        ("--suite classic --by mechanisms", "did you mean 'mechanism'"),
+        ("--suite classic --rpm 10", "--rpm needs --model"),
+        ("--suite classic --model gpt-4o --rpm 0", "rpm"),
+        ("--suite classic --model gpt-4o --rpm nan", "rpm"),
+        ("--suite classic --max-cost 1", "--max-cost needs --model or --judge"),
+        ("--suite classic --model gpt-4o --max-cost 0", "above 0"),
+        ("--suite classic --model gpt-4o --max-cost nan", "above 0"),
+        ("--suite classic --price 1,2", "--price needs --model or --judge"),
+        ("--suite classic --model gpt-4o --price 1", "IN,OUT"),
+        ("--suite classic --model gpt-4o --price 1,-2", "IN,OUT"),
+        ("--suite classic --model gpt-4o --price gpt4o=1,2", "is not the --model"),
         ("--suite classic --url localhost:8000", "--url must be like"),
     ],
 )

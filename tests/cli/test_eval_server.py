@@ -75,6 +75,13 @@ def test_a_servers_private_test_set_is_another_run(cli, serve, recorded):
     assert len(recorded()) == 2
 
 
+def test_withheld_causes_are_not_taken_for_false_alarms(cli, serve):
+    line = f"eval --task task_cpu_spike --episodes 2 --split test --url {serve(salt='pepper')}"
+    report = cli(f"{line} --json").json
+    assert (report["episodes"], report["mechanisms"], report["withheld"]) == (2, {}, 2)
+    assert "the server withholds: 2." in cli(f"{line} --by mechanism").out
+
+
 def test_a_server_of_another_world_is_refused(cli, serve, monkeypatch):
     monkeypatch.setattr("incident_env.server.about_routes.WORLD_VERSION", 0)
     assert cli(f"{TASK} --url {serve()}").refused("has world_version 0")

@@ -1,0 +1,25 @@
+"""`--by`, which `eval` and `compare` share."""
+
+from typing import Annotated
+
+from typer import Option
+
+from incident_env.errors import InputError, unknown_name
+
+By = Annotated[
+    list[str] | None,
+    Option(
+        "--by", metavar="mechanism|topology", help="A further table. May be repeated; --json has them all."
+    ),
+]
+
+
+def groupings(given: list[str] | None) -> list[str]:
+    """Those to print, which always begin with the tasks."""
+    from incident_env.evaluation.outcomes import GROUPINGS
+
+    names = [name.strip().lower() for text in given or [] for name in text.split(",")]
+    for name in names:
+        if name not in GROUPINGS:
+            raise InputError(f"--by: {unknown_name('grouping', name, GROUPINGS)}")
+    return list(dict.fromkeys(["task", *names]))
