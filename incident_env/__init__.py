@@ -20,4 +20,7 @@ __all__ = [
     "ProviderOutage",
 ]
 
-gymnasium.register("IncidentResponse-v0", entry_point="incident_env.envs.text:IncidentResponseEnv")
+# The passive checker breaks every later step if the first reset is refused. Our tests run the full one.
+gymnasium.register(
+    "IncidentResponse-v0", entry_point="incident_env.envs.text:IncidentResponseEnv", disable_env_checker=True
+)

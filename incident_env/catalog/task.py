@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from incident_env.catalog.fields import Entry, Folded, Misplaced, Name, Part, Range
 from incident_env.catalog.mechanism import Levers, SeatName
 
+MAX_STEPS = 500
+
 Difficulty = Literal["easy", "medium", "hard", "expert"]
 
 
@@ -16,6 +18,12 @@ class Family(Entry):
     classic: bool = False  # whether the classic rules hold
     actions: Annotated[list[Name], Field(min_length=1)]
     fault_types: Annotated[list[Name], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _can_end(self) -> Self:
+        if "declare_rca" not in self.actions:
+            raise Misplaced("a family's actions must include declare_rca", "actions")
+        return self
 
 
 class Cause(Part):
@@ -37,7 +45,7 @@ class Decoy(Part):
 class Task(Entry):
     family: Family  # by name in the file
     difficulty: Annotated[Difficulty, Folded]
-    max_steps: Annotated[int, Field(ge=1, le=500)]
+    max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS)]
     topology: Name
     traffic: Range = (0.85, 1.15)  # times the topology's
     # Alerts fire at entry points, and on any service that passes 90% of these.

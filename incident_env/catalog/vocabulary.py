@@ -29,8 +29,36 @@ class Lever(IntEnum):
     NETWORK_DELAY = 17  # seconds added to each call to the service
     NETWORK_LOSS = 18  # share of packets lost on the way to the service
     TRAFFIC = 19  # extra outside traffic, in multiples of the usual
+    DIRECT_LOAD = 20  # requests straight to the service that make no calls, as a share of its usual CPU limit
+    NODE_DOWN = 21  # at 1, the pods' node is gone
+    CALL_VOLUME = 22  # extra calls for each request, in multiples of the usual
+    TIMEOUT_CUT = 23  # its calls give up this share of the way from twice their usual time down to zero
+    DENIED = 24  # share of its calls that are refused for want of a valid credential
+    BAD_PAYLOAD = 25  # share of its answers that report success and cannot be used
+    STUCK = 26  # share of a consumer's time spent on a message that it cannot process
 
 
+SHARE_LEVERS = frozenset(
+    {
+        *(
+            Lever.CPU_BURN,
+            Lever.IDLE_WORK,
+            Lever.MEMORY_HELD,
+            Lever.LOCK_ABORT,
+            Lever.EXCEPTION,
+            Lever.BAD_SETTING,
+        ),
+        *(
+            Lever.CRASH,
+            Lever.CACHE_LOSS,
+            Lever.RATE_CUT,
+            Lever.HANDSHAKE,
+            Lever.NETWORK_LOSS,
+            Lever.NODE_DOWN,
+        ),
+        *(Lever.TIMEOUT_CUT, Lever.DENIED, Lever.BAD_PAYLOAD, Lever.STUCK),
+    }
+)
 # The levers that fill a stock. A system is not recovered while a cause pulls one, however well it serves.
 STOCK_LEVERS = (Lever.MEMORY_LEAK, Lever.THREAD_LEAK, Lever.CONNECTION_LEAK, Lever.DISK_GROWTH)
 
@@ -51,3 +79,7 @@ class Spec(IntEnum):
     AUTOSCALE_CPU = 8  # the autoscaler's target share of the CPU limit; 0 is off
     AUTOSCALE_MIN = 9
     AUTOSCALE_MAX = 10
+    CREDENTIAL = 11  # these four count how often their remedy has been applied
+    QUERIES = 12
+    DISK = 13
+    OFFSET = 14

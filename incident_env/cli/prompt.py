@@ -6,12 +6,16 @@ import sys
 from typing import Any
 
 from incident_env.cli import terminal
-from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable, read_action
+from incident_env.episode.actions import ACTION_TYPES, ALL, FALSE_ALARM, Action, Unreadable, read_action
 from incident_env.errors import InputError, unknown_name
 
 _HELP = ("help", "?")
 _QUIT = ("quit", "exit", "q")
-_NO_CAUSE = "none"
+_USAGES = {
+    "declare_rca": "SERVICE FAULT_TYPE",
+    "scale_service": "SERVICE [REPLICAS]",
+    "wait": "",
+}
 
 
 class Prompt:
@@ -58,18 +62,20 @@ class Prompt:
             "bind ^I rl_complete" if "libedit" in str(readline.__doc__) else "tab: complete"
         )
 
-    def _read_words(self, line: str) -> Action:
+    def _read_words(self, line: str) -> Action | Unreadable:
         action_type, *rest = _words(line.lower())
         _check("action", [action_type], self._action_types)
-        declares = ACTION_TYPES[action_type].role == "declaration"
-        if not 1 <= len(rest) <= (2 if declares else 1):
+        most = len(_usage(action_type).split()) - 1
+        if not min(most, 1) <= len(rest) <= most:
             raise InputError(f"type it as: {_usage(action_type)}")
-        if declares:
-            _check("service", rest[0].split(","), [*self._services, _NO_CAUSE])
-            _check("fault type", rest[1].split(",") if rest[1:] else [], self._fault_types)
-        else:
-            _check("service", rest, self._services)
-        return Action(action_type, *rest)
+        target, detail = [*rest, "", ""][:2]
+        if action_type == "declare_rca":
+            _check("service", target.split(","), [*self._services, FALSE_ALARM])
+            _check("fault type", detail.split(",") if detail else [], self._fault_types)
+            return Action(action_type, target, fault_type=detail)
+        if (action_type, target) != ("list_changes", ALL):
+            _check("service", rest[:1], self._services)
+        return read_action({"action_type": action_type, "target": target, "replicas": detail})
 
     def _help(self) -> str:
         usages = {_usage(name): ACTION_TYPES[name].summary for name in self._action_types}
@@ -90,8 +96,7 @@ def _words(line: str) -> list[str]:
 
 
 def _usage(action_type: str) -> str:
-    declares = ACTION_TYPES[action_type].role == "declaration"
-    return f"{action_type} SERVICE FAULT_TYPE" if declares else f"{action_type} SERVICE"
+    return f"{action_type} {_USAGES.get(action_type, 'SERVICE')}".strip()
 
 
 def _check(what: str, names: list[str], known: list[str]) -> None:

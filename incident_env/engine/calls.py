@@ -50,7 +50,7 @@ def own_time(service: Service, group: Group, cpu_s: float, wait_s: float) -> tup
 
 
 @inlined
-def _in_group(service: Service, group: Group, operation: Operation) -> tuple[float, float, float]:
+def in_group(service: Service, group: Group, operation: Operation) -> tuple[float, float, float]:
     """For a request that a group takes on: its chance of success, and its time's mean and variance."""
     mean_s, variance = own_time(service, group, operation.cpu_s, operation.wait_s)
     ok = (1.0 - group.failed) * (1.0 - group.failed_writes * operation.writes) * operation.calls_ok
@@ -64,7 +64,7 @@ def own_view(world: World, operation: Operation) -> tuple[float, float, float]:
     succeeded = mean_s = square = 0.0
     for index in range(service.first_group, service.end_group):
         group = world.groups[index]
-        ok, group_s, variance = _in_group(service, group, operation)
+        ok, group_s, variance = in_group(service, group, operation)
         taken = group.share * (1.0 - group.refused)
         succeeded += taken * (1.0 - group.dropped) * ok
         mean_s += taken * group_s
@@ -73,7 +73,7 @@ def own_view(world: World, operation: Operation) -> tuple[float, float, float]:
 
 
 @inlined
-def _network(group: Group) -> tuple[float, float]:
+def network(group: Group) -> tuple[float, float]:
     """Mean and variance of the round trip to a group."""
     delay_s = NETWORK_S + group.levers[Lever.NETWORK_DELAY]
     loss = min(group.levers[Lever.NETWORK_LOSS], 0.45)
@@ -90,9 +90,9 @@ def _attempt(world: World, callee: Operation, timeout_s: float) -> tuple[float, 
     succeeded = timeouts = mean_s = square = 0.0
     for index in range(service.first_group, service.end_group):
         group = world.groups[index]
-        network_s, network_variance = _network(group)
+        network_s, network_variance = network(group)
         ok, group_s, variance = (
-            (1.0, 0.0, 0.0) if service.queue_limit > 0.0 else _in_group(service, group, callee)
+            (1.0, 0.0, 0.0) if service.queue_limit > 0.0 else in_group(service, group, callee)
         )
         late, waited_s, waited_square = cut_off(group_s + network_s, variance + network_variance, timeout_s)
         refused = group.share * group.refused
@@ -107,20 +107,35 @@ def _attempt(world: World, callee: Operation, timeout_s: float) -> tuple[float, 
 
 
 @inlined
-def _call(world: World, call: Call, starved: float) -> tuple[float, float, float]:
+def _call(world: World, service: Service, call: Call) -> tuple[float, float, float]:
     """Set the caller's view of a call, retries included. Returns attempts, time connected and variance."""
-    failure, timeouts, mean_s, square = _attempt(world, world.operations[call.callee], call.timeout_s)
+    call.limit_s = call.timeout_s
+    if service.timeout_cut > 0.0:
+        call.limit_s = min(call.timeout_s, max(2.0 * call.usual_s * (1.0 - service.timeout_cut), NETWORK_S))
+    failure, timeouts, mean_s, square = _attempt(world, world.operations[call.callee], call.limit_s)
     attempts = all_failed = 1.0
     for _ in range(call.retries):
         all_failed *= failure
         attempts += all_failed
     connected_s = attempts * mean_s
     square = connected_s**2 + attempts * max(square - mean_s * mean_s, 0.0)
-    call.error = starved + (1.0 - starved) * all_failed * failure
-    call.timeouts = (1.0 - starved) * all_failed * timeouts
-    call.latency_s = starved * POOL_WAIT_S + (1.0 - starved) * connected_s
-    square = starved * POOL_WAIT_S**2 + (1.0 - starved) * square
-    return attempts, connected_s, max(square - call.latency_s**2, 0.0)
+    starved = service.starved if call.pooled else 0.0
+    sent = (1.0 - starved) * (1.0 - service.denied)
+    call.unsent = 1.0 - sent
+    call.error = call.unsent + sent * all_failed * failure
+    call.timeouts = sent * all_failed * timeouts
+    call.latency_s = starved * POOL_WAIT_S + sent * connected_s
+    square = starved * POOL_WAIT_S**2 + sent * square
+    return attempts * sent, connected_s, max(square - call.latency_s**2, 0.0)
+
+
+@inlined
+def garbled(world: World, callee: Operation) -> float:
+    """The share of an operation's successful answers that its caller cannot use."""
+    service, share = world.services[callee.service], 0.0
+    for index in range(service.first_group, service.end_group):
+        share += world.groups[index].share * world.groups[index].levers[Lever.BAD_PAYLOAD]
+    return min(share, 1.0)
 
 
 @inlined
@@ -140,20 +155,20 @@ def _make_calls(world: World, service: Service, operation: Operation) -> None:
     operation.calls_s = operation.calls_variance = 0.0
     for index in range(operation.first_call, operation.end_call):
         call = world.calls[index]
-        starved = service.starved if call.pooled else 0.0
-        attempts, connected_s, variance = _call(world, call, starved)
-        count = call.per_request
+        attempts, connected_s, variance = _call(world, service, call)
+        useless = call.error + (1.0 - call.error) * garbled(world, world.operations[call.callee])
+        call.wanted = call.per_request * (1.0 + service.call_volume)
         if call.after_miss != NONE:
             lookup = world.calls[call.after_miss]
             cache = world.services[world.operations[lookup.callee].service]
-            count *= 1.0 - cache.hit_rate * (1.0 - lookup.error if lookup.soft else 1.0)
+            call.wanted *= 1.0 - cache.hit_rate * (1.0 - lookup.error if lookup.soft else 1.0)
             cache.refill = min(cache.refill, 1.0 - call.error)
-        call.tried = reached * (count if call.soft else _until_failure(count, call.error))
-        call.fanout = _damp(call.fanout, call.tried * attempts * (1.0 - starved))
+        call.tried = reached * (call.wanted if call.soft else _until_failure(call.wanted, useless))
+        call.fanout = _damp(call.fanout, call.tried * attempts)
         if call.pooled:
             service.pool_wanted += operation.admitted * call.tried * connected_s
         operation.calls_s += call.tried * call.latency_s
         operation.calls_variance += call.tried * (variance + max(1.0 - call.tried, 0.0) * call.latency_s**2)
         if not call.soft:
-            reached = max(reached - call.tried * call.error, 0.0)
+            reached = max(reached - call.tried * useless, 0.0)
     operation.calls_ok = reached

@@ -12,6 +12,8 @@ def _sits_on(world: World, fault: Fault, index: int) -> bool:
     group = world.groups[index]
     if fault.group != NONE and fault.group != index:
         return False
+    if fault.seat == Spec.REPLICAS:  # demand
+        return True
     # Whatever replaces the pods ends the processes. A crash does not: the same state builds up again.
     in_use = group.generation if fault.seat == Spec.PROCESS else group.running[fault.seat]
     return bool(in_use == fault.seat_value)

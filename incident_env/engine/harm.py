@@ -39,3 +39,5 @@ def add_up_harm(world: World) -> None:
             clock.harm += service.offered * TICK_S
             hurt = True
     clock.hurt_ticks = clock.hurt_ticks + 1 if hurt else 0
+    if hurt:
+        clock.last_hurt_tick = clock.tick

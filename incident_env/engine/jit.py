@@ -23,6 +23,7 @@ _SOURCES = (
     "rules/*.py",
     "incidents/staging.py",
     "telemetry/gauges.py",
+    "telemetry/spans.py",
 )
 
 # Kernels allocate nothing, so Numba's reference counting is off: it would cost more than the physics.

@@ -27,10 +27,16 @@ def flow_load_down(world: World) -> None:
             surge = 1.0 + world.groups[service.first_group].levers[Lever.TRAFFIC]
             noise = 1.0 + clock.noise * TRAFFIC_NOISE * jitter(clock.key, TRAFFIC_STREAMS + index, clock.tick)
             operation.offered += operation.outside_rate * clock.traffic * surge * noise
-        operation.admitted = operation.offered * service.admit
+        # A consumer that drains its queue starts more than it is offered, but no more than it can serve.
+        operation.admitted = min(operation.offered * service.admit, max(operation.offered, service.served))
         service.offered += operation.offered
         service.cpu_demand += operation.offered * operation.cpu_s
         service.writes += operation.offered * operation.writes
         for call_index in range(operation.first_call, operation.end_call):
             call = world.calls[call_index]
             world.operations[call.callee].offered += operation.admitted * call.fanout
+    for service in world.services:
+        direct = world.groups[service.first_group].levers[Lever.DIRECT_LOAD] * service.usual_cores
+        if direct > 0.0:
+            service.offered += direct / service.cpu_s
+            service.cpu_demand += direct

@@ -30,6 +30,10 @@ def edit_spec(world: World, target: int, field: int, value: float) -> None:
             group.running[field] = value
             if field <= Spec.MEMORY_MB:
                 _replace(service, group)
+            elif field == Spec.QUERIES:
+                group.backlog = group.leaked_threads = 0.0
+            elif field == Spec.DISK:  # it doubles
+                group.filled_disk = 0.5 * (group.filled_disk - service.base_disk)
 
 
 @kernel
@@ -85,24 +89,32 @@ def _start_afresh(service: Service, group: Group) -> None:
 
 
 @inlined
+def _live(world: World, index: int) -> None:
+    clock, group = world.clock[0], world.groups[index]
+    service = world.services[group.service]
+    if group.starting_s <= 0.0:
+        group.starting = 0
+    if group.levers[Lever.NODE_DOWN] >= 1.0:
+        _start_afresh(service, group)
+        group.starting, group.last_exit = group.count, Exit.NODE_LOST.value
+    elif group.starting < group.count:
+        group.uptime_s += TICK_S
+        if group.uptime_s > BACKOFF_FORGOTTEN_S:
+            group.backoff_s = 0.0
+        crash = group.levers[Lever.CRASH]
+        if group.memory >= 1.0:
+            _kill(service, group, Exit.OUT_OF_MEMORY.value)
+        elif crash > 0.0 and uniform(clock.key, CRASH_STREAMS + index, clock.tick) < crash:
+            _kill(service, group, Exit.ERROR.value)
+    group.starting_s = max(group.starting_s - TICK_S, 0.0)
+
+
+@inlined
 def run_pods(world: World) -> None:
     """Pods come up, die, and are added or taken away by the autoscaler."""
-    clock = world.clock[0]
     for index in range(len(world.groups)):
-        group = world.groups[index]
-        if group.starting_s <= 0.0:
-            group.starting = 0
-        if group.starting < group.count:
-            group.uptime_s += TICK_S
-            if group.uptime_s > BACKOFF_FORGOTTEN_S:
-                group.backoff_s = 0.0
-            crash = group.levers[Lever.CRASH]
-            if group.memory >= 1.0:
-                _kill(world.services[group.service], group, Exit.OUT_OF_MEMORY.value)
-            elif crash > 0.0 and uniform(clock.key, CRASH_STREAMS + index, clock.tick) < crash:
-                _kill(world.services[group.service], group, Exit.ERROR.value)
-        group.starting_s = max(group.starting_s - TICK_S, 0.0)
-    if clock.tick % AUTOSCALER_TICKS == 0:
+        _live(world, index)
+    if world.clock[0].tick % AUTOSCALER_TICKS == 0:
         for service in world.services:
             if service.spec[Spec.AUTOSCALE_CPU] > 0.0:
                 _autoscale(world, service)

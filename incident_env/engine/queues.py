@@ -29,7 +29,8 @@ def serve_load(world: World) -> None:
             ready += world.groups[index].count - world.groups[index].starting
         if service.offered > 0.0:
             service.cpu_s = service.cpu_demand / service.offered
-        served = service.starved = service.hit_rate = 0.0
+        service.served = service.starved = service.hit_rate = 0.0
+        service.call_volume = service.timeout_cut = service.denied = 0.0
         for index in range(service.first_group, service.end_group):
             group = world.groups[index]
             if ready > 0:
@@ -42,11 +43,11 @@ def serve_load(world: World) -> None:
             _refuse(service, group)
             _queue(service, group)
             _fail(service, group)
-            served += group.served
-            service.starved += group.share * _starve(service, group)
+            service.served += group.served
+            _equip_calls(service, group)
             group.hit_rate = service.best_hit_rate * (1.0 - group.coldness) * _left(group, Lever.CACHE_LOSS)
             service.hit_rate += group.share * group.hit_rate
-        service.admit = served / service.offered if service.offered > 0.0 else 1.0
+        service.admit = service.served / service.offered if service.offered > 0.0 else 1.0
 
 
 @inlined
@@ -99,6 +100,7 @@ def _queue(service: Service, group: Group) -> None:
     held_s = own_s + stalled_s + service.held_s
     threads = pods * service.threads
     capacity = min(pods / own_s, threads * (1.0 - group.leaked_threads) / held_s)
+    capacity *= _survive(group, Failure.STUCK, group.levers[Lever.STUCK])
 
     arriving = service.offered * group.share * (1.0 - group.refused)
     group.overloaded = arriving > capacity and pods > 0
@@ -163,6 +165,18 @@ def _fail(service: Service, group: Group) -> None:
     passed = _survive(group, Failure.DEADLOCK, group.levers[Lever.LOCK_ABORT])
     passed *= _survive(group, Failure.DISK_FULL, 1.0 if service.base_disk + group.filled_disk >= 1.0 else 0.0)
     group.failed_writes = 1.0 - passed
+    _survive(group, Failure.BAD_PAYLOAD, group.levers[Lever.BAD_PAYLOAD])
+    _survive(group, Failure.CPU_TAKEN, group.levers[Lever.CPU_BURN])
+    _survive(group, Failure.PACKETS_LOST, group.levers[Lever.NETWORK_LOSS])
+
+
+@inlined
+def _equip_calls(service: Service, group: Group) -> None:
+    """Add the group's part to what shapes the service's calls."""
+    service.starved += group.share * _starve(service, group)
+    service.call_volume += group.share * group.levers[Lever.CALL_VOLUME]
+    service.timeout_cut += group.share * (1.0 - _left(group, Lever.TIMEOUT_CUT))
+    service.denied += group.share * (1.0 - _survive(group, Failure.DENIED, group.levers[Lever.DENIED]))
 
 
 @inlined

@@ -31,6 +31,11 @@ class Failure(IntEnum):
     BAD_TIMESTAMP = 256
     DEADLOCK = 512
     DISK_FULL = 1024
+    DENIED = 2048
+    STUCK = 4096
+    BAD_PAYLOAD = 8192  # its callers notice this one; it does not
+    CPU_TAKEN = 16384  # these two fail nothing by themselves
+    PACKETS_LOST = 32768
 
 
 class Exit(IntEnum):
@@ -39,6 +44,7 @@ class Exit(IntEnum):
     NEVER = 0
     ERROR = 1
     OUT_OF_MEMORY = 2
+    NODE_LOST = 3
 
 
 @dataclass(slots=True)
@@ -50,6 +56,7 @@ class Clock:
     error_objective: float  # the share of an entry point's requests that may fail
     latency_factor: float  # how many times its usual 99th percentile it may take
     hurt_ticks: int  # how many ticks in a row some objective has been missed
+    last_hurt_tick: int
     harm: float  # user requests that have failed or come too late
 
 
@@ -70,6 +77,7 @@ class Service:
     start_s: float
     variability: float  # of a request's CPU time: its spread over its mean
     usual_pod_rate: float
+    usual_cores: float
     # Summed over its operations in each tick.
     offered: float
     cpu_demand: float  # cores
@@ -83,8 +91,12 @@ class Service:
     cpu_s: float  # of an average request
     held_s: float  # how long an average request holds a thread off the CPU
     pool_demand: float
+    served: float
     admit: float  # requests started, over those offered
     starved: float  # share of calls that get no pooled connection
+    call_volume: float  # these three are its pods' levers, weighted by their traffic
+    timeout_cut: float
+    denied: float
     hit_rate: float
     refill: float  # share of a cache's misses that are fetched and so refill it
 
@@ -144,6 +156,7 @@ class Operation:
     wait_s: float  # on its own disk or on something outside the system
     writes: bool
     latency_objective_s: float  # for an entry point's 99th percentile
+    usual_s: float
     # This tick.
     offered: float
     admitted: float
@@ -164,7 +177,11 @@ class Call:
     soft: bool  # the caller goes on without it
     pooled: bool
     after_miss: int  # the call to a cache that must miss for this one to be made
+    usual_s: float
     # This tick, as the caller sees it.
+    limit_s: float  # the timeout in force
+    wanted: float  # calls for each request that gets this far
+    unsent: float  # share that fails for want of a connection or a credential
     fanout: float  # attempts that reach the callee for each request of the caller
     tried: float  # calls for each request of the caller, before retries
     error: float

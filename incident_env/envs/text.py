@@ -1,6 +1,7 @@
 """`IncidentResponse-v0`: JSON actions in, text out."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from gymnasium.utils import seeding
 
 from incident_env.envs.spaces import PlainText
 from incident_env.episode.actions import MAX_ACTION_CHARS
-from incident_env.episode.arguments import Arguments
+from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.episode import Episode, resolve
 from incident_env.episode.trajectories import DEFAULT_PATH, append_record
 from incident_env.errors import InputError
@@ -35,6 +36,8 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
     ) -> None:
         self._arguments = Arguments.parse(task_id=task_id, **arguments)
         resolve(self._arguments)
+        if not isinstance(record, bool | str | os.PathLike | None):
+            raise InputError("record must be True, False or a path")
         self._record_path = (DEFAULT_PATH if record is True else Path(record)).absolute() if record else None
         self._agent = str(agent)
         self._episode: Episode | None = None
@@ -58,12 +61,14 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[str, dict[str, Any]]:
         """`options` replace arguments, from this episode on. With no seed, the next follows from the last."""
+        if options and not (isinstance(options, dict) and all(isinstance(name, str) for name in options)):
+            raise InputError("options must be a dict of arguments by name")
         arguments = Arguments.parse(**dict(self._arguments) | options) if options else self._arguments
         if seed is None:
             last = self._episode
             seed = key_of("after", last.seed) >> 10 if last else int(self.np_random.integers(2**53))
         else:
-            self._np_random_seed, self._generator = seed, None
+            self._np_random_seed, self._generator = checked_seed(seed), None
         self._episode, self._arguments = Episode(arguments, seed), arguments
         return self._episode.briefing.message, {"data": self._episode.briefing.data}
 

@@ -3,27 +3,53 @@
 import json
 import re
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 MAX_ACTION_CHARS = 16_384
-MAX_FIELD_CHARS = 512
-MAX_FIELD_ITEMS = 32
+MAX_FIELD_CHARS = 1024
+
+
+# Targets that are not services.
+ALL = "all"
+FALSE_ALARM = "none"
 
 
 class ActionType(NamedTuple):
-    role: Literal["look", "remedy", "declaration"]
+    role: Literal["look", "remedy", "pause", "declaration"]
     summary: str
+    kinds: tuple[str, ...] = ()  # of service that it applies to, if not to any
 
 
 ACTION_TYPES = {
     "check_health": ActionType("look", "status, pods, restarts and latest release of a service"),
     "check_metrics": ActionType("look", "traffic, errors, latency and resources, beside their usual values"),
     "read_logs": ActionType("look", "a sample of a service's latest log lines"),
-    "run_db_query": ActionType("look", "sessions, locks and statements inside a database or a cache"),
+    "read_traces": ActionType(
+        "look", "a few requests through a service, span by span, failed and slow ones first"
+    ),
+    "list_changes": ActionType(
+        "look", f"the last day's releases and config changes of a service, or of '{ALL}'"
+    ),
+    "run_db_query": ActionType(
+        "look", "sessions, locks and statements inside a database or a cache", ("database", "cache")
+    ),
     "restart_service": ActionType("remedy", "replace a service's pods with fresh ones"),
     "rollback_deployment": ActionType("remedy", "return a service to its previous release"),
+    "revert_config": ActionType("remedy", "return a service to its previous configuration"),
+    "failover": ActionType("remedy", "move a service's pods to another node"),
+    "scale_service": ActionType("remedy", "double a service's pods, or set their number with 'replicas'"),
+    "shed_load": ActionType("remedy", "refuse half of the requests that a service still lets in"),
+    "restore_load": ActionType("remedy", "stop shedding a service's load"),
+    "rotate_secret": ActionType("remedy", "issue a service new credentials and certificates"),
+    "kill_queries": ActionType("remedy", "end a database's open transactions", ("database",)),
+    "expand_disk": ActionType("remedy", "double a database's disk", ("database",)),
+    "skip_offset": ActionType(
+        "remedy", "move a consumer past the message at the head of its queue", ("consumer",)
+    ),
+    "wait": ActionType("pause", "let time pass; it takes no target"),
     "declare_rca": ActionType("declaration", "name the root cause and end the episode"),
 }
 
@@ -40,6 +66,7 @@ class IncidentAction(BaseModel):
     fault_type: str | list[str] = Field(
         default="", description="For declare_rca: the fault type of each target, in the same order."
     )
+    replicas: int | None = Field(default=None, description="For scale_service: how many pods to run.")
 
 
 class Action(NamedTuple):
@@ -48,10 +75,11 @@ class Action(NamedTuple):
     action_type: str
     target: str = ""
     fault_type: str = ""
+    replicas: str = ""
 
     def as_dict(self) -> dict[str, str]:
         fields = {"action_type": self.action_type, "target": self.target}
-        return fields | {"fault_type": self.fault_type} if self.fault_type else fields
+        return fields | {name: value for name, value in self._asdict().items() if value}
 
 
 _FIELDS = frozenset(Action._fields)
@@ -95,12 +123,20 @@ def _from_fields(fields: Mapping[Any, object]) -> Action:
     if not fields.keys() <= _FIELDS:
         fields = {key.strip().lower(): value for key, value in fields.items() if isinstance(key, str)}
     get = fields.get
-    return Action(_name(get("action_type")), _names(get("target")), _names(get("fault_type")))
+    return Action(
+        _name(get("action_type")), _names(get("target")), _names(get("fault_type")), _count(get("replicas"))
+    )
+
+
+def _count(value: object) -> str:
+    if value is not None and isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e15:  # type: ignore[operator]
+        return f"{float(value):.15g}"
+    return _name(value)
 
 
 def _names(value: object) -> str:
     if isinstance(value, (list, tuple)):
-        value = ",".join(map(_name, value[:MAX_FIELD_ITEMS]))
+        value = ",".join(map(_name, value[: MAX_FIELD_CHARS + 2]))
     return _name(value)
 
 
@@ -115,7 +151,8 @@ _UNPRINTABLE = re.compile(r"[^ -~]")
 
 def _printable(text: str) -> str:
     """Input is echoed into observations, records and terminals, so it is clipped and kept to plain ASCII."""
-    text = text[:MAX_FIELD_CHARS]
+    if len(text) > MAX_FIELD_CHARS:
+        text = f"{text[: MAX_FIELD_CHARS - 3]}..."  # which makes a list that was cut short an error
     if text.isascii() and text.isprintable():
         return text
     return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "?", text)

@@ -1,28 +1,28 @@
 """The arguments that choose an incident, shared by Gymnasium, the server and the command line."""
 
 import hashlib
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from incident_env.catalog.fields import Folded
+from incident_env.catalog.task import MAX_STEPS
 from incident_env.errors import InputError, first_problem
 
-MAX_STEPS = 500
 MAX_SEED = 2**64 - 1
-
-_Folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 class Arguments(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    task_id: Annotated[str, _Folded] = Field(default="task_cpu_spike", max_length=100)
-    split: Annotated[Literal["train", "test"], _Folded] = "train"
+    task_id: Annotated[str, Folded] = Field(default="task_cpu_spike", max_length=100)
+    split: Annotated[Literal["train", "test"], Folded] = "train"
     salt: str | None = Field(default=None, repr=False, max_length=1000)
-    reward: Annotated[Literal["shaped", "outcome"] | None, _Folded] = None  # None is the task's default
+    reward: Annotated[Literal["shaped", "outcome"] | None, Folded] = None  # None is the task's default
     max_steps: int | None = Field(default=None, ge=1, le=MAX_STEPS)  # likewise
-    interface: Annotated[Literal["json"], _Folded] = "json"
+    interface: Annotated[Literal["json"], Folded] = "json"
     catalog: Path | None = None
 
     @classmethod
@@ -41,3 +41,9 @@ class Arguments(BaseModel):
         if not self.salt:
             return None
         return hashlib.sha256(b"recorded salt:" + self.salt.encode(errors="replace")).hexdigest()[:32]
+
+
+def checked_seed(seed: object) -> int:
+    if not isinstance(seed, (int, Integral)) or not 0 <= int(seed) <= MAX_SEED:
+        raise InputError(f"seed must be a whole number from 0 to {MAX_SEED}")
+    return int(seed)

@@ -1,12 +1,11 @@
 """An episode: a sandbox with a goal. It is a pure function of its arguments, its seed and its actions."""
 
 from functools import lru_cache
-from numbers import Integral
 
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode import records, views
 from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable, read_action
-from incident_env.episode.arguments import MAX_SEED, Arguments
+from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.declaration import read_declaration
 from incident_env.episode.grader import Grader
 from incident_env.episode.recording import Played, health_of, step_records
@@ -49,9 +48,7 @@ def shows_rewards(arguments: Arguments) -> bool:
 
 class Episode:
     def __init__(self, arguments: Arguments, seed: int) -> None:
-        if not isinstance(seed, (int, Integral)) or not 0 <= int(seed) <= MAX_SEED:
-            raise InputError(f"seed must be a whole number from 0 to {MAX_SEED}")
-        self.arguments, self.seed = resolve(arguments), int(seed)
+        self.arguments, self.seed = resolve(arguments), checked_seed(seed)
         scenario = scenario_of(open_catalog(arguments.catalog), arguments.task_id)
         task = scenario.task
         self.max_steps = arguments.max_steps or task.max_steps
@@ -59,7 +56,7 @@ class Episode:
         self.result: Result | None = None
 
         incident = scenario.start(key_of(task.id, arguments.split, arguments.salt or "", self.seed))
-        self._family = task.family
+        self._task = task
         self._sandbox = Sandbox(incident.scene, task.actions)
         self._grader = Grader(
             incident, self.max_steps, shaped=self.arguments.reward == "shaped", classic=task.classic
@@ -104,6 +101,7 @@ class Episode:
         return Record(
             run_id=run_id or records.run_id(agent=agent, arguments=of_run),
             task_id=self.arguments.task_id,
+            topology=self._task.topology,
             split=self.arguments.split,
             seed=self.seed,
             trial=trial,
@@ -125,7 +123,7 @@ class Episode:
         steps, declared = len(self._actions), event is Event.DECLARED
         if not declared and steps < self.max_steps:
             return Transition(message, data, reward, steps), event
-        self.result = self._grader.result(self._family.fault_types)
+        self.result = self._grader.result(self._task.family.fault_types, declared=declared)
         if not declared:
             message += "\nThat was the last step, and no cause was declared."
         return Transition(message, data, reward, steps, declared, not declared, self.result), event
@@ -136,7 +134,7 @@ class Episode:
             return self._format_error(action), reward, event
         try:
             if action.action_type == "declare_rca":
-                claims = read_declaration(action, self._sandbox, self._family)
+                claims = read_declaration(action, self._sandbox, self._task.family)
                 self._grader.claim(list(claims.values()))
                 data = {"declared": list(claims)}
                 return View(views.declaration_text(data), data), *self._grader.step(_DECLARE)
@@ -151,7 +149,7 @@ class Episode:
             f'Format error: {sent.reason}. Send one like {{"action_type": "ACTION", "target": "SERVICE"}}.'
         )
         data = {"error": sent.reason, "format_error": True}
-        if not self._family.classic:
+        if not self._task.family.classic:
             return View(message, data)
         gateway = self._sandbox.scene.system.entries[0].component.name
         metrics = self._sandbox.view(Action("check_metrics", gateway))

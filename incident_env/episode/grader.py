@@ -8,13 +8,15 @@ from incident_env.engine.tables import array, table
 from incident_env.episode.records import Cause, Result
 from incident_env.incidents.incident import Incident
 from incident_env.rules.ledger import Dossier, Event, Ledger, Progress, Sheet
-from incident_env.rules.moves import REMEDY_TICKS, Move
+from incident_env.rules.moves import LONGEST_TICKS, Move
+from incident_env.rules.score import grade_episode
 from incident_env.rules.step import step
 
 Claim = tuple[int, int]  # a service and a fault type
 
 _step = direct(step)
-_RESULT = array(table(Sheet, 0))[["score", "success", "recovered", "found", "care", "pace"]].dtype
+_FIGURES = ["score", "success", "recovered", "found", "care", "pace", "user_harm", "time_to_recover_s"]
+_RESULT = array(table(Sheet, 0))[_FIGURES].dtype
 _EVENTS = tuple(Event)
 
 
@@ -26,12 +28,9 @@ class Grader:
             table(Sheet, 1), table(Dossier, len(system.components)), table(Progress, len(self._truth))
         )
         sheet = array(self._ledger.sheet)
-        sheet["max_steps"], sheet["shaped"], sheet["classic"], sheet["remedied"] = (
-            max_steps,
-            shaped,
-            classic,
-            NONE,
-        )
+        sheet["max_steps"], sheet["shaped"], sheet["classic"] = max_steps, shaped, classic
+        sheet["remedied"], sheet["paged_tick"] = NONE, self._scene.tick
+        sheet["harm_before_page"] = array(self._scene.world.clock)["harm"]
         is_entry = array(self._ledger.dossiers)["entry"]
         for entry in system.entries:
             is_entry[entry.component.index] = True
@@ -45,21 +44,20 @@ class Grader:
 
     def step(self, move: Move) -> tuple[float, Event]:
         scene = self._scene
-        scene.history.reserve(scene.tick + REMEDY_TICKS)
+        scene.history.reserve(scene.tick + LONGEST_TICKS)
         reward, event = _step(scene.world, scene.history.frames, self._truth, self._ledger, move)
         return reward, _EVENTS[event]
 
-    def result(self, fault_types: Sequence[str]) -> Result:
-        score, success, recovered, found, care, pace = array(self._ledger.sheet).view(_RESULT).item()
+    def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:
+        if not declared:
+            grade_episode(self._scene.world, self._truth, self._ledger)
+        figures = dict(zip(_FIGURES, array(self._ledger.sheet).view(_RESULT).item(), strict=True))
+        if figures["time_to_recover_s"] < 0:
+            del figures["time_to_recover_s"]
         services = list(self._scene.system.components)
         return Result(
-            score=score,
-            success=success,
-            rca_correct=found == 1.0,
-            recovered=recovered,
-            found=found,
-            care=care,
-            pace=pace,
+            **figures,
+            rca_correct=figures["found"] == 1.0,
             causes=[
                 Cause(service=services[service], fault_type=fault_types[fault_type])
                 for _, service, fault_type, _ in array(self._truth).tolist()

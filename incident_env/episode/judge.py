@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable
+from incident_env.episode.actions import ACTION_TYPES, ALL, Action, Unreadable
 from incident_env.episode.records import Result
 from incident_env.rules import table
 from incident_env.rules.ledger import Event
@@ -32,12 +32,18 @@ def judge(deeds: list[Deed], result: Result) -> list[Verdict]:
             verdicts.append(Verdict(0.0, "Wasted a step on an action that cannot be played."))
         elif event == Event.DECLARED:
             verdicts.append(_declaration(result))
+        elif event == Event.WAITED:
+            verdicts.append(
+                Verdict(0.6, "Gave a remedy time.") if remedied else Verdict(0.1, "Waited while users hurt.")
+            )
         elif ACTION_TYPES[action.action_type].role == "look":
             looks.setdefault(action.target, set()).add(action.action_type)
             verdicts.append(_look(action.target, event, unwell, remedied))
         else:
             remedied = True
-            verdicts.append(_remedy(action.target, event, len(looks.get(action.target, ()))))
+            verdicts.append(
+                _remedy(action.target, event, len(looks.get(action.target, set()) | looks.get(ALL, set())))
+            )
     if deeds[-1].event != Event.DECLARED:
         verdicts[-1] = Verdict(0.0, "Spent the last step without declaring a cause, which scores nothing.")
     return verdicts
@@ -60,6 +66,8 @@ def _look(target: str, event: Event, unwell: bool, remedied: bool) -> Verdict:
 def _remedy(target: str, event: Event, kinds_of_look: int) -> Verdict:
     if event == Event.WRONG_SERVICE:
         return Verdict(0.0, f"Disturbed {target}, which was not a cause.")
+    if event == Event.RELIEF:
+        return Verdict(0.6, f"A fair way to manage the load on {target}, though it cleared no cause.")
     if event != Event.CLEARED:
         return Verdict(0.2, f"{target} was the right service, but this remedy cleared nothing.")
     if kinds_of_look < table.KINDS_OF_LOOK:

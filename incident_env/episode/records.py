@@ -29,6 +29,8 @@ class Result(BaseModel):
     care: float
     pace: float
     causes: list[Cause]
+    time_to_recover_s: float | None = None  # from the page until users were well for good, if they ever were
+    user_harm: float | None = None  # requests failed or late, from the page to the end of the recovery window
 
 
 class Turn(BaseModel):
@@ -70,6 +72,7 @@ class Record(BaseModel):
     world_version: int = WORLD_VERSION
     run_id: str
     task_id: str
+    topology: str | None = None
     split: Literal["train", "test"]
     seed: int
     trial: int = 0

@@ -1,21 +1,19 @@
 """A world, a clock and actions, with no goal. It turns an action into a move, and the outcome into words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from incident_env.catalog.fields import STORES
-from incident_env.catalog.vocabulary import Spec
-from incident_env.episode import views
-from incident_env.episode.actions import Action
-from incident_env.episode.views import Data
+from incident_env.episode.actions import ACTION_TYPES, ALL, Action
+from incident_env.episode.meanings import MEANINGS
+from incident_env.episode.views import Data, changes_text, wait_text
 from incident_env.errors import unknown_name
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
-from incident_env.rules.moves import REMEDY_TICKS, Look, Move, Verb, make
-from incident_env.telemetry.health import health, release
-from incident_env.telemetry.logs import log_lines
-from incident_env.telemetry.metrics import dashboard
-from incident_env.telemetry.stores import activity
+from incident_env.rules.moves import LONGEST_TICKS, MAX_REPLICAS, Move, Verb, make
+from incident_env.rules.table import WAIT_S
+from incident_env.telemetry.changes import changes
+
+_WAIT = Move(Verb.WAIT.value)
 
 
 class BadAction(Exception):
@@ -27,53 +25,15 @@ class View(NamedTuple):
     data: Data
 
 
-def _logs(scene: Scene, component: Component) -> Data:
-    return {"service": component.name, "lines": log_lines(scene, component)}
-
-
-def _replacement(scene: Scene, component: Component) -> Data:
-    """What a remedy did, never whether that was right."""
-    before = scene.history.groups(scene.tick - REMEDY_TICKS, component.groups)
-    after = scene.history.groups(scene.tick, component.groups)
-    return {
-        "service": component.name,
-        "pods_replaced": sum(
-            new.count for old, new in zip(before, after, strict=True) if new.generation > old.generation
-        ),
-    }
-
-
-def _rollback(scene: Scene, component: Component) -> Data:
-    return _replacement(scene, component) | {"version": release(scene, component)["version"]}
-
-
-class _Meaning(NamedTuple):
-    verb: int
-    aspect: int
-    read: Callable[[Scene, Component], Data]
-    write: Callable[[Data], str]
-
-
-_LOOK, _CHANGE = Verb.LOOK.value, Verb.CHANGE.value  # kernels take plain numbers much faster than enums
-_MEANINGS = {
-    "check_health": _Meaning(_LOOK, Look.HEALTH.value, health, views.health_text),
-    "check_metrics": _Meaning(_LOOK, Look.METRICS.value, dashboard, views.metrics_text),
-    "read_logs": _Meaning(_LOOK, Look.LOGS.value, _logs, views.logs_text),
-    "run_db_query": _Meaning(_LOOK, Look.QUERY.value, activity, views.query_text),
-    "restart_service": _Meaning(_CHANGE, Spec.PROCESS.value, _replacement, views.restart_text),
-    "rollback_deployment": _Meaning(_CHANGE, Spec.REVISION.value, _rollback, views.rollback_text),
-}
-
-
 class Sandbox:
-    def __init__(self, scene: Scene, action_types: Sequence[str] = tuple(_MEANINGS)) -> None:
+    def __init__(self, scene: Scene, action_types: Sequence[str] = tuple(ACTION_TYPES)) -> None:
         self.scene = scene
         self._action_types = action_types
 
     def play(self, action: Action) -> View:
         """Play an action that nobody grades."""
         move = self.prepare(action)
-        self.scene.history.reserve(self.scene.tick + REMEDY_TICKS)
+        self.scene.history.reserve(self.scene.tick + LONGEST_TICKS)
         make(self.scene.world, move, self.scene.history.frames)
         return self.view(action)
 
@@ -83,17 +43,31 @@ class Sandbox:
             raise BadAction(f"action_type is missing: choose from {', '.join(self._action_types)}")
         if action.action_type not in self._action_types:
             raise BadAction(unknown_name("action_type", action.action_type, self._action_types))
+        if action.action_type == "wait":
+            return _WAIT
+        meaning, kinds = MEANINGS[action.action_type], ACTION_TYPES[action.action_type].kinds
         if not action.target:
             raise BadAction(f"{action.action_type} needs a target: the name of a service")
+        if action[:2] == ("list_changes", ALL):
+            return meaning.move
         component = self.component(action.target)
-        if action.action_type == "run_db_query" and component.spec.kind not in STORES:
-            raise BadAction(f"run_db_query needs a database or a cache, and {component.name} is neither")
-        meaning = _MEANINGS[action.action_type]
-        return Move(meaning.verb, component.index, meaning.aspect)
+        if kinds and component.spec.kind not in kinds:
+            needs = f"{action.action_type} needs a {' or a '.join(kinds)}"
+            raise BadAction(f"{needs}, and {component.name} is a {component.spec.kind}")
+        verb, _, aspect, value = meaning.move
+        if action.replicas and action.action_type == "scale_service":
+            value = _replicas(action.replicas)
+        return Move(verb, component.index, aspect, value)
 
     def view(self, action: Action) -> View:
         """What the agent sees once the action's move has been made."""
-        meaning = _MEANINGS[action.action_type]
+        if action.action_type == "wait":
+            data: Data = {"waited_s": WAIT_S}
+            return View(wait_text(data), data)
+        if action[:2] == ("list_changes", ALL):
+            data = changes(self.scene)
+            return View(changes_text(data), data)
+        meaning = MEANINGS[action.action_type]
         data = meaning.read(self.scene, self.component(action.target))
         return View(meaning.write(data), data)
 
@@ -102,3 +76,9 @@ class Sandbox:
         if name not in components:
             raise BadAction(unknown_name("service", name, components))
         return components[name]
+
+
+def _replicas(text: str) -> float:
+    if not text.isdecimal() or int(text) > MAX_REPLICAS:
+        raise BadAction(f"replicas must be a whole number from 0 to {MAX_REPLICAS}, not '{text}'")
+    return float(text)

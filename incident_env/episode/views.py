@@ -61,7 +61,32 @@ def health_text(data: Data) -> str:
 
 
 def logs_text(data: Data) -> str:
-    return "\n".join([f"Logs of {data['service']}:", *data["lines"]])
+    return "\n".join(
+        [f"Logs of {data['service']}:", *(data["lines"] or ["(no pod is running, and none has left a log)"])]
+    )
+
+
+def traces_text(data: Data) -> str:
+    if not data["spans"]:
+        return f"No request through {data['service']} was traced."
+    lines = [f"Traces through {data['service']}. A span has its own time, the usual, and its caller's view:"]
+    depths: dict[str | None, int] = {None: 0}
+    for span in data["spans"]:
+        depth = depths[span["span_id"]] = depths[span["parent_span"]] + 1
+        if depth == 1:
+            lines.append(f"Trace {span['trace_id']}")
+        times = f" x{span['calls']}" if span["calls"] > 1 else ""
+        line = f"{span['service']} {span['operation']}{times} {span['duration_ms']}ms ({span['usual_ms']})"
+        line += " ERROR" if span["error"] else ""
+        if span["caller_ms"] is not None:
+            line += f", caller saw {span['caller_ms']}ms{' TIMEOUT' if span['timed_out'] else ''}"
+        lines.append(f"{'  ' * depth}[{span['span_id']}] {line}")
+    return "\n".join(lines)
+
+
+def changes_text(data: Data) -> str:
+    lines = [f"  {row['service']}: {row['kind']}, {_age(row['age_s'])} ago" for row in data["changes"]]
+    return "\n".join([f"Changes to {data['service']} in the last day, latest first:", *(lines or ["  none"])])
 
 
 def query_text(data: Data) -> str:
@@ -84,6 +109,20 @@ def rollback_text(data: Data) -> str:
     if not data["pods_replaced"]:
         return f"{data['service']} has no earlier release to return to, and stays on {data['version']}."
     return f"Rolled {data['service']} back to {data['version']}: {_pods(data['pods_replaced'])} replaced."
+
+
+def revert_text(data: Data) -> str:
+    if not data["pods_replaced"]:
+        return f"{data['service']} has no earlier configuration to return to."
+    return f"Reverted the configuration of {data['service']}: {_pods(data['pods_replaced'])} replaced."
+
+
+def failover_text(data: Data) -> str:
+    return f"Moved {data['service']} to another node: {_pods(data['pods_replaced'])} replaced."
+
+
+def wait_text(data: Data) -> str:
+    return f"Waited {data['waited_s']} seconds."
 
 
 def declaration_text(data: Data) -> str:

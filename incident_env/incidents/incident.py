@@ -21,6 +21,7 @@ from incident_env.rules.truth import Cause, Truth
 PAGE_AFTER_S = (60.0, 150.0)  # of hurt before the on-call agent arrives
 LATEST_PAGE_S = 3600.0
 
+_TRIAL_S, _LASTING_TICKS = 600.0, 4
 _draw = direct(stage)
 
 
@@ -56,6 +57,7 @@ class Scenario:
             for index, name in enumerate(decoy.among, first):
                 self._place(index, self._system.components[name], decoy.fault_type, Seat.PROCESS, {})
             first += len(decoy.among)
+        self._check_health()
 
     def stage(self, key: int) -> Incident:
         """A healthy world at tick 0, with its faults still to come."""
@@ -76,6 +78,17 @@ class Scenario:
         world = self._system.new_world(select(self._faults, rows))
         _draw(world, select(self._latitudes, rows), key, draws.between(*self.task.traffic))
         return Incident(Scene(self._system, world), self._truth)
+
+    def _check_health(self) -> None:
+        """Nobody could mend an incident whose users are hurt without its causes."""
+        for decoys in ([], *([row] for rows in self._decoy_rows for row in rows)):
+            world = self._system.new_world(select(self._faults, decoys))
+            _draw(world, select(self._latitudes, decoys), 0, self.task.traffic[1])
+            if Scene(self._system, world).advance_until_hurt(_LASTING_TICKS, _TRIAL_S):
+                culprit = (
+                    "a decoy hurts" if decoys else f"topology '{self.task.topology}' is overloaded, and hurts"
+                )
+                raise InputError(f"in task '{self.task.id}', {culprit} users without any cause")
 
     def _place(self, index: int, component: Component, fault_type: str, seat: Seat, sizes: Levers) -> None:
         form = self._catalog.mechanism(fault_type).form(component.spec.kind)

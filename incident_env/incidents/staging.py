@@ -9,8 +9,11 @@ from incident_env.engine.state import Levers, World
 from incident_env.engine.tables import Table
 
 ONSET_S = (60.0, 150.0)  # of health before the causes start
-INNOCENT_RELEASES = 0.3  # share of the other services that have a recent release
-INNOCENT_LEAD_S = (15.0, 1500.0)  # from such a release to the onset
+INNOCENT_RELEASES = (
+    0.3  # share of the other services that have a recent release, and likewise a config change
+)
+# From such a change to the onset: as with the guilty ones, moments for half of them and longer for the rest.
+INNOCENT_LEADS_S = ((15.0, 60.0), (30.0, 1500.0))
 OLD_RELEASE_S = (2 * 86_400.0, 30 * 86_400.0)
 
 _LEVERS = len(Lever)
@@ -40,11 +43,17 @@ def stage(world: World, latitudes: Table[Latitude], key: int, traffic: float) ->
     world.clock[0].key, world.clock[0].traffic = key, traffic
     onset_s = _within(ONSET_S, uniform(key, ONSET_STREAM, 0))
     for index in range(len(world.services)):
-        recent = uniform(key, RELEASE_STREAMS + index, 0) < INNOCENT_RELEASES
-        lead_s = _within(
-            INNOCENT_LEAD_S if recent else OLD_RELEASE_S, uniform(key, RELEASE_STREAMS + index, 1)
-        )
-        _release(world, index, onset_s - lead_s, recent)
+        for field, draw in ((Spec.REVISION.value, 0), (Spec.CONFIG.value, 2)):
+            luck = uniform(key, RELEASE_STREAMS + index, draw) / INNOCENT_RELEASES
+            recent = luck < 1.0
+            leads_s = INNOCENT_LEADS_S[int(2.0 * luck)] if recent else OLD_RELEASE_S
+            _change(
+                world,
+                index,
+                field,
+                onset_s - _within(leads_s, uniform(key, RELEASE_STREAMS + index, draw + 1)),
+                recent,
+            )
     for index in range(len(latitudes)):
         fault, latitude, stream = world.faults[index], latitudes[index], FAULT_STREAMS + index
         fault.start_s = onset_s if latitude.cause else onset_s * uniform(key, stream, 0)
@@ -52,17 +61,22 @@ def stage(world: World, latitudes: Table[Latitude], key: int, traffic: float) ->
         for lever in range(_LEVERS):
             sizes = latitude.smallest[lever], latitude.largest[lever]
             fault.sizes[lever] = _within(sizes, uniform(key, stream, 3 + lever))
-        if latitude.cause:
-            guilty = fault.seat == Spec.REVISION
-            leads_s = (latitude.shortest_lead_s, latitude.longest_lead_s) if guilty else OLD_RELEASE_S
-            _release(world, fault.service, onset_s - _within(leads_s, uniform(key, stream, 2)), guilty)
-            fault.seat_value = 1.0 if guilty else 0.0
+        if (
+            latitude.cause
+        ):  # its service has no innocent change, which a fault in the process would hide behind
+            for field in (Spec.REVISION.value, Spec.CONFIG.value):
+                guilty = fault.seat == field
+                leads_s = (latitude.shortest_lead_s, latitude.longest_lead_s) if guilty else OLD_RELEASE_S
+                _change(
+                    world, fault.service, field, onset_s - _within(leads_s, uniform(key, stream, 2)), guilty
+                )
+                fault.seat_value += guilty
 
 
 @inlined
-def _release(world: World, index: int, at_s: float, recent: bool) -> None:
-    """A recent release is revision 1, and can be rolled back. It runs on the service's last group."""
+def _change(world: World, index: int, field: int, at_s: float, recent: bool) -> None:
+    """A recent release or config is number 1, and can be undone. It runs on the service's last group."""
     service = world.services[index]
-    service.edited_s[Spec.REVISION] = at_s
-    service.spec[Spec.REVISION] = 1.0 if recent else 0.0
-    world.groups[service.end_group - 1].running[Spec.REVISION] = service.spec[Spec.REVISION]
+    service.edited_s[field] = at_s
+    service.spec[field] = 1.0 if recent else 0.0
+    world.groups[service.end_group - 1].running[field] = service.spec[field]

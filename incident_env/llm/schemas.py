@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from incident_env.episode.actions import ACTION_TYPES
+from incident_env.episode.actions import ACTION_TYPES, ALL, FALSE_ALARM
 
 Json = dict[str, Any]
 
@@ -12,11 +12,17 @@ _CAUSES = {
     "target": "The service at fault. Several are comma-separated.",
     "fault_type": "The fault type of each target, in the same order.",
 }
+_PARAMETERS = {
+    "declare_rca": _CAUSES,
+    "list_changes": {"target": f"The name of a service, or '{ALL}'."},
+    "scale_service": _SERVICE | {"replicas": "How many pods to run. Leave it out to double them."},
+    "wait": {},
+}
 
 
 def parameters(action_type: str) -> dict[str, str]:
     """The fields that an action takes beside its type, each with its description."""
-    return _CAUSES if ACTION_TYPES[action_type].role == "declaration" else _SERVICE
+    return _PARAMETERS.get(action_type, _SERVICE)
 
 
 def tool_schemas(briefing: Mapping[str, Any]) -> list[Json]:
@@ -26,9 +32,10 @@ def tool_schemas(briefing: Mapping[str, Any]) -> list[Json]:
 
 def action_format(briefing: Mapping[str, Any]) -> Json:
     """A `response_format` under which only the briefing's own names can be written."""
+    others = [] if briefing["classic"] else [ALL, FALSE_ALARM]
     fields = {
         "action_type": {"type": "string", "enum": list(briefing["action_types"])},
-        "target": _one_or_several(briefing["services"]),
+        "target": _one_or_several([*briefing["services"], *others]),
         "fault_type": _one_or_several(["", *briefing["fault_types"]]),
     }
     return response_format("action", strict_object(fields))
@@ -56,6 +63,6 @@ def _tool(name: str) -> Json:
         "function": {
             "name": name,
             "description": f"{summary[0].upper()}{summary[1:]}.",
-            "parameters": {"type": "object", "properties": fields, "required": ["target"]},
+            "parameters": {"type": "object", "properties": fields, "required": list(fields)[:1]},
         },
     }

@@ -2,7 +2,7 @@
 
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.jit import inlined, kernel
-from incident_env.engine.state import World
+from incident_env.engine.state import NONE, World
 from incident_env.rules import table
 from incident_env.rules.ledger import Event, Ledger, Sheet
 from incident_env.rules.moves import Look, Move
@@ -30,30 +30,58 @@ def _worth(look: int) -> float:
     return table.QUERY_EVIDENCE if look == Look.QUERY else table.LOGS_EVIDENCE
 
 
+@inlined
+def _note_look(ledger: Ledger, service: int, kind: int) -> bool:
+    """Returns whether it repeats one since the latest remedy."""
+    if service == NONE:
+        sheet = ledger.sheet[0]
+        repeated = sheet.surveys & kind
+        sheet.surveys |= kind
+        for dossier in ledger.dossiers:
+            dossier.looks |= kind
+    else:
+        dossier = ledger.dossiers[service]
+        repeated = dossier.looks_since_remedy & kind
+        dossier.looks |= kind
+        dossier.looks_since_remedy |= kind
+    return repeated != 0
+
+
+@inlined
+def forget_looks(ledger: Ledger) -> None:
+    """After a remedy or a wait, anything may be done again."""
+    ledger.sheet[0].surveys = 0
+    ledger.sheet[0].remedied = NONE
+    for dossier in ledger.dossiers:
+        dossier.looks_since_remedy = 0
+
+
 @kernel
 def grade_look(world: World, truth: Truth, ledger: Ledger, move: Move) -> tuple[float, Event]:
-    dossier = ledger.dossiers[move.service]
     kind = 1 << move.aspect
-    first, repeated = not dossier.looks & kind, dossier.looks_since_remedy & kind
-    dossier.looks |= kind
-    dossier.looks_since_remedy |= kind
-    if repeated:
+    triage = move.aspect == Look.HEALTH or move.aspect == Look.LOGS
+    first_at_entry = (
+        triage and ledger.dossiers[move.service].entry and not ledger.dossiers[move.service].looks & kind
+    )
+    if _note_look(ledger, move.service, kind):
         return repeat_penalty(ledger.sheet[0]), Event.REPEAT
 
     evidence = False
     for index in range(len(truth)):
         cause, progress = truth[index], ledger.progress[index]
+        if progress.cleared:  # there is nothing left to see
+            continue
         if move.aspect == Look.QUERY:
-            if progress.cleared or not _query_shows(world, cause, move.service):
+            if not _query_shows(world, cause, move.service):
                 continue
             progress.confirmed = True
             ledger.dossiers[cause.service].looks |= kind
-        elif cause.service != move.service:
+        elif move.service != NONE and cause.service != move.service:
             continue
         evidence |= not progress.paid_looks & kind
         progress.paid_looks |= kind
     if evidence:
         return _worth(move.aspect), Event.WEAK_SIGNAL if move.aspect == Look.HEALTH else Event.EVIDENCE
-    if first and dossier.entry and (move.aspect == Look.HEALTH or move.aspect == Look.LOGS):
+    if first_at_entry:
         return table.WEAK_SIGNAL, Event.WEAK_SIGNAL
     return 0.0, Event.NO_SIGNAL

@@ -25,6 +25,8 @@ class Event(IntEnum):
     NEEDLESS = 6
     WRONG_SERVICE = 7
     DECLARED = 8
+    RELIEF = 9  # a remedy that eases an overload, or undoes such a one
+    WAITED = 10
 
 
 @dataclass(slots=True)
@@ -33,8 +35,11 @@ class Sheet:
     shaped: bool
     classic: bool  # naming the service is full credit
     steps: int
+    paged_tick: int
+    harm_before_page: float
     needless_remedies: int  # on a cause's service
     wrong_remedies: int
+    surveys: int  # looks at all services at once since the latest remedy, a bit for each kind
     # The latest remedy, to know it again.
     remedied: int
     remedied_field: int
@@ -50,6 +55,8 @@ class Sheet:
     pace: float
     score: float
     success: bool
+    time_to_recover_s: float  # from the page; below 0 if users never did
+    user_harm: float  # likewise from the page
 
 
 @dataclass(slots=True)

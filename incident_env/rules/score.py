@@ -1,10 +1,9 @@
 """The score: found x (0.5 + 0.5 x recovered) x care x pace."""
 
-import math
-
 from incident_env.catalog.vocabulary import STOCK_LEVERS
 from incident_env.engine.faults import is_seated
-from incident_env.engine.jit import inlined, kernel
+from incident_env.engine.jit import entry_point, inlined
+from incident_env.engine.rounding import rounded, whole
 from incident_env.engine.state import NONE, TICK_S, World
 from incident_env.engine.tick import tick
 from incident_env.rules import table
@@ -16,19 +15,16 @@ _LAST_TICK = int(table.RECOVERY_UNTIL_S / TICK_S)
 _STOCK_LEVERS = tuple(lever.value for lever in STOCK_LEVERS)
 
 
-@inlined
-def rounded(value: float) -> float:
-    """To six places, so that 0.85 is not 0.8499999999999999."""
-    return math.floor(value * 1e6 + 0.5) / 1e6
-
-
-@kernel
+@entry_point
 def grade_episode(world: World, truth: Truth, ledger: Ledger) -> None:
     """Fill in the sheet's result. The world runs on while this waits to see whether it has recovered."""
     sheet = ledger.sheet[0]
     found, care = _found(truth, sheet), _care(truth, ledger)
     pace = 1.0 - (1.0 - table.SLOWEST_PACE) * max(2.0 * sheet.steps / sheet.max_steps - 1.0, 0.0)
-    sheet.recovered = _confirmed(truth, ledger) or _recovers(world, truth)
+    healed, clock = _recovers(world, truth), world.clock[0]
+    sheet.time_to_recover_s = max(clock.last_hurt_tick + 1 - sheet.paged_tick, 0) * TICK_S if healed else -1.0
+    sheet.user_harm = whole(clock.harm - sheet.harm_before_page)
+    sheet.recovered = healed or _confirmed(truth, ledger)
     sheet.found, sheet.care, sheet.pace = rounded(found), rounded(care), rounded(pace)
     sheet.score = rounded(found * (1.0 if sheet.recovered else table.UNRECOVERED) * care * pace)
     sheet.success = sheet.found == 1.0 and sheet.recovered and sheet.wrong_remedies == 0
@@ -78,19 +74,18 @@ def _confirmed(truth: Truth, ledger: Ledger) -> bool:
 @inlined
 def _recovers(world: World, truth: Truth) -> bool:
     """Left alone, do users' objectives hold, with no cause still filling a stock?"""
+    filling = False
     for cause in truth:
         fault = world.faults[cause.fault]
         for lever in _STOCK_LEVERS:
-            if fault.sizes[lever] > 0.0 and is_seated(world, fault):
-                return False
+            filling |= fault.sizes[lever] > 0.0 and is_seated(world, fault)
     clock = world.clock[0]
-    ended, held = clock.tick, True
-    while held and clock.tick < ended + _LAST_TICK:
+    ended = clock.tick
+    for _ in range(_LAST_TICK):
         clock.tick += 1
         tick(world)
-        held = clock.hurt_ticks == 0 or clock.tick < ended + _FIRST_TICK
-    clock.tick = ended  # these ticks leave no frames, and the last step has yet to be shown
-    return held
+    clock.tick = ended  # these ticks leave no frames
+    return clock.last_hurt_tick < ended + _FIRST_TICK and not filling
 
 
 @inlined

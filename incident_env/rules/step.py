@@ -2,34 +2,41 @@
 
 from incident_env.engine.frames import Frames
 from incident_env.engine.jit import entry_point, inlined
+from incident_env.engine.rounding import rounded
 from incident_env.engine.state import World
 from incident_env.rules import table
-from incident_env.rules.evidence import grade_look
+from incident_env.rules.evidence import forget_looks, grade_look
 from incident_env.rules.ledger import Event, Ledger, Sheet
 from incident_env.rules.moves import Move, Verb, make
-from incident_env.rules.remedies import grade_remedy
-from incident_env.rules.score import grade_episode, rounded
+from incident_env.rules.remedies import grade_remedy, is_relief
+from incident_env.rules.score import grade_episode
 from incident_env.rules.truth import Truth
 
 
 @entry_point
 def step(world: World, frames: Frames, truth: Truth, ledger: Ledger, move: Move) -> tuple[float, int]:
-    """Returns the reward and the Event. A declaration's claims are on the sheet beforehand."""
+    """Returns the reward and the Event. A declaration's claims are on the sheet beforehand.
+
+    When the steps run out, the caller looks at the world as it stands and then calls `grade_episode`.
+    """
     sheet = ledger.sheet[0]
     sheet.steps += 1
     if move.verb == Verb.DECLARE:
         grade_episode(world, truth, ledger)
         return rounded(_declaration_reward(sheet)) if sheet.shaped else sheet.score, Event.DECLARED.value
 
+    relief = move.verb == Verb.CHANGE and is_relief(world, move)
     make(world, move, frames)
     if move.verb == Verb.LOOK:
         reward, event = grade_look(world, truth, ledger, move)
     elif move.verb == Verb.CHANGE:
-        reward, event = grade_remedy(world, truth, ledger, move)
+        reward, event = grade_remedy(world, truth, ledger, move, relief)
+    elif move.verb == Verb.WAIT:
+        forget_looks(ledger)
+        reward, event = 0.0, Event.WAITED
     else:
         reward, event = 0.0, Event.INVALID
     if sheet.steps == sheet.max_steps:
-        grade_episode(world, truth, ledger)
         reward = table.OUT_OF_STEPS
     return rounded(reward) if sheet.shaped else 0.0, event.value
 

@@ -3,10 +3,11 @@
 # Simulated seconds that an action takes, while the incident goes on.
 LOOK_S = 30
 REMEDY_S = 60
+WAIT_S = 120
 
 # Shaped rewards.
 METRICS_EVIDENCE = 0.08
-LOGS_EVIDENCE = 0.10
+LOGS_EVIDENCE = 0.10  # traces and changes pay the same
 QUERY_EVIDENCE = 0.18
 WEAK_SIGNAL = 0.05
 EARLY_REPEAT = -0.08

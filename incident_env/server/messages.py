@@ -21,6 +21,8 @@ class Grade(TypedDict):
     found: float
     care: float
     pace: float
+    time_to_recover_s: float | None
+    user_harm: float | None
     causes: NotRequired[list[Cause]]
 
 

@@ -9,7 +9,18 @@ from incident_env.server.messages import Grade, IncidentObservation, IncidentSta
 
 # What a private record keeps. Listing this, not what it loses, keeps a field that records gain later private.
 _OPEN_FIELDS = {
-    *("format", "world_version", "run_id", "task_id", "split", "seed", "trial", "agent", "arguments"),
+    *(
+        "format",
+        "world_version",
+        "run_id",
+        "task_id",
+        "topology",
+        "split",
+        "seed",
+        "trial",
+        "agent",
+        "arguments",
+    ),
     *("briefing", "briefing_data", "total_reward", "final_score", "rca_correct"),
 }
 _OPEN_STEP_FIELDS = {"step", "action", "format_error", "observation", "data", "reward"}

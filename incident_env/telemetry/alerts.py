@@ -25,6 +25,9 @@ def alerts(scene: Scene, service_alerts: Sequence[str] = ()) -> list[dict[str, s
             missed.append(f"p99 latency {p99_s(now):.2f}s")
         if missed:
             firing.append({"service": entry.component.name, "summary": f"{entry.name}: {', '.join(missed)}"})
+    if not firing and array(scene.world.clock)["hurt_ticks"].item():  # only a queue's lag is left
+        summary = "work that users have asked for is being done late"
+        firing.append({"service": scene.system.entries[0].component.name, "summary": summary})
     for figure in service_alerts:
         field, label = _RESOURCES[figure]
         of_groups = array(scene.history.frames.groups)[field][tick].tolist()

@@ -8,6 +8,7 @@ from incident_env.engine.harm import LATENCY_SLACK_S, slow_above_s
 from incident_env.engine.history import USUAL
 from incident_env.engine.queues import CLOCK_LEEWAY_S, LONGEST_PAUSE_S, NOTICEABLE, PRESSURE_FROM
 from incident_env.engine.state import Exit, Failure
+from incident_env.engine.tables import array
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component, Link
 from incident_env.telemetry.gauges import QUIET_RATE
@@ -25,12 +26,16 @@ _PLAIN: dict[Failure, Condition] = {
     Failure.HANDSHAKE: "handshake",
     Failure.DEADLOCK: "deadlock",
     Failure.DISK_FULL: "disk_full",
+    Failure.STUCK: "stuck_message",
+    Failure.CPU_TAKEN: "cpu_contention",
+    Failure.PACKETS_LOST: "retransmits",
 }
 # What a caller is told when its callee fails so. Of any other failure it learns only that there was one.
 _PASSED_ON: dict[Failure, Condition] = {
     Failure.DOWN: "call_refused",
     Failure.HANDSHAKE: "call_handshake",
     Failure.THROTTLED: "call_throttled",
+    Failure.BAD_TIMESTAMP: "call_denied",
     Failure.DEADLOCK: "call_deadlock",
     Failure.DISK_FULL: "call_disk_full",
 }
@@ -48,14 +53,15 @@ def notices(scene: Scene, component: Component, tick: int) -> list[Notice]:
             fields["version"] = version(scene, component, group.revision)
             found[condition, None] = condition, fields
     if any(group.ready for group in groups):
+        denied = any(group.failures & Failure.DENIED for group in groups)
         for callee, calls in component.dependencies.items():
-            for condition, fields in _of_calls(scene, callee, calls, tick):
+            for condition, fields in _of_calls(scene, callee, calls, tick, denied):
                 found[condition, callee] = condition, fields
     return list(found.values())
 
 
 def _of_exit(group: GroupFrame) -> Iterator[Notice]:
-    if group.last_exit != Exit.NEVER:
+    if group.last_exit in (Exit.ERROR, Exit.OUT_OF_MEMORY):
         yield "crashed" if group.last_exit == Exit.ERROR else "out_of_memory", {}
 
 
@@ -64,7 +70,8 @@ def _of_pods(component: Component, group: GroupFrame) -> Iterator[Notice]:
         yield from _of_failures(component, group)
     spec = component.spec
     if group.work > _BUSY_WORK:
-        yield "busy_thread", {"ms": round(group.latency_s * 1000)}
+        heaviest = max(component.endpoints, key=lambda op: (not op.spec.writes, op.spec.cpu_ms))
+        yield "busy_thread", {"ms": round(group.latency_s * 1000), "operation": heaviest.name}
     if group.leaked_threads > _MANY_LEAKED:
         yield "stuck_threads", {"used": round(group.leaked_threads * spec.threads), "limit": spec.threads}
     if component.pool_peer and group.leaked_connections > _MANY_LEAKED:
@@ -95,14 +102,18 @@ def _of_failures(component: Component, group: GroupFrame) -> Iterator[Notice]:
         yield "bad_timestamp", {"seconds": round(abs(group.clock_offset_s) - CLOCK_LEEWAY_S)}
 
 
-def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int) -> Iterator[Notice]:
+def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int, denied: bool) -> Iterator[Notice]:
     history, factor = scene.history, scene.system.objectives.latency_factor
+    theirs = history.groups(tick, callee.groups)
+    garbled = any(group.failures & Failure.BAD_PAYLOAD for group in theirs)
     for index in calls:
         link, call = scene.system.links[index], history.call(tick, index)
         if call.rate < QUIET_RATE:
             continue
-        if call.timeouts > max(NOTICEABLE, call.error / 4):
-            yield "call_timeout", _about(link, link.spec.timeout_ms)
+        if denied or garbled:
+            yield "call_denied" if denied else "call_garbled", _about(link, call.latency_s * 1000)
+        elif call.timeouts > max(NOTICEABLE, call.error / 4):
+            yield "call_timeout", _about(link, 1000 * array(scene.world.calls)["limit_s"].item(index))
         elif call.error > NOTICEABLE:
             # If the callee failed none, the call was never sent, and the pool says so itself.
             if history.operation(tick, link.callee.index).error > NOTICEABLE:
@@ -111,10 +122,9 @@ def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int) -> I
             history.call(USUAL, index).latency_s, factor
         ):
             yield "call_slow", _about(link, call.latency_s * 1000)
-    if callee.spec.kind == "cache":
-        cache = history.groups(tick, callee.groups)[0]
-        if cache.ready and cache.hit_rate < callee.spec.hit_rate / 2:
-            yield "cache_misses", {"peer": callee.name, "pct": round(100 - cache.hit_rate * 100)}
+    cache = theirs[0]
+    if callee.spec.kind == "cache" and cache.ready and cache.hit_rate < callee.spec.hit_rate / 2:
+        yield "cache_misses", {"peer": callee.name, "pct": round(100 - cache.hit_rate * 100)}
 
 
 def _told(failures: int) -> Condition:

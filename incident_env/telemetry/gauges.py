@@ -15,6 +15,7 @@ from incident_env.engine.harm import LATE_OBJECTIVE, slow_above_s
 from incident_env.engine.history import USUAL
 from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.latency import quantile_s
+from incident_env.engine.rounding import rounded, whole
 from incident_env.engine.state import Clock, Failure, Service
 from incident_env.engine.tables import Grid, Table
 
@@ -62,16 +63,6 @@ class CallGauges:
     latency_ms: float
 
 
-@inlined
-def _rounded(value: float, per_unit: float) -> float:
-    return math.floor(value * per_unit + 0.5) / per_unit
-
-
-@inlined
-def _whole(value: float) -> int:
-    return math.floor(value + 0.5)
-
-
 @entry_point
 def read_gauges(
     clock: Table[Clock],
@@ -97,20 +88,26 @@ def _read(services: Table[Service], groups: Grid[GroupFrame], index: int, tick: 
         frame = groups[tick, group]
         out.ready += frame.ready
         out.replicas += frame.count
-        out.restarts += frame.restarts
+        out.restarts += frame.restarts * frame.count
     _read_traffic(service, groups, tick, out)
     _read_resources(service, groups, tick, out)
-    held = 0  # a store's connections that its clients have leaked
+    leaked = pooled = 0  # a store's connections, as its clients count them
     for client in services:
         if client.pool_peer == index:
             for group in range(client.first_group, client.end_group):
-                held += _leaked_connections(client, groups[tick, group])
-    out.clients_active = min(out.clients_active + held, int(service.threads) * out.ready)
+                leaked += _leaked_connections(client, groups[tick, group])
+                pooled += _busy_connections(client, groups[tick, group])
+    out.clients_active = min(max(out.clients_active + leaked, pooled), int(service.threads) * out.ready)
+
+
+@inlined
+def _busy_connections(service: Service, frame: GroupFrame) -> int:
+    return math.ceil(frame.pool * service.pool * frame.ready)
 
 
 @inlined
 def _leaked_connections(service: Service, frame: GroupFrame) -> int:
-    return _whole(frame.leaked_connections * service.pool * frame.ready)
+    return whole(frame.leaked_connections * service.pool * frame.ready)
 
 
 @inlined
@@ -126,14 +123,15 @@ def _read_traffic(service: Service, groups: Grid[GroupFrame], tick: int, out: Ga
         throttled += group_rate * frame.refused if frame.failures & Failure.THROTTLED.value else 0.0
         handshakes += group_rate * frame.refused if frame.failures & Failure.HANDSHAKE.value else 0.0
         out.failures |= frame.failures if frame.ready or not out.ready else 0
-    out.request_rate = _rounded(rate, 10)
-    out.throttled_rate = _rounded(throttled, 10)
-    out.tls_error_rate = _rounded(handshakes, 10)
+    out.request_rate = rounded(rate, 10)
+    out.throttled_rate = rounded(throttled, 10)
+    out.tls_error_rate = rounded(handshakes, 10)
     if rate >= QUIET_RATE:
+        out.error_rate = rounded(errors / rate, 1000)
+    if rate >= QUIET_RATE and out.ready:
         mean_s = seconds / rate
         spread_s = math.sqrt(max(square / rate - mean_s**2, 0.0))
-        out.error_rate = _rounded(errors / rate, 1000)
-        out.latency_p99_ms = _rounded(1000 * quantile_s(mean_s, spread_s, 1.0 - LATE_OBJECTIVE), 10)
+        out.latency_p99_ms = rounded(1000 * quantile_s(mean_s, spread_s, 1.0 - LATE_OBJECTIVE), 10)
 
 
 @inlined
@@ -150,22 +148,22 @@ def _read_resources(service: Service, groups: Grid[GroupFrame], tick: int, out: 
         lock_wait_s += weight * frame.lock_wait_s
         offset_s += weight * frame.clock_offset_s
         disk = max(disk, frame.disk)
-        out.pool_active += math.ceil(frame.pool * service.pool * frame.ready)
+        out.pool_active += _busy_connections(service, frame)
         out.pool_leaked += _leaked_connections(service, frame)
-        out.clients_stale += _whole(frame.leaked_threads * service.threads * frame.ready)
-        out.queued_messages += _whole(frame.backlog)
-    out.cpu_pct = _rounded(100 * min(cpu, THROTTLED_CPU), 10)
+        out.clients_stale += whole(frame.leaked_threads * service.threads * frame.ready)
+        out.queued_messages += whole(frame.backlog)
+    out.cpu_pct = rounded(100 * min(cpu, THROTTLED_CPU), 10)
     out.cpu_per_request = work
-    out.memory_pct = _rounded(100 * memory, 10)
-    out.disk_pct = _rounded(100 * disk, 10)
+    out.memory_pct = rounded(100 * memory, 10)
+    out.disk_pct = rounded(100 * disk, 10)
     out.threads_max = int(service.threads)
     out.threads_active = min(math.ceil(threads * service.threads), out.threads_max)
     out.pool_max = int(service.pool) * out.replicas
     out.clients_active = math.ceil(threads * service.threads * out.ready)
     out.clients_max = out.threads_max * out.replicas
-    out.cache_miss_rate = _rounded(1.0 - hits, 1000)
-    out.lock_wait_ms = _rounded(1000 * lock_wait_s, 10)
-    out.clock_offset_s = _whole(offset_s)
+    out.cache_miss_rate = rounded(1.0 - hits, 1000)
+    out.lock_wait_ms = rounded(1000 * lock_wait_s, 10)
+    out.clock_offset_s = whole(offset_s)
 
 
 @entry_point
@@ -181,6 +179,6 @@ def read_call_gauges(
             row.latency_ms += frame.rate * frame.latency_s * 1000
     for row in out:
         per_request = 1.0 / row.request_rate if row.request_rate >= QUIET_RATE else 0.0
-        row.request_rate = _rounded(row.request_rate, 10)
-        row.error_rate = _rounded(row.error_rate * per_request, 1000)
-        row.latency_ms = _rounded(row.latency_ms * per_request, 10)
+        row.request_rate = rounded(row.request_rate, 10)
+        row.error_rate = rounded(row.error_rate * per_request, 1000)
+        row.latency_ms = rounded(row.latency_ms * per_request, 10)

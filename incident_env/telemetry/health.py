@@ -12,7 +12,12 @@ from incident_env.telemetry.vitals import status
 
 MAX_PODS_SHOWN = 8  # of each replica group
 
-_EXITS: dict[int, str | None] = {Exit.NEVER: None, Exit.ERROR: "Error", Exit.OUT_OF_MEMORY: "OOMKilled"}
+_EXITS: dict[int, str | None] = {
+    Exit.NEVER: None,
+    Exit.ERROR: "Error",
+    Exit.OUT_OF_MEMORY: "OOMKilled",
+    Exit.NODE_LOST: "NodeLost",
+}
 
 
 def health(scene: Scene, component: Component) -> dict[str, Any]:
@@ -22,6 +27,7 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
     for group in groups:
         running = version(scene, component, group.revision)
         waiting = "CrashLoopBackOff" if group.restarts else "Starting"
+        waiting = "Unknown" if group.last_exit == Exit.NODE_LOST else waiting
         pods += [
             {
                 "name": pod_name(scene, component, group.generation, len(pods) + ordinal),

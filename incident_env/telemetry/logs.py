@@ -9,6 +9,7 @@ from incident_env.engine.harm import slow_above_s
 from incident_env.engine.history import USUAL
 from incident_env.engine.latency import quantile_s
 from incident_env.engine.noise import LOG_STREAMS
+from incident_env.engine.pods import FIRST_BACKOFF_S, LONGEST_BACKOFF_S
 from incident_env.engine.state import TICK_S, Failure
 from incident_env.incidents.draws import Draws
 from incident_env.incidents.scene import Scene
@@ -22,9 +23,22 @@ from incident_env.telemetry.vitals import vitals
 SAMPLE_LINES = 10
 RECENT_RELEASE_S = 3600  # a start this recent is still in the log
 
-_STATUS = {Failure.THROTTLED: 429, Failure.BAD_TIMESTAMP: 401, Failure.QUEUE_FULL: 503, Failure.SHED: 503}
+# The status of a failed request: by the service's own trouble, or else by what its calls ran into.
+_STATUSES: dict[Condition, int] = {
+    "throttled": 429,
+    "bad_timestamp": 401,
+    "queue_full": 503,
+    "call_throttled": 429,
+    "call_denied": 401,
+    "call_timeout": 504,
+    "call_refused": 502,
+    "call_handshake": 502,
+}
 _STARTED: Notice = ("started", {})
 _CHRONIC: Notice = ("chronic", {})
+
+_Draw = Callable[[], float]
+_Timed = tuple[float, Notice]
 
 
 def log_lines(scene: Scene, component: Component) -> list[str]:
@@ -33,19 +47,13 @@ def log_lines(scene: Scene, component: Component) -> list[str]:
     now, latest = vitals(scene, component, tick), release(scene, component)
     templates, fixed_fields = _style(component)
     noticed = [notice for notice in notices(scene, component, tick) if notice[0] in templates]
-    if now.ready:  # every notice, twice if there are few, and requests for the rest
-        sample = [_CHRONIC, *noticed * (2 if len(noticed) <= 3 else 1)]
-        sample += _requests(scene, component, now, SAMPLE_LINES - len(sample), draw)
-        sample.sort(key=lambda _: draw())
+    if now.ready:
+        timed = _serving(scene, component, now, noticed, draw)
     else:
-        sample = [_STARTED, *noticed] * min(max(now.restarts, 1) * now.replicas, SAMPLE_LINES // 2)
-
-    gap_s = TICK_S / SAMPLE_LINES
-    first_s = scene.now_s + now.clock_offset_s - gap_s * len(sample)  # by the process's own clock
-    times_s = [first_s + gap_s * (place + draw()) for place in range(len(sample))]
+        timed = _starting(scene, component, now.restarts // max(now.replicas, 1), noticed, draw)
     if latest["age_s"] < RECENT_RELEASE_S:
-        sample.insert(0, _STARTED)
-        times_s.insert(0, scene.now_s - latest["age_s"] + draw())
+        released_s = scene.now_s - latest["age_s"]
+        timed = [(released_s + draw(), _STARTED), *(line for line in timed if line[0] > released_s + 1)]
 
     progress = min(5 + tick // 2, 99)  # of background work
     usual_fields = fixed_fields | {
@@ -54,7 +62,7 @@ def log_lines(scene: Scene, component: Component) -> list[str]:
         "pct": progress,
     }
     lines = []
-    for at_s, (condition, own_fields) in zip(times_s, sample, strict=True):
+    for at_s, (condition, own_fields) in timed:
         if wordings := templates.get(condition):
             fields = usual_fields | own_fields
             fields["date"], fields["time"] = date_and_time(scene, at_s)
@@ -63,9 +71,35 @@ def log_lines(scene: Scene, component: Component) -> list[str]:
     return lines
 
 
-def _requests(
-    scene: Scene, component: Component, now: Gauges, count: int, draw: Callable[[], float]
-) -> list[Notice]:
+def _serving(
+    scene: Scene, component: Component, now: Gauges, noticed: list[Notice], draw: _Draw
+) -> list[_Timed]:
+    """Every notice, twice if there are few, and requests for the rest, over the last tick."""
+    sample = [_CHRONIC, *noticed * (2 if len(noticed) <= 3 else 1)]
+    if now.tls_error_rate < now.request_rate:
+        conditions = {condition for condition, _ in noticed}
+        status = next((code for condition, code in _STATUSES.items() if condition in conditions), 500)
+        status = 503 if now.failures & Failure.SHED else status
+        sample += _requests(scene, component, SAMPLE_LINES - len(sample), status, draw)
+    sample.sort(key=lambda _: draw())
+    gap_s = TICK_S / len(sample)
+    first_s = scene.now_s + now.clock_offset_s - TICK_S  # by the process's own clock
+    return [(first_s + gap_s * (place + draw()), notice) for place, notice in enumerate(sample)]
+
+
+def _starting(
+    scene: Scene, component: Component, crashes: int, noticed: list[Notice], draw: _Draw
+) -> list[_Timed]:
+    """One pod's latest starts, as far apart as its back-off has kept them."""
+    timed: list[_Timed] = []
+    at_s = scene.now_s - TICK_S * (0.5 + 0.5 * draw())
+    for crash in range(crashes, max(crashes - SAMPLE_LINES // 2, 0), -1):
+        timed[:0] = [(at_s, _STARTED), *((at_s + 1 + draw(), notice) for notice in noticed)]
+        at_s -= component.spec.start_s + min(FIRST_BACKOFF_S * 2.0 ** min(crash - 2, 9), LONGEST_BACKOFF_S)
+    return timed
+
+
+def _requests(scene: Scene, component: Component, count: int, failed_with: int, draw: _Draw) -> list[Notice]:
     """Requests drawn from the same distributions that the metrics describe."""
     tick, history, factor = scene.tick, scene.history, scene.system.objectives.latency_factor
     served = [
@@ -73,9 +107,8 @@ def _requests(
         for endpoint in component.endpoints
         if (frame := history.operation(tick, endpoint.index)).rate >= QUIET_RATE
     ]
-    if not served or now.tls_error_rate == now.request_rate:
+    if not served:
         return []
-    failed_with = next((code for failure, code in _STATUS.items() if now.failures & failure), 500)
     requests: list[Notice] = []
     for _ in range(count):
         operation, frame, slow_s = served[int(draw() * len(served))]
@@ -108,7 +141,7 @@ def _style(component: Component) -> tuple[dict[Condition, list[str]], dict[str, 
                 for text, name, _, _ in Formatter().parse(line)
             )
             templates.setdefault(condition, []).append("".join(parts))
-    endpoint = next((op for op in component.endpoints if op.spec.writes), component.endpoints[0])
+    endpoint = max(component.endpoints, key=lambda op: (op.spec.writes, op.spec.cpu_ms))
     fields: dict[str, object] = dict.fromkeys(MESSAGE_FIELDS, "-")
     return templates, fields | {
         "service": component.name,

@@ -4,6 +4,7 @@ from typing import Any
 
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import Failure
+from incident_env.engine.tables import array
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component, Endpoint
 from incident_env.telemetry.gauges import Gauges
@@ -30,10 +31,11 @@ def activity(scene: Scene, store: Component) -> dict[str, Any]:
 
 
 def _client(scene: Scene, store: Component, client: Component, calls: list[int]) -> dict[str, Any]:
-    tick = scene.tick
+    tick, unsent = scene.tick, array(scene.world.calls)["unsent"]
+    arriving = sum(scene.history.call(tick, call).rate * (1.0 - unsent.item(call)) for call in calls)
     return {
         "service": client.name,
-        "request_rate": round(sum(scene.history.call(tick, call).rate for call in calls), 1),
+        "request_rate": round(arriving, 1),
         "idle_in_transaction": vitals(scene, client, tick).pool_leaked if client.pool_peer is store else 0,
     }
 

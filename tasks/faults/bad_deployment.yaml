@@ -1,7 +1,7 @@
 summary: A release has a bug that fails requests.
 signature: Exceptions in the service itself since a recent release, with normal resources.
 forms:
-  - kinds: [service, consumer]
+  - kinds: [service]
     seats: [revision]
     levers: {exception: [0.45, 0.75]}
     ramp_s: [15, 45]

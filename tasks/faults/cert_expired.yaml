@@ -2,6 +2,6 @@ summary: A service presents a TLS certificate that has expired.
 signature: Handshakes fail, so callers cannot connect to a service that is running and idle.
 forms:
   - kinds: [service, database, cache]
-    seats: [revision]
+    seats: [revision, credential]
     levers: {handshake: 1}
     lead_s: [15, 60]

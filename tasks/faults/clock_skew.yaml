@@ -2,5 +2,5 @@ summary: A service's clock is minutes off.
 signature: Valid tokens and signatures are rejected as expired; its log times are off too.
 forms:
   - kinds: [service]
-    seats: [revision]
+    seats: [revision, node]
     levers: {clock_offset: [480, 840]}

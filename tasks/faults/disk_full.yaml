@@ -2,5 +2,5 @@ summary: Files pile up until the disk is full.
 signature: Disk at 100%; writes fail while reads go on.
 forms:
   - kinds: [database]
-    seats: [revision]
+    seats: [revision, config, disk]
     levers: {disk_growth: [0.15, 0.25]}

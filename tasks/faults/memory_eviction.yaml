@@ -2,6 +2,6 @@ summary: A cache's memory is wasted, so it evicts the entries that are in use.
 signature: Cache memory full and hit rate low; the database behind it takes the misses and slows.
 forms:
   - kinds: [cache]
-    seats: [process, revision]
+    seats: [process, revision, config]
     levers: {cache_loss: [0.88, 0.96], memory_held: [0.95, 0.99]}
     ramp_s: [30, 90]

@@ -69,6 +69,21 @@ wordings:
   cache_misses:
     - WARN {pct}% of lookups in {peer} missed in the last minute
     - INFO cache miss in {peer}, loading from the source
+  cpu_contention:
+    - WARN timer fired late, the process was runnable but not scheduled
+    - WARN heartbeat thread was starved of CPU, load average is far above the core count
+  retransmits:
+    - WARN client connection reset in the middle of a response, request_id={id}
+    - WARN slow client, the socket is still retransmitting request_id={id}
+  stuck_message:
+    - ERROR could not process the message at the head of the queue in {code}, it will be delivered again
+    - WARN offset not committed, the same message failed again
+  call_denied:
+    - ERROR {peer} denied {operation}, authentication failed
+    - "ERROR {operation} on {peer} was rejected: invalid credentials"
+  call_garbled:
+    - ERROR could not parse the answer of {peer} to {operation}, a required field is missing
+    - ERROR {peer} answered {operation} with 200 and a body that does not match the schema
   call_timeout:
     - ERROR call to {peer} ({operation}) timed out after {ms}ms
     - ERROR no answer from {peer} within {ms}ms for {operation}

@@ -1,4 +1,4 @@
-line: "{date} {time} [{level}] [http-exec-{id}] {message}"
+line: "{date} {time} [{level}] {message}"
 like: generic
 wordings:
   out_of_memory:

@@ -28,6 +28,10 @@ wordings:
     - "INFO could not accept SSL connection: sslv3 alert certificate expired"
   background_work:
     - INFO automatic vacuum of table "public.events" is {pct}% done
+  cpu_contention:
+    - WARN autovacuum worker took too long to start, canceled
+  retransmits:
+    - "INFO could not send data to client: Connection timed out"
   lock_wait:
     - INFO process {id} still waiting for ShareLock after {ms} ms, in {operation}
   deadlock:

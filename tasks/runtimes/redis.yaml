@@ -23,6 +23,8 @@ wordings:
     - "ERROR error accepting a client connection: alert certificate expired"
   background_work:
     - INFO background append-only file rewrite is {pct}% done
+  retransmits:
+    - "WARN error writing to client: Connection timed out"
   evicting:
     - WARN used memory is {pct}% of maxmemory, evicting keys by allkeys-lru
     - WARN maxmemory reached, keys that were used recently are being evicted

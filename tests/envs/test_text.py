@@ -71,6 +71,7 @@ def test_resets_without_a_seed_follow_from_the_last_seed():
     [
         ({"task_id": "nope"}, "unknown task 'nope': choose from"),
         ({"reward": "dense"}, "reward: Input should be 'shaped' or 'outcome'"),
+        ({"record": 1}, "record must be"),
         ({"max_steps": 0}, "max_steps"),
         ({"tsak_id": "task_expert"}, "tsak_id: unknown field"),
         ({"catalog": "no/such/folder"}, "is not a folder"),
@@ -106,3 +107,12 @@ def test_playing_loads_neither_litellm_nor_fastapi():
     code = f"import sys, gymnasium; gymnasium.make({ID!r}).reset()"
     code += "; print({'litellm', 'fastapi'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("bad", [{"seed": -1}, {"options": "task_expert"}])
+def test_a_refused_reset_spoils_no_later_one(bad):
+    env = gymnasium.make(ID)
+    with pytest.raises(InputError):
+        env.reset(**bad)
+    env.reset()
+    assert env.step(LOGS)[1] == 0.10

@@ -51,6 +51,8 @@ def test_every_spelling_of_an_action_is_the_same_action(sent):
         ({"action_type": "declare_rca"}, "needs a target"),
         ({"action_type": "declare_rca", "target": "auth-servic"}, "did you mean 'auth-service'"),
         ({"action_type": "declare_rca", "target": ["none", "auth-service"]}, "must stand alone"),
+        ({"action_type": "declare_rca", "target": ["auth-service"] * 32 + ["redis-cache"]}, "at most 32"),
+        ({"action_type": "declare_rca", "target": ["auth-service"] * 5000}, "at most 32"),
         ("[" * 10_000, "not valid JSON"),
         ("x" * 10_000_000, "at most 16384 characters"),
         ("[1]", "must be a JSON object"),
@@ -83,7 +85,7 @@ json_values = st.recursive(
 services = st.sampled_from(list(open_catalog().topology("classic").services))
 actions = json_values | st.fixed_dictionaries(
     {"action_type": st.sampled_from(list(ACTION_TYPES)) | json_values},
-    optional={"target": services | json_values, "fault_type": json_values},
+    optional={"target": services | json_values, "fault_type": json_values, "replicas": json_values},
 )
 
 
@@ -113,7 +115,7 @@ def leaves(value):
 def test_data_holds_nothing_that_the_text_does_not_say(task_id):
     episode = start(task_id, max_steps=100)
     steps = [episode.briefing]
-    for action_type in ACTION_TYPES:
+    for action_type in episode.briefing.data["action_types"]:
         for service in episode.briefing.data["services"] if action_type != "declare_rca" else ["redis-cache"]:
             steps.append(episode.step({"action_type": action_type, "target": service}))
     for step in steps:

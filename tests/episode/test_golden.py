@@ -11,7 +11,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
-DIGESTS = {1: "1951507b6079e78a"}
+DIGESTS = {1: "bdda922d6633fb89"}
 
 
 def digest():

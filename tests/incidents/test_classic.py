@@ -105,3 +105,9 @@ def test_the_long_horizon_task_unfolds_in_stages(script, seed):
     assert look("order-service", 10)[-1]["memory_pct"] > 80
     relapse = look("api-gateway")[0]
     assert relapse["latency_p99_ms"] > 3 * relapse["usual"]["latency_p99_ms"]
+
+
+def test_a_store_and_its_clients_agree(script):
+    _, (query,) = script("task_db_connection_leak", "run_db_query postgres-db")
+    sent, run = (sum(row["request_rate"] for row in query.data[rows]) for rows in ("clients", "statements"))
+    assert sent == pytest.approx(run, rel=0.25)

@@ -22,13 +22,15 @@ def test_agent_md_is_the_rendered_manual():
     assert committed == agent_md(), "run: python -m incident_env.llm.manual > AGENT.md"
 
 
-def test_agent_md_is_what_a_classic_episode_sends(briefing):
-    assert agent_md().endswith(system_prompt(briefing, "json", rewards=True) + "\n")
+def test_agent_md_holds_all_that_a_classic_episode_sends(briefing):
+    sent = system_prompt(briefing, "json", rewards=True)
+    assert [part for part in re.split(r"\n|\. |, ", sent) if part not in agent_md()] == []
+    assert [name for name in ACTION_TYPES if f"`{name}`" in sent] == briefing["action_types"]
 
 
 @pytest.mark.parametrize("name", [name for name in vars(table) if name.isupper()])
 def test_every_number_of_the_rules_comes_from_the_table(briefing, monkeypatch, name):
-    general = briefing | {"classic": False}
+    general = briefing | {"classic": False, "action_types": list(ACTION_TYPES)}
     before = system_prompt(general, "json", rewards=True)
     monkeypatch.setattr(table, name, getattr(table, name) + 60)
     assert system_prompt(general, "json", rewards=True) != before

@@ -31,6 +31,10 @@ def test_evidence_pays_once_per_kind(rewards):
     assert paid == [0.08, 0.10, 0.18, 0, 0, 0, 0]
 
 
+def test_there_is_no_evidence_on_a_cause_that_has_been_cleared(rewards):
+    assert rewards(GUIDE[2], *GUIDE[:2], "check_health auth-service") == [0.30, 0, 0, 0]
+
+
 def test_a_query_pays_only_if_it_shows_the_fault(rewards):
     leak, query = "task_db_connection_leak", "run_db_query postgres-db"
     assert rewards("run_db_query redis-cache", query, task=leak) == [0, 0.18]

@@ -1,5 +1,6 @@
 import re
 from datetime import datetime
+from itertools import pairwise
 from typing import get_args
 
 import pytest
@@ -52,6 +53,32 @@ def test_logs_and_metrics_agree_on_the_share_of_failures(script):
     for seed in range(60):
         _, (logs,) = script("task_auth_service_500", "read_logs api-gateway", seed=seed)
         _, (metrics,) = script("task_auth_service_500", "check_metrics api-gateway", seed=seed)
-        logged += [status == "500" for status in re.findall(r'HTTP/1.1" (\d+)', logs.message)]
+        logged += [status != "200" for status in re.findall(r'HTTP/1.1" (\d+)', logs.message)]
         measured.append(metrics.data["error_rate"])
     assert sum(logged) / len(logged) == pytest.approx(sum(measured) / len(measured), abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("task", "status"),
+    [
+        ("cpu_spike", 504),
+        ("ssl_cert_expired", 502),
+        ("api_rate_limit", 429),
+        ("clock_skew", 401),
+        ("disk_full", 500),
+    ],
+)
+def test_the_gateway_answers_with_the_status_that_its_calls_earned(script, task, status):
+    logs = "".join(
+        script(f"task_{task}", "read_logs api-gateway", seed=seed)[1][0].message for seed in range(5)
+    )
+    assert set(re.findall(r'HTTP/1.1" (\d+)', logs)) - {"200"} == {str(status)}
+
+
+def test_a_crash_loops_lines_are_as_far_apart_as_its_back_off(script):
+    _, (*_, logs) = script("task_k8s_pod_crashloop", *["read_logs notification-service"] * 10)
+    crashes = [datetime.fromisoformat(line[:23]) for line in logs.data["lines"] if "FATAL" in line]
+    gaps_s = [(later - earlier).total_seconds() for earlier, later in pairwise(crashes)]
+    assert gaps_s == sorted(gaps_s)
+    assert len(gaps_s) >= 3
+    assert gaps_s[0] > 30

@@ -1,0 +1,93 @@
+"""For each action on a service: the move that it comes down to, what it reads back, and how that is worded.
+
+A remedy reports what it did, never whether that was right.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.tables import array
+from incident_env.episode import views
+from incident_env.episode.views import Data
+from incident_env.incidents.scene import Scene
+from incident_env.incidents.system import Component
+from incident_env.rules.moves import NEXT, REMEDY_TICKS, Look, Move, Verb
+from incident_env.telemetry.changes import changes
+from incident_env.telemetry.health import health, release
+from incident_env.telemetry.logs import log_lines
+from incident_env.telemetry.metrics import dashboard
+from incident_env.telemetry.stores import activity
+from incident_env.telemetry.traces import traces
+
+
+class Meaning(NamedTuple):
+    move: Move  # on no service yet
+    read: Callable[[Scene, Component], Data]
+    write: Callable[[Data], str]
+
+
+def _look(look: Look) -> Move:
+    return Move(Verb.LOOK.value, aspect=look.value)
+
+
+def _change(field: Spec, value: float = NEXT) -> Move:
+    return Move(Verb.CHANGE.value, aspect=field.value, value=value)
+
+
+def _logs(scene: Scene, component: Component) -> Data:
+    return {"service": component.name, "lines": log_lines(scene, component)}
+
+
+def _done(scene: Scene, component: Component) -> Data:
+    return {"service": component.name}
+
+
+def _replacement(scene: Scene, component: Component) -> Data:
+    before = scene.history.groups(scene.tick - REMEDY_TICKS, component.groups)
+    after = scene.history.groups(scene.tick, component.groups)
+    replaced = [new.count for old, new in zip(before, after, strict=True) if new.generation > old.generation]
+    return {"service": component.name, "pods_replaced": sum(replaced)}
+
+
+def _rollback(scene: Scene, component: Component) -> Data:
+    return _replacement(scene, component) | {"version": release(scene, component)["version"]}
+
+
+def _spec(scene: Scene, component: Component, field: Spec) -> float:
+    return float(array(scene.world.services)["spec"][component.index, field])
+
+
+def _scaling(scene: Scene, component: Component) -> Data:
+    return {"service": component.name, "replicas": round(_spec(scene, component, Spec.REPLICAS))}
+
+
+def _shedding(scene: Scene, component: Component) -> Data:
+    return {"service": component.name, "shed_pct": round(100 * _spec(scene, component, Spec.SHED), 1)}
+
+
+_SHEDDING = "{service} now refuses {shed_pct}% of its requests.".format_map
+
+MEANINGS = {
+    "check_health": Meaning(_look(Look.HEALTH), health, views.health_text),
+    "check_metrics": Meaning(_look(Look.METRICS), dashboard, views.metrics_text),
+    "read_logs": Meaning(_look(Look.LOGS), _logs, views.logs_text),
+    "read_traces": Meaning(_look(Look.TRACES), traces, views.traces_text),
+    "list_changes": Meaning(_look(Look.CHANGES), changes, views.changes_text),
+    "run_db_query": Meaning(_look(Look.QUERY), activity, views.query_text),
+    "restart_service": Meaning(_change(Spec.PROCESS), _replacement, views.restart_text),
+    "rollback_deployment": Meaning(_change(Spec.REVISION), _rollback, views.rollback_text),
+    "revert_config": Meaning(_change(Spec.CONFIG), _replacement, views.revert_text),
+    "failover": Meaning(_change(Spec.NODE), _replacement, views.failover_text),
+    "scale_service": Meaning(
+        _change(Spec.REPLICAS), _scaling, "Set the replicas of {service} to {replicas}.".format_map
+    ),
+    "shed_load": Meaning(_change(Spec.SHED), _shedding, _SHEDDING),
+    "restore_load": Meaning(_change(Spec.SHED, 0.0), _shedding, _SHEDDING),
+    "rotate_secret": Meaning(_change(Spec.CREDENTIAL), _done, "Issued {service} new credentials.".format_map),
+    "kill_queries": Meaning(
+        _change(Spec.QUERIES), _done, "Ended the open transactions of {service}.".format_map
+    ),
+    "expand_disk": Meaning(_change(Spec.DISK), _done, "Doubled the disk of {service}.".format_map),
+    "skip_offset": Meaning(_change(Spec.OFFSET), _done, "Moved {service} past one message.".format_map),
+}

@@ -1,0 +1,87 @@
+"""A few traces through a service, chosen as a tail sampler would: failed and slow ones first."""
+
+from functools import lru_cache
+from itertools import starmap
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incident_env.engine.jit import direct
+from incident_env.engine.noise import TRACE_STREAMS
+from incident_env.engine.state import NONE
+from incident_env.engine.tables import array, table
+from incident_env.incidents.draws import key_of
+from incident_env.incidents.scene import Scene
+from incident_env.incidents.system import Component, Endpoint, System
+from incident_env.telemetry.spans import Span, follow_request
+
+SHOWN = 3
+FOLLOWED = 24  # requests that the sampler chooses from
+MAX_SPANS = 40  # of a trace
+
+_follow = direct(follow_request)
+
+
+class _Routes(NamedTuple):
+    entries: list[Endpoint]  # from which the service can be reached
+    wanted: NDArray[np.bool_]  # operations on the way to it, or under it
+    own: frozenset[int]
+
+
+def traces(scene: Scene, component: Component) -> dict[str, Any]:
+    routes, buffer = _routes(scene.system, component), table(Span, MAX_SPANS)
+    key = key_of(scene.key, scene.tick, component.index)
+    found = []
+    for number in range(FOLLOWED if routes.entries else 0):
+        entry = routes.entries[number % len(routes.entries)]
+        count = _follow(scene.world, entry.index, routes.wanted, key, TRACE_STREAMS + number, buffer)
+        spans = list(starmap(Span, array(buffer)[:count].tolist()))
+        if any(span.operation in routes.own for span in spans):
+            found.append((f"{key_of(key, number) >> 31:08x}", spans))
+    found.sort(key=lambda trace: _interest(trace[1][0]), reverse=True)
+    rows = [
+        _row(scene.system, trace_id, *span) for trace_id, spans in found[:SHOWN] for span in enumerate(spans)
+    ]
+    return {"service": component.name, "spans": rows}
+
+
+def _interest(root: Span) -> tuple[bool, float]:
+    return root.error, root.duration_s / root.usual_s
+
+
+def _row(system: System, trace_id: str, index: int, span: Span) -> dict[str, Any]:
+    """A call that never arrived leaves no span at its callee, so its caller reports it."""
+    callee, nested = system.endpoints[span.operation], span.parent != NONE
+    service, operation, duration_s = callee.component.name, callee.name, span.duration_s
+    if nested and not span.arrived:
+        service, operation = system.links[span.call].caller.component.name, f"call {service} {operation}"
+        duration_s = span.caller_s
+    return {
+        "trace_id": trace_id,
+        "span_id": f"{trace_id[:2]}{index:02x}",
+        "parent_span": f"{trace_id[:2]}{span.parent:02x}" if nested else None,
+        "service": service,
+        "operation": operation,
+        "calls": span.calls,
+        "duration_ms": round(duration_s * 10_000) / 10,
+        "usual_ms": round(span.usual_s * 10_000) / 10,
+        "error": span.error,
+        "caller_ms": round(span.caller_s * 10_000) / 10 if nested and span.arrived else None,
+        "timed_out": nested and span.timed_out,
+    }
+
+
+@lru_cache(maxsize=256)
+def _routes(system: System, component: Component) -> _Routes:
+    own = frozenset(endpoint.index for endpoint in component.endpoints)
+    above, below = set(own), set(own)
+    for link in system.links:  # callers come first
+        if link.caller.index in below:
+            below.add(link.callee.index)
+    for link in reversed(system.links):
+        if link.callee.index in above:
+            above.add(link.caller.index)
+    wanted = np.zeros(len(system.endpoints), np.bool_)
+    wanted[list(above | below)] = True
+    return _Routes([entry for entry in system.entries if entry.index in above], wanted, own)

@@ -1,0 +1,7 @@
+summary: One long transaction holds a lock that all others wait for.
+signature: Every statement waits for a lock in a database whose CPU is calm; none is aborted as a deadlock.
+forms:
+  - kinds: [database]
+    seats: [queries]
+    levers: {lock_wait: [1.0, 2.5]}
+    ramp_s: [15, 60]

@@ -1,0 +1,6 @@
+summary: Packets to a service are lost on the way.
+signature: Some calls are quick and some wait for retransmits or time out, while the service's own latency is as usual.
+forms:
+  - kinds: [service, database, cache]
+    seats: [node]
+    levers: {network_loss: [0.2, 0.3]}
