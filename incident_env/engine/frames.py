@@ -30,6 +30,7 @@ class GroupFrame:
     work: Single
     idle_work: Single
     memory: Single
+    heap: Single
     threads: Single
     leaked_threads: Single
     pool: Single
@@ -116,6 +117,7 @@ def _write_state(service: Service, group: Group, frame: GroupFrame) -> None:
     frame.work = group.work
     frame.idle_work = group.levers[Lever.IDLE_WORK]
     frame.memory = min(group.memory, 1.0)
+    frame.heap = min(group.heap, 1.0)
     frame.threads = group.threads
     frame.leaked_threads = group.leaked_threads
     frame.pool = group.pool

@@ -139,6 +139,7 @@ class Group:
     overloaded: bool
     cpu: float  # shares of the limits
     memory: float
+    heap: float  # the process's own part of that
     threads: float
     pool: float
     hit_rate: float

@@ -29,14 +29,16 @@ def move_stocks(world: World) -> None:
         _fill_disk(service, group)
         pods = group.count - group.starting
         if pods == 0:
-            group.memory = 0.0
+            group.memory = group.heap = 0.0
             continue
         limit_mb = group.running[Spec.MEMORY_MB]
         leaks = group.levers[Lever.MEMORY_LEAK] + group.levers[Lever.THREAD_LEAK]
         if leaks + group.levers[Lever.CONNECTION_LEAK] > 0.0:
             _leak(service, group, group.served * success(service, group) / pods)
-        used = (service.base_memory_mb * (1.0 + THREAD_MEMORY * group.threads) + group.leaked_mb) / limit_mb
-        group.memory = used + max(1.0 - used, 0.0) * group.levers[Lever.MEMORY_HELD]
+        group.heap = (
+            service.base_memory_mb * (1.0 + THREAD_MEMORY * group.threads) + group.leaked_mb
+        ) / limit_mb
+        group.memory = group.heap + max(1.0 - group.heap, 0.0) * group.levers[Lever.MEMORY_HELD]
         group.coldness *= 1.0 - REFILL * service.refill
         if service.queue_limit > 0.0:  # a message that fails is delivered again
             failed = group.served * (1.0 - success(service, group)) * TICK_S

@@ -39,6 +39,7 @@ class Gauges:
     cpu_pct: float
     cpu_per_request: float  # in multiples of the usual
     memory_pct: float
+    heap_pct: float
     disk_pct: float
     threads_active: int  # for each pod
     threads_max: int
@@ -136,13 +137,14 @@ def _read_traffic(service: Service, groups: Grid[GroupFrame], tick: int, out: Ga
 
 @inlined
 def _read_resources(service: Service, groups: Grid[GroupFrame], tick: int, out: Gauges) -> None:
-    cpu = work = memory = threads = hits = lock_wait_s = offset_s = disk = 0.0
+    cpu = work = memory = heap = threads = hits = lock_wait_s = offset_s = disk = 0.0
     for group in range(service.first_group, service.end_group):
         frame = groups[tick, group]
         weight = frame.ready / max(out.ready, 1)
         cpu += weight * frame.cpu
         work += weight * frame.work
         memory += weight * frame.memory
+        heap += weight * frame.heap
         threads += weight * frame.threads
         hits += weight * frame.hit_rate
         lock_wait_s += weight * frame.lock_wait_s
@@ -153,8 +155,9 @@ def _read_resources(service: Service, groups: Grid[GroupFrame], tick: int, out: 
         out.clients_stale += whole(frame.leaked_threads * service.threads * frame.ready)
         out.queued_messages += whole(frame.backlog)
     out.cpu_pct = rounded(100 * min(cpu, THROTTLED_CPU), 10)
-    out.cpu_per_request = work
+    out.cpu_per_request = rounded(work, 100)
     out.memory_pct = rounded(100 * memory, 10)
+    out.heap_pct = rounded(100 * heap, 10)
     out.disk_pct = rounded(100 * disk, 10)
     out.threads_max = int(service.threads)
     out.threads_active = min(math.ceil(threads * service.threads), out.threads_max)

@@ -13,13 +13,28 @@ from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.names import version
 from incident_env.telemetry.vitals import call_rows, gauge_rows, p99_s
 
-_EVERYWHERE = ("request_rate", "error_rate", "latency_p99_ms", "cpu_pct", "memory_pct", "restarts")
-_OF_APPLICATIONS = ("threads_active", "threads_max", "throttled_rate", "tls_error_rate", "clock_offset_s")
+_EVERYWHERE = (
+    "request_rate",
+    "error_rate",
+    "latency_p99_ms",
+    "cpu_pct",
+    "cpu_per_request",
+    "memory_pct",
+    "restarts",
+)
+_OF_APPLICATIONS = (
+    "heap_pct",
+    "threads_active",
+    "threads_max",
+    "throttled_rate",
+    "tls_error_rate",
+    "clock_offset_s",
+)
 _BY_KIND = {
     "gateway": _OF_APPLICATIONS,
     "service": _OF_APPLICATIONS,
     "consumer": (*_OF_APPLICATIONS, "queued_messages"),
-    "database": ("tls_error_rate", "disk_pct", "lock_wait_ms"),
+    "database": ("heap_pct", "tls_error_rate", "disk_pct", "lock_wait_ms"),
     "cache": ("tls_error_rate", "cache_miss_rate"),
 }
 

@@ -2,6 +2,6 @@ summary: Another process takes the CPU that a service needs.
 signature: CPU at its limit though each request costs what it always did; the service's threads wait to be scheduled.
 forms:
   - kinds: [service, database]
-    seats: [node, process]
+    seats: [node, revision]
     levers: {cpu_burn: [0.93, 0.97]}
     ramp_s: [15, 45]

@@ -2,6 +2,6 @@ summary: Transactions take locks in opposite orders and block each other.
 signature: Lock waits and aborted writes in a database whose CPU is calm.
 forms:
   - kinds: [database]
-    seats: [process, revision, queries]
+    seats: [process, revision]
     levers: {lock_wait: [0.4, 0.7], lock_abort: [0.35, 0.6]}
     ramp_s: [15, 60]

@@ -11,7 +11,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
-DIGESTS = {1: "bdda922d6633fb89"}
+DIGESTS = {1: "9cd6079e459c01c4"}
 
 
 def digest():
