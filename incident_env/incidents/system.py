@@ -1,16 +1,18 @@
 """A topology laid out for the engine: which row is which, and a healthy world to copy."""
 
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
-
-import numpy as np
+from typing import Self, TypeVar
 
 from incident_env.catalog import topology as files
 from incident_env.catalog.loader import Catalog
 from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import NONE, Call, Clock, Fault, Group, Operation, Service, World
-from incident_env.engine.tables import Table, duplicate, fill, table
+from incident_env.engine.tables import Table, array, duplicate, table
+
+_Row = TypeVar("_Row")
+_Fields = Mapping[str, object]
 
 
 @dataclass(eq=False, slots=True)
@@ -52,11 +54,11 @@ class System:
         """The services in `split` get a second replica group, of one extra pod."""
         self.objectives = topology.objectives
         self.components: dict[str, Component] = {}
-        self._group_count = 0
+        group_count = 0
         for index, (name, spec) in enumerate(topology.services.items()):
-            groups = slice(self._group_count, self._group_count + (2 if name in split else 1))
+            groups = slice(group_count, group_count + (2 if name in split else 1))
             self.components[name] = Component(index, name, spec, catalog.runtime(spec.runtime), groups)
-            self._group_count = groups.stop
+            group_count = groups.stop
         self.endpoints: list[Endpoint] = []
         self.links: list[Link] = []
         self._connect(topology)
@@ -96,84 +98,92 @@ class System:
                     caller.pool_peer = callee
 
     def _healthy_world(self) -> World:
-        world = World(
-            table(Clock, 1),
-            table(Service, len(self.components)),
-            table(Group, self._group_count),
-            table(Operation, len(self.endpoints)),
-            table(Call, len(self.links)),
+        components = self.components.values()
+        clock = {
+            "noise": 1.0,
+            "traffic": 1.0,
+            "error_objective": self.objectives.error_rate,
+            "latency_factor": self.objectives.latency_factor,
+        }
+        services = [_service_row(component) for component in components]
+        groups = [
+            {"service": each.index, "count": 1 if extra else each.spec.replicas, "running": row["spec"]}
+            for each, row in zip(components, services, strict=True)
+            for extra in range(each.groups.stop - each.groups.start)
+        ]
+        operations: list[_Fields] = []
+        calls: list[_Fields] = []
+        for endpoint in self.endpoints:
+            operations.append(_operation_row(endpoint, len(calls)))
+            calls += _call_rows(endpoint, self.links, len(calls))
+        return World(
+            _table_of(Clock, [clock]),
+            _table_of(Service, services),
+            _table_of(Group, groups),
+            _table_of(Operation, operations),
+            _table_of(Call, calls),
             table(Fault, 0),
         )
-        error_rate, factor = self.objectives.error_rate, self.objectives.latency_factor
-        fill(world.clock, 0, noise=1.0, traffic=1.0, error_objective=error_rate, latency_factor=factor)
-        for component in self.components.values():
-            _lay_out_service(world, component)
-        first_call = 0
-        for endpoint in self.endpoints:
-            _lay_out_operation(world, endpoint, self.links, first_call)
-            first_call += len(endpoint.spec.calls)
-        return world
 
 
-def _lay_out_service(world: World, component: Component) -> None:
+def _table_of(row: Callable[..., _Row], rows: Sequence[_Fields]) -> Table[_Row]:
+    """It is filled by column, which takes NumPy a fraction of the time."""
+    made = table(row, len(rows))
+    for name in rows[0] if rows else ():
+        array(made)[name] = [fields[name] for fields in rows]
+    return made
+
+
+def _service_row(component: Component) -> _Fields:
     service, groups = component.spec, component.groups
-    spec = np.zeros(len(Spec))
-    spec[[Spec.CPU_CORES, Spec.MEMORY_MB]] = service.cpu, service.memory_mb
+    spec = [0.0] * len(Spec)
+    spec[Spec.CPU_CORES], spec[Spec.MEMORY_MB] = service.cpu, service.memory_mb
     spec[Spec.REPLICAS] = service.replicas + groups.stop - groups.start - 1
     if scaler := service.autoscaler:
-        spec[[Spec.AUTOSCALE_CPU, Spec.AUTOSCALE_MIN, Spec.AUTOSCALE_MAX]] = (
-            scaler.cpu,
-            scaler.min,
-            scaler.max,
-        )
-    fill(
-        world.services,
-        component.index,
-        first_group=groups.start,
-        end_group=groups.stop,
-        spec=spec,
-        threads=service.threads,
-        pool=service.pool,
-        pool_peer=component.pool_peer.index if component.pool_peer else NONE,
-        queue_limit=service.queue_limit if service.kind == "consumer" else 0.0,
-        lag_objective_s=service.lag_objective_s,
-        best_hit_rate=service.hit_rate if service.kind == "cache" else 0.0,
-        base_memory_mb=service.memory_mb * service.memory_used,
-        base_disk=service.disk_used,
-        start_s=service.start_s,
-        variability=service.variability,
-        cpu_s=component.endpoints[0].spec.cpu_ms / 1000,
-        admit=1.0,
-    )
-    for index in range(groups.start, groups.stop):
-        count = service.replicas if index == groups.start else 1
-        fill(world.groups, index, service=component.index, count=count, running=spec)
+        spec[Spec.AUTOSCALE_CPU] = scaler.cpu
+        spec[Spec.AUTOSCALE_MIN], spec[Spec.AUTOSCALE_MAX] = scaler.min, scaler.max
+    return {
+        "first_group": groups.start,
+        "end_group": groups.stop,
+        "spec": spec,
+        "threads": service.threads,
+        "pool": service.pool,
+        "pool_peer": component.pool_peer.index if component.pool_peer else NONE,
+        "queue_limit": service.queue_limit if service.kind == "consumer" else 0.0,
+        "lag_objective_s": service.lag_objective_s,
+        "best_hit_rate": service.hit_rate if service.kind == "cache" else 0.0,
+        "base_memory_mb": service.memory_mb * service.memory_used,
+        "base_disk": service.disk_used,
+        "start_s": service.start_s,
+        "variability": service.variability,
+        "cpu_s": component.endpoints[0].spec.cpu_ms / 1000,
+        "admit": 1.0,
+    }
 
 
-def _lay_out_operation(world: World, endpoint: Endpoint, links: list[Link], first_call: int) -> None:
+def _operation_row(endpoint: Endpoint, first_call: int) -> _Fields:
     operation = endpoint.spec
-    fill(
-        world.operations,
-        endpoint.index,
-        service=endpoint.component.index,
-        first_call=first_call,
-        end_call=first_call + len(operation.calls),
-        outside_rate=operation.rate,
-        cpu_s=operation.cpu_ms / 1000,
-        wait_s=operation.wait_ms / 1000,
-        writes=operation.writes,
-    )
+    return {
+        "service": endpoint.component.index,
+        "first_call": first_call,
+        "end_call": first_call + len(operation.calls),
+        "outside_rate": operation.rate,
+        "cpu_s": operation.cpu_ms / 1000,
+        "wait_s": operation.wait_ms / 1000,
+        "writes": operation.writes,
+    }
+
+
+def _call_rows(endpoint: Endpoint, links: list[Link], first_call: int) -> Iterator[_Fields]:
     latest: dict[str | None, int] = {}  # the operation's latest call to each service
-    for index, call in enumerate(operation.calls, first_call):
-        fill(
-            world.calls,
-            index,
-            callee=links[index].callee.index,
-            per_request=call.per_request,
-            timeout_s=call.timeout_ms / 1000,
-            retries=call.retries,
-            soft=call.soft,
-            pooled=links[index].callee.component is endpoint.component.pool_peer,
-            after_miss=latest.get(call.on_miss, NONE),
-        )
+    for index, call in enumerate(endpoint.spec.calls, first_call):
+        yield {
+            "callee": links[index].callee.index,
+            "per_request": call.per_request,
+            "timeout_s": call.timeout_ms / 1000,
+            "retries": call.retries,
+            "soft": call.soft,
+            "pooled": links[index].callee.component is endpoint.component.pool_peer,
+            "after_miss": latest.get(call.on_miss, NONE),
+        }
         latest[call.to] = index
