@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,24 +21,26 @@ _Model = TypeVar("_Model", bound=BaseModel)
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
+class FileError(InputError):
+    """A complaint about a file, at a line (from 1) if it has one."""
+
+    def __init__(self, path: Path, line: int | None, cause: str) -> None:
+        super().__init__(path, line, cause)
+        self.path, self.line, self.cause = path, line, cause
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.cause}" if self.line else f"{self.path}: {self.cause}"
+
+
 class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._text = _decode(path)
-        try:
-            self._check_shape()
+        self._text = read_text(path)
+        with _reading_yaml(path, self._text):
+            _check_shape(path, self._text, unique_keys=True)
             content = yaml.load(self._text, _Loader)
-        except yaml.MarkedYAMLError as error:
-            mark = error.problem_mark or error.context_mark
-            line = mark.line if mark else 0
-            tabbed = "\t" in "".join(self._text.split("\n")[line : line + 1])
-            raise self._at(
-                line, "YAML is indented with spaces, not tabs" if tabbed else str(error.problem)
-            ) from None
-        except (yaml.YAMLError, ValueError) as error:
-            raise InputError(f"{path}: not YAML: {str(error).splitlines()[0]}") from None
         if not isinstance(content, dict):
-            raise InputError(f"{path}: {'empty' if content is None else 'expected lines of key: value'}")
+            raise FileError(path, None, "empty" if content is None else "expected lines of key: value")
         self.content: dict[Any, Any] = {field_name(key): value for key, value in content.items()}
 
     def parse(self, model: type[_Model], **fields: object) -> _Model:
@@ -55,57 +58,87 @@ class Document:
             where = problem["loc"] + (cause.where if isinstance(cause, Misplaced) else ())
             raise self.complaint(first_problem(error), *where) from None
 
-    def complaint(self, message: str, *where: str | int) -> InputError:
+    def complaint(self, message: str, *where: str | int) -> FileError:
+        return FileError(self.path, 1 + _line_of(self._root, where), message)
+
+    @cached_property
+    def _root(self) -> yaml.Node:
         root = yaml.compose(self._text, _Loader)
-        return self._at(_line_of(root, where) if root else 0, message)
-
-    def _at(self, line: int, message: str) -> InputError:
-        return InputError(f"{self.path}:{line + 1}: {message}")
-
-    def _check_shape(self) -> None:
-        """Refuse what would exhaust the stack or memory, and a key said twice, which YAML would drop."""
-        values = 0
-        sizes: dict[str | None, int] = {}  # of each anchor
-        nest: list[tuple[Any, int, list[object]]] = []  # the opening event, values before it, and its items
-        for event in yaml.parse(self._text, _Loader):
-            if isinstance(event, yaml.CollectionEndEvent):
-                opening, before, items = nest.pop()
-                sizes[opening.anchor] = values - before
-                if isinstance(opening, yaml.MappingStartEvent):
-                    self._check_keys(items[::2])
-            elif isinstance(event, yaml.NodeEvent):
-                values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-                if nest:
-                    nest[-1][2].append(event)
-                if isinstance(event, yaml.CollectionStartEvent):
-                    nest.append((event, values, []))
-            if len(nest) > MAX_DEPTH or values > MAX_VALUES:
-                raise InputError(f"{self.path}: over {MAX_DEPTH} levels deep or {MAX_VALUES:,} values long")
-
-    def _check_keys(self, keys: list[Any]) -> None:
-        seen = set()
-        for key in keys:
-            if isinstance(key, yaml.ScalarEvent):
-                if key.value.lower() in seen:
-                    raise self._at(
-                        key.start_mark.line if key.start_mark else 0, f"'{key.value}' is said twice"
-                    )
-                seen.add(key.value.lower())
+        assert root, "an empty file has been refused"
+        return root
 
 
-def _decode(path: Path) -> str:
+def read_documents(path: Path) -> list[tuple[int, Any]]:
+    """Each document of another program's YAML file, with the line that it starts on."""
+    text, documents = read_text(path), []
+    with _reading_yaml(path, text):
+        _check_shape(path, text, unique_keys=False)
+        loader = _Loader(text)
+        while loader.check_node() and (node := loader.get_node()):
+            documents.append((node.start_mark.line + 1, loader.construct_document(node)))
+    return documents
+
+
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise FileError(path, None, str(error.strerror)) from None
     if len(raw) > MAX_BYTES:
-        raise InputError(f"{path}: a catalogue file may have at most {MAX_BYTES:,} bytes")
+        raise FileError(path, None, f"a file may have at most {MAX_BYTES:,} bytes")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return raw.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError:  # values are ASCII, so another code page can only change a comment
         return raw.decode("cp1252", errors="replace")
+
+
+@contextmanager
+def _reading_yaml(path: Path, text: str) -> Iterator[None]:
+    try:
+        yield
+    except FileError:
+        raise
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = mark.line if mark else 0
+        tabbed = "\t" in "".join(text.split("\n")[line : line + 1])
+        cause = "YAML is indented with spaces, not tabs" if tabbed else str(error.problem)
+        raise FileError(path, line + 1, cause) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise FileError(path, None, f"not YAML: {str(error).splitlines()[0]}") from None
+
+
+def _check_shape(path: Path, text: str, *, unique_keys: bool) -> None:
+    """Refuse what would exhaust the stack or memory, and a key said twice, which YAML would drop."""
+    values = 0
+    sizes: dict[str | None, int] = {}  # of each anchor
+    nest: list[tuple[Any, int, list[object]]] = []  # the opening event, values before it, and its items
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionEndEvent):
+            opening, before, items = nest.pop()
+            sizes[opening.anchor] = values - before
+            if unique_keys and isinstance(opening, yaml.MappingStartEvent):
+                _check_keys(path, items[::2])
+        elif isinstance(event, yaml.NodeEvent):
+            values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+            if nest:
+                nest[-1][2].append(event)
+            if isinstance(event, yaml.CollectionStartEvent):
+                nest.append((event, values, []))
+        if len(nest) > MAX_DEPTH or values > MAX_VALUES:
+            raise FileError(path, None, f"over {MAX_DEPTH} levels deep or {MAX_VALUES:,} values long")
+
+
+def _check_keys(path: Path, keys: list[Any]) -> None:
+    seen = set()
+    for key in keys:
+        if isinstance(key, yaml.ScalarEvent):
+            if key.value.lower() in seen:
+                line = key.start_mark.line + 1 if key.start_mark else None
+                raise FileError(path, line, f"'{key.value}' is said twice")
+            seen.add(key.value.lower())
 
 
 def _line_of(node: yaml.Node, where: Sequence[str | int]) -> int:

@@ -9,6 +9,7 @@ from incident_env.errors import unknown_name
 
 FORMAT = 1
 LARGEST = 1e9  # of any amount
+NAME_PATTERN = r"^[a-z0-9][a-z0-9_.-]{0,62}$"
 
 _Member = TypeVar("_Member", bound=IntEnum)
 
@@ -53,7 +54,7 @@ def _ordered(value: tuple[float, float]) -> tuple[float, float]:
 
 
 Folded = BeforeValidator(fold)
-Name = Annotated[str, Folded, Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,62}$")]
+Name = Annotated[str, Folded, Field(pattern=NAME_PATTERN)]
 Label = Annotated[str, Field(pattern=r"^[ -~]{1,300}$")]  # observations are printable ASCII
 Positive = Annotated[float, Field(gt=0, le=LARGEST)]
 Amount = Annotated[float, Field(ge=0, le=LARGEST)]

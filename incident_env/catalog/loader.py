@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeVar, cast, get_args
 
-from incident_env.catalog.document import Document
+from incident_env.catalog.document import Document, FileError
 from incident_env.catalog.fields import Entry
 from incident_env.catalog.mechanism import Form, Mechanism
 from incident_env.catalog.outline import Outline
@@ -19,7 +19,7 @@ from incident_env.errors import InputError, unknown_name
 _Entry = TypeVar("_Entry", bound=Entry)
 
 _SHIPPED = Path(str(resources.files("incident_tasks")))
-_FOLDERS = {
+FOLDERS = {
     "classic": "task",
     "tasks": "task",
     "families": "family",
@@ -35,13 +35,10 @@ class Catalog:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
-        self._paths: dict[str, dict[str, Path]] = {sort: {} for sort in _FOLDERS.values()}
+        self._paths: dict[str, dict[str, Path]] = {sort: {} for sort in FOLDERS.values()}
         self._entries: dict[tuple[str, str], Entry] = {}
-        self._find(_SHIPPED)
-        if folder is not None and not self._find(folder):
-            raise InputError(
-                f"{folder} has no .yaml files under {', '.join(f'{name}/' for name in _FOLDERS)}"
-            )
+        for sort, path in files_under(_SHIPPED) + (files_under(folder) if folder else []):
+            self.add(sort, path)
 
     def __reduce__(self) -> tuple[Callable[[Path | None], "Catalog"], tuple[Path | None]]:
         return open_catalog, (self._folder,)
@@ -75,28 +72,31 @@ class Catalog:
         """Every file, by its sort ("topology", "task" and so on) and its name."""
         return self._paths
 
+    def add(self, sort: str, path: Path) -> str:
+        """Make a file known, by the name that is returned."""
+        name = path.stem.lower()
+        taken = self._paths[sort].setdefault(name, path)
+        if taken is not path and taken.resolve() != path.resolve():
+            raise FileError(path, None, f"the {sort} '{path.stem}' is already defined in {taken}")
+        return name
+
+    def read(self, sort: str, name: str) -> Entry:
+        readers: dict[str, Callable[[str], Entry]] = {
+            "task": self.task,
+            "family": lambda name: self._entry("family", name, self._read_family),
+            "fault type": self.mechanism,
+            "runtime": self.runtime,
+            "suite": self.suite,
+            "topology": self.topology,
+        }
+        return readers[sort](name)
+
     def digest(self) -> str:
         digest = hashlib.sha256()
         for sort, paths in self._paths.items():
             for name, path in sorted(paths.items()):
                 digest.update(repr((sort, name, Document(path).content)).encode())
         return digest.hexdigest()[:16]
-
-    def _find(self, root: Path) -> int:
-        if not root.is_dir():
-            raise InputError(f"the catalogue {root} is not a folder")
-        found = 0
-        for folder in sorted(root.iterdir()):
-            sort = _FOLDERS.get(folder.name.lower())
-            if sort is None or not folder.is_dir():
-                continue
-            for path in sorted(folder.iterdir()):
-                if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith("."):
-                    taken = self._paths[sort].setdefault(path.stem.lower(), path)
-                    if taken != path:
-                        raise InputError(f"{path}: the {sort} '{path.stem}' is already defined in {taken}")
-                    found += 1
-        return found
 
     def _entry(self, sort: str, name: str, read: Callable[[Document], _Entry]) -> _Entry:
         if (sort, name) not in self._entries:
@@ -167,6 +167,29 @@ class Catalog:
         if form is None:
             raise document.complaint(f"{fault_type} cannot strike a {services[service].kind}", *where)
         return form
+
+
+def files_under(root: Path) -> list[tuple[str, Path]]:
+    """The files of a catalogue's folder, each with its sort."""
+    if not root.is_dir():
+        raise InputError(f"the catalogue {root} is not a folder")
+    files = [
+        (FOLDERS[folder.name.lower()], path)
+        for folder in sorted(root.iterdir())
+        if folder.name.lower() in FOLDERS and folder.is_dir()
+        for path in yaml_files(folder)
+    ]
+    if not files:
+        raise InputError(f"{root} has no .yaml files under {', '.join(f'{name}/' for name in FOLDERS)}")
+    return files
+
+
+def yaml_files(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+    ]
 
 
 def _require(document: Document, what: str, name: str, known: Collection[str], *where: str | int) -> None:

@@ -10,7 +10,7 @@ from incident_env.catalog.sizing import BUSIEST, sized
 from incident_env.catalog.topology import MAX_SERVICES, Endpoint, Objectives, Operation, Service, Topology
 
 USUAL_RATE = 50.0  # requests a second to an entry point that states none
-LEAST_RATE = 0.1
+LEAST_RATE = 0.001
 
 
 class _Usual(NamedTuple):

@@ -52,7 +52,7 @@ def sized(topology: Topology, shortest_timeout_ms: float = USUAL_TIMEOUT_MS) -> 
 
 def _pods(service: Service, cores: float) -> tuple[float, int]:
     """The CPU limit of each pod, and how many there are."""
-    stated, wanted = service.model_fields_set, min(cores / BUSIEST, LARGEST)
+    stated, wanted = service.model_fields_set, min(LARGEST, cores / BUSIEST)
     replicas = service.replicas
     if "replicas" not in stated:
         store = service.kind in STORES  # it grows by a larger pod, where it may
@@ -73,7 +73,7 @@ def _slots(service: Service, field: str, in_use: float) -> int:
     usual: int = getattr(service, field)
     if field in service.model_fields_set:
         return usual
-    return usual * max(math.ceil(min(SPARE * in_use, MAX_THREADS) / usual), 1)
+    return usual * max(math.ceil(min(MAX_THREADS, SPARE * in_use) / usual), 1)
 
 
 def _timed_calls(
@@ -89,7 +89,7 @@ def _timed_calls(
             if "timeout_ms" not in call.model_fields_set:
                 callee = topology.callee(call)
                 needed_ms = max(PATIENCE * demand.waited_ms(callee, slowest_ms), longest_wait_ms[callee])
-                steps = min(needed_ms, LARGEST) // TIMEOUT_STEP_MS + 1
+                steps = min(LARGEST, needed_ms) // TIMEOUT_STEP_MS + 1
                 call = call.model_copy(update={"timeout_ms": max(steps * TIMEOUT_STEP_MS, shortest_ms)})
             calls[key].append(call)
         awaited = calls[key] if topology.services[key[0]].kind != "consumer" else []

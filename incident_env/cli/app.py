@@ -17,7 +17,7 @@ BAD_INPUT = 2
 _GROUP = "incident_env.commands"
 _BUILT_IN = {
     name: metadata.EntryPoint(name, f"incident_env.cli.{name}:{name}", _GROUP)
-    for name in ("tasks", "play", "eval", "compare", "replay", "export", "serve")
+    for name in ("tasks", "play", "eval", "compare", "replay", "export", "serve", "topology", "validate")
 }
 
 

@@ -107,3 +107,9 @@ def test_a_mistake_is_placed_in_the_file_as_written(read, old, new, complaint):
 def test_the_classic_topology_needs_nothing_larger():
     written = Document(open_catalog().files()["topology"]["classic"]).parse(Topology, name="classic")
     assert open_catalog().topology("classic").model_dump() == written.model_dump()
+
+
+def test_traffic_beyond_all_bounds_is_an_overload_and_no_crash():
+    chain = {f"s{index}": {"calls": [{"to": f"s{index + 1}", "per_request": 1000}]} for index in range(150)}
+    topology = completed(**chain, s150=None, idle={"rate": 0, "calls": ["s1"]})
+    assert "overloaded" in ailments(open_catalog(), topology)[0].complaint

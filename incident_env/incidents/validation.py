@@ -1,0 +1,122 @@
+"""Checks catalogue files: reads each, simulates each topology and starts each task."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from incident_env.catalog.document import Document, FileError
+from incident_env.catalog.loader import FOLDERS, Catalog, files_under, yaml_files
+from incident_env.errors import InputError
+from incident_env.incidents.checkup import ailments, unreached
+from incident_env.incidents.draws import key_of
+from incident_env.incidents.incident import scenario_of
+
+STARTS = 5  # incidents of each task
+
+# A file outside a catalogue's folders is known by the first of these keys that it has.
+_TELLING_KEYS = {
+    "forms": "fault type",
+    "family": "task",
+    "wordings": "runtime",
+    "like": "runtime",
+    "actions": "family",
+    "tasks": "suite",
+    "services": "topology",
+}
+
+
+class Verdict(NamedTuple):
+    """On one file."""
+
+    problems: list[FileError]
+    warnings: list[FileError]
+
+
+class Validation:
+    """Of a catalogue's folder, one of its subfolders, one file, or with no path, the files that ship."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._catalog = Catalog()
+        self._sorts: dict[Path, str | None] = {}  # None where only the content can tell
+        self._ignored: list[Path] = []
+        if path is None:
+            self._sorts |= {
+                file: sort for sort, files in self._catalog.files().items() for file in files.values()
+            }
+        elif not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        else:
+            self._choose(path)
+        self.files = [*self._sorts, *self._ignored]
+
+    def check(self, path: Path) -> Verdict:
+        if path in self._ignored:
+            cause = f"--catalog ignores it, and reads only {', '.join(f'{name}/' for name in FOLDERS)}"
+            return Verdict([], [FileError(path, None, cause)])
+        try:
+            return self._check(path, self._sorts[path] or _sort_by_content(path))
+        except FileError as error:
+            own = error.path.resolve() == path.resolve()
+            cause = error.cause if own else f"it needs a bad file: {error}"
+            return Verdict([FileError(path, error.line if own else None, cause)], [])
+        except InputError as error:
+            return Verdict([FileError(path, None, str(error))], [])
+
+    def _choose(self, path: Path) -> None:
+        folder = (path if path.is_dir() else path.parent).absolute()
+        sort = FOLDERS.get(folder.name.lower())
+        files = yaml_files(path) if path.is_dir() else [path]
+        if path.is_dir() and (not files or any(child.name.lower() in FOLDERS for child in path.iterdir())):
+            neighbours = files_under(path)
+            self._sorts |= {file: sort for sort, file in neighbours}
+            for child in sorted(path.iterdir()):
+                if child.is_dir() and not child.name.startswith("."):
+                    files += yaml_files(child)
+            self._ignored = [file for file in files if file not in self._sorts]
+        else:
+            neighbours = files_under(folder.parent) if sort else []
+            self._sorts |= dict.fromkeys(files, sort)
+        for its_sort, file in neighbours:
+            with suppress(FileError):  # a clash of names is reported when that file is checked
+                self._catalog.add(its_sort, file)
+
+    def _check(self, path: Path, sort: str) -> Verdict:
+        name = self._catalog.add(sort, path)
+        self._catalog.read(sort, name)
+        if sort == "topology":
+            return self._check_topology(Document(path), name)
+        return Verdict(list(self._failed_start(Document(path), name)) if sort == "task" else [], [])
+
+    def _check_topology(self, document: Document, name: str) -> Verdict:
+        topology = self._catalog.topology(name)
+        problems = [
+            document.complaint(ailment.complaint, "services", ailment.service, ailment.field)
+            for ailment in ailments(self._catalog, topology)
+        ]
+        warnings = [
+            document.complaint(
+                f"no request reaches {service}, so no fault there can hurt", "services", service
+            )
+            for service in unreached(topology)
+        ]
+        return Verdict(problems, warnings)
+
+    def _failed_start(self, document: Document, name: str) -> Iterator[FileError]:
+        try:
+            for seed in range(STARTS):
+                scenario_of(self._catalog, name).start(key_of("validation", seed))
+        except InputError as error:
+            yield document.complaint(str(error), "causes")
+
+
+def _sort_by_content(path: Path) -> str:
+    content = Document(path).content
+    if "apiversion" in content:
+        raise FileError(
+            path, None, "this is a Kubernetes manifest: `incident-env topology import` reads those"
+        )
+    for key, sort in _TELLING_KEYS.items():
+        if key in content:
+            return sort
+    raise FileError(path, None, f"not a catalogue file: it has none of the keys {', '.join(_TELLING_KEYS)}")
