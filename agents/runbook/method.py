@@ -6,11 +6,11 @@ It is written as a generator, which yields each step and is sent what that step 
 from collections.abc import Generator
 from typing import NamedTuple, TypeVar
 
-from . import readings
+from . import diagnosis, readings
 from .readings import Data
 
 PATIENCE = 2  # further looks that a remedy is given to work
-RECENT_S = 3600  # a release this young is the first thing to undo
+AMPLIFIED = 1.25  # times the usual calls per request
 
 _Found = TypeVar("_Found")
 
@@ -18,6 +18,11 @@ _Found = TypeVar("_Found")
 class Step(NamedTuple):
     action: dict[str, str]
     reason: str
+
+
+class Finding(NamedTuple):
+    service: str
+    fault_type: str
 
 
 Steps = Generator[Step, Data, _Found]
@@ -45,63 +50,127 @@ class Investigation:
     def _run(self) -> Steps[None]:
         alerts = self._briefing["alerts"]
         entry, nearest = alerts[0]["service"], alerts[-1]["service"]
-        trouble: Data | None = yield from self._read(nearest, f"{nearest} is alerting, so I start there.")
+        trouble = yield from self._confirm(nearest)
         while trouble:
-            culprit = yield from self._trace(trouble)
-            yield from self._repair(culprit)
+            yield from self._repair((yield from self._trace(trouble)))
             trouble = yield from self._verify(entry)
-        yield self._declare("Users are served again, and nothing else looks wrong.")
+        yield self._declare("Users are being served, and nothing else looks wrong.")
 
-    def _trace(self, metrics: Data) -> Steps[Data]:
-        """Follow the worst call down for as long as the callee agrees that it is in trouble."""
-        visited = {metrics["service"]}
-        while (call := readings.worst_call(metrics)) and call["service"] not in visited:
-            caller, name = metrics["service"], call["service"]
-            visited.add(name)
-            how = "failing" if readings.is_failing(call) else "slow"
-            reason = f"Calls from {caller} to {name} are {how}; does {name} agree?"
-            callee = yield from self._read(name, reason)
-            if readings.is_amplified(call, metrics) and (
-                cache := (yield from self._missing_cache(metrics, name))
-            ):
-                return cache
-            if not readings.is_unwell(callee) and not readings.is_filling(callee):
-                break  # the trouble is on the caller's side of the call
+    def _confirm(self, service: str) -> Steps[Data | None]:
+        """An alert may have passed by itself, or be in a lull."""
+        metrics = yield from self._read(service, f"{service} is alerting, so I start there.")
+        if readings.is_unwell(metrics) or diagnosis.own_fault(metrics):
+            return metrics
+        yield _step("check_health", service, f"{service} looks well now. Is that all there is to it?")
+        if "wait" in self._briefing["action_types"]:
+            yield _step("wait", "", "Trouble that comes and goes would be back soon.")
+        self._metrics.clear()
+        metrics = yield from self._read(service, "Has it come back?")
+        return metrics if readings.is_unwell(metrics) else None
+
+    def _trace(self, metrics: Data) -> Steps[Finding]:
+        """Follow the call that explains the trouble, for as long as the callee agrees that it has some."""
+        visited = set()
+        while True:
+            caller = metrics["service"]
+            visited.add(caller)
+            if fault_type := diagnosis.own_fault(metrics):
+                return Finding(caller, fault_type)
+            if finding := (yield from self._explain_extra_calls(metrics)):
+                return finding
+            call = readings.explaining_call(metrics)
+            if not call or call["service"] in visited:
+                return (yield from self._look_inside(metrics))
+            name, how = call["service"], "failing" if readings.is_failing(call) else "slow"
+            callee = yield from self._read(
+                name, f"Calls from {caller} to {name} are {how}; does {name} agree?"
+            )
+            if not _agrees(callee, call):
+                return (yield from self._compare_views(metrics, call))
             metrics = callee
-        return metrics
 
-    def _missing_cache(self, caller: Data, swamped: str) -> Steps[Data | None]:
-        """A store that is asked more often than usual may have lost the cache in front of it."""
-        quickest = min(caller["calls"], key=lambda call: call["usual"]["latency_ms"])["service"]
-        if quickest == swamped:
+    def _explain_extra_calls(self, caller: Data) -> Steps[Finding | None]:
+        """A service that calls more than usual has lost its cache, or has turned chatty."""
+        factors = {call["service"]: readings.amplification(call, caller) for call in caller["calls"]}
+        if max(factors.values(), default=0) < AMPLIFIED or caller["request_rate"] < 1:
             return None
-        reason = f"{swamped} is asked more often than usual. Is {quickest} no longer shielding it?"
-        metrics = yield from self._read(quickest, reason)
-        return metrics if readings.is_missing(metrics) else None
+        quickest = min(caller["calls"], key=lambda call: call["usual"]["latency_ms"])
+        name = quickest["service"]
+        if factors[name] < AMPLIFIED and not readings.is_slow(quickest):
+            cache = yield from self._read(
+                name, f"{caller['service']} calls more than usual. Has {name} failed it?"
+            )
+            if readings.is_missing(cache) or readings.is_unwell(cache):
+                return Finding(
+                    name, diagnosis.own_fault(cache) or diagnosis.exhaustion(cache) or "memory_eviction"
+                )
+        elif "cache_miss_rate" in self._metrics.get(name, ()) or factors[name] < AMPLIFIED:
+            return None
+        return Finding(caller["service"], "chatty_caller") if max(factors.values()) > 2 else None
 
-    def _repair(self, metrics: Data) -> Steps[None]:
-        name = metrics["service"]
-        health = yield _step(
-            "check_health", name, f"Nothing that {name} calls explains it. Has it changed lately?"
+    def _compare_views(self, caller: Data, call: Data) -> Steps[Finding]:
+        """The callee is sound, so the fault is in the caller or between the two."""
+        name, callee = caller["service"], call["service"]
+        if not readings.is_slow(call):
+            refused_at_once = call["latency_ms"] < 0.2 * call["usual"]["latency_ms"]
+            return Finding(name, "credential_rejected" if refused_at_once else "short_timeout")
+        pool_is_full = readings.is_full(caller, "active_connections", "max_connections")
+        if "read_traces" not in self._briefing["action_types"]:
+            return Finding(name, "connection_pool_exhausted")
+        shown = yield _step(
+            "read_traces", callee, f"{callee} is quick by its own account. Where does the time go?"
         )
+        seen = [span for span in shown["spans"] if span["service"] == callee and span["caller_ms"]]
+        if pool_is_full and call["error_rate"] > 0.5 and not any(span["timed_out"] for span in seen):
+            return Finding(name, "connection_pool_exhausted")
+        gaps_ms = [span["caller_ms"] - span["duration_ms"] for span in seen if not span["timed_out"]]
+        steady = max(gaps_ms) < 1.05 * min(gaps_ms) if len(gaps_ms) > 1 else call["error_rate"] > 0.9
+        return Finding(callee, "network_delay" if steady else "network_loss")
+
+    def _look_inside(self, metrics: Data) -> Steps[Finding]:
+        """No call explains it. Unless something has run out, its errors may still name a sound dependency."""
+        name = metrics["service"]
+        if fault_type := diagnosis.exhaustion(metrics):
+            return Finding(name, fault_type)
+        sound = [call["service"] for call in metrics["calls"] if not readings.is_unwell(call)]
+        if sound:
+            shown = yield _step(
+                "read_logs", name, f"{name} fails though its calls succeed. What does it say?"
+            )
+            words = {word.strip(":,") for line in shown["lines"] if "ERROR" in line for word in line.split()}
+            for peer in sound:
+                if peer in words:
+                    yield from self._read(
+                        peer, f"{name} cannot use what {peer} sends, though {peer} sees no error."
+                    )
+                    return Finding(peer, "bad_payload")
+        return Finding(name, "bad_deployment")
+
+    def _repair(self, finding: Finding) -> Steps[None]:
+        name, fault_type = finding
+        if fault_type == "lock_contention":
+            shown = yield _step("run_db_query", name, "Statements wait for locks. Do they also deadlock?")
+            fault_type = "deadlock" if shown.get("deadlocks_per_min") else fault_type
+        allowed, question = (
+            self._briefing["action_types"],
+            f"I suspect {fault_type} in {name}. Has it changed?",
+        )
+        if "list_changes" in allowed:
+            changes = (yield _step("list_changes", name, question))["changes"]
+        else:
+            release = (yield _step("check_health", name, question))["release"]
+            changes = [{"kind": "release", "age_s": release["age_s"]}] if release["previous"] else []
         if self._spare > 2:
             yield _step("read_logs", name, f"There is time to hear what {name} says before I touch it.")
-        self._causes.setdefault(name, readings.mechanism(metrics, health))
-        release = health["release"]
+        self._causes.setdefault(name, fault_type)
         self._metrics.clear()
-        if release["previous"] and release["age_s"] < RECENT_S:
-            yield _step(
-                "rollback_deployment",
-                name,
-                f"The trouble in {name} follows its release {release['version']}.",
-            )
-        else:
-            yield _step(
-                "restart_service", name, f"{name} has no recent release, so the fault is in its processes."
-            )
+        action_type, why = diagnosis.remedy(fault_type, changes, allowed)
+        yield _step(action_type, name, f"This is the remedy for {fault_type} in {name} when {why}.")
 
     def _verify(self, entry: str) -> Steps[Data | None]:
         """Returns the metrics of a service that is still in trouble."""
+        if self._spare < 1 and self._briefing["max_steps"] - self._taken < 6:
+            return None  # there would be no steps to mend anything more
         metrics = yield from self._read(entry, "Have users recovered?")
         for _ in range(PATIENCE):
             if readings.is_unwell(metrics):
@@ -114,7 +183,7 @@ class Investigation:
             return None
         for name in others:
             metrics = yield from self._read(
-                name, f"One fault can hide another. Is {name} sound under full traffic?"
+                name, f"One fault can hide another. Is {name} sound under full load?"
             )
             if readings.is_filling(metrics):
                 return metrics
@@ -126,11 +195,17 @@ class Investigation:
         return self._metrics[service]
 
     def _declare(self, reason: str) -> Step:
-        if not self._causes:
-            return _step("declare_rca", next(reversed(self._metrics), "none"), reason)
-        step = _step("declare_rca", ",".join(self._causes), reason)
-        step.action["fault_type"] = ",".join(self._causes.values())
+        step = _step("declare_rca", ",".join(self._causes) or "none", reason)
+        if self._causes:
+            step.action["fault_type"] = ",".join(self._causes.values())
         return step
+
+
+def _agrees(callee: Data, call: Data) -> bool:
+    """Whether a callee's own figures account for what its caller sees."""
+    if diagnosis.own_fault(callee) or readings.is_failing(callee):
+        return True
+    return readings.is_slow(callee) and bool(callee["latency_p99_ms"] > 0.5 * call["latency_ms"])
 
 
 def _step(action_type: str, target: str, reason: str) -> Step:

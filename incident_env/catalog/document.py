@@ -52,6 +52,8 @@ class Document:
         """Turn a model's refusal of this file's content into a complaint with its line."""
         try:
             yield
+        except Misplaced as error:
+            raise self.complaint(str(error), *error.where) from None
         except ValidationError as error:
             problem = error.errors()[0]
             cause = problem.get("ctx", {}).get("error")
@@ -135,10 +137,10 @@ def _check_keys(path: Path, keys: list[Any]) -> None:
     seen = set()
     for key in keys:
         if isinstance(key, yaml.ScalarEvent):
-            if key.value.lower() in seen:
+            if field_name(key.value) in seen:
                 line = key.start_mark.line + 1 if key.start_mark else None
                 raise FileError(path, line, f"'{key.value}' is said twice")
-            seen.add(key.value.lower())
+            seen.add(field_name(key.value))
 
 
 def _line_of(node: yaml.Node, where: Sequence[str | int]) -> int:

@@ -1,7 +1,7 @@
 """Finds catalogue files by name, reads each when it is first needed, and checks what it refers to."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from importlib import resources
 from pathlib import Path
@@ -9,8 +9,9 @@ from typing import TypeVar, cast, get_args
 
 from incident_env.catalog.document import Document, FileError
 from incident_env.catalog.fields import Entry
-from incident_env.catalog.mechanism import Form, Mechanism
+from incident_env.catalog.mechanism import Mechanism
 from incident_env.catalog.outline import Outline
+from incident_env.catalog.references import check_references
 from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.task import Difficulty, Family, Suite, Task
 from incident_env.catalog.topology import Topology
@@ -21,6 +22,7 @@ _Entry = TypeVar("_Entry", bound=Entry)
 _SHIPPED = Path(str(resources.files("incident_tasks")))
 FOLDERS = {
     "classic": "task",
+    "generated": "task",
     "tasks": "task",
     "families": "family",
     "faults": "fault type",
@@ -109,7 +111,8 @@ class Catalog:
         return cast(_Entry, self._entries[sort, name])
 
     def _require(self, document: Document, sort: str, name: str, *where: str | int) -> None:
-        _require(document, sort, name, self._paths[sort], *where)
+        if name not in self._paths[sort]:
+            raise document.complaint(unknown_name(sort, name, self._paths[sort]), *where)
 
     def _read_topology(self, document: Document) -> Topology:
         with document.placing_errors():
@@ -143,30 +146,14 @@ class Catalog:
         return family
 
     def _read_task(self, document: Document) -> Task:
-        family_name = str(document.content.get("family", "")).strip().lower()
-        self._require(document, "family", family_name, "family")
-        task = document.parse(Task, family=self._entry("family", family_name, self._read_family))
-        self._require(document, "topology", task.topology, "topology")
-        for index, cause in enumerate(task.causes):
-            where = ("causes", index)
-            _require(document, "fault type", cause.fault_type, task.family.fault_types, *where, "fault_type")
-            if cause.seat not in self._form(document, task, cause.fault_type, cause.service, *where).seats:
-                raise document.complaint(
-                    f"{cause.fault_type} has no seat '{cause.seat.name.lower()}'", *where
-                )
-        for index, decoy in enumerate(task.decoys):
-            self._require(document, "fault type", decoy.fault_type, "decoys", index)
-            for service in decoy.among:
-                self._form(document, task, decoy.fault_type, service, "decoys", index)
+        if not (family := document.content.get("family")):
+            raise document.complaint(f"a task needs a family: {', '.join(self._paths['family'])}", "family")
+        name = str(family).strip().lower()
+        self._require(document, "family", name, "family")
+        task = document.parse(Task, family=self._entry("family", name, self._read_family))
+        with document.placing_errors():
+            check_references(task, self)
         return task
-
-    def _form(self, document: Document, task: Task, fault_type: str, service: str, *where: str | int) -> Form:
-        services = self.topology(task.topology).services
-        _require(document, "service", service, services, *where)
-        form = self.mechanism(fault_type).form(services[service].kind)
-        if form is None:
-            raise document.complaint(f"{fault_type} cannot strike a {services[service].kind}", *where)
-        return form
 
 
 def files_under(root: Path) -> list[tuple[str, Path]]:
@@ -190,11 +177,6 @@ def yaml_files(folder: Path) -> list[Path]:
         for path in sorted(folder.iterdir())
         if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
     ]
-
-
-def _require(document: Document, what: str, name: str, known: Collection[str], *where: str | int) -> None:
-    if name not in known:
-        raise document.complaint(unknown_name(what, name, known), *where)
 
 
 def open_catalog(folder: Path | None = None) -> Catalog:

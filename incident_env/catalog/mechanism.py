@@ -49,6 +49,7 @@ class Form(Part):
 class Mechanism(Entry):
     summary: Label  # what is wrong
     signature: Label  # what that looks like
+    canary: bool = False  # a generated task runs it on one extra pod only
     forms: Annotated[list[Form], Field(min_length=1)]
 
     def form(self, kind: str) -> Form | None:

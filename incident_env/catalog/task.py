@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from incident_env.catalog.fields import Entry, Folded, Misplaced, Name, Part, Range
+from incident_env.catalog.fields import Entry, Folded, Misplaced, Name, Part, Range, Share
 from incident_env.catalog.mechanism import Levers, SeatName
 
 MAX_STEPS = 500
@@ -42,15 +42,54 @@ class Decoy(Part):
     among: Annotated[list[Name], Field(min_length=1)]
 
 
+class DrawnDecoy(Part):
+    """A harmless fault that an incident may have, on any service but the cause."""
+
+    faults: Annotated[list[Name], Field(min_length=1)]
+    chance: Share = 1.0
+    dispensable_only: bool = False  # only on a service that every caller can do without
+
+
+class HeldOut(Part):
+    """What only the test split shows."""
+
+    topologies: list[Name] = []
+    faults: dict[Name, SeatName] = {}  # one seat of each
+
+
+_Size = Annotated[int, Field(ge=6, le=500)]
+
+
+class Recipe(Part):
+    """What a generated task draws from. It lists things by name, so a new file reshuffles nothing."""
+
+    topologies: list[Name] = []
+    generated_share: Share = 0.0  # of incidents that take a generated topology instead
+    generated_sizes: tuple[_Size, _Size] = (8, 15)
+    faults: Annotated[list[Name], Field(min_length=1)]
+    false_alarms: Share = 0.0
+    decoys: Annotated[list[DrawnDecoy], Field(max_length=100)] = []
+    held_out: HeldOut = HeldOut()
+
+    @model_validator(mode="after")
+    def _has_somewhere_to_happen(self) -> Self:
+        if self.generated_sizes[0] > self.generated_sizes[1]:
+            raise Misplaced("a range is [low, high]", "generated_sizes")
+        if self.generated_share == 0 and not set(self.topologies) - set(self.held_out.topologies):
+            raise Misplaced("a recipe needs a topology that is not held out, or a generated_share")
+        return self
+
+
 class Task(Entry):
     family: Family  # by name in the file
     difficulty: Annotated[Difficulty, Folded]
     max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS)]
-    topology: Name
+    recipe: Recipe | None = None  # in place of the topology, the causes and the decoys
+    topology: Name | None = None
     traffic: Range = (0.85, 1.15)  # times the topology's
     # Alerts fire at entry points, and on any service that passes 90% of these.
     service_alerts: list[Annotated[Literal["cpu_pct", "memory_pct", "disk_pct"], Folded]] = []
-    causes: Annotated[list[Cause], Field(min_length=1, max_length=8)]
+    causes: Annotated[list[Cause], Field(max_length=8)] = []
     decoys: Annotated[list[Decoy], Field(max_length=100)] = []
 
     @property
@@ -67,6 +106,9 @@ class Task(Entry):
 
     @model_validator(mode="after")
     def _check_causes(self) -> Self:
+        scripted = bool(self.topology and self.causes)
+        if not (scripted or self.recipe) or (self.recipe and (self.topology or self.causes or self.decoys)):
+            raise Misplaced("a task has either a topology and causes, or a recipe")
         for index, cause in enumerate(self.causes):
             if any(other.service == cause.service for other in self.causes[:index]):
                 raise Misplaced(f"{cause.service} already has a cause", "causes", index)

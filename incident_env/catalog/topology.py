@@ -51,6 +51,12 @@ class Autoscaler(Part):
     min: Annotated[int, Field(ge=1, le=MAX_REPLICAS)] = 1
     max: Annotated[int, Field(ge=1, le=MAX_REPLICAS)]
 
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min > self.max:
+            raise Misplaced("min is above max", "min")
+        return self
+
 
 class Service(Part):
     kind: Kind = "service"

@@ -30,6 +30,8 @@ def eval(
     salt: flags.Salt = None,
     reward: flags.Reward = None,
     max_steps: flags.MaxSteps = None,
+    topology: flags.Topology = None,
+    faults: flags.Faults = None,
     interface: flags.Interface = None,
     catalog: flags.Catalog = None,
     api_base: Annotated[
@@ -98,6 +100,7 @@ def eval(
         from incident_env.evaluation.runs import Run, in_trials
 
         conditions = {"split": split, "salt": salt, "reward": reward, "max_steps": max_steps}
+        conditions |= {"topology": topology, "faults": faults}
         arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
         arguments, jobs = choices.episodes(arguments, suite, episodes, seed)
         jobs, shown, path = in_trials(jobs, trials), groupings(by), out / DEFAULT_PATH.name

@@ -9,7 +9,9 @@ from incident_env.errors import InputError, unknown_name
 By = Annotated[
     list[str] | None,
     Option(
-        "--by", metavar="mechanism|topology", help="A further table. May be repeated; --json has them all."
+        "--by",
+        metavar="mechanism|topology|novelty",
+        help="A further table. May be repeated; --json has them all.",
     ),
 ]
 

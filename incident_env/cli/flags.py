@@ -17,6 +17,12 @@ Reward = Annotated[
 MaxSteps = Annotated[
     int | None, Option("--max-steps", metavar="N", help="Step limit, if not the task's own.")
 ]
+Topology = Annotated[
+    str | None, Option("--topology", metavar="NAME", help="Narrow a generated task to one topology.")
+]
+Faults = Annotated[
+    str | None, Option("--faults", metavar="TYPE,TYPE", help="Narrow a generated task to some fault types.")
+]
 Interface = Annotated[str | None, Option("--interface", metavar="json", help="How the agent acts.")]
 Catalog = Annotated[
     Path | None,

@@ -26,6 +26,8 @@ def play(
     salt: flags.Salt = None,
     reward: flags.Reward = None,
     max_steps: flags.MaxSteps = None,
+    topology: flags.Topology = None,
+    faults: flags.Faults = None,
     interface: flags.Interface = None,
     catalog: flags.Catalog = None,
     agent: Annotated[str, typer.Option(metavar="NAME", help="What the record calls you.")] = "human",
@@ -43,6 +45,7 @@ def play(
     from incident_env.episode.episode import Episode
 
     conditions = {"split": split, "salt": salt, "reward": reward, "max_steps": max_steps}
+    conditions |= {"topology": topology, "faults": faults}
     arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
     seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else seed
     episode = Episode(arguments, seed)

@@ -1,10 +1,19 @@
 """Faults set their levers. This is all that a fault ever does."""
 
-from incident_env.catalog.vocabulary import Lever, Spec
+from incident_env.catalog.vocabulary import STOCK_LEVERS, Lever, Spec
 from incident_env.engine.jit import inlined
 from incident_env.engine.state import NONE, TICK_S, Fault, World
 
 _LEVERS = len(Lever)
+_STOCK_LEVERS = tuple(lever.value for lever in STOCK_LEVERS)
+
+
+@inlined
+def fills_a_stock(fault: Fault) -> bool:
+    fills = False
+    for lever in _STOCK_LEVERS:
+        fills |= fault.sizes[lever] > 0.0
+    return fills
 
 
 @inlined

@@ -21,6 +21,7 @@ _SOURCES = (
     "catalog/vocabulary.py",
     "engine/*.py",
     "rules/*.py",
+    "incidents/rehearsal.py",
     "incidents/staging.py",
     "telemetry/gauges.py",
     "telemetry/spans.py",

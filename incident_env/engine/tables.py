@@ -74,11 +74,9 @@ def duplicate(rows: Table[_Row]) -> Table[_Row]:
     return cast("Table[_Row]", _over(source.shape, source.dtype, bytearray(source.tobytes())))
 
 
-def select(rows: Table[_Row], indices: list[int]) -> Table[_Row]:
-    source = array(rows)
-    memory, size = source.tobytes(), source.itemsize
-    chosen = bytearray().join([memory[index * size : (index + 1) * size] for index in indices])
-    return cast("Table[_Row]", _over(len(indices), source.dtype, chosen))
+def join(row: Callable[..., _Row], tables: list[Table[_Row]]) -> Table[_Row]:
+    memory = bytearray().join([array(rows).tobytes() for rows in tables])
+    return cast("Table[_Row]", _over(sum(map(len, tables)), _dtype_of(row), memory))
 
 
 def extend(rows: Grid[_Row], ticks: int) -> Grid[_Row]:

@@ -5,13 +5,17 @@ from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from incident_env.catalog.fields import Folded
 from incident_env.catalog.task import MAX_STEPS
 from incident_env.errors import InputError, first_problem
 
 MAX_SEED = 2**64 - 1
+
+
+def _listed(names: object) -> object:
+    return [name for name in names.split(",") if name.strip()] if isinstance(names, str) else names
 
 
 class Arguments(BaseModel):
@@ -22,6 +26,10 @@ class Arguments(BaseModel):
     salt: str | None = Field(default=None, repr=False, max_length=1000)
     reward: Annotated[Literal["shaped", "outcome"] | None, Folded] = None  # None is the task's default
     max_steps: int | None = Field(default=None, ge=1, le=MAX_STEPS)  # likewise
+    topology: Annotated[str | None, Folded] = Field(default=None, max_length=100)  # these two narrow a recipe
+    faults: Annotated[
+        tuple[Annotated[str, Folded], ...], BeforeValidator(_listed), Field(max_length=200)
+    ] = ()
     interface: Annotated[Literal["json"], Folded] = "json"
     catalog: Path | None = None
 

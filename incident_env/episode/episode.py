@@ -14,7 +14,7 @@ from incident_env.episode.sandbox import BadAction, Sandbox, View
 from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver, InputError, unknown_name
 from incident_env.incidents.draws import key_of
-from incident_env.incidents.incident import scenario_of
+from incident_env.incidents.incident import Scenario, scenario_of
 from incident_env.rules.ledger import Event
 from incident_env.rules.moves import Move, Verb
 from incident_env.telemetry.alerts import alerts
@@ -34,6 +34,8 @@ def resolve(arguments: Arguments) -> Arguments:
             raise InputError(f"family '{task.family.name}': {unknown_name('action', name, ACTION_TYPES)}")
     if arguments.reward == "shaped" and arguments.split == "test" and not task.classic:
         raise InputError("shaped rewards give the cause away, so the test split allows only reward='outcome'")
+    if arguments.topology or arguments.faults:
+        _scenario(arguments)  # which checks them
     reward = arguments.reward or ("shaped" if task.classic else "outcome")
     return arguments.model_copy(update={"reward": reward, "max_steps": arguments.max_steps or task.max_steps})
 
@@ -46,17 +48,22 @@ def shows_rewards(arguments: Arguments) -> bool:
     )
 
 
+def _scenario(arguments: Arguments) -> Scenario:
+    catalog = open_catalog(arguments.catalog)
+    return scenario_of(catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults)
+
+
 class Episode:
     def __init__(self, arguments: Arguments, seed: int) -> None:
         self.arguments, self.seed = resolve(arguments), checked_seed(seed)
-        scenario = scenario_of(open_catalog(arguments.catalog), arguments.task_id)
+        scenario = _scenario(arguments)
         task = scenario.task
         self.max_steps = arguments.max_steps or task.max_steps
         self._actions: list[Action | Unreadable] = []
         self.result: Result | None = None
 
         incident = scenario.start(key_of(task.id, arguments.split, arguments.salt or "", self.seed))
-        self._task = task
+        self._task, self._topology, self._unseen = task, incident.topology, incident.unseen
         self._sandbox = Sandbox(incident.scene, task.actions)
         self._grader = Grader(
             incident, self.max_steps, shaped=self.arguments.reward == "shaped", classic=task.classic
@@ -101,7 +108,8 @@ class Episode:
         return Record(
             run_id=run_id or records.run_id(agent=agent, arguments=of_run),
             task_id=self.arguments.task_id,
-            topology=self._task.topology,
+            topology=self._topology,
+            unseen=self._unseen,
             split=self.arguments.split,
             seed=self.seed,
             trial=trial,

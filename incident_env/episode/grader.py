@@ -6,7 +6,7 @@ from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import array, table
 from incident_env.episode.records import Cause, Result
-from incident_env.incidents.incident import Incident
+from incident_env.incidents.placement import Incident
 from incident_env.rules.ledger import Dossier, Event, Ledger, Progress, Sheet
 from incident_env.rules.moves import LONGEST_TICKS, Move
 from incident_env.rules.score import grade_episode
@@ -22,7 +22,7 @@ _EVENTS = tuple(Event)
 
 class Grader:
     def __init__(self, incident: Incident, max_steps: int, *, shaped: bool, classic: bool) -> None:
-        self._scene, self._truth = incident
+        self._scene, self._truth = incident.scene, incident.truth
         system = self._scene.system
         self._ledger = Ledger(
             table(Sheet, 1), table(Dossier, len(system.components)), table(Progress, len(self._truth))
@@ -61,5 +61,6 @@ class Grader:
             causes=[
                 Cause(service=services[service], fault_type=fault_types[fault_type])
                 for _, service, fault_type, _ in array(self._truth).tolist()
+                if service != NONE
             ],
         )

@@ -77,6 +77,7 @@ def _remedy(target: str, event: Event, kinds_of_look: int) -> Verdict:
 
 def _declaration(result: Result) -> Verdict:
     causes = " and ".join(f"{cause.fault_type} in {cause.service}" for cause in result.causes)
+    truth = f"the cause was {causes}" if causes else "it was a false alarm"
     how = "Right" if result.rca_correct else "Partly right" if result.found else "Wrong"
     flaws = [
         *(["the system had not recovered"] if not result.recovered else []),
@@ -84,4 +85,4 @@ def _declaration(result: Result) -> Verdict:
         *(["it came late"] if result.pace < 1 else []),
     ]
     remarks = f" {'; '.join(flaws).capitalize()}." if flaws else ""
-    return Verdict(result.score, f"{how}: the cause was {causes}.{remarks}")
+    return Verdict(result.score, f"{how}: {truth}.{remarks}")

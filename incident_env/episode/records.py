@@ -12,6 +12,24 @@ from incident_env.version import WORLD_VERSION
 
 FORMAT = 1
 
+# What a private record keeps. Listing this, not what it loses, keeps a field that records gain later private.
+_OPEN_FIELDS = {
+    *(
+        "format",
+        "world_version",
+        "run_id",
+        "task_id",
+        "topology",
+        "split",
+        "seed",
+        "trial",
+        "agent",
+        "arguments",
+    ),
+    *("briefing", "briefing_data", "total_reward", "final_score", "rca_correct"),
+}
+_OPEN_STEP_FIELDS = {"step", "action", "format_error", "observation", "data", "reward"}
+
 
 class Cause(BaseModel):
     service: str
@@ -73,6 +91,7 @@ class Record(BaseModel):
     run_id: str
     task_id: str
     topology: str | None = None
+    unseen: bool = False  # whether the incident has anything that the train split never shows
     split: Literal["train", "test"]
     seed: int
     trial: int = 0
@@ -88,10 +107,25 @@ class Record(BaseModel):
     final_score: float
     rca_correct: bool
     result: Result
+    withheld: bool = False  # by a server with a private test set: the causes, health and the judge's notes
 
     @property
     def used_fallback(self) -> bool:
         return any(step.fallback for step in self.steps)
+
+    def without_answers(self) -> "Record":
+        """With its causes emptied. So are health and the judge's notes, which point at them."""
+        unjudged = {"health": {}, "judge_score": 0.0, "judge_feedback": ""}
+        return Record.model_validate(
+            {
+                **self.model_dump(include=_OPEN_FIELDS),
+                "steps": [step.model_dump(include=_OPEN_STEP_FIELDS) | unjudged for step in self.steps],
+                "result": self.result.model_copy(update={"causes": []}),
+                "health": {},
+                "judge": "withheld",
+                "withheld": True,
+            }
+        )
 
 
 def run_id(**deciding: object) -> str:

@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
     seed: int
     mechanisms: tuple[str, ...]  # empty if a server withheld them
     topology: str | None
+    novelty: tuple[str, ...]  # 'seen' or 'unseen' in the train split; empty if a server withheld it
     score: float
     success: bool
     steps: int
@@ -57,6 +58,7 @@ class Outcome(NamedTuple):
             seed=record.seed,
             mechanisms=_mechanisms(record),
             topology=record.topology and sys.intern(record.topology),
+            novelty=() if record.withheld else ("unseen" if record.unseen else "seen",),
             score=record.final_score,
             success=record.result.success,
             steps=len(record.steps),
@@ -76,7 +78,7 @@ class Outcome(NamedTuple):
 
 
 def _mechanisms(record: Record) -> tuple[str, ...]:
-    if getattr(record, "withheld", False):
+    if record.withheld:
         return ()
     return tuple({sys.intern(cause.fault_type): None for cause in record.result.causes}) or (FALSE_ALARM,)
 
@@ -90,6 +92,7 @@ GROUPINGS = {
     "task": Grouping("tasks", lambda outcome: [outcome.task_id]),
     "mechanism": Grouping("mechanisms", lambda outcome: outcome.mechanisms),
     "topology": Grouping("topologies", lambda outcome: [outcome.topology] if outcome.topology else []),
+    "novelty": Grouping("novelty", lambda outcome: outcome.novelty),
 }
 
 

@@ -27,6 +27,7 @@ def first_difference(record: Record, salt: str | None = None, catalog: Path | No
     if not episode.done:
         return f"the record ends at step {episode.steps}, but the episode goes on"
     replayed = episode.record(record.agent)
+    replayed = replayed.without_answers() if record.withheld else replayed
     return next(_differences(_of_the_world(record), _of_the_world(replayed), ""), None)
 
 

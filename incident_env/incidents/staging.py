@@ -9,9 +9,7 @@ from incident_env.engine.state import Levers, World
 from incident_env.engine.tables import Table
 
 ONSET_S = (60.0, 150.0)  # of health before the causes start
-INNOCENT_RELEASES = (
-    0.3  # share of the other services that have a recent release, and likewise a config change
-)
+INNOCENT_RELEASES = 0.3  # share of other services with a recent release, and likewise a config change
 # From such a change to the onset: as with the guilty ones, moments for half of them and longer for the rest.
 INNOCENT_LEADS_S = ((15.0, 60.0), (30.0, 1500.0))
 OLD_RELEASE_S = (2 * 86_400.0, 30 * 86_400.0)
@@ -47,13 +45,8 @@ def stage(world: World, latitudes: Table[Latitude], key: int, traffic: float) ->
             luck = uniform(key, RELEASE_STREAMS + index, draw) / INNOCENT_RELEASES
             recent = luck < 1.0
             leads_s = INNOCENT_LEADS_S[int(2.0 * luck)] if recent else OLD_RELEASE_S
-            _change(
-                world,
-                index,
-                field,
-                onset_s - _within(leads_s, uniform(key, RELEASE_STREAMS + index, draw + 1)),
-                recent,
-            )
+            lead_s = _within(leads_s, uniform(key, RELEASE_STREAMS + index, draw + 1))
+            _change(world, index, field, onset_s - lead_s, recent)
     for index in range(len(latitudes)):
         fault, latitude, stream = world.faults[index], latitudes[index], FAULT_STREAMS + index
         fault.start_s = onset_s if latitude.cause else onset_s * uniform(key, stream, 0)
@@ -61,15 +54,13 @@ def stage(world: World, latitudes: Table[Latitude], key: int, traffic: float) ->
         for lever in range(_LEVERS):
             sizes = latitude.smallest[lever], latitude.largest[lever]
             fault.sizes[lever] = _within(sizes, uniform(key, stream, 3 + lever))
-        if (
-            latitude.cause
-        ):  # its service has no innocent change, which a fault in the process would hide behind
+        # A cause's service has no innocent change: undoing one would replace its pods, and might mend it.
+        if latitude.cause:
             for field in (Spec.REVISION.value, Spec.CONFIG.value):
                 guilty = fault.seat == field
                 leads_s = (latitude.shortest_lead_s, latitude.longest_lead_s) if guilty else OLD_RELEASE_S
-                _change(
-                    world, fault.service, field, onset_s - _within(leads_s, uniform(key, stream, 2)), guilty
-                )
+                lead_s = _within(leads_s, uniform(key, stream, 2))
+                _change(world, fault.service, field, onset_s - lead_s, guilty)
                 fault.seat_value += guilty
 
 

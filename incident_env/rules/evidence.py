@@ -69,7 +69,7 @@ def grade_look(world: World, truth: Truth, ledger: Ledger, move: Move) -> tuple[
     evidence = False
     for index in range(len(truth)):
         cause, progress = truth[index], ledger.progress[index]
-        if progress.cleared:  # there is nothing left to see
+        if progress.cleared or cause.service == NONE:  # there is nothing left to see
             continue
         if move.aspect == Look.QUERY:
             if not _query_shows(world, cause, move.service):

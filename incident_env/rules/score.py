@@ -1,7 +1,6 @@
 """The score: found x (0.5 + 0.5 x recovered) x care x pace."""
 
-from incident_env.catalog.vocabulary import STOCK_LEVERS
-from incident_env.engine.faults import is_seated
+from incident_env.engine.faults import fills_a_stock, is_seated
 from incident_env.engine.jit import entry_point, inlined
 from incident_env.engine.rounding import rounded, whole
 from incident_env.engine.state import NONE, TICK_S, World
@@ -12,7 +11,6 @@ from incident_env.rules.truth import Truth
 
 _FIRST_TICK = int(table.RECOVERY_FROM_S / TICK_S)
 _LAST_TICK = int(table.RECOVERY_UNTIL_S / TICK_S)
-_STOCK_LEVERS = tuple(lever.value for lever in STOCK_LEVERS)
 
 
 @entry_point
@@ -77,8 +75,7 @@ def _recovers(world: World, truth: Truth) -> bool:
     filling = False
     for cause in truth:
         fault = world.faults[cause.fault]
-        for lever in _STOCK_LEVERS:
-            filling |= fault.sizes[lever] > 0.0 and is_seated(world, fault)
+        filling |= fills_a_stock(fault) and is_seated(world, fault)
     clock = world.clock[0]
     ended = clock.tick
     for _ in range(_LAST_TICK):

@@ -10,7 +10,7 @@ class Cause:
     """A fault that the agent is to find. The world's other faults are harmless."""
 
     fault: int  # its row among the world's faults
-    service: int
+    service: int  # NONE for a false alarm, whose fault has ended
     fault_type: int
     confirm_by_query: bool  # a query that shows it stands in for recovery
 

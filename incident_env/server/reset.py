@@ -42,6 +42,8 @@ class ResetRequest(Arguments):
     def start(self, settings: ServerSettings) -> Episode:
         if settings.salt is not None and self.salt is not None:
             raise Refusal(Reason.INVALID, "salt: this server keeps its own")
+        if self.is_private(settings) and self.faults:
+            raise Refusal(Reason.INVALID, "faults: a private test set cannot be narrowed to its answers")
         chosen = {name: getattr(self, name) for name in Arguments.model_fields}
         chosen["catalog"] = settings.catalog
         if self.is_private(settings):

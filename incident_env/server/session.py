@@ -7,24 +7,6 @@ from incident_env.episode.episode import Episode, Transition
 from incident_env.episode.records import Record, Result
 from incident_env.server.messages import Grade, IncidentObservation, IncidentState, Reply
 
-# What a private record keeps. Listing this, not what it loses, keeps a field that records gain later private.
-_OPEN_FIELDS = {
-    *(
-        "format",
-        "world_version",
-        "run_id",
-        "task_id",
-        "topology",
-        "split",
-        "seed",
-        "trial",
-        "agent",
-        "arguments",
-    ),
-    *("briefing", "briefing_data", "total_reward", "final_score", "rca_correct"),
-}
-_OPEN_STEP_FIELDS = {"step", "action", "format_error", "observation", "data", "reward"}
-
 
 @dataclass(frozen=True, slots=True)
 class Finished:
@@ -67,23 +49,8 @@ class Session:
         return state
 
     def finished(self, record: Record) -> Finished:
-        shown = _without_answers(record) if self.private else record
+        shown = record.without_answers() if self.private else record
         return Finished(self.state(), self._grade(record.result), shown.model_dump_json().encode())
 
     def _grade(self, result: Result) -> Grade:
         return cast(Grade, result.model_dump(exclude={"causes"} if self.private else None))
-
-
-def _without_answers(record: Record) -> Record:
-    """Still a record, with its causes emptied. So are health and the judge's notes, which point at them."""
-    unjudged = {"health": {}, "judge_score": 0.0, "judge_feedback": ""}
-    return Record.model_validate(
-        {
-            **record.model_dump(include=_OPEN_FIELDS),
-            "steps": [step.model_dump(include=_OPEN_STEP_FIELDS) | unjudged for step in record.steps],
-            "result": record.result.model_copy(update={"causes": []}),
-            "health": {},
-            "judge": "withheld",
-            "withheld": True,
-        }
-    )

@@ -1,5 +1,6 @@
 summary: A canary runs with a missing or invalid setting.
 signature: Only the pods of the new version fail, so only a share of requests does.
+canary: true
 forms:
   - kinds: [service, consumer]
     seats: [revision]

@@ -97,3 +97,8 @@ def test_a_wrong_address(cli, serve):
 def test_a_server_with_another_catalogue_is_refused(cli, serve, write_catalog):
     folder = write_catalog({"suites/mine.yaml": {"tasks": {"task_expert": 1}}})
     assert cli(f"{TASK} --episodes 1 --url {serve(catalog=folder)}").refused("another catalogue")
+
+
+def test_a_private_test_record_replays_for_whoever_has_the_salt(cli, serve):
+    cli(f"{TASK} --episodes 2 --split test --url {serve(salt='pepper')}")
+    assert cli("replay sft_data/trajectories.jsonl --salt pepper").code == 0

@@ -113,13 +113,17 @@ def leaves(value):
 
 @pytest.mark.parametrize("task_id", TASKS)
 def test_data_holds_nothing_that_the_text_does_not_say(task_id):
-    episode = start(task_id, max_steps=100)
+    episode = start(task_id, max_steps=500)
     steps = [episode.briefing]
     for action_type in episode.briefing.data["action_types"]:
         for service in episode.briefing.data["services"] if action_type != "declare_rca" else ["redis-cache"]:
             steps.append(episode.step({"action_type": action_type, "target": service}))
     for step in steps:
         step.data.get("release", {}).pop("age_s", None)  # the text gives it in minutes or days
+        for span in step.data.get("spans", ()):
+            assert span.pop("calls") == 1 or " x" in step.message
+        for change in step.data.get("changes", ()):
+            del change["age_s"]
         unsaid = [leaf for leaf in leaves(step.data) if str(leaf) not in step.message]
         assert unsaid in ([], [0]), step.message  # "no earlier release" is said of no pods
 

@@ -11,19 +11,20 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
-DIGESTS = {1: "9cd6079e459c01c4"}
+DIGESTS = {1: "7af07dcafe7c79db"}
 
 
 def digest():
     """Of every look at every service, before and after each remedy, in every task."""
     hashed = hashlib.sha256()
     for seed, task in enumerate(open_catalog().tasks()):
-        episode = Episode(Arguments(task_id=task.id, max_steps=200), seed)
+        episode = Episode(Arguments(task_id=task.id, max_steps=500), seed)
         briefing = episode.briefing.data
         steps = [episode.briefing]
         for action_type in briefing["action_types"][:-1] * 2:
             steps += [
-                episode.step({"action_type": action_type, "target": name}) for name in briefing["services"]
+                episode.step({"action_type": action_type, "target": name})
+                for name in briefing["services"][:6]
             ]
         steps.append(episode.step({"action_type": "declare_rca", "target": briefing["services"][1]}))
         shown = [(step.message, step.data, step.reward) for step in steps]

@@ -1,4 +1,4 @@
-"""What must hold of every task in the catalogue. A new file is checked here without a new test."""
+"""What must hold of every task that names its causes. A new file is checked here without a new test."""
 
 import pytest
 
@@ -6,25 +6,25 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.mechanism import Seat
 from incident_env.episode.actions import Action
 from incident_env.episode.sandbox import Sandbox
-from incident_env.incidents.draws import key_of
-from incident_env.incidents.incident import Scenario
+from incident_env.incidents.draws import Draws, key_of
+from incident_env.incidents.scripted_tasks import ScriptedScenario
 from incident_env.incidents.staging import ONSET_S
 from incident_env.telemetry.alerts import alerts
 from incident_env.telemetry.conditions import notices
 from incident_env.telemetry.metrics import dashboard
 from incident_env.telemetry.vitals import status
-from tests.fixtures.worlds import hurt_ticks
+from tests.fixtures.worlds import REMEDY, hurt_ticks
 
 CATALOG = open_catalog()
+SCRIPTED = [task for task in CATALOG.tasks() if not task.recipe]
 KEYS = [key_of("walk", seed) for seed in range(12)]
-REMEDY = {Seat.PROCESS: "restart_service", Seat.REVISION: "rollback_deployment"}
 MINUTE = 4  # ticks
 
-pytestmark = pytest.mark.parametrize("task", CATALOG.tasks(), ids=lambda task: task.id)
+pytestmark = pytest.mark.parametrize("task", SCRIPTED, ids=lambda task: task.id)
 
 
 def paged(task):
-    scenario = Scenario(CATALOG, task)
+    scenario = ScriptedScenario(CATALOG, task)
     return [Sandbox(scenario.start(key).scene) for key in KEYS]
 
 
@@ -53,7 +53,7 @@ def assert_all_is_well(scene):
 
 def test_it_is_healthy_before_the_fault(task):
     for key in KEYS:
-        scene = Scenario(CATALOG, task).stage(key).scene
+        scene = ScriptedScenario(CATALOG, task).stage(Draws(key), key).scene
         while scene.now_s < ONSET_S[0]:
             scene.advance(1)
             assert_all_is_well(scene)
@@ -61,7 +61,7 @@ def test_it_is_healthy_before_the_fault(task):
 
 def test_its_decoys_harm_nobody(task):
     for key in KEYS:
-        scene = Scenario(CATALOG, task.model_copy(update={"causes": []})).stage(key).scene
+        scene = ScriptedScenario(CATALOG, task.model_copy(update={"causes": []})).stage(Draws(key), key).scene
         assert hurt_share(scene, minutes=60) == 0
         assert max(dashboard(scene, each)["cpu_pct"] for each in scene.system.components.values()) > 70
 
@@ -110,7 +110,7 @@ def test_restarting_the_wrong_services_does_not(task):
 def test_nor_does_the_wrong_remedy_on_the_right_service(task):
     for sandbox in paged(task):
         for cause in task.causes:
-            (other,) = set(REMEDY.values()) - {REMEDY[cause.seat]}
+            other = REMEDY[Seat.REVISION if cause.seat == Seat.PROCESS else Seat.PROCESS]
             sandbox.play(Action(other, cause.service))
         sandbox.scene.advance(5 * MINUTE)
         assert hurt_share(sandbox.scene, minutes=20) > 0.5

@@ -1,37 +1,23 @@
 """Every fault type, on every seat and every kind of service that it allows."""
 
-from importlib import resources
-
 import pytest
-import yaml
 
 from incident_env import InputError
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.mechanism import Seat
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
+from tests.fixtures.worlds import REMEDY
 
-REMEDY = {
-    Seat.PROCESS: "restart_service",
-    Seat.REVISION: "rollback_deployment",
-    Seat.CONFIG: "revert_config",
-    Seat.NODE: "failover",
-    Seat.DEMAND: "scale_service",
-    Seat.CREDENTIAL: "rotate_secret",
-    Seat.QUERIES: "kill_queries",
-    Seat.DISK: "expand_disk",
-    Seat.OFFSET: "skip_offset",
-}
 SERVICE = {
     "service": "order-service",
     "database": "postgres-db",
     "cache": "redis-cache",
     "consumer": "mailer",
 }
-FAMILY = yaml.safe_load((resources.files("incident_tasks") / "families/services.yaml").read_text())
 CASES = [
     (mechanism.name, kind, seat)
-    for mechanism in map(open_catalog().mechanism, FAMILY["fault_types"])
+    for mechanism in open_catalog().mechanisms()
     for form in mechanism.forms
     for kind in form.kinds
     for seat in form.seats

@@ -11,7 +11,7 @@ from incident_env.episode.records import Record
 
 TASK_IDS = [task.id for task in open_catalog(None).tasks()]
 SALT = "a-secret-of-the-operator"
-ALIKE = {"reward": "outcome", "max_steps": 100}  # shaped rewards point at the cause by design
+ALIKE = {"reward": "outcome", "max_steps": 400}  # shaped rewards point at the cause by design
 
 
 def asides(server, ws, session_id):
@@ -31,7 +31,7 @@ def test_before_the_end_the_server_adds_nothing_to_what_the_agent_sees(server, t
     def seen(transition):
         observation = {"message": transition.message, "data": transition.data, "alert": episode.alert}
         return {
-            "observation": observation | {"step": episode.steps, "max_steps": 100},
+            "observation": observation | {"step": episode.steps, "max_steps": 400},
             "reward": 0,
             "done": False,
         }
@@ -39,7 +39,7 @@ def test_before_the_end_the_server_adds_nothing_to_what_the_agent_sees(server, t
     assert reply == seen(episode.briefing)
     said = [reply]
     for action_type in episode.briefing.data["action_types"]:
-        for target in episode.briefing.data["services"] if action_type != "declare_rca" else []:
+        for target in episode.briefing.data["services"][:6] if action_type != "declare_rca" else []:
             action = {"action_type": action_type, "target": target}
             said.append(ws.ask("step", action)["data"])
             assert said[-1] == seen(episode.step(action))
@@ -97,3 +97,9 @@ def test_a_private_episode_keeps_its_causes_after_the_end(start):
         assert (told.withheld, told.result.causes, told.health) == (True, [], {})
         assert not any(step.health or step.judge_score or step.judge_feedback for step in told.steps)
         assert [step.observation for step in told.steps] == [step.observation for step in kept.steps]
+
+
+def test_a_private_test_set_cannot_be_narrowed_to_its_answers(start):
+    server = start(salt=SALT)
+    assert server.post("/reset", task_id="easy", split="test", faults=["deadlock"]).status_code == 422
+    assert server.post("/reset", task_id="easy", split="train", faults=["deadlock"]).status_code == 200

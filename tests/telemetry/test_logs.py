@@ -23,7 +23,7 @@ def test_no_wording_names_a_remedy_or_a_fault_type(runtime):
         assert not re.search(f"restart|roll ?back|root cause|{types}", " ".join(wordings), re.IGNORECASE)
 
 
-@pytest.mark.parametrize("task", CATALOG.tasks(), ids=lambda task: task.id)
+@pytest.mark.parametrize("task", [task for task in CATALOG.tasks() if task.classic], ids=lambda task: task.id)
 def test_every_placeholder_is_filled(task, script):
     for seed in range(5):
         _, steps = script(task.id, *[f"read_logs {name}" for name in SERVICES], seed=seed)

@@ -1,0 +1,71 @@
+"""Checks that what a task names exists, and fits together."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from incident_env.catalog.fields import STORES, Misplaced
+from incident_env.catalog.mechanism import Form, Mechanism
+from incident_env.catalog.task import Recipe, Task
+from incident_env.catalog.topology import Topology
+from incident_env.catalog.vocabulary import Lever
+from incident_env.errors import unknown_name
+
+
+class Shelf(Protocol):
+    """As much of a catalogue as these checks need."""
+
+    def files(self) -> Mapping[str, Mapping[str, Path]]: ...
+    def topology(self, name: str) -> Topology: ...
+    def mechanism(self, name: str) -> Mechanism: ...
+
+
+def check_references(task: Task, shelf: Shelf) -> None:
+    if task.recipe:
+        _check_recipe(task, task.recipe, shelf)
+    if task.topology:
+        _require("topology", task.topology, shelf.files()["topology"], "topology")
+        _check_script(task, shelf.topology(task.topology), shelf)
+
+
+def _check_script(task: Task, topology: Topology, shelf: Shelf) -> None:
+    for index, cause in enumerate(task.causes):
+        where = ("causes", index)
+        _require("fault type", cause.fault_type, task.family.fault_types, *where, "fault_type")
+        form = _form(topology, shelf.mechanism(cause.fault_type), cause.service, *where)
+        if cause.seat not in form.seats:
+            raise Misplaced(f"{cause.fault_type} has no seat '{cause.seat.name.lower()}'", *where)
+        in_a_store = topology.services[cause.service].kind in STORES or Lever.CONNECTION_LEAK in form.levers
+        if cause.confirm_by_query and not in_a_store:
+            raise Misplaced(f"no query can confirm {cause.fault_type} in {cause.service}", *where)
+    for index, decoy in enumerate(task.decoys):
+        _require("fault type", decoy.fault_type, shelf.files()["fault type"], "decoys", index)
+        for service in decoy.among:
+            _form(topology, shelf.mechanism(decoy.fault_type), service, "decoys", index)
+
+
+def _check_recipe(task: Task, recipe: Recipe, shelf: Shelf) -> None:
+    for index, name in enumerate(recipe.topologies):
+        _require("topology", name, shelf.files()["topology"], "recipe", "topologies", index)
+    for index, name in enumerate(recipe.faults):
+        _require("fault type", name, task.family.fault_types, "recipe", "faults", index)
+    for index, decoy in enumerate(recipe.decoys):
+        for name in decoy.faults:
+            _require("fault type", name, shelf.files()["fault type"], "recipe", "decoys", index)
+    for name in recipe.held_out.topologies:
+        _require("topology", name, recipe.topologies, "recipe", "held_out", "topologies")
+    for name in recipe.held_out.faults:
+        _require("fault type", name, recipe.faults, "recipe", "held_out", "faults", name)
+
+
+def _form(topology: Topology, mechanism: Mechanism, service: str, *where: str | int) -> Form:
+    _require("service", service, topology.services, *where)
+    kind = topology.services[service].kind
+    if form := mechanism.form(kind):
+        return form
+    raise Misplaced(f"{mechanism.name} cannot strike a {kind}", *where)
+
+
+def _require(what: str, name: str, known: Collection[str], *where: str | int) -> None:
+    if name not in known:
+        raise Misplaced(unknown_name(what, name, known), *where)
