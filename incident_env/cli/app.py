@@ -17,7 +17,18 @@ BAD_INPUT = 2
 _GROUP = "incident_env.commands"
 _BUILT_IN = {
     name: metadata.EntryPoint(name, f"incident_env.cli.{name}:{name}", _GROUP)
-    for name in ("tasks", "play", "eval", "compare", "replay", "export", "serve", "topology", "validate")
+    for name in (
+        "tasks",
+        "play",
+        "eval",
+        "compare",
+        "audit",
+        "replay",
+        "export",
+        "serve",
+        "topology",
+        "validate",
+    )
 }
 
 

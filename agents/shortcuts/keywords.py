@@ -1,0 +1,89 @@
+"""Searching the logs for words that give a fault away."""
+
+import re
+from collections import Counter
+
+from ..runbook.readings import Data
+from .blame import CLOSING_STEPS, Blame
+from .guess import shown_fault
+from .script import Steps
+
+# Words in a service's log that accuse the service itself. The first that matches counts.
+_OWN = {
+    "crash_loop": r"environment variable|is not set|keyerror|bad directive|contains errors|key .* not found",
+    "deadlock": r"deadlock|writeconflict",
+    "disk_full": r"no space left|disk is full",
+    "cert_expired": r"certificate",
+    "clock_skew": r"expired \d+s ago|timestamp",
+    "credential_rejected": r"denied|invalid credentials",
+    "canary_misconfiguration": r"invalid value|setting \S+ is empty",
+    "rate_limit_exceeded": r"rate limit|token bucket",
+    "poison_message": r"same message|delivered again",
+    "memory_stress": r"wiredtiger cache|free blocks|memory context",
+    "memory_eviction": r"evict",
+    "memory_leak": r"out ?of ?memory|oomkilled|alloc|\bgc\b|heap|(garbage|full|2) collection|jvm",
+    "slow_query": r"seq scan|collscan|full_scan",
+    "cpu_spike": r"hot loop|without yielding|long_schedule",
+    "cpu_stress": r"starved|not scheduled|too long to start|very slow|far longer",
+    "thread_pool_exhausted": r"blocked|parking|waiting on one lock|monitor\.wait",
+    "connection_pool_exhausted": r"for over 60s",
+    "lock_contention": r"sharelock|for a lock|collection lock|lock_time",
+    "network_loss": r"retransmit|of a response|(client|blocking): connection timed out|timeout writing",
+    "bad_deployment": r"unhandled|panic|null|nonetype|typeerror|(state|operation)exception|of range|std::",
+}
+# Victims and harmless services say these too, so the search goes on in case something rarer turns up.
+_COMMON = ("bad_deployment", "cert_expired", "crash_loop", "credential_rejected", "pod_failure")
+# Words that accuse the other service that the line names.
+_NAMED = {
+    "cert_expired": r"certificate",
+    "deadlock": r"deadlock",
+    "disk_full": r"no space left",
+    "bad_payload": r"could not parse|schema",
+    "rate_limit_exceeded": r"too many requests",
+    "pod_failure": r"connection.* refused",
+}
+_COMPLAINT = re.compile(r"warn|error|fatal", re.IGNORECASE)
+
+
+class GrepLogs(Blame):
+    """Reads logs until a rare keyword turns up, first of the services that other logs complain of."""
+
+    _hinted: str | None = None
+
+    def suspect(self) -> Steps[str]:
+        unread, complaints = dict.fromkeys([self.entry, *self.behind_entry]), Counter[str]()
+        hits: dict[str, str] = {}  # service: fault type
+        while unread and self.steps_left > CLOSING_STEPS and set(hits.values()) <= set(_COMMON):
+            service = max(unread, key=complaints.__getitem__)
+            del unread[service]
+            for line in (yield from self.look("read_logs", service))["lines"]:
+                peer = self._named_in(line, but=service)
+                if peer and _COMPLAINT.search(line):
+                    complaints[peer] += 1
+                accused, fault_type = accusation(line, service, peer)
+                if fault_type and accused != self.entry:
+                    hits[accused] = fault_type
+        # With no keyword anywhere, the last to be complained of.
+        last = next((name for name in reversed(complaints) if name != self.entry), self.behind_entry[0])
+        service = max(hits, key=lambda name: hits[name] not in _COMMON, default=last)
+        self._hinted = hits.get(service)
+        return service
+
+    def guess(self, metrics: Data) -> str:
+        return shown_fault(metrics) or self._hinted or super().guess(metrics)
+
+    def _named_in(self, line: str, but: str) -> str | None:
+        words = re.findall(r"[\w/-]+", line)  # a path such as /orders is not the service
+        return next((word for word in words if word != but and word in self.briefing["services"]), None)
+
+
+def accusation(line: str, writer: str, peer: str | None) -> tuple[str, str | None]:
+    """Whom a line accuses and of what, if anything."""
+    if peer and (fault_type := _first_match(_NAMED, line)):
+        return peer, fault_type
+    return writer, _first_match(_OWN, line)
+
+
+def _first_match(keywords: dict[str, str], line: str) -> str | None:
+    lowered = line.lower()
+    return next((fault_type for fault_type, words in keywords.items() if re.search(words, lowered)), None)
