@@ -27,6 +27,7 @@ integration: .venv/.installed-dev .venv/openenv/.installed
 
 benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/size.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/startup.py
 

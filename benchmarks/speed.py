@@ -17,7 +17,6 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.evaluation.agents import find_agent
 
 ROUNDS = 60
-SEEDS = 3  # of each task in a round
 CARTPOLE_STEPS = 3000
 
 Script = tuple[str, int, list[object]]  # a task, a seed and the actions
@@ -61,26 +60,29 @@ def steps_per_s(play: Callable[[], int]) -> float:
     return play() / (time.process_time() - started)
 
 
+def compare(label: str, agent: str, tasks: list[str], seeds: int, cartpole: Callable[[], int]) -> None:
+    """Short rounds, each on other incidents and beside its own baseline, so that a busy host slows both."""
+    envs = {task: gymnasium.make("IncidentResponse-v0", task_id=task) for task in tasks}
+    rounds = [write_scripts(agent, tasks, range(turn * seeds, (turn + 1) * seeds)) for turn in range(ROUNDS)]
+    pairs = [(steps_per_s(partial(replay, envs, scripts)), steps_per_s(cartpole)) for scripts in rounds]
+    ours, baseline = map(statistics.median, zip(*pairs, strict=True))
+    low, ratio, high = statistics.quantiles([speed / beside for speed, beside in pairs])
+    print(
+        f"  {label:8}{agent:8} {ours:6,.0f} steps/s, CartPole-v1 {baseline:7,.0f}:"
+        f" {ratio:.3f} x (quartiles {low:.3f} and {high:.3f})"
+    )
+
+
 def main() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    tasks = list(open_catalog().suite("classic").tasks)
-    envs = {task: gymnasium.make("IncidentResponse-v0", task_id=task) for task in tasks}
+    classic = list(open_catalog().suite("classic").tasks)
     cartpole = partial(balance, gymnasium.make("CartPole-v1"))
     print(f"Medians of {ROUNDS} rounds, with text rendered and resets included:")
-    for agent in ("runbook", "random"):
-        # Short rounds, each on new incidents and beside its own baseline, so that a busy host slows both.
-        rounds = [
-            write_scripts(agent, tasks, range(first, first + SEEDS))
-            for first in range(0, ROUNDS * SEEDS, SEEDS)
-        ]
-        pairs = [(steps_per_s(partial(replay, envs, scripts)), steps_per_s(cartpole)) for scripts in rounds]
-        ours, baseline = map(statistics.median, zip(*pairs, strict=True))
-        low, ratio, high = statistics.quantiles([speed / beside for speed, beside in pairs])
-        print(
-            f"  classic, {agent:8} {ours:6,.0f} steps/s, CartPole-v1 {baseline:7,.0f}:"
-            f" {ratio:.3f} x (quartiles {low:.3f} and {high:.3f})"
-        )
+    compare("classic", "runbook", classic, 3, cartpole)
+    compare("classic", "random", classic, 3, cartpole)
+    compare("easy", "runbook", ["easy"], 30, cartpole)
+    compare("medium", "runbook", ["medium"], 20, cartpole)
 
 
 if __name__ == "__main__":

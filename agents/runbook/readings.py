@@ -64,5 +64,7 @@ def explaining_call(metrics: Data) -> Data | None:
 
     if slow := [call for call in metrics["calls"] if is_slow(call)]:
         return max(slow, key=time_lost)
-    fitting = [call for call in metrics["calls"] if 0.2 * failures < failures_of(call) < 1.3 * failures]
+    fitting: list[Data] = [
+        call for call in metrics["calls"] if 0.2 * failures < failures_of(call) < 1.3 * failures
+    ]
     return min(filter(is_failing, fitting), key=lambda call: abs(failures_of(call) - failures), default=None)

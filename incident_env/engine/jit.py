@@ -86,7 +86,7 @@ def announce_first_compile() -> None:
     """Say why the first episode on this machine is about to take a while."""
     folder = _cache_folder()
     if folder is None or not any(folder.rglob("step.step-*.nbc")):
-        print("incident-env: compiling the simulator; this takes half a minute, once.", file=sys.stderr)
+        print("incident-env: compiling the simulator; this takes up to a minute, once.", file=sys.stderr)
 
 
 @cache

@@ -19,7 +19,7 @@ from incident_env.incidents.draws import Draws, key_of
 from incident_env.incidents.generator import generate_topology
 from incident_env.incidents.placement import Incident, Placement, page, place, set_scene
 from incident_env.incidents.reach import Reach, reach_of
-from incident_env.incidents.rehearsal import lasts_and_can_be_mended, passes_by_itself
+from incident_env.incidents.rehearsal import is_worth_setting
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component, System
 from incident_env.rules.ledger import ANY_TYPE
@@ -30,7 +30,7 @@ LATEST_PAGE_S = 900.0
 TRIES_PER_TYPE = 6
 MAX_TRIES = 300
 
-_lasts, _passes = direct(lasts_and_can_be_mended), direct(passes_by_itself)
+_is_worth_setting = direct(is_worth_setting)
 
 
 class _Site(NamedTuple):
@@ -121,7 +121,7 @@ class GeneratedScenario:
         if false_alarm:  # it was real, and is over by the time that anyone looks
             array(scene.world.faults)["end_s"][0] = scene.now_s
         copy = World(*map(duplicate, scene.world))  # type: ignore[arg-type]
-        return scene if (_passes if false_alarm else _lasts)(copy) else None
+        return scene if _is_worth_setting(copy, false_alarm) else None
 
     def _decoy(
         self, draws: Draws, fault_type: str, among: list[Component], culprit: Component

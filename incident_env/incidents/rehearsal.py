@@ -28,7 +28,12 @@ def _hurt_in(world: World, ticks: int) -> int:
 
 
 @entry_point
-def lasts_and_can_be_mended(world: World) -> bool:
+def is_worth_setting(world: World, false_alarm: bool) -> bool:
+    return _passes_by_itself(world) if false_alarm else _lasts_and_can_be_mended(world)
+
+
+@kernel
+def _lasts_and_can_be_mended(world: World) -> bool:
     """Whether the first fault goes on hurting users if left alone, and its seat's remedy then ends that."""
     clock, fault = world.clock[0], world.faults[0]
     requests = 0.0
@@ -44,8 +49,8 @@ def lasts_and_can_be_mended(world: World) -> bool:
     return _hurt_in(world, CALM_TICKS) == 0
 
 
-@entry_point
-def passes_by_itself(world: World) -> bool:
+@kernel
+def _passes_by_itself(world: World) -> bool:
     """Whether the first fault, which has just ended, leaves nothing behind."""
     if fills_a_stock(world.faults[0]):
         return False

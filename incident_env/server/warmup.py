@@ -5,7 +5,8 @@ import logging
 import threading
 from concurrent.futures import Future
 
-from incident_env.episode.arguments import MAX_STEPS, Arguments
+from incident_env.episode.actions import ACTION_TYPES
+from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
 _log = logging.getLogger(__name__)
@@ -41,11 +42,10 @@ class Warmup:
 
 def _rehearse() -> None:
     """Take every kind of action, so that no kernel is left to compile on the event loop."""
-    episode = Episode(Arguments(max_steps=MAX_STEPS), seed=0)
-    services = episode.briefing.data["services"]
-    for action_type in episode.briefing.data["action_types"]:
-        if action_type != "declare_rca":
-            for service in services:
-                episode.step({"action_type": action_type, "target": service})
-    episode.step({"action_type": "declare_rca", "target": services[0]})
+    actions = [
+        {"action_type": name, "target": "postgres-db"} for name in ACTION_TYPES if name != "declare_rca"
+    ]
+    episode = Episode(Arguments(task_id="easy", max_steps=len(actions)), seed=0)
+    for action in actions:
+        episode.step(action)
     episode.record("warmup")

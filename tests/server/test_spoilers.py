@@ -84,9 +84,9 @@ def test_only_a_server_with_no_salt_takes_a_clients(start, server):
 def test_a_private_episode_keeps_its_causes_after_the_end(start):
     server = start(salt=SALT)
     for task_id in TASK_IDS:
-        session_id = server.reset(task_id=task_id, split=" Test", reward="outcome")
+        session_id = server.reset(task_id=task_id, seed=0, split=" Test", reward="outcome")
         server.step(session_id, {"action_type": "check_metrics", "target": "auth-service"})
-        last = server.step(session_id, {"action_type": "declare_rca", "target": "api-gateway"})
+        last = server.step(session_id, {"action_type": "declare_rca", "target": "none"})
         assert "causes" not in last["observation"]["result"]
         assert server.get("/grade", session_id).json() == last["observation"]["result"]
 
