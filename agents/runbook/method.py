@@ -1,212 +1,116 @@
-"""The method: follow the failing call, compare both views of it, check what changed, repair, and verify.
-
-It is written as a generator, which yields each step and is sent what that step showed.
-"""
-
-from collections.abc import Generator
-from typing import NamedTuple, TypeVar
+"""The method: confirm the alert, find a cause, mend it, and verify, until users are well."""
 
 from . import diagnosis, readings
+from .console import Console, Step, Steps
 from .readings import Data
+from .repair import Repair
+from .search import Search
 
 PATIENCE = 2  # further looks that a remedy is given to work
-AMPLIFIED = 1.25  # times the usual calls per request
-
-_Found = TypeVar("_Found")
-
-
-class Step(NamedTuple):
-    action: dict[str, str]
-    reason: str
-
-
-class Finding(NamedTuple):
-    service: str
-    fault_type: str
-
-
-Steps = Generator[Step, Data, _Found]
+DRAINED_WITHIN_S = 100  # of the two minutes that recovery allows
 
 
 class Investigation:
     def __init__(self, briefing: Data) -> None:
-        self._briefing = briefing
-        self._taken = 0
-        self._causes: dict[str, str] = {}  # service: fault type
-        self._metrics: dict[str, Data] = {}  # read since the latest remedy
+        self._console = Console(briefing)
+        self._search, self._repair = Search(self._console), Repair(self._console)
         self._steps = self._run()
 
     def next(self, shown: Data) -> Step:
-        self._taken += 1
-        if self._taken == self._briefing["max_steps"]:
+        self._console.taken += 1
+        if not self._console.left:
             return self._declare("This is the last step, so I declare what I have.")
-        return self._steps.send(shown) if self._taken > 1 else next(self._steps)
-
-    @property
-    def _spare(self) -> int:
-        """Steps that can be taken before the declaration without slowing the pace."""
-        return int(self._briefing["max_steps"]) // 2 - self._taken
+        return self._steps.send(shown) if self._console.taken > 1 else next(self._steps)
 
     def _run(self) -> Steps[None]:
-        alerts = self._briefing["alerts"]
-        entry, nearest = alerts[0]["service"], alerts[-1]["service"]
-        trouble = yield from self._confirm(nearest)
+        console, repair = self._console, self._repair
+        trouble = yield from self._confirm(console.briefing["alerts"][-1])
         while trouble:
-            yield from self._repair((yield from self._trace(trouble)))
-            trouble = yield from self._verify(entry)
+            finding = yield from self._search.trace(trouble)
+            if finding.service in repair.causes:  # the same again would only do harm
+                break
+            yield from repair.mend(finding)
+            if repair.blocked:
+                finding, pipeline = repair.blocked
+                metrics = yield from console.metrics(pipeline, f"The rollback needs {pipeline}, so that comes first.")
+                yield from repair.mend((yield from self._search.trace(metrics)))
+                yield from repair.mend(finding)
+            trouble = yield from self._verify(trouble)
         yield self._declare("Users are being served, and nothing else looks wrong.")
 
-    def _confirm(self, service: str) -> Steps[Data | None]:
+    def _confirm(self, alert: Data) -> Steps[Data | None]:
         """An alert may have passed by itself, or be in a lull."""
-        metrics = yield from self._read(service, f"{service} is alerting, so I start there.")
+        console, service = self._console, alert["service"]
+        if not any(character.isdigit() for character in alert["summary"]):  # no figure of its own is amiss
+            return (yield from self._late_queue())
+        metrics = yield from console.metrics(service, f"{service} is alerting, so I start there.")
         if readings.is_unwell(metrics) or diagnosis.own_fault(metrics):
             return metrics
-        yield _step("check_health", service, f"{service} looks well now. Is that all there is to it?")
-        if "wait" in self._briefing["action_types"]:
-            yield _step("wait", "", "Trouble that comes and goes would be back soon.")
-        self._metrics.clear()
-        metrics = yield from self._read(service, "Has it come back?")
+        yield from console.look("check_health", service, f"{service} looks well now. Is that all there is to it?")
+        if console.can("wait"):
+            yield from console.act("wait", "", "Trouble that comes and goes would be back soon.")
+        console.forget()
+        metrics = yield from console.metrics(service, "Has it come back?")
         return metrics if readings.is_unwell(metrics) else None
 
-    def _trace(self, metrics: Data) -> Steps[Finding]:
-        """Follow the call that explains the trouble, for as long as the callee agrees that it has some."""
-        visited = set()
-        while True:
-            caller = metrics["service"]
-            visited.add(caller)
-            if fault_type := diagnosis.own_fault(metrics):
-                return Finding(caller, fault_type)
-            if finding := (yield from self._explain_extra_calls(metrics)):
-                return finding
-            call = readings.explaining_call(metrics)
-            if not call or call["service"] in visited:
-                return (yield from self._look_inside(metrics))
-            name, how = call["service"], "failing" if readings.is_failing(call) else "slow"
-            callee = yield from self._read(
-                name, f"Calls from {caller} to {name} are {how}; does {name} agree?"
-            )
-            if not _agrees(callee, call):
-                return (yield from self._compare_views(metrics, call))
-            metrics = callee
-
-    def _explain_extra_calls(self, caller: Data) -> Steps[Finding | None]:
-        """A service that calls more than usual has lost its cache, or has turned chatty."""
-        factors = {call["service"]: readings.amplification(call, caller) for call in caller["calls"]}
-        if max(factors.values(), default=0) < AMPLIFIED or caller["request_rate"] < 1:
+    def _late_queue(self) -> Steps[Data | None]:
+        """The queue that is furthest past its objective. One that is only far behind may be meant to be."""
+        if not self._console.can("check_lag"):
             return None
-        quickest = min(caller["calls"], key=lambda call: call["usual"]["latency_ms"])
-        name = quickest["service"]
-        if factors[name] < AMPLIFIED and not readings.is_slow(quickest):
-            cache = yield from self._read(
-                name, f"{caller['service']} calls more than usual. Has {name} failed it?"
-            )
-            if readings.is_missing(cache) or readings.is_unwell(cache):
-                return Finding(
-                    name, diagnosis.own_fault(cache) or diagnosis.exhaustion(cache) or "memory_eviction"
-                )
-        elif "cache_miss_rate" in self._metrics.get(name, ()) or factors[name] < AMPLIFIED:
+        queues = (yield from self._console.look("check_lag", "all", "Is a queue late?"))["queues"]
+        late = [queue for queue in queues if queue["lag_s"] > queue["objective_s"] / 2]
+        if not late:
             return None
-        return Finding(caller["service"], "chatty_caller") if max(factors.values()) > 2 else None
+        name = max(late, key=lambda queue: queue["lag_s"] / queue["objective_s"])["service"]
+        return (yield from self._console.metrics(name, f"{name} is behind its objective."))
 
-    def _compare_views(self, caller: Data, call: Data) -> Steps[Finding]:
-        """The callee is sound, so the fault is in the caller or between the two."""
-        name, callee = caller["service"], call["service"]
-        if not readings.is_slow(call):
-            refused_at_once = call["latency_ms"] < 0.2 * call["usual"]["latency_ms"]
-            return Finding(name, "credential_rejected" if refused_at_once else "short_timeout")
-        pool_is_full = readings.is_full(caller, "active_connections", "max_connections")
-        if "read_traces" not in self._briefing["action_types"]:
-            return Finding(name, "connection_pool_exhausted")
-        shown = yield _step(
-            "read_traces", callee, f"{callee} is quick by its own account. Where does the time go?"
-        )
-        seen = [span for span in shown["spans"] if span["service"] == callee and span["caller_ms"]]
-        if pool_is_full and call["error_rate"] > 0.5 and not any(span["timed_out"] for span in seen):
-            return Finding(name, "connection_pool_exhausted")
-        gaps_ms = [span["caller_ms"] - span["duration_ms"] for span in seen if not span["timed_out"]]
-        steady = max(gaps_ms) < 1.05 * min(gaps_ms) if len(gaps_ms) > 1 else call["error_rate"] > 0.9
-        return Finding(callee, "network_delay" if steady else "network_loss")
-
-    def _look_inside(self, metrics: Data) -> Steps[Finding]:
-        """No call explains it. Unless something has run out, its errors may still name a sound dependency."""
-        name = metrics["service"]
-        if fault_type := diagnosis.exhaustion(metrics):
-            return Finding(name, fault_type)
-        sound = [call["service"] for call in metrics["calls"] if not readings.is_unwell(call)]
-        if sound:
-            shown = yield _step(
-                "read_logs", name, f"{name} fails though its calls succeed. What does it say?"
-            )
-            words = {word.strip(":,") for line in shown["lines"] if "ERROR" in line for word in line.split()}
-            for peer in sound:
-                if peer in words:
-                    yield from self._read(
-                        peer, f"{name} cannot use what {peer} sends, though {peer} sees no error."
-                    )
-                    return Finding(peer, "bad_payload")
-        return Finding(name, "bad_deployment")
-
-    def _repair(self, finding: Finding) -> Steps[None]:
-        name, fault_type = finding
-        if fault_type == "lock_contention":
-            shown = yield _step("run_db_query", name, "Statements wait for locks. Do they also deadlock?")
-            fault_type = "deadlock" if shown.get("deadlocks_per_min") else fault_type
-        allowed, question = (
-            self._briefing["action_types"],
-            f"I suspect {fault_type} in {name}. Has it changed?",
-        )
-        if "list_changes" in allowed:
-            changes = (yield _step("list_changes", name, question))["changes"]
-        else:
-            release = (yield _step("check_health", name, question))["release"]
-            changes = [{"kind": "release", "age_s": release["age_s"]}] if release["previous"] else []
-        if self._spare > 2:
-            yield _step("read_logs", name, f"There is time to hear what {name} says before I touch it.")
-        self._causes.setdefault(name, fault_type)
-        self._metrics.clear()
-        action_type, why = diagnosis.remedy(fault_type, changes, allowed)
-        yield _step(action_type, name, f"This is the remedy for {fault_type} in {name} when {why}.")
-
-    def _verify(self, entry: str) -> Steps[Data | None]:
+    def _verify(self, trouble: Data) -> Steps[Data | None]:
         """Returns the metrics of a service that is still in trouble."""
-        if self._spare < 1 and self._briefing["max_steps"] - self._taken < 6:
+        console = self._console
+        if "queued_messages" in trouble:
+            yield from self._drain(trouble["service"])
+        if console.spare < 1 and console.left < 7:
             return None  # there would be no steps to mend anything more
-        metrics = yield from self._read(entry, "Have users recovered?")
-        for _ in range(PATIENCE):
+        entries = dict.fromkeys(alert["service"] for alert in console.briefing["alerts"][:1] if console.briefing["classic"]) or dict.fromkeys(
+            alert["service"] for alert in console.briefing["alerts"]
+        )
+        for entry in entries:
+            metrics = yield from console.metrics(entry, "Have users recovered?")
+            for _ in range(PATIENCE if console.briefing["classic"] else 1):
+                if readings.is_unwell(metrics):
+                    console.forget()
+                    metrics = yield from console.metrics(entry, "Caches and queues need a moment to settle. And now?")
             if readings.is_unwell(metrics):
-                self._metrics.clear()
-                metrics = yield from self._read(entry, "Caches and queues need a moment to settle. And now?")
-        if readings.is_unwell(metrics):
-            return metrics
-        others = [name for name in self._briefing["services"] if name != entry and name not in self._causes]
-        if self._spare < 2 * len(others):
-            return None
-        for name in others:
-            metrics = yield from self._read(
-                name, f"One fault can hide another. Is {name} sound under full load?"
-            )
+                return metrics
+        if console.spare > 0 and (queue := (yield from self._late_queue())):
+            if queue["service"] not in self._repair.causes:
+                return queue
+        return (yield from self._sweep(set(entries)))
+
+    def _drain(self, name: str) -> Steps[None]:
+        """What has piled up must be worked off before the declaration, with more pods if that is slow."""
+        console = self._console
+        for turn in range(console.left // 2 - 1):
+            (queue, *_) = (yield from console.look("check_lag", name, f"Is {name} catching up?"))["queues"]
+            excess = queue["queued_messages"] - 0.8 * queue["objective_s"] * queue["arriving_rate"]
+            if excess < DRAINED_WITHIN_S * (queue["taken_rate"] - queue["arriving_rate"]) or excess < 0:
+                return
+            if turn > 2:
+                return
+            action = ("wait", "") if turn else ("scale_service", name)
+            yield from console.act(*action, "Too much has piled up to be worked off in time.")
+
+    def _sweep(self, entries: set[str]) -> Steps[Data | None]:
+        """With steps to spare, look for a leak that the first cause was hiding."""
+        console = self._console
+        others = [name for name in console.briefing["services"] if name not in (*entries, *self._repair.causes)]
+        for name in others if console.spare >= 2 * len(others) else ():
+            metrics = yield from console.metrics(name, f"One fault can hide another. Is {name} sound under full load?")
             if readings.is_filling(metrics):
                 return metrics
         return None
 
-    def _read(self, service: str, reason: str) -> Steps[Data]:
-        if service not in self._metrics:
-            self._metrics[service] = yield _step("check_metrics", service, reason)
-        return self._metrics[service]
-
     def _declare(self, reason: str) -> Step:
-        step = _step("declare_rca", ",".join(self._causes) or "none", reason)
-        if self._causes:
-            step.action["fault_type"] = ",".join(self._causes.values())
-        return step
-
-
-def _agrees(callee: Data, call: Data) -> bool:
-    """Whether a callee's own figures account for what its caller sees."""
-    if diagnosis.own_fault(callee) or readings.is_failing(callee):
-        return True
-    return readings.is_slow(callee) and bool(callee["latency_p99_ms"] > 0.5 * call["latency_ms"])
-
-
-def _step(action_type: str, target: str, reason: str) -> Step:
-    return Step({"action_type": action_type, "target": target}, reason)
+        causes = self._repair.causes
+        action = {"action_type": "declare_rca", "target": ",".join(causes) or "none"}
+        return Step(action | ({"fault_type": ",".join(causes.values())} if causes else {}), reason)

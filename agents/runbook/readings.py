@@ -8,6 +8,10 @@ FAILING = 0.005  # more errors than usual by this share
 SLOW = 2.5  # times the usual latency
 SLOW_MS = 60.0  # and at least this much more
 CLIMBING_PCT = 6.0  # points of memory above the usual
+BUSY_PCT = 95.0
+AMPLIFIED = 2.0  # times the usual calls for each request
+BACKLOG_S = 30.0  # of a queue's work
+AT_ONCE = 0.2  # share of a call's usual time
 
 
 def is_failing(figures: Data) -> bool:
@@ -25,6 +29,10 @@ def is_unwell(figures: Data) -> bool:
     return is_failing(figures) or is_slow(figures)
 
 
+def is_behind(metrics: Data) -> bool:
+    return bool(metrics.get("queued_messages", 0) > BACKLOG_S * metrics["usual"]["request_rate"])
+
+
 def growth(figures: Data, name: str = "request_rate") -> float:
     return float(figures[name] / max(figures["usual"][name], 0.05))
 
@@ -38,8 +46,8 @@ def is_filling(metrics: Data) -> bool:
     return bool(metrics["memory_pct"] > metrics["usual"]["memory_pct"] + CLIMBING_PCT)
 
 
-def is_full(metrics: Data, used: str, limit: str) -> bool:
-    return used in metrics and bool(metrics[used] >= 0.95 * metrics[limit] > 0)
+def is_full(metrics: Data, used: str, limit: str, share: float = 0.95) -> bool:
+    return used in metrics and bool(metrics[used] >= share * metrics[limit] > 0)
 
 
 def is_missing(metrics: Data) -> bool:
@@ -48,23 +56,41 @@ def is_missing(metrics: Data) -> bool:
     return "cache_miss_rate" in usual and bool(metrics["cache_miss_rate"] > usual["cache_miss_rate"] + 0.25)
 
 
-def explaining_call(metrics: Data) -> Data | None:
-    """The call that does most to explain the service's trouble.
+def fails_at_once(call: Data) -> bool:
+    """Whether the calls that fail take next to no time, as when they are never sent."""
+    expected_ms = call["usual"]["latency_ms"] * (1 - call["error_rate"] * (1 - AT_ONCE))
+    return bool(call["latency_ms"] < 1.15 * expected_ms)
 
-    A call that fails quickly explains nothing unless the service fails about as often: it may be one that the
-    service can do without.
+
+def explaining_calls(metrics: Data) -> list[Data]:
+    """The calls that could explain the service's trouble, the likeliest first.
+
+    A service can do without some of what it calls. So a slow call counts only if it costs about the time that
+    the service loses, and a failing one only if it fails about as often as the service does.
     """
     failures = metrics["request_rate"] * metrics["error_rate"]
+    lost_ms = metrics["latency_p99_ms"] - metrics["usual"]["latency_p99_ms"]
 
-    def failures_of(call: Data) -> float:
-        return float(call["request_rate"] * call["error_rate"])
+    def misfit(call: Data) -> float:
+        return abs(float(call["request_rate"] * call["error_rate"] / failures) - 1)
 
     def time_lost(call: Data) -> float:
         return float(call["request_rate"] * (call["latency_ms"] - call["usual"]["latency_ms"]))
 
-    if slow := [call for call in metrics["calls"] if is_slow(call)]:
-        return max(slow, key=time_lost)
-    fitting: list[Data] = [
-        call for call in metrics["calls"] if 0.2 * failures < failures_of(call) < 1.3 * failures
-    ]
-    return min(filter(is_failing, fitting), key=lambda call: abs(failures_of(call) - failures), default=None)
+    def is_costly(call: Data) -> bool:
+        each = max(call["request_rate"] / max(metrics["request_rate"], 0.1), 1)
+        return is_slow(call) and is_slow(metrics) and bool(each * call["latency_ms"] > 0.06 * lost_ms)
+
+    slow = sorted(filter(is_costly, metrics["calls"]), key=time_lost, reverse=True)
+    failing = [call for call in metrics["calls"] if is_failing(metrics) and is_failing(call) and call not in slow]
+    return slow + sorted((call for call in failing if misfit(call) < 0.8), key=misfit)
+
+
+def is_beyond_doubt(metrics: Data, calls: list[Data]) -> bool:
+    """Whether the first of them accounts for the trouble so well that no other need be considered."""
+    if not calls:
+        return True
+    first, failures = calls[0], metrics["request_rate"] * metrics["error_rate"]
+    if is_slow(first) and first["latency_ms"] > 100:
+        return True
+    return bool(abs(first["request_rate"] * first["error_rate"] - failures) <= 0.1 * failures)

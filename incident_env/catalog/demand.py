@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.topology import Call, Endpoint, Operation, Topology
 
 ROUND_TRIP_MS = 0.4
@@ -57,7 +58,7 @@ class Demand:
 
     def waited_ms(self, callee: Endpoint, latencies: Mapping[Endpoint, float]) -> float:
         """A call's time as its caller sees it. Nobody waits for a consumer."""
-        handed_over = self._topology.services[callee[0]].kind == "consumer"
+        handed_over = self._topology.services[callee[0]].kind in QUEUES
         return ROUND_TRIP_MS + (0.0 if handed_over else latencies[callee])
 
     def occupancy(

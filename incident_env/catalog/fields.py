@@ -61,9 +61,26 @@ Amount = Annotated[float, Field(ge=0, le=LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
 # A number, or [low, high] for the seed to choose from.
 Range = Annotated[tuple[Amount, Amount], BeforeValidator(_as_range), AfterValidator(_ordered)]
-Kind = Annotated[Literal["gateway", "service", "consumer", "database", "cache"], Folded]
+Kind = Annotated[
+    Literal[
+        "gateway",
+        "service",
+        "job",  # its rate is its own schedule, and no user waits for it
+        "consumer",
+        "database",
+        "cache",
+        "broker",
+        "registry",  # of schemas
+        "pipeline",
+        "runner",
+        "secret",
+        "action",  # a third party's step in a pipeline
+    ],
+    Folded,
+]
 
 STORES = ("database", "cache")
+QUEUES = ("consumer", "runner")  # callers hand work over to these, and do not wait for it
 
 
 class Part(BaseModel):

@@ -127,8 +127,12 @@ class Catalog:
             self._require(document, "runtime", runtime.like, "like")
             if Document(self._paths["runtime"][runtime.like]).content.get("like"):
                 raise document.complaint(f"'{runtime.like}' is itself like another runtime", "like")
-            wordings = self.runtime(runtime.like).wordings | runtime.wordings
-            runtime = runtime.model_copy(update={"wordings": wordings})
+            model = self.runtime(runtime.like)
+            filled = {
+                "wordings": model.wordings | runtime.wordings,
+                "held_out": model.held_out | runtime.held_out,
+            }
+            runtime = runtime.model_copy(update=filled)
         if "request" not in runtime.wordings:
             raise document.complaint("a runtime needs wordings for 'request'", "wordings")
         return runtime

@@ -1,11 +1,21 @@
 """A fault type: what is physically wrong, said as the levers that it pulls."""
 
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from incident_env.catalog.fields import Entry, Kind, Label, Part, Range, member_of
+from incident_env.catalog.fields import (
+    Entry,
+    Folded,
+    Kind,
+    Label,
+    Misplaced,
+    Part,
+    Positive,
+    Range,
+    member_of,
+)
 from incident_env.catalog.vocabulary import SHARE_LEVERS, Lever, Spec
 
 
@@ -21,6 +31,12 @@ class Seat(IntEnum):
     QUERIES = Spec.QUERIES
     DISK = Spec.DISK
     OFFSET = Spec.OFFSET
+    MEMBERS = Spec.MEMBERS
+    SCHEMA = Spec.SCHEMA
+    PIN = Spec.PIN
+    CONTENTS = Spec.CONTENTS
+    HOSTS = Spec.HOSTS
+    STATE = Spec.SHED  # it keeps itself going, and only its form's plan ends it
 
 
 SeatName = Annotated[Seat, member_of(Seat, "seat")]
@@ -36,21 +52,92 @@ def _within_bounds(levers: dict[Lever, tuple[float, float]]) -> dict[Lever, tupl
 Levers = Annotated[dict[Annotated[Lever, member_of(Lever, "lever")], Range], AfterValidator(_within_bounds)]
 
 
+Kinds = Annotated[list[Kind], Field(min_length=1)]
+Role = Literal["self", "peer"]
+# What can be done to a service. `rescale` returns it to its usual number of pods.
+Deed = Annotated[
+    Literal["remedy", "restart", "rollback", "scale", "rescale", "shed", "restore", "wait"], Folded
+]
+
+
+class Given(Part):
+    """How a service has always been set up. It is harmless until a fault comes."""
+
+    retries: Annotated[int, Field(ge=0, le=10)] | None = None  # of each of its calls
+    patience: Positive | None = None  # its calls give up after this many times their usual time
+    pool: Positive | None = None  # connections of each pod to its database
+    spare_threads: Positive | None = None  # it has this many times the threads that it usually uses
+    autoscaled: bool = False  # down to one pod, so as to keep its CPU as busy as usual
+
+
+class Peer(Part):
+    """The other service that a fault involves."""
+
+    kinds: Kinds
+    side: Annotated[Literal["callee", "caller"], Folded] = "callee"  # a broker's consumers count as callees
+    levers: Levers = {}  # which the fault pulls there, through its calls
+    request_size: Range = (1.0, 1.0)  # of those calls, in multiples of the usual
+    given: Given | None = None
+
+
+class PlanStep(Part):
+    do: Deed  # `remedy` is the seat's own
+    to: Annotated[Role, Folded] = "self"
+
+
+class Temptation(Part):
+    do: Deed
+    to: Annotated[Role | Literal["gateway"], Folded] = "self"  # the one by which users reach the service
+
+
 class Form(Part):
     """How a mechanism acts on some kinds of service."""
 
-    kinds: Annotated[list[Kind], Field(min_length=1)]
+    kinds: Kinds
     seats: Annotated[list[SeatName], Field(min_length=1)]
-    levers: Annotated[Levers, Field(min_length=1)]
+    levers: Levers = {}
+    partial: Levers = {}  # milder sizes, for a task that asks for them
+    peer: Peer | None = None
+    given: Given | None = None
     ramp_s: Range = (0.0, 0.0)  # from its onset to its full size
     lead_s: Range = (30.0, 1500.0)  # from the release or config change that brings it to its onset
+    lasts_s: Range | None = None  # a trigger ends by itself, though what it has started may not
+    comes_and_goes: Annotated[Literal["never", "may", "always"], Folded] = "never"
+    pods: Annotated[Literal["all", "canary", "straggler"], Folded] = (
+        "all"  # or one on a newer or older release
+    )
+    begins_with: Annotated[Literal["scale"] | None, Folded] = None  # what somebody did at its onset
+    plan: Annotated[list[PlanStep], Field(min_length=1, max_length=20)] = [PlanStep(do="remedy")]
+    tempting: Temptation | None = None  # the obvious action, which makes it worse
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.levers and not (self.peer and self.peer.levers):
+            raise Misplaced("a form pulls at least one lever, its own or its peer's", "levers")
+        if self.peer and self.peer.levers and self.peer.side == "caller":
+            raise Misplaced("a fault can pull the levers only of a service that it calls", "peer", "levers")
+        if not self.peer and any(step.to == "peer" for step in self.plan):
+            raise Misplaced("this plan needs a peer", "plan")
+        if Seat.STATE in self.seats and any(step.do == "remedy" for step in self.plan):
+            raise Misplaced("the seat 'state' has no remedy of its own, so it needs a plan", "seats")
+        return self
+
+    @property
+    def burdens_peer(self) -> bool:
+        """Whether it is the peer that suffers."""
+        return bool(self.peer and (self.peer.levers or Lever.RESENDS in self.levers))
 
 
 class Mechanism(Entry):
     summary: Label  # what is wrong
     signature: Label  # what that looks like
-    canary: bool = False  # a generated task runs it on one extra pod only
     forms: Annotated[list[Form], Field(min_length=1)]
 
-    def form(self, kind: str) -> Form | None:
-        return next((form for form in self.forms if kind in form.kinds), None)
+    def form(self, kind: str, peer_kind: str | None = None) -> Form | None:
+        """The first that strikes this kind of service, with that kind of peer or with none."""
+        fitting = (
+            form
+            for form in self.forms
+            if kind in form.kinds and (peer_kind in form.peer.kinds if form.peer else not peer_kind)
+        )
+        return next(fitting, None)

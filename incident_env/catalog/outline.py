@@ -25,6 +25,13 @@ _USUAL = {
     "consumer": _Usual("generic", "handle message", 2.0),
     "database": _Usual("postgres", "query", 2.0),
     "cache": _Usual("redis", "GET key", 0.2),
+    "job": _Usual("generic", "run", 2.0),
+    "broker": _Usual("kafka", "produce events", 0.3),
+    "registry": _Usual("generic", "GET /schemas", 1.0),
+    "pipeline": _Usual("pipeline", "run workflow", 20.0),
+    "runner": _Usual("runner", "run job", 200.0),
+    "secret": _Usual("vault", "read", 1.0),
+    "action": _Usual("artifacts", "download", 2.0),
 }
 
 
@@ -43,11 +50,11 @@ class ServiceOutline(Service, Operation):
 
     def spelled_out(self, name: str) -> dict[str, Any]:
         """The fields of a `Service`."""
-        usual = _USUAL.get(self.kind, _USUAL["service"])
+        usual = _USUAL[self.kind]
         fields: dict[str, Any] = {"runtime": usual.runtime} | self.model_dump(exclude_unset=True)
         if not self.operations:
             # Some of a database's work is always writes, which a full disk or a deadlock would fail.
-            only: dict[str, Any] = {"cpu_ms": usual.cpu_ms, "writes": self.kind == "database"}
+            only: dict[str, Any] = {"cpu_ms": usual.cpu_ms, "writes": self.kind in ("database", "broker")}
             only |= {field: fields.pop(field) for field in Operation.model_fields if field in fields}
             fields["operations"] = {usual.operation.format(name=name): only}
         return fields

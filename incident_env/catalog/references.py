@@ -32,7 +32,7 @@ def _check_script(task: Task, topology: Topology, shelf: Shelf) -> None:
     for index, cause in enumerate(task.causes):
         where = ("causes", index)
         _require("fault type", cause.fault_type, task.family.fault_types, *where, "fault_type")
-        form = _form(topology, shelf.mechanism(cause.fault_type), cause.service, *where)
+        form = _form(topology, shelf.mechanism(cause.fault_type), cause.service, cause.peer, *where)
         if cause.seat not in form.seats:
             raise Misplaced(f"{cause.fault_type} has no seat '{cause.seat.name.lower()}'", *where)
         in_a_store = topology.services[cause.service].kind in STORES or Lever.CONNECTION_LEAK in form.levers
@@ -41,16 +41,19 @@ def _check_script(task: Task, topology: Topology, shelf: Shelf) -> None:
     for index, decoy in enumerate(task.decoys):
         _require("fault type", decoy.fault_type, shelf.files()["fault type"], "decoys", index)
         for service in decoy.among:
-            _form(topology, shelf.mechanism(decoy.fault_type), service, "decoys", index)
+            _form(topology, shelf.mechanism(decoy.fault_type), service, None, "decoys", index)
 
 
 def _check_recipe(task: Task, recipe: Recipe, shelf: Shelf) -> None:
     for index, name in enumerate(recipe.topologies):
         _require("topology", name, shelf.files()["topology"], "recipe", "topologies", index)
-    for index, name in enumerate(recipe.faults):
-        _require("fault type", name, task.family.fault_types, "recipe", "faults", index)
+    for name in recipe.faults:
+        _require("fault type", name, task.family.fault_types, "recipe", "faults", name)
+    for index, further in enumerate(recipe.further_causes):
+        for name in further.faults or ():
+            _require("fault type", name, task.family.fault_types, "recipe", "further_causes", index)
     for index, decoy in enumerate(recipe.decoys):
-        for name in decoy.faults:
+        for name in decoy.faults or ():
             _require("fault type", name, shelf.files()["fault type"], "recipe", "decoys", index)
     for name in recipe.held_out.topologies:
         _require("topology", name, recipe.topologies, "recipe", "held_out", "topologies")
@@ -58,12 +61,18 @@ def _check_recipe(task: Task, recipe: Recipe, shelf: Shelf) -> None:
         _require("fault type", name, recipe.faults, "recipe", "held_out", "faults", name)
 
 
-def _form(topology: Topology, mechanism: Mechanism, service: str, *where: str | int) -> Form:
-    _require("service", service, topology.services, *where)
-    kind = topology.services[service].kind
-    if form := mechanism.form(kind):
+def _form(
+    topology: Topology, mechanism: Mechanism, service: str, peer: str | None, *where: str | int
+) -> Form:
+    for name in filter(None, (service, peer)):
+        _require("service", name, topology.services, *where)
+    kind, peer_kind = topology.services[service].kind, topology.services[peer].kind if peer else None
+    if form := mechanism.form(kind, peer_kind):
         return form
-    raise Misplaced(f"{mechanism.name} cannot strike a {kind}", *where)
+    if peer or not any(kind in form.kinds for form in mechanism.forms):
+        with_peer = f" whose peer is a {peer_kind}" if peer else ""
+        raise Misplaced(f"{mechanism.name} cannot strike a {kind}{with_peer}", *where)
+    raise Misplaced(f"{mechanism.name} in a {kind} needs a peer", *where)
 
 
 def _require(what: str, name: str, known: Collection[str], *where: str | int) -> None:

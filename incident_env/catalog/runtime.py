@@ -37,6 +37,13 @@ Condition = Literal[
     "cpu_contention",
     "retransmits",
     "stuck_message",
+    "no_threads",
+    "rebalancing",
+    "unreadable",
+    "under_replicated",
+    "many_topics",
+    "call_fenced",
+    "call_heavy",
     "call_timeout",
     "call_refused",
     "call_handshake",
@@ -76,10 +83,12 @@ def _with_level(wording: str) -> str:
 
 
 Wording = Annotated[Label, _with_fields(MESSAGE_FIELDS), AfterValidator(_with_level)]
+Wordings = dict[Condition, Annotated[list[Wording], Field(min_length=1)]]
 
 
 class Runtime(Entry):
     line: Annotated[Label, _with_fields(LINE_FIELDS)]
     levels: dict[str, Annotated[str, Field(pattern=r"^\w{1,20}$")]] = {}  # its own names for them
     like: Name | None = None  # the runtime whose wordings fill its gaps
-    wordings: dict[Condition, Annotated[list[Wording], Field(min_length=1)]] = {}
+    wordings: Wordings = {}
+    held_out: Wordings = {}  # other words for the same conditions, which only a test split shows

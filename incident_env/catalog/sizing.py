@@ -3,7 +3,7 @@
 import math
 
 from incident_env.catalog.demand import Demand, stretch
-from incident_env.catalog.fields import LARGEST, STORES
+from incident_env.catalog.fields import LARGEST, QUEUES, STORES
 from incident_env.catalog.topology import (
     MAX_REPLICAS,
     MAX_THREADS,
@@ -92,6 +92,6 @@ def _timed_calls(
                 steps = min(LARGEST, needed_ms) // TIMEOUT_STEP_MS + 1
                 call = call.model_copy(update={"timeout_ms": max(steps * TIMEOUT_STEP_MS, shortest_ms)})
             calls[key].append(call)
-        awaited = calls[key] if topology.services[key[0]].kind != "consumer" else []
+        awaited = calls[key] if topology.services[key[0]].kind not in QUEUES else []
         longest_wait_ms[key] = max((call.timeout_ms * (1 + call.retries) for call in awaited), default=0.0)
     return calls

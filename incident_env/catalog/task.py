@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from incident_env.catalog.fields import Entry, Folded, Misplaced, Name, Part, Range, Share
+from incident_env.catalog.fields import Entry, Folded, Misplaced, Name, Part, Positive, Range, Share
 from incident_env.catalog.mechanism import Levers, SeatName
 
 MAX_STEPS = 500
@@ -31,6 +31,7 @@ class Cause(Part):
     fault_type: Name
     seat: SeatName
     levers: Levers = {}  # sizes in place of the mechanism's
+    peer: Name | None = None  # for a fault type that involves one
     canary: bool = False  # the faulty revision runs on one extra pod only
     confirm_by_query: bool = False
 
@@ -42,12 +43,28 @@ class Decoy(Part):
     among: Annotated[list[Name], Field(min_length=1)]
 
 
-class DrawnDecoy(Part):
-    """A harmless fault that an incident may have, on any service but the cause."""
+def _weighted(names: object) -> object:
+    return {name: 1 for name in names if isinstance(name, str)} if isinstance(names, list) else names
 
-    faults: Annotated[list[Name], Field(min_length=1)]
+
+# A list of fault types, or each with its weight.
+Weights = Annotated[dict[Name, Positive], BeforeValidator(_weighted), Field(min_length=1)]
+
+
+class DrawnDecoy(Part):
+    """A harmless fault that an incident may have, on a service that no cause involves."""
+
+    faults: Weights | None = None  # the recipe's own, if left out
     chance: Share = 1.0
-    dispensable_only: bool = False  # only on a service that every caller can do without
+    dispensable_only: bool = False  # it acts only on a service that users can do without
+
+
+class FurtherCause(Part):
+    """`starved`: where the first cause lets little traffic through. `blocked`: where it stops a rollback."""
+
+    where: Annotated[Literal["anywhere", "starved", "blocked"], Folded] = "anywhere"
+    faults: Weights | None = None  # the recipe's own, if left out
+    chance: Share = 1.0
 
 
 class HeldOut(Part):
@@ -55,9 +72,11 @@ class HeldOut(Part):
 
     topologies: list[Name] = []
     faults: dict[Name, SeatName] = {}  # one seat of each
+    wordings: Share = 0.0  # of incidents whose logs use their runtimes' held-out wordings
 
 
 _Size = Annotated[int, Field(ge=6, le=500)]
+Annex = Annotated[Literal["kafka", "cicd"], Folded]
 
 
 class Recipe(Part):
@@ -66,9 +85,15 @@ class Recipe(Part):
     topologies: list[Name] = []
     generated_share: Share = 0.0  # of incidents that take a generated topology instead
     generated_sizes: tuple[_Size, _Size] = (8, 15)
-    faults: Annotated[list[Name], Field(min_length=1)]
+    annex: Annex | None = None  # components that such a topology gets besides
+    faults: Weights
+    further_causes: Annotated[list[FurtherCause], Field(max_length=3)] = []
     false_alarms: Share = 0.0
+    partial: Share = 0.0  # of the causes that have a milder size, those that take it
+    intermittent: Share = 0.0  # likewise of those that may come and go
     decoys: Annotated[list[DrawnDecoy], Field(max_length=100)] = []
+    quirks: Annotated[float, Field(ge=0, le=3)] = 0.0  # alarming lines in a healthy log, on average
+    gaps: Share = 0.0  # of services that lack logs, traces or figures for their calls
     held_out: HeldOut = HeldOut()
 
     @model_validator(mode="after")

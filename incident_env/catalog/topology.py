@@ -39,7 +39,7 @@ Calls = Annotated[list[Call], BeforeValidator(_as_calls)]
 
 
 class Operation(Part):
-    rate: Amount = 0.0  # requests a second from users
+    rate: Amount = 0.0  # requests a second from users, or runs of a job
     cpu_ms: Positive = 2.0
     wait_ms: Amount = 0.0  # off the CPU, but for its calls
     writes: bool = False
@@ -74,6 +74,7 @@ class Service(Part):
     start_s: Annotated[float, Field(ge=0, le=600)] = 30.0
     variability: Annotated[float, Field(ge=0, le=10)] = 0.25  # of CPU time: its spread over its mean
     autoscaler: Autoscaler | None = None
+    deployed_by: Name | None = None  # the pipeline that ships its releases, and its rollbacks
     code: Label = "RequestHandler.handle"  # where its stack traces point
     operations: Annotated[dict[Label, Operation], Field(min_length=1)]
 
@@ -107,6 +108,10 @@ class Topology(Entry):
         for name, service in self.services.items():
             if name in RESERVED_NAMES:
                 raise Misplaced(f"'{name}' cannot name a service", "services", name)
+            if (by := service.deployed_by) and (
+                by not in self.services or self.services[by].kind != "pipeline"
+            ):
+                raise Misplaced(f"there is no pipeline named '{by}'", "services", name, "deployed_by")
             for label, operation in service.operations.items():
                 for index in range(len(operation.calls)):
                     self._check_call(
@@ -117,7 +122,8 @@ class Topology(Entry):
         except CycleError as error:
             cycle = " -> ".join(f"{name} ({label})" for name, label in error.args[1])
             raise Misplaced(f"calls form a cycle: {cycle}", "services", error.args[1][0][0]) from None
-        if not any(op.rate for service in self.services.values() for op in service.operations.values()):
+        served = [service for service in self.services.values() if service.kind != "job"]
+        if not any(op.rate for service in served for op in service.operations.values()):
             raise Misplaced("no operation has a rate, so no user ever calls this system", "services")
         return self
 

@@ -37,30 +37,25 @@ class Lever(IntEnum):
     BAD_PAYLOAD = 25  # share of its answers that report success and cannot be used
     STUCK = 26  # share of a consumer's time spent on a message that it cannot process
 
+    FLUSH = 27  # share of a cache's entries that are gone, and must be fetched again
+    MESH_THREADS = 28  # share of a pod's threads that talking to its siblings takes, at the usual replicas
+    IDLE_MEMBERS = 29  # share of a consumer's partitions whose owner has stopped reading them
+    REBALANCING = 30  # share of a consumer's time in which its partitions are being dealt out anew
+    FETCH_CUT = 31  # share of a consumer's throughput lost to polls that fetch too little
+    UNREADABLE = 32  # share of a consumer's messages that do not fit the schema that it knows
+    REPLICA_LAG = 33  # share of a broker's partitions with too few replicas in sync to take a write
+    TOPICS = 34  # topics that a broker keeps track of besides the usual ones
+    FENCED = 35  # share of its writes to brokers that are refused as coming from an outdated producer
+    RESENDS = 36  # extra copies of each message that it writes to a broker
 
-SHARE_LEVERS = frozenset(
-    {
-        *(
-            Lever.CPU_BURN,
-            Lever.IDLE_WORK,
-            Lever.MEMORY_HELD,
-            Lever.LOCK_ABORT,
-            Lever.EXCEPTION,
-            Lever.BAD_SETTING,
-        ),
-        *(
-            Lever.CRASH,
-            Lever.CACHE_LOSS,
-            Lever.RATE_CUT,
-            Lever.HANDSHAKE,
-            Lever.NETWORK_LOSS,
-            Lever.NODE_DOWN,
-        ),
-        *(Lever.TIMEOUT_CUT, Lever.DENIED, Lever.BAD_PAYLOAD, Lever.STUCK),
-    }
+
+_SIZE_LEVERS = (
+    *(Lever.CPU_WORK, Lever.LOCK_WAIT, Lever.CLOCK_OFFSET, Lever.NETWORK_DELAY, Lever.TRAFFIC),
+    *(Lever.DIRECT_LOAD, Lever.CALL_VOLUME, Lever.MESH_THREADS, Lever.TOPICS, Lever.RESENDS),
 )
 # The levers that fill a stock. A system is not recovered while a cause pulls one, however well it serves.
 STOCK_LEVERS = (Lever.MEMORY_LEAK, Lever.THREAD_LEAK, Lever.CONNECTION_LEAK, Lever.DISK_GROWTH)
+SHARE_LEVERS = frozenset(Lever) - {*_SIZE_LEVERS, *STOCK_LEVERS}
 
 
 class Spec(IntEnum):
@@ -79,7 +74,12 @@ class Spec(IntEnum):
     AUTOSCALE_CPU = 8  # the autoscaler's target share of the CPU limit; 0 is off
     AUTOSCALE_MIN = 9
     AUTOSCALE_MAX = 10
-    CREDENTIAL = 11  # these four count how often their remedy has been applied
+    CREDENTIAL = 11  # these and the rest count how often their remedy has been applied
     QUERIES = 12
     DISK = 13
     OFFSET = 14
+    MEMBERS = 15  # of a consumer group
+    SCHEMA = 16  # that a producer writes with
+    PIN = 17  # the commit that a third-party action resolves to
+    CONTENTS = 18  # of a cache
+    HOSTS = 19  # in a pool of runners

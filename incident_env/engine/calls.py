@@ -120,7 +120,7 @@ def _call(world: World, service: Service, call: Call) -> tuple[float, float, flo
     connected_s = attempts * mean_s
     square = connected_s**2 + attempts * max(square - mean_s * mean_s, 0.0)
     starved = service.starved if call.pooled else 0.0
-    sent = (1.0 - starved) * (1.0 - service.denied)
+    sent = (1.0 - starved) * (1.0 - service.denied) * (1.0 - service.fenced * call.produces)
     call.unsent = 1.0 - sent
     call.error = call.unsent + sent * all_failed * failure
     call.timeouts = sent * all_failed * timeouts
@@ -157,7 +157,7 @@ def _make_calls(world: World, service: Service, operation: Operation) -> None:
         call = world.calls[index]
         attempts, connected_s, variance = _call(world, service, call)
         useless = call.error + (1.0 - call.error) * garbled(world, world.operations[call.callee])
-        call.wanted = call.per_request * (1.0 + service.call_volume)
+        call.wanted = call.per_request * (1.0 + service.call_volume + service.resends * call.produces)
         if call.after_miss != NONE:
             lookup = world.calls[call.after_miss]
             cache = world.services[world.operations[lookup.callee].service]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.engine.calls import own_time, own_view
 from incident_env.engine.jit import inlined, kernel
-from incident_env.engine.state import Group, Service, World
+from incident_env.engine.state import NONE, Group, Service, World
 from incident_env.engine.stocks import success
 from incident_env.engine.tables import Grid, Short, Single
 
@@ -56,6 +56,8 @@ class CallFrame:
     error: Single
     timeouts: Single
     latency_s: Single
+    sent: Single  # attempts a second that reach the callee, retries included
+    request_size: Single  # in multiples of the usual; 0 unless the caller burdens its peer through it
 
 
 class Frames(NamedTuple):
@@ -82,7 +84,10 @@ def write_frame(world: World, frames: Frames) -> None:
         for call_index in range(operation.first_call, operation.end_call):
             call = world.calls[call_index]
             call_frame = frames.calls[row, call_index]
-            call_frame.rate = operation.admitted * call.tried
+            extra = 0.0 if call.burdened == NONE else world.services[call.burdened].direct_rate
+            call_frame.rate = operation.admitted * call.tried + extra
+            call_frame.sent = operation.admitted * call.fanout + extra
+            call_frame.request_size = 0.0 if call.burdened == NONE else call.request_size
             call_frame.error = call.error
             call_frame.timeouts = call.timeouts
             call_frame.latency_s = call.latency_s

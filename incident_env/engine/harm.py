@@ -7,6 +7,7 @@ from incident_env.engine.state import TICK_S, Service, World
 
 LATE_OBJECTIVE = 0.01  # the latency objective is on the 99th percentile
 LATENCY_SLACK_S = 0.1  # no user notices less
+PEAK_FADES = 0.85  # in each tick, so that a later and slightly milder one takes its place
 
 
 @entry_point
@@ -27,17 +28,23 @@ def lag_s(world: World, service: Service) -> float:
 def add_up_harm(world: World) -> None:
     """Users see the entry points, and notice when what they asked for lies too long in a queue."""
     clock = world.clock[0]
-    hurt = False
+    hurt, clock.severity = False, 0.0
     for operation in world.operations:
-        if operation.outside_rate > 0.0:
+        if operation.entry:
             error, mean_s, variance = own_view(world, operation)
             operation.late = cut_off(mean_s, variance, operation.latency_objective_s)[0]
-            clock.harm += operation.offered * (error + (1.0 - error) * operation.late) * TICK_S
+            harmed = error + (1.0 - error) * operation.late
+            clock.harm += operation.offered * harmed * TICK_S
+            clock.failures += operation.offered * error * TICK_S
+            clock.severity = max(clock.severity, harmed)
             hurt |= error > clock.error_objective or operation.late > LATE_OBJECTIVE
     for service in world.services:
         if service.queue_limit > 0.0 and lag_s(world, service) > service.lag_objective_s:
             clock.harm += service.offered * TICK_S
-            hurt = True
+            hurt, clock.severity = True, 1.0
     clock.hurt_ticks = clock.hurt_ticks + 1 if hurt else 0
+    clock.peak_severity *= PEAK_FADES
     if hurt:
         clock.last_hurt_tick = clock.tick
+        if clock.severity >= clock.peak_severity:
+            clock.peak_tick, clock.peak_severity = clock.tick, clock.severity

@@ -37,6 +37,6 @@ def flow_load_down(world: World) -> None:
             world.operations[call.callee].offered += operation.admitted * call.fanout
     for service in world.services:
         direct = world.groups[service.first_group].levers[Lever.DIRECT_LOAD] * service.usual_cores
-        if direct > 0.0:
-            service.offered += direct / service.cpu_s
-            service.cpu_demand += direct
+        service.direct_rate = direct / service.cpu_s if direct > 0.0 else 0.0
+        service.offered += service.direct_rate
+        service.cpu_demand += direct

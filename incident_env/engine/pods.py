@@ -30,10 +30,23 @@ def edit_spec(world: World, target: int, field: int, value: float) -> None:
             group.running[field] = value
             if field <= Spec.MEMORY_MB:
                 _replace(service, group)
+                _hang_up(world, target)
             elif field == Spec.QUERIES:
                 group.backlog = group.leaked_threads = 0.0
             elif field == Spec.DISK:  # it doubles
                 group.filled_disk = 0.5 * (group.filled_disk - service.base_disk)
+            elif field == Spec.CONTENTS:
+                group.coldness = 1.0
+
+
+@inlined
+def _hang_up(world: World, client: int) -> None:
+    """A store gets back the connections that a client's old pods held."""
+    for fault in world.faults:
+        if fault.service == client and fault.host != client and fault.lever == Lever.THREAD_LEAK:
+            store = world.services[fault.host]
+            for index in range(store.first_group, store.end_group):
+                world.groups[index].leaked_threads = 0.0
 
 
 @kernel
@@ -82,7 +95,7 @@ def _kill(service: Service, group: Group, exit: int) -> None:
 def _start_afresh(service: Service, group: Group) -> None:
     """All that lived in the process is gone. The disk stays, and so does a consumer's queue."""
     group.leaked_mb = group.leaked_threads = group.leaked_connections = 0.0
-    group.memory = group.uptime_s = 0.0
+    group.memory = group.uptime_s = group.unrouted = 0.0
     group.coldness = 1.0
     if service.queue_limit == 0.0:
         group.backlog = 0.0

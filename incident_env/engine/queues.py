@@ -15,6 +15,8 @@ PRESSURE_FROM = 0.75  # share of the memory limit above which reclaiming it stal
 LONGEST_PAUSE_S = 2.0  # that such stalls add to a request
 CLOCK_LEEWAY_S = 60.0  # that signed timestamps are allowed
 TOKEN_LIFE_S = 900.0
+TOPICS_PER_WORK = 1000.0  # that many more cost a broker the usual CPU of a request once again
+MOST_MESH_THREADS = 0.9  # the kernel refuses more, and the rest are left to serve
 NOTICEABLE = 0.002  # a smaller share of failures leaves no trace
 
 
@@ -30,7 +32,7 @@ def serve_load(world: World) -> None:
         if service.offered > 0.0:
             service.cpu_s = service.cpu_demand / service.offered
         service.served = service.starved = service.hit_rate = 0.0
-        service.call_volume = service.timeout_cut = service.denied = 0.0
+        service.call_volume = service.timeout_cut = service.denied = service.fenced = service.resends = 0.0
         for index in range(service.first_group, service.end_group):
             group = world.groups[index]
             if ready > 0:
@@ -38,7 +40,8 @@ def serve_load(world: World) -> None:
             else:
                 group.share = 1.0 if index == service.first_group else 0.0
             noise = 1.0 + clock.noise * WORK_NOISE * jitter(clock.key, WORK_STREAMS + index, clock.tick)
-            group.work = (1.0 + group.levers[Lever.CPU_WORK]) * noise
+            extra = group.levers[Lever.CPU_WORK] + group.levers[Lever.TOPICS] * (1.0 / TOPICS_PER_WORK)
+            group.work = (1.0 + extra) * noise
             group.failures = 0
             _refuse(service, group)
             _queue(service, group)
@@ -100,7 +103,9 @@ def _queue(service: Service, group: Group) -> None:
     held_s = own_s + stalled_s + service.held_s
     threads = pods * service.threads
     capacity = min(pods / own_s, threads * (1.0 - group.leaked_threads) / held_s)
-    capacity *= _survive(group, Failure.STUCK, group.levers[Lever.STUCK])
+    if group.pulled:
+        capacity *= _survive(group, Failure.STUCK, group.levers[Lever.STUCK]) * _left(group, Lever.FETCH_CUT)
+        capacity *= _survive(group, Failure.REBALANCING, group.levers[Lever.REBALANCING])
 
     arriving = service.offered * group.share * (1.0 - group.refused)
     group.overloaded = arriving > capacity and pods > 0
@@ -118,7 +123,8 @@ def _queue(service: Service, group: Group) -> None:
     group.stretch = 1.0 / (1.0 - min(utilisation, BUSIEST))
     idle = free_cpu * (1.0 - utilisation) * (1.0 - IDLE_CPU)
     group.cpu = 1.0 - idle * _left(group, Lever.IDLE_WORK)
-    in_flight = group.served * (held_s + own_s * (group.stretch - 1.0)) + group.backlog
+    waiting = 0.0 if service.queue_limit > 0.0 else group.backlog  # a message in a queue holds no thread
+    in_flight = group.served * (held_s + own_s * (group.stretch - 1.0)) + waiting
     full = group.failures & Failure.QUEUE_FULL.value
     group.threads = 1.0 if full else min(group.leaked_threads + in_flight / threads, 1.0)
 
@@ -126,7 +132,9 @@ def _queue(service: Service, group: Group) -> None:
 @inlined
 def _queue_messages(service: Service, group: Group, arriving: float, capacity: float) -> None:
     """A consumer's queue is a fluid: it holds all that has arrived and not been served, up to its limit."""
-    group.served = min(capacity, arriving + group.backlog / TICK_S)
+    unread = group.levers[Lever.IDLE_MEMBERS]  # all that waits is then in their partitions
+    group.served = min(capacity, arriving * (1.0 - unread) if unread else arriving + group.backlog / TICK_S)
+    group.overloaded |= group.backlog > capacity * TICK_S and capacity > 0.0
     waiting = max(group.backlog + (arriving - group.served) * TICK_S, 0.0)
     group.backlog = min(waiting, service.queue_limit)
     lost = (waiting - group.backlog) / (arriving * TICK_S) if waiting > group.backlog else 0.0
@@ -157,26 +165,46 @@ def _queue_requests(group: Group, arriving: float, capacity: float, room: float)
 @inlined
 def _fail(service: Service, group: Group) -> None:
     """Fail requests that have been started."""
-    skew_s = max(abs(group.levers[Lever.CLOCK_OFFSET]) - CLOCK_LEEWAY_S, 0.0)
-    passed = _survive(group, Failure.EXCEPTION, group.levers[Lever.EXCEPTION])
-    passed *= _survive(group, Failure.BAD_SETTING, group.levers[Lever.BAD_SETTING])
-    passed *= _survive(group, Failure.BAD_TIMESTAMP, skew_s * (1.0 / TOKEN_LIFE_S))
-    group.failed = 1.0 - passed
-    passed = _survive(group, Failure.DEADLOCK, group.levers[Lever.LOCK_ABORT])
-    passed *= _survive(group, Failure.DISK_FULL, 1.0 if service.base_disk + group.filled_disk >= 1.0 else 0.0)
-    group.failed_writes = 1.0 - passed
-    _survive(group, Failure.BAD_PAYLOAD, group.levers[Lever.BAD_PAYLOAD])
-    _survive(group, Failure.CPU_TAKEN, group.levers[Lever.CPU_BURN])
-    _survive(group, Failure.PACKETS_LOST, group.levers[Lever.NETWORK_LOSS])
+    passed = written = 1.0
+    if group.pulled:
+        skew_s = max(abs(group.levers[Lever.CLOCK_OFFSET]) - CLOCK_LEEWAY_S, 0.0)
+        passed *= _survive(group, Failure.EXCEPTION, group.levers[Lever.EXCEPTION])
+        passed *= _survive(group, Failure.BAD_SETTING, group.levers[Lever.BAD_SETTING])
+        passed *= _survive(group, Failure.BAD_TIMESTAMP, skew_s * (1.0 / TOKEN_LIFE_S))
+        passed *= _survive(group, Failure.UNREADABLE, group.levers[Lever.UNREADABLE])
+        passed *= _survive(group, Failure.NO_THREADS, _mesh(service, group))
+        written *= _survive(group, Failure.DEADLOCK, group.levers[Lever.LOCK_ABORT])
+        written *= _survive(group, Failure.UNDER_REPLICATED, group.levers[Lever.REPLICA_LAG])
+        _survive(group, Failure.BAD_PAYLOAD, group.levers[Lever.BAD_PAYLOAD])
+        _survive(group, Failure.CPU_TAKEN, group.levers[Lever.CPU_BURN])
+        _survive(group, Failure.PACKETS_LOST, group.levers[Lever.NETWORK_LOSS])
+    written *= _survive(
+        group, Failure.DISK_FULL, 1.0 if service.base_disk + group.filled_disk >= 1.0 else 0.0
+    )
+    group.failed, group.failed_writes = 1.0 - passed, 1.0 - written
+
+
+@inlined
+def _mesh(service: Service, group: Group) -> float:
+    """A pod keeps threads for each sibling. What it cannot reach stays out of reach until it is replaced."""
+    if group.levers[Lever.MESH_THREADS] > 0.0:
+        wanted = group.levers[Lever.MESH_THREADS] * service.spec[Spec.REPLICAS] / service.usual_replicas
+        if wanted > 1.0:
+            group.leaked_threads = MOST_MESH_THREADS
+            group.unrouted = max(group.unrouted, 1.0 - 1.0 / wanted)
+    return group.unrouted
 
 
 @inlined
 def _equip_calls(service: Service, group: Group) -> None:
     """Add the group's part to what shapes the service's calls."""
     service.starved += group.share * _starve(service, group)
-    service.call_volume += group.share * group.levers[Lever.CALL_VOLUME]
-    service.timeout_cut += group.share * (1.0 - _left(group, Lever.TIMEOUT_CUT))
-    service.denied += group.share * (1.0 - _survive(group, Failure.DENIED, group.levers[Lever.DENIED]))
+    if group.pulled:
+        service.call_volume += group.share * group.levers[Lever.CALL_VOLUME]
+        service.resends += group.share * group.levers[Lever.RESENDS]
+        service.timeout_cut += group.share * (1.0 - _left(group, Lever.TIMEOUT_CUT))
+        service.denied += group.share * (1.0 - _survive(group, Failure.DENIED, group.levers[Lever.DENIED]))
+        service.fenced += group.share * (1.0 - _survive(group, Failure.FENCED, group.levers[Lever.FENCED]))
 
 
 @inlined

@@ -36,6 +36,11 @@ class Failure(IntEnum):
     BAD_PAYLOAD = 8192  # its callers notice this one; it does not
     CPU_TAKEN = 16384  # these two fail nothing by themselves
     PACKETS_LOST = 32768
+    NO_THREADS = 1 << 16
+    REBALANCING = 1 << 17
+    UNREADABLE = 1 << 18
+    UNDER_REPLICATED = 1 << 19
+    FENCED = 1 << 20
 
 
 class Exit(IntEnum):
@@ -58,6 +63,10 @@ class Clock:
     hurt_ticks: int  # how many ticks in a row some objective has been missed
     last_hurt_tick: int
     harm: float  # user requests that have failed or come too late
+    failures: float  # those that have failed
+    severity: float  # the share that is harmed in this tick, where it is largest
+    peak_tick: int  # the worst of the latest ticks
+    peak_severity: float
 
 
 @dataclass(slots=True)
@@ -78,10 +87,13 @@ class Service:
     variability: float  # of a request's CPU time: its spread over its mean
     usual_pod_rate: float
     usual_cores: float
+    usual_replicas: float
+    deployed_by: int  # the operation of the pipeline that ships its releases, or NONE
     # Summed over its operations in each tick.
     offered: float
     cpu_demand: float  # cores
     writes: float
+    direct_rate: float  # of what is offered, the part that comes by no call
     finished: float  # requests whose calls have all been made, or tried
     finished_ok: float
     finished_s: float  # time off the CPU
@@ -94,9 +106,11 @@ class Service:
     served: float
     admit: float  # requests started, over those offered
     starved: float  # share of calls that get no pooled connection
-    call_volume: float  # these three are its pods' levers, weighted by their traffic
+    call_volume: float  # these five are its pods' levers, weighted by their traffic
     timeout_cut: float
     denied: float
+    fenced: float
+    resends: float
     hit_rate: float
     refill: float  # share of a cache's misses that are fetched and so refill it
 
@@ -110,6 +124,7 @@ class Group:
     running: Specs  # what its pods were started with
     generation: int  # how often they have been replaced
     levers: Levers
+    pulled: bool  # whether any of those is
     # Stocks.
     leaked_mb: float
     leaked_threads: float  # share
@@ -117,6 +132,7 @@ class Group:
     filled_disk: float  # share, on top of the base
     backlog: float  # requests
     coldness: float  # share of a cache that is still empty
+    unrouted: float  # share of requests whose way was never learnt, for want of threads
     # Life cycle.
     starting: int  # pods that are not ready
     starting_s: float  # until they are
@@ -152,7 +168,8 @@ class Operation:
     service: int
     first_call: int
     end_call: int
-    outside_rate: float  # above 0 for an entry point
+    outside_rate: float  # from users, or from a job's own schedule
+    entry: bool  # users call it
     cpu_s: float
     wait_s: float  # on its own disk or on something outside the system
     writes: bool
@@ -177,9 +194,12 @@ class Call:
     retries: int
     soft: bool  # the caller goes on without it
     pooled: bool
+    produces: bool  # it writes to a broker
     after_miss: int  # the call to a cache that must miss for this one to be made
     usual_s: float
     # This tick, as the caller sees it.
+    burdened: int  # the service that a fault of the caller reaches through it, or NONE
+    request_size: float  # in that case, in multiples of the usual
     limit_s: float  # the timeout in force
     wanted: float  # calls for each request that gets this far
     unsent: float  # share that fails for want of a connection or a credential
@@ -192,16 +212,22 @@ class Call:
 
 @dataclass(slots=True)
 class Fault:
-    """Pulls levers of a service for as long as its seat is in use."""
+    """Pulls one lever for as long as its seat is in use. A mechanism with several levers has a row for each."""
 
-    service: int
+    service: int  # that has the seat
     group: int  # or NONE for all
     seat: int  # a Spec field
     seat_value: float
+    old_code_only: bool  # pods of a recent release are immune
+    host: int  # the service whose lever it is: that same one, or a peer that it burdens
+    call: int  # by which it reaches such a peer, or NONE
+    request_size: float
+    lever: int
+    size: float
     start_s: float
     end_s: float
     ramp_s: float
-    sizes: Levers
+    period_s: float  # above 0 if it comes and goes
 
 
 class World(NamedTuple):

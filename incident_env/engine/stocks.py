@@ -39,7 +39,7 @@ def move_stocks(world: World) -> None:
             service.base_memory_mb * (1.0 + THREAD_MEMORY * group.threads) + group.leaked_mb
         ) / limit_mb
         group.memory = group.heap + max(1.0 - group.heap, 0.0) * group.levers[Lever.MEMORY_HELD]
-        group.coldness *= 1.0 - REFILL * service.refill
+        group.coldness = max(group.coldness * (1.0 - REFILL * service.refill), group.levers[Lever.FLUSH])
         if service.queue_limit > 0.0:  # a message that fails is delivered again
             failed = group.served * (1.0 - success(service, group)) * TICK_S
             group.backlog = min(group.backlog + failed, service.queue_limit)

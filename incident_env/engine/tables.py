@@ -59,6 +59,11 @@ def table(row: Callable[..., _Row], length: int) -> Table[_Row]:
     return cast("Table[_Row]", _over(length, dtype, bytearray(length * dtype.itemsize)))
 
 
+def table_of(row: Callable[..., _Row], rows: list[Any]) -> Table[_Row]:
+    """From a tuple of fields for each row."""
+    return cast("Table[_Row]", np.array(rows, _dtype_of(row)))
+
+
 def grid(row: Callable[..., _Row], ticks: int, length: int) -> Grid[_Row]:
     dtype = _dtype_of(row)
     return cast("Grid[_Row]", _over((ticks, length), dtype, bytearray(ticks * length * dtype.itemsize)))

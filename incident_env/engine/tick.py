@@ -55,14 +55,16 @@ def settle(world: World, frames: Frames) -> None:
         tick(world)
     write_frame(world, frames)
     clock.noise, clock.harm, clock.hurt_ticks = noise, 0.0, 0
+    clock.peak_severity = 0.0
     for service in world.services:
         service.usual_pod_rate = service.offered / max(service.spec[Spec.REPLICAS], 1.0)
-        service.usual_cores = service.spec[Spec.REPLICAS] * service.spec[Spec.CPU_CORES]
+        service.usual_replicas = service.spec[Spec.REPLICAS]
+        service.usual_cores = service.usual_replicas * service.spec[Spec.CPU_CORES]
     for call in world.calls:
         call.usual_s = call.latency_s
     for operation in world.operations:
         _, mean_s, variance = own_view(world, operation)
         operation.usual_s = mean_s
-        if operation.outside_rate > 0.0:
+        if operation.entry:
             usual_s = quantile_s(mean_s, math.sqrt(variance), 1.0 - LATE_OBJECTIVE)
             operation.latency_objective_s = slow_above_s(usual_s, clock.latency_factor)

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from incident_env.catalog.fields import QUEUES
+
 MAX_ACTION_CHARS = 16_384
 MAX_FIELD_CHARS = 1024
 
@@ -21,6 +23,7 @@ class ActionType(NamedTuple):
     role: Literal["look", "remedy", "pause", "declaration"]
     summary: str
     kinds: tuple[str, ...] = ()  # of service that it applies to, if not to any
+    surveys: bool = False  # whether its target may be ALL
 
 
 ACTION_TYPES = {
@@ -31,7 +34,24 @@ ACTION_TYPES = {
         "look", "a few requests through a service, span by span, failed and slow ones first"
     ),
     "list_changes": ActionType(
-        "look", f"the last day's releases and config changes of a service, or of '{ALL}'"
+        "look", f"the last day's releases and config changes of a service, or of '{ALL}'", surveys=True
+    ),
+    "list_clients": ActionType("look", "who uses a service and how, beside the usual values"),
+    "check_lag": ActionType(
+        "look",
+        f"how far behind a queue is, or those of a broker, or '{ALL}'",
+        (*QUEUES, "broker"),
+        surveys=True,
+    ),
+    "inspect_partitions": ActionType("look", "a broker's topics, partitions and replicas", ("broker",)),
+    "describe_group": ActionType("look", "a consumer group's state and members", ("consumer",)),
+    "read_dead_letters": ActionType("look", "the messages that a consumer has given up on", ("consumer",)),
+    "list_schemas": ActionType("look", "a registry's schemas, and who wrote them when", ("registry",)),
+    "list_runs": ActionType(
+        "look", "a pipeline's latest runs, and the step at which each ended", ("pipeline",)
+    ),
+    "read_audit_log": ActionType(
+        "look", f"the last day's events of a part of the CI/CD system, or of '{ALL}'", surveys=True
     ),
     "run_db_query": ActionType(
         "look", "sessions, locks and statements inside a database or a cache", ("database", "cache")
@@ -49,6 +69,12 @@ ACTION_TYPES = {
     "skip_offset": ActionType(
         "remedy", "move a consumer past the message at the head of its queue", ("consumer",)
     ),
+    "evict_member": ActionType("remedy", "remove a consumer group's idle members", ("consumer",)),
+    "revert_schema": ActionType("remedy", "make a producer write with its previous schema"),
+    "rollback_workflow": ActionType("remedy", "return a pipeline to its previous workflow", ("pipeline",)),
+    "pin_action": ActionType("remedy", "pin a third-party action to its last reviewed commit", ("action",)),
+    "isolate_runner": ActionType("remedy", "take a pool's newest hosts out of service", ("runner",)),
+    "clear_cache": ActionType("remedy", "empty a cache", ("cache",)),
     "wait": ActionType("pause", "let time pass; it takes no target"),
     "declare_rca": ActionType("declaration", "name the root cause and end the episode"),
 }

@@ -6,7 +6,7 @@ from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import array, table
 from incident_env.episode.records import Cause, Result
-from incident_env.incidents.placement import Incident
+from incident_env.incidents.answer import Incident
 from incident_env.rules.ledger import Dossier, Event, Ledger, Progress, Sheet
 from incident_env.rules.moves import LONGEST_TICKS, Move
 from incident_env.rules.score import grade_episode
@@ -60,7 +60,7 @@ class Grader:
             rca_correct=figures["found"] == 1.0,
             causes=[
                 Cause(service=services[service], fault_type=fault_types[fault_type])
-                for _, service, fault_type, _ in array(self._truth).tolist()
+                for _, service, fault_type, *_ in array(self._truth).tolist()
                 if service != NONE
             ],
         )

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.tables import array
-from incident_env.episode import views
+from incident_env.episode import listings, views
 from incident_env.episode.views import Data
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
 from incident_env.rules.moves import NEXT, REMEDY_TICKS, Look, Move, Verb
+from incident_env.telemetry import delivery, streams
 from incident_env.telemetry.changes import changes
+from incident_env.telemetry.clients import clients
 from incident_env.telemetry.health import health, release
 from incident_env.telemetry.logs import log_lines
 from incident_env.telemetry.metrics import dashboard
+from incident_env.telemetry.sight import lacks
 from incident_env.telemetry.stores import activity
 from incident_env.telemetry.traces import traces
 
@@ -36,7 +39,8 @@ def _change(field: Spec, value: float = NEXT) -> Move:
 
 
 def _logs(scene: Scene, component: Component) -> Data:
-    return {"service": component.name, "lines": log_lines(scene, component)}
+    data = {"service": component.name, "lines": log_lines(scene, component)}
+    return data | {"uncollected": True} if lacks(scene, component, "logs") else data
 
 
 def _done(scene: Scene, component: Component) -> Data:
@@ -51,7 +55,9 @@ def _replacement(scene: Scene, component: Component) -> Data:
 
 
 def _rollback(scene: Scene, component: Component) -> Data:
-    return _replacement(scene, component) | {"version": release(scene, component)["version"]}
+    data, latest = _replacement(scene, component), release(scene, component)
+    blocked = latest["previous"] and not data["pods_replaced"] and component.spec.deployed_by
+    return data | {"version": latest["version"]} | ({"blocked_by": blocked} if blocked else {})
 
 
 def _spec(scene: Scene, component: Component, field: Spec) -> float:
@@ -74,6 +80,14 @@ MEANINGS = {
     "read_logs": Meaning(_look(Look.LOGS), _logs, views.logs_text),
     "read_traces": Meaning(_look(Look.TRACES), traces, views.traces_text),
     "list_changes": Meaning(_look(Look.CHANGES), changes, views.changes_text),
+    "list_clients": Meaning(_look(Look.CLIENTS), clients, views.clients_text),
+    "check_lag": Meaning(_look(Look.LAG), streams.lag, listings.lag_text),
+    "inspect_partitions": Meaning(_look(Look.PARTITIONS), streams.partitions, listings.partitions_text),
+    "describe_group": Meaning(_look(Look.GROUP), streams.group, listings.group_text),
+    "read_dead_letters": Meaning(_look(Look.DEAD_LETTERS), streams.dead_letters, listings.dead_letters_text),
+    "list_schemas": Meaning(_look(Look.SCHEMAS), streams.schemas, listings.schemas_text),
+    "list_runs": Meaning(_look(Look.RUNS), delivery.runs, listings.runs_text),
+    "read_audit_log": Meaning(_look(Look.AUDIT), delivery.audit_log, listings.audit_text),
     "run_db_query": Meaning(_look(Look.QUERY), activity, views.query_text),
     "restart_service": Meaning(_change(Spec.PROCESS), _replacement, views.restart_text),
     "rollback_deployment": Meaning(_change(Spec.REVISION), _rollback, views.rollback_text),
@@ -90,4 +104,23 @@ MEANINGS = {
     ),
     "expand_disk": Meaning(_change(Spec.DISK), _done, "Doubled the disk of {service}.".format_map),
     "skip_offset": Meaning(_change(Spec.OFFSET), _done, "Moved {service} past one message.".format_map),
+    "evict_member": Meaning(
+        _change(Spec.MEMBERS), _done, "Removed any idle members of {service}.".format_map
+    ),
+    "revert_schema": Meaning(
+        _change(Spec.SCHEMA), _done, "{service} writes with its previous schema.".format_map
+    ),
+    "rollback_workflow": Meaning(_change(Spec.REVISION), _rollback, views.rollback_text),
+    "pin_action": Meaning(
+        _change(Spec.PIN), _done, "Pinned {service} to its last reviewed commit.".format_map
+    ),
+    "isolate_runner": Meaning(
+        _change(Spec.HOSTS), _done, "Replaced the newest hosts of {service}.".format_map
+    ),
+    "clear_cache": Meaning(_change(Spec.CONTENTS), _done, "Emptied {service}.".format_map),
+}
+SURVEYS: dict[str, Callable[[Scene], Data]] = {
+    "list_changes": changes,
+    "check_lag": streams.lag,
+    "read_audit_log": delivery.audit_log,
 }

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from incident_env.episode.actions import ACTION_TYPES, ALL, Action
-from incident_env.episode.meanings import MEANINGS
-from incident_env.episode.views import Data, changes_text, wait_text
+from incident_env.episode.meanings import MEANINGS, SURVEYS
+from incident_env.episode.views import Data, wait_text
 from incident_env.errors import unknown_name
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
 from incident_env.rules.moves import LONGEST_TICKS, MAX_REPLICAS, Move, Verb, make
 from incident_env.rules.table import WAIT_S
-from incident_env.telemetry.changes import changes
 
 _WAIT = Move(Verb.WAIT.value)
 
@@ -48,7 +47,7 @@ class Sandbox:
         meaning, kinds = MEANINGS[action.action_type], ACTION_TYPES[action.action_type].kinds
         if not action.target:
             raise BadAction(f"{action.action_type} needs a target: the name of a service")
-        if action[:2] == ("list_changes", ALL):
+        if action.target == ALL and ACTION_TYPES[action.action_type].surveys:
             return meaning.move
         component = self.component(action.target)
         if kinds and component.spec.kind not in kinds:
@@ -64,11 +63,11 @@ class Sandbox:
         if action.action_type == "wait":
             data: Data = {"waited_s": WAIT_S}
             return View(wait_text(data), data)
-        if action[:2] == ("list_changes", ALL):
-            data = changes(self.scene)
-            return View(changes_text(data), data)
         meaning = MEANINGS[action.action_type]
-        data = meaning.read(self.scene, self.component(action.target))
+        if action.target == ALL:
+            data = SURVEYS[action.action_type](self.scene)
+        else:
+            data = meaning.read(self.scene, self.component(action.target))
         return View(meaning.write(data), data)
 
     def component(self, name: str) -> Component:

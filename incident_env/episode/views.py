@@ -1,6 +1,6 @@
 """Observations as text. Each is written from its data alone, so the two say the same."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
@@ -36,18 +36,41 @@ def alert_text(data: Data) -> str:
 
 
 def metrics_text(data: Data) -> str:
-    figures = _beside_usual(data, "{}: %s (%s)", "\n  ")
-    lines = [f"Metrics of {data['service']}, with usual values in brackets:\n  {figures}"]
+    title = f"Metrics of {data['service']} ({data['kind']}), with usual values in brackets:"
+    return _with_peak(_dashboard, title, data)
+
+
+def clients_text(data: Data) -> str:
+    return _with_peak(_clients, f"Clients of {data['service']}, with usual values in brackets:", data)
+
+
+def _with_peak(write: Callable[[Data], str], title: str, data: Data) -> str:
+    text = f"{title}\n{write(data)}"
+    if peak := data.get("peak"):
+        return f"{text}\nAt the worst of the last minutes, {age(peak['age_s'])} ago:\n{write(peak)}"
+    return text
+
+
+def _dashboard(data: Data) -> str:
+    lines = ["  " + beside_usual(data, "{}: %s (%s)", "\n  ")]
     for row in data.get("versions", ()):
-        lines.append(f"Version {row['version']}: {_pairs(row, 'version')}")
+        lines.append(f"Version {row['version']}: {pairs(row, 'version')}")
     for call in data["calls"]:
-        lines.append(f"Its calls to {call['service']}: {_beside_usual(call)}")
+        lines.append(f"Its calls to {call['service']}: {beside_usual(call)}")
+    if "calls_unmeasured" in data:
+        lines.append("It reports no figures for its calls.")
     return "\n".join(lines)
+
+
+def _clients(data: Data) -> str:
+    lines = [f"  {row['service']}: {beside_usual(row)}" for row in data["clients"]]
+    return "\n".join([*lines, f"  From no known service: {beside_usual(data)}"])
 
 
 def health_text(data: Data) -> str:
     lines = [
         f"Health of {data['service']}: {data['status']}, {data['ready']} of {data['replicas']} pods ready"
+        f" (usually {data['usual_replicas']})"
     ]
     for pod in data["pods"]:
         last_exit = f", last exit {pod['last_exit']}" if pod["last_exit"] else ""
@@ -56,11 +79,13 @@ def health_text(data: Data) -> str:
         )
     release = data["release"]
     previous = f"the previous was {release['previous']}" if release["previous"] else "no earlier one is kept"
-    lines.append(f"Release {release['version']} was deployed {_age(release['age_s'])} ago; {previous}.")
+    lines.append(f"Release {release['version']} was deployed {age(release['age_s'])} ago; {previous}.")
     return "\n".join(lines)
 
 
 def logs_text(data: Data) -> str:
+    if "uncollected" in data:
+        return f"The logs of {data['service']} are not collected."
     return "\n".join(
         [f"Logs of {data['service']}:", *(data["lines"] or ["(no pod is running, and none has left a log)"])]
     )
@@ -85,8 +110,8 @@ def traces_text(data: Data) -> str:
 
 
 def changes_text(data: Data) -> str:
-    lines = [f"  {row['service']}: {row['kind']}, {_age(row['age_s'])} ago" for row in data["changes"]]
-    return "\n".join([f"Changes to {data['service']} in the last day, latest first:", *(lines or ["  none"])])
+    lines = [f"  {row['service']}: {row['kind']}, {age(row['age_s'])} ago" for row in data["changes"]]
+    return "\n".join([f"The last day's changes of {data['service']}, latest first:", *(lines or ["  none"])])
 
 
 def query_text(data: Data) -> str:
@@ -94,10 +119,10 @@ def query_text(data: Data) -> str:
         return f"Query on {data['service']}: connection refused."
     lines = [f"Query on {data['service']}:"]
     lines += [f"  {name}: {value}" for name, value in data.items() if type(value) in (int, float)]
-    lines += [f"Client {client['service']}: {_pairs(client, 'service')}" for client in data["clients"]]
+    lines += [f"Client {client['service']}: {pairs(client, 'service')}" for client in data["clients"]]
     if "statements" in data:
         lines.append("Statements by total time, with usual values in brackets:")
-        lines += [f"  {row['statement']}: {_beside_usual(row)}" for row in data["statements"]]
+        lines += [f"  {row['statement']}: {beside_usual(row)}" for row in data["statements"]]
     return "\n".join(lines)
 
 
@@ -106,6 +131,8 @@ def restart_text(data: Data) -> str:
 
 
 def rollback_text(data: Data) -> str:
+    if "blocked_by" in data:
+        return f"{data['blocked_by']} failed to ship the rollback, so {data['service']} stays on {data['version']}."
     if not data["pods_replaced"]:
         return f"{data['service']} has no earlier release to return to, and stays on {data['version']}."
     return f"Rolled {data['service']} back to {data['version']}: {_pods(data['pods_replaced'])} replaced."
@@ -129,11 +156,11 @@ def declaration_text(data: Data) -> str:
     return f"Declared: {', '.join(data['declared'])}. The episode is over."
 
 
-def _pairs(row: Mapping[str, object], but: str) -> str:
+def pairs(row: Mapping[str, object], but: str) -> str:
     return ", ".join([f"{name} {value}" for name, value in row.items() if name != but])
 
 
-def _beside_usual(row: Data, each: str = "{} %s (%s)", between: str = ", ") -> str:
+def beside_usual(row: Data, each: str = "{} %s (%s)", between: str = ", ") -> str:
     usual = row["usual"]
     figures = chain(*zip(map(row.get, usual), usual.values(), strict=True))
     return _form(each, between, *usual) % tuple(map(_spelled, figures))
@@ -148,7 +175,7 @@ def _pods(count: int) -> str:
     return "1 pod" if count == 1 else f"{count} pods"
 
 
-def _age(seconds: int) -> str:
+def age(seconds: int) -> str:
     for unit, length_s in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * length_s:
             return f"{seconds // length_s} {unit}"

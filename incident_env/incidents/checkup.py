@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incident_env.catalog.demand import Demand, stretch
+from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.loader import Catalog
 from incident_env.catalog.topology import Topology
 from incident_env.engine.jit import announce_first_compile
@@ -99,7 +100,7 @@ def _saturations(hour: Hour) -> Iterator[Ailment]:
     for field, what in (("cpu", "CPU"), ("threads", "threads"), ("pool", "pooled connections")):
         used = hour.of_services(field)
         full = (used >= 0.999).mean(axis=0)
-        components = [each for each in hour.scene.system.components.values() if each.spec.kind != "consumer"]
+        components = [each for each in hour.scene.system.components.values() if each.spec.kind not in QUEUES]
         found = [each for each in components if full[each.index]]
         for each in found:
             complaint = (

@@ -1,9 +1,10 @@
 """Random choices that are the same on every machine and under every release of NumPy."""
 
 import hashlib
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import chain, count
+from itertools import accumulate, chain, count
 from typing import TypeVar
 
 import numpy as np
@@ -40,3 +41,13 @@ class Draws:
 
     def choice(self, items: Sequence[_Item]) -> _Item:
         return items[int(self.share() * len(items))]
+
+
+class Lottery:
+    """Names, each as likely as its weight."""
+
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        self._names, self._bounds = list(weights), list(accumulate(weights.values()))
+
+    def draw(self, draws: Draws) -> str:
+        return self._names[bisect(self._bounds, draws.share() * self._bounds[-1], hi=len(self._names) - 1)]

@@ -36,6 +36,11 @@ _HABITS = {
     "consumer": ("{}-worker", "{}-consumer", "{}-processor"),
     "database": ("{}-db", "{}-{runtime}", "{runtime}-{}", "{}-store"),
     "cache": ("{}-cache", "{}-{runtime}", "{runtime}-{}"),
+    "broker": ("kafka-{}", "{}-kafka", "{}-broker"),
+    "pipeline": ("{}-pipeline", "{}-ci", "ci-{}"),
+    "runner": ("{}-runners", "runners-{}", "{}-agents"),
+    "secret": ("{}-token", "{}-key", "{}-credentials"),
+    "action": ("{}-action", "action-{}", "setup-{}"),
 }
 _CODE = {
     "cpp": "{Subject}Handler::{verb}",
@@ -72,7 +77,7 @@ class Naming:
         return name
 
     def service(self, kind: str, subject: str, runtime: str) -> str:
-        return self._habits[kind].format(subject, runtime=runtime)
+        return self._habits["service" if kind == "job" else kind].format(subject, runtime=runtime)
 
     def code(self, subject: str, runtime: str) -> str:
         """Where its stack traces point."""

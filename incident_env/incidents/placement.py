@@ -5,51 +5,103 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from incident_env.catalog.mechanism import Form, Seat
-from incident_env.catalog.vocabulary import Lever
+from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.jit import direct
+from incident_env.engine.pods import edit_spec
 from incident_env.engine.state import NONE, TICK_S, Fault
-from incident_env.engine.tables import Table, array, fill, join, table
+from incident_env.engine.tables import array, join, table, table_of
 from incident_env.incidents.draws import Draws
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.staging import Latitude, stage
-from incident_env.incidents.system import System
-from incident_env.rules.truth import Truth
+from incident_env.incidents.givens import set_up
+from incident_env.incidents.scene import FULL_SIGHT, Scene, Sight
+from incident_env.incidents.staging import Latitude, Pods, Spot, stage
+from incident_env.incidents.system import Component, System
 
 PAGE_AFTER_S = (60.0, 150.0)  # of hurt before the on-call agent arrives
+PERIOD_S = (150.0, 200.0)  # of a fault that comes and goes: its lull is shorter than a wait
 
 _stage = direct(stage)
 
 
-class Incident(NamedTuple):
-    scene: Scene
-    truth: Truth
-    topology: str
-    unseen: bool = False  # whether it has anything that the train split never shows
+class Shape:
+    """A form of a mechanism, at its full or its partial size, steady or not, as rows for staging."""
+
+    def __init__(self, fault_type: str, form: Form, *, partial: bool = False, flaps: bool = False) -> None:
+        self.fault_type, self.form = fault_type, form
+        self.flaps = flaps or form.comes_and_goes == "always"
+        self.pods = Pods[form.pods.upper()]
+        milder = form.partial if partial else {}
+        pulls = [(lever, False, sizes) for lever, sizes in form.levers.items()]
+        pulls += [(lever, True, sizes) for lever, sizes in form.peer.levers.items()] if form.peer else []
+        alike = (
+            *(form.peer.request_size if form.peer else (1.0, 1.0)),
+            *form.ramp_s,
+            *form.lead_s,
+            *(form.lasts_s or (math.inf, math.inf)),
+            *(PERIOD_S if self.flaps else (0.0, 0.0)),
+        )
+        rows = [(lever, on_peer, *milder.get(lever, sizes), *alike) for lever, on_peer, sizes in pulls]
+        self.latitudes = table_of(Latitude, rows)
 
 
 class Placement(NamedTuple):
-    """One row of each."""
+    shape: Shape
+    service: Component
+    seat: Seat
+    peer: Component | None = None
+    call: int = NONE  # by which it reaches that peer
 
-    fault: Table[Fault]
-    latitude: Table[Latitude]
-
-
-def place(form: Form, service: int, seat: Seat | None = None, group: int = NONE) -> Placement:
-    """With no seat it is a decoy."""
-    fault, latitude = table(Fault, 1), table(Latitude, 1)
-    smallest, largest = zip(*(form.levers.get(lever, (0.0, 0.0)) for lever in Lever), strict=True)
-    fill(fault, 0, service=service, group=group, seat=seat or Seat.PROCESS, end_s=math.inf)
-    array(latitude)[0] = seat is not None, smallest, largest, *form.ramp_s, *form.lead_s
-    return Placement(fault, latitude)
+    @property
+    def host(self) -> Component:
+        """Where it shows."""
+        return self.peer if self.peer and self.shape.form.burdens_peer else self.service
 
 
-def set_scene(system: System, placements: Sequence[Placement], key: int, traffic: float) -> Scene:
-    """A healthy world at tick 0, with its faults still to come."""
-    world = system.new_world(join(Fault, [placement.fault for placement in placements]))
-    _stage(world, join(Latitude, [placement.latitude for placement in placements]), key, traffic)
-    return Scene(system, world)
+def set_scene(
+    system: System,
+    causes: Sequence[Placement],
+    decoys: Sequence[Placement],
+    key: int,
+    traffic: float,
+    sight: Sight = FULL_SIGHT,
+) -> Scene:
+    """A healthy world at tick 0, with its faults still to come. The causes' rows come first."""
+    placements = [*causes, *decoys]
+    spots = [
+        (
+            place < len(causes),
+            service.index,
+            seat,
+            peer.index if peer else NONE,
+            call,
+            shape.pods,
+            len(shape.latitudes),
+        )
+        for place, (shape, service, seat, peer, call) in enumerate(placements)
+    ]
+    latitudes = join(Latitude, [placement.shape.latitudes for placement in placements])
+    world = system.new_world(table(Fault, len(latitudes)))
+    _stage(world, table_of(Spot, spots), latitudes, key, traffic)
+    scene = Scene(system, world, sight)
+    for shape, service, _, peer, _ in causes:
+        for given, component in (
+            (shape.form.given, service),
+            (shape.form.peer and shape.form.peer.given, peer),
+        ):
+            if given and component:
+                set_up(world, system.components[component.name], given)
+                scene = Scene(system, world, sight)  # which finds what is usual anew
+    return scene
 
 
-def page(scene: Scene, draws: Draws, latest_s: float) -> bool:
+def page(scene: Scene, causes: Sequence[Placement], draws: Draws, latest_s: float) -> bool:
     """Run on until the agent is paged. False if users have not been hurt for long enough by `latest_s`."""
-    return scene.advance_until_hurt(int(draws.between(*PAGE_AFTER_S) / TICK_S), latest_s)
+    hurt_s = draws.between(*PAGE_AFTER_S)
+    for cause in causes:
+        hurt_s = PAGE_AFTER_S[0] if cause.shape.flaps else hurt_s
+        if cause.shape.form.begins_with:
+            onset_tick = int(array(scene.world.faults)["start_s"][0] / TICK_S)
+            scene.advance(onset_tick - scene.tick)
+            edit_spec(
+                scene.world, cause.service.index, Spec.REPLICAS.value, 2.0 * cause.service.spec.replicas
+            )
+    return scene.advance_until_hurt(int(hurt_s / TICK_S), latest_s)

@@ -1,58 +1,108 @@
-"""Plays a drawn incident ahead, on a copy of its world, to see that it is worth setting."""
+"""Plays a drawn incident ahead, on copies of its world, to see that it is worth setting."""
 
-from incident_env.engine.faults import fills_a_stock
-from incident_env.engine.jit import entry_point, kernel
-from incident_env.engine.pods import edit_spec
-from incident_env.engine.state import TICK_S, World
+from collections.abc import Iterable, Sequence
+
+from incident_env.catalog.mechanism import Seat
+from incident_env.engine.jit import direct, entry_point, inlined
+from incident_env.engine.state import World
+from incident_env.engine.tables import array, duplicate
 from incident_env.engine.tick import tick
-from incident_env.rules.moves import NEXT, REMEDY_TICKS, Move, Verb, value_of
-from incident_env.rules.table import RECOVERY_FROM_S
+from incident_env.incidents.answer import move_of, plan_of
+from incident_env.incidents.placement import Placement
+from incident_env.rules.moves import REMEDY_TICKS, Move, Verb, change, ticks_of
+from incident_env.rules.recovery import FIRST_TICK
 
-IDLE_TICKS = 24
-HURT_TICKS = 20  # of those, at least
-NOTICEABLE_HARM = 0.03  # share of users' requests
-CALM_TICKS = 20
-
-_SETTLING_TICKS = REMEDY_TICKS + int(RECOVERY_FROM_S / TICK_S) - 2  # a little less than the score allows
-_CHANGE = Verb.CHANGE.value
-
-
-@kernel
-def _hurt_in(world: World, ticks: int) -> int:
-    hurt = 0
-    for _ in range(ticks):
-        world.clock[0].tick += 1
-        tick(world)
-        hurt += world.clock[0].hurt_ticks > 0
-    return hurt
+IDLE_TICKS = 16
+IDLE_TICKS_OF_A_STATE = 200  # nothing holds it in place but itself, so it must prove that it lasts
+STEADY, FLAPPING = 0.85, 0.45  # share of those in which users are hurt, at least
+NOTICEABLE = 0.08  # share of the requests to some entry point that are harmed, on average
+SETTLING_TICKS = FIRST_TICK - 2  # a little less than the score allows
+CALM_TICKS = 12
+TEMPTED_TICKS = 12
+WORSE = 1.1  # times the requests that would have failed anyway
 
 
+def is_worth_setting(world: World, causes: Sequence[Placement]) -> bool:
+    """Whether the causes go on hurting users, each of them does, and their plans together end that."""
+    if not all(_is_a_trap(world, cause) for cause in causes):
+        return False
+    world = _copy(world)
+    states = any(cause.seat == Seat.STATE for cause in causes)
+    least = FLAPPING if any(cause.shape.flaps for cause in causes) else STEADY
+    if not _goes_on_hurting(world, IDLE_TICKS_OF_A_STATE if states else IDLE_TICKS, least):
+        return False
+    for spared in causes if len(causes) > 1 else ():
+        others_mended = _mended(_copy(world), (cause for cause in causes if cause is not spared))
+        _stays_calm(others_mended, SETTLING_TICKS, 0)
+        if not _goes_on_hurting(others_mended, IDLE_TICKS, least):
+            return False
+    return _stays_calm(_mended(world, causes), SETTLING_TICKS, CALM_TICKS)
+
+
+def passes_by_itself(world: World) -> bool:
+    """Whether a fault that has just ended leaves nothing behind."""
+    return _stays_calm(_copy(world), 1, CALM_TICKS)
+
+
+def _is_a_trap(world: World, cause: Placement) -> bool:
+    """Whether its obvious action, if it has one, fails more requests than a look would, and mends nothing."""
+    if not (tempting := cause.shape.form.tempting):
+        return True
+    before, tempted, idle = _failures(world), _copy(world), _copy(world)
+    _act(tempted, move_of(tempting, cause))
+    _stays_calm(tempted, TEMPTED_TICKS - REMEDY_TICKS, 0)
+    _stays_calm(idle, TEMPTED_TICKS, 0)
+    worse = _failures(tempted) - before > WORSE * (_failures(idle) - before)
+    return worse and _goes_on_hurting(tempted, IDLE_TICKS, FLAPPING)
+
+
+def _failures(world: World) -> float:
+    return float(array(world.clock)["failures"].item())
+
+
+def _copy(world: World) -> World:
+    return World(*map(duplicate, world))  # type: ignore[arg-type]
+
+
+def _mended(world: World, causes: Iterable[Placement]) -> World:
+    for cause in causes:
+        for move in plan_of(cause):
+            _act(world, move)
+    return world
+
+
+@inlined
+def _is_hurt_next(world: World) -> bool:
+    world.clock[0].tick += 1
+    tick(world)
+    return world.clock[0].hurt_ticks > 0
+
+
+@direct
 @entry_point
-def is_worth_setting(world: World, false_alarm: bool) -> bool:
-    return _passes_by_itself(world) if false_alarm else _lasts_and_can_be_mended(world)
+def _act(world: World, move: Move) -> None:
+    if move.verb == Verb.CHANGE:
+        change(world, move)
+    for _ in range(ticks_of(move.verb)):
+        _is_hurt_next(world)
 
 
-@kernel
-def _lasts_and_can_be_mended(world: World) -> bool:
-    """Whether the first fault goes on hurting users if left alone, and its seat's remedy then ends that."""
-    clock, fault = world.clock[0], world.faults[0]
-    requests = 0.0
-    for operation in world.operations:
-        requests += operation.outside_rate * clock.traffic * IDLE_TICKS * TICK_S
-    harm = clock.harm
-    if _hurt_in(world, IDLE_TICKS) < HURT_TICKS or clock.harm - harm < NOTICEABLE_HARM * requests:
-        return False
-    edit_spec(
-        world, fault.service, fault.seat, value_of(world, Move(_CHANGE, fault.service, fault.seat, NEXT))
-    )
-    _hurt_in(world, _SETTLING_TICKS)
-    return _hurt_in(world, CALM_TICKS) == 0
+@direct
+@entry_point
+def _goes_on_hurting(world: World, ticks: int, least_share: float) -> bool:
+    well, severity = 0, 0.0
+    for _ in range(ticks):
+        well += not _is_hurt_next(world)
+        severity += world.clock[0].severity
+        if well > (1.0 - least_share) * ticks:
+            return False
+    return severity >= NOTICEABLE * ticks
 
 
-@kernel
-def _passes_by_itself(world: World) -> bool:
-    """Whether the first fault, which has just ended, leaves nothing behind."""
-    if fills_a_stock(world.faults[0]):
-        return False
-    _hurt_in(world, 1)
-    return _hurt_in(world, CALM_TICKS) == 0
+@direct
+@entry_point
+def _stays_calm(world: World, settling_ticks: int, calm_ticks: int) -> bool:
+    for passed in range(settling_ticks + calm_ticks):  # noqa: SIM110
+        if _is_hurt_next(world) and passed >= settling_ticks:
+            return False
+    return True

@@ -1,5 +1,7 @@
 """A running world with its names and its history: all that telemetry may read."""
 
+from typing import NamedTuple
+
 from incident_env.engine.history import History
 from incident_env.engine.jit import direct
 from incident_env.engine.state import TICK_S, World
@@ -14,10 +16,23 @@ _EARLIEST_START = 1_767_225_600  # 2026-01-01, in Unix time
 _settle, _advance_until_hurt = direct(settle), direct(advance_until_hurt)
 
 
+class Sight(NamedTuple):
+    """How well a system is instrumented. None of this depends on what is wrong with it."""
+
+    by_route: bool = True  # an alert names the operation, and not only the gateway
+    peaks: bool = False  # in a lull, views also show the worst of the last minutes
+    quirks: float = 0.0
+    gaps: float = 0.0
+    held_out_wordings: bool = False
+
+
+FULL_SIGHT = Sight()
+
+
 class Scene:
-    def __init__(self, system: System, world: World) -> None:
+    def __init__(self, system: System, world: World, sight: Sight = FULL_SIGHT) -> None:
         """Settle a new world. Its faults start later, and frame 0 shows what is usual."""
-        self.system = system
+        self.system, self.sight = system, sight
         self.world = world
         self.history = History(world, _FIRST_TICKS)
         self.key: int = array(world.clock)["key"].item()

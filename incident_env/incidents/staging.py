@@ -1,73 +1,142 @@
-"""Draws the sizes and times of an incident's faults, and its releases. It is compiled for quick resets."""
+"""Draws the sizes and times of an incident's faults, and its changes. It is compiled for quick resets."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
-from incident_env.catalog.vocabulary import Lever, Spec
+from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.jit import entry_point, inlined
 from incident_env.engine.noise import FAULT_STREAMS, ONSET_STREAM, RELEASE_STREAMS, uniform
-from incident_env.engine.state import Levers, World
+from incident_env.engine.state import NONE, Fault, World
 from incident_env.engine.tables import Table
 
 ONSET_S = (60.0, 150.0)  # of health before the causes start
-INNOCENT_RELEASES = 0.3  # share of other services with a recent release, and likewise a config change
+INNOCENT_CHANGES = (
+    0.3  # share of other services with a recent release, and likewise each other kind of change
+)
 # From such a change to the onset: as with the guilty ones, moments for half of them and longer for the rest.
 INNOCENT_LEADS_S = ((15.0, 60.0), (30.0, 1500.0))
-OLD_RELEASE_S = (2 * 86_400.0, 30 * 86_400.0)
+OLD_CHANGE_S = (2 * 86_400.0, 30 * 86_400.0)
 
-_LEVERS = len(Lever)
+_UNDONE = (Spec.REVISION.value, Spec.CONFIG.value)  # a remedy steps these back, and the others forward
+_LOGGED = (
+    *_UNDONE,
+    *(field.value for field in (Spec.CREDENTIAL, Spec.SCHEMA, Spec.PIN, Spec.CONTENTS, Spec.HOSTS)),
+)
+
+
+class Pods(IntEnum):
+    """Which of a service's pods a fault is on."""
+
+    ALL = 0
+    CANARY = 1  # the one that runs the new release
+    STRAGGLER = 2  # the one that has missed it
+
+
+@dataclass(slots=True)
+class Spot:
+    """Where a fault lands."""
+
+    cause: bool  # or a decoy
+    service: int
+    seat: int
+    peer: int
+    call: int
+    pods: int
+    levers: int  # how many rows of latitudes are its own
 
 
 @dataclass(slots=True)
 class Latitude:
-    """What the seed may choose about one fault."""
+    """What the seed may choose about one lever of a fault."""
 
-    cause: bool  # or a decoy
-    smallest: Levers
-    largest: Levers
+    lever: int
+    on_peer: bool
+    smallest: float
+    largest: float
+    smallest_request: float
+    largest_request: float
     shortest_ramp_s: float
     longest_ramp_s: float
     shortest_lead_s: float
     longest_lead_s: float
+    shortest_s: float
+    longest_s: float
+    shortest_period_s: float
+    longest_period_s: float
 
 
 @inlined
 def _within(span: tuple[float, float], share: float) -> float:
-    return span[0] + (span[1] - span[0]) * share
+    return span[0] if span[0] == span[1] else span[0] + (span[1] - span[0]) * share
 
 
 @entry_point
-def stage(world: World, latitudes: Table[Latitude], key: int, traffic: float) -> None:
-    """The world's faults have their places and seats already."""
+def stage(world: World, spots: Table[Spot], latitudes: Table[Latitude], key: int, traffic: float) -> None:
+    """Fill in the world's faults, which has a row for each latitude."""
     world.clock[0].key, world.clock[0].traffic = key, traffic
     onset_s = _within(ONSET_S, uniform(key, ONSET_STREAM, 0))
     for index in range(len(world.services)):
-        for field, draw in ((Spec.REVISION.value, 0), (Spec.CONFIG.value, 2)):
-            luck = uniform(key, RELEASE_STREAMS + index, draw) / INNOCENT_RELEASES
+        for field in _LOGGED:
+            luck = uniform(key, RELEASE_STREAMS + index, 2 * field) / INNOCENT_CHANGES
             recent = luck < 1.0
-            leads_s = INNOCENT_LEADS_S[int(2.0 * luck)] if recent else OLD_RELEASE_S
-            lead_s = _within(leads_s, uniform(key, RELEASE_STREAMS + index, draw + 1))
+            leads_s = INNOCENT_LEADS_S[int(2.0 * luck)] if recent else OLD_CHANGE_S
+            lead_s = _within(leads_s, uniform(key, RELEASE_STREAMS + index, 2 * field + 1))
             _change(world, index, field, onset_s - lead_s, recent)
-    for index in range(len(latitudes)):
-        fault, latitude, stream = world.faults[index], latitudes[index], FAULT_STREAMS + index
-        fault.start_s = onset_s if latitude.cause else onset_s * uniform(key, stream, 0)
-        fault.ramp_s = _within((latitude.shortest_ramp_s, latitude.longest_ramp_s), uniform(key, stream, 1))
-        for lever in range(_LEVERS):
-            sizes = latitude.smallest[lever], latitude.largest[lever]
-            fault.sizes[lever] = _within(sizes, uniform(key, stream, 3 + lever))
-        # A cause's service has no innocent change: undoing one would replace its pods, and might mend it.
-        if latitude.cause:
-            for field in (Spec.REVISION.value, Spec.CONFIG.value):
-                guilty = fault.seat == field
-                leads_s = (latitude.shortest_lead_s, latitude.longest_lead_s) if guilty else OLD_RELEASE_S
-                lead_s = _within(leads_s, uniform(key, stream, 2))
-                _change(world, fault.service, field, onset_s - lead_s, guilty)
-                fault.seat_value += guilty
+    row = 0
+    for index in range(len(spots)):
+        spot, stream = spots[index], FAULT_STREAMS + index
+        start_s = onset_s if spot.cause else onset_s * uniform(key, stream, 0)
+        _change_for(world, spot, latitudes[row], start_s, uniform(key, stream, 1))
+        for _ in range(spot.levers):
+            world.faults[row].start_s = start_s
+            _place(world, world.faults[row], spot, latitudes[row])
+            _size(world.faults[row], latitudes[row], key, stream)
+            row += 1
+
+
+@inlined
+def _change_for(world: World, spot: Spot, latitude: Latitude, start_s: float, share: float) -> None:
+    """The change that brings a fault. Undoing an innocent one would replace its pods and might mend it."""
+    for field in _LOGGED:
+        guilty = spot.seat == field
+        leads_s = (latitude.shortest_lead_s, latitude.longest_lead_s) if guilty else OLD_CHANGE_S
+        _change(world, spot.service, field, start_s - _within(leads_s, share), guilty)
+    service = world.services[spot.service]
+    if spot.pods == Pods.CANARY:
+        world.groups[service.first_group].running[Spec.REVISION] = 0.0
+    elif spot.pods == Pods.STRAGGLER:
+        _change(world, spot.service, Spec.REVISION.value, start_s - _within(INNOCENT_LEADS_S[0], share), True)
+        world.groups[service.end_group - 1].running[Spec.REVISION] = 0.0
+
+
+@inlined
+def _place(world: World, fault: Fault, spot: Spot, latitude: Latitude) -> None:
+    service = world.services[spot.service]
+    fault.service, fault.seat, fault.seat_value = spot.service, spot.seat, service.spec[spot.seat]
+    fault.group = service.end_group - 1 if spot.pods == Pods.CANARY else NONE
+    fault.old_code_only = spot.pods == Pods.STRAGGLER
+    fault.host, fault.call = (spot.peer, spot.call) if latitude.on_peer else (spot.service, NONE)
+
+
+@inlined
+def _size(fault: Fault, latitude: Latitude, key: int, stream: int) -> None:
+    """All but the lever's size is drawn alike for each row of a fault."""
+    fault.lever = latitude.lever
+    fault.size = _within((latitude.smallest, latitude.largest), uniform(key, stream, 6 + latitude.lever))
+    fault.request_size = _within(
+        (latitude.smallest_request, latitude.largest_request), uniform(key, stream, 2)
+    )
+    fault.ramp_s = _within((latitude.shortest_ramp_s, latitude.longest_ramp_s), uniform(key, stream, 3))
+    fault.end_s = fault.start_s + _within((latitude.shortest_s, latitude.longest_s), uniform(key, stream, 4))
+    fault.period_s = _within((latitude.shortest_period_s, latitude.longest_period_s), uniform(key, stream, 5))
 
 
 @inlined
 def _change(world: World, index: int, field: int, at_s: float, recent: bool) -> None:
-    """A recent release or config is number 1, and can be undone. It runs on the service's last group."""
+    """A recent release or config is number 1, and can be undone."""
     service = world.services[index]
     service.edited_s[field] = at_s
-    service.spec[field] = 1.0 if recent else 0.0
-    world.groups[service.end_group - 1].running[field] = service.spec[field]
+    if field in _UNDONE:
+        service.spec[field] = 1.0 if recent else 0.0
+        for group in range(service.first_group, service.end_group):
+            world.groups[group].running[field] = service.spec[field]

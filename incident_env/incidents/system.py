@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
 from incident_env.catalog import topology as files
+from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.loader import Catalog
 from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.vocabulary import Spec
@@ -13,6 +14,8 @@ from incident_env.engine.tables import Table, array, duplicate, table
 
 _Row = TypeVar("_Row")
 _Fields = Mapping[str, object]
+
+_LONG_AGO = -1000  # ticks
 
 
 @dataclass(eq=False, slots=True)
@@ -36,6 +39,11 @@ class Endpoint:
     name: str
     component: Component
     spec: files.Operation
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether users call it."""
+        return bool(self.spec.rate) and self.component.spec.kind != "job"
 
 
 @dataclass(eq=False, slots=True)
@@ -62,11 +70,20 @@ class System:
         self.endpoints: list[Endpoint] = []
         self.links: list[Link] = []
         self._connect(topology)
-        self.entries = [endpoint for endpoint in self.endpoints if endpoint.spec.rate]
+        self.sources = [endpoint for endpoint in self.endpoints if endpoint.spec.rate]
+        self.entries = [source for source in self.sources if source.is_entry]
         self._template = self._healthy_world()
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+    def readers(self, topic: Endpoint) -> list[Component]:
+        """The consumers of one of a broker's operations."""
+        return [
+            callee
+            for callee, calls in topic.component.dependencies.items()
+            if callee.spec.kind in QUEUES and any(self.links[call].caller is topic for call in calls)
+        ]
 
     def new_world(self, faults: Table[Fault]) -> World:
         """A world that has yet to settle."""
@@ -101,11 +118,12 @@ class System:
         components = self.components.values()
         clock = {
             "noise": 1.0,
+            "last_hurt_tick": _LONG_AGO,
             "traffic": 1.0,
             "error_objective": self.objectives.error_rate,
             "latency_factor": self.objectives.latency_factor,
         }
-        services = [_service_row(component) for component in components]
+        services = [_service_row(component, self.components) for component in components]
         groups = [
             {"service": each.index, "count": 1 if extra else each.spec.replicas, "running": row["spec"]}
             for each, row in zip(components, services, strict=True)
@@ -117,16 +135,16 @@ class System:
             operations.append(_operation_row(endpoint, len(calls)))
             calls += _call_rows(endpoint, self.links, len(calls))
         return World(
-            _table_of(Clock, [clock]),
-            _table_of(Service, services),
-            _table_of(Group, groups),
-            _table_of(Operation, operations),
-            _table_of(Call, calls),
+            _by_column(Clock, [clock]),
+            _by_column(Service, services),
+            _by_column(Group, groups),
+            _by_column(Operation, operations),
+            _by_column(Call, calls),
             table(Fault, 0),
         )
 
 
-def _table_of(row: Callable[..., _Row], rows: Sequence[_Fields]) -> Table[_Row]:
+def _by_column(row: Callable[..., _Row], rows: Sequence[_Fields]) -> Table[_Row]:
     """It is filled by column, which takes NumPy a fraction of the time."""
     made = table(row, len(rows))
     for name in rows[0] if rows else ():
@@ -134,7 +152,7 @@ def _table_of(row: Callable[..., _Row], rows: Sequence[_Fields]) -> Table[_Row]:
     return made
 
 
-def _service_row(component: Component) -> _Fields:
+def _service_row(component: Component, all_of: Mapping[str, Component]) -> _Fields:
     service, groups = component.spec, component.groups
     spec = [0.0] * len(Spec)
     spec[Spec.CPU_CORES], spec[Spec.MEMORY_MB] = service.cpu, service.memory_mb
@@ -149,7 +167,7 @@ def _service_row(component: Component) -> _Fields:
         "threads": service.threads,
         "pool": service.pool,
         "pool_peer": component.pool_peer.index if component.pool_peer else NONE,
-        "queue_limit": service.queue_limit if service.kind == "consumer" else 0.0,
+        "queue_limit": service.queue_limit if service.kind in QUEUES else 0.0,
         "lag_objective_s": service.lag_objective_s,
         "best_hit_rate": service.hit_rate if service.kind == "cache" else 0.0,
         "base_memory_mb": service.memory_mb * service.memory_used,
@@ -158,6 +176,7 @@ def _service_row(component: Component) -> _Fields:
         "variability": service.variability,
         "cpu_s": component.endpoints[0].spec.cpu_ms / 1000,
         "admit": 1.0,
+        "deployed_by": all_of[service.deployed_by].endpoints[0].index if service.deployed_by else NONE,
     }
 
 
@@ -168,6 +187,7 @@ def _operation_row(endpoint: Endpoint, first_call: int) -> _Fields:
         "first_call": first_call,
         "end_call": first_call + len(operation.calls),
         "outside_rate": operation.rate,
+        "entry": endpoint.is_entry,
         "cpu_s": operation.cpu_ms / 1000,
         "wait_s": operation.wait_ms / 1000,
         "writes": operation.writes,
@@ -184,6 +204,8 @@ def _call_rows(endpoint: Endpoint, links: list[Link], first_call: int) -> Iterat
             "retries": call.retries,
             "soft": call.soft,
             "pooled": links[index].callee.component is endpoint.component.pool_peer,
+            "produces": links[index].callee.component.spec.kind == "broker",
+            "burdened": NONE,
             "after_miss": latest.get(call.on_miss, NONE),
         }
         latest[call.to] = index

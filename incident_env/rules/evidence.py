@@ -4,7 +4,7 @@ from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.jit import inlined, kernel
 from incident_env.engine.state import NONE, World
 from incident_env.rules import table
-from incident_env.rules.ledger import Event, Ledger, Sheet
+from incident_env.rules.ledger import SURVEYED, Event, Ledger, Sheet
 from incident_env.rules.moves import Look, Move
 from incident_env.rules.truth import Cause, Truth
 
@@ -15,10 +15,16 @@ def repeat_penalty(sheet: Sheet) -> float:
 
 
 @inlined
-def _query_shows(world: World, cause: Cause, store: int) -> bool:
-    """A store shows what is wrong inside it, and the connections that a client has leaked."""
-    leaks = world.faults[cause.fault].sizes[Lever.CONNECTION_LEAK] > 0.0
-    return cause.service == store or (leaks and world.services[cause.service].pool_peer == store)
+def _points_at(world: World, cause: Cause, move: Move) -> bool:
+    """Whether a look at another service shows the cause: as a client that burdens it, or leaks its connections."""
+    fault = world.faults[cause.fault]
+    if move.aspect == Look.QUERY and fault.lever == Lever.CONNECTION_LEAK:
+        return world.services[cause.service].pool_peer == move.service
+    if move.aspect == Look.QUERY:
+        shown = fault.lever == Lever.LOCK_WAIT or fault.lever == Lever.THREAD_LEAK
+    else:
+        shown = move.aspect == Look.CLIENTS or move.aspect == Look.DEAD_LETTERS
+    return shown and fault.call != NONE and fault.host == move.service
 
 
 @inlined
@@ -38,7 +44,7 @@ def _note_look(ledger: Ledger, service: int, kind: int) -> bool:
         repeated = sheet.surveys & kind
         sheet.surveys |= kind
         for dossier in ledger.dossiers:
-            dossier.looks |= kind
+            dossier.looks |= kind << SURVEYED
     else:
         dossier = ledger.dossiers[service]
         repeated = dossier.looks_since_remedy & kind
@@ -71,13 +77,11 @@ def grade_look(world: World, truth: Truth, ledger: Ledger, move: Move) -> tuple[
         cause, progress = truth[index], ledger.progress[index]
         if progress.cleared or cause.service == NONE:  # there is nothing left to see
             continue
-        if move.aspect == Look.QUERY:
-            if not _query_shows(world, cause, move.service):
-                continue
-            progress.confirmed = True
-            ledger.dossiers[cause.service].looks |= kind
-        elif move.service != NONE and cause.service != move.service:
+        if move.service != NONE and cause.service != move.service and not _points_at(world, cause, move):
             continue
+        progress.confirmed |= move.aspect == Look.QUERY
+        if move.service != NONE:
+            ledger.dossiers[cause.service].looks |= kind
         evidence |= not progress.paid_looks & kind
         progress.paid_looks |= kind
     if evidence:

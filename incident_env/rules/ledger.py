@@ -11,6 +11,7 @@ from incident_env.engine.tables import Table
 
 MAX_CLAIMS = 32
 ANY_TYPE = -1  # a claim that names no fault type
+SURVEYED = 16  # a look at all services at once has its bit this much higher
 
 
 class Event(IntEnum):

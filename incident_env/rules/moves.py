@@ -4,8 +4,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.calls import own_view
 from incident_env.engine.frames import Frames
-from incident_env.engine.jit import entry_point, inlined
+from incident_env.engine.harm import slow_above_s
+from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.pods import edit_spec
 from incident_env.engine.state import NONE, TICK_S, World
 from incident_env.engine.tick import advance
@@ -19,6 +21,7 @@ LONGEST_TICKS = max(LOOK_TICKS, REMEDY_TICKS, WAIT_TICKS)
 NEXT = -1.0  # as a change's value: the step that `value_of` takes by default
 SHED_SHARE = 0.5
 MAX_REPLICAS = 1000
+BROKEN_PIPELINE = 0.25  # share of its runs that fail or come too late
 
 
 class Verb(IntEnum):
@@ -36,6 +39,14 @@ class Look(IntEnum):
     QUERY = 3
     TRACES = 4
     CHANGES = 5
+    CLIENTS = 6
+    LAG = 7
+    PARTITIONS = 8
+    GROUP = 9
+    DEAD_LETTERS = 10
+    SCHEMAS = 11
+    RUNS = 12
+    AUDIT = 13
 
 
 class Move(NamedTuple):
@@ -60,13 +71,31 @@ def value_of(world: World, move: Move) -> float:
 
 
 @entry_point
+def cannot_ship(world: World, target: int) -> bool:
+    """Whether the pipeline that would carry out a service's rollback is broken."""
+    if world.services[target].deployed_by == NONE:
+        return False
+    pipeline = world.operations[world.services[target].deployed_by]
+    error, mean_s, _ = own_view(world, pipeline)
+    return error > BROKEN_PIPELINE or mean_s > slow_above_s(pipeline.usual_s, world.clock[0].latency_factor)
+
+
+@kernel
+def change(world: World, move: Move) -> None:
+    value = value_of(world, move)
+    idle = move.value == NEXT and value == world.services[move.service].spec[move.aspect]
+    if not idle and not (move.aspect == Spec.REVISION and cannot_ship(world, move.service)):
+        edit_spec(world, move.service, move.aspect, value)
+
+
+@inlined
+def ticks_of(verb: int) -> int:
+    return REMEDY_TICKS if verb == Verb.CHANGE else WAIT_TICKS if verb == Verb.WAIT else LOOK_TICKS
+
+
+@entry_point
 def make(world: World, move: Move, frames: Frames) -> None:
     """Make a move and let its time pass."""
     if move.verb == Verb.CHANGE:
-        service = world.services[move.service]
-        value = value_of(world, move)
-        if move.value != NEXT or value != service.spec[move.aspect]:
-            edit_spec(world, move.service, move.aspect, value)
-        advance(world, REMEDY_TICKS, frames)
-    else:
-        advance(world, WAIT_TICKS if move.verb == Verb.WAIT else LOOK_TICKS, frames)
+        change(world, move)
+    advance(world, ticks_of(move.verb), frames)

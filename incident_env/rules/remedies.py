@@ -3,7 +3,7 @@
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.faults import is_seated
 from incident_env.engine.jit import inlined, kernel
-from incident_env.engine.state import Fault, Service, World
+from incident_env.engine.state import NONE, Fault, Service, World
 from incident_env.rules import table
 from incident_env.rules.evidence import forget_looks, repeat_penalty
 from incident_env.rules.ledger import Event, Ledger
@@ -38,6 +38,8 @@ def is_relief(world: World, move: Move) -> bool:
 
 @inlined
 def _is_cleared(world: World, fault: Fault) -> bool:
+    if fault.seat == Spec.SHED:  # a state that sustains itself has no seat to leave
+        return world.clock[0].hurt_ticks == 0
     if fault.seat != Spec.REPLICAS:
         return not is_seated(world, fault)
     service = world.services[fault.service]  # demand is met, not removed
@@ -57,10 +59,12 @@ def grade_remedy(world: World, truth: Truth, ledger: Ledger, move: Move, relief:
     for index in range(len(truth)):
         cause, progress = truth[index], ledger.progress[index]
         on_a_cause |= cause.service == move.service
-        if cause.service != move.service or progress.cleared:
-            continue
+        own, on_its_peer = cause.service == move.service, cause.peer == move.service
+        needed |= bool((cause.planned * own | cause.planned_on_peer * on_its_peer) >> move.aspect & 1)
         fault = world.faults[cause.fault]
-        needed |= fault.seat == move.aspect
+        if progress.cleared or not (own or (fault.seat == Spec.SHED and cause.service != NONE)):
+            continue
+        needed |= own and fault.seat == move.aspect and fault.seat != Spec.SHED
         if _is_cleared(world, fault):
             progress.cleared = True
             progress.looks_before_cleared = ledger.dossiers[cause.service].looks

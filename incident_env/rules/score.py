@@ -1,16 +1,12 @@
 """The score: found x (0.5 + 0.5 x recovered) x care x pace."""
 
-from incident_env.engine.faults import fills_a_stock, is_seated
 from incident_env.engine.jit import entry_point, inlined
 from incident_env.engine.rounding import rounded, whole
 from incident_env.engine.state import NONE, TICK_S, World
-from incident_env.engine.tick import tick
 from incident_env.rules import table
-from incident_env.rules.ledger import Ledger, Sheet
+from incident_env.rules.ledger import SURVEYED, Ledger, Sheet
+from incident_env.rules.recovery import recovers
 from incident_env.rules.truth import Truth
-
-_FIRST_TICK = int(table.RECOVERY_FROM_S / TICK_S)
-_LAST_TICK = int(table.RECOVERY_UNTIL_S / TICK_S)
 
 
 @entry_point
@@ -19,7 +15,7 @@ def grade_episode(world: World, truth: Truth, ledger: Ledger) -> None:
     sheet = ledger.sheet[0]
     found, care = _found(truth, sheet), _care(truth, ledger)
     pace = 1.0 - (1.0 - table.SLOWEST_PACE) * max(2.0 * sheet.steps / sheet.max_steps - 1.0, 0.0)
-    healed, clock = _recovers(world, truth), world.clock[0]
+    healed, clock = recovers(world, truth), world.clock[0]
     sheet.time_to_recover_s = max(clock.last_hurt_tick + 1 - sheet.paged_tick, 0) * TICK_S if healed else -1.0
     sheet.user_harm = whole(clock.harm - sheet.harm_before_page)
     sheet.recovered = healed or _confirmed(truth, ledger)
@@ -70,24 +66,10 @@ def _confirmed(truth: Truth, ledger: Ledger) -> bool:
 
 
 @inlined
-def _recovers(world: World, truth: Truth) -> bool:
-    """Left alone, do users' objectives hold, with no cause still filling a stock?"""
-    filling = False
-    for cause in truth:
-        fault = world.faults[cause.fault]
-        filling |= fills_a_stock(fault) and is_seated(world, fault)
-    clock = world.clock[0]
-    ended = clock.tick
-    for _ in range(_LAST_TICK):
-        clock.tick += 1
-        tick(world)
-    clock.tick = ended  # these ticks leave no frames
-    return clock.last_hurt_tick < ended + _FIRST_TICK and not filling
-
-
-@inlined
 def _kinds(looks: int) -> int:
-    kinds = 0
+    """Looks at all services at once count as one kind between them."""
+    surveys, looks = looks >> SURVEYED, looks & ((1 << SURVEYED) - 1)
+    kinds = int(surveys & ~looks != 0)
     while looks:
         kinds += looks & 1
         looks >>= 1

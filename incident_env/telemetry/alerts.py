@@ -1,10 +1,12 @@
 """The alerts that are firing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from incident_env.engine.frames import OperationFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
 from incident_env.engine.tables import array
 from incident_env.incidents.scene import Scene
+from incident_env.incidents.system import Endpoint
 from incident_env.telemetry.gauges import THROTTLED_CPU
 from incident_env.telemetry.vitals import p99_s
 
@@ -15,16 +17,8 @@ _RESOURCES = {"cpu_pct": ("cpu", "CPU"), "memory_pct": ("memory", "memory"), "di
 
 def alerts(scene: Scene, service_alerts: Sequence[str] = ()) -> list[dict[str, str]]:
     """Objectives missed at the entry points, and any service that is short of one of `service_alerts`."""
-    firing = []
-    tick, operations = scene.tick, array(scene.world.operations)
-    for entry in scene.system.entries:
-        now, missed = scene.history.operation(tick, entry.index), []
-        if now.error > scene.system.objectives.error_rate:
-            missed.append(f"{now.error:.0%} of {now.rate:.1f} requests a second failing")
-        if operations["late"].item(entry.index) > LATE_OBJECTIVE:
-            missed.append(f"p99 latency {p99_s(now):.2f}s")
-        if missed:
-            firing.append({"service": entry.component.name, "summary": f"{entry.name}: {', '.join(missed)}"})
+    firing = list(_by_route(scene) if scene.sight.by_route else _by_gateway(scene))
+    tick = scene.tick
     if not firing and array(scene.world.clock)["hurt_ticks"].item():  # only a queue's lag is left
         summary = "work that users have asked for is being done late"
         firing.append({"service": scene.system.entries[0].component.name, "summary": summary})
@@ -37,3 +31,41 @@ def alerts(scene: Scene, service_alerts: Sequence[str] = ()) -> list[dict[str, s
                 shown = min(used, THROTTLED_CPU) if field == "cpu" else used
                 firing.append({"service": component.name, "summary": f"{label} at {shown:.0%}"})
     return firing
+
+
+def _missed(scene: Scene) -> Iterator[tuple[Endpoint, OperationFrame, bool, bool]]:
+    """Each entry point with its figures, whether it fails too often, and whether it is too slow."""
+    tick, late = scene.tick, array(scene.world.operations)["late"]
+    for entry in scene.system.entries:
+        now = scene.history.operation(tick, entry.index)
+        yield (
+            entry,
+            now,
+            now.error > scene.system.objectives.error_rate,
+            late.item(entry.index) > LATE_OBJECTIVE,
+        )
+
+
+def _by_route(scene: Scene) -> Iterator[dict[str, str]]:
+    for entry, now, failing, slow in _missed(scene):
+        if failing or slow:
+            symptoms = _symptoms(now.rate, now.rate * now.error * failing, p99_s(now) if slow else 0.0)
+            yield {"service": entry.component.name, "summary": f"{entry.name}: {symptoms}"}
+
+
+def _by_gateway(scene: Scene) -> Iterator[dict[str, str]]:
+    """Which routes suffer would tell a learner which service is behind them, without a single look."""
+    totals: dict[str, list[float]] = {}
+    for entry, now, failing, slow in _missed(scene):
+        total = totals.setdefault(entry.component.name, [0.0, 0.0, 0.0])
+        total[0] += now.rate
+        total[1] += now.rate * now.error * failing
+        total[2] = max(total[2], p99_s(now) if slow else 0.0)
+    for name, (rate, failures, slowest_s) in totals.items():
+        if failures or slowest_s:
+            yield {"service": name, "summary": _symptoms(rate, failures, slowest_s)}
+
+
+def _symptoms(rate: float, failures: float, slowest_s: float) -> str:
+    failing = f"{max(failures / rate, 0.01):.0%} of {rate:.1f} requests a second failing" if failures else ""
+    return ", ".join(filter(None, (failing, f"p99 latency {slowest_s:.2f}s" if slowest_s else "")))

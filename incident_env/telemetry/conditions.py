@@ -1,12 +1,20 @@
 """What a process can notice about itself and its calls. Logs are keyed on these, never on a fault."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 from incident_env.catalog.runtime import Condition
 from incident_env.engine.frames import GroupFrame
 from incident_env.engine.harm import LATENCY_SLACK_S, slow_above_s
 from incident_env.engine.history import USUAL
-from incident_env.engine.queues import CLOCK_LEEWAY_S, LONGEST_PAUSE_S, NOTICEABLE, PRESSURE_FROM
+from incident_env.engine.queues import (
+    CLOCK_LEEWAY_S,
+    LONGEST_PAUSE_S,
+    NOTICEABLE,
+    PRESSURE_FROM,
+    TOPICS_PER_WORK,
+)
 from incident_env.engine.state import Exit, Failure
 from incident_env.engine.tables import array
 from incident_env.incidents.scene import Scene
@@ -18,6 +26,7 @@ from incident_env.telemetry.vitals import vitals
 
 _BUSY_WORK = 5.0  # times the usual CPU per request
 _MANY_LEAKED = 0.2
+_HEAVY = 3.0  # times the usual size of a request
 
 # Failures that need no figures to be told.
 _PLAIN: dict[Failure, Condition] = {
@@ -29,6 +38,10 @@ _PLAIN: dict[Failure, Condition] = {
     Failure.STUCK: "stuck_message",
     Failure.CPU_TAKEN: "cpu_contention",
     Failure.PACKETS_LOST: "retransmits",
+    Failure.NO_THREADS: "no_threads",
+    Failure.REBALANCING: "rebalancing",
+    Failure.UNREADABLE: "unreadable",
+    Failure.UNDER_REPLICATED: "under_replicated",
 }
 # What a caller is told when its callee fails so. Of any other failure it learns only that there was one.
 _PASSED_ON: dict[Failure, Condition] = {
@@ -49,13 +62,13 @@ def notices(scene: Scene, component: Component, tick: int) -> list[Notice]:
     found: dict[tuple[Condition, object], Notice] = {}
     groups = scene.history.groups(tick, component.groups)
     for group in groups:
-        for condition, fields in _of_pods(component, group) if group.ready else _of_exit(group):
+        for condition, fields in _of_pods(scene, component, group) if group.ready else _of_exit(group):
             fields["version"] = version(scene, component, group.revision)
             found[condition, None] = condition, fields
     if any(group.ready for group in groups):
-        denied = any(group.failures & Failure.DENIED for group in groups)
+        failures = reduce(or_, [group.failures for group in groups])
         for callee, calls in component.dependencies.items():
-            for condition, fields in _of_calls(scene, callee, calls, tick, denied):
+            for condition, fields in _of_calls(scene, callee, calls, tick, failures):
                 found[condition, callee] = condition, fields
     return list(found.values())
 
@@ -65,15 +78,22 @@ def _of_exit(group: GroupFrame) -> Iterator[Notice]:
         yield "crashed" if group.last_exit == Exit.ERROR else "out_of_memory", {}
 
 
-def _of_pods(component: Component, group: GroupFrame) -> Iterator[Notice]:
+def threads_of(scene: Scene, component: Component) -> int:
+    return int(array(scene.world.services)["threads"].item(component.index))
+
+
+def _of_pods(scene: Scene, component: Component, group: GroupFrame) -> Iterator[Notice]:
     if group.failures:
-        yield from _of_failures(component, group)
+        yield from _of_failures(scene, component, group)
     spec = component.spec
-    if group.work > _BUSY_WORK:
+    if group.work > _BUSY_WORK and spec.kind == "broker":
+        yield "many_topics", {"used": round(group.work * TOPICS_PER_WORK)}
+    elif group.work > _BUSY_WORK:
         heaviest = max(component.endpoints, key=lambda op: (not op.spec.writes, op.spec.cpu_ms))
         yield "busy_thread", {"ms": round(group.latency_s * 1000), "operation": heaviest.name}
-    if group.leaked_threads > _MANY_LEAKED:
-        yield "stuck_threads", {"used": round(group.leaked_threads * spec.threads), "limit": spec.threads}
+    if group.leaked_threads > _MANY_LEAKED and not group.failures & Failure.NO_THREADS:
+        threads = threads_of(scene, component)
+        yield "stuck_threads", {"used": round(group.leaked_threads * threads), "limit": threads}
     if component.pool_peer and group.leaked_connections > _MANY_LEAKED:
         yield "connection_held", {"peer": component.pool_peer.name}
     if spec.kind == "cache":
@@ -88,13 +108,12 @@ def _of_pods(component: Component, group: GroupFrame) -> Iterator[Notice]:
         yield "background_work", {}
 
 
-def _of_failures(component: Component, group: GroupFrame) -> Iterator[Notice]:
-    spec = component.spec
+def _of_failures(scene: Scene, component: Component, group: GroupFrame) -> Iterator[Notice]:
     yield from ((condition, {}) for failure, condition in _PLAIN.items() if group.failures & failure)
     if group.failures & Failure.QUEUE_FULL:
-        yield "queue_full", {"used": spec.threads, "limit": spec.threads}
+        yield "queue_full", dict.fromkeys(("used", "limit"), threads_of(scene, component))
     if group.failures & Failure.POOL_EMPTY and component.pool_peer:
-        pool = spec.pool * group.ready
+        pool = int(array(scene.world.services)["pool"].item(component.index)) * group.ready
         yield "pool_empty", {"peer": component.pool_peer.name, "used": pool, "limit": pool}
     if group.failures & Failure.THROTTLED:
         yield "throttled", {"limit": round(group.rate * (1.0 - group.refused))}
@@ -102,7 +121,9 @@ def _of_failures(component: Component, group: GroupFrame) -> Iterator[Notice]:
         yield "bad_timestamp", {"seconds": round(abs(group.clock_offset_s) - CLOCK_LEEWAY_S)}
 
 
-def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int, denied: bool) -> Iterator[Notice]:
+def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int, own: int) -> Iterator[Notice]:
+    """`own` is the caller's failures."""
+    denied, fenced = own & Failure.DENIED, own & Failure.FENCED and callee.spec.kind == "broker"
     history, factor = scene.history, scene.system.objectives.latency_factor
     theirs = history.groups(tick, callee.groups)
     garbled = any(group.failures & Failure.BAD_PAYLOAD for group in theirs)
@@ -110,7 +131,11 @@ def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int, deni
         link, call = scene.system.links[index], history.call(tick, index)
         if call.rate < QUIET_RATE:
             continue
-        if denied or garbled:
+        if call.request_size > _HEAVY:
+            yield "call_heavy", _about(link, call.latency_s * 1000)
+        if fenced:
+            yield "call_fenced", _about(link, call.latency_s * 1000)
+        elif denied or garbled:
             yield "call_denied" if denied else "call_garbled", _about(link, call.latency_s * 1000)
         elif call.timeouts > max(NOTICEABLE, call.error / 4):
             yield "call_timeout", _about(link, 1000 * array(scene.world.calls)["limit_s"].item(index))

@@ -43,6 +43,7 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
         "status": status(scene, component, tick),
         "ready": sum(group.ready for group in groups),
         "replicas": sum(group.count for group in groups),
+        "usual_replicas": round(array(scene.world.services)["usual_replicas"].item(component.index)),
         "pods": pods,
         "release": release(scene, component),
     }

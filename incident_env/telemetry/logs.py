@@ -18,6 +18,8 @@ from incident_env.telemetry.conditions import Notice, notices
 from incident_env.telemetry.gauges import QUIET_RATE, Gauges
 from incident_env.telemetry.health import release
 from incident_env.telemetry.names import date_and_time, setting
+from incident_env.telemetry.quirks import quirks
+from incident_env.telemetry.sight import lacks, peak_tick
 from incident_env.telemetry.vitals import vitals
 
 SAMPLE_LINES = 10
@@ -42,13 +44,16 @@ _Timed = tuple[float, Notice]
 
 
 def log_lines(scene: Scene, component: Component) -> list[str]:
+    if lacks(scene, component, "logs"):
+        return []
     tick = scene.tick
     draw = Draws(scene.key, LOG_STREAMS + tick * len(scene.system.components) + component.index).share
     now, latest = vitals(scene, component, tick), release(scene, component)
-    templates, fixed_fields = _style(component)
+    templates, fixed_fields = _style(component, scene.sight.held_out_wordings)
     noticed = [notice for notice in notices(scene, component, tick) if notice[0] in templates]
     if now.ready:
-        timed = _serving(scene, component, now, noticed, draw)
+        odd = [quirk for quirk in quirks(scene, component, now) if quirk[0] in templates]
+        timed = _earlier(scene, component, draw) + _serving(scene, component, now, noticed, odd, draw)
     else:
         timed = _starting(scene, component, now.restarts // max(now.replicas, 1), noticed, draw)
     if latest["age_s"] < RECENT_RELEASE_S:
@@ -71,11 +76,21 @@ def log_lines(scene: Scene, component: Component) -> list[str]:
     return lines
 
 
+def _earlier(scene: Scene, component: Component, draw: _Draw) -> list[_Timed]:
+    """In a lull, what it noticed at the worst moment is still in the log."""
+    tick = peak_tick(scene)
+    noticed = notices(scene, component, tick) if tick else []
+    return [
+        (((tick or 0) - 1 + (place + draw()) / len(noticed)) * TICK_S, each)
+        for place, each in enumerate(noticed)
+    ]
+
+
 def _serving(
-    scene: Scene, component: Component, now: Gauges, noticed: list[Notice], draw: _Draw
+    scene: Scene, component: Component, now: Gauges, noticed: list[Notice], odd: list[Notice], draw: _Draw
 ) -> list[_Timed]:
     """Every notice, twice if there are few, and requests for the rest, over the last tick."""
-    sample = [_CHRONIC, *noticed * (2 if len(noticed) <= 3 else 1)]
+    sample = [_CHRONIC, *(noticed + odd) * (2 if len(noticed) + len(odd) <= 3 else 1)]
     if now.tls_error_rate < now.request_rate:
         conditions = {condition for condition, _ in noticed}
         status = next((code for condition, code in _STATUSES.items() if condition in conditions), 500)
@@ -126,11 +141,13 @@ def _requests(scene: Scene, component: Component, count: int, failed_with: int, 
 
 
 @lru_cache(maxsize=4096)
-def _style(component: Component) -> tuple[dict[Condition, list[str]], dict[str, object]]:
+def _style(component: Component, held_out: bool) -> tuple[dict[Condition, list[str]], dict[str, object]]:
     """Each wording inside its runtime's line, as a %-format, and the fields that a notice need not carry."""
     runtime = component.runtime
     templates: dict[Condition, list[str]] = {}
-    for condition, wordings in runtime.wordings.items():
+    for condition, wordings in (
+        runtime.wordings | runtime.held_out if held_out else runtime.wordings
+    ).items():
         for wording in wordings:
             level, _, message = wording.partition(" ")
             line = runtime.line.replace("{level}", runtime.levels.get(level, level)).replace(

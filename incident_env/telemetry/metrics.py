@@ -11,6 +11,7 @@ from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
 from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.names import version
+from incident_env.telemetry.sight import lacks, with_peak
 from incident_env.telemetry.vitals import call_rows, gauge_rows, p99_s
 
 _EVERYWHERE = (
@@ -33,20 +34,33 @@ _OF_APPLICATIONS = (
 _BY_KIND = {
     "gateway": _OF_APPLICATIONS,
     "service": _OF_APPLICATIONS,
+    "job": _OF_APPLICATIONS,
+    "registry": _OF_APPLICATIONS,
     "consumer": (*_OF_APPLICATIONS, "queued_messages"),
+    "broker": ("heap_pct", "threads_active", "threads_max", "tls_error_rate"),
+    "pipeline": ("threads_active", "threads_max"),
+    "runner": ("queued_messages",),
+    "secret": ("tls_error_rate",),
+    "action": ("tls_error_rate",),
     "database": ("heap_pct", "tls_error_rate", "disk_pct", "lock_wait_ms"),
     "cache": ("tls_error_rate", "cache_miss_rate"),
 }
 
 
 def dashboard(scene: Scene, component: Component) -> dict[str, Any]:
-    tick = scene.tick
+    return with_peak(_dashboard, scene, component)
+
+
+def _dashboard(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
     names, pick = _panels(component.spec.kind, component.pool_peer is not None)
     now, usual = gauge_rows(scene, component, tick)
-    data: dict[str, Any] = {"service": component.name}
+    data: dict[str, Any] = {"service": component.name, "kind": component.spec.kind}
     data.update(zip(names, pick(now), strict=True))
     data["usual"] = dict(zip(names, pick(usual), strict=True))
-    data["calls"] = _calls(scene, component, tick) if component.dependencies else []
+    measured = component.dependencies and not lacks(scene, component, "calls")
+    data["calls"] = _calls(scene, component, tick) if measured else []
+    if component.dependencies and not measured:
+        data["calls_unmeasured"] = True
     if component.groups.stop - component.groups.start > 1:
         data |= _versions(scene, component, tick)
     return data

@@ -26,6 +26,11 @@ def setting(scene: Scene, component: Component) -> str:
     return _SETTINGS[(_mark(scene.key, component.name) >> 24) % len(_SETTINGS)]
 
 
+def trait(scene: Scene, *parts: object) -> float:
+    """A number in [0, 1) that is fixed for the scene and these parts."""
+    return key_of(scene.key, *parts) / 2.0**63
+
+
 def pod_name(scene: Scene, component: Component, generation: int, ordinal: int) -> str:
     bits = _mark(scene.key, component.name) * (2 * (1009 * generation + ordinal) + 1) >> 20 & 0xFFFFF
     return f"{component.name}-{f'{bits:05x}'.translate(_POD_LETTERS)}"

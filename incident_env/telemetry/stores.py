@@ -26,18 +26,27 @@ def activity(scene: Scene, store: Component) -> dict[str, Any]:
         "max_connections": now.clients_max,
         "stale_connections": now.clients_stale,
         **(_database(scene, store, now) if store.spec.kind == "database" else _cache(now)),
-        "clients": [_client(scene, store, client, calls) for client, calls in store.clients.items()],
+        "clients": [_client(scene, store, now, client, calls) for client, calls in store.clients.items()],
     }
 
 
-def _client(scene: Scene, store: Component, client: Component, calls: list[int]) -> dict[str, Any]:
+def _client(
+    scene: Scene, store: Component, now: Gauges, client: Component, calls: list[int]
+) -> dict[str, Any]:
     tick, unsent = scene.tick, array(scene.world.calls)["unsent"]
     arriving = sum(scene.history.call(tick, call).rate * (1.0 - unsent.item(call)) for call in calls)
+    burdens = any(scene.history.call(tick, call).request_size for call in calls)
+    leaked = vitals(scene, client, tick).pool_leaked if client.pool_peer is store else 0
     return {
         "service": client.name,
         "request_rate": round(arriving, 1),
-        "idle_in_transaction": vitals(scene, client, tick).pool_leaked if client.pool_peer is store else 0,
+        "idle_in_transaction": leaked + now.clients_stale * burdens,
+        **({"blocking": waiting_for_locks(now) * burdens} if store.spec.kind == "database" else {}),
     }
+
+
+def waiting_for_locks(now: Gauges) -> int:
+    return min(round(now.request_rate * now.lock_wait_ms / 1000), now.clients_active)
 
 
 def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
@@ -53,7 +62,7 @@ def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
         for endpoint in store.endpoints
     ]
     return {
-        "waiting_for_locks": min(round(now.request_rate * now.lock_wait_ms / 1000), now.clients_active),
+        "waiting_for_locks": waiting_for_locks(now),
         "deadlocks_per_min": round(aborted * 60),
         "disk_pct": now.disk_pct,
         "statements": sorted(statements, key=lambda row: -row["request_rate"] * row["mean_ms"]),

@@ -1,5 +1,6 @@
 """A few traces through a service, chosen as a tail sampler would: failed and slow ones first."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from incident_env.engine.tables import array, table
 from incident_env.incidents.draws import key_of
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component, Endpoint, System
+from incident_env.telemetry.sight import lacks
 from incident_env.telemetry.spans import Span, follow_request
 
 SHOWN = 3
@@ -40,9 +42,7 @@ def traces(scene: Scene, component: Component) -> dict[str, Any]:
         if any(span.operation in routes.own for span in spans):
             found.append((f"{key_of(key, number) >> 31:08x}", spans))
     found.sort(key=lambda trace: _interest(trace[1][0]), reverse=True)
-    rows = [
-        _row(scene.system, trace_id, *span) for trace_id, spans in found[:SHOWN] for span in enumerate(spans)
-    ]
+    rows = [row for trace_id, spans in found[:SHOWN] for row in _rows(scene, trace_id, spans)]
     return {"service": component.name, "spans": rows}
 
 
@@ -50,12 +50,25 @@ def _interest(root: Span) -> tuple[bool, float]:
     return root.error, root.duration_s / root.usual_s
 
 
-def _row(system: System, trace_id: str, index: int, span: Span) -> dict[str, Any]:
-    """A call that never arrived leaves no span at its callee, so its caller reports it."""
+def _rows(scene: Scene, trace_id: str, spans: list[Span]) -> Iterator[dict[str, Any]]:
+    """A service that is not traced passes no trace on, so all beneath it is lost too."""
+    lost: set[int] = set()
+    for index, span in enumerate(spans):
+        untraced = lacks(scene, scene.system.endpoints[span.operation].component, "traces")
+        if span.parent in lost or untraced:
+            lost.add(index)
+        if span.parent not in lost and (span.parent != NONE or not untraced):
+            yield _row(scene.system, trace_id, index, span, untraced)
+
+
+def _row(system: System, trace_id: str, index: int, span: Span, untraced: bool) -> dict[str, Any]:
+    """A call that never arrived, or went untraced, leaves no span at its callee, so its caller reports it."""
     callee, nested = system.endpoints[span.operation], span.parent != NONE
     service, operation, duration_s = callee.component.name, callee.name, span.duration_s
-    if nested and not span.arrived:
+    own_span = span.arrived and not untraced
+    if nested and not own_span:
         service, operation = system.links[span.call].caller.component.name, f"call {service} {operation}"
+        operation += " (not traced)" if untraced else ""
         duration_s = span.caller_s
     return {
         "trace_id": trace_id,
@@ -67,7 +80,7 @@ def _row(system: System, trace_id: str, index: int, span: Span) -> dict[str, Any
         "duration_ms": round(duration_s * 10_000) / 10,
         "usual_ms": round(span.usual_s * 10_000) / 10,
         "error": span.error,
-        "caller_ms": round(span.caller_s * 10_000) / 10 if nested and span.arrived else None,
+        "caller_ms": round(span.caller_s * 10_000) / 10 if nested and own_span else None,
         "timed_out": nested and span.timed_out,
     }
 
@@ -84,4 +97,4 @@ def _routes(system: System, component: Component) -> _Routes:
             above.add(link.caller.index)
     wanted = np.zeros(len(system.endpoints), np.bool_)
     wanted[list(above | below)] = True
-    return _Routes([entry for entry in system.entries if entry.index in above], wanted, own)
+    return _Routes([entry for entry in system.sources if entry.index in above], wanted, own)

@@ -5,6 +5,8 @@ actions:
   - read_logs
   - read_traces
   - list_changes
+  - list_clients
+  - check_lag
   - run_db_query
   - restart_service
   - rollback_deployment
@@ -22,6 +24,7 @@ actions:
 fault_types:
   - bad_deployment
   - bad_payload
+  - cache_pollution
   - canary_misconfiguration
   - cert_expired
   - chatty_caller
@@ -33,7 +36,10 @@ fault_types:
   - credential_rejected
   - deadlock
   - disk_full
+  - expensive_query
+  - heavy_requests
   - lock_contention
+  - long_transaction
   - memory_eviction
   - memory_leak
   - memory_stress
@@ -42,7 +48,9 @@ fault_types:
   - pod_failure
   - poison_message
   - rate_limit_exceeded
+  - runaway_job
   - short_timeout
   - slow_query
   - thread_pool_exhausted
   - traffic_surge
+  - write_flood

@@ -1,8 +1,10 @@
 summary: A release has a bug that fails requests.
 signature: Exceptions in the service itself since a recent release, with normal resources.
 forms:
-  - kinds: [service]
+  - kinds: [service, job]
     seats: [revision]
     levers: {exception: [0.45, 0.75]}
     ramp_s: [15, 45]
     lead_s: [15, 60]
+    partial: {exception: [0.12, 0.25]}
+    comes_and_goes: may

@@ -1,6 +1,8 @@
 summary: A service answers with success and with content that its callers cannot use.
-signature: Callers fail on parsing its answers, while it and the calls to it show no errors.
+signature: Callers fail on parsing its answers, whose size has changed, while it and the calls to it show no errors.
 forms:
   - kinds: [service]
     seats: [revision, config]
     levers: {bad_payload: [0.4, 0.7]}
+    partial: {bad_payload: [0.12, 0.25]}
+    comes_and_goes: may

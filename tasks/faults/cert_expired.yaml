@@ -5,3 +5,4 @@ forms:
     seats: [revision, credential]
     levers: {handshake: 1}
     lead_s: [15, 60]
+    partial: {handshake: [0.2, 0.4]}

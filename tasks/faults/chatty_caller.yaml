@@ -4,3 +4,4 @@ forms:
   - kinds: [service]
     seats: [revision, config]
     levers: {call_volume: [30, 45]}
+    comes_and_goes: may

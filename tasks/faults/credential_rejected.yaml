@@ -1,6 +1,7 @@
 summary: A service's credentials are no longer accepted by what it calls.
-signature: All of its calls are denied at once, while what it calls is healthy and serves others.
+signature: Its calls are denied at once, while what it calls is healthy and serves others.
 forms:
-  - kinds: [service]
+  - kinds: [service, job]
     seats: [credential, config]
     levers: {denied: 1}
+    partial: {denied: [0.2, 0.4]}

@@ -1,5 +1,5 @@
-summary: One long transaction holds a lock that all others wait for.
-signature: Every statement waits for a lock in a database whose CPU is calm; none is aborted as a deadlock.
+summary: A database's own maintenance holds a lock that all statements wait for.
+signature: Every statement waits for a lock in a database whose CPU is calm; none is aborted as a deadlock, and no client is blocking them.
 forms:
   - kinds: [database]
     seats: [queries]

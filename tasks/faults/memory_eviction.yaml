@@ -1,5 +1,5 @@
 summary: A cache's memory is wasted, so it evicts the entries that are in use.
-signature: Cache memory full and hit rate low; the database behind it takes the misses and slows.
+signature: Cache memory full and hit rate low; the database behind it takes the misses and slows. No client's requests have changed.
 forms:
   - kinds: [cache]
     seats: [process, revision, config]

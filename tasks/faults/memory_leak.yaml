@@ -1,6 +1,6 @@
 summary: Memory is allocated and never freed.
 signature: Memory climbs with traffic; then long collection pauses, and at last an out-of-memory kill.
 forms:
-  - kinds: [service, consumer]
+  - kinds: [service, job, consumer]
     seats: [process, revision, config]
     levers: {memory_leak: [0.16, 0.22]}

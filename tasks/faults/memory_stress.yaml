@@ -1,7 +1,7 @@
 summary: Another process holds the memory that a service needs.
 signature: Memory is close to its limit though the heap is as usual; the service stalls to reclaim it, and CPU rises too.
 forms:
-  - kinds: [service, database]
+  - kinds: [service, job, database]
     seats: [node, revision]
     levers: {memory_held: [0.85, 0.92], cpu_burn: [0.2, 0.4]}
     ramp_s: [15, 45]

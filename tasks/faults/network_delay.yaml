@@ -4,3 +4,4 @@ forms:
   - kinds: [service, database, cache]
     seats: [node, config]
     levers: {network_delay: [0.6, 1.0]}
+    partial: {network_delay: [0.2, 0.4]}

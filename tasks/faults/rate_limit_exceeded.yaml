@@ -5,3 +5,4 @@ forms:
     seats: [revision, config]
     levers: {rate_cut: [0.55, 0.75]}
     lead_s: [15, 60]
+    partial: {rate_cut: [0.3, 0.4]}

@@ -7,6 +7,7 @@ recipe:
   faults:
     - bad_deployment
     - bad_payload
+    - cache_pollution
     - canary_misconfiguration
     - cert_expired
     - chatty_caller
@@ -18,7 +19,10 @@ recipe:
     - credential_rejected
     - deadlock
     - disk_full
+    - expensive_query
+    - heavy_requests
     - lock_contention
+    - long_transaction
     - memory_eviction
     - memory_leak
     - memory_stress
@@ -30,5 +34,7 @@ recipe:
     - slow_query
     - thread_pool_exhausted
     - traffic_surge
+    - write_flood
   held_out:
-    faults: {memory_leak: config, cpu_spike: revision, network_delay: config, disk_full: disk, cert_expired: credential}
+    faults: {memory_leak: config, cpu_spike: revision, network_delay: config, disk_full: disk, cert_expired: credential, long_transaction: config}
+    wordings: 0.3

@@ -78,6 +78,21 @@ wordings:
   stuck_message:
     - ERROR could not process the message at the head of the queue in {code}, it will be delivered again
     - WARN offset not committed, the same message failed again
+  no_threads:
+    - "ERROR cannot start a thread in {code}: resource temporarily unavailable"
+    - ERROR no route to the shard for request_id={id}, the membership map is incomplete
+  rebalancing:
+    - WARN group is rebalancing, giving up the partitions that were assigned
+    - WARN commit failed, this member is no longer part of the active generation
+  unreadable:
+    - ERROR cannot deserialize the record at offset {id}, a field has an unknown type
+    - ERROR record at offset {id} does not fit the reader's schema
+  call_fenced:
+    - "ERROR {operation} on {peer} failed: producer fenced, a newer epoch holds this transactional id"
+    - ERROR {peer} refused {operation} with INVALID_PRODUCER_EPOCH
+  call_heavy:
+    - WARN {operation} to {peer} is over the advised request size
+    - INFO sent a large batch to {peer} ({operation})
   call_denied:
     - ERROR {peer} denied {operation}, authentication failed
     - "ERROR {operation} on {peer} was rejected: invalid credentials"
@@ -104,3 +119,69 @@ wordings:
   call_slow:
     - WARN call to {peer} ({operation}) took {ms}ms
     - WARN {peer} is slow, {operation} needed {ms}ms
+held_out:
+  request:
+    - INFO done op="{operation}" code={status} elapsed={ms}ms
+  request_failed:
+    - ERROR gave up op="{operation}" code={status} elapsed={ms}ms
+  request_slow:
+    - WARN op="{operation}" ran over its deadline hint, elapsed={ms}ms
+  chronic:
+    - WARN metrics label set was truncated to 30 entries
+    - ERROR update check failed, will try again in an hour
+  crashed:
+    - FATAL boot aborted, no value was given for {setting}
+  memory_pressure:
+    - WARN the collector held everything up for {ms}ms and freed little, {pct}% is resident
+  busy_thread:
+    - WARN profiler caught {code} spinning for {ms}ms
+  stuck_threads:
+    - WARN {used}/{limit} handlers have made no progress for a minute, all inside {code}
+  queue_full:
+    - ERROR no handler is free ({used} of {limit}), turning a client away
+  pool_empty:
+    - ERROR checkout from the {peer} pool gave up, {used} of {limit} are lent out
+  connection_held:
+    - WARN {code} borrowed a session of {peer} a minute ago and has not returned it
+  exception:
+    - ERROR {code} blew up on {operation}, see trace {id}
+  bad_setting:
+    - ERROR build {version} cannot use what {setting} holds
+  bad_timestamp:
+    - ERROR claim is {seconds}s past its validity, caller turned away
+  throttled:
+    - WARN quota of {limit}/s is used up, {operation} turned away
+  handshake:
+    - "ERROR secure session aborted by the client: notAfter lies in the past"
+  cpu_contention:
+    - WARN the 100ms tick came late again, steal time is high
+  retransmits:
+    - WARN duplicate acks on the socket of request {id}
+  stuck_message:
+    - ERROR back at the same offset after another failed attempt in {code}
+  no_threads:
+    - ERROR clone() returned EAGAIN in {code}
+  rebalancing:
+    - WARN assignment revoked, joining the group once more
+  unreadable:
+    - ERROR payload at offset {id} has a writer schema that cannot be resolved
+  call_denied:
+    - ERROR {peer} does not accept who we say we are ({operation})
+  call_garbled:
+    - ERROR what {peer} returned for {operation} makes no sense to the decoder
+  call_timeout:
+    - ERROR stopped waiting for {peer} after {ms}ms ({operation})
+  call_refused:
+    - ERROR nobody is listening at {peer}
+  call_handshake:
+    - "ERROR will not trust {peer}: notAfter lies in the past"
+  call_throttled:
+    - WARN {peer} asks us to slow down ({operation})
+  call_fenced:
+    - ERROR {peer} says that another writer has replaced us ({operation})
+  call_heavy:
+    - WARN {operation} for {peer} had to be sent in many frames
+  call_failed:
+    - ERROR {operation} came back from {peer} unsuccessful
+  call_slow:
+    - WARN waited {ms}ms on {peer} for {operation}

@@ -1,0 +1,181 @@
+"""Finding one cause: follow the failing call, compare both views of it, and ask who else is involved."""
+
+from . import diagnosis, readings, tracing
+from .console import Console, Steps
+from .diagnosis import Finding
+from .readings import AMPLIFIED, Data
+
+MISSED = 1.25  # times the usual calls for each request, from which a cache may have failed it
+SUSPECTS = 3  # of the services whose answers may be unusable, at most
+
+
+class Search:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+
+    def trace(self, metrics: Data) -> Steps[Finding]:
+        """Follow the call that explains the trouble, for as long as the callee agrees that it has some."""
+        visited = set()
+        while True:
+            caller = metrics["service"]
+            visited.add(caller)
+            if symptom := diagnosis.own_fault(metrics):
+                return (yield from self._attribute(metrics, symptom))
+            if metrics["kind"] == "pipeline" and (finding := (yield from self._read_runs(caller))):
+                return finding
+            if finding := (yield from self._explain_extra_calls(metrics)):
+                return finding
+            call = yield from self._explaining_call(metrics)
+            if not call or call["service"] in visited:
+                return (yield from self._look_inside(metrics))
+            name, how = call["service"], "failing" if readings.is_failing(call) else "slow"
+            callee = yield from self._console.metrics(name, f"Calls from {caller} to {name} are {how}; does {name} agree?")
+            if not _agrees(callee, call):
+                return (yield from self._compare_views(metrics, call))
+            metrics = callee
+
+    def _explaining_call(self, metrics: Data) -> Steps[Data | None]:
+        """By the dashboard where that is clear, and else by traces."""
+        name, calls = metrics["service"], readings.explaining_calls(metrics)
+        blind = metrics.get("calls_unmeasured") and readings.is_unwell(metrics)
+        if self._console.can("read_traces") and (blind or not readings.is_beyond_doubt(metrics, calls)):
+            shown = yield from self._console.look("read_traces", name, f"Which call ends or holds up the requests of {name}?")
+            harmless = tracing.survived(shown["spans"], name)
+            calls = [call for call in calls if call["service"] not in harmless or readings.is_slow(call)]
+            spans = tracing.culprits(shown["spans"], name)
+            if spans and (callee := tracing.callee_of(spans[0])) not in harmless:
+                return next((call for call in metrics["calls"] if call["service"] == callee), tracing.as_call(spans))
+        return calls[0] if calls else None
+
+    def _attribute(self, victim: Data, symptom: str) -> Steps[Finding]:
+        """The symptom is the service's own, but a client may be bringing it about."""
+        console, name = self._console, victim["service"]
+        if symptom == "cold_cache" and not console.knows(symptom):
+            symptom = diagnosis.exhaustion(victim) or "memory_eviction"
+        if not (console.can("list_clients") and diagnosis.could_be_a_client(symptom, console.briefing["fault_types"])):
+            return Finding(name, symptom)
+        if symptom == "crash_loop" and (victim["kind"] != "service" or not console.knows("poison_data")):
+            return Finding(name, symptom)
+        clients = yield from console.look("list_clients", name, f"{name} shows {symptom}. Has a client changed its ways?")
+        finding = diagnosis.guilty_client(clients, victim, symptom)
+        if not finding or finding.fault_type != "chatty_caller":
+            return finding or Finding(name, symptom)
+        client = yield from console.metrics(finding.service, f"{finding.service} sends {name} far more than usual. Why?")
+        if client["kind"] == "job":
+            return finding._replace(fault_type="runaway_job")
+        if readings.growth(client) > AMPLIFIED:  # it only passes on what it gets
+            return (yield from self._attribute(client, "traffic_surge"))
+        return (yield from self._find_cache(client, name)) or finding
+
+    def _find_cache(self, client: Data, swamped: str) -> Steps[Finding | None]:
+        """A client with no figures for its calls may have lost its cache, and traces show which that is."""
+        name = client["service"]
+        if not client.get("calls_unmeasured"):
+            return (yield from self._explain_extra_calls(client))
+        shown = yield from self._console.look("read_traces", name, f"What else does {name} call?")
+        children = tracing.children_of(shown["spans"])
+        own = [span for span in shown["spans"] if span["service"] == name and not tracing.is_hearsay(span)]
+        called = [child for span in own for child in children[span["trace_id"], span["span_id"]]]
+        if not called or max(span["calls"] for span in called) > 5:
+            return None
+        quickest = tracing.callee_of(min(called, key=lambda span: span["usual_ms"]))
+        return (yield from self._ask_cache(name, quickest)) if quickest != swamped else None
+
+    def _explain_extra_calls(self, caller: Data) -> Steps[Finding | None]:
+        """A service that calls more than usual has lost its cache, or has turned chatty."""
+        name, calls = caller["service"], caller["calls"]
+        factors = {call["service"]: readings.amplification(call, caller) for call in calls}
+        if max(factors.values(), default=0) < MISSED or caller["request_rate"] < 1:
+            return None
+        most = max(factors, key=factors.__getitem__)
+        quickest = min(calls, key=lambda call: call["usual"]["latency_ms"])
+        if factors[quickest["service"]] < MISSED and not readings.is_slow(quickest):
+            if finding := (yield from self._ask_cache(name, quickest["service"])):
+                return finding
+        elif factors[quickest["service"]] < MISSED:
+            return None
+        return Finding(name, "chatty_caller", most) if factors[most] > AMPLIFIED else None
+
+    def _ask_cache(self, client: str, name: str) -> Steps[Finding | None]:
+        cache = yield from self._console.metrics(name, f"{client} calls more than usual. Has {name} failed it?")
+        if cache["kind"] != "cache" or not (readings.is_missing(cache) or readings.is_unwell(cache)):
+            return None
+        symptom = diagnosis.own_fault(cache) or diagnosis.exhaustion(cache) or "memory_eviction"
+        finding = yield from self._attribute(cache, symptom)
+        return finding._replace(victim=finding.victim or client)
+
+    def _compare_views(self, caller: Data, call: Data) -> Steps[Finding]:
+        """The callee is sound, so the fault is in the caller or between the two."""
+        console, name, callee = self._console, caller["service"], call["service"]
+        if not readings.is_slow(call):
+            return Finding(name, (yield from self._why_unanswered(name, call)))
+        pool_is_full = readings.is_full(caller, "active_connections", "max_connections")
+        if not console.can("read_traces"):
+            return Finding(name, "connection_pool_exhausted")
+        shown = yield from console.look("read_traces", callee, f"{callee} is quick by its own account. Where does the time go?")
+        spans = [span for span in shown["spans"] if span["parent_span"] and tracing.callee_of(span) == callee]
+        if pool_is_full and call["error_rate"] > 0.5 and not any(span["timed_out"] for span in spans):
+            return Finding(name, "connection_pool_exhausted")
+        gaps_ms = [
+            tracing.seen_ms(span) - (span["usual_ms"] if tracing.is_hearsay(span) else span["duration_ms"])
+            for span in spans
+            if not span["timed_out"] and not (span["error"] and tracing.is_hearsay(span))
+        ]
+        steady = max(gaps_ms) < 1.1 * min(gaps_ms) if len(gaps_ms) > 1 else call["error_rate"] > 0.9
+        steady = steady and console.knows("network_delay")
+        return Finding(callee, "network_delay" if steady else "network_loss", name)
+
+    def _why_unanswered(self, name: str, call: Data) -> Steps[str]:
+        """Calls that fail without being slow were refused, or were given up too soon."""
+        if call["error_rate"] < 0.95 and self._console.can("read_traces") and self._console.knows("short_timeout"):
+            shown = yield from self._console.look("read_traces", name, f"Are the calls of {name} refused, or cut short?")
+            if spans := tracing.culprits(shown["spans"], name):
+                return "short_timeout" if any(span["timed_out"] for span in spans) else "credential_rejected"
+        return "credential_rejected" if readings.fails_at_once(call) else "short_timeout"
+
+    def _look_inside(self, metrics: Data) -> Steps[Finding]:
+        """No call explains it."""
+        name = metrics["service"]
+        if symptom := diagnosis.exhaustion(metrics):
+            return (yield from self._attribute(metrics, symptom))
+        if readings.is_behind(metrics) and (finding := (yield from self._explain_lag(metrics))):
+            return finding
+        if self._console.knows("bad_payload") or self._console.knows("flapping_config"):
+            for peer in (yield from self._suspect_answers(metrics))[:SUSPECTS]:
+                reason = f"{name} fails though its calls succeed. Have the answers of {peer} changed?"
+                if diagnosis.answers_have_changed((yield from self._console.look("list_clients", peer, reason))):
+                    return Finding(peer, "bad_payload", name)
+        return Finding(name, "bad_deployment")
+
+    def _suspect_answers(self, metrics: Data) -> Steps[list[str]]:
+        """A request that cannot use an answer ends right after it."""
+        name, sound = metrics["service"], [call["service"] for call in metrics["calls"] if not readings.is_failing(call)]
+        if len(sound) < 2 and not metrics.get("calls_unmeasured"):
+            return sound
+        shown = yield from self._console.look("read_traces", name, f"Where do the failed requests of {name} end?")
+        return tracing.last_called(shown["spans"], name) or sound
+
+    def _explain_lag(self, metrics: Data) -> Steps[Finding | None]:
+        console, name = self._console, metrics["service"]
+        if readings.is_failing(metrics):
+            if not console.can("read_dead_letters"):
+                return None
+            letters = yield from console.look("read_dead_letters", name, f"Whose messages does {name} fail on?")
+            worst = max(letters["producers"], key=lambda row: row["unreadable_per_min"])
+            return Finding(worst["service"], "schema_mismatch", name) if worst["unreadable_per_min"] > 5 else None
+        if readings.growth(metrics) > AMPLIFIED:
+            return (yield from self._attribute(metrics, "traffic_surge"))
+        if not console.can("describe_group"):
+            return Finding(name, "poison_message")
+        group = yield from console.look("describe_group", name, f"{name} is behind, with CPU to spare. What holds it up?")
+        return Finding(name, diagnosis.group_fault(group) or "silent_lag")
+
+    def _read_runs(self, name: str) -> Steps[Finding | None]:
+        return diagnosis.run_fault((yield from self._console.look("list_runs", name, f"Where do the runs of {name} stop?")))
+
+
+def _agrees(callee: Data, call: Data) -> bool:
+    """Whether a callee's own figures account for what its caller sees."""
+    if diagnosis.own_fault(callee) or readings.is_failing(callee):
+        return True
+    return readings.is_slow(callee) and bool(callee["latency_p99_ms"] > 0.5 * call["latency_ms"])

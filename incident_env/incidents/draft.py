@@ -1,0 +1,125 @@
+"""One try at a generated incident in one system: its causes, then its decoys, then its rehearsal."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from incident_env.catalog.mechanism import Seat
+from incident_env.catalog.task import DrawnDecoy, FurtherCause, Recipe
+from incident_env.catalog.vocabulary import STOCK_LEVERS
+from incident_env.engine.history import USUAL
+from incident_env.engine.tables import array
+from incident_env.incidents.draws import Draws, Lottery
+from incident_env.incidents.placement import Placement, page, set_scene
+from incident_env.incidents.rehearsal import is_worth_setting, passes_by_itself
+from incident_env.incidents.scene import Scene, Sight
+from incident_env.incidents.sites import Opening, Site, shape_of
+from incident_env.incidents.system import Component
+from incident_env.rules.moves import cannot_ship
+
+LATEST_PAGE_S = 600.0
+PICKS = 8  # of a type for a decoy or a further cause, in search of one that has a place
+STARVED = 0.35  # share of its usual traffic
+
+
+class Brief(NamedTuple):
+    """What all drafts of a task have in common."""
+
+    recipe: Recipe
+    traffic: tuple[float, float]
+    barred: Mapping[str, Seat]  # by fault type
+    decoys: Sequence[tuple[DrawnDecoy, Lottery]]
+    sight: Sight
+
+
+class Draft:
+    def __init__(self, brief: Brief, site: Site, draws: Draws, key: int) -> None:
+        self.causes: list[Placement] = []
+        self._brief, self._site, self._draws, self._key = brief, site, draws, key
+        self._involved: set[Component | None] = set()
+        self._traffic = draws.between(*brief.traffic)
+
+    def begin(self, fault_type: str) -> bool:
+        return self._place(fault_type, self._site.openings(fault_type).harmful, self.causes)
+
+    def add(self, further: FurtherCause, fault_types: Lottery) -> bool:
+        hosts = self._hosts(further.where)
+        for _ in range(PICKS if hosts else 0):
+            fault_type = fault_types.draw(self._draws)
+            forms = self._site.catalog.mechanism(fault_type).forms
+            openings = [
+                opening
+                for opening in self._site.openings(fault_type).harmful
+                if (opening.place.peer if forms[opening.form].burdens_peer else opening.place.service)
+                in hosts
+            ]
+            if self._place(fault_type, openings, self.causes):
+                return True
+        return False
+
+    def real(self) -> Scene | None:
+        scene = self._paged(self._decoys())
+        return scene if scene and is_worth_setting(scene.world, self.causes) else None
+
+    def false_alarm(self) -> Scene | None:
+        """It was real, and is over by the time that anyone looks."""
+        (cause,) = self.causes
+        levers = array(cause.shape.latitudes)["lever"].tolist()
+        if cause.seat == Seat.STATE or any(lever in STOCK_LEVERS for lever in levers):
+            return None
+        if not (scene := self._paged(self._decoys())):
+            return None
+        array(scene.world.faults)["end_s"][: len(levers)] = scene.now_s
+        return scene if passes_by_itself(scene.world) else None
+
+    def _hosts(self, where: str) -> Collection[Component]:
+        """Where a further cause may show, given what the first does alone."""
+        components = self._site.system.components.values()
+        if where == "anywhere":
+            return components
+        if not (scene := self._paged([])):
+            return ()
+        if where == "blocked":
+            return {each for each in components if cannot_ship(scene.world, each.index)}
+        rates, groups = array(scene.history.frames.groups)["rate"], scene.system.components
+        return {
+            each
+            for each in components
+            if rates[scene.tick, groups[each.name].groups].sum()
+            < STARVED * rates[USUAL, groups[each.name].groups].sum()
+        }
+
+    def _decoys(self) -> list[Placement]:
+        placed: list[Placement] = []
+        for decoy, fault_types in self._brief.decoys:
+            for _ in range(PICKS if self._draws.share() < decoy.chance else 0):
+                fault_type = fault_types.draw(self._draws)
+                openings = self._site.openings(fault_type)
+                if self._place(
+                    fault_type, openings.harmless if decoy.dispensable_only else openings.plain, placed
+                ):
+                    break
+        return placed
+
+    def _place(self, fault_type: str, openings: list[Opening], placed: list[Placement]) -> bool:
+        """No service is involved in two faults, so each has one story."""
+        if not openings:
+            return False
+        draws, recipe, catalog = self._draws, self._brief.recipe, self._site.catalog
+        index, (service, peer, call) = draws.choice(openings)
+        form = catalog.mechanism(fault_type).forms[index]
+        seats = [seat for seat in form.seats if seat != self._brief.barred.get(fault_type)]
+        if not seats or service in self._involved or (peer and peer in self._involved):
+            return False
+        self._involved |= {service, peer}
+        partial = draws.share() < recipe.partial
+        flaps = draws.share() < recipe.intermittent and form.comes_and_goes == "may"
+        shape = shape_of(catalog, fault_type, index, partial, flaps)
+        placed.append(Placement(shape, service, draws.choice(seats), peer, call))
+        return True
+
+    def _paged(self, decoys: list[Placement]) -> Scene | None:
+        system = self._site.with_lone_pods(
+            tuple(each.service.name for each in self.causes if each.shape.pods)
+        )
+        scene = set_scene(system, self.causes, decoys, self._key, self._traffic, self._brief.sight)
+        return scene if page(scene, self.causes, self._draws, LATEST_PAGE_S) else None

@@ -1,0 +1,83 @@
+"""The systems that a recipe draws from, each with the places where its faults can land."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from incident_env.catalog.loader import Catalog
+from incident_env.catalog.mechanism import Form, Seat
+from incident_env.catalog.task import Annex
+from incident_env.catalog.vocabulary import Lever
+from incident_env.incidents.generator import generate_topology
+from incident_env.incidents.placement import Shape
+from incident_env.incidents.reach import Place, needed_by_users, places
+from incident_env.incidents.system import System
+
+GENERATED_SYSTEMS = 256  # for each split; the two have none in common
+
+
+class Address(NamedTuple):
+    """A named topology, or a generated one of some size."""
+
+    name: str
+    key: int = 0
+    size: int = 0
+    annex: Annex | None = None
+
+
+class Opening(NamedTuple):
+    form: int  # which of the mechanism's
+    place: Place
+
+
+class Openings(NamedTuple):
+    harmful: list[Opening]  # it would act on a service that users need
+    harmless: list[Opening]  # on one that they can do without
+    plain: list[Opening]  # on any, as a decoy
+
+
+class Site:
+    def __init__(self, catalog: Catalog, address: Address) -> None:
+        self.address, self.catalog = address, catalog
+        name, key, size, annex = address
+        self.topology = generate_topology(key, size, annex) if size else catalog.topology(name)
+        self.system = System(catalog, self.topology)
+        self._needed = needed_by_users(self.system)
+        self._openings: dict[str, Openings] = {}
+
+    def openings(self, fault_type: str) -> Openings:
+        if fault_type not in self._openings:
+            self._openings[fault_type] = found = Openings([], [], [])
+            for index, form in enumerate(self.catalog.mechanism(fault_type).forms):
+                for place in places(self.system, form):
+                    self._sort(Opening(index, place), form, found)
+        return self._openings[fault_type]
+
+    def with_lone_pods(self, names: tuple[str, ...]) -> System:
+        """The same system, with one more pod in a group of its own for each of these services."""
+        return _split(self, names) if names else self.system
+
+    def _sort(self, opening: Opening, form: Form, found: Openings) -> None:
+        service, peer, _ = opening.place
+        needed = (peer if form.burdens_peer else service) in self._needed
+        spills = Lever.CALL_VOLUME in form.levers and not self._needed.isdisjoint(service.dependencies)
+        if needed or spills:
+            found.harmful.append(opening)
+        if form.pods == "all" and Seat.STATE not in form.seats:
+            found.plain.append(opening)
+            if not (needed or spills):
+                found.harmless.append(opening)
+
+
+@lru_cache(maxsize=6 * GENERATED_SYSTEMS)
+def site_at(catalog: Catalog, address: Address) -> Site:
+    return Site(catalog, address)
+
+
+@lru_cache(maxsize=2 * GENERATED_SYSTEMS)
+def _split(site: Site, names: tuple[str, ...]) -> System:
+    return System(site.catalog, site.topology, names)
+
+
+@lru_cache(maxsize=4096)
+def shape_of(catalog: Catalog, fault_type: str, form: int, partial: bool, flaps: bool) -> Shape:
+    return Shape(fault_type, catalog.mechanism(fault_type).forms[form], partial=partial, flaps=flaps)

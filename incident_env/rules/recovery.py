@@ -1,0 +1,56 @@
+"""Whether a system that is left alone has recovered."""
+
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.faults import fills_a_stock, is_seated
+from incident_env.engine.jit import inlined, kernel
+from incident_env.engine.state import TICK_S, Group, Service, World
+from incident_env.engine.tick import tick
+from incident_env.rules import table
+from incident_env.rules.truth import Truth
+
+FIRST_TICK = int(table.RECOVERY_FROM_S / TICK_S)
+LAST_TICK = int(table.RECOVERY_UNTIL_S / TICK_S)
+CALM_TICKS = 3  # in which loads and holding times come most of the way back
+NEARLY_WARM = 0.02  # share of a cache that is still empty
+
+
+@kernel
+def recovers(world: World, truth: Truth) -> bool:
+    """Left alone, do users' objectives hold, with no cause still filling a stock?
+
+    The run ends early once the world is at rest, since a topology is healthy unless something acts on it.
+    """
+    clock = world.clock[0]
+    ended = clock.tick
+    live = filling = False
+    for cause in truth:
+        for fault in world.faults:
+            if fault.service == world.faults[cause.fault].service and fault.end_s > ended * TICK_S:
+                seated = is_seated(world, fault)
+                live |= seated
+                filling |= seated and fills_a_stock(fault)
+    while clock.tick < ended + LAST_TICK and (live or not _is_at_rest(world)):
+        clock.tick += 1
+        tick(world)
+    clock.tick = ended  # these ticks leave no frames
+    return clock.last_hurt_tick < ended + FIRST_TICK and not filling
+
+
+@inlined
+def _is_at_rest(world: World) -> bool:
+    """With every cause gone, a lever that is still pulled is a decoy's, and harms nobody."""
+    if world.clock[0].tick - world.clock[0].last_hurt_tick < CALM_TICKS:
+        return False
+    at_rest = True
+    for group in world.groups:
+        service = world.services[group.service]
+        whole = service.spec[Spec.REPLICAS] >= service.usual_replicas and service.spec[Spec.SHED] == 0.0
+        at_rest &= whole and (group.pulled or _is_settled(service, group))
+    return at_rest
+
+
+@inlined
+def _is_settled(service: Service, group: Group) -> bool:
+    leaked = group.leaked_mb + group.leaked_threads + group.leaked_connections
+    warm = service.best_hit_rate == 0.0 or group.coldness < NEARLY_WARM
+    return warm and group.starting == 0 and group.backlog == 0.0 and leaked == 0.0

@@ -1,0 +1,39 @@
+# Services, and the CI/CD that ships them.
+actions:
+  - check_health
+  - check_metrics
+  - read_logs
+  - read_traces
+  - list_changes
+  - list_clients
+  - check_lag
+  - run_db_query
+  - list_runs
+  - read_audit_log
+  - restart_service
+  - rollback_deployment
+  - revert_config
+  - failover
+  - scale_service
+  - shed_load
+  - restore_load
+  - rotate_secret
+  - rollback_workflow
+  - pin_action
+  - isolate_runner
+  - clear_cache
+  - wait
+  - declare_rca
+fault_types:
+  - bad_deployment
+  - broken_secret_rotation
+  - compromised_runner
+  - crash_loop
+  - dependency_lock_conflict
+  - flaky_tests
+  - oidc_failure
+  - poisoned_cache
+  - runner_queue_flood
+  - stuck_canary_gate
+  - tampered_action
+  - workflow_injection

@@ -1,0 +1,38 @@
+# Services that talk through Kafka.
+actions:
+  - check_health
+  - check_metrics
+  - read_logs
+  - read_traces
+  - list_changes
+  - list_clients
+  - check_lag
+  - run_db_query
+  - inspect_partitions
+  - describe_group
+  - read_dead_letters
+  - list_schemas
+  - restart_service
+  - rollback_deployment
+  - revert_config
+  - failover
+  - scale_service
+  - shed_load
+  - restore_load
+  - rotate_secret
+  - skip_offset
+  - evict_member
+  - revert_schema
+  - wait
+  - declare_rca
+fault_types:
+  - broker_oom
+  - fenced_producer
+  - isr_churn
+  - poison_message
+  - rebalance_storm
+  - retry_amplification
+  - schema_mismatch
+  - silent_lag
+  - topic_sprawl
+  - zombie_consumer

@@ -1,0 +1,34 @@
+# Outages from public postmortems.
+actions:
+  - check_health
+  - check_metrics
+  - read_logs
+  - read_traces
+  - list_changes
+  - list_clients
+  - check_lag
+  - run_db_query
+  - restart_service
+  - rollback_deployment
+  - revert_config
+  - failover
+  - scale_service
+  - shed_load
+  - restore_load
+  - rotate_secret
+  - kill_queries
+  - expand_disk
+  - skip_offset
+  - wait
+  - declare_rca
+fault_types:
+  - blocked_migration
+  - cold_cache
+  - crashing_message
+  - flapping_config
+  - lossy_downscaling
+  - poison_data
+  - replica_resync
+  - retry_storm
+  - reused_flag
+  - thread_limit

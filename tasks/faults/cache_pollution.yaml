@@ -1,0 +1,7 @@
+summary: A client fills a cache with large entries that nobody reads.
+signature: A cache is full and evicting, and one client's requests to it are far larger than usual. The cause is that client.
+forms:
+  - kinds: [service, job, consumer]
+    seats: [revision, config]
+    peer: {kinds: [cache], levers: {cache_loss: [0.88, 0.96], memory_held: [0.95, 0.99]}, request_size: [40, 200]}
+    ramp_s: [30, 90]

@@ -1,0 +1,6 @@
+summary: Tests fail at random.
+signature: Runs stop at their tests, and the same commit may pass when it is tried again.
+forms:
+  - kinds: [pipeline]
+    seats: [revision]
+    levers: {exception: [0.35, 0.6]}

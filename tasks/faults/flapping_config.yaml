@@ -1,0 +1,10 @@
+# After Cloudflare, 2025.
+summary: A generated configuration flaps between good and oversized.
+signature: Callers fail and recover by turns; in the bad turns one service's answers are far larger than usual. The cause is that service.
+forms:
+  - kinds: [service]
+    seats: [config]
+    levers: {bad_payload: [0.7, 1]}
+    comes_and_goes: always
+    peer: {kinds: [service, gateway], side: caller}
+    tempting: {do: shed, to: peer}

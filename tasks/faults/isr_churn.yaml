@@ -1,0 +1,6 @@
+summary: Followers keep falling out of sync, so partitions have too few replicas to take a write.
+signature: A broker refuses a share of writes; partitions are under-replicated and in-sync sets keep shrinking.
+forms:
+  - kinds: [broker]
+    seats: [node, config]
+    levers: {replica_lag: [0.3, 0.6]}

@@ -1,0 +1,10 @@
+# After Knight Capital, 2012.
+summary: A flag that was given a new meaning wakes old code on the one pod that missed the release.
+signature: A share of one service's answers cannot be used, while one of its pods runs an older version.
+forms:
+  - kinds: [service]
+    seats: [config]
+    levers: {bad_payload: [0.85, 1]}
+    pods: straggler
+    lead_s: [90, 900]
+    tempting: {do: rollback}

@@ -1,0 +1,8 @@
+summary: A background job runs flat out against what users need too.
+signature: A database or a service is at its CPU limit, with most of its requests from a job. The cause is the job.
+forms:
+  - kinds: [job]
+    seats: [process, config]
+    peer: {kinds: [database, service], levers: {direct_load: [1.1, 1.8]}}
+    ramp_s: [30, 90]
+    comes_and_goes: may

@@ -1,0 +1,7 @@
+summary: A workflow runs untrusted input as code on its runners.
+signature: Runners' CPU is taken and jobs queue; one pipeline's jobs send far more data out than usual. The cause is that pipeline.
+forms:
+  - kinds: [pipeline]
+    seats: [revision]
+    peer: {kinds: [runner], levers: {cpu_burn: [0.94, 0.98]}, request_size: [50, 400]}
+    ramp_s: [15, 45]
