@@ -36,6 +36,10 @@ class Console:
         """Steps that can be taken before the declaration without slowing the pace."""
         return int(self.briefing["max_steps"]) // 2 - self.taken
 
+    @property
+    def is_just_after_a_remedy(self) -> bool:
+        return self._since_s < WAIT_S
+
     def can(self, action_type: str) -> bool:
         return action_type in self.briefing["action_types"]
 
@@ -66,6 +70,10 @@ class Console:
         self._seen.clear()
         self._since_s = self._since_s + WAIT_S if action_type == "wait" else -REMEDY_S // 2
         return shown
+
+    def trust_the_past(self) -> None:
+        """The trouble is real, so what a dashboard remembers from before the page is evidence too."""
+        self._since_s += 10 * WAIT_S
 
     def forget(self) -> None:
         self._seen.clear()

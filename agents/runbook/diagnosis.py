@@ -5,6 +5,7 @@ from typing import NamedTuple
 from .readings import BUSY_PCT, Data, growth, is_failing, is_filling, is_full, is_missing
 
 CHANGED = 2.5  # times its usual value, from which a client's habit counts as changed
+SURGE = 1.8  # times the usual requests
 
 
 class Finding(NamedTuple):
@@ -44,10 +45,13 @@ _BY_A_CLIENT = {
 _BY_A_HABIT = {
     "blocked_sessions": "long_transaction",
     "idle_connections": "connection_pool_exhausted",
-    "retry_rate": "retry_storm",
     "topics": "topic_sprawl",
 }
-_BY_MORE_REQUESTS = {"runner": "runner_queue_flood", "consumer": "retry_amplification", "broker": "retry_amplification"}
+_BY_MORE_REQUESTS = {
+    "runner": "runner_queue_flood",
+    "consumer": "retry_amplification",
+    "broker": "retry_amplification",
+}
 _BY_STEP = {
     "assume role": "oidc_failure",
     "install dependencies": "dependency_lock_conflict",
@@ -87,8 +91,10 @@ def own_fault(metrics: Data) -> str | None:
 
 def exhaustion(metrics: Data) -> str | None:
     """What has run out in a service whose calls are all sound."""
-    if metrics["cpu_pct"] > BUSY_PCT or (metrics["kind"] == "cache" and growth(metrics) > 1.8):
-        return "traffic_surge" if growth(metrics) > 1.8 else "cpu_stress"
+    if growth(metrics) > SURGE and metrics["cpu_pct"] > metrics["usual"]["cpu_pct"] + 25:
+        return "traffic_surge"
+    if metrics["cpu_pct"] > BUSY_PCT:
+        return "cpu_stress"
     if is_full(metrics, "threads_active", "threads_max"):
         return "thread_pool_exhausted"
     if is_full(metrics, "threads_active", "threads_max", 0.88) and is_failing(metrics):
@@ -100,17 +106,22 @@ def exhaustion(metrics: Data) -> str | None:
 
 def could_be_a_client(symptom: str, known: list[str]) -> bool:
     """Whether a client can do this to a service, in a system that has these fault types."""
-    return symptom in (*_BY_A_CLIENT, "lock_contention", "connection_pool_exhausted", "traffic_surge") and any(
-        name in known for name in (*_BY_A_CLIENT.values(), *_BY_A_HABIT.values())
-    )
+    return symptom in (
+        *_BY_A_CLIENT,
+        "lock_contention",
+        "connection_pool_exhausted",
+        "traffic_surge",
+    ) and any(name in known for name in (*_BY_A_CLIENT.values(), *_BY_A_HABIT.values(), "retry_storm"))
 
 
 def guilty_client(clients: Data, victim: Data, symptom: str) -> Finding | None:
     """The client whose habits have changed in a way that would do this."""
     name, rows = victim["service"], clients["clients"]
     for row in rows:
+        if row["retry_rate"] > 0.5 * row["request_rate"] > row["usual"]["request_rate"] / 2:
+            return Finding(row["service"], "retry_storm", name)
         for habit, fault_type in _BY_A_HABIT.items():
-            if row.get(habit, 0) > CHANGED * max(row["usual"].get(habit, 0), 0.4 * row["request_rate"] * (habit == "retry_rate") / CHANGED):
+            if row.get(habit, 0) > CHANGED * row["usual"].get(habit, 0):
                 return Finding(row["service"], fault_type, name)
         size = "egress_kb" if "egress_kb" in row else "request_kb"
         if growth(row, size) > CHANGED and symptom in _BY_A_CLIENT:

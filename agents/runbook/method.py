@@ -1,5 +1,7 @@
 """The method: confirm the alert, find a cause, mend it, and verify, until users are well."""
 
+import re
+
 from . import diagnosis, readings
 from .console import Console, Step, Steps
 from .readings import Data
@@ -14,29 +16,34 @@ class Investigation:
     def __init__(self, briefing: Data) -> None:
         self._console = Console(briefing)
         self._search, self._repair = Search(self._console), Repair(self._console)
+        self._handled: set[str | None] = set()  # causes and their victims
         self._steps = self._run()
 
     def next(self, shown: Data) -> Step:
         self._console.taken += 1
         if not self._console.left:
-            return self._declare("This is the last step, so I declare what I have.")
+            return Step(self._repair.declaration(), "This is the last step, so I declare what I have.")
         return self._steps.send(shown) if self._console.taken > 1 else next(self._steps)
 
     def _run(self) -> Steps[None]:
         console, repair = self._console, self._repair
         trouble = yield from self._confirm(console.briefing["alerts"][-1])
+        console.trust_the_past()
         while trouble:
             finding = yield from self._search.trace(trouble)
             if finding.service in repair.causes:  # the same again would only do harm
                 break
+            self._handled |= {finding.service, finding.victim}
             yield from repair.mend(finding)
             if repair.blocked:
                 finding, pipeline = repair.blocked
-                metrics = yield from console.metrics(pipeline, f"The rollback needs {pipeline}, so that comes first.")
+                metrics = yield from console.metrics(
+                    pipeline, f"The rollback needs {pipeline}, so that comes first."
+                )
                 yield from repair.mend((yield from self._search.trace(metrics)))
                 yield from repair.mend(finding)
             trouble = yield from self._verify(trouble)
-        yield self._declare("Users are being served, and nothing else looks wrong.")
+        yield Step(repair.declaration(), "Users are being served, and nothing else looks wrong.")
 
     def _confirm(self, alert: Data) -> Steps[Data | None]:
         """An alert may have passed by itself, or be in a lull."""
@@ -44,21 +51,30 @@ class Investigation:
         if not any(character.isdigit() for character in alert["summary"]):  # no figure of its own is amiss
             return (yield from self._late_queue())
         metrics = yield from console.metrics(service, f"{service} is alerting, so I start there.")
-        if readings.is_unwell(metrics) or diagnosis.own_fault(metrics):
+        if _is_fading(metrics, alert["summary"]) and console.can("wait"):
+            console.forget()
+            metrics = yield from console.metrics(service, "That is far milder than the alert. Is it passing?")
+        if readings.misses_objectives(metrics) or diagnosis.own_fault(metrics):
             return metrics
-        yield from console.look("check_health", service, f"{service} looks well now. Is that all there is to it?")
+        yield from console.look(
+            "check_health", service, f"{service} looks well now. Is that all there is to it?"
+        )
         if console.can("wait"):
             yield from console.act("wait", "", "Trouble that comes and goes would be back soon.")
         console.forget()
         metrics = yield from console.metrics(service, "Has it come back?")
-        return metrics if readings.is_unwell(metrics) else None
+        return metrics if readings.misses_objectives(metrics) else None
 
     def _late_queue(self) -> Steps[Data | None]:
         """The queue that is furthest past its objective. One that is only far behind may be meant to be."""
         if not self._console.can("check_lag"):
             return None
         queues = (yield from self._console.look("check_lag", "all", "Is a queue late?"))["queues"]
-        late = [queue for queue in queues if queue["lag_s"] > queue["objective_s"] / 2]
+        late = [
+            each
+            for each in queues
+            if each["lag_s"] > each["objective_s"] / 2 and each["service"] not in self._handled
+        ]
         if not late:
             return None
         name = max(late, key=lambda queue: queue["lag_s"] / queue["objective_s"])["service"]
@@ -68,24 +84,31 @@ class Investigation:
         """Returns the metrics of a service that is still in trouble."""
         console = self._console
         if "queued_messages" in trouble:
+            self._handled.add(trouble["service"])
             yield from self._drain(trouble["service"])
         if console.spare < 1 and console.left < 7:
             return None  # there would be no steps to mend anything more
-        entries = dict.fromkeys(alert["service"] for alert in console.briefing["alerts"][:1] if console.briefing["classic"]) or dict.fromkeys(
-            alert["service"] for alert in console.briefing["alerts"]
+        alerts = console.briefing["alerts"]
+        entries = dict.fromkeys(
+            alert["service"] for alert in (alerts[:1] if console.briefing["classic"] else alerts)
         )
         for entry in entries:
-            metrics = yield from console.metrics(entry, "Have users recovered?")
-            for _ in range(PATIENCE if console.briefing["classic"] else 1):
-                if readings.is_unwell(metrics):
-                    console.forget()
-                    metrics = yield from console.metrics(entry, "Caches and queues need a moment to settle. And now?")
-            if readings.is_unwell(metrics):
+            if metrics := (yield from self._still_unwell(entry)):
                 return metrics
         if console.spare > 0 and (queue := (yield from self._late_queue())):
-            if queue["service"] not in self._repair.causes:
-                return queue
+            return queue
         return (yield from self._sweep(set(entries)))
+
+    def _still_unwell(self, entry: str) -> Steps[Data | None]:
+        console, settling = self._console, "Caches and queues need a moment to settle."
+        metrics = yield from console.metrics(entry, "Have users recovered?")
+        for _ in range(1 if console.can("wait") else PATIENCE):
+            if readings.misses_objectives(metrics):
+                if console.can("wait") and console.is_just_after_a_remedy:
+                    yield from console.act("wait", "", settling)
+                console.forget()
+                metrics = yield from console.metrics(entry, f"{settling} And now?")
+        return metrics if readings.misses_objectives(metrics) else None
 
     def _drain(self, name: str) -> Steps[None]:
         """What has piled up must be worked off before the declaration, with more pods if that is slow."""
@@ -103,14 +126,21 @@ class Investigation:
     def _sweep(self, entries: set[str]) -> Steps[Data | None]:
         """With steps to spare, look for a leak that the first cause was hiding."""
         console = self._console
-        others = [name for name in console.briefing["services"] if name not in (*entries, *self._repair.causes)]
+        others = [
+            name for name in console.briefing["services"] if name not in (*entries, *self._repair.causes)
+        ]
         for name in others if console.spare >= 2 * len(others) else ():
-            metrics = yield from console.metrics(name, f"One fault can hide another. Is {name} sound under full load?")
+            metrics = yield from console.metrics(
+                name, f"One fault can hide another. Is {name} sound under full load?"
+            )
             if readings.is_filling(metrics):
                 return metrics
         return None
 
-    def _declare(self, reason: str) -> Step:
-        causes = self._repair.causes
-        action = {"action_type": "declare_rca", "target": ",".join(causes) or "none"}
-        return Step(action | ({"fault_type": ",".join(causes.values())} if causes else {}), reason)
+
+def _is_fading(metrics: Data, summary: str) -> bool:
+    """Whether what is left is under half of what the alert reported."""
+    failing, slow = re.search(r"(\d+)% of", summary), re.search(r"latency ([\d.]+)s", summary)
+    fewer_errors = not failing or 100 * metrics["error_rate"] < int(failing[1]) / 2
+    quicker = not slow or metrics["latency_p99_ms"] < 1000 * float(slow[1]) / 2
+    return readings.is_unwell(metrics) and fewer_errors and quicker

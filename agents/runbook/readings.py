@@ -4,9 +4,10 @@ from typing import Any
 
 Data = dict[str, Any]
 
-FAILING = 0.005  # more errors than usual by this share
+FAILING = 0.002  # more errors than usual by this share
 SLOW = 2.5  # times the usual latency
 SLOW_MS = 60.0  # and at least this much more
+NOTICED, NOTICED_MS = 3.5, 100.0  # likewise, for users
 CLIMBING_PCT = 6.0  # points of memory above the usual
 BUSY_PCT = 95.0
 AMPLIFIED = 2.0  # times the usual calls for each request
@@ -27,6 +28,12 @@ def is_slow(figures: Data) -> bool:
 
 def is_unwell(figures: Data) -> bool:
     return is_failing(figures) or is_slow(figures)
+
+
+def misses_objectives(entry: Data) -> bool:
+    """Whether its users notice."""
+    usual_ms = entry["usual"]["latency_p99_ms"]
+    return is_failing(entry) or bool(entry["latency_p99_ms"] > max(NOTICED * usual_ms, usual_ms + NOTICED_MS))
 
 
 def is_behind(metrics: Data) -> bool:
@@ -82,7 +89,9 @@ def explaining_calls(metrics: Data) -> list[Data]:
         return is_slow(call) and is_slow(metrics) and bool(each * call["latency_ms"] > 0.06 * lost_ms)
 
     slow = sorted(filter(is_costly, metrics["calls"]), key=time_lost, reverse=True)
-    failing = [call for call in metrics["calls"] if is_failing(metrics) and is_failing(call) and call not in slow]
+    failing = [
+        call for call in metrics["calls"] if is_failing(metrics) and is_failing(call) and call not in slow
+    ]
     return slow + sorted((call for call in failing if misfit(call) < 0.8), key=misfit)
 
 

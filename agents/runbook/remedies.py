@@ -43,4 +43,7 @@ def remedy(fault_type: str, kind: str, changes: list[Data], allowed: list[str]) 
             undo = "rollback_workflow" if (undo, kind) == ("rollback_deployment", "pipeline") else undo
             return undo, f"it follows a {change['kind']} change"
     action_type = _REMEDIES.get(fault_type, "restart_service")
-    return action_type if action_type in allowed else "restart_service", "no release or config has changed lately"
+    return (
+        action_type if action_type in allowed else "restart_service",
+        "no release or config has changed lately",
+    )

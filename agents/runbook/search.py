@@ -29,7 +29,9 @@ class Search:
             if not call or call["service"] in visited:
                 return (yield from self._look_inside(metrics))
             name, how = call["service"], "failing" if readings.is_failing(call) else "slow"
-            callee = yield from self._console.metrics(name, f"Calls from {caller} to {name} are {how}; does {name} agree?")
+            callee = yield from self._console.metrics(
+                name, f"Calls from {caller} to {name} are {how}; does {name} agree?"
+            )
             if not _agrees(callee, call):
                 return (yield from self._compare_views(metrics, call))
             metrics = callee
@@ -39,12 +41,16 @@ class Search:
         name, calls = metrics["service"], readings.explaining_calls(metrics)
         blind = metrics.get("calls_unmeasured") and readings.is_unwell(metrics)
         if self._console.can("read_traces") and (blind or not readings.is_beyond_doubt(metrics, calls)):
-            shown = yield from self._console.look("read_traces", name, f"Which call ends or holds up the requests of {name}?")
+            shown = yield from self._console.look(
+                "read_traces", name, f"Which call ends or holds up the requests of {name}?"
+            )
             harmless = tracing.survived(shown["spans"], name)
             calls = [call for call in calls if call["service"] not in harmless or readings.is_slow(call)]
             spans = tracing.culprits(shown["spans"], name)
             if spans and (callee := tracing.callee_of(spans[0])) not in harmless:
-                return next((call for call in metrics["calls"] if call["service"] == callee), tracing.as_call(spans))
+                return next(
+                    (call for call in metrics["calls"] if call["service"] == callee), tracing.as_call(spans)
+                )
         return calls[0] if calls else None
 
     def _attribute(self, victim: Data, symptom: str) -> Steps[Finding]:
@@ -52,15 +58,22 @@ class Search:
         console, name = self._console, victim["service"]
         if symptom == "cold_cache" and not console.knows(symptom):
             symptom = diagnosis.exhaustion(victim) or "memory_eviction"
-        if not (console.can("list_clients") and diagnosis.could_be_a_client(symptom, console.briefing["fault_types"])):
+        if not (
+            console.can("list_clients")
+            and diagnosis.could_be_a_client(symptom, console.briefing["fault_types"])
+        ):
             return Finding(name, symptom)
         if symptom == "crash_loop" and (victim["kind"] != "service" or not console.knows("poison_data")):
             return Finding(name, symptom)
-        clients = yield from console.look("list_clients", name, f"{name} shows {symptom}. Has a client changed its ways?")
+        clients = yield from console.look(
+            "list_clients", name, f"{name} shows {symptom}. Has a client changed its ways?"
+        )
         finding = diagnosis.guilty_client(clients, victim, symptom)
         if not finding or finding.fault_type != "chatty_caller":
             return finding or Finding(name, symptom)
-        client = yield from console.metrics(finding.service, f"{finding.service} sends {name} far more than usual. Why?")
+        client = yield from console.metrics(
+            finding.service, f"{finding.service} sends {name} far more than usual. Why?"
+        )
         if client["kind"] == "job":
             return finding._replace(fault_type="runaway_job")
         if readings.growth(client) > AMPLIFIED:  # it only passes on what it gets
@@ -84,20 +97,26 @@ class Search:
     def _explain_extra_calls(self, caller: Data) -> Steps[Finding | None]:
         """A service that calls more than usual has lost its cache, or has turned chatty."""
         name, calls = caller["service"], caller["calls"]
-        factors = {call["service"]: readings.amplification(call, caller) for call in calls}
-        if max(factors.values(), default=0) < MISSED or caller["request_rate"] < 1:
+        if caller["request_rate"] < 1 or readings.is_behind(caller):  # a queue takes its failures again
             return None
-        most = max(factors, key=factors.__getitem__)
-        quickest = min(calls, key=lambda call: call["usual"]["latency_ms"])
-        if factors[quickest["service"]] < MISSED and not readings.is_slow(quickest):
-            if finding := (yield from self._ask_cache(name, quickest["service"])):
-                return finding
-        elif factors[quickest["service"]] < MISSED:
+        extra = [call for call in calls if readings.amplification(call, caller) > MISSED]
+        caches = [call for call in calls if call["kind"] == "cache" and call not in extra]
+        if caches and any(call["kind"] == "database" for call in extra):
+            for cache in caches:
+                if not readings.is_slow(cache) and (
+                    finding := (yield from self._ask_cache(name, cache["service"]))
+                ):
+                    return finding
             return None
-        return Finding(name, "chatty_caller", most) if factors[most] > AMPLIFIED else None
+        most = max(extra, key=lambda call: readings.amplification(call, caller), default=None)
+        if most and readings.amplification(most, caller) > AMPLIFIED:
+            return Finding(name, "chatty_caller", most["service"])
+        return None
 
     def _ask_cache(self, client: str, name: str) -> Steps[Finding | None]:
-        cache = yield from self._console.metrics(name, f"{client} calls more than usual. Has {name} failed it?")
+        cache = yield from self._console.metrics(
+            name, f"{client} calls more than usual. Has {name} failed it?"
+        )
         if cache["kind"] != "cache" or not (readings.is_missing(cache) or readings.is_unwell(cache)):
             return None
         symptom = diagnosis.own_fault(cache) or diagnosis.exhaustion(cache) or "memory_eviction"
@@ -112,7 +131,9 @@ class Search:
         pool_is_full = readings.is_full(caller, "active_connections", "max_connections")
         if not console.can("read_traces"):
             return Finding(name, "connection_pool_exhausted")
-        shown = yield from console.look("read_traces", callee, f"{callee} is quick by its own account. Where does the time go?")
+        shown = yield from console.look(
+            "read_traces", callee, f"{callee} is quick by its own account. Where does the time go?"
+        )
         spans = [span for span in shown["spans"] if span["parent_span"] and tracing.callee_of(span) == callee]
         if pool_is_full and call["error_rate"] > 0.5 and not any(span["timed_out"] for span in spans):
             return Finding(name, "connection_pool_exhausted")
@@ -127,8 +148,14 @@ class Search:
 
     def _why_unanswered(self, name: str, call: Data) -> Steps[str]:
         """Calls that fail without being slow were refused, or were given up too soon."""
-        if call["error_rate"] < 0.95 and self._console.can("read_traces") and self._console.knows("short_timeout"):
-            shown = yield from self._console.look("read_traces", name, f"Are the calls of {name} refused, or cut short?")
+        if (
+            call["error_rate"] < 0.95
+            and self._console.can("read_traces")
+            and self._console.knows("short_timeout")
+        ):
+            shown = yield from self._console.look(
+                "read_traces", name, f"Are the calls of {name} refused, or cut short?"
+            )
             if spans := tracing.culprits(shown["spans"], name):
                 return "short_timeout" if any(span["timed_out"] for span in spans) else "credential_rejected"
         return "credential_rejected" if readings.fails_at_once(call) else "short_timeout"
@@ -136,23 +163,34 @@ class Search:
     def _look_inside(self, metrics: Data) -> Steps[Finding]:
         """No call explains it."""
         name = metrics["service"]
-        if symptom := diagnosis.exhaustion(metrics):
+        symptom = diagnosis.exhaustion(metrics)
+        if symptom and not (
+            symptom == "cpu_stress" and readings.is_failing(metrics) and readings.is_behind(metrics)
+        ):
             return (yield from self._attribute(metrics, symptom))
         if readings.is_behind(metrics) and (finding := (yield from self._explain_lag(metrics))):
             return finding
         if self._console.knows("bad_payload") or self._console.knows("flapping_config"):
-            for peer in (yield from self._suspect_answers(metrics))[:SUSPECTS]:
+            suspects = yield from self._suspect_answers(metrics)
+            for peer in suspects if metrics["kind"] == "gateway" else suspects[:SUSPECTS]:
                 reason = f"{name} fails though its calls succeed. Have the answers of {peer} changed?"
-                if diagnosis.answers_have_changed((yield from self._console.look("list_clients", peer, reason))):
+                if diagnosis.answers_have_changed(
+                    (yield from self._console.look("list_clients", peer, reason))
+                ):
                     return Finding(peer, "bad_payload", name)
         return Finding(name, "bad_deployment")
 
     def _suspect_answers(self, metrics: Data) -> Steps[list[str]]:
         """A request that cannot use an answer ends right after it."""
-        name, sound = metrics["service"], [call["service"] for call in metrics["calls"] if not readings.is_failing(call)]
+        name, sound = (
+            metrics["service"],
+            [call["service"] for call in metrics["calls"] if not readings.is_failing(call)],
+        )
         if len(sound) < 2 and not metrics.get("calls_unmeasured"):
             return sound
-        shown = yield from self._console.look("read_traces", name, f"Where do the failed requests of {name} end?")
+        shown = yield from self._console.look(
+            "read_traces", name, f"Where do the failed requests of {name} end?"
+        )
         return tracing.last_called(shown["spans"], name) or sound
 
     def _explain_lag(self, metrics: Data) -> Steps[Finding | None]:
@@ -160,18 +198,28 @@ class Search:
         if readings.is_failing(metrics):
             if not console.can("read_dead_letters"):
                 return None
-            letters = yield from console.look("read_dead_letters", name, f"Whose messages does {name} fail on?")
+            letters = yield from console.look(
+                "read_dead_letters", name, f"Whose messages does {name} fail on?"
+            )
             worst = max(letters["producers"], key=lambda row: row["unreadable_per_min"])
-            return Finding(worst["service"], "schema_mismatch", name) if worst["unreadable_per_min"] > 5 else None
+            return (
+                Finding(worst["service"], "schema_mismatch", name)
+                if worst["unreadable_per_min"] > 5
+                else None
+            )
         if readings.growth(metrics) > AMPLIFIED:
             return (yield from self._attribute(metrics, "traffic_surge"))
         if not console.can("describe_group"):
             return Finding(name, "poison_message")
-        group = yield from console.look("describe_group", name, f"{name} is behind, with CPU to spare. What holds it up?")
+        group = yield from console.look(
+            "describe_group", name, f"{name} is behind, with CPU to spare. What holds it up?"
+        )
         return Finding(name, diagnosis.group_fault(group) or "silent_lag")
 
     def _read_runs(self, name: str) -> Steps[Finding | None]:
-        return diagnosis.run_fault((yield from self._console.look("list_runs", name, f"Where do the runs of {name} stop?")))
+        return diagnosis.run_fault(
+            (yield from self._console.look("list_runs", name, f"Where do the runs of {name} stop?"))
+        )
 
 
 def _agrees(callee: Data, call: Data) -> bool:

@@ -8,10 +8,11 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
+from ..runbook.console import Steps
 from ..runbook.readings import Data
 from .blame import Blame
 from .ranker import Example, Features, Ranker
-from .script import Steps, action
+from .script import step
 
 TRAINING_EPISODES = 10_000
 
@@ -47,7 +48,7 @@ def _trained(tasks: tuple[Arguments, ...], episodes: int) -> Ranker:
 def _examples(arguments: Arguments, seed: int) -> Iterator[Example]:
     """The label is what any trainer is told once an episode is over."""
     episode = Episode(arguments, seed)
-    briefing, result = episode.briefing.data, episode.step(action("declare_rca", "none")).result
+    briefing, result = episode.briefing.data, episode.step(step("declare_rca", "none").action).result
     assert result, "a declaration ends the episode"
     for cause in result.causes:
         if cause.service in briefing["services"]:
@@ -59,7 +60,7 @@ def _candidates(briefing: Data) -> list[Features]:
     services, alerts = briefing["services"], briefing["alerts"]
     summaries = [alert["summary"] for alert in alerts]
     symptoms = sorted({symptom for summary in summaries for symptom in _symptoms(summary)})
-    operations = sorted({summary.partition(":")[0] for summary in summaries})
+    operations = sorted({summary.partition(":")[0] for summary in summaries if ":" in summary})
     pattern = f"{operations} {[each for each in symptoms if ' ' not in each]}"
     alerting, alert_words = {alert["service"] for alert in alerts}, set(_stems(" ".join(operations)))
     candidates = []

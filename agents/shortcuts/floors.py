@@ -1,6 +1,7 @@
 """Agents that blame nobody."""
 
-from .script import Script, Steps, action
+from ..runbook.console import Steps
+from .script import Script, step
 
 
 class Idle(Script):
@@ -8,7 +9,7 @@ class Idle(Script):
 
     def run(self) -> Steps[None]:
         while True:
-            yield action("wait") if self.can("wait") else action("check_health", self.entry)
+            yield step("wait") if self.console.can("wait") else step("check_health", self.entry)
 
 
 class AlwaysNone(Script):
@@ -16,5 +17,5 @@ class AlwaysNone(Script):
 
     def run(self) -> Steps[None]:
         for look in ("check_metrics", "check_health")[: self.steps_left - 1]:
-            yield action(look, self.entry)
-        yield action("declare_rca", "none")
+            yield step(look, self.entry)
+        yield step("declare_rca", "none")

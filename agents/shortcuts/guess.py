@@ -3,8 +3,12 @@
 from ..runbook import diagnosis, readings
 from ..runbook.readings import Data
 
-CHATTY = 2.0  # times the usual calls per request
-BACKLOG_S = 30.0  # of a consumer's usual work
+# For a service that looks well, the likeliest first: it burdens another, or its answers are at fault.
+_HIDDEN = {
+    "job": ("runaway_job", "retry_amplification", "poison_data"),
+    "pipeline": ("runner_queue_flood",),
+    "service": ("bad_payload", "schema_mismatch", "flapping_config"),
+}
 
 
 def shown_fault(metrics: Data) -> str | None:
@@ -16,24 +20,29 @@ def shown_fault(metrics: Data) -> str | None:
     return diagnosis.exhaustion(metrics) or _fault_in_its_work(metrics)
 
 
-def hidden_fault(briefing: Data) -> str:
-    """Of a service that looks well: the trouble is on the way to it, or in what it answers."""
-    late = any("latency" in alert["summary"] for alert in briefing["alerts"])
-    return "network_delay" if late else "bad_payload"
+def hidden_fault(briefing: Data, kind: str = "service") -> str:
+    """Of a service that looks well."""
+    known, late = briefing["fault_types"], any("latency" in alert["summary"] for alert in briefing["alerts"])
+    if late and kind not in ("job", "pipeline"):
+        return "network_delay" if "network_delay" in known else "network_loss"
+    return next((fault_type for fault_type in _HIDDEN.get(kind, ()) if fault_type in known), "bad_payload")
 
 
 def _is_chatty(metrics: Data) -> bool:
     busy = metrics["request_rate"] >= 1
-    return busy and any(readings.amplification(call, metrics) > CHATTY for call in metrics["calls"])
+    return busy and any(
+        readings.amplification(call, metrics) > readings.AMPLIFIED for call in metrics["calls"]
+    )
 
 
 def _fault_in_its_work(metrics: Data) -> str | None:
-    if metrics.get("queued_messages", 0) > BACKLOG_S * metrics["usual"]["request_rate"]:
+    if readings.is_behind(metrics):
         return "poison_message"
     if not readings.is_failing(metrics):
         return None
-    call = readings.explaining_call(metrics)
-    if not call:
+    calls = readings.explaining_calls(metrics)
+    if not calls:
         return "bad_deployment"
-    refused_at_once = call["latency_ms"] < 0.2 * call["usual"]["latency_ms"]
-    return "credential_rejected" if refused_at_once else "short_timeout"
+    if readings.is_slow(calls[0]):
+        return None
+    return "credential_rejected" if readings.fails_at_once(calls[0]) else "short_timeout"

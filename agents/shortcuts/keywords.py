@@ -3,44 +3,54 @@
 import re
 from collections import Counter
 
+from ..runbook.console import Steps
 from ..runbook.readings import Data
 from .blame import CLOSING_STEPS, Blame
 from .guess import shown_fault
-from .script import Steps
 
 # Words in a service's log that accuse the service itself. The first that matches counts.
 _OWN = {
-    "crash_loop": r"environment variable|is not set|keyerror|bad directive|contains errors|key .* not found",
+    "fenced_producer": r"fenced|producer_epoch|replaced us",
+    "rebalance_storm": r"rebalancing|active generation|assignment revoked",
+    "isr_churn": r"\bisr\b",
+    "oidc_failure": r"assume the role",
+    "flaky_tests": r"test failed|assertion failed|suite went red",
+    "dependency_lock_conflict": r"lock file|pins conflict|frozen install",
+    "stuck_canary_gate": r"canary analysis",
+    "workflow_injection": r"allow list|outbound volume",
+    "thread_limit": r"cannot start a thread|membership map|eagain",
+    "heavy_requests": r"advised request size|large batch|many frames",
+    "crash_loop": r"environment variable|is not set|keyerror|bad directive|contains errors|key .* not found|boot aborted",
     "deadlock": r"deadlock|writeconflict",
     "disk_full": r"no space left|disk is full",
-    "cert_expired": r"certificate",
-    "clock_skew": r"expired \d+s ago|timestamp",
-    "credential_rejected": r"denied|invalid credentials",
-    "canary_misconfiguration": r"invalid value|setting \S+ is empty",
-    "rate_limit_exceeded": r"rate limit|token bucket",
-    "poison_message": r"same message|delivered again",
+    "cert_expired": r"certificate|notafter",
+    "clock_skew": r"expired \d+s ago|timestamp|past its validity",
+    "credential_rejected": r"denied|invalid credentials|who we say",
+    "canary_misconfiguration": r"invalid value|setting \S+ is empty|cannot use what",
+    "rate_limit_exceeded": r"rate limit|token bucket|quota of",
+    "poison_message": r"same message|delivered again|same offset",
     "memory_stress": r"wiredtiger cache|free blocks|memory context",
     "memory_eviction": r"evict",
-    "memory_leak": r"out ?of ?memory|oomkilled|alloc|\bgc\b|heap|(garbage|full|2) collection|jvm",
+    "memory_leak": r"out ?of ?memory|oomkilled|alloc|\bgc\b|heap|(garbage|full|2) collection|jvm|collector held",
     "slow_query": r"seq scan|collscan|full_scan",
-    "cpu_spike": r"hot loop|without yielding|long_schedule",
-    "cpu_stress": r"starved|not scheduled|too long to start|very slow|far longer",
-    "thread_pool_exhausted": r"blocked|parking|waiting on one lock|monitor\.wait",
-    "connection_pool_exhausted": r"for over 60s",
+    "cpu_spike": r"hot loop|without yielding|long_schedule|spinning",
+    "cpu_stress": r"starved|not scheduled|too long to start|very slow|far longer|steal time|no step of any job",
+    "thread_pool_exhausted": r"blocked|parking|waiting on one lock|monitor\.wait|no progress",
+    "connection_pool_exhausted": r"for over 60s|not returned it",
     "lock_contention": r"sharelock|for a lock|collection lock|lock_time",
-    "network_loss": r"retransmit|of a response|(client|blocking): connection timed out|timeout writing",
-    "bad_deployment": r"unhandled|panic|null|nonetype|typeerror|(state|operation)exception|of range|std::",
+    "network_loss": r"retransmit|of a response|(client|blocking): connection timed out|timeout writing|duplicate acks",
+    "bad_deployment": r"unhandled|panic|null|nonetype|typeerror|(state|operation)exception|of range|std::|blew up",
 }
 # Victims and harmless services say these too, so the search goes on in case something rarer turns up.
 _COMMON = ("bad_deployment", "cert_expired", "crash_loop", "credential_rejected", "pod_failure")
 # Words that accuse the other service that the line names.
 _NAMED = {
-    "cert_expired": r"certificate",
+    "cert_expired": r"certificate|notafter",
     "deadlock": r"deadlock",
     "disk_full": r"no space left",
-    "bad_payload": r"could not parse|schema",
-    "rate_limit_exceeded": r"too many requests",
-    "pod_failure": r"connection.* refused",
+    "bad_payload": r"could not parse|schema|makes no sense|failed its check|returned was rejected",
+    "rate_limit_exceeded": r"too many requests|slow down",
+    "pod_failure": r"connection.* refused|nobody is listening",
 }
 _COMPLAINT = re.compile(r"warn|error|fatal", re.IGNORECASE)
 

@@ -1,35 +1,43 @@
-"""An agent written as a generator, which yields each action and is sent what that action showed."""
+"""An agent written as a generator, which yields each step and is sent what that step showed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
-from typing import TypeVar
 
 from incident_env import Observation
 
+from ..runbook.console import Console, Step, Steps
 from ..runbook.readings import Data
-
-_Found = TypeVar("_Found")
-
-Steps = Generator[dict[str, str], Data, _Found]
 
 
 class Script(ABC):
     def __init__(self) -> None:
-        self.briefing: Data = {}
-        self.steps_left = 0
-        self._seen: dict[tuple[str, str], Data] = {}
+        self.console = Console({})
         self._steps = self.run()
 
     @abstractmethod
     def run(self) -> Steps[None]:
         """The whole episode, once the briefing is in."""
 
+    def last_word(self) -> dict[str, str] | None:
+        """What to send on the last step, whatever the script would."""
+        return None
+
     def act(self, observation: Observation) -> dict[str, str]:
-        if self.briefing:
-            self.steps_left -= 1
-            return self._steps.send(observation.data)
-        self.briefing, self.steps_left = observation.data, observation.data["max_steps"]
-        return next(self._steps)
+        first = not self.briefing
+        if first:
+            self.console.briefing = observation.data
+            self.console.trust_the_past()
+        self.console.taken += 1
+        step = next(self._steps) if first else self._steps.send(observation.data)
+        return (not self.console.left and self.last_word()) or step.action
+
+    @property
+    def briefing(self) -> Data:
+        return self.console.briefing
+
+    @property
+    def steps_left(self) -> int:
+        """The one that is about to be taken included."""
+        return self.console.left + 1
 
     @property
     def entry(self) -> str:
@@ -42,19 +50,10 @@ class Script(ABC):
         """An entry point shows everyone's trouble, so the signals are better off without it."""
         return [name for name in self.briefing["services"] if name != self.entry] or [self.entry]
 
-    def can(self, action_type: str) -> bool:
-        return action_type in self.briefing["action_types"]
-
     def look(self, action_type: str, target: str) -> Steps[Data]:
         """Takes a step only the first time."""
-        if (action_type, target) not in self._seen:
-            self._seen[action_type, target] = yield action(action_type, target)
-        return self._seen[action_type, target]
-
-    def seen(self, action_type: str) -> dict[str, Data]:
-        """What the looks of one kind have shown so far, by target."""
-        return {target: shown for (kind, target), shown in self._seen.items() if kind == action_type}
+        return self.console.look(action_type, target, "")
 
 
-def action(action_type: str, target: str = "") -> dict[str, str]:
-    return {"action_type": action_type, "target": target}
+def step(action_type: str, target: str = "") -> Step:
+    return Step({"action_type": action_type, "target": target}, "")

@@ -2,9 +2,9 @@
 
 from abc import abstractmethod
 
+from ..runbook.console import Steps
 from ..runbook.readings import Data
 from .blame import CLOSING_STEPS, Blame
-from .script import Steps
 
 
 class BlameAlert(Blame):
@@ -20,7 +20,7 @@ class LatestChange(Blame):
     def suspect(self) -> Steps[str]:
         ages_s = {}
         for service in self.behind_entry:
-            if not self.can("list_changes") and self.steps_left < CLOSING_STEPS:
+            if not self.console.can("list_changes") and self.steps_left < CLOSING_STEPS:
                 break
             if changes := (yield from self.changes(service)):
                 ages_s[service] = changes[0]["age_s"]

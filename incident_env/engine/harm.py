@@ -7,7 +7,6 @@ from incident_env.engine.state import TICK_S, Service, World
 
 LATE_OBJECTIVE = 0.01  # the latency objective is on the 99th percentile
 LATENCY_SLACK_S = 0.1  # no user notices less
-PEAK_FADES = 0.85  # in each tick, so that a later and slightly milder one takes its place
 
 
 @entry_point
@@ -43,8 +42,5 @@ def add_up_harm(world: World) -> None:
             clock.harm += service.offered * TICK_S
             hurt, clock.severity = True, 1.0
     clock.hurt_ticks = clock.hurt_ticks + 1 if hurt else 0
-    clock.peak_severity *= PEAK_FADES
     if hurt:
         clock.last_hurt_tick = clock.tick
-        if clock.severity >= clock.peak_severity:
-            clock.peak_tick, clock.peak_severity = clock.tick, clock.severity

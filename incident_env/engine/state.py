@@ -65,8 +65,6 @@ class Clock:
     harm: float  # user requests that have failed or come too late
     failures: float  # those that have failed
     severity: float  # the share that is harmed in this tick, where it is largest
-    peak_tick: int  # the worst of the latest ticks
-    peak_severity: float
 
 
 @dataclass(slots=True)

@@ -55,7 +55,6 @@ def settle(world: World, frames: Frames) -> None:
         tick(world)
     write_frame(world, frames)
     clock.noise, clock.harm, clock.hurt_ticks = noise, 0.0, 0
-    clock.peak_severity = 0.0
     for service in world.services:
         service.usual_pod_rate = service.offered / max(service.spec[Spec.REPLICAS], 1.0)
         service.usual_replicas = service.spec[Spec.REPLICAS]

@@ -56,7 +56,7 @@ def _dashboard(data: Data) -> str:
     for row in data.get("versions", ()):
         lines.append(f"Version {row['version']}: {pairs(row, 'version')}")
     for call in data["calls"]:
-        lines.append(f"Its calls to {call['service']}: {beside_usual(call)}")
+        lines.append(f"Its calls to {call['service']} ({call['kind']}): {beside_usual(call)}")
     if "calls_unmeasured" in data:
         lines.append("It reports no figures for its calls.")
     return "\n".join(lines)

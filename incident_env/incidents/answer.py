@@ -69,6 +69,8 @@ def move_of(step: PlanStep | Temptation, cause: Placement) -> Move:
         return _WAIT
     target = cause.peer if step.to == "peer" and cause.peer else cause.service
     while step.to == "gateway" and target.clients:
-        target = min(target.clients, key=lambda client: (client.spec.kind == "job", client.endpoints[0].index))
+        target = min(
+            target.clients, key=lambda client: (client.spec.kind == "job", client.endpoints[0].index)
+        )
     value = {"restore": 0.0, "rescale": float(target.spec.replicas)}.get(step.do, NEXT)
     return Move(Verb.CHANGE.value, target.index, int(_EDITS.get(step.do, cause.seat)), value)

@@ -28,7 +28,7 @@ EXTRAS = (0.10, 0.18)  # services that every caller can do without
 JOBS = (0.05, 0.10)
 
 SECOND_CALLER = 0.35  # share of operations that have one, in any layer above
-EXTRA_CALLERS = 2
+EXTRA_CALLERS = 3
 EXTRA_TIMEOUT_MS = 30.0
 SHARED_DATABASE = 0.6  # share that a second service uses too
 RETRIED = 0.08  # share of the calls to stores. No other call is, so retries never multiply
@@ -116,6 +116,8 @@ class _Architect(Blueprint):
         callee = extra.offer(f"Get{camel_case(subject)}", cpu_ms=self.time_ms(1, 3))
         for caller in dict.fromkeys(self.draws.choice(callers) for _ in range(EXTRA_CALLERS)):
             caller.call(callee, soft=True, timeout_ms=EXTRA_TIMEOUT_MS)
+            calls = caller.fields["calls"]  # it comes first, so that it goes on when a later call fails
+            calls.insert(0, calls.pop())
 
     def _job(self, shared: list[Service]) -> None:
         """Background work on what users need too."""

@@ -78,7 +78,7 @@ def log_lines(scene: Scene, component: Component) -> list[str]:
 
 def _earlier(scene: Scene, component: Component, draw: _Draw) -> list[_Timed]:
     """In a lull, what it noticed at the worst moment is still in the log."""
-    tick = peak_tick(scene)
+    tick = peak_tick(scene, component)
     noticed = notices(scene, component, tick) if tick else []
     return [
         (((tick or 0) - 1 + (place + draw()) / len(noticed)) * TICK_S, each)

@@ -83,6 +83,7 @@ def _calls(scene: Scene, component: Component, tick: int) -> list[dict[str, Any]
     return [
         {
             "service": callee.name,
+            "kind": callee.spec.kind,
             "request_rate": now[0],
             "error_rate": now[1],
             "latency_ms": now[2],

@@ -1,13 +1,14 @@
 """A few traces through a service, chosen as a tail sampler would: failed and slow ones first."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from incident_env.engine.history import USUAL
 from incident_env.engine.jit import direct
 from incident_env.engine.noise import TRACE_STREAMS
 from incident_env.engine.state import NONE
@@ -20,6 +21,7 @@ from incident_env.telemetry.spans import Span, follow_request
 
 SHOWN = 3
 FOLLOWED = 24  # requests that the sampler chooses from
+ROUTES = 4  # that it takes them from: the worst off
 MAX_SPANS = 40  # of a trace
 
 _follow = direct(follow_request)
@@ -35,8 +37,9 @@ def traces(scene: Scene, component: Component) -> dict[str, Any]:
     routes, buffer = _routes(scene.system, component), table(Span, MAX_SPANS)
     key = key_of(scene.key, scene.tick, component.index)
     found = []
-    for number in range(FOLLOWED if routes.entries else 0):
-        entry = routes.entries[number % len(routes.entries)]
+    entries = sorted(routes.entries, key=partial(_trouble, scene), reverse=True)[:ROUTES]
+    for number in range(FOLLOWED if entries else 0):
+        entry = entries[number % len(entries)]
         count = _follow(scene.world, entry.index, routes.wanted, key, TRACE_STREAMS + number, buffer)
         spans = list(starmap(Span, array(buffer)[:count].tolist()))
         if any(span.operation in routes.own for span in spans):
@@ -44,6 +47,11 @@ def traces(scene: Scene, component: Component) -> dict[str, Any]:
     found.sort(key=lambda trace: _interest(trace[1][0]), reverse=True)
     rows = [row for trace_id, spans in found[:SHOWN] for row in _rows(scene, trace_id, spans)]
     return {"service": component.name, "spans": rows}
+
+
+def _trouble(scene: Scene, entry: Endpoint) -> tuple[bool, float]:
+    now, usual = (scene.history.operation(tick, entry.index) for tick in (scene.tick, USUAL))
+    return entry.is_entry, now.error + max(1.0 - 2.0 * usual.latency_s / max(now.latency_s, 1e-6), 0.0)
 
 
 def _interest(root: Span) -> tuple[bool, float]:

@@ -26,19 +26,19 @@ recipe:
     slow_query: 2
     thread_pool_exhausted: 2
     traffic_surge: 2
-    bad_payload: 5
-    cache_pollution: 5
+    bad_payload: 6
+    cache_pollution: 6
     chatty_caller: 5
     connection_pool_exhausted: 5
-    credential_rejected: 5
-    expensive_query: 5
-    heavy_requests: 5
-    long_transaction: 5
+    credential_rejected: 4
+    expensive_query: 6
+    heavy_requests: 6
+    long_transaction: 6
     memory_eviction: 5
-    poison_message: 5
-    runaway_job: 5
-    short_timeout: 5
-    write_flood: 5
+    poison_message: 4
+    runaway_job: 6
+    short_timeout: 4
+    write_flood: 6
   further_causes:
     - {where: starved}
     - {where: anywhere, chance: 0.3}

@@ -4,7 +4,7 @@ difficulty: hard
 max_steps: 24
 recipe:
   generated_share: 1
-  generated_sizes: [12, 22]
+  generated_sizes: [20, 30]
   faults:
     - blocked_migration
     - cold_cache
