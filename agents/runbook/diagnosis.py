@@ -34,7 +34,7 @@ _NARROWER = {
     ("traffic_surge", "cache"): "replica_resync",
 }
 # What the same symptom is called when a client's larger requests bring it about.
-_BY_A_CLIENT = {
+BY_A_CLIENT = {
     "slow_query": "expensive_query",
     "cpu_spike": "heavy_requests",
     "disk_full": "write_flood",
@@ -107,11 +107,11 @@ def exhaustion(metrics: Data) -> str | None:
 def could_be_a_client(symptom: str, known: list[str]) -> bool:
     """Whether a client can do this to a service, in a system that has these fault types."""
     return symptom in (
-        *_BY_A_CLIENT,
+        *BY_A_CLIENT,
         "lock_contention",
         "connection_pool_exhausted",
         "traffic_surge",
-    ) and any(name in known for name in (*_BY_A_CLIENT.values(), *_BY_A_HABIT.values(), "retry_storm"))
+    ) and any(name in known for name in (*BY_A_CLIENT.values(), *_BY_A_HABIT.values(), "retry_storm"))
 
 
 def guilty_client(clients: Data, victim: Data, symptom: str) -> Finding | None:
@@ -124,8 +124,8 @@ def guilty_client(clients: Data, victim: Data, symptom: str) -> Finding | None:
             if row.get(habit, 0) > CHANGED * row["usual"].get(habit, 0):
                 return Finding(row["service"], fault_type, name)
         size = "egress_kb" if "egress_kb" in row else "request_kb"
-        if growth(row, size) > CHANGED and symptom in _BY_A_CLIENT:
-            return Finding(row["service"], _BY_A_CLIENT[symptom], name)
+        if growth(row, size) > CHANGED and symptom in BY_A_CLIENT:
+            return Finding(row["service"], BY_A_CLIENT[symptom], name)
     extra = victim["request_rate"] - victim["usual"]["request_rate"]
     for row in rows if growth(victim) > 1.5 else ():
         if row["request_rate"] - row["usual"]["request_rate"] > 0.5 * extra:

@@ -1,4 +1,4 @@
-"""Mending one cause: check what changed, undo it or apply the fault's own remedy, and see to what it leaves."""
+"""Mending one cause: check what changed, undo it or apply its own remedy, and see to what it leaves."""
 
 from . import diagnosis, readings, remedies
 from .console import Console, Steps

@@ -42,7 +42,7 @@ def culprit(span: Data, children: list[Data]) -> Data | None:
 
 
 def culprits(spans: list[Data], service: str) -> list[Data]:
-    """Over all traces, the calls that account for the service's trouble, those to the commonest callee only."""
+    """The calls that account for the service's trouble, to whichever callee does so most often."""
     children = children_of(spans)
     found = [
         child

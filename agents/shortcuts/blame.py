@@ -7,7 +7,7 @@ from ..runbook.console import Step, Steps
 from ..runbook.diagnosis import Finding
 from ..runbook.readings import Data
 from ..runbook.repair import Repair
-from .guess import hidden_fault, shown_fault
+from .guess import burden, hidden_fault, shown_fault
 from .script import Script
 
 CLOSING_STEPS = 4  # two kinds of look, the remedy and the declaration
@@ -56,13 +56,18 @@ class Blame(Script):
         return [change] if release["previous"] else []
 
     def _diagnose(self, metrics: Data) -> Steps[str]:
-        """A pipeline and a consumer group have a view of their own, which says more than the dashboard."""
+        """One more look, where that would say more than the service's own dashboard."""
         name, fault_type = metrics["service"], self.guess(metrics)
         if self.steps_left <= CLOSING_STEPS - 1:
             return fault_type
         if metrics["kind"] == "pipeline":
             finding = diagnosis.run_fault((yield from self.look("list_runs", name)))
             return finding.fault_type if finding and finding.service == name else fault_type
+        calls = [call for call in metrics["calls"] if readings.is_unwell(call)]
+        if calls and not diagnosis.own_fault(metrics) and not readings.is_behind(metrics):
+            callee = max(calls, key=lambda call: call["latency_ms"] * call["error_rate"] + call["latency_ms"])
+            victim = yield from self.look("check_metrics", callee["service"])
+            return burden(metrics, victim, self.briefing["fault_types"]) or fault_type
         if fault_type == "poison_message" and self.console.can("describe_group"):
             return diagnosis.group_fault((yield from self.look("describe_group", name))) or fault_type
         return fault_type

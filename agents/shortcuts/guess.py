@@ -28,6 +28,21 @@ def hidden_fault(briefing: Data, kind: str = "service") -> str:
     return next((fault_type for fault_type in _HIDDEN.get(kind, ()) if fault_type in known), "bad_payload")
 
 
+def burden(client: Data, victim: Data, known: list[str]) -> str | None:
+    """What the client must be doing to a service that it calls, given that the client is the cause."""
+    symptom = diagnosis.own_fault(victim) or diagnosis.exhaustion(victim)
+    burdens = diagnosis.BY_A_CLIENT | {
+        "lock_contention": "long_transaction",
+        "connection_pool_exhausted": "connection_pool_exhausted",
+        "traffic_surge": "runaway_job" if client["kind"] == "job" else "retry_storm",
+    }
+    shielded = any(
+        call["kind"] == "cache" and readings.amplification(call, client) < 1.25 for call in client["calls"]
+    )
+    fault_type = "cache_pollution" if shielded and _is_chatty(client) else burdens.get(symptom or "")
+    return fault_type if fault_type in known else None
+
+
 def _is_chatty(metrics: Data) -> bool:
     busy = metrics["request_rate"] >= 1
     return busy and any(

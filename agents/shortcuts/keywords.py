@@ -20,7 +20,10 @@ _OWN = {
     "workflow_injection": r"allow list|outbound volume",
     "thread_limit": r"cannot start a thread|membership map|eagain",
     "heavy_requests": r"advised request size|large batch|many frames",
-    "crash_loop": r"environment variable|is not set|keyerror|bad directive|contains errors|key .* not found|boot aborted",
+    "crash_loop": (
+        r"environment variable|is not set|keyerror|bad directive|contains errors|"
+        r"key .* not found|boot aborted"
+    ),
     "deadlock": r"deadlock|writeconflict",
     "disk_full": r"no space left|disk is full",
     "cert_expired": r"certificate|notafter",
@@ -31,15 +34,27 @@ _OWN = {
     "poison_message": r"same message|delivered again|same offset",
     "memory_stress": r"wiredtiger cache|free blocks|memory context",
     "memory_eviction": r"evict",
-    "memory_leak": r"out ?of ?memory|oomkilled|alloc|\bgc\b|heap|(garbage|full|2) collection|jvm|collector held",
+    "memory_leak": (
+        r"out ?of ?memory|oomkilled|alloc|\bgc\b|heap|(garbage|full|2) collection|jvm|"
+        r"collector held"
+    ),
     "slow_query": r"seq scan|collscan|full_scan",
     "cpu_spike": r"hot loop|without yielding|long_schedule|spinning",
-    "cpu_stress": r"starved|not scheduled|too long to start|very slow|far longer|steal time|no step of any job",
+    "cpu_stress": (
+        r"starved|not scheduled|too long to start|very slow|far longer|steal time|"
+        r"no step of any job"
+    ),
     "thread_pool_exhausted": r"blocked|parking|waiting on one lock|monitor\.wait|no progress",
     "connection_pool_exhausted": r"for over 60s|not returned it",
     "lock_contention": r"sharelock|for a lock|collection lock|lock_time",
-    "network_loss": r"retransmit|of a response|(client|blocking): connection timed out|timeout writing|duplicate acks",
-    "bad_deployment": r"unhandled|panic|null|nonetype|typeerror|(state|operation)exception|of range|std::|blew up",
+    "network_loss": (
+        r"retransmit|of a response|(client|blocking): connection timed out|"
+        r"timeout writing|duplicate acks"
+    ),
+    "bad_deployment": (
+        r"unhandled|panic|null|nonetype|typeerror|(state|operation)exception|of range|"
+        r"std::|blew up"
+    ),
 }
 # Victims and harmless services say these too, so the search goes on in case something rarer turns up.
 _COMMON = ("bad_deployment", "cert_expired", "crash_loop", "credential_rejected", "pod_failure")

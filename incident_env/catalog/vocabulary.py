@@ -47,11 +47,12 @@ class Lever(IntEnum):
     TOPICS = 34  # topics that a broker keeps track of besides the usual ones
     FENCED = 35  # share of its writes to brokers that are refused as coming from an outdated producer
     RESENDS = 36  # extra copies of each message that it writes to a broker
+    STALL = 37  # seconds that each request waits for its turn on the CPU
 
 
 _SIZE_LEVERS = (
     *(Lever.CPU_WORK, Lever.LOCK_WAIT, Lever.CLOCK_OFFSET, Lever.NETWORK_DELAY, Lever.TRAFFIC),
-    *(Lever.DIRECT_LOAD, Lever.CALL_VOLUME, Lever.MESH_THREADS, Lever.TOPICS, Lever.RESENDS),
+    *(Lever.DIRECT_LOAD, Lever.CALL_VOLUME, Lever.MESH_THREADS, Lever.TOPICS, Lever.RESENDS, Lever.STALL),
 )
 # The levers that fill a stock. A system is not recovered while a cause pulls one, however well it serves.
 STOCK_LEVERS = (Lever.MEMORY_LEAK, Lever.THREAD_LEAK, Lever.CONNECTION_LEAK, Lever.DISK_GROWTH)

@@ -10,6 +10,7 @@ RETRANSMIT_S = 0.2  # TCP's shortest wait for a lost packet; it doubles with eac
 PACKETS = 4  # in a request and its response
 POOL_WAIT_S = 3.0  # before a call that gets no connection gives up
 WAIT_VARIABILITY = 0.25  # of time off the CPU: its spread over its mean
+WAIT_NOISE = 0.2  # standard deviation of that mean in a tick, as a share of it
 SMOOTHING = 0.4  # share of the way to its new level that a holding time or a fanout moves in a tick
 
 
@@ -19,10 +20,10 @@ def flow_latency_up(world: World) -> None:
         service.finished = service.finished_ok = service.finished_s = service.finished_square = 0.0
         service.pool_wanted = 0.0
         service.refill = 1.0
-    for index in range(len(world.operations) - 1, -1, -1):
-        operation = world.operations[index]
+    for operation in world.operations[::-1]:
         service = world.services[operation.service]
         _make_calls(world, service, operation)
+        operation.wait_s = operation.usual_wait_s * (1.0 + WAIT_NOISE * service.jitter)
         off_cpu_s = operation.wait_s + operation.calls_s
         service.finished += operation.offered
         service.finished_ok += operation.offered * operation.calls_ok

@@ -20,7 +20,8 @@ def lag_s(world: World, service: Service) -> float:
     backlog = 0.0
     for index in range(service.first_group, service.end_group):
         backlog += world.groups[index].backlog
-    return backlog / service.offered if service.offered > 0.0 else 0.0
+    rate = max(service.offered, service.usual_pod_rate * service.usual_replicas)  # at which it piled up
+    return backlog / rate if rate > 0.0 else 0.0
 
 
 @inlined

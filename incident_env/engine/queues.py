@@ -7,7 +7,7 @@ from incident_env.engine.jit import inlined
 from incident_env.engine.noise import WORK_STREAMS, jitter
 from incident_env.engine.state import NONE, TICK_S, Failure, Group, Service, World
 
-WORK_NOISE = 0.12  # standard deviation of the CPU per request in a tick, as a share of it
+WORK_NOISE = 0.13  # standard deviation of the CPU per request in a tick, as a share of it
 BUSIEST = 0.95  # past this utilisation, further delay is the backlog's
 LONGEST_WAIT_S = 15.0  # in a backlog of requests
 IDLE_CPU = 0.02  # share of the limit that a pod uses with no traffic
@@ -31,6 +31,7 @@ def serve_load(world: World) -> None:
             ready += world.groups[index].count - world.groups[index].starting
         if service.offered > 0.0:
             service.cpu_s = service.cpu_demand / service.offered
+        service.jitter = clock.noise * jitter(clock.key, WORK_STREAMS + service.first_group, clock.tick)
         service.served = service.starved = service.hit_rate = 0.0
         service.call_volume = service.timeout_cut = service.denied = service.fenced = service.resends = 0.0
         for index in range(service.first_group, service.end_group):
@@ -39,9 +40,8 @@ def serve_load(world: World) -> None:
                 group.share = (group.count - group.starting) / ready
             else:
                 group.share = 1.0 if index == service.first_group else 0.0
-            noise = 1.0 + clock.noise * WORK_NOISE * jitter(clock.key, WORK_STREAMS + index, clock.tick)
             extra = group.levers[Lever.CPU_WORK] + group.levers[Lever.TOPICS] * (1.0 / TOPICS_PER_WORK)
-            group.work = (1.0 + extra) * noise
+            group.work = (1.0 + extra) * (1.0 + WORK_NOISE * service.jitter)
             group.failures = 0
             _refuse(service, group)
             _queue(service, group)
@@ -99,7 +99,7 @@ def _queue(service: Service, group: Group) -> None:
     free_cpu = max(_left(group, Lever.CPU_BURN) * (1.0 - pressure), 0.01)
     group.slowdown = group.work / (group.running[Spec.CPU_CORES] * free_cpu)
     own_s = service.cpu_s * group.slowdown
-    stalled_s = group.levers[Lever.LOCK_WAIT] + LONGEST_PAUSE_S * pressure
+    stalled_s = group.levers[Lever.LOCK_WAIT] + group.levers[Lever.STALL] + LONGEST_PAUSE_S * pressure
     held_s = own_s + stalled_s + service.held_s
     threads = pods * service.threads
     capacity = min(pods / own_s, threads * (1.0 - group.leaked_threads) / held_s)

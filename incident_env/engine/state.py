@@ -14,6 +14,7 @@ TICK_S = 15.0
 NONE = -1  # in place of an index
 
 Levers = Annotated[Vector, ("f8", len(Lever))]
+Index = Annotated[int, "u4"]  # unsigned, which spares each lookup the test for a negative index
 Specs = Annotated[Vector, ("f8", len(Spec))]
 
 
@@ -69,8 +70,8 @@ class Clock:
 
 @dataclass(slots=True)
 class Service:
-    first_group: int
-    end_group: int
+    first_group: Index
+    end_group: Index
     spec: Specs
     edited_s: Specs  # when each field of the spec was last set
     threads: float  # per pod
@@ -91,6 +92,7 @@ class Service:
     offered: float
     cpu_demand: float  # cores
     writes: float
+    jitter: float  # how slow its machines happen to be, in standard deviations
     direct_rate: float  # of what is offered, the part that comes by no call
     finished: float  # requests whose calls have all been made, or tried
     finished_ok: float
@@ -117,7 +119,7 @@ class Service:
 class Group:
     """Pods of one service that are alike. A canary or one bad pod is a group of its own."""
 
-    service: int
+    service: Index
     count: int
     running: Specs  # what its pods were started with
     generation: int  # how often they have been replaced
@@ -131,6 +133,7 @@ class Group:
     backlog: float  # requests
     coldness: float  # share of a cache that is still empty
     unrouted: float  # share of requests whose way was never learnt, for want of threads
+    drift: float  # of its base memory, as a share
     # Life cycle.
     starting: int  # pods that are not ready
     starting_s: float  # until they are
@@ -163,19 +166,20 @@ class Group:
 class Operation:
     """An endpoint of a service. A caller comes before its callees."""
 
-    service: int
-    first_call: int
-    end_call: int
+    service: Index
+    first_call: Index
+    end_call: Index
     outside_rate: float  # from users, or from a job's own schedule
     entry: bool  # users call it
     cpu_s: float
-    wait_s: float  # on its own disk or on something outside the system
+    usual_wait_s: float  # on its own disk or on something outside the system
     writes: bool
     latency_objective_s: float  # for an entry point's 99th percentile
     usual_s: float
     # This tick.
     offered: float
     admitted: float
+    wait_s: float
     calls_s: float  # time in its calls: mean and variance
     calls_variance: float
     calls_ok: float  # share whose hard dependencies all answered
@@ -186,7 +190,7 @@ class Operation:
 class Call:
     """One operation's use of another. An operation makes its calls in order."""
 
-    callee: int
+    callee: Index
     per_request: float
     timeout_s: float
     retries: int
@@ -210,7 +214,7 @@ class Call:
 
 @dataclass(slots=True)
 class Fault:
-    """Pulls one lever for as long as its seat is in use. A mechanism with several levers has a row for each."""
+    """Pulls one lever for as long as its seat is in use. A mechanism has a row for each of its levers."""
 
     service: int  # that has the seat
     group: int  # or NONE for all

@@ -9,6 +9,7 @@ TICK_MIN = TICK_S / 60.0
 REFILL = 0.7  # share of a cache's empty room that a tick of fetched misses fills
 RECYCLED = 0.3  # share of a disk's excess that a tick frees, once nothing holds it
 THREAD_MEMORY = 0.1  # share of the base memory that a full set of busy threads adds
+DRIFT_KEPT, DRIFT_STEP = 0.99, 0.0003  # memory wanders slowly, by about 0.2%
 
 
 @inlined
@@ -35,9 +36,9 @@ def move_stocks(world: World) -> None:
         leaks = group.levers[Lever.MEMORY_LEAK] + group.levers[Lever.THREAD_LEAK]
         if leaks + group.levers[Lever.CONNECTION_LEAK] > 0.0:
             _leak(service, group, group.served * success(service, group) / pods)
-        group.heap = (
-            service.base_memory_mb * (1.0 + THREAD_MEMORY * group.threads) + group.leaked_mb
-        ) / limit_mb
+        group.drift = DRIFT_KEPT * group.drift + DRIFT_STEP * service.jitter
+        base_mb = service.base_memory_mb * (1.0 + THREAD_MEMORY * group.threads + group.drift)
+        group.heap = (base_mb + group.leaked_mb) / limit_mb
         group.memory = group.heap + max(1.0 - group.heap, 0.0) * group.levers[Lever.MEMORY_HELD]
         group.coldness = max(group.coldness * (1.0 - REFILL * service.refill), group.levers[Lever.FLUSH])
         if service.queue_limit > 0.0:  # a message that fails is delivered again

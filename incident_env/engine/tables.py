@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin
+from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,10 @@ class Table(Protocol[_Row_co]):
 
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[_Row_co]: ...
+    @overload
     def __getitem__(self, index: int, /) -> _Row_co: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> "Table[_Row_co]": ...
 
 
 class Grid(Protocol[_Row_co]):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -149,9 +150,16 @@ def _from_fields(fields: Mapping[Any, object]) -> Action:
     if not fields.keys() <= _FIELDS:
         fields = {key.strip().lower(): value for key, value in fields.items() if isinstance(key, str)}
     get = fields.get
-    return Action(
-        _name(get("action_type")), _names(get("target")), _names(get("fault_type")), _count(get("replicas"))
-    )
+    action_type, target = get("action_type"), get("target")
+    if len(fields) == 2 and type(action_type) is type(target) is str and len(action_type) + len(target) < 200:
+        return _plain(action_type, target)
+    return Action(_name(action_type), _names(target), _names(get("fault_type")), _count(get("replicas")))
+
+
+@lru_cache(maxsize=4096)
+def _plain(action_type: str, target: str) -> Action:
+    """Nearly every action is one of a few such pairs."""
+    return Action(_name(action_type), _name(target))
 
 
 def _count(value: object) -> str:

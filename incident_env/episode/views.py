@@ -132,7 +132,7 @@ def restart_text(data: Data) -> str:
 
 def rollback_text(data: Data) -> str:
     if "blocked_by" in data:
-        return f"{data['blocked_by']} failed to ship the rollback, so {data['service']} stays on {data['version']}."
+        return "{blocked_by} failed to ship the rollback, so {service} stays on {version}.".format_map(data)
     if not data["pods_replaced"]:
         return f"{data['service']} has no earlier release to return to, and stays on {data['version']}."
     return f"Rolled {data['service']} back to {data['version']}: {_pods(data['pods_replaced'])} replaced."

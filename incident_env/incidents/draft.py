@@ -15,10 +15,11 @@ from incident_env.incidents.scene import Scene, Sight
 from incident_env.incidents.sites import Opening, Site, shape_of
 from incident_env.incidents.system import Component
 from incident_env.rules.moves import cannot_ship
+from incident_env.rules.truth import Truth
 
 LATEST_PAGE_S = 600.0
 PICKS = 8  # of a type for a decoy or a further cause, in search of one that has a place
-STARVED = 0.35  # share of its usual traffic
+STARVED = 0.25  # share of its usual traffic
 
 
 class Brief(NamedTuple):
@@ -56,9 +57,9 @@ class Draft:
                 return True
         return False
 
-    def real(self) -> Scene | None:
+    def real(self, truth: Truth) -> Scene | None:
         scene = self._paged(self._decoys())
-        return scene if scene and is_worth_setting(scene.world, self.causes) else None
+        return scene if scene and is_worth_setting(scene.world, self.causes, truth) else None
 
     def false_alarm(self) -> Scene | None:
         """It was real, and is over by the time that anyone looks."""

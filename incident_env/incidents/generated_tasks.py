@@ -12,8 +12,7 @@ from incident_env.errors import InputError, unknown_name
 from incident_env.incidents.answer import FALSE_ALARM, Incident, truth_of
 from incident_env.incidents.draft import Brief, Draft
 from incident_env.incidents.draws import Draws, Lottery, key_of
-from incident_env.incidents.placement import Placement
-from incident_env.incidents.scene import Scene, Sight
+from incident_env.incidents.scene import Sight
 from incident_env.incidents.sites import GENERATED_SYSTEMS, Address, site_at
 
 TRIES_PER_TYPE = 6
@@ -77,12 +76,14 @@ class GeneratedScenario:
                 fault_type = self._fault_types.draw(draws)
             address, new_site = self._address(draws)
             draft = Draft(brief, site_at(self._catalog, address), draws, key_of(key, attempt))
-            if draft.begin(fault_type) and all(draft.add(*each) for each in further):
-                scene = draft.false_alarm() if false_alarm else draft.real()
-                if scene:
-                    return self._incident(
-                        scene, [] if false_alarm else draft.causes, address, new_site or new_words
-                    )
+            if not (draft.begin(fault_type) and all(draft.add(*each) for each in further)):
+                continue
+            causes = [] if false_alarm else draft.causes
+            truth = truth_of(causes, self.task.family.fault_types) if causes else FALSE_ALARM
+            if scene := draft.real(truth) if causes else draft.false_alarm():
+                held_out = self._recipe.held_out.faults
+                new_pair = any(held_out.get(cause.shape.fault_type) == cause.seat for cause in causes)
+                return Incident(scene, truth, causes, address.name, new_site or new_words or new_pair)
         wanted = "pass by itself, as a false alarm must" if false_alarm else "hurt users and be mended"
         raise InputError(f"in task '{self.task.id}', none of these fault types can {wanted}")
 
@@ -96,9 +97,3 @@ class GeneratedScenario:
         fresh = draws.share() < FRESH_SYSTEMS and self._test
         size = smallest + number % (largest - smallest + 1)
         return Address("generated", number + fresh * GENERATED_SYSTEMS, size, recipe.annex), fresh
-
-    def _incident(self, scene: Scene, causes: list[Placement], address: Address, unseen: bool) -> Incident:
-        truth = truth_of(causes, self.task.family.fault_types) if causes else FALSE_ALARM
-        held_out = self._recipe.held_out.faults
-        new_pair = any(held_out.get(cause.shape.fault_type) == cause.seat for cause in causes)
-        return Incident(scene, truth, causes, address.name, unseen or new_pair)

@@ -111,7 +111,7 @@ class _Architect(Blueprint):
 
     def _extra(self, callers: list[Operation]) -> None:
         """It is quick, and its callers do not wait long, so nothing that goes wrong in it reaches users."""
-        extra = self.application("service", cpu=1)
+        extra = self.application("service", cpu=1, replicas=None)
         subject = extra.subject
         callee = extra.offer(f"Get{camel_case(subject)}", cpu_ms=self.time_ms(1, 3))
         for caller in dict.fromkeys(self.draws.choice(callers) for _ in range(EXTRA_CALLERS)):

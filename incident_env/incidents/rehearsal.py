@@ -7,41 +7,49 @@ from incident_env.engine.jit import direct, entry_point, inlined
 from incident_env.engine.state import World
 from incident_env.engine.tables import array, duplicate
 from incident_env.engine.tick import tick
-from incident_env.incidents.answer import move_of, plan_of
+from incident_env.incidents.answer import FALSE_ALARM, move_of, plan_of
 from incident_env.incidents.placement import Placement
-from incident_env.rules.moves import REMEDY_TICKS, Move, Verb, change, ticks_of
-from incident_env.rules.recovery import FIRST_TICK
+from incident_env.rules.moves import LOOK_TICKS, REMEDY_TICKS, Move, Verb, change, ticks_of
+from incident_env.rules.recovery import FIRST_TICK, recovers
+from incident_env.rules.table import KINDS_OF_LOOK
+from incident_env.rules.truth import Truth
 
 IDLE_TICKS = 16
 IDLE_TICKS_OF_A_STATE = 200  # nothing holds it in place but itself, so it must prove that it lasts
 STEADY, FLAPPING = 0.85, 0.45  # share of those in which users are hurt, at least
 NOTICEABLE = 0.08  # share of the requests to some entry point that are harmed, on average
-SETTLING_TICKS = FIRST_TICK - 2  # a little less than the score allows
-CALM_TICKS = 12
+LOOKING_TICKS = KINDS_OF_LOOK * LOOK_TICKS  # that the score asks an agent to spend on each cause
+CALM_TICKS = 10  # that are watched for a decoy that does harm after all
 TEMPTED_TICKS = 12
 WORSE = 1.1  # times the requests that would have failed anyway
 
 
-def is_worth_setting(world: World, causes: Sequence[Placement]) -> bool:
+def is_worth_setting(world: World, causes: Sequence[Placement], truth: Truth) -> bool:
     """Whether the causes go on hurting users, each of them does, and their plans together end that."""
-    if not all(_is_a_trap(world, cause) for cause in causes):
-        return False
-    world = _copy(world)
     states = any(cause.seat == Seat.STATE for cause in causes)
     least = FLAPPING if any(cause.shape.flaps for cause in causes) else STEADY
-    if not _goes_on_hurting(world, IDLE_TICKS_OF_A_STATE if states else IDLE_TICKS, least):
+    if not _goes_on_hurting(_copy(world), IDLE_TICKS_OF_A_STATE if states else IDLE_TICKS, least):
         return False
+    if not all(_is_a_trap(world, cause) for cause in causes):
+        return False
+    looked = _copy(world)
+    _stays_calm(looked, len(causes) * LOOKING_TICKS, 0)
     for spared in causes if len(causes) > 1 else ():
-        others_mended = _mended(_copy(world), (cause for cause in causes if cause is not spared))
-        _stays_calm(others_mended, SETTLING_TICKS, 0)
+        others_mended = _mended(_copy(looked), (cause for cause in causes if cause is not spared))
+        _stays_calm(others_mended, FIRST_TICK, 0)
         if not _goes_on_hurting(others_mended, IDLE_TICKS, least):
             return False
-    return _stays_calm(_mended(world, causes), SETTLING_TICKS, CALM_TICKS)
+    return _recovers(_mended(looked, causes), truth)
 
 
 def passes_by_itself(world: World) -> bool:
     """Whether a fault that has just ended leaves nothing behind."""
-    return _stays_calm(_copy(world), 1, CALM_TICKS)
+    world = _copy(world)
+    return (
+        _stays_calm(world, 1, LOOKING_TICKS - 1)
+        and _stays_calm(world, 0, FIRST_TICK)
+        and _recovers(world, FALSE_ALARM)
+    )
 
 
 def _is_a_trap(world: World, cause: Placement) -> bool:
@@ -102,7 +110,13 @@ def _goes_on_hurting(world: World, ticks: int, least_share: float) -> bool:
 @direct
 @entry_point
 def _stays_calm(world: World, settling_ticks: int, calm_ticks: int) -> bool:
-    for passed in range(settling_ticks + calm_ticks):  # noqa: SIM110
+    for passed in range(settling_ticks + calm_ticks):
         if _is_hurt_next(world) and passed >= settling_ticks:
             return False
     return True
+
+
+@direct
+@entry_point
+def _recovers(world: World, truth: Truth) -> bool:
+    return recovers(world, truth, FIRST_TICK + CALM_TICKS)

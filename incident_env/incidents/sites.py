@@ -64,7 +64,7 @@ class Site:
             found.harmful.append(opening)
         if form.pods == "all" and Seat.STATE not in form.seats:
             found.plain.append(opening)
-            if not (needed or spills):
+            if not (needed or spills or Lever.RESENDS in form.levers):  # its copies pass a shared broker
                 found.harmless.append(opening)
 
 

@@ -189,7 +189,7 @@ def _operation_row(endpoint: Endpoint, first_call: int) -> _Fields:
         "outside_rate": operation.rate,
         "entry": endpoint.is_entry,
         "cpu_s": operation.cpu_ms / 1000,
-        "wait_s": operation.wait_ms / 1000,
+        "usual_wait_s": operation.wait_ms / 1000,
         "writes": operation.writes,
     }
 

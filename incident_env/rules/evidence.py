@@ -16,7 +16,7 @@ def repeat_penalty(sheet: Sheet) -> float:
 
 @inlined
 def _points_at(world: World, cause: Cause, move: Move) -> bool:
-    """Whether a look at another service shows the cause: as a client that burdens it, or leaks its connections."""
+    """Whether a look at another service shows the cause, as a client that burdens it or leaks connections."""
     fault = world.faults[cause.fault]
     if move.aspect == Look.QUERY and fault.lever == Lever.CONNECTION_LEAK:
         return world.services[cause.service].pool_peer == move.service

@@ -15,7 +15,7 @@ NEARLY_WARM = 0.02  # share of a cache that is still empty
 
 
 @kernel
-def recovers(world: World, truth: Truth) -> bool:
+def recovers(world: World, truth: Truth, least_ticks: int) -> bool:
     """Left alone, do users' objectives hold, with no cause still filling a stock?
 
     The run ends early once the world is at rest, since a topology is healthy unless something acts on it.
@@ -29,7 +29,9 @@ def recovers(world: World, truth: Truth) -> bool:
                 seated = is_seated(world, fault)
                 live |= seated
                 filling |= seated and fills_a_stock(fault)
-    while clock.tick < ended + LAST_TICK and (live or not _is_at_rest(world)):
+    while clock.tick < ended + LAST_TICK and (
+        live or clock.tick < ended + least_ticks or not _is_at_rest(world)
+    ):
         clock.tick += 1
         tick(world)
     clock.tick = ended  # these ticks leave no frames

@@ -53,7 +53,8 @@ def _figures(
     garbled = sum(each.rate for each in groups if each.failures & Failure.BAD_PAYLOAD) / max(
         gauges.request_rate, 0.1
     )
-    kind, figures = component.spec.kind, {}
+    kind = component.spec.kind
+    figures: dict[Component | None, dict[str, float]] = {}
     for client, calls in by_client.items():
         frames = [scene.history.call(tick, call) for call in calls]
         size = max(frame.request_size for frame in frames)  # 0 unless it burdens the service
@@ -81,4 +82,4 @@ def _figures(
     known = sum(row["request_rate"] for row in figures.values())
     # Callers' figures lag the service's by a tick, so a small difference means nothing.
     unknown = gauges.request_rate - known if gauges.request_rate > 1.3 * known else 0.0
-    return {**figures, None: {"request_rate": round(unknown, 1)}}
+    return figures | {None: {"request_rate": round(unknown, 1)}}

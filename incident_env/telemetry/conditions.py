@@ -96,15 +96,15 @@ def _of_pods(scene: Scene, component: Component, group: GroupFrame) -> Iterator[
         yield "stuck_threads", {"used": round(group.leaked_threads * threads), "limit": threads}
     if component.pool_peer and group.leaked_connections > _MANY_LEAKED:
         yield "connection_held", {"peer": component.pool_peer.name}
-    if spec.kind == "cache":
-        if group.memory > EVICTING_ABOVE:
-            yield "evicting", {"pct": round(group.memory * 100)}
-    elif group.memory > PRESSURE_FROM:
-        pause_ms = round(min(group.latency_s, LONGEST_PAUSE_S) * 1000)
-        yield "memory_pressure", {"pct": round(group.memory * 100), "ms": pause_ms}
+    if group.memory > (EVICTING_ABOVE if spec.kind == "cache" else PRESSURE_FROM):
+        figures = {
+            "pct": round(group.memory * 100),
+            "ms": round(min(group.latency_s, LONGEST_PAUSE_S) * 1000),
+        }
+        yield "evicting" if spec.kind == "cache" else "memory_pressure", dict(figures)
     if group.lock_wait_s > 0.0:
         yield "lock_wait", {"ms": round(group.lock_wait_s * 1000)}
-    if group.idle_work > 0.5:
+    if group.idle_work > 0.5 and not group.failures & Failure.CPU_TAKEN:
         yield "background_work", {}
 
 
@@ -133,10 +133,9 @@ def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int, own:
             continue
         if call.request_size > _HEAVY:
             yield "call_heavy", _about(link, call.latency_s * 1000)
-        if fenced:
-            yield "call_fenced", _about(link, call.latency_s * 1000)
-        elif denied or garbled:
-            yield "call_denied" if denied else "call_garbled", _about(link, call.latency_s * 1000)
+        if fenced or denied or garbled:
+            why: Condition = "call_fenced" if fenced else "call_denied" if denied else "call_garbled"
+            yield why, _about(link, call.latency_s * 1000)
         elif call.timeouts > max(NOTICEABLE, call.error / 4):
             yield "call_timeout", _about(link, 1000 * array(scene.world.calls)["limit_s"].item(index))
         elif call.error > NOTICEABLE:
@@ -147,9 +146,8 @@ def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int, own:
             history.call(USUAL, index).latency_s, factor
         ):
             yield "call_slow", _about(link, call.latency_s * 1000)
-    cache = theirs[0]
-    if callee.spec.kind == "cache" and cache.ready and cache.hit_rate < callee.spec.hit_rate / 2:
-        yield "cache_misses", {"peer": callee.name, "pct": round(100 - cache.hit_rate * 100)}
+    if callee.spec.kind == "cache" and theirs[0].ready and theirs[0].hit_rate < callee.spec.hit_rate / 2:
+        yield "cache_misses", {"peer": callee.name, "pct": round(100 - theirs[0].hit_rate * 100)}
 
 
 def _told(failures: int) -> Condition:

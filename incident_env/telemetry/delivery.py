@@ -34,7 +34,8 @@ class _Step(NamedTuple):
 def runs(scene: Scene, pipeline: Component) -> dict[str, Any]:
     """Runs drawn from the engine's own rates. One that fails is tried once more on the same commit."""
     draws = Draws(scene.key, VIEW_STREAMS + scene.tick * len(scene.system.components) + pipeline.index)
-    steps, rows = list(_steps(scene, pipeline)), []
+    steps = list(_steps(scene, pipeline))
+    rows: list[dict[str, Any]] = []
     while len(rows) < RUNS_SHOWN:
         commit, broken = f"{int(draws.share() * 16**7):07x}", draws.share() < BROKEN_COMMITS
         for attempt in (1, 2):

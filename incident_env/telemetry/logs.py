@@ -78,11 +78,11 @@ def log_lines(scene: Scene, component: Component) -> list[str]:
 
 def _earlier(scene: Scene, component: Component, draw: _Draw) -> list[_Timed]:
     """In a lull, what it noticed at the worst moment is still in the log."""
-    tick = peak_tick(scene, component)
-    noticed = notices(scene, component, tick) if tick else []
+    if not (tick := peak_tick(scene, component)):
+        return []
+    noticed = notices(scene, component, tick)
     return [
-        (((tick or 0) - 1 + (place + draw()) / len(noticed)) * TICK_S, each)
-        for place, each in enumerate(noticed)
+        ((tick - 1 + (place + draw()) / len(noticed)) * TICK_S, each) for place, each in enumerate(noticed)
     ]
 
 

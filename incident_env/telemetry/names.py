@@ -18,7 +18,12 @@ def _mark(key: int, service: str) -> int:
 
 
 def version(scene: Scene, component: Component, revision: int) -> str:
-    mark = _mark(scene.key, component.name)
+    return _version(scene.key, component.name, revision)
+
+
+@lru_cache(maxsize=256)
+def _version(key: int, service: str, revision: int) -> str:
+    mark = _mark(key, service)
     return f"v{1 + mark % 4}.{(mark >> 8) % 30}.{(mark >> 16) % 9 + revision}"
 
 

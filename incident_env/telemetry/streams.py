@@ -9,6 +9,7 @@ from incident_env.engine.tables import array
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
 from incident_env.telemetry.clients import senders
+from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.health import MAX_PODS_SHOWN
 from incident_env.telemetry.names import pod_name, trait
 from incident_env.telemetry.vitals import vitals
@@ -29,14 +30,14 @@ def lag(scene: Scene, component: Component | None = None) -> dict[str, Any]:
             rows.append(
                 {
                     "service": queue.name,
-                    "lag_s": round(now.queued_messages / now.request_rate) if now.request_rate else 0,
+                    "lag_s": _lag_s(scene, queue, now),
                     "objective_s": round(queue.spec.lag_objective_s),
                     "queued_messages": now.queued_messages,
                     "arriving_rate": now.request_rate,
                     "taken_rate": round(served.item(queue.index), 1),
                 }
             )
-    rows.sort(key=lambda row: -int(row["lag_s"]))  # type: ignore[call-overload]
+    rows.sort(key=lambda row: -int(row["lag_s"]))
     return {"service": component.name if component else "all", "queues": rows}
 
 
@@ -80,7 +81,7 @@ def group(scene: Scene, consumer: Component) -> dict[str, Any]:
         }
         for ordinal in range(live)
     ]
-    lag_s = round(now.queued_messages / max(now.request_rate, 0.1))
+    lag_s = _lag_s(scene, consumer, now)
     if held:  # a pod of an earlier generation that never left
         stray = pod_name(scene, consumer, frame.generation + 97, 0)
         members.append(
@@ -142,6 +143,10 @@ def schemas(scene: Scene, registry: Component) -> dict[str, Any]:
         "service": registry.name,
         "schemas": sorted(rows, key=lambda row: (row["age_s"], row["subject"], row["service"])),
     }
+
+
+def _lag_s(scene: Scene, queue: Component, now: Gauges) -> int:
+    return round(now.queued_messages / max(now.request_rate, vitals(scene, queue, USUAL).request_rate, 0.1))
 
 
 def _schema_version(scene: Scene, writer: Component) -> int:

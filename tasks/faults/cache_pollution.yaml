@@ -5,3 +5,4 @@ forms:
     seats: [revision, config]
     peer: {kinds: [cache], levers: {cache_loss: [0.88, 0.96], memory_held: [0.95, 0.99]}, request_size: [40, 200]}
     ramp_s: [30, 90]
+    plan: [{do: remedy}, {do: wait}]  # for the cache to fill

@@ -3,6 +3,7 @@ signature: CPU at its limit though each request costs what it always did; the se
 forms:
   - kinds: [service, job, database]
     seats: [node, revision]
-    levers: {cpu_burn: [0.93, 0.97]}
+    # The scheduler leaves it a fair share, so it mostly waits its turn and drops little.
+    levers: {cpu_burn: [0.35, 0.45], idle_work: [0.92, 0.97], stall: [0.13, 0.25]}
     ramp_s: [15, 45]
     comes_and_goes: may

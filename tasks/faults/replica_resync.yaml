@@ -4,6 +4,6 @@ signature: A cache is slow and busy, with far more requests than its clients sen
 forms:
   - kinds: [cache]
     seats: [node]
-    levers: {direct_load: [0.4, 0.5], lock_wait: [0.12, 0.2]}  # it stalls while it feeds them
+    levers: {direct_load: [0.4, 0.5], stall: [0.12, 0.2]}
     ramp_s: [15, 45]
     tempting: {do: restart}

@@ -37,6 +37,13 @@ def test_it_succeeds_in_most_generated_incidents_under_any_salt(task_id, least):
     assert sum(result.success for result in results) / len(results) >= least
 
 
+@pytest.mark.parametrize("salt", [None, "pepper", "paprika"])
+def test_it_scores_well_on_bench_under_any_salt(salt):
+    episodes = CATALOG.suite("bench").episodes()
+    scores = [play(seed, task_id=task, split="test", salt=salt)[0].result.score for task, seed in episodes]
+    assert sum(scores) / len(scores) >= 0.8
+
+
 @pytest.mark.parametrize("max_steps", [1, 2, 3, 4])
 def test_it_declares_what_it_has_when_steps_run_out(max_steps):
     assert play(task_id="task_expert", max_steps=max_steps)[1].terminated

@@ -135,10 +135,16 @@ def test_the_ranker_learns_among_any_number_of_candidates():
 def test_a_failure_that_the_request_survived_is_not_the_deepest():
     def span(service, parent, error):
         times = {"duration_ms": 5, "usual_ms": 5, "caller_ms": parent and 6, "timed_out": False, "calls": 1}
-        return {"span_id": service, "service": service, "parent_span": parent, "error": error} | times
+        return {
+            "trace_id": "t",
+            "span_id": service,
+            "service": service,
+            "parent_span": parent,
+            "error": error,
+        } | times
 
     trace = [span("a", None, True), span("b", "a", False), span("soft", "b", True), span("c", "a", True)]
-    assert deepest_service(trace) == "c"
+    assert deepest_service(trace[0], trace) == "c"
 
 
 def test_a_log_line_accuses_its_writer_or_the_service_that_it_names():

@@ -102,7 +102,7 @@ def test_a_bad_topology_is_refused_with_its_file_line_and_cause(shop, topology, 
         ("cpu_spike", "crash_loop", r"spin.yml:6: crash_loop has no seat 'process'"),
         ("process", "process, levers: {warp: 1}", r"spin.yml:6: .*unknown lever 'warp'"),
         ("max_steps: 10", "max_steps: 10\nMax-Steps: 3", r"spin.yml:4: 'Max-Steps' is said twice"),
-        ("family: classic\n", "", r"spin.yml:1: a task needs a family: classic, services"),
+        ("family: classic\n", "", r"spin.yml:1: a task needs a family: cicd, classic, kafka"),
         ("process", "process, confirm_by_query: true", r"spin.yml:6: no query can confirm cpu_spike"),
         (
             TASK[TASK.index("topology") :],

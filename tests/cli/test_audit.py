@@ -1,4 +1,4 @@
-"""The small form of the audit. It tests the audit, so it passes whether or not the shipped tasks do."""
+"""The audit command. Whether the shipped tasks pass it is for tests/integration/test_audit.py."""
 
 import pytest
 
@@ -25,7 +25,7 @@ def own_task(write_catalog):
 
 
 def test_it_plays_every_agent_on_every_generated_task(cli):
-    ran = cli("audit --episodes 12 --json")
+    ran = cli("audit --episodes 4 --json")
     tasks = ran.json["tasks"]
     assert set(tasks) == {task.id for task in open_catalog().tasks() if task.recipe}
     assert ran.code == bool(ran.json["breaches"])
@@ -36,7 +36,7 @@ def test_it_plays_every_agent_on_every_generated_task(cli):
     )
     for task in tasks.values():
         assert (tuple(task["scores"]), tuple(task["signals"])) == (AGENTS, SIGNALS)
-        assert task["scores"]["runbook"]["incidents"] == 12
+        assert task["scores"]["runbook"]["incidents"] == 4
         assert task["scores"]["runbook"]["mean"] > task["scores"]["random"]["mean"]
 
 

@@ -115,15 +115,24 @@ def leaves(value):
 def test_data_holds_nothing_that_the_text_does_not_say(task_id):
     episode = start(task_id, max_steps=500)
     steps = [episode.briefing]
-    for action_type in episode.briefing.data["action_types"]:
-        for service in episode.briefing.data["services"] if action_type != "declare_rca" else ["redis-cache"]:
-            steps.append(episode.step({"action_type": action_type, "target": service}))
+    services = episode.briefing.data["services"]
+    for action_type in episode.briefing.data["action_types"][:-1]:
+        kinds, components = ACTION_TYPES[action_type].kinds, episode._sandbox.scene.system.components
+        fitting = [name for name in services if not kinds or components[name].spec.kind in kinds]
+        steps += [episode.step({"action_type": action_type, "target": name}) for name in fitting[:8]]
+    steps.append(episode.step({"action_type": "declare_rca", "target": services[0]}))
     for step in steps:
-        step.data.get("release", {}).pop("age_s", None)  # the text gives it in minutes or days
-        for span in step.data.get("spans", ()):
+        data = step.data  # the text gives ages in minutes or days
+        for aged in (
+            data.get("release"),
+            data.get("peak"),
+            *data.get("changes", ()),
+            *data.get("events", ()),
+            *data.get("schemas", ()),
+        ):
+            (aged or {}).pop("age_s", None)
+        for span in data.get("spans", ()):
             assert span.pop("calls") == 1 or " x" in step.message
-        for change in step.data.get("changes", ()):
-            del change["age_s"]
         unsaid = [leaf for leaf in leaves(step.data) if str(leaf) not in step.message]
         assert unsaid in ([], [0]), step.message  # "no earlier release" is said of no pods
 

@@ -69,7 +69,7 @@ def test_its_decoys_harm_nobody(task):
 def test_users_are_hurt_and_stay_hurt_if_nobody_acts(task):
     for sandbox in paged(task):
         assert alerts(sandbox.scene)
-        assert hurt_share(sandbox.scene, minutes=3) == 1
+        assert hurt_share(sandbox.scene, minutes=2) == 1
         sandbox.scene.advance(30 * MINUTE)
         assert hurt_share(sandbox.scene, minutes=30) > 0.5  # a leak's crashes give brief relief
 

@@ -44,7 +44,8 @@ def test_each_has_its_size_and_every_part(systems):
     for (_, size), system in systems.items():
         kinds = Counter(component.spec.kind for component in system.components.values())
         assert kinds.total() == size
-        assert kinds.keys() == {"gateway", "service", "database", "cache", *["consumer"] * (size >= 8)}
+        larger = [*["job"] * (size >= 8), *["consumer"] * (size >= 10)]
+        assert kinds.keys() == {"gateway", "service", "database", "cache", *larger}
         assert {entry.component.spec.kind for entry in system.entries} == {"gateway"}
         assert any(link.spec.on_miss for link in system.links)
         needed = {link.callee.component for link in system.links if not link.spec.soft}

@@ -1,87 +1,115 @@
-"""Every fault type, on every seat and every kind of service that it allows."""
+"""Every fault type, in every form and on every seat, wherever a generated task would put it."""
+
+from functools import cache
 
 import pytest
 
+from benchmarks import duds
 from incident_env import InputError
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.mechanism import Seat
+from incident_env.engine.tables import array
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from tests.fixtures.worlds import REMEDY
+from incident_env.incidents.answer import move_of
+from incident_env.rules.moves import make
 
-SERVICE = {
-    "service": "order-service",
-    "database": "postgres-db",
-    "cache": "redis-cache",
-    "consumer": "mailer",
+CATALOG = open_catalog()
+TASK_OF = {
+    name: task
+    for task in ("postmortem", "cicd", "kafka", "medium")
+    for name in CATALOG.task(task).recipe.faults
 }
 CASES = [
-    (mechanism.name, kind, seat)
-    for mechanism in open_catalog().mechanisms()
-    for form in mechanism.forms
-    for kind in form.kinds
+    (name, index, seat)
+    for name in TASK_OF
+    for index, form in enumerate(CATALOG.mechanism(name).forms)
     for seat in form.seats
 ]
-SEEDS = range(6)
+OUTAGES = [name for name, task in TASK_OF.items() if task == "postmortem"]
 LEAK = {"service": "order-service", "fault_type": "memory_leak", "seat": "process"}
 
 
-def case_id(case):
-    return f"{case[0]}-{case[1]}-{case[2].name}"
+def cases(which=lambda case: True):
+    return pytest.mark.parametrize(
+        "case", [*filter(which, CASES)], ids=lambda case: f"{case[0]}-{case[1]}-{case[2].name}"
+    )
 
 
-every_case = pytest.mark.parametrize("case", CASES, ids=case_id)
+@cache
+def examples(case):
+    """Two incidents of it, each with its arguments and its seed."""
+    name, index, seat = case
+    arguments, form = (
+        Arguments(task_id=TASK_OF[name], split="test", faults=(name,)),
+        CATALOG.mechanism(name).forms[index],
+    )
+    found = []
+    for seed in range(400):
+        incident = duds.incident_of(arguments, seed)
+        if incident.causes[0].shape.form is form and incident.causes[0].seat == seat:
+            found.append((arguments, seed, incident))
+        if len(found) == 2:
+            return found
+    pytest.fail("no task ever draws it")
 
 
-def act(episode, action_type, target="", **more):
-    return episode.step({"action_type": action_type, "target": target, **more})
+def ending(arguments, seed, incident, *actions):
+    episode = Episode(arguments, seed)
+    for action_type in actions:
+        episode.step({"action_type": action_type, "target": incident.causes[0].service.name})
+    return episode.step(duds.solution(incident)[-1]).result
 
 
-def declare(episode, case):
-    return act(episode, "declare_rca", SERVICE[case[1]], fault_type=case[0]).result
-
-
-@pytest.fixture
-def episodes(task_on_shop):
-    def start(case):
-        fault_type, kind, seat = case
-        arguments = task_on_shop(SERVICE[kind], fault_type, seat.name)
-        return [Episode(Arguments(**arguments), seed) for seed in SEEDS]
-
-    return start
-
-
-def test_there_are_25_and_most_have_several_seats():
-    seats = {name: {seat for other, _, seat in CASES if other == name} for name, _, _ in CASES}
-    assert len(seats) >= 25
+def test_each_family_has_its_mechanisms_and_most_have_several_seats():
+    counts = {task: len(CATALOG.task(task).recipe.faults) for task in set(TASK_OF.values())}
+    assert counts == {"medium": 32, "kafka": 10, "cicd": 10, "postmortem": 10}
+    seats = {name: {seat for other, _, seat in CASES if other == name} for name in TASK_OF}
     assert sum(len(each) > 1 for each in seats.values()) > len(seats) / 2
     assert set().union(*seats.values()) == set(Seat)
 
 
-@every_case
-def test_it_hurts_users_and_goes_on_if_nobody_acts(episodes, case):
-    for episode in episodes(case):
-        assert {alert["service"] for alert in episode.briefing.data["alerts"]} == {"api-gateway"}
-        for _ in range(10):
-            act(episode, "wait")
-        result = declare(episode, case)
-        assert (result.recovered, result.time_to_recover_s) == (False, None)
+@cases()
+def test_it_hurts_users_until_its_plan_is_followed(case):
+    for arguments, seed, _ in examples(case):
+        assert not list(duds.flaws(arguments, seed))
 
 
-@every_case
-def test_the_seats_own_remedy_scores_in_full(episodes, case):
-    for episode in episodes(case):
-        for action_type in ("check_metrics", "read_traces", REMEDY[case[2]], "wait"):
-            assert "error" not in act(episode, action_type, SERVICE[case[1]]).data
-        result = declare(episode, case)
-        assert (result.score, result.success) == (1, True)
+@cases(lambda case: case[2] not in (Seat.PROCESS, Seat.STATE))
+def test_a_restart_wears_off_on_any_other_seat(case):
+    for example in examples(case):
+        assert not ending(*example, "restart_service").recovered
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case[2] != Seat.PROCESS], ids=case_id)
-def test_a_restart_wears_off_on_any_other_seat(episodes, case):
-    for episode in episodes(case):
-        act(episode, "restart_service", SERVICE[case[1]])
-        assert not declare(episode, case).recovered
+@cases()
+def test_neither_shedding_nor_scaling_to_zero_is_recovery(case):
+    for arguments, seed, incident in examples(case):
+        victim, episode = incident.causes[0].host.name, Episode(arguments, seed)
+        episode.step({"action_type": "scale_service", "target": victim, "replicas": 0})
+        assert not episode.step(duds.solution(incident)[-1]).result.recovered
+        assert (
+            not ending(arguments, seed, incident, *["shed_load"] * 3).recovered
+            or victim != incident.causes[0].service.name
+        )
+
+
+@pytest.mark.parametrize("name", [name for name in OUTAGES if CATALOG.mechanism(name).forms[0].tempting])
+def test_the_obvious_action_makes_an_outage_worse(name):
+    def failures(seed, tempted):
+        incident = duds.incident_of(Arguments(task_id="postmortem", faults=(name,)), seed)
+        scene, (cause,) = incident.scene, incident.causes
+        before, until = array(scene.world.clock)["failures"].item(), scene.tick + 12
+        scene.history.reserve(until)
+        if tempted:
+            make(scene.world, move_of(cause.shape.form.tempting, cause), scene.history.frames)
+        scene.advance(until - scene.tick)
+        return array(scene.world.clock)["failures"].item() - before
+
+    assert all(failures(seed, True) > 1.1 * failures(seed, False) for seed in range(4))
+
+
+def test_eight_outages_have_such_an_action():
+    assert sum(bool(CATALOG.mechanism(name).forms[0].tempting) for name in OUTAGES) >= 8
 
 
 @pytest.mark.parametrize(
@@ -90,11 +118,17 @@ def test_a_restart_wears_off_on_any_other_seat(episodes, case):
         ({"traffic": 20}, "topology 'classic' is overloaded"),
         ({"decoys": [{"fault_type": "slow_query", "among": ["postgres-db"]}]}, "a decoy hurts users"),
         ({"causes": [{**LEAK, "levers": {"exception": 7}}]}, "exception is a share"),
+        ({"causes": [{**LEAK, "fault_type": "write_flood", "seat": "config"}]}, "needs a peer"),
+        ({"causes": [{**LEAK, "peer": "postgres-db"}]}, "cannot strike a service whose peer is a database"),
+        (
+            {"causes": [{**LEAK, "fault_type": "heavy_requests", "seat": "config", "peer": "auth-service"}]},
+            "auth-service is no callee of order-service",
+        ),
     ],
 )
 def test_a_task_that_nobody_could_win_is_refused(write_catalog, change, complaint):
     task = {
-        "family": "classic",
+        "family": "services",
         "difficulty": "easy",
         "max_steps": 10,
         "topology": "classic",

@@ -44,7 +44,8 @@ def test_its_healthy_logs_are_whole_and_report_no_trouble(name):
 @pytest.mark.parametrize("name", CATALOG.files()["runtime"])
 def test_no_wording_names_a_remedy_or_a_fault_type(name):
     types = "|".join(name for name in CATALOG.files()["fault type"] if "_" in name)
-    for wordings in CATALOG.runtime(name).wordings.values():
+    runtime = CATALOG.runtime(name)
+    for wordings in (*runtime.wordings.values(), *runtime.held_out.values()):
         told = " ".join(wordings)
         assert not re.search(f"restart|roll ?back|fail ?over|revert|rotate|root cause|{types}", told, re.I)
 

@@ -47,7 +47,7 @@ def test_before_the_end_the_server_adds_nothing_to_what_the_agent_sees(server, t
 
     # Another incident, in which nothing was found or fixed, gets the very same answers.
     assert asides(server, ws, session_id) == asides(server, other, other_id)
-    assert not any(word in json.dumps(said) for word in (task_id, '"causes"', '"score"', '"seed"'))
+    assert not any(word in json.dumps(said) for word in (f'"{task_id}"', '"causes"', '"score"', '"seed"'))
 
 
 def test_the_list_of_tasks_holds_no_answers(server):

@@ -13,7 +13,9 @@ SERVICES = CATALOG.topology("classic").services
 
 
 def test_an_application_has_a_wording_for_every_condition():
-    assert set(CATALOG.runtime("generic").wordings) == set(get_args(Condition))
+    of_brokers = {"under_replicated", "many_topics"}
+    assert set(CATALOG.runtime("generic").wordings) == set(get_args(Condition)) - of_brokers
+    assert of_brokers <= set(CATALOG.runtime("kafka").wordings)
 
 
 @pytest.mark.parametrize("runtime", sorted({service.runtime for service in SERVICES.values()}))

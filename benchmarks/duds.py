@@ -1,0 +1,104 @@
+"""Looks for duds among generated incidents: one that fails, hurts nobody, heals itself or cannot be won.
+
+python benchmarks/duds.py [SEEDS]
+"""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterator
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode.actions import ACTION_TYPES
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode
+from incident_env.episode.meanings import MEANINGS
+from incident_env.incidents.answer import Incident, plan_of
+from incident_env.incidents.draws import key_of
+from incident_env.incidents.incident import scenario_of
+from incident_env.rules.moves import NEXT, Verb
+
+Action = dict[str, str]
+
+
+def incident_of(arguments: Arguments, seed: int) -> Incident:
+    """The answer to an episode, which no agent has."""
+    task, split = arguments.task_id, arguments.split
+    scenario = scenario_of(open_catalog(), task, split, arguments.topology, arguments.faults)
+    return scenario.start(key_of(task, split, arguments.salt or "", seed))
+
+
+def remedies(incident: Incident) -> Iterator[Action]:
+    """The reference plan, as actions."""
+    services = list(incident.scene.system.components)
+    for move in (move for cause in incident.causes for move in plan_of(cause)):
+        if move.verb == Verb.WAIT:
+            yield {"action_type": "wait"}
+            continue
+        fitting = [name for name, meaning in MEANINGS.items() if meaning.move[::2] == move[::2]]
+        name = next((name for name in fitting if MEANINGS[name].move.value == move.value), None)
+        replicas = {} if name or move.value == NEXT else {"replicas": f"{move.value:g}"}
+        yield {"action_type": name or fitting[0], "target": services[move.service], **replicas}
+
+
+def solution(incident: Incident) -> list[Action]:
+    """Two looks at each cause, the plan and the declaration."""
+    names = [cause.service.name for cause in incident.causes]
+    somewhere = names or [incident.scene.system.entries[0].component.name]
+    looks = [
+        {"action_type": look, "target": name} for name in somewhere for look in ("check_metrics", "read_logs")
+    ]
+    fault_types = ",".join(cause.shape.fault_type for cause in incident.causes)
+    declaration = {
+        "action_type": "declare_rca",
+        "target": ",".join(names) or "none",
+        "fault_type": fault_types,
+    }
+    return [*looks, *remedies(incident), declaration]
+
+
+def flaws(arguments: Arguments, seed: int) -> Iterator[str]:
+    incident, idle = incident_of(arguments, seed), Episode(arguments, seed)
+    briefing = idle.briefing.data
+    if not briefing["alerts"]:
+        yield "no alert"
+    looks = [name for name in briefing["action_types"] if ACTION_TYPES[name].role == "look"]
+    shown = [incident.scene.system.components[name] for name in briefing["services"]]
+    shown = [*(cause.host for cause in incident.causes), *shown]
+    while not idle.done:  # looks and waits by turns, so that every kind of view is rendered somewhere
+        look, target = looks[(seed + idle.steps // 2) % len(looks)], shown[idle.steps // 4 % len(shown)]
+        data = idle.step({"action_type": "wait" if idle.steps % 2 else look, "target": target.name}).data
+        if not _is_finite(data):
+            yield "not a number"
+    assert idle.result
+    if idle.result.recovered == bool(incident.causes):
+        yield "heals itself" if incident.causes else "a false alarm that hurts"
+
+    solved, actions = Episode(arguments, seed), solution(incident)
+    if len(actions) > solved.max_steps:
+        yield "its plan is too long"
+    elif not [solved.step(action) for action in actions][-1].result.success:  # type: ignore[union-attr]
+        yield "its plan fails"
+
+
+def _is_finite(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def main(seeds: int) -> int:
+    tasks = [task.id for task in open_catalog().tasks() if task.recipe]
+    found = Counter[str]()
+    for seed in range(seeds):
+        arguments = Arguments(task_id=tasks[seed % len(tasks)], split="test" if seed % 2 else "train")
+        for flaw in flaws(arguments, seed):
+            found[flaw] += 1
+            types = [cause.shape.fault_type for cause in incident_of(arguments, seed).causes]
+            print(f"{arguments.task_id} {arguments.split} seed {seed} {types}: {flaw}")
+    print(f"{seeds} seeds across {', '.join(tasks)}: {dict(found) or 'no dud'}")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 10_000))

@@ -1,0 +1,25 @@
+"""The small form of the audit: the shipped tasks against the limits of the full one."""
+
+import json
+
+import pytest
+
+from benchmarks import signals
+from incident_agents.shortcuts import classifier
+from incident_env.cli import main
+from incident_env.evaluation.audit_limits import SIGNAL_LIMIT, SIGNAL_TASKS
+
+pytestmark = pytest.mark.integration
+
+
+def test_no_shortcut_is_over_its_limit(monkeypatch, capsys):
+    monkeypatch.setattr(classifier, "TRAINING_EPISODES", 1500)
+    main(["audit", "--episodes", "120", "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert report["breaches"] == []
+    assert all(task["scores"]["runbook"]["mean"] > 0.75 for task in report["tasks"].values())
+
+
+@pytest.mark.parametrize("task", SIGNAL_TASKS)
+def test_nor_does_any_other_cheap_signal_point_at_the_cause(task):
+    assert max(signals.hit_rates(task, 200).values()) <= SIGNAL_LIMIT
