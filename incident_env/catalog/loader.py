@@ -74,6 +74,10 @@ class Catalog:
         """Every file, by its sort ("topology", "task" and so on) and its name."""
         return self._paths
 
+    def own(self, sort: str) -> list[str]:
+        """The names of the user's files of one sort."""
+        return [name for name, path in self._paths[sort].items() if _SHIPPED not in path.parents]
+
     def add(self, sort: str, path: Path) -> str:
         """Make a file known, by the name that is returned."""
         name = path.stem.lower()

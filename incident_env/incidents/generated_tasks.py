@@ -30,27 +30,32 @@ class GeneratedScenario:
         topology: str | None,
         faults: tuple[str, ...],
     ) -> None:
-        """`topology` and `faults` narrow the recipe. A topology that is asked for is never held out."""
-        self.task = task
+        """`topology` and `faults` narrow the recipe. A topology that is asked for is never held out.
+
+        `faults` may also name the user's own fault types, which the recipe need not list.
+        """
         self._catalog, self._recipe, self._test = catalog, recipe, split == "test"
+        known = dict.fromkeys(catalog.own("fault type"), 1.0) | recipe.faults
         for name in faults:
-            if name not in recipe.faults:
-                raise InputError(f"task '{task.id}': {unknown_name('fault type', name, recipe.faults)}")
+            if name not in known:
+                raise InputError(f"task '{task.id}': {unknown_name('fault type', name, known)}")
+        self.task = _listing(task, faults)
 
         def allowed(weights: Mapping[str, float]) -> dict[str, float]:
             return {name: weight for name, weight in weights.items() if name in faults or not faults}
 
-        self._fault_types = Lottery(allowed(recipe.faults))
+        first = allowed(known if faults else recipe.faults)
+        self._fault_types = Lottery(first)
         self._further = [
             (further, Lottery(weights))
             for further in recipe.further_causes
-            if (weights := allowed(further.faults or recipe.faults))
+            if (weights := allowed(further.faults or first))
         ]
         self._false_alarms = 0.0 if faults else recipe.false_alarms
         self._generated = 0.0 if topology else recipe.generated_share
         named = [name for name in recipe.topologies if self._test or name not in recipe.held_out.topologies]
         self._named = [Address(catalog.topology(name).name) for name in ([topology] if topology else named)]
-        forms = [form for name in recipe.faults for form in catalog.mechanism(name).forms]
+        forms = [form for name in (*recipe.faults, *faults) for form in catalog.mechanism(name).forms]
         lulls = recipe.intermittent > 0 or any(form.comes_and_goes == "always" for form in forms)
         decoys = [(decoy, Lottery(decoy.faults or recipe.faults)) for decoy in recipe.decoys]
         barred = {} if self._test else recipe.held_out.faults
@@ -97,3 +102,11 @@ class GeneratedScenario:
         fresh = draws.share() < FRESH_SYSTEMS and self._test
         size = smallest + number % (largest - smallest + 1)
         return Address("generated", number + fresh * GENERATED_SYSTEMS, size, recipe.annex), fresh
+
+
+def _listing(task: Task, faults: tuple[str, ...]) -> Task:
+    """The task, with a briefing that lists these fault types too."""
+    if set(faults) <= set(task.family.fault_types):
+        return task
+    family = task.family.model_copy(update={"fault_types": sorted({*task.family.fault_types, *faults})})
+    return task.model_copy(update={"family": family})

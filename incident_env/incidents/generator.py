@@ -113,7 +113,7 @@ class _Architect(Blueprint):
         """It is quick, and its callers do not wait long, so nothing that goes wrong in it reaches users."""
         extra = self.application("service", cpu=1, replicas=None)
         subject = extra.subject
-        callee = extra.offer(f"Get{camel_case(subject)}", cpu_ms=self.time_ms(1, 3))
+        callee = extra.offer(f"Get{camel_case(subject)}", cpu_ms=self.time_ms(0.8, 1.8))
         for caller in dict.fromkeys(self.draws.choice(callers) for _ in range(EXTRA_CALLERS)):
             caller.call(callee, soft=True, timeout_ms=EXTRA_TIMEOUT_MS)
             calls = caller.fields["calls"]  # it comes first, so that it goes on when a later call fails

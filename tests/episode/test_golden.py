@@ -11,7 +11,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
-DIGESTS = {1: "7af07dcafe7c79db"}
+DIGESTS = {1: "eef09c44820527cc"}
 
 
 def digest():

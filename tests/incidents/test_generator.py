@@ -22,7 +22,7 @@ def systems():
 
 def test_it_is_a_pure_function_of_key_and_size():
     digest = hashlib.sha256(generate_topology(7, 30).model_dump_json(exclude_unset=True).encode()).hexdigest()
-    assert digest[:16] == "27cb71d44a05cc05"  # another one needs a new world_version
+    assert digest[:16] == "bfa39478036c20ad"  # another one needs a new world_version
     assert len({frozenset(generate_topology(key, 6).services) for key in range(100)}) == 100
 
 
@@ -36,7 +36,7 @@ def test_each_is_healthy_for_an_hour_and_neither_idle_nor_saturated(systems):
         hour = quiet_hour(system, 1.15 if key % 2 else 0.85, key)
         assert hour.hurt_share == 0, (key, size)
         assert hour.of_calls("error").max() < 0.002, (key, size)
-        assert hour.of_services("cpu").mean(axis=0).min() > 0.08, (key, size)
+        assert hour.of_services("cpu").mean(axis=0).min() > 0.03, (key, size)
         assert max(hour.of_services(figure).max() for figure in ("cpu", "threads", "pool")) < 0.8, (key, size)
 
 

@@ -1,0 +1,29 @@
+"""Ending the recovery run early must change no verdict."""
+
+import copy
+
+import numba
+import pytest
+
+from benchmarks import duds
+from incident_env.episode.arguments import Arguments
+from incident_env.incidents.answer import plan_of
+from incident_env.rules.moves import Move, Verb, make
+from incident_env.rules.recovery import LAST_TICK, recovers
+
+_recovers = numba.njit(lambda world, truth, least_ticks: recovers(world, truth, least_ticks))
+
+
+@pytest.mark.parametrize("task_id", ["task_expert", "easy", "medium", "kafka"])
+def test_the_short_run_and_the_whole_window_agree(task_id):
+    verdicts = []
+    for seed in range(80):
+        scene, truth, causes, *_ = duds.incident_of(Arguments(task_id=task_id), seed)
+        stray = Move(Verb.CHANGE.value, seed % len(scene.system.components), seed % 8)
+        moves = [move for cause in causes for move in plan_of(cause)][: seed % 5] + [stray] * (seed % 2)
+        scene.history.reserve(scene.tick + 8 * len(moves))
+        for move in moves:
+            make(scene.world, move, scene.history.frames)
+        verdicts.append([_recovers(copy.deepcopy(scene.world), truth, least) for least in (0, LAST_TICK)])
+    assert sum(short != whole for short, whole in verdicts) == 0
+    assert {short for short, _ in verdicts} == {True, False}

@@ -1,0 +1,102 @@
+"""The views of clients, Kafka and CI/CD: each shows its fault, and shows nothing where there is none."""
+
+import pytest
+
+from benchmarks import duds
+from incident_env.episode.actions import Action
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.sandbox import Sandbox
+from incident_env.telemetry.quirks import quirks
+from incident_env.telemetry.vitals import vitals
+
+
+def ratio(figure):
+    return lambda data: max(row[figure] / row["usual"][figure] for row in data["clients"])
+
+
+def most(rows, figure):
+    return lambda data: max(row[figure] for row in data[rows])
+
+
+def stops(step):
+    return lambda data: sum(run["failed_step"] == step for run in data["runs"])
+
+
+@pytest.mark.parametrize(
+    ("task_id", "fault_type", "look", "figure", "above"),
+    [
+        ("medium", "expensive_query", "list_clients", ratio("request_kb"), 3),
+        ("medium", "runaway_job", "list_clients", ratio("request_rate"), 3),
+        ("medium", "bad_payload", "list_clients", ratio("response_kb"), 2),
+        ("medium", "long_transaction", "run_db_query", most("clients", "blocking"), 0),
+        ("postmortem", "retry_storm", "list_clients", most("clients", "retry_rate"), 50),
+        ("kafka", "silent_lag", "check_lag", most("queues", "lag_s"), 60),
+        ("kafka", "isr_churn", "inspect_partitions", most("topics", "under_replicated"), 0),
+        ("kafka", "topic_sprawl", "inspect_partitions", lambda data: data["topic_count"], 1000),
+        ("kafka", "zombie_consumer", "describe_group", most("members", "last_poll_s"), 60),
+        ("kafka", "rebalance_storm", "describe_group", lambda data: data["rebalances_per_min"], 3),
+        ("kafka", "poison_message", "describe_group", lambda data: data["deliveries_of_oldest"], 5),
+        ("kafka", "schema_mismatch", "read_dead_letters", most("producers", "unreadable_per_min"), 5),
+        ("cicd", "workflow_injection", "list_clients", ratio("egress_kb"), 10),
+        ("cicd", "oidc_failure", "list_runs", stops("assume role"), 0),
+        ("cicd", "dependency_lock_conflict", "list_runs", stops("install dependencies"), 0),
+        ("cicd", "stuck_canary_gate", "list_runs", stops("canary gate"), 0),
+    ],
+)
+def test_a_view_shows_its_fault_until_it_is_mended(task_id, fault_type, look, figure, above):
+    for seed in range(3):
+        incident = duds.incident_of(Arguments(task_id=task_id, faults=(fault_type,)), seed)
+        sandbox, asked = Sandbox(incident.scene), Action(look, incident.causes[0].host.name)
+        assert figure(sandbox.play(asked).data) > above
+        for action in [*duds.remedies(incident), *[{"action_type": "wait"}] * 3]:
+            sandbox.play(Action(**action))
+        assert figure(sandbox.play(asked).data) <= above
+
+
+@pytest.mark.parametrize(
+    ("task_id", "fault_type", "look", "rows"),
+    [
+        ("cicd", "tampered_action", "read_audit_log", "events"),
+        ("kafka", "schema_mismatch", "list_schemas", "schemas"),
+    ],
+)
+def test_a_guilty_event_stands_among_innocent_ones(task_id, fault_type, look, rows):
+    latest = []
+    for seed in range(30):
+        incident = duds.incident_of(Arguments(task_id=task_id, faults=(fault_type,)), seed)
+        (cause,) = incident.causes
+        shown = (
+            Sandbox(incident.scene).play(Action(look, "all" if task_id == "cicd" else "schema-registry")).data
+        )
+        recent = [row["service"] for row in shown[rows] if row["age_s"] < 3600]
+        if cause.seat.name != "REVISION":
+            assert cause.service.name in recent
+            latest.append(recent[0] == cause.service.name)
+    assert sum(latest) < 0.5 * len(latest)
+
+
+def test_in_a_lull_a_dashboard_still_shows_the_trouble():
+    for seed in range(5):
+        scene = duds.incident_of(Arguments(task_id="postmortem", faults=("flapping_config",)), seed).scene
+        alerting = max(
+            scene.system.entries, key=lambda entry: scene.history.operation(scene.tick, entry.index).error
+        )
+        shown = [Sandbox(scene).play(Action("check_metrics", alerting.component.name)).data for _ in range(8)]
+        assert any(data["error_rate"] == 0 for data in shown)
+        assert all(data.get("peak", data)["error_rate"] > 0.01 for data in shown)
+
+
+def test_most_services_have_a_quirk_and_it_stays_the_same():
+    scene = duds.incident_of(Arguments(task_id="medium"), 0).scene
+
+    def conditions():
+        components = scene.system.components.values()
+        return [
+            [quirk[0] for quirk in quirks(scene, each, vitals(scene, each, scene.tick))]
+            for each in components
+        ]
+
+    before = conditions()
+    scene.advance(8)
+    assert conditions() == before
+    assert len({condition for each in before for condition in each}) > 5
