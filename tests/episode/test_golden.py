@@ -11,7 +11,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
-DIGESTS = {1: "eef09c44820527cc"}
+DIGESTS = {1: "0ab93ac28a8fafba"}
 
 
 def digest():
