@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .readings import BUSY_PCT, Data, growth, is_failing, is_filling, is_full, is_missing
+from .readings import BUSY_PCT, Data, growth, is_filling, is_full, is_missing
 
 CHANGED = 2.5  # times its usual value, from which a client's habit counts as changed
 SURGE = 1.8  # times the usual requests
@@ -26,6 +26,7 @@ _NARROWER = {
     ("credential_rejected", "job"): "fenced_producer",
     ("credential_rejected", "pipeline"): "oidc_failure",
     ("chatty_caller", "service"): "retry_amplification",
+    ("thread_pool_exhausted", "service"): "thread_limit",
     ("bad_deployment", "broker"): "isr_churn",
     ("bad_payload", "secret"): "broken_secret_rotation",
     ("bad_payload", "action"): "tampered_action",
@@ -95,10 +96,8 @@ def exhaustion(metrics: Data) -> str | None:
         return "traffic_surge"
     if metrics["cpu_pct"] > BUSY_PCT:
         return "cpu_stress"
-    if is_full(metrics, "threads_active", "threads_max"):
+    if is_full(metrics, "threads_active", "threads_max", 0.88):
         return "thread_pool_exhausted"
-    if is_full(metrics, "threads_active", "threads_max", 0.88) and is_failing(metrics):
-        return "thread_limit"
     if is_full(metrics, "active_connections", "max_connections"):
         return "connection_pool_exhausted"
     return "memory_leak" if is_filling(metrics) else None

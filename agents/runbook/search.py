@@ -100,7 +100,7 @@ class Search:
         if caller["request_rate"] < 1 or readings.is_behind(caller):  # a queue takes its failures again
             return None
         extra = [call for call in calls if readings.amplification(call, caller) > MISSED]
-        caches = [call for call in calls if call["kind"] == "cache" and call not in extra]
+        caches = [call for call in calls if call["kind"] == "cache" and _is_spared(call, extra, caller)]
         if caches and any(call["kind"] == "database" for call in extra):
             for cache in caches:
                 if not readings.is_slow(cache) and (
@@ -220,6 +220,12 @@ class Search:
         return diagnosis.run_fault(
             (yield from self._console.look("list_runs", name, f"Where do the runs of {name} stop?"))
         )
+
+
+def _is_spared(call: Data, extra: list[Data], caller: Data) -> bool:
+    """Whether it has grown far less than some other call. A chatty caller makes more of all of them."""
+    own = readings.amplification(call, caller)
+    return any(readings.amplification(other, caller) > MISSED * own for other in extra)
 
 
 def _agrees(callee: Data, call: Data) -> bool:

@@ -11,6 +11,7 @@ from incident_env.catalog.fields import (
     Kind,
     Label,
     Misplaced,
+    Name,
     Part,
     Positive,
     Range,
@@ -39,6 +40,24 @@ class Seat(IntEnum):
     STATE = Spec.SHED  # it keeps itself going, and only its form's plan ends it
 
 
+REMEDIES = {
+    Seat.PROCESS: "restart_service",
+    Seat.REVISION: "rollback_deployment",
+    Seat.CONFIG: "revert_config",
+    Seat.NODE: "failover",
+    Seat.DEMAND: "scale_service",
+    Seat.CREDENTIAL: "rotate_secret",
+    Seat.QUERIES: "kill_queries",
+    Seat.DISK: "expand_disk",
+    Seat.OFFSET: "skip_offset",
+    Seat.MEMBERS: "evict_member",
+    Seat.SCHEMA: "revert_schema",
+    Seat.PIN: "pin_action",
+    Seat.CONTENTS: "clear_cache",
+    Seat.HOSTS: "isolate_runner",
+}
+MOST_EXTRA_CALLS = 100  # times the usual: the engine follows a request's calls one by one
+
 SeatName = Annotated[Seat, member_of(Seat, "seat")]
 
 
@@ -46,6 +65,8 @@ def _within_bounds(levers: dict[Lever, tuple[float, float]]) -> dict[Lever, tupl
     for lever, (_, largest) in levers.items():
         if lever in SHARE_LEVERS and largest > 1:
             raise ValueError(f"{lever.name.lower()} is a share, from 0 to 1")
+        if lever in (Lever.CALL_VOLUME, Lever.RESENDS) and largest > MOST_EXTRA_CALLS:
+            raise ValueError(f"{lever.name.lower()} may be at most {MOST_EXTRA_CALLS}")
     return levers
 
 
@@ -95,6 +116,7 @@ class Form(Part):
 
     kinds: Kinds
     seats: Annotated[list[SeatName], Field(min_length=1)]
+    runtimes: list[Name] = []  # if only some software can have it
     levers: Levers = {}
     partial: Levers = {}  # milder sizes, for a task that asks for them
     peer: Peer | None = None
@@ -132,6 +154,11 @@ class Mechanism(Entry):
     summary: Label  # what is wrong
     signature: Label  # what that looks like
     forms: Annotated[list[Form], Field(min_length=1)]
+
+    def lacking(self, actions: list[str]) -> str | None:
+        """A remedy that it may need, and that is not among these actions."""
+        needed = (REMEDIES.get(seat, "shed_load") for form in self.forms for seat in form.seats)
+        return next((remedy for remedy in needed if remedy not in actions), None)
 
     def form(self, kind: str, peer_kind: str | None = None) -> Form | None:
         """The first that strikes this kind of service, with that kind of peer or with none."""

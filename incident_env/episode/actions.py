@@ -9,8 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from incident_env.catalog.fields import QUEUES
-
 MAX_ACTION_CHARS = 16_384
 MAX_FIELD_CHARS = 1024
 
@@ -40,8 +38,7 @@ ACTION_TYPES = {
     "list_clients": ActionType("look", "who uses a service and how, beside the usual values"),
     "check_lag": ActionType(
         "look",
-        f"how far behind a queue is, or those of a broker, or '{ALL}'",
-        (*QUEUES, "broker"),
+        f"how far behind a queue is, or those that a service feeds, or '{ALL}'",
         surveys=True,
     ),
     "inspect_partitions": ActionType("look", "a broker's topics, partitions and replicas", ("broker",)),

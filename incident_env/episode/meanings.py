@@ -13,6 +13,7 @@ from incident_env.episode.views import Data
 from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
 from incident_env.rules.moves import NEXT, REMEDY_TICKS, Look, Move, Verb
+from incident_env.rules.table import QUOTA
 from incident_env.telemetry import delivery, streams
 from incident_env.telemetry.changes import changes
 from incident_env.telemetry.clients import clients
@@ -65,7 +66,12 @@ def _spec(scene: Scene, component: Component, field: Spec) -> float:
 
 
 def _scaling(scene: Scene, component: Component) -> Data:
-    return {"service": component.name, "replicas": round(_spec(scene, component, Spec.REPLICAS))}
+    quota = round(QUOTA * array(scene.world.services)["usual_replicas"].item(component.index))
+    return {
+        "service": component.name,
+        "replicas": round(_spec(scene, component, Spec.REPLICAS)),
+        "quota": quota,
+    }
 
 
 def _shedding(scene: Scene, component: Component) -> Data:
@@ -94,7 +100,9 @@ MEANINGS = {
     "revert_config": Meaning(_change(Spec.CONFIG), _replacement, views.revert_text),
     "failover": Meaning(_change(Spec.NODE), _replacement, views.failover_text),
     "scale_service": Meaning(
-        _change(Spec.REPLICAS), _scaling, "Set the replicas of {service} to {replicas}.".format_map
+        _change(Spec.REPLICAS),
+        _scaling,
+        "Set the replicas of {service} to {replicas}, of a quota of {quota}.".format_map,
     ),
     "shed_load": Meaning(_change(Spec.SHED), _shedding, _SHEDDING),
     "restore_load": Meaning(_change(Spec.SHED, 0.0), _shedding, _SHEDDING),

@@ -47,12 +47,14 @@ class Sandbox:
         meaning, kinds = MEANINGS[action.action_type], ACTION_TYPES[action.action_type].kinds
         if not action.target:
             raise BadAction(f"{action.action_type} needs a target: the name of a service")
-        if action.target == ALL and ACTION_TYPES[action.action_type].surveys:
+        if action.target == ALL:
+            if not ACTION_TYPES[action.action_type].surveys:
+                raise BadAction(f"{action.action_type} takes one service, not '{ALL}'")
             return meaning.move
         component = self.component(action.target)
         if kinds and component.spec.kind not in kinds:
-            needs = f"{action.action_type} needs a {' or a '.join(kinds)}"
-            raise BadAction(f"{needs}, and {component.name} is a {component.spec.kind}")
+            needs = f"{action.action_type} needs {' or '.join(map(_one, kinds))}"
+            raise BadAction(f"{needs}, and {component.name} is {_one(component.spec.kind)}")
         verb, _, aspect, value = meaning.move
         if action.replicas and action.action_type == "scale_service":
             value = _replicas(action.replicas)
@@ -75,6 +77,10 @@ class Sandbox:
         if name not in components:
             raise BadAction(unknown_name("service", name, components))
         return components[name]
+
+
+def _one(kind: str) -> str:
+    return f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
 
 
 def _replicas(text: str) -> float:

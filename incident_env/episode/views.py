@@ -13,6 +13,9 @@ Data = dict[str, Any]
 _spelled = lru_cache(maxsize=4096, typed=True)(repr)
 
 _CLASSIC_RULES = "Classic rules: naming the right service is enough, and fault_type may be left out."
+_FALSE_ALARMS = (
+    'If users are well and stay so with no repair, it is a false alarm: declare the target "none".'
+)
 
 
 def briefing_text(data: Data) -> str:
@@ -28,7 +31,7 @@ def briefing_text(data: Data) -> str:
         '  {"action_type": "declare_rca", "target": "SERVICE", "fault_type": "FAULT_TYPE"}',
         "Declare several causes as lists in the same order.",
     ]
-    return "\n".join([*lines, _CLASSIC_RULES] if data["classic"] else lines)
+    return "\n".join([*lines, _CLASSIC_RULES if data["classic"] else _FALSE_ALARMS])
 
 
 def alert_text(data: Data) -> str:

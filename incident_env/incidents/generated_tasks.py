@@ -19,6 +19,8 @@ TRIES_PER_TYPE = 6
 MAX_TRIES = 600
 FRESH_SYSTEMS = 0.5  # share of a test split's generated systems that train never shows
 
+_NEEDED_KIND = {"kafka": "broker", "cicd": "pipeline"}
+
 
 class GeneratedScenario:
     def __init__(
@@ -39,7 +41,8 @@ class GeneratedScenario:
         for name in faults:
             if name not in known:
                 raise InputError(f"task '{task.id}': {unknown_name('fault type', name, known)}")
-        self.task = _listing(task, faults)
+        _check_needs(catalog, task, faults or tuple(recipe.faults), topology)
+        self.task, self._where = _listing(task, faults), f" on '{topology}'" if topology else ""
 
         def allowed(weights: Mapping[str, float]) -> dict[str, float]:
             return {name: weight for name, weight in weights.items() if name in faults or not faults}
@@ -69,6 +72,8 @@ class GeneratedScenario:
             )
             for new_words in (False, True)
         ]
+        if topology or faults:  # a narrowing that cannot be is refused now, and not in the middle of a run
+            self.start(0)
 
     def start(self, key: int) -> Incident:
         draws = Draws(key)
@@ -77,6 +82,13 @@ class GeneratedScenario:
         new_words = draws.share() < self._recipe.held_out.wordings and self._test
         brief = self._briefs[new_words]
         for attempt in range(MAX_TRIES):
+            if (
+                attempt == MAX_TRIES // 2
+            ):  # a narrowed task may have no place for what is only sometimes there
+                false_alarm, further = (
+                    self._false_alarms == 1,
+                    [each for each in self._further if each[0].chance == 1],
+                )
             if attempt % TRIES_PER_TYPE == 0:
                 fault_type = self._fault_types.draw(draws)
             address, new_site = self._address(draws)
@@ -89,8 +101,8 @@ class GeneratedScenario:
                 held_out = self._recipe.held_out.faults
                 new_pair = any(held_out.get(cause.shape.fault_type) == cause.seat for cause in causes)
                 return Incident(scene, truth, causes, address.name, new_site or new_words or new_pair)
-        wanted = "pass by itself, as a false alarm must" if false_alarm else "hurt users and be mended"
-        raise InputError(f"in task '{self.task.id}', none of these fault types can {wanted}")
+        wanted = "hide a further cause" if further else "hurt users and be mended"
+        raise InputError(f"in task '{self.task.id}'{self._where}, none of these fault types can {wanted}")
 
     def _address(self, draws: Draws) -> tuple[Address, bool]:
         """With whether the train split never shows it."""
@@ -102,6 +114,16 @@ class GeneratedScenario:
         fresh = draws.share() < FRESH_SYSTEMS and self._test
         size = smallest + number % (largest - smallest + 1)
         return Address("generated", number + fresh * GENERATED_SYSTEMS, size, recipe.annex), fresh
+
+
+def _check_needs(catalog: Catalog, task: Task, faults: tuple[str, ...], topology: str | None) -> None:
+    for name in faults:
+        if remedy := catalog.mechanism(name).lacking(task.actions):
+            raise InputError(f"task '{task.id}' does not allow {remedy}, which {name} may need")
+    if topology and task.recipe and task.recipe.annex:
+        kind = _NEEDED_KIND[task.recipe.annex]
+        if all(service.kind != kind for service in catalog.topology(topology).services.values()):
+            raise InputError(f"task '{task.id}' needs a topology with a {kind}, and '{topology}' has none")
 
 
 def _listing(task: Task, faults: tuple[str, ...]) -> Task:

@@ -29,7 +29,6 @@ JOBS = (0.05, 0.10)
 
 SECOND_CALLER = 0.35  # share of operations that have one, in any layer above
 EXTRA_CALLERS = 3
-EXTRA_TIMEOUT_MS = 30.0
 SHARED_DATABASE = 0.6  # share that a second service uses too
 RETRIED = 0.08  # share of the calls to stores. No other call is, so retries never multiply
 
@@ -110,12 +109,13 @@ class _Architect(Blueprint):
         return callers
 
     def _extra(self, callers: list[Operation]) -> None:
-        """It is quick, and its callers do not wait long, so nothing that goes wrong in it reaches users."""
+        """Its callers do not wait long, so little that goes wrong in it reaches users."""
         extra = self.application("service", cpu=1, replicas=None)
-        subject = extra.subject
-        callee = extra.offer(f"Get{camel_case(subject)}", cpu_ms=self.time_ms(0.8, 1.8))
+        cpu_ms, wait_ms = self.time_ms(0.8, 1.8), self.time_ms(0, 20)  # as slow as a service that they need
+        callee = extra.offer(f"Get{camel_case(extra.subject)}", cpu_ms=cpu_ms, wait_ms=wait_ms)
+        timeout_ms = 5 * round((14 * cpu_ms + 2.6 * wait_ms + self.draws.between(8, 20)) / 5)
         for caller in dict.fromkeys(self.draws.choice(callers) for _ in range(EXTRA_CALLERS)):
-            caller.call(callee, soft=True, timeout_ms=EXTRA_TIMEOUT_MS)
+            caller.call(callee, soft=True, timeout_ms=timeout_ms)
             calls = caller.fields["calls"]  # it comes first, so that it goes on when a later call fails
             calls.insert(0, calls.pop())
 

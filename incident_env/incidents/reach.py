@@ -42,7 +42,8 @@ def places(system: System, form: Form) -> Iterator[Place]:
     for component in system.components.values():
         if component.spec.kind not in form.kinds or component in entries:
             continue
-        if not _would_show(system, set(form.levers), component):
+        fits = not form.runtimes or component.spec.runtime in form.runtimes
+        if not (fits and _would_show(system, set(form.levers), component)):
             continue
         if form.peer is None:
             yield Place(component)

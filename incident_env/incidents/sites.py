@@ -12,7 +12,7 @@ from incident_env.incidents.placement import Shape
 from incident_env.incidents.reach import Place, needed_by_users, places
 from incident_env.incidents.system import System
 
-GENERATED_SYSTEMS = 256  # for each split; the two have none in common
+GENERATED_SYSTEMS = 256  # that train draws from. Test has as many more of its own
 
 
 class Address(NamedTuple):

@@ -15,7 +15,7 @@ INNOCENT_CHANGES = (
 )
 # From such a change to the onset: as with the guilty ones, moments for half of them and longer for the rest.
 INNOCENT_LEADS_S = ((15.0, 60.0), (30.0, 1500.0))
-OLD_CHANGE_S = (2 * 86_400.0, 30 * 86_400.0)
+OLD_CHANGE_S = (3 * 3600.0, 30 * 86_400.0)  # any service may have one within the day, a cause too
 
 _UNDONE = (Spec.REVISION.value, Spec.CONFIG.value)  # a remedy steps these back, and the others forward
 _LOGGED = (
@@ -70,6 +70,11 @@ def _within(span: tuple[float, float], share: float) -> float:
     return span[0] if span[0] == span[1] else span[0] + (span[1] - span[0]) * share
 
 
+@inlined
+def _old_lead_s(share: float) -> float:
+    return _within(OLD_CHANGE_S, share * share * share)
+
+
 @entry_point
 def stage(world: World, spots: Table[Spot], latitudes: Table[Latitude], key: int, traffic: float) -> None:
     """Fill in the world's faults, which has a row for each latitude."""
@@ -79,14 +84,14 @@ def stage(world: World, spots: Table[Spot], latitudes: Table[Latitude], key: int
         for field in _LOGGED:
             luck = uniform(key, RELEASE_STREAMS + index, 2 * field) / INNOCENT_CHANGES
             recent = luck < 1.0
-            leads_s = INNOCENT_LEADS_S[int(2.0 * luck)] if recent else OLD_CHANGE_S
-            lead_s = _within(leads_s, uniform(key, RELEASE_STREAMS + index, 2 * field + 1))
+            share = uniform(key, RELEASE_STREAMS + index, 2 * field + 1)
+            lead_s = _within(INNOCENT_LEADS_S[int(2.0 * luck)], share) if recent else _old_lead_s(share)
             _change(world, index, field, onset_s - lead_s, recent)
     row = 0
     for index in range(len(spots)):
         spot, stream = spots[index], FAULT_STREAMS + index
         start_s = onset_s if spot.cause else onset_s * uniform(key, stream, 0)
-        _change_for(world, spot, latitudes[row], start_s, uniform(key, stream, 1))
+        _change_for(world, spot, latitudes[row], start_s, key, stream)
         for _ in range(spot.levers):
             world.faults[row].start_s = start_s
             _place(world, world.faults[row], spot, latitudes[row])
@@ -95,17 +100,23 @@ def stage(world: World, spots: Table[Spot], latitudes: Table[Latitude], key: int
 
 
 @inlined
-def _change_for(world: World, spot: Spot, latitude: Latitude, start_s: float, share: float) -> None:
-    """The change that brings a fault. Undoing an innocent one would replace its pods and might mend it."""
+def _change_for(world: World, spot: Spot, latitude: Latitude, start_s: float, key: int, stream: int) -> None:
+    """The change that brings a fault. Any other is old: undoing it would replace its pods and might mend it."""
     for field in _LOGGED:
         guilty = spot.seat == field
-        leads_s = (latitude.shortest_lead_s, latitude.longest_lead_s) if guilty else OLD_CHANGE_S
-        _change(world, spot.service, field, start_s - _within(leads_s, share), guilty)
+        share = uniform(key, stream, -1 - field)
+        lead_s = (
+            _within((latitude.shortest_lead_s, latitude.longest_lead_s), share)
+            if guilty
+            else _old_lead_s(share)
+        )
+        _change(world, spot.service, field, start_s - lead_s, guilty)
     service = world.services[spot.service]
     if spot.pods == Pods.CANARY:
         world.groups[service.first_group].running[Spec.REVISION] = 0.0
     elif spot.pods == Pods.STRAGGLER:
-        _change(world, spot.service, Spec.REVISION.value, start_s - _within(INNOCENT_LEADS_S[0], share), True)
+        released_s = start_s - _within(INNOCENT_LEADS_S[0], uniform(key, stream, 1))
+        _change(world, spot.service, Spec.REVISION.value, released_s, True)
         world.groups[service.end_group - 1].running[Spec.REVISION] = 0.0
 
 

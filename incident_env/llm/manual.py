@@ -27,6 +27,7 @@ def system_prompt(briefing: Mapping[str, Any], mode: Mode, rewards: bool) -> str
         actions={name: ACTION_TYPES[name] for name in briefing["action_types"]},
         faults={name: signatures.get(name) for name in briefing["fault_types"]},
         classic=briefing["classic"],
+        generated=not briefing["classic"] or "wait" in briefing["action_types"],  # the whole manual has both
         rewards=rewards,
         mode=mode,
         rules=table,

@@ -11,7 +11,7 @@ from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.pods import edit_spec
 from incident_env.engine.state import NONE, TICK_S, World
 from incident_env.engine.tick import advance
-from incident_env.rules.table import LOOK_S, REMEDY_S, WAIT_S
+from incident_env.rules.table import LOOK_S, QUOTA, REMEDY_S, WAIT_S
 
 LOOK_TICKS = int(LOOK_S / TICK_S)
 REMEDY_TICKS = int(REMEDY_S / TICK_S)
@@ -58,13 +58,16 @@ class Move(NamedTuple):
 
 @inlined
 def value_of(world: World, move: Move) -> float:
+    service = world.services[move.service]
+    current = float(service.spec[move.aspect])
+    if move.aspect == Spec.REPLICAS:
+        return min(
+            max(2.0 * current, 1.0) if move.value == NEXT else move.value, QUOTA * service.usual_replicas
+        )
     if move.value != NEXT:
         return move.value
-    current = float(world.services[move.service].spec[move.aspect])
     if move.aspect == Spec.REVISION or move.aspect == Spec.CONFIG:
         return max(current - 1.0, 0.0)  # 0 is the oldest that is kept
-    if move.aspect == Spec.REPLICAS:
-        return min(max(2.0 * current, 1.0), MAX_REPLICAS)
     if move.aspect == Spec.SHED:  # of what is still let in
         return current + SHED_SHARE * (1.0 - current)
     return current + 1.0

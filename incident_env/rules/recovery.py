@@ -16,7 +16,7 @@ NEARLY_WARM = 0.02  # share of a cache that is still empty
 
 @kernel
 def recovers(world: World, truth: Truth, least_ticks: int) -> bool:
-    """Left alone, do users' objectives hold, with no cause still filling a stock?
+    """Left alone, do users' objectives hold, with no cause still filling a stock and no service cut off?
 
     The run ends early once the world is at rest, since a topology is healthy unless something acts on it.
     """
@@ -29,13 +29,16 @@ def recovers(world: World, truth: Truth, least_ticks: int) -> bool:
                 seated = is_seated(world, fault)
                 live |= seated
                 filling |= seated and fills_a_stock(fault)
+    cut_off = False  # its requests fail, though it may be one whose callers can live with that
+    for service in world.services:
+        cut_off |= service.spec[Spec.SHED] > 0.0 or service.spec[Spec.REPLICAS] == 0.0
     while clock.tick < ended + LAST_TICK and (
         live or clock.tick < ended + least_ticks or not _is_at_rest(world)
     ):
         clock.tick += 1
         tick(world)
     clock.tick = ended  # these ticks leave no frames
-    return clock.last_hurt_tick < ended + FIRST_TICK and not filling
+    return clock.last_hurt_tick < ended + FIRST_TICK and not (filling or cut_off)
 
 
 @inlined

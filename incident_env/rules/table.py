@@ -5,6 +5,8 @@ LOOK_S = 30
 REMEDY_S = 60
 WAIT_S = 120
 
+QUOTA = 4  # times its usual pods that a service may have. Without one, sheer numbers would drown most faults
+
 # Shaped rewards.
 METRICS_EVIDENCE = 0.08
 LOGS_EVIDENCE = 0.10  # traces and changes pay the same

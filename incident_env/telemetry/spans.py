@@ -14,7 +14,7 @@ from incident_env.engine.state import NONE, Call, Failure, World
 from incident_env.engine.tables import Table
 
 _UNREACHABLE = Failure.DOWN.value | Failure.HANDSHAKE.value
-_DRAWS = 9  # for each span
+_DRAWS = 10  # for each span
 
 
 @dataclass(slots=True)
@@ -79,7 +79,8 @@ def _open(
     refused = uniform(key, stream, first + 2) < group.refused
     dropped = not refused and uniform(key, stream, first + 3) < group.dropped
     span.arrived = not unsent and not (refused and group.failures & _UNREACHABLE)
-    span.error = unsent or refused or dropped
+    unwritten = operation.writes and uniform(key, stream, first + 9) < group.failed_writes  # nothing follows
+    span.error = unsent or refused or dropped or unwritten
     span.timed_out = dropped and not unsent
     span.usual_s, span.next_call = operation.usual_s, operation.first_call
     span.duration_s = span.caller_s = 0.0
@@ -98,8 +99,7 @@ def _close(world: World, spans: Table[Span], index: int, key: int, stream: int) 
     """The request is answered, and its caller takes the time and the outcome."""
     span, first = spans[index], index * _DRAWS
     operation, group = world.operations[span.operation], world.groups[span.group]
-    ok = (1.0 - group.failed) * (1.0 - group.failed_writes * operation.writes)
-    span.error |= uniform(key, stream, first + 5) >= ok
+    span.error |= uniform(key, stream, first + 5) < group.failed
     if span.parent == NONE:
         return
     call, parent = world.calls[span.call], spans[span.parent]

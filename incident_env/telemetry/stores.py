@@ -53,6 +53,9 @@ def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
     tick = scene.tick
     writes = [scene.history.operation(tick, op.index) for op in store.endpoints if op.spec.writes]
     aborted = sum(write.rate * write.error for write in writes) if now.failures & Failure.DEADLOCK else 0.0
+    by_a_client = any(
+        scene.history.call(tick, call).request_size for calls in store.clients.values() for call in calls
+    )
     statements = [
         {
             "statement": endpoint.name,
@@ -63,6 +66,7 @@ def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
     ]
     return {
         "waiting_for_locks": waiting_for_locks(now),
+        "blocked_by_no_client": 0 if by_a_client or aborted else waiting_for_locks(now),
         "deadlocks_per_min": round(aborted * 60),
         "disk_pct": now.disk_pct,
         "statements": sorted(statements, key=lambda row: -row["request_rate"] * row["mean_ms"]),

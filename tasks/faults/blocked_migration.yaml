@@ -1,6 +1,6 @@
 # After GoCardless.
 summary: A quick migration waits behind a long read, and every statement waits behind the migration.
-signature: Statements wait for locks in a database whose CPU is calm.
+signature: Statements wait for locks in a database whose CPU is calm, behind a session that is no client's.
 forms:
   - kinds: [database]
     seats: [queries]

@@ -98,7 +98,7 @@ wordings:
     - "ERROR {operation} on {peer} was rejected: invalid credentials"
   call_garbled:
     - ERROR could not parse the answer of {peer} to {operation}, a required field is missing
-    - ERROR {peer} answered {operation} with 200 and a body that does not match the schema
+    - ERROR {peer} answered {operation} with a body that does not match the schema
   call_timeout:
     - ERROR call to {peer} ({operation}) timed out after {ms}ms
     - ERROR no answer from {peer} within {ms}ms for {operation}

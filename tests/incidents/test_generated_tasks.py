@@ -189,6 +189,8 @@ def test_topology_and_faults_narrow_a_task():
         ("medium", {"faults": ["deadlok"]}, "did you mean 'deadlock'"),
         ("medium", {"topology": "online-boutique", "faults": ["disk_full"]}, "none of these fault types"),
         ("medium", {"split": "test", "reward": "shaped"}, "only reward='outcome'"),
+        ("cicd", {"topology": "sock-shop"}, "needs a topology with a pipeline"),
+        ("expert", {"topology": "classic", "faults": ["memory_eviction"]}, "on 'classic', none of these"),
         ("task_cpu_spike", {"topology": "sock-shop"}, "is not one"),
     ],
 )

@@ -84,13 +84,26 @@ def test_a_restart_wears_off_on_any_other_seat(case):
 @cases()
 def test_neither_shedding_nor_scaling_to_zero_is_recovery(case):
     for arguments, seed, incident in examples(case):
-        victim, episode = incident.causes[0].host.name, Episode(arguments, seed)
-        episode.step({"action_type": "scale_service", "target": victim, "replicas": 0})
-        assert not episode.step(duds.solution(incident)[-1]).result.recovered
-        assert (
-            not ending(arguments, seed, incident, *["shed_load"] * 3).recovered
-            or victim != incident.causes[0].service.name
+        for name in {incident.causes[0].service.name, incident.causes[0].host.name}:
+            for action in ({"action_type": "scale_service", "replicas": 0}, {"action_type": "shed_load"}):
+                episode = Episode(arguments, seed)
+                for _ in range(5):
+                    episode.step(action | {"target": name})
+                assert not episode.step(duds.solution(incident)[-1]).result.recovered
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["poison_message", "silent_lag", "compromised_runner", "workflow_injection", "canary_misconfiguration"],
+)
+def test_a_thousand_pods_do_not_drown_a_fault(name):
+    for arguments, seed, incident in examples(next(case for case in CASES if case[0] == name)):
+        episode = Episode(arguments, seed)
+        scaled = episode.step(
+            {"action_type": "scale_service", "target": incident.causes[0].host.name, "replicas": 1000}
         )
+        assert scaled.data["replicas"] == scaled.data["quota"]
+        assert not episode.step(duds.solution(incident)[-1]).result.recovered
 
 
 @pytest.mark.parametrize("name", [name for name in OUTAGES if CATALOG.mechanism(name).forms[0].tempting])
@@ -118,6 +131,7 @@ def test_eight_outages_have_such_an_action():
         ({"traffic": 20}, "topology 'classic' is overloaded"),
         ({"decoys": [{"fault_type": "slow_query", "among": ["postgres-db"]}]}, "a decoy hurts users"),
         ({"causes": [{**LEAK, "levers": {"exception": 7}}]}, "exception is a share"),
+        ({"causes": [{**LEAK, "levers": {"call_volume": 1e9}}]}, "call_volume may be at most 100"),
         ({"causes": [{**LEAK, "fault_type": "write_flood", "seat": "config"}]}, "needs a peer"),
         ({"causes": [{**LEAK, "peer": "postgres-db"}]}, "cannot strike a service whose peer is a database"),
         (
