@@ -22,7 +22,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-integration: .venv/.installed-dev .venv/openenv/.installed
+integration: .venv/.installed-dev .venv/.installed-ray .venv/openenv/.installed
 	$(BIN)/pytest -q -m integration
 
 benchmarks: .venv/.installed
@@ -41,6 +41,10 @@ $(BIN)/python:
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.installed
+
+.venv/.installed-ray: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[ray]'
+	touch $@
 
 # OpenEnv is large and pins much, so its real client gets an environment of its own.
 .venv/openenv/.installed: tests/integration/requirements.txt | $(BIN)/python

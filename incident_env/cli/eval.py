@@ -12,6 +12,7 @@ from incident_env.episode.trajectories import DEFAULT_PATH
 
 _MODEL_CONCURRENCY = 4
 _MAX_CONCURRENCY = 1024
+_MAX_WORKERS = 1024
 
 
 def eval(
@@ -74,8 +75,15 @@ def eval(
             metavar="N",
             min=1,
             max=_MAX_CONCURRENCY,
-            help=f"Episodes at once: 1, or {_MODEL_CONCURRENCY} if a model is asked.",
+            help=f"Episodes at once on each worker: 1, or {_MODEL_CONCURRENCY} if a model is asked.",
         ),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=_MAX_WORKERS, help="Play on N processes, or on N of Ray's CPUs."),
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Play on a Ray cluster: auto, or its HOST:PORT.")
     ] = None,
     out: flags.Out = DEFAULT_PATH.parent,
     by: By = None,
@@ -89,6 +97,7 @@ def eval(
     Examples:
       incident-env eval --suite classic
       incident-env eval --agent my_agent:MyAgent --task task_cpu_spike --episodes 20
+      incident-env eval --task easy --episodes 100000 --workers 8
       incident-env eval --model gpt-4o-mini --model-arg temperature=0 --suite classic
       incident-env eval --model gpt-4o-mini --suite classic --trials 4 --dry-run
       incident-env eval --model gpt-4o-mini --suite classic --trials 4 --max-cost 2 --by mechanism
@@ -96,14 +105,15 @@ def eval(
     with terminal.reserved_stdout() as stdout:  # from the start: importing an agent may print too
         from incident_env.cli import eval_choices as choices
         from incident_env.cli.eval_progress import carry_out, conclude
+        from incident_env.cli.eval_sites import SiteFlags
         from incident_env.cli.scoreboard import print_report
-        from incident_env.evaluation.runs import Run, in_trials
+        from incident_env.evaluation.runs import Run
 
         conditions = {"split": split, "salt": salt, "reward": reward, "max_steps": max_steps}
         conditions |= {"topology": topology, "faults": faults}
         arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
-        arguments, jobs = choices.episodes(arguments, suite, episodes, seed)
-        jobs, shown, path = in_trials(jobs, trials), groupings(by), out / DEFAULT_PATH.name
+        arguments, plan = choices.episodes(arguments, suite, episodes, seed)
+        plan, shown, path = plan.in_trials(trials), groupings(by), out / DEFAULT_PATH.name
         models = choices.ModelFlags(
             model,
             api_base,
@@ -124,10 +134,10 @@ def eval(
         if dry_run:
             from incident_env.cli.eval_dry_run import print_forecast
 
-            print_forecast(run, jobs, path, prices, rpm, max_cost, as_json, stdout)
+            print_forecast(run, plan, path, prices, rpm, max_cost, as_json, stdout)
             return
         at_once = concurrency or (_MODEL_CONCURRENCY if model or judge else 1)
-        report = carry_out(run, jobs, path, prices, at_once, max_cost)
+        report = carry_out(run, plan, path, prices, SiteFlags(workers, ray, at_once), max_cost)
         if as_json:
             print(json.dumps(report.as_json()), file=stdout)
         else:

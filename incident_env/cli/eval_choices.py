@@ -9,9 +9,10 @@ from incident_env.episode.arguments import Arguments
 from incident_env.errors import InputError
 from incident_env.evaluation.agents import AgentSpec, find_agent
 from incident_env.evaluation.budget import require_prices
+from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.prices import Price, Prices, listed_prices
 from incident_env.evaluation.remote import Server
-from incident_env.evaluation.runs import Job, Run, task_jobs
+from incident_env.evaluation.runs import Run
 from incident_env.llm.settings import ModelSettings
 
 _DEFAULT_EPISODES = 10
@@ -21,19 +22,19 @@ _PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 def episodes(
     arguments: Arguments, suite: str | None, count: int | None, first_seed: int | None
-) -> tuple[Arguments, list[Job]]:
+) -> tuple[Arguments, Plan]:
     """The jobs of a suite or a task, and the arguments to play them with."""
     catalog = open_catalog(arguments.catalog)
     if (suite is None) != ("task_id" in arguments.model_fields_set):
         raise InputError("give either --suite NAME or --task ID, such as --suite classic")
     if suite is None:
         count = _DEFAULT_EPISODES if count is None else count
-        return arguments, task_jobs(catalog.task(arguments.task_id).id, count, first_seed or 0)
+        return arguments, Plan.of_task(catalog.task(arguments.task_id).id, count, first_seed or 0)
     _refuse({"--episodes": count, "--seed": first_seed}, "goes with --task: a suite fixes its own episodes")
     found = catalog.suite(suite)
     if "split" not in arguments.model_fields_set:
         arguments = arguments.model_copy(update={"split": found.split})
-    return arguments, [Job(task_id, seed) for task_id, seed in found.episodes()]
+    return arguments, Plan.of_suite(found.episodes())
 
 
 def agent(name: str | None, settings: ModelSettings | None) -> AgentSpec:

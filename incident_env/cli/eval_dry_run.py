@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TextIO
 
@@ -9,13 +10,14 @@ from incident_env.cli import terminal
 from incident_env.evaluation.budget import dollars
 from incident_env.evaluation.forecast import Forecast
 from incident_env.evaluation.ledger import Ledger
+from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.prices import Prices
-from incident_env.evaluation.runs import Job, Run
+from incident_env.evaluation.runs import Run
 
 
 def print_forecast(
     run: Run,
-    jobs: list[Job],
+    plan: Plan,
     path: Path,
     prices: Prices,
     rpm: float | None,
@@ -23,7 +25,8 @@ def print_forecast(
     as_json: bool,
     file: TextIO,
 ) -> None:
-    forecast = Forecast.of(run, Ledger(path, run, jobs, prices), prices)
+    with closing(Ledger(path, run, plan, prices)) as ledger:
+        forecast = Forecast.of(run, ledger, prices)
     if as_json:
         print(json.dumps(forecast.as_json()), file=file)
         return

@@ -5,12 +5,14 @@ from pathlib import Path
 import typer
 
 from incident_env.cli import terminal
+from incident_env.cli.eval_sites import SiteFlags
 from incident_env.evaluation.budget import Budget, dollars
 from incident_env.evaluation.ledger import open_ledger
+from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.prices import Prices
 from incident_env.evaluation.report import Report
 from incident_env.evaluation.runner import Troubles, run_missing
-from incident_env.evaluation.runs import Job, Run
+from incident_env.evaluation.runs import Run
 from incident_env.llm.endpoints import endpoints
 
 UNFINISHED = 1
@@ -18,35 +20,39 @@ INTERRUPTED = 130
 
 
 def carry_out(
-    run: Run, jobs: list[Job], path: Path, prices: Prices, concurrency: int, max_cost_usd: float | None
+    run: Run, plan: Plan, path: Path, prices: Prices, where: SiteFlags, max_cost_usd: float | None
 ) -> Report:
+    where.check()
     if run.judge:
         endpoints(run.judge)  # a judge with no key would otherwise be found out only after an episode
 
     def on_wait() -> None:
         terminal.note("Another process is playing this run: waiting for it.")
 
-    with open_ledger(path, run, jobs, prices, on_wait) as ledger, terminal.progress_bar() as bar:
+    with open_ledger(path, run, plan, prices, on_wait) as ledger, terminal.progress_bar() as bar:
         budget = Budget(max_cost_usd, run, ledger.spending) if max_cost_usd else None
-        if earlier := len(ledger.outcomes()):
-            terminal.note(f"Resuming: {earlier} of {len(jobs)} episodes are already in {path}.")
-        line = bar.add_task("episodes", total=len(jobs), completed=earlier)
+        if earlier := len(plan) - ledger.count_missing():
+            terminal.note(f"Resuming: {earlier} of {len(plan)} episodes are already in {path}.")
+        line = bar.add_task("episodes", total=len(plan), completed=earlier)
 
         def on_progress(troubles: Troubles, recorded: int) -> None:
             failures = troubles.provider_errors + troubles.agent_errors + troubles.judge_errors
             text = f"episodes, {failures} errors" if failures else "episodes"
+            if troubles.workers_lost:
+                text += f", {troubles.workers_lost} workers replaced"
             if spent_usd := ledger.spending.total_usd:
                 text += f", {dollars(spent_usd)}"
             bar.update(line, completed=earlier + recorded, description=text)
 
-        troubles = run_missing(run, ledger, concurrency, budget, on_progress)
+        with where.open(run, ledger) as site:
+            troubles = run_missing(run, ledger, site, where.concurrency, budget, on_progress)
         return Report.of(run, ledger, troubles)
 
 
 def conclude(report: Report) -> None:
     troubles = report.troubles
     if not report.missing:
-        if troubles.judge_errors:
+        if troubles.judge_errors or troubles.workers_lost:
             terminal.note(f"warning: {troubles.last_cause}")
         return
     left = f"{report.missing} of {report.planned} episodes are missing, and the same command plays them"

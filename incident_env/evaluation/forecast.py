@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
@@ -66,7 +66,7 @@ class Forecast:
 
     @classmethod
     def of(cls, run: Run, ledger: Ledger, prices: Prices) -> Self:
-        missing, outcomes = ledger.missing(), ledger.outcomes()
+        missing, outcomes = list(ledger.missing()), list(chain.from_iterable(ledger.incidents()))
         models = {role: settings.model for role, settings in _roles(run).items()}
         tasks = defaultdict(list)
         for job in missing if models else ():

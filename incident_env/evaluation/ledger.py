@@ -1,71 +1,104 @@
 """What a trajectory file holds of one run."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import pickle
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from incident_env.episode import trajectories
 from incident_env.episode.records import Record, run_id
+from incident_env.evaluation.lines import append_lines, line_of
 from incident_env.evaluation.outcomes import Outcome
+from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.prices import Prices
 from incident_env.evaluation.runs import Job, Run
 from incident_env.evaluation.spending import Spending
 
+# How far a job is. A record counts only if it takes its job further.
+_MISSING, _BY_FALLBACK, _DONE = range(3)
+
 
 class Ledger:
-    """One small `Outcome` for each job that is done, however often the file has it. Records are not kept."""
+    """One `Outcome` for each job that is done, however often the file has it.
 
-    def __init__(self, path: Path, run: Run, jobs: list[Job], prices: Prices) -> None:
+    Memory holds a byte for each job. The outcomes are in a temporary database, which `close` deletes.
+    """
+
+    def __init__(self, path: Path, run: Run, plan: Plan, prices: Prices) -> None:
         self.path = path
-        self.trials = 1 + max(job.trial for job in jobs)
+        self.plan = plan
         self.spending = Spending(path, run, prices)
         self._run = run
         self._prices = prices
-        self._outcomes: dict[Job, Outcome | None] = dict.fromkeys(jobs)
+        self._states = bytearray(len(plan))
+        self._outcomes = sqlite3.connect("")
+        self._query("CREATE TABLE outcomes (incident, trial, outcome, PRIMARY KEY (incident, trial))")
         for record in trajectories.read_records(path) if path.exists() else ():
             if record.run_id == run.id:
                 self._enter(self._priced(record))
 
-    def add(self, record: Record) -> None:
-        record = self._priced(record)
-        trajectories.append_record(self.path, record)
-        self._enter(record)
+    def add(self, records: Sequence[Record]) -> None:
+        records = [self._priced(record) for record in records]
+        append_lines(self.path, [line_of(record) for record in records])
+        for record in records:
+            self._enter(record)
 
-    def missing(self) -> list[Job]:
-        return [job for job, outcome in self._outcomes.items() if outcome is None]
+    def count_missing(self) -> int:
+        return self._states.count(_MISSING)
 
-    def outcomes(self) -> list[Outcome]:
-        return [outcome for outcome in self._outcomes.values() if outcome is not None]
+    def missing(self) -> Iterator[Job]:
+        return (self.plan.job(position) for position, state in enumerate(self._states) if state == _MISSING)
+
+    def incidents(self) -> Iterator[list[Outcome]]:
+        """The outcomes of each incident's trials, in the plan's order."""
+        rows = self._query("SELECT incident, outcome FROM outcomes ORDER BY incident, trial")
+        for _, trials in groupby(rows, itemgetter(0)):
+            yield [pickle.loads(outcome) for _, outcome in trials]
+
+    def close(self) -> None:
+        self._outcomes.close()
 
     def _priced(self, record: Record) -> Record:
         return self._prices.applied(record, self._run.judge_model)
 
     def _enter(self, record: Record) -> None:
         self.spending.add(record)
-        job = Job(record.task_id, record.seed, record.trial)
-        if job not in self._outcomes:
+        position = self.plan.position(Job(record.task_id, record.seed, record.trial))
+        if position is None:
             return
         # An episode that a fallback played stands in only while the command names that fallback,
         # and only until the first model has played it alone.
         if record.used_fallback and record.agent != self._run.agent.fallback_label:
             return
-        earlier = self._outcomes[job]
-        if earlier is None or (earlier.used_fallback and not record.used_fallback):
-            self._outcomes[job] = Outcome.of(record)
+        state = _BY_FALLBACK if record.used_fallback else _DONE
+        if state > self._states[position]:
+            trial, incident = divmod(position, self.plan.incidents.size)
+            outcome = pickle.dumps(Outcome.of(record))
+            self._query("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", incident, trial, outcome)
+            self._states[position] = state
+
+    def _query(self, statement: str, *values: object) -> sqlite3.Cursor:
+        try:
+            return self._outcomes.execute(statement, values)
+        except sqlite3.OperationalError as error:
+            raise OSError(f"the temporary folder cannot hold the run's outcomes: {error}") from None
 
 
 @contextmanager
 def open_ledger(
-    path: Path, run: Run, jobs: list[Job], prices: Prices, on_wait: Callable[[], None]
+    path: Path, run: Run, plan: Plan, prices: Prices, on_wait: Callable[[], None]
 ) -> Iterator[Ledger]:
     """The ledger, once no other copy of the command is at work on it.
 
     Commands that begin with the same job take turns, so that the later one pays for nothing twice. Those for
     other tasks or other seeds go on side by side.
     """
-    lock = FileLock(path.resolve().parent / ".locks" / run_id(run=run.id, first=jobs[0]))
+    lock = FileLock(path.resolve().parent / ".locks" / run_id(run=run.id, first=plan.job(0)))
     try:
         held = lock.acquire(blocking=False)
     except Timeout:
@@ -73,4 +106,5 @@ def open_ledger(
         held = lock.acquire()
     with held:
         trajectories.prepare(path)
-        yield Ledger(path, run, jobs, prices)
+        with closing(Ledger(path, run, plan, prices)) as ledger:
+            yield ledger

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Self, TypeVar
 
 from incident_env.episode.records import Record, Turn
@@ -97,11 +97,16 @@ GROUPINGS = {
 
 
 def grouped(items: Iterable[tuple[Outcome, _Item]], by: str) -> dict[str, list[_Item]]:
-    """Each item under the groups of its outcome. Tasks keep the suite's order, and the rest go by name."""
+    """Each item under the groups of its outcome."""
     groups = defaultdict(list)
     for outcome, item in items:
         for name in GROUPINGS[by].groups_of(outcome):
             groups[name].append(item)
+    return in_order(groups, by)
+
+
+def in_order(groups: Mapping[str, _Item], by: str) -> dict[str, _Item]:
+    """Tasks keep the suite's order, and the rest go by name."""
     return {name: groups[name] for name in (groups if by == "task" else sorted(groups))}
 
 

@@ -1,14 +1,16 @@
 """The whole of a run, as `eval` prints it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from incident_env.evaluation.ledger import Ledger
-from incident_env.evaluation.outcomes import GROUPINGS, Usage
+from incident_env.evaluation.outcomes import GROUPINGS, Usage, grouped, in_order
 from incident_env.evaluation.runner import Troubles
 from incident_env.evaluation.runs import Run
-from incident_env.evaluation.summary import Summary, summarise, summarise_by
+from incident_env.evaluation.summary import Summary, Tally
 from incident_env.version import WORLD_VERSION
 
 
@@ -31,22 +33,36 @@ class Report:
 
     @classmethod
     def of(cls, run: Run, ledger: Ledger, troubles: Troubles) -> Self:
-        outcomes, missing = ledger.outcomes(), len(ledger.missing())
-        trials = ledger.trials
-        own = [outcome for outcome in outcomes if not outcome.used_fallback]
+        tally = partial(Tally, ledger.plan.trials)
+        overall, fallback = tally(), tally()
+        groups: dict[str, dict[str, Tally]] = {by: defaultdict(tally) for by in GROUPINGS}
+        withheld, rule_judged, judge_usage = 0, 0, Usage()
+        for trials in ledger.incidents():
+            own = [trial for trial in trials if not trial.used_fallback]
+            overall.add(own)
+            fallback.add([trial for trial in trials if trial.used_fallback])
+            for by, tallies in groups.items():
+                for name, members in grouped(zip(own, own, strict=True), by).items():
+                    tallies[name].add(members)
+            withheld += sum(not trial.mechanisms for trial in own)
+            rule_judged += sum(trial.rule_judged for trial in trials)
+            judge_usage = Usage.total([judge_usage, *(trial.judge_usage for trial in trials)])
         return cls(
             run_id=run.id,
             agent=run.agent.label,
             trajectories=ledger.path,
-            trials=trials,
-            planned=len(outcomes) + missing,
-            missing=missing,
-            overall=summarise(own, trials),
-            by={by: summarise_by(own, by, trials) for by in GROUPINGS},
-            withheld=sum(not outcome.mechanisms for outcome in own),
-            fallback=summarise([outcome for outcome in outcomes if outcome.used_fallback], trials),
-            unjudged=sum(outcome.rule_judged for outcome in outcomes) if run.judge else 0,
-            judge_usage=Usage.total([outcome.judge_usage for outcome in outcomes]),
+            trials=ledger.plan.trials,
+            planned=len(ledger.plan),
+            missing=ledger.count_missing(),
+            overall=overall.summary(),
+            by={
+                by: {name: group.summary() for name, group in in_order(tallies, by).items()}
+                for by, tallies in groups.items()
+            },
+            withheld=withheld,
+            fallback=fallback.summary(),
+            unjudged=rule_judged if run.judge else 0,
+            judge_usage=judge_usage,
             spent_usd=ledger.spending.total_usd,
             troubles=troubles,
         )
@@ -68,6 +84,7 @@ class Report:
             "provider_errors": self.troubles.provider_errors,
             "agent_errors": self.troubles.agent_errors,
             "judge_errors": self.troubles.judge_errors,
+            "workers_lost": self.troubles.workers_lost,
             "unjudged": self.unjudged,
             "judge_usage": self.judge_usage._asdict(),
             "spent_usd": self.spent_usd,

@@ -1,19 +1,22 @@
-"""Playing a run's missing jobs side by side, and deciding what a failure means for the rest."""
+"""Playing a run's missing jobs side by side, and deciding what a failure means for the rest.
+
+Only this process hands out jobs and writes records. So none is lost or doubled, wherever it is played.
+"""
 
 import threading
 from collections import Counter, deque
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
-from incident_env.episode.records import Record, Turn
-from incident_env.errors import ProviderOutage
+from incident_env.episode.records import Record
+from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.budget import Budget
+from incident_env.evaluation.crew import Crew, Ending, Judged, Lost, Site, Unplayed
 from incident_env.evaluation.ledger import Ledger
-from incident_env.evaluation.player import AgentFailure, play
+from incident_env.evaluation.player import AgentFailure
 from incident_env.evaluation.runs import Job, Run
+from incident_env.evaluation.worker import Assignment, Played, Unfit
 from incident_env.llm.settings import ModelSettings
 
 PLAYS_PER_JOB = 3
@@ -21,7 +24,7 @@ PLAYS_PER_JOB = 3
 # One bad moment fails everything in flight, so it takes this many failures more to call a party dead.
 _SPARE_FAILURES = 2
 
-_Party = Literal["provider", "agent", "judge"]
+_Party = Literal["provider", "agent", "judge", "worker"]
 
 
 @dataclass
@@ -31,6 +34,7 @@ class Troubles:
     provider_errors: int = 0
     agent_errors: int = 0
     judge_errors: int = 0
+    workers_lost: int = 0
     last_cause: str | None = None
     stopped: Literal["interrupted", "max_cost", "failures"] | None = None  # why episodes are left
 
@@ -38,16 +42,18 @@ class Troubles:
 def run_missing(
     run: Run,
     ledger: Ledger,
+    site: Site,
     concurrency: int = 1,
     budget: Budget | None = None,
     on_progress: Callable[[Troubles, int], None] | None = None,
 ) -> Troubles:
-    """Play what the ledger lacks. `on_progress` is told the troubles so far and how many episodes are new.
+    """Play what the ledger lacks, `concurrency` episodes at once on each of the site's workers.
 
-    Returns early on Ctrl-C, at the end of the budget, or when a provider or the agent keeps failing. An
-    `InputError` is raised at once.
+    `on_progress` is told the troubles so far and how many episodes are new. Returns early on Ctrl-C, at the
+    end of the budget, or when a provider, the agent or the workers keep failing. An `InputError` is raised at
+    once.
     """
-    runner = _Runner(run, ledger, concurrency, budget)
+    runner = _Runner(run, ledger, site, concurrency, budget)
     try:
         while runner.advance():
             if on_progress:
@@ -57,117 +63,183 @@ def run_missing(
     finally:
         runner.keep_what_is_played()
     # Unless something else is to blame, what is left is what failed.
-    runner.troubles.stopped = (runner.troubles.stopped or "failures") if ledger.missing() else None
+    runner.troubles.stopped = (runner.troubles.stopped or "failures") if ledger.count_missing() else None
     return runner.troubles
 
 
+class _Backlog:
+    """The jobs that were never handed out, then those to be played again."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.size = ledger.count_missing()
+        self._fresh = ledger.missing()
+        self._first = next(self._fresh, None)
+        self._again: deque[Job] = deque()
+
+    def peek(self) -> Job:
+        return self._first or self._again[0]
+
+    def drop_first(self) -> None:
+        self.size -= 1
+        if self._first:
+            self._first = next(self._fresh, None)
+        else:
+            self._again.popleft()
+
+    def append(self, job: Job) -> None:
+        self.size += 1
+        self._again.append(job)
+
+
 class _Runner:
-    def __init__(self, run: Run, ledger: Ledger, concurrency: int, budget: Budget | None) -> None:
+    def __init__(self, run: Run, ledger: Ledger, site: Site, concurrency: int, budget: Budget | None) -> None:
         self.troubles = Troubles()
         self.recorded = 0
         self._run = run
         self._ledger = ledger
-        self._concurrency = concurrency
         self._budget = budget
-        self._waiting = deque(ledger.missing())
-        self._playing: dict[Future[Record], Job] = {}
-        self._judging: dict[Future[Record], Record] = {}
-        self._turns: dict[Job, list[Turn]] = {}  # of the episodes under way
+        self._crew = Crew(site, Assignment(run, concurrency))
+        self._workers, self._places = site.workers, site.workers * concurrency
+        self._waiting = _Backlog(ledger)
+        self._judging: dict[Job, Record] = {}
+        self._unwritten: list[Record] = []
         self._outages: Counter[Job] = Counter()
+        self._deaths: Counter[Job] = Counter()  # of the workers that held it
         self._failures_in_a_row: Counter[_Party] = Counter()
 
     def advance(self) -> bool:
         """Fill the free places and settle whatever ends first. False when there is no going on."""
-        if max(self._failures_in_a_row.values(), default=0) >= self._concurrency + _SPARE_FAILURES:
+        if any(count >= self._patience(party) for party, count in self._failures_in_a_row.items()):
             return False
-        while self._waiting and self._has_room():
-            job = self._waiting.popleft()
-            self._playing[_in_background(play, self._run, job, partial(self._turns.__setitem__, job))] = job
-        if self._waiting and self._budget and not (self._playing or self._judging):
-            self.troubles.stopped, self.troubles.last_cause = "max_cost", self._budget.objection(under_way=0)
-        ended, _ = wait([*self._playing, *self._judging], return_when=FIRST_COMPLETED)
-        for future in ended:
-            (self._settle_play if future in self._playing else self._settle_judging)(future)
-        return bool(ended)
+        under_way = self._hand_out()
+        if not under_way and not self._waiting.size:
+            return False
+        if not under_way and self._budget and (objection := self._budget.objection(under_way=0)):
+            self.troubles.stopped, self.troubles.last_cause = "max_cost", objection
+            return False
+        self._crew.muster(under_way + self._waiting.size)
+        for ending in self._crew.listen():
+            self._settle(ending)
+        self._write()
+        return True
 
     def keep_what_is_played(self) -> None:
         """On the way out, record the episodes that have ended, with the rules' feedback if no other is in."""
-        for future, played in self._judging.items():
-            self._record(future.result() if _succeeded(future) else played)
-        for future, job in self._playing.items():
-            if _succeeded(future):
-                self._record(future.result())
-            else:
-                self._ledger.spending.write_off(self._turns.get(job, []))
-
-    def _has_room(self) -> bool:
-        under_way = len(self._playing) + len(self._judging)
-        return under_way < self._concurrency and not (self._budget and self._budget.objection(under_way))
-
-    def _settle_play(self, future: Future[Record]) -> None:
-        job = self._playing.pop(future)
-        turns = self._turns.pop(job, [])
-        if not _succeeded(future):
-            self._ledger.spending.write_off(turns)
         try:
-            record = future.result()
-        except ProviderOutage as outage:
+            self._salvage(self._crew.heard())
+        finally:
+            unfinished = self._crew.dismiss()
+            self._unwritten += self._judging.values()
+            self._write()
+            self._ledger.spending.write_off(unfinished)
+
+    def _patience(self, party: _Party) -> int:
+        return (self._workers if party == "worker" else self._places) + _SPARE_FAILURES
+
+    def _hand_out(self) -> int:
+        """Returns how many episodes are then under way."""
+        under_way = self._crew.under_way + len(self._judging)
+        while self._waiting.size and self._has_room(under_way):
+            job = self._waiting.peek()
+            # Its last chance is on a worker of its own, so that another job's crash cannot take it.
+            if not self._crew.offer(job, alone=self._deaths[job] == PLAYS_PER_JOB - 1):
+                break
+            self._waiting.drop_first()
+            under_way += 1
+        return under_way
+
+    def _has_room(self, under_way: int) -> bool:
+        if self._run.judge and under_way >= self._places:  # an episode keeps its place while it is judged
+            return False
+        return not (self._budget and self._budget.objection(under_way))
+
+    def _settle(self, ending: Ending) -> None:
+        match ending:
+            case Played(job, record):
+                for party in ("provider", "agent", "worker"):
+                    del self._failures_in_a_row[party]
+                if self._run.judge:
+                    self._judging[job] = record
+                    work = (job, record, self._run.judge, self._crew.post)
+                    threading.Thread(target=_judge, args=work, daemon=True).start()
+                else:
+                    self._unwritten.append(record)
+            case Unplayed():
+                self._settle_failure(ending)
+            case Lost():
+                self._settle_loss(ending)
+            case Judged():
+                self._settle_judging(ending)
+            case Unfit(error):
+                raise InputError(f"a worker cannot play: {error}") if isinstance(error, InputError) else error
+
+    def _settle_failure(self, unplayed: Unplayed) -> None:
+        job, turns, error = unplayed
+        self._ledger.spending.write_off(turns)
+        if isinstance(error, ProviderOutage):
             self.troubles.provider_errors += 1
-            self._blame("provider", f"the provider failed: {outage}")
+            self._blame("provider", f"the provider failed: {error}")
             self._outages[job] += 1
             if self._outages[job] < PLAYS_PER_JOB:
                 self._waiting.append(job)  # last, so that one cursed episode does not look like an outage
-        except AgentFailure as failure:
+        elif isinstance(error, AgentFailure):
             self.troubles.agent_errors += 1
-            self._blame("agent", f"the agent failed on {job}, {failure}")
+            self._blame("agent", f"the agent failed on {job}, {error}")
         else:
-            del self._failures_in_a_row["provider"], self._failures_in_a_row["agent"]
-            if self._run.judge:
-                self._judging[_in_background(_judge, record, self._run.judge)] = record
-            else:
-                self._record(record)
+            raise error
 
-    def _settle_judging(self, future: Future[Record]) -> None:
-        record = self._judging.pop(future)
-        try:
-            record = future.result()
+    def _settle_loss(self, lost: Lost) -> None:
+        self.troubles.workers_lost += 1
+        self._blame("worker", f"a worker died ({lost.cause})")
+        for job, turns in lost.jobs.items():
+            self._ledger.spending.write_off(turns)
+            self._deaths[job] += 1
+            if self._deaths[job] < PLAYS_PER_JOB:
+                self._waiting.append(job)
+            else:
+                self.troubles.last_cause = f"{PLAYS_PER_JOB} workers died playing {job} ({lost.cause})"
+
+    def _settle_judging(self, judged: Judged) -> None:
+        played, verdict = self._judging.pop(judged.job), judged.verdict
+        self._unwritten.append(verdict if isinstance(verdict, Record) else played)
+        if isinstance(verdict, Record):
             del self._failures_in_a_row["judge"]
-        except ProviderOutage as outage:
+        elif isinstance(verdict, ProviderOutage):
             self.troubles.judge_errors += 1
-            self._blame("judge", f"the judge failed: {outage}")
-        finally:
-            self._record(record)
+            self._blame("judge", f"the judge failed: {verdict}")
+        else:
+            raise verdict
+
+    def _salvage(self, endings: Iterable[Ending]) -> None:
+        for ending in endings:
+            match ending:
+                case Played(_, record):
+                    self._unwritten.append(record)
+                case Judged(job, Record() as record):
+                    self._judging[job] = record
+                case Unplayed(_, turns):
+                    self._ledger.spending.write_off(turns)
+                case Lost(jobs):
+                    self._ledger.spending.write_off([turn for turns in jobs.values() for turn in turns])
 
     def _blame(self, party: _Party, cause: str) -> None:
         self._failures_in_a_row[party] += 1
         self.troubles.last_cause = cause
 
-    def _record(self, record: Record) -> None:
-        self._ledger.add(record)
-        self.recorded += 1
+    def _write(self) -> None:
+        records, self._unwritten = self._unwritten, []
+        if records:
+            self._ledger.add(records)
+            self.recorded += len(records)
         if self._budget:
-            self._budget.check_metering(record)
+            for record in records:
+                self._budget.check_metering(record)
 
 
-def _judge(record: Record, settings: ModelSettings) -> Record:
-    from incident_env.evaluation.llm_judge import judge_record  # only a judged run pays for loading it
+def _judge(job: Job, record: Record, settings: ModelSettings, post: Callable[[Judged], None]) -> None:
+    try:
+        from incident_env.evaluation.llm_judge import judge_record  # only a judged run pays for loading it
 
-    return judge_record(record, settings)
-
-
-def _succeeded(future: Future[Record]) -> bool:
-    return future.done() and future.exception() is None
-
-
-def _in_background(work: Callable[..., Record], *arguments: object) -> Future[Record]:
-    """Like a thread pool's `submit`, but a pool would keep the process alive until a silent model answers."""
-    future: Future[Record] = Future()
-
-    def fulfil() -> None:
-        try:
-            future.set_result(work(*arguments))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=fulfil, daemon=True).start()
-    return future
+        post(Judged(job, judge_record(record, settings)))
+    except BaseException as error:
+        post(Judged(job, error))

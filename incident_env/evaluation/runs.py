@@ -4,15 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode.arguments import MAX_SEED, Arguments
+from incident_env.episode.arguments import Arguments
 from incident_env.episode.records import run_id
-from incident_env.errors import InputError
 from incident_env.evaluation.agents import AgentSpec
 from incident_env.evaluation.remote import Server
 from incident_env.llm.settings import ModelSettings
-
-MAX_EPISODES = 1_000_000
-MAX_TRIALS = 1000
 
 
 class Job(NamedTuple):
@@ -62,20 +58,3 @@ class Run:
         player = self.agent.settings
         named = [player.model, player.fallback, self.judge_model] if player else [self.judge_model]
         return [model for model in dict.fromkeys(named) if model]
-
-
-def task_jobs(task_id: str, episodes: int, first_seed: int) -> list[Job]:
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}")
-    if not 0 <= first_seed <= MAX_SEED - episodes + 1:
-        raise InputError(f"every seed must be from 0 to {MAX_SEED}")
-    return [Job(task_id, first_seed + offset) for offset in range(episodes)]
-
-
-def in_trials(jobs: list[Job], trials: int) -> list[Job]:
-    """Round by round, so that a part of a run covers as many incidents as it can."""
-    if not 1 <= trials <= MAX_TRIALS:
-        raise InputError(f"trials must be from 1 to {MAX_TRIALS:,}")
-    if len(jobs) * trials > MAX_EPISODES:
-        raise InputError(f"a run may have at most {MAX_EPISODES:,} episodes, trials included")
-    return [Job(job.task_id, job.seed, trial) for trial in range(trials) for job in jobs]

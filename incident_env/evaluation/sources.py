@@ -15,23 +15,33 @@ def source_hash(module_name: str) -> str | None:
     None if the module has no source file. Installed libraries are left out, and so is this package, whose
     behaviour `world_version` stands for.
     """
-    top = sys.modules[module_name.partition(".")[0]]
-    if folders := list(getattr(top, "__path__", [])):
-        root = Path(folders[0])
-    elif file := getattr(top, "__file__", None):
-        root = Path(file)
-    else:
-        return None
-    texts = sorted(_reachable_sources(root))
+    root = _root(module_name)
+    texts = sorted(text for _, text in _reachable_sources(root)) if root else []
     return hashlib.sha256(b"\0".join(texts)).hexdigest() if texts else None
 
 
-def _reachable_sources(root: Path) -> Iterator[bytes]:
+def own_files(module_name: str) -> dict[Path, Path]:
+    """The same files unless they are installed, each by its path below the folder it is imported from."""
+    root = _root(module_name)
+    if root is None or root.parent.name in _INSTALL_FOLDERS:
+        return {}
+    return {file.relative_to(root.parent): file for file, _ in _reachable_sources(root)}
+
+
+def _root(module_name: str) -> Path | None:
+    top = sys.modules[module_name.partition(".")[0]]
+    if folders := list(getattr(top, "__path__", [])):
+        return Path(folders[0])
+    file = getattr(top, "__file__", None)
+    return Path(file) if file else None
+
+
+def _reachable_sources(root: Path) -> Iterator[tuple[Path, bytes]]:
     seen, waiting = {root}, [root]
     while waiting:
         for file in _python_files(waiting.pop()):
             text = file.read_bytes().replace(b"\r\n", b"\n")
-            yield text
+            yield file, text
             if root.parent.name not in _INSTALL_FOLDERS:
                 found = _neighbours(_imported_names(text), root.parent) - seen
                 seen |= found

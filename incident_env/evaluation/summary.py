@@ -1,12 +1,13 @@
 """Statistics of episodes. Trials of one incident are averaged first, so that it counts once."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from incident_env.evaluation.intervals import Estimate, bounded_mean, unbounded_mean
-from incident_env.evaluation.outcomes import Outcome, Usage, grouped, trial_mean
+from incident_env.evaluation.intervals import Estimate, Moments
+from incident_env.evaluation.outcomes import Outcome, Usage, trial_mean
+
+_MEASURES = ("score", "success", "steps", "restored", "time_to_recover_s", "user_harm")
 
 
 @dataclass(frozen=True)
@@ -41,39 +42,40 @@ class Summary:
         }
 
 
-def summarise(outcomes: Sequence[Outcome], trials: int) -> Summary:
-    """Of one run's outcomes, in which a task and a seed make an incident."""
-    incidents = defaultdict(list)
-    for outcome in outcomes:
-        incidents[outcome.task_id, outcome.seed].append(outcome)
+class Tally:
+    """A summary in the making, which is told one incident at a time and keeps none."""
 
-    def each(measure: str) -> list[float]:
-        means = (trial_mean(played, measure) for played in incidents.values())
-        return [mean for mean in means if mean is not None]
+    def __init__(self, trials: int) -> None:
+        self._measures = {measure: Moments() for measure in _MEASURES}
+        self._pass_k = {k: Moments() for k in range(1, trials + 1)}
+        self._episodes = 0
+        self._format_errors = 0
+        self._usage = Usage()
 
-    tallies = [(sum(trial.success for trial in played), len(played)) for played in incidents.values()]
-    return Summary(
-        episodes=len(outcomes),
-        score=bounded_mean(each("score")),
-        success=bounded_mean(each("success")),
-        pass_k={k: _pass_k(tallies, k) for k in range(1, trials + 1)},
-        steps=unbounded_mean(each("steps")),
-        restored=bounded_mean(each("restored")),
-        time_to_recover_s=unbounded_mean(each("time_to_recover_s")),
-        user_harm=unbounded_mean(each("user_harm")),
-        format_errors=sum(outcome.format_errors for outcome in outcomes),
-        usage=Usage.total([outcome.usage for outcome in outcomes]),
-    )
+    def add(self, trials: Sequence[Outcome]) -> None:
+        for measure, moments in self._measures.items():
+            if (mean := trial_mean(trials, measure)) is not None:
+                moments.add(mean)
+        # The chance that k trials all succeed. The share of an incident's k-subsets with no failure is
+        # unbiased, where its rate to the power k is not.
+        won = sum(trial.success for trial in trials)
+        for k in range(1, len(trials) + 1):
+            self._pass_k[k].add(math.comb(won, k) / math.comb(len(trials), k))
+        self._episodes += len(trials)
+        self._format_errors += sum(trial.format_errors for trial in trials)
+        self._usage = Usage.total([self._usage, *(trial.usage for trial in trials)])
 
-
-def summarise_by(outcomes: Sequence[Outcome], by: str, trials: int) -> dict[str, Summary]:
-    groups = grouped(((outcome, outcome) for outcome in outcomes), by)
-    return {name: summarise(group, trials) for name, group in groups.items()}
-
-
-def _pass_k(tallies: Sequence[tuple[int, int]], k: int) -> Estimate:
-    """The chance that k trials all succeed, from the incidents that were played at least k times.
-
-    The share of an incident's k-subsets with no failure is unbiased, where its rate to the power k is not.
-    """
-    return bounded_mean([math.comb(won, k) / math.comb(played, k) for won, played in tallies if played >= k])
+    def summary(self) -> Summary:
+        measures = self._measures
+        return Summary(
+            episodes=self._episodes,
+            score=measures["score"].bounded(),
+            success=measures["success"].bounded(),
+            pass_k={k: moments.bounded() for k, moments in self._pass_k.items()},
+            steps=measures["steps"].unbounded(),
+            restored=measures["restored"].bounded(),
+            time_to_recover_s=measures["time_to_recover_s"].unbounded(),
+            user_harm=measures["user_harm"].unbounded(),
+            format_errors=self._format_errors,
+            usage=self._usage,
+        )

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 
 from tenacity import (
     RetryCallState,
@@ -37,6 +38,19 @@ class _Turnstile:
 _turnstiles: dict[str, _Turnstile] = {}  # by provider, for every episode and judge in the process
 
 
+def wait_for_turn(provider: str, gap_s: float) -> None:
+    _turnstiles.setdefault(provider, _Turnstile()).wait(gap_s)
+
+
+_wait: Callable[[str, float], None] = wait_for_turn
+
+
+def share_turnstiles(wait: Callable[[str, float], None]) -> None:
+    """Have this process queue at another's turnstiles, by a function that calls `wait_for_turn` there."""
+    global _wait
+    _wait = wait
+
+
 class Client:
     """Serves one episode, in which a provider that has failed is asked again only if the other fails too."""
 
@@ -69,7 +83,7 @@ class Client:
     def _ask_in_turn(self, endpoint: Endpoint, request: Request) -> Reply:
         if self._settings.rpm:
             provider = endpoint.api_base or endpoint.route.partition("/")[0]
-            _turnstiles.setdefault(provider, _Turnstile()).wait(60 / self._settings.rpm)
+            _wait(provider, 60 / self._settings.rpm)
         return exchange(endpoint, request, self._settings)
 
     def _wait_s(self, state: RetryCallState) -> float:

@@ -76,9 +76,10 @@ def spawn():
     """Start a command line in a process of its own."""
     started = []
 
-    def start(line):
+    def start(line, **options):
         command = [sys.executable, "-m", "incident_env", *line.split()]
-        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, **pipes, **options))
         return started[-1]
 
     yield start

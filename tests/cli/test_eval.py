@@ -138,6 +138,7 @@ def test_one_episode_that_always_meets_an_outage_holds_up_no_other(cli, agent):
         (f"--task task_cpu_spike --seed {2**64 - 1} --episodes 2", "seed must be"),
         ("--suite classic --split dev", "split"),
         ("--suite classic --concurrency 0", "--concurrency"),
+        ("--suite classic --workers 0", "--workers"),
         ("--suite classic --agent runbok", "did you mean 'runbook'"),
         ("--suite classic --agent llm", "needs --model"),
         ("--suite classic --agent random --model gpt-4o", "must take the model's settings"),

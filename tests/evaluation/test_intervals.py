@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from incident_env.evaluation.intervals import Estimate, bounded_mean, ci95, unbounded_mean
+from incident_env.evaluation.intervals import Estimate, bounded_mean, unbounded_mean
+
+
+def ci95(scores):
+    return bounded_mean(scores).ci95
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 1), (1, 1), (0, 5), (3, 10), (20, 20), (150, 200)])

@@ -1,0 +1,118 @@
+"""Workers in processes of their own, on this machine."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+
+from incident_env.episode.episode import Episode
+from incident_env.evaluation.crew import Site
+from incident_env.evaluation.runs import Job, Run
+from incident_env.evaluation.worker import Assignment, Died, Order, Tell, Worker
+
+_SPAWN = multiprocessing.get_context("spawn")  # a fork would copy our threads' locks, and the ledger's
+_GOODBYE_S = 5  # for an agent's exit hooks
+_PULSE_S = 1
+
+
+@contextmanager
+def process_site(run: Run, first: Job, workers: int) -> Iterator[Site]:
+    """None of its processes outlives it."""
+    if not run.server:
+        # On a first run this compiles the simulator once, where each worker would do so for itself.
+        Episode(run.arguments.model_copy(update={"task_id": first.task_id}), first.seed).step({})
+    links: list[_ProcessLink] = []
+
+    def link(assignment: Assignment, tell: Tell) -> _ProcessLink:
+        links[:] = [each for each in links if not each.ended.is_set()]
+        links.append(_ProcessLink(assignment, tell))
+        return links[-1]
+
+    try:
+        yield Site(link, workers)
+    finally:
+        for each in links:
+            each.end()
+
+
+class _ProcessLink:
+    def __init__(self, assignment: Assignment, tell: Tell) -> None:
+        self.ended = threading.Event()
+        self._tell = tell
+        self._pipe, self._far_end = _SPAWN.Pipe()
+        self._sending = threading.Lock()
+        self._process = _SPAWN.Process(target=_serve, args=(assignment, self._far_end))
+
+    def start(self) -> None:
+        with self._far_end, _ctrl_c_held_back():
+            self._process.start()
+            threading.Thread(target=self._listen, daemon=True).start()
+
+    def send(self, orders: Sequence[Order] | None) -> None:
+        with self._sending, suppress(OSError):  # `_listen` tells of a death
+            self._pipe.send(orders)
+
+    def stop(self) -> None:
+        self.send(None)
+
+    def end(self) -> None:
+        if self._process.pid is not None and not self.ended.wait(_GOODBYE_S):
+            self._process.kill()
+            self.ended.wait()
+
+    def _listen(self) -> None:
+        try:
+            with suppress(EOFError, OSError):
+                # An agent's own children may hold the pipe open after the worker has gone.
+                while (waiting := self._pipe.poll(_PULSE_S)) or self._process.is_alive():
+                    if waiting:
+                        self._tell(self._pipe.recv())
+        finally:
+            self._process.join(_GOODBYE_S)
+            self._process.kill()
+            self._process.join()
+            self._tell(Died(_last_words(self._process.exitcode)))
+            self.ended.set()
+
+
+def _last_words(exit_code: int | None) -> str:
+    if exit_code is not None and exit_code < 0:
+        return f"signal {-exit_code}: {signal.strsignal(-exit_code)}"
+    return f"exit code {exit_code}"
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A terminal sends Ctrl-C to workers too. One started in here never hears it, even while it loads."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # which, left to the first `start`, would lift the block
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _serve(assignment: Assignment, pipe: Connection) -> None:
+    """A worker's process, which ends when it is told to or its parent has gone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # standard output is the report's alone
+    sending = threading.Lock()
+
+    def tell(news: object) -> None:
+        with sending, suppress(OSError):
+            pipe.send(news)
+
+    worker = Worker(assignment, tell)
+    worker.start_elsewhere()
+    with suppress(EOFError, OSError):
+        while (orders := pipe.recv()) is not None:
+            worker.send(orders)
+    worker.stop()
