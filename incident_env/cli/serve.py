@@ -42,7 +42,7 @@ def serve(
       curl localhost:8000/reset -d '{"task_id": "task_cpu_spike", "seed": 7}'
     """
     from incident_env.server import ServerSettings, create_app
-    from incident_env.server.listening import is_exposed, listen, server_for, url_of
+    from incident_env.server.listening import calm_the_collector, is_exposed, listen, server_for, url_of
 
     settings = ServerSettings.parse(
         token=token,
@@ -64,5 +64,6 @@ def serve(
             note(f"warning: episodes will NOT be recorded until this is put right: {error}")
         note(f"Serving on {url_of(listener)} and recording to {settings.trajectories}. Ctrl-C stops it.")
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        calm_the_collector()
         with suppress(KeyboardInterrupt):  # uvicorn raises it again once it has shut down
             server_for(app).run([listener])

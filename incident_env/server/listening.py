@@ -1,5 +1,6 @@
 """Running the application on a port."""
 
+import gc
 import ipaddress
 import socket
 
@@ -10,6 +11,7 @@ from incident_env.errors import InputError
 from incident_env.server.settings import SOCKET_CEILING_BYTES
 
 _SHUTDOWN_S = 10  # for requests under way
+_ALLOCATIONS_PER_COLLECTION = 20_000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -31,6 +33,15 @@ def url_of(listener: socket.socket) -> str:
 def is_exposed(address: str, token: str | None) -> bool:
     """Whether anyone on the network could play."""
     return token is None and not ipaddress.ip_address(address).is_loopback
+
+
+def calm_the_collector() -> None:
+    """For a process that only serves.
+
+    At Python's own threshold, sessions in play count as old objects, and keep setting off full collections.
+    Each of those walks all of Numba while every client waits.
+    """
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:

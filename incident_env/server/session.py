@@ -5,6 +5,7 @@ from typing import cast
 
 from incident_env.episode.episode import Episode, Transition
 from incident_env.episode.records import Record, Result
+from incident_env.evaluation.lines import line_of
 from incident_env.server.messages import Grade, IncidentObservation, IncidentState, Reply
 
 
@@ -48,9 +49,9 @@ class Session:
             state["seed"] = self.episode.seed
         return state
 
-    def finished(self, record: Record) -> Finished:
-        shown = record.without_answers() if self.private else record
-        return Finished(self.state(), self._grade(record.result), shown.model_dump_json().encode())
+    def finished(self, record: Record, line: bytes) -> Finished:
+        shown = line_of(record.without_answers()) if self.private else line
+        return Finished(self.state(), self._grade(record.result), shown)
 
     def _grade(self, result: Result) -> Grade:
         return cast(Grade, result.model_dump(exclude={"causes"} if self.private else None))

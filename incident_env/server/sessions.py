@@ -12,6 +12,7 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from incident_env.evaluation.lines import line_of
 from incident_env.server.messages import IncidentState, Reply
 from incident_env.server.recorder import Recorder
 from incident_env.server.refusal import Reason, Refusal
@@ -66,8 +67,9 @@ class Sessions:
         if reply["done"]:
             self.abandon(session_id)
             record = session.episode.record(session.agent)
-            self._finished[session_id] = session.finished(record)
-            await self.recorder.save(record)
+            line = line_of(record)
+            self._finished[session_id] = session.finished(record, line)
+            await self.recorder.save(line)
         return reply
 
     def state(self, session_id: str) -> IncidentState:

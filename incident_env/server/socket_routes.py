@@ -7,6 +7,7 @@ from contextlib import suppress
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 from pydantic_core import to_json
 
+from incident_env.server.idleness import idle_timeout
 from incident_env.server.reading import as_object, read_frame
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.sessions import Sessions
@@ -50,14 +51,13 @@ class _Conversation:
     async def hold(self) -> Refusal | None:
         """Answer messages until the client leaves, or until there is a reason to send it away."""
         idle_s = self._sessions.settings.idle_timeout_s
-        now = asyncio.get_running_loop().time
         try:
-            async with asyncio.timeout(idle_s) as idle:
+            async with idle_timeout(idle_s) as idle:
                 while (event := await self._socket.receive())["type"] == "websocket.receive":
-                    idle.reschedule(None)  # waiting for the compiler or the disk is not the client's idleness
+                    idle.pause()  # waiting for the compiler or the disk is not the client's idleness
                     if (answer := await self._answer(event.get("text"))) is None:
                         return None
-                    idle.reschedule(now() + idle_s)
+                    idle.restart()
                     await self._socket.send_text(answer)
             if event.get("code") == status.WS_1009_MESSAGE_TOO_BIG:
                 self.session_id = None  # the transport hung up, not the client, who can go on over HTTP

@@ -6,6 +6,7 @@ from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record
 from incident_env.episode.trajectories import read_records
+from incident_env.evaluation.lines import line_of
 from incident_env.server import recorder
 
 
@@ -50,7 +51,7 @@ def test_records_wait_for_a_locked_file_up_to_a_limit(tmp_path, monkeypatch, cap
     async def save_three():
         with FileLock(f"{path}.lock"):
             for agent in "abc":
-                await saver.save(episode.record(agent))
+                await saver.save(line_of(episode.record(agent)))
         await saver.drain()
 
     asyncio.run(save_three())
