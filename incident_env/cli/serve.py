@@ -1,7 +1,6 @@
 """`incident-env serve`."""
 
-import logging
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Annotated
 
 from typer import Option
@@ -19,6 +18,10 @@ def serve(
     catalog: flags.Catalog = None,
     salt: flags.Salt = None,
     out: flags.Out = DEFAULT_PATH.parent,
+    workers: Annotated[
+        int,
+        Option(metavar="N", min=1, max=256, help="Processes that share the WebSockets. Limits are for each."),
+    ] = 1,
     max_sessions: Annotated[
         int | None, Option(metavar="N", help="Unfinished episodes at once, and open sockets.")
     ] = None,
@@ -42,7 +45,8 @@ def serve(
       curl localhost:8000/reset -d '{"task_id": "task_cpu_spike", "seed": 7}'
     """
     from incident_env.server import ServerSettings, create_app
-    from incident_env.server.listening import calm_the_collector, is_exposed, listen, server_for, url_of
+    from incident_env.server.listening import dedicate_process, is_exposed, listen, server_for, url_of
+    from incident_env.server.workers import check_platform, server_of_many
 
     settings = ServerSettings.parse(
         token=token,
@@ -54,6 +58,8 @@ def serve(
         max_message_kb=max_message_kb,
         idle_timeout_s=idle_timeout_s,
     )
+    if workers > 1:
+        check_platform()
     app = create_app(settings)
     with listen(host, port) as listener:
         if is_exposed(listener.getsockname()[0], token):
@@ -63,7 +69,7 @@ def serve(
         except (OSError, InputError) as error:
             note(f"warning: episodes will NOT be recorded until this is put right: {error}")
         note(f"Serving on {url_of(listener)} and recording to {settings.trajectories}. Ctrl-C stops it.")
-        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-        calm_the_collector()
-        with suppress(KeyboardInterrupt):  # uvicorn raises it again once it has shut down
-            server_for(app).run([listener])
+        dedicate_process()
+        serving = server_of_many(settings, workers) if workers > 1 else nullcontext(server_for(app))
+        with suppress(KeyboardInterrupt), serving as server:  # uvicorn raises it again once it has shut down
+            server.run([listener])

@@ -1,21 +1,18 @@
 """Workers in processes of their own, on this machine."""
 
-import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 
 from incident_env.episode.episode import Episode
 from incident_env.evaluation.crew import Site
 from incident_env.evaluation.runs import Job, Run
+from incident_env.evaluation.spawning import SPAWN, ctrl_c_held_back, reap
 from incident_env.evaluation.worker import Assignment, Died, Order, Tell, Worker
 
-_SPAWN = multiprocessing.get_context("spawn")  # a fork would copy our threads' locks, and the ledger's
 _GOODBYE_S = 5  # for an agent's exit hooks
 _PULSE_S = 1
 
@@ -44,12 +41,12 @@ class _ProcessLink:
     def __init__(self, assignment: Assignment, tell: Tell) -> None:
         self.ended = threading.Event()
         self._tell = tell
-        self._pipe, self._far_end = _SPAWN.Pipe()
+        self._pipe, self._far_end = SPAWN.Pipe()
         self._sending = threading.Lock()
-        self._process = _SPAWN.Process(target=_serve, args=(assignment, self._far_end))
+        self._process = SPAWN.Process(target=_serve, args=(assignment, self._far_end))
 
     def start(self) -> None:
-        with self._far_end, _ctrl_c_held_back():
+        with self._far_end, ctrl_c_held_back():
             self._process.start()
             threading.Thread(target=self._listen, daemon=True).start()
 
@@ -73,31 +70,8 @@ class _ProcessLink:
                     if waiting:
                         self._tell(self._pipe.recv())
         finally:
-            self._process.join(_GOODBYE_S)
-            self._process.kill()
-            self._process.join()
-            self._tell(Died(_last_words(self._process.exitcode)))
+            self._tell(Died(reap(self._process, _GOODBYE_S)))
             self.ended.set()
-
-
-def _last_words(exit_code: int | None) -> str:
-    if exit_code is not None and exit_code < 0:
-        return f"signal {-exit_code}: {signal.strsignal(-exit_code)}"
-    return f"exit code {exit_code}"
-
-
-@contextmanager
-def _ctrl_c_held_back() -> Iterator[None]:
-    """A terminal sends Ctrl-C to workers too. One started in here never hears it, even while it loads."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # which, left to the first `start`, would lift the block
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve(assignment: Assignment, pipe: Connection) -> None:

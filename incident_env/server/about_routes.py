@@ -33,6 +33,8 @@ def about_routes(sessions: Sessions) -> APIRouter:
     @router.get("/metadata")
     async def describe() -> dict[str, Any]:
         """The server's versions, its limits and its load."""
+        peers = await sessions.peers.metadata() if sessions.peers else []
+        counts = sessions.counts()
         return {
             "name": NAME,
             "description": package["Summary"],
@@ -41,9 +43,13 @@ def about_routes(sessions: Sessions) -> APIRouter:
             "catalog_digest": catalog_digest,
             "private_test_set": settings.salt is not None,
             "limits": settings.model_dump(include=_LIMITS) | {"max_depth": MAX_DEPTH},
-            "compiled": sessions.warmup.over,
-            "sessions": sessions.counts(),
-            "unrecorded_episodes": sessions.recorder.failures,
+            "compiled": sessions.warmup.over and all(peer["compiled"] for peer in peers),
+            "workers": 1 + len(peers),
+            "sessions": {
+                kind: counts[kind] + sum(peer["sessions"][kind] for peer in peers) for kind in counts
+            },
+            "unrecorded_episodes": sessions.recorder.failures
+            + sum(peer["unrecorded_episodes"] for peer in peers),
         }
 
     @router.get("/schema")

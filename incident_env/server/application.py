@@ -9,6 +9,7 @@ from incident_env.server.about_routes import NAME, about_routes
 from incident_env.server.bearer import RequireToken
 from incident_env.server.http_routes import http_routes
 from incident_env.server.mcp_routes import mcp_routes
+from incident_env.server.peers import Forward
 from incident_env.server.refusal import Refusal
 from incident_env.server.sessions import Sessions
 from incident_env.server.settings import ServerSettings
@@ -19,7 +20,11 @@ _OPENENV_API_VERSION = "1.0.0"  # OpenEnv reads the version in /openapi.json as 
 
 def create_app(settings: ServerSettings) -> FastAPI:
     """An ASGI application with sessions of its own. A bad `catalog` raises `InputError`."""
-    sessions = Sessions(settings)
+    return app_of(Sessions(settings))
+
+
+def app_of(sessions: Sessions) -> FastAPI:
+    settings = sessions.settings
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -38,6 +43,8 @@ def create_app(settings: ServerSettings) -> FastAPI:
     async def refuse(_: Request, refusal: Refusal) -> Response:
         return refusal.response()
 
+    if sessions.peers is not None:
+        app.add_middleware(Forward, peers=sessions.peers)
     if settings.token is not None:
         app.add_middleware(RequireToken, token=settings.token)
     return app

@@ -1,7 +1,9 @@
 """Running the application on a port."""
 
+import asyncio
 import gc
 import ipaddress
+import logging
 import socket
 
 import uvicorn
@@ -10,7 +12,7 @@ from starlette.types import ASGIApp
 from incident_env.errors import InputError
 from incident_env.server.settings import SOCKET_CEILING_BYTES
 
-_SHUTDOWN_S = 10  # for requests under way
+SHUTDOWN_S = 10  # for requests under way
 _ALLOCATIONS_PER_COLLECTION = 20_000
 
 
@@ -35,24 +37,26 @@ def is_exposed(address: str, token: str | None) -> bool:
     return token is None and not ipaddress.ip_address(address).is_loopback
 
 
-def calm_the_collector() -> None:
-    """For a process that only serves.
-
-    At Python's own threshold, sessions in play count as old objects, and keep setting off full collections.
-    Each of those walks all of Numba while every client waits.
-    """
+def dedicate_process() -> None:
+    """Settings of the whole process, which is for one that only serves."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    # At Python's own threshold, sessions in play count as old objects and keep setting off full collections.
+    # Each of those walks all of Numba while every client waits.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:
-    config = uvicorn.Config(
+    return uvicorn.Server(config_for(app))
+
+
+def config_for(app: ASGIApp, sockets: type[asyncio.Protocol] | None = None) -> uvicorn.Config:
+    return uvicorn.Config(
         app,
         log_config=None,
         log_level="warning",
         access_log=False,  # it would hold session ids, which are credentials
-        ws="websockets-sansio",
+        ws=sockets or "websockets-sansio",
         ws_max_size=SOCKET_CEILING_BYTES,
         ws_per_message_deflate=False,  # compressing a reply takes longer than simulating it
-        timeout_graceful_shutdown=_SHUTDOWN_S,
+        timeout_graceful_shutdown=SHUTDOWN_S,
     )
-    return uvicorn.Server(config)

@@ -14,6 +14,7 @@ from cachetools import TTLCache
 
 from incident_env.evaluation.lines import line_of
 from incident_env.server.messages import IncidentState, Reply
+from incident_env.server.peers import Peers
 from incident_env.server.recorder import Recorder
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.reset import ResetRequest
@@ -25,7 +26,16 @@ _ID_BYTES = 16
 
 
 class Sessions:
-    def __init__(self, settings: ServerSettings, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self,
+        settings: ServerSettings,
+        clock: Callable[[], float] = time.monotonic,
+        *,
+        prefix: str = "",
+        peers: Peers | None = None,
+    ) -> None:
+        self.peers = peers
+        self._prefix = prefix  # of its sessions' ids, by which another process knows where they are
         self.settings = settings
         self.warmup = Warmup()
         self.recorder = Recorder(settings.trajectories)
@@ -52,7 +62,7 @@ class Sessions:
             )
         episode = request.start(self.settings)
         self.abandon(replacing)
-        session_id = secrets.token_hex(_ID_BYTES)
+        session_id = self._prefix + secrets.token_hex(_ID_BYTES)
         session = Session(episode, request.episode_id, request.agent, request.is_private(self.settings))
         self._playing[session_id] = session
         reply = session.reply(episode.briefing)
@@ -100,6 +110,8 @@ class Sessions:
         if finished := self._finished.get(session_id):
             self._finished[session_id] = finished
             return finished
+        if self.peers:
+            self.peers.pass_on(session_id)
         raise Refusal(
             Reason.UNKNOWN_SESSION,
             f"no such session: it was never opened, was freed, or lay idle for "

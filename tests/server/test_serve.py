@@ -48,6 +48,7 @@ def test_it_serves_on_loopback_records_unasked_and_stops_cleanly(tmp_path, solut
         ("--catalog=missing", "missing"),
         ("--max-sessions=0", "max_sessions"),
         ("--idle-timeout-s=nan", "idle_timeout_s"),
+        ("--workers=0", "--workers"),
         ("--port=70000", "--port"),
         ("--host=127.0.0.1", "already in use"),
     ],
