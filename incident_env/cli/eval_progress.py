@@ -30,7 +30,7 @@ def carry_out(
         terminal.note("Another process is playing this run: waiting for it.")
 
     with open_ledger(path, run, plan, prices, on_wait) as ledger, terminal.progress_bar() as bar:
-        budget = Budget(max_cost_usd, run, ledger.spending) if max_cost_usd else None
+        budget = Budget(max_cost_usd, ledger.spending) if max_cost_usd else None
         if earlier := len(plan) - ledger.count_missing():
             terminal.note(f"Resuming: {earlier} of {len(plan)} episodes are already in {path}.")
         line = bar.add_task("episodes", total=len(plan), completed=earlier)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from incident_env.episode.records import Record
 from incident_env.errors import InputError
-from incident_env.evaluation.prices import Prices, judges_turn
+from incident_env.evaluation.entries import Entry
+from incident_env.evaluation.prices import Prices
 from incident_env.evaluation.runs import Run
 from incident_env.evaluation.spending import Spending
 
@@ -17,11 +17,10 @@ def require_prices(run: Run, prices: Prices) -> None:
 
 
 class Budget:
-    def __init__(self, limit_usd: float, run: Run, spending: Spending) -> None:
+    def __init__(self, limit_usd: float, spending: Spending) -> None:
         if spending.unpriced:
             raise InputError(_no_price(spending.unpriced))
         self._limit_usd = limit_usd
-        self._run = run
         self._spending = spending
         self._unmetered: str | None = None
 
@@ -39,13 +38,9 @@ class Budget:
             return f"{spent}, and an episode has cost up to {dollars(dearest_usd)}" if dearest_usd else spent
         return None
 
-    def check_metering(self, record: Record) -> None:
+    def check_metering(self, entry: Entry) -> None:
         """A provider that counts no tokens would look free for ever."""
-        player, judged = self._run.agent.settings, judges_turn(record)
-        if player and not any(step.prompt_tokens or step.cost_usd for step in record.steps):
-            self._unmetered = record.steps[-1].model or player.model
-        elif judged and not (judged.prompt_tokens or judged.cost_usd):
-            self._unmetered = self._run.judge_model
+        self._unmetered = entry.unmetered or self._unmetered
 
 
 def dollars(usd: float | None) -> str:

@@ -27,8 +27,8 @@ from incident_env.evaluation.worker import (
 
 # Quick episodes are sent ahead and gathered in batches. One by one, that would cost as much as playing them.
 _AHEAD_S = 0.2
-_MAX_AHEAD = 64
-_GATHER_S = 0.03
+_MAX_AHEAD = 128
+_GATHER_S = 0.04
 
 
 class Link(Protocol):
@@ -112,7 +112,7 @@ class Crew:
             if hand.unsent:
                 hand.link.send(hand.unsent)
                 hand.unsent = []
-        if all(len(hand.jobs) >= _MAX_AHEAD // 4 + self._assignment.concurrency for hand in self._hands):
+        if all(self._can_be_left_a_moment(hand) for hand in self._hands if hand.room):
             time.sleep(_GATHER_S)
         yield from self._read(self._inbox.get())
         yield from self.heard()
@@ -160,6 +160,11 @@ class Crew:
                 self._hands.remove(hand)
                 hand.link.stop()
                 yield Lost(hand.jobs, cause)
+
+    def _can_be_left_a_moment(self, hand: _Hand) -> bool:
+        """Whether over half of the work that it may be sent ahead is still before it."""
+        threads = self._assignment.concurrency
+        return len(hand.jobs) - threads > (hand.room - threads) / 2
 
     def _ahead(self, took_s: float) -> int:
         """None where a model is asked: --concurrency and --max-cost count every job that is handed out."""

@@ -11,8 +11,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from incident_env.episode import trajectories
-from incident_env.episode.records import Record, run_id
-from incident_env.evaluation.lines import append_lines, line_of
+from incident_env.episode.records import run_id
+from incident_env.evaluation.entries import Entry, Filing
+from incident_env.evaluation.lines import append_lines
 from incident_env.evaluation.outcomes import Outcome
 from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.prices import Prices
@@ -34,19 +35,18 @@ class Ledger:
         self.plan = plan
         self.spending = Spending(path, run, prices)
         self._run = run
-        self._prices = prices
+        self.prices = prices
         self._states = bytearray(len(plan))
         self._outcomes = sqlite3.connect("")
         self._query("CREATE TABLE outcomes (incident, trial, outcome, PRIMARY KEY (incident, trial))")
         for record in trajectories.read_records(path) if path.exists() else ():
             if record.run_id == run.id:
-                self._enter(self._priced(record))
+                self._enter(Entry.of(prices.applied(record, run.judge_model), run))
 
-    def add(self, records: Sequence[Record]) -> None:
-        records = [self._priced(record) for record in records]
-        append_lines(self.path, [line_of(record) for record in records])
-        for record in records:
-            self._enter(record)
+    def add(self, filings: Sequence[Filing]) -> None:
+        append_lines(self.path, [filing.line for filing in filings])
+        for filing in filings:
+            self._enter(filing.entry)
 
     def count_missing(self) -> int:
         return self._states.count(_MISSING)
@@ -63,22 +63,19 @@ class Ledger:
     def close(self) -> None:
         self._outcomes.close()
 
-    def _priced(self, record: Record) -> Record:
-        return self._prices.applied(record, self._run.judge_model)
-
-    def _enter(self, record: Record) -> None:
-        self.spending.add(record)
-        position = self.plan.position(Job(record.task_id, record.seed, record.trial))
+    def _enter(self, entry: Entry) -> None:
+        self.spending.add(entry.turns)
+        position, used_fallback = self.plan.position(entry.job), entry.outcome.used_fallback
         if position is None:
             return
         # An episode that a fallback played stands in only while the command names that fallback,
         # and only until the first model has played it alone.
-        if record.used_fallback and record.agent != self._run.agent.fallback_label:
+        if used_fallback and entry.agent != self._run.agent.fallback_label:
             return
-        state = _BY_FALLBACK if record.used_fallback else _DONE
+        state = _BY_FALLBACK if used_fallback else _DONE
         if state > self._states[position]:
             trial, incident = divmod(position, self.plan.incidents.size)
-            outcome = pickle.dumps(Outcome.of(record))
+            outcome = pickle.dumps(entry.outcome)
             self._query("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", incident, trial, outcome)
             self._states[position] = state
 

@@ -2,7 +2,9 @@
 
 import os
 import signal
+import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -14,7 +16,6 @@ from incident_env.evaluation.spawning import SPAWN, ctrl_c_held_back, reap
 from incident_env.evaluation.worker import Assignment, Died, Order, Tell, Worker
 
 _GOODBYE_S = 5  # for an agent's exit hooks
-_PULSE_S = 1
 
 
 @contextmanager
@@ -33,8 +34,9 @@ def process_site(run: Run, first: Job, workers: int) -> Iterator[Site]:
     try:
         yield Site(link, workers)
     finally:
+        deadline_s = time.monotonic() + _GOODBYE_S
         for each in links:
-            each.end()
+            each.end(max(deadline_s - time.monotonic(), 0.0))
 
 
 class _ProcessLink:
@@ -57,18 +59,16 @@ class _ProcessLink:
     def stop(self) -> None:
         self.send(None)
 
-    def end(self) -> None:
-        if self._process.pid is not None and not self.ended.wait(_GOODBYE_S):
+    def end(self, patience_s: float) -> None:
+        if self._process.pid is not None and not self.ended.wait(patience_s):
             self._process.kill()
             self.ended.wait()
 
     def _listen(self) -> None:
         try:
             with suppress(EOFError, OSError):
-                # An agent's own children may hold the pipe open after the worker has gone.
-                while (waiting := self._pipe.poll(_PULSE_S)) or self._process.is_alive():
-                    if waiting:
-                        self._tell(self._pipe.recv())
+                while True:
+                    self._tell(self._pipe.recv())
         finally:
             self._tell(Died(reap(self._process, _GOODBYE_S)))
             self.ended.set()
@@ -78,6 +78,9 @@ def _serve(assignment: Assignment, pipe: Connection) -> None:
     """A worker's process, which ends when it is told to or its parent has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # standard output is the report's alone
+    if sys.platform != "win32":  # an agent's own children would hold the pipe open, and hide our death
+        os.set_inheritable(pipe.fileno(), False)
+        os.register_at_fork(after_in_child=pipe.close)
     sending = threading.Lock()
 
     def tell(news: object) -> None:

@@ -13,6 +13,7 @@ from incident_env.episode.records import Record
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.budget import Budget
 from incident_env.evaluation.crew import Crew, Ending, Judged, Lost, Site, Unplayed
+from incident_env.evaluation.entries import Filing
 from incident_env.evaluation.ledger import Ledger
 from incident_env.evaluation.player import AgentFailure
 from incident_env.evaluation.runs import Job, Run
@@ -98,11 +99,11 @@ class _Runner:
         self._run = run
         self._ledger = ledger
         self._budget = budget
-        self._crew = Crew(site, Assignment(run, concurrency))
+        self._crew = Crew(site, Assignment(run, ledger.prices, concurrency))
         self._workers, self._places = site.workers, site.workers * concurrency
         self._waiting = _Backlog(ledger)
         self._judging: dict[Job, Record] = {}
-        self._unwritten: list[Record] = []
+        self._unwritten: list[Record | Filing] = []
         self._outages: Counter[Job] = Counter()
         self._deaths: Counter[Job] = Counter()  # of the workers that held it
         self._failures_in_a_row: Counter[_Party] = Counter()
@@ -155,15 +156,15 @@ class _Runner:
 
     def _settle(self, ending: Ending) -> None:
         match ending:
-            case Played(job, record):
+            case Played(job, result):
                 for party in ("provider", "agent", "worker"):
                     del self._failures_in_a_row[party]
-                if self._run.judge:
-                    self._judging[job] = record
-                    work = (job, record, self._run.judge, self._crew.post)
+                if isinstance(result, Record):
+                    self._judging[job] = result
+                    work = (job, result, self._run.judge, self._crew.post)
                     threading.Thread(target=_judge, args=work, daemon=True).start()
                 else:
-                    self._unwritten.append(record)
+                    self._unwritten.append(result)
             case Unplayed():
                 self._settle_failure(ending)
             case Lost():
@@ -213,8 +214,8 @@ class _Runner:
     def _salvage(self, endings: Iterable[Ending]) -> None:
         for ending in endings:
             match ending:
-                case Played(_, record):
-                    self._unwritten.append(record)
+                case Played(_, result):
+                    self._unwritten.append(result)
                 case Judged(job, Record() as record):
                     self._judging[job] = record
                 case Unplayed(_, turns):
@@ -227,13 +228,17 @@ class _Runner:
         self.troubles.last_cause = cause
 
     def _write(self) -> None:
-        records, self._unwritten = self._unwritten, []
-        if records:
-            self._ledger.add(records)
-            self.recorded += len(records)
+        results, self._unwritten = self._unwritten, []
+        filings = [
+            Filing.of(result, self._run, self._ledger.prices) if isinstance(result, Record) else result
+            for result in results
+        ]
+        if filings:
+            self._ledger.add(filings)
+            self.recorded += len(filings)
         if self._budget:
-            for record in records:
-                self._budget.check_metering(record)
+            for filing in filings:
+                self._budget.check_metering(filing.entry)
 
 
 def _judge(job: Job, record: Record, settings: ModelSettings, post: Callable[[Judged], None]) -> None:

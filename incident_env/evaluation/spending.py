@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from incident_env.episode.records import Record, Turn
-from incident_env.evaluation.prices import Prices, judges_turn, model_turns
+from incident_env.episode.records import Turn
+from incident_env.evaluation.prices import Prices, model_turns
 from incident_env.evaluation.runs import Run
 
 _BILLED = {"model", "prompt_tokens", "completion_tokens", "cost_usd"}
@@ -37,9 +37,9 @@ class Spending:
     def total_usd(self) -> float | None:
         return None if self.unpriced or self._uncounted else round(self.known_usd, 9)
 
-    def add(self, record: Record) -> None:
-        judged = judges_turn(record, self._run.judge_model)
-        cost_usd = self._charge([*record.steps, *([judged] if judged else [])])
+    def add(self, turns: list[Turn]) -> None:
+        """Count the turns of a recorded episode, its judge's among them."""
+        cost_usd = self._charge(turns)
         self.dearest_episode_usd = max(cost_usd, self.dearest_episode_usd or 0.0)
 
     def write_off(self, turns: list[Turn]) -> None:

@@ -16,13 +16,16 @@ from typing import NamedTuple
 from incident_env.episode.records import Record, Turn
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.agents import find_agent
+from incident_env.evaluation.entries import Filing
 from incident_env.evaluation.player import AgentFailure, play
+from incident_env.evaluation.prices import Prices
 from incident_env.evaluation.runs import Job, Run
 from incident_env.llm.endpoints import endpoints
 
 
 class Assignment(NamedTuple):
     run: Run
+    prices: Prices
     concurrency: int
     catalog_copy: Path | None = None  # on another machine, what stands in for the run's own folder
 
@@ -46,7 +49,7 @@ class Paid(NamedTuple):
 
 class Played(NamedTuple):
     job: Job
-    record: Record
+    result: Filing | Record  # the record itself if a model is still to judge it
     took_s: float
 
 
@@ -140,7 +143,8 @@ class Worker:
         record = play(self._run, job, lambda turns: turns and self._tell(Paid(job, turns)))
         if self._assignment.catalog_copy and not self._run.server:
             record.arguments["catalog"] = self._assignment.run.arguments.recorded()["catalog"]
-        return Played(job, record, time.monotonic() - started_s)
+        result = record if self._run.judge else Filing.of(record, self._run, self._assignment.prices)
+        return Played(job, result, time.monotonic() - started_s)
 
     def _wait_for_turn(self, provider: str, gap_s: float) -> None:
         ticket = next(self._tickets)

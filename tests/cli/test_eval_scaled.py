@@ -139,6 +139,21 @@ def test_workers_play_on_a_server(spawn, cli, recorded):
     assert len(recorded("served")) == 10
 
 
+def test_a_death_is_noticed_though_the_agent_has_left_a_child_behind(cli, agent):
+    name = agent("""
+    if not os.path.exists("forked"):
+        pathlib.Path("forked").touch()
+        if os.fork() == 0:
+            while not os.path.exists("over") and len(calls) < 1200:
+                calls.append(time.sleep(0.1))
+            pathlib.Path("left").touch()
+        os._exit(3)
+    """)
+    ran = cli(f"{TASK} --agent {name} --workers 1")
+    assert (ran.code, ran.json["workers_lost"], Path("left").exists()) == (0, 1, False)
+    Path("over").touch()
+
+
 def test_a_worker_does_not_outlive_a_command_that_is_killed(spawn, agent):
     name = agent("print('held', flush=True); time.sleep(600)")
     process = spawn(f"{TASK} --agent {name} --workers 1")

@@ -9,6 +9,7 @@ from incident_env.episode.records import Turn
 from incident_env.episode.trajectories import read_records
 from incident_env.evaluation.agents import find_agent
 from incident_env.evaluation.crew import Site
+from incident_env.evaluation.entries import Filing
 from incident_env.evaluation.ledger import Ledger
 from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.player import play
@@ -36,7 +37,7 @@ class Mortal:
             self._tell(Died("scripted"))
             return
         for job in jobs:
-            self._tell(Played(job, play(self._run, job), took_s=60))
+            self._tell(Played(job, Filing.of(play(self._run, job), self._run, Prices()), took_s=60))
 
     def stop(self):
         pass
