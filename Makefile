@@ -30,6 +30,9 @@ benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/size.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/sockets.py
+	$(BIN)/python benchmarks/sockets.py --workers 2
+	$(BIN)/python benchmarks/collection.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,6 +4,7 @@ python benchmarks/sockets.py [FLAGS OF serve]
 
 The sessions replay `runbook`'s actions. Resets, grading and records take time and count as no step. The echo
 server runs under the same uvicorn settings, is sent the same messages, and has every one counted as a step.
+On a busy machine go by the CPU times: more processes get a larger share of it, which flatters --workers.
 """
 
 import json
@@ -25,12 +26,14 @@ from socket_load import Client, Exchange, play
 from speed import Script, write_scripts
 
 from incident_env.catalog.loader import open_catalog
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode
 from incident_env.server.listening import listen, server_for, url_of
 
 SESSIONS = 256
 EPISODES = 8 * SESSIONS  # different ones
 ROUNDS = 9
-ROUND_S = 1.5
+ROUND_S = 2
 
 
 class Served(NamedTuple):
@@ -38,10 +41,11 @@ class Served(NamedTuple):
     port: int
 
 
-class Pace(NamedTuple):
-    steps_per_s: float
-    server_us: float  # of CPU time for a step, in all of its processes
-    client_us: float
+class Spell(NamedTuple):
+    steps: float
+    wall_s: float
+    server_s: float  # of CPU time, in all of its processes
+    client_s: float
 
 
 def serve_echo() -> None:
@@ -99,12 +103,21 @@ def connect(server: Served, scripts: list[Script], cleanup: ExitStack, echoed: b
     return clients
 
 
-def pace(server: Served, clients: list[Client]) -> Pace:
+def spell(server: Served, clients: list[Client]) -> Spell:
     before = time.monotonic(), cpu_s(server.pid), time.process_time()
     steps = play(clients, ROUND_S)
     after = time.monotonic(), cpu_s(server.pid), time.process_time()
-    wall_s, server_s, client_s = (end - start for start, end in zip(before, after, strict=True))
-    return Pace(steps / wall_s, server_s / steps * 1e6, client_s / steps * 1e6)
+    return Spell(steps, *(end - start for start, end in zip(before, after, strict=True)))
+
+
+def simulator_us(scripts: list[Script]) -> float:
+    """CPU time for a step with no server around it, and no record."""
+    started_s = time.process_time()
+    for task, seed, actions in scripts:
+        episode = Episode(Arguments(task_id=task), seed)
+        for action in actions:
+            episode.step(action)
+    return (time.process_time() - started_s) / sum(len(actions) for _, _, actions in scripts) * 1e6
 
 
 def compare(label: str, tasks: list[str], ours: Served, echo: Served) -> None:
@@ -113,13 +126,15 @@ def compare(label: str, tasks: list[str], ours: Served, echo: Served) -> None:
     with ExitStack() as cleanup:
         playing = connect(ours, scripts, cleanup, echoed=False)
         echoing = connect(echo, scripts, cleanup, echoed=True)
-        _, *pairs = [(pace(ours, playing), pace(echo, echoing)) for _ in range(1 + ROUNDS)]  # one to warm up
-    low, ratio, high = statistics.quantiles([own.steps_per_s / bare.steps_per_s for own, bare in pairs])
-    print(f"{label}: {ratio:.2f} x (quartiles {low:.2f} and {high:.2f})")
-    for name, paces in zip(("incident-env", "echo"), zip(*pairs, strict=True), strict=True):
-        speed, server_us, client_us = map(statistics.median, zip(*paces, strict=True))
-        cpu = f"server {server_us:4.0f} us, clients {client_us:3.0f} us"
-        print(f"  {name:13}{speed:7,.0f} steps/s; CPU for a step: {cpu}", flush=True)
+        _, *pairs = [(spell(ours, playing), spell(echo, echoing)) for _ in range(1 + ROUNDS)]  # one warms up
+    ratios = [(own.steps / own.wall_s) / (bare.steps / bare.wall_s) for own, bare in pairs]
+    low, ratio, high = statistics.quantiles(ratios)
+    print(f"{label}: {ratio:.2f} x (quartiles {low:.2f} and {high:.2f}), at load {os.getloadavg()[0]:.1f}")
+    for name, spells in zip(("incident-env", "echo"), zip(*pairs, strict=True), strict=True):
+        steps, wall_s, server_s, client_s = map(sum, zip(*spells, strict=True))
+        cpu = f"server {server_s / steps * 1e6:4.0f} us, clients {client_s / steps * 1e6:3.0f} us"
+        print(f"  {name:13}{steps / wall_s:7,.0f} steps/s; CPU for a step: {cpu}")
+    print(f"  the simulator alone takes {simulator_us(scripts):.0f} us", flush=True)
 
 
 def main() -> None:
