@@ -67,6 +67,7 @@ def test_ctrl_c_ends_the_workers_and_the_run_resumes_without_them(spawn, cli, ag
     assert [record["seed"] for record in recorded()] == [0, 1, 2, 3]
 
 
+@pytest.mark.integration
 def test_a_worker_that_finds_an_edited_agent_stops_the_run(cli, agent, recorded):
     name = agent("open(__file__, 'a').write('# edited\\n'); os._exit(3)")
     assert cli(f"{TASK} --agent {name} --workers 1").refused("its agent, its catalogue or its version")

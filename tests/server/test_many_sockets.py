@@ -81,6 +81,7 @@ def test_256_sessions_at_once_get_what_each_gets_alone(served, tmp_path):
     assert served.http.get("/metadata").json()["sessions"] == {"playing": 0, "finished": 2 * SESSIONS}
 
 
+@pytest.mark.integration
 def test_another_workers_session_is_reached_over_http_until_it_dies(served, solution):
     def opened():
         socket = cleanup.enter_context(connect(served.url, **OPTIONS))
