@@ -112,7 +112,8 @@ class Crew:
             if hand.unsent:
                 hand.link.send(hand.unsent)
                 hand.unsent = []
-        if all(self._can_be_left_a_moment(hand) for hand in self._hands if hand.room):
+        ready = [hand for hand in self._hands if hand.room]
+        if ready and all(map(self._can_be_left_a_moment, ready)):
             time.sleep(_GATHER_S)
         yield from self._read(self._inbox.get())
         yield from self.heard()
@@ -168,7 +169,11 @@ class Crew:
 
     def _ahead(self, took_s: float) -> int:
         """None where a model is asked: --concurrency and --max-cost count every job that is handed out."""
-        return 0 if self._assignment.run.models else int(_AHEAD_S / max(took_s, _AHEAD_S / _MAX_AHEAD))
+        if self._assignment.run.models:
+            return 0
+        if self._site.link is Worker:  # nor in this process, where a failing run then stops at an exact job
+            return 0
+        return int(_AHEAD_S / max(took_s, _AHEAD_S / _MAX_AHEAD))
 
 
 def _let_through(link: Link, request: AtTurnstile) -> None:
