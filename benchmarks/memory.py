@@ -19,14 +19,14 @@ LOOKS = ("check_metrics", "read_logs", "check_health")
 
 
 def play(arguments: Arguments, seed: int, steps: int) -> Episode:
-    episode = Episode(arguments, seed)
+    episode = Episode(arguments, seed, witnessed=True)
     for service, look in islice(cycle(product(episode.briefing.data["services"], LOOKS)), steps):
         episode.step({"action_type": look, "target": service})
     return episode
 
 
 def held_kb(arguments: Arguments, steps: int) -> float:
-    """The world, its history and the actions. What all sessions share is loaded before the count."""
+    """The world, its history and its steps. What all sessions share is loaded before the count."""
     for seed in range(SESSIONS):
         play(arguments, seed, steps)
     gc.collect()
@@ -55,7 +55,7 @@ def write_tree(folder: Path, size: int) -> Arguments:
 
 def main() -> None:
     print("Six services, by the number of looks (two ticks each):")
-    for steps in (0, 10, 25, 50, 100, 200):
+    for steps in (0, 10, 20, 50, 100, 200):
         longest = Arguments(task_id="task_expert_long_horizon", max_steps=max(steps, 50))
         print(f"  {steps:4} steps     {held_kb(longest, steps):8,.0f} kB")
     print("Ten looks, by the number of services:")

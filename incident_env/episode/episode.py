@@ -22,6 +22,8 @@ from incident_env.telemetry.names import date_and_time
 
 __all__ = ["Episode", "Transition", "resolve", "shows_rewards"]
 
+WITNESSED_STEPS = 20  # a longer episode lets its transitions go, so that a session stays small
+
 _INVALID, _DECLARE = Move(Verb.INVALID.value), Move(Verb.DECLARE.value)
 
 
@@ -54,7 +56,8 @@ def _scenario(arguments: Arguments) -> Scenario:
 
 
 class Episode:
-    def __init__(self, arguments: Arguments, seed: int) -> None:
+    def __init__(self, arguments: Arguments, seed: int, *, witnessed: bool = False) -> None:
+        """A witnessed one keeps its transitions, which nobody may change, to spare `record` a replay."""
         self.arguments, self.seed = resolve(arguments), checked_seed(seed)
         scenario = _scenario(arguments)
         task = scenario.task
@@ -79,6 +82,8 @@ class Episode:
         }
         self.alert = views.alert_text(data)
         self.briefing = Transition(views.briefing_text(data), data)
+        self._first_health = health_of(incident.scene) if witnessed else {}
+        self._played: list[Played] | None = [] if witnessed else None
 
     @property
     def steps(self) -> int:
@@ -92,16 +97,26 @@ class Episode:
         """Play whatever was sent. A bad action costs a step, and its observation says what is wrong."""
         if self.result is not None:
             raise EpisodeOver("the episode is over; reset to start another")
-        return self._take(read_action(sent))[0]
+        action = read_action(sent)
+        transition, event = self._take(action)
+        if self.steps > WITNESSED_STEPS:
+            self._played = None
+        elif self._played is not None:
+            self._played.append(Played(action, transition, event, health_of(self._sandbox.scene)))
+        return transition
 
     def record(self, agent: str, run_id: str | None = None, trial: int = 0) -> Record:
-        """An episode keeps only its actions, and plays them again for its record."""
+        """Unless it was witnessed, an episode has kept only its actions, and plays them again."""
         if self.result is None:
             raise InputError("only a finished episode has a record")
-        twin = Episode(self.arguments, self.seed)
-        scene = twin._sandbox.scene
-        first_health = health_of(scene)
-        played = [Played(action, *twin._take(action), health_of(scene)) for action in self._actions]
+        twin, played = self, self._played
+        if played is None:
+            twin = Episode(self.arguments, self.seed, witnessed=True)
+            played = [
+                Played(action, *twin._take(action), health_of(twin._sandbox.scene))
+                for action in self._actions
+            ]
+        first_health = twin._first_health
         steps = step_records(played, first_health, self.result)
         arguments = self.arguments.recorded()
         of_run = arguments | {"task_id": None, "max_steps": None}  # a run may span tasks

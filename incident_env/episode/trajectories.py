@@ -9,12 +9,13 @@ import io
 import json
 import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError
 
 from incident_env.episode.records import FORMAT, Record
 from incident_env.errors import InputError, first_problem
@@ -30,12 +31,29 @@ _log = logging.getLogger(__name__)
 
 def append_record(path: str | Path, record: Record) -> None:
     """Add a record whole or not at all. The file and its folder are made if need be."""
-    # ASCII loads whatever the reader's locale, and carries the lone surrogates that a model's reply may hold.
-    line = json.dumps(record.model_dump(), separators=(",", ":")).encode() + b"\n"
+    append_lines(Path(path), [line_of(record)])
+
+
+def line_of(record: Record) -> bytes:
+    """A record as the file holds it: in ASCII, with its newline."""
+    line = _as_ascii(record).encode() + b"\n"
     if len(line) > MAX_LINE_CHARS:
-        raise InputError(f"{path}: a record may have at most {MAX_LINE_CHARS:,} characters")
-    with _mended(Path(path)) as file:
-        _append_whole(file, line)
+        raise InputError(f"a record may have at most {MAX_LINE_CHARS:,} characters")
+    return line
+
+
+def append_lines(path: Path, lines: Iterable[bytes]) -> None:
+    """Add all of them or none. Taking the lock costs more than writing a record."""
+    with _mended(path) as file:
+        _append_whole(file, b"".join(lines))
+
+
+def _as_ascii(record: Record) -> str:
+    """ASCII loads whatever the reader's locale."""
+    with suppress(PydanticSerializationError):  # at a lone surrogate, which a model's reply may hold
+        if (text := record.model_dump_json()).isascii():
+            return text
+    return json.dumps(record.model_dump(), separators=(",", ":"))  # a third as fast
 
 
 def prepare(path: str | Path) -> None:

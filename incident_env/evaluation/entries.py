@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 from incident_env.episode.records import Record, Turn
-from incident_env.evaluation.lines import line_of
+from incident_env.episode.trajectories import line_of
 from incident_env.evaluation.outcomes import Outcome
 from incident_env.evaluation.prices import Prices, judges_turn, model_turns
 from incident_env.evaluation.runs import Job, Run

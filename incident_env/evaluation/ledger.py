@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 
 from incident_env.episode import trajectories
 from incident_env.episode.records import run_id
+from incident_env.episode.trajectories import append_lines
 from incident_env.evaluation.entries import Entry, Filing
-from incident_env.evaluation.lines import append_lines
 from incident_env.evaluation.outcomes import Outcome
 from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.prices import Prices

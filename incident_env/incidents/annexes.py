@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import cycle
 
+from incident_env.catalog.fields import LARGEST
 from incident_env.incidents.blueprint import Blueprint, Operation, Service
 from incident_env.incidents.reach import PATIENT_LAG_S
 
@@ -14,6 +15,8 @@ SCHEMA_LOOKUPS = 0.02  # for each message; clients keep the schemas that they kn
 
 PIPELINES = 4
 SECRETS, ACTIONS, BUILD_CACHES, RUNNER_POOLS = 3, 3, 2, 3
+
+_PATIENT = {"lag_objective_s": 6 * PATIENT_LAG_S, "queue_limit": LARGEST}  # a full queue would fail its writers
 
 
 def add_kafka(blueprint: Blueprint) -> None:
@@ -34,7 +37,7 @@ def add_kafka(blueprint: Blueprint) -> None:
             operation.call(lookup, per_request=SCHEMA_LOOKUPS, soft=True)
         operation.call(topics[turn % TOPICS])
     for turn, topic in enumerate(blueprint.shuffled(topics)):
-        patience = {"lag_objective_s": 6 * PATIENT_LAG_S} if turn < PATIENT_GROUPS else {}
+        patience = _PATIENT if turn < PATIENT_GROUPS else {}
         read = blueprint.application("consumer", **patience).offer(
             topic.label.replace("produce", "consume"),
             cpu_ms=blueprint.time_ms(3, 8),
@@ -70,7 +73,7 @@ def add_cicd(blueprint: Blueprint) -> None:
 
 def _parts(blueprint: Blueprint, *, patient: bool) -> "list[cycle[Operation]]":
     """A turn-by-turn supply of each thing that a pipeline uses, in the order in which it does."""
-    lag = {"lag_objective_s": 6 * PATIENT_LAG_S} if patient else {}
+    lag = _PATIENT if patient else {}
     makers: list[tuple[int, Callable[[], Operation]]] = [
         (SECRETS, lambda: _named(blueprint, "secret", "vault").offer("read", cpu_ms=2)),
         (ACTIONS, lambda: _named(blueprint, "action", "artifacts").offer("download", cpu_ms=4, wait_ms=150)),

@@ -53,7 +53,8 @@ class Draft:
                 if (opening.place.peer if forms[opening.form].burdens_peer else opening.place.service)
                 in hosts
             ]
-            if self._place(fault_type, openings, self.causes):
+            seat = Seat.REVISION if further.where == "blocked" else None
+            if self._place(fault_type, openings, self.causes, seat):
                 return True
         return False
 
@@ -101,7 +102,7 @@ class Draft:
                     break
         return placed
 
-    def _place(self, fault_type: str, openings: list[Opening], placed: list[Placement]) -> bool:
+    def _place(self, fault_type: str, openings: list[Opening], placed: list[Placement], only: Seat | None = None) -> bool:
         """No service is involved in two faults, so each has one story."""
         if not openings:
             return False
@@ -109,6 +110,7 @@ class Draft:
         index, (service, peer, call) = draws.choice(openings)
         form = catalog.mechanism(fault_type).forms[index]
         seats = [seat for seat in form.seats if seat != self._brief.barred.get(fault_type)]
+        seats = [seat for seat in seats if only in (None, seat)]
         if not seats or service in self._involved or (peer and peer in self._involved):
             return False
         self._involved |= {service, peer}

@@ -101,7 +101,7 @@ def stage(world: World, spots: Table[Spot], latitudes: Table[Latitude], key: int
 
 @inlined
 def _change_for(world: World, spot: Spot, latitude: Latitude, start_s: float, key: int, stream: int) -> None:
-    """The change that brings a fault. Any other is old: undoing it would replace its pods and might mend it."""
+    """The change that brings a fault. Any other is old, since undoing it might mend the fault by luck."""
     for field in _LOGGED:
         guilty = spot.seat == field
         share = uniform(key, stream, -1 - field)

@@ -5,7 +5,7 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from incident_env.evaluation.lines import append_lines
+from incident_env.episode.trajectories import append_lines
 
 PATIENCE_S = 5.0
 MAX_WAITING = 4096  # records held in memory for a file that takes none

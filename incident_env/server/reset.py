@@ -11,7 +11,6 @@ from incident_env.episode.episode import Episode
 from incident_env.errors import InputError, first_problem
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.settings import ServerSettings
-from incident_env.server.witnessed import WitnessedEpisode
 
 _DRAWN_SEED_BITS = 53  # too many to search, and few enough for JavaScript to read a record exactly
 
@@ -51,6 +50,6 @@ class ResetRequest(Arguments):
             chosen["salt"] = settings.salt
         seed = secrets.randbits(_DRAWN_SEED_BITS) if self.seed is None else self.seed
         try:
-            return WitnessedEpisode(Arguments.parse(**chosen), seed)
+            return Episode(Arguments.parse(**chosen), seed, witnessed=True)
         except InputError as error:
             raise Refusal(Reason.INVALID, str(error)) from None

@@ -5,7 +5,7 @@ from typing import cast
 
 from incident_env.episode.episode import Episode, Transition
 from incident_env.episode.records import Record, Result
-from incident_env.evaluation.lines import line_of
+from incident_env.episode.trajectories import line_of
 from incident_env.server.messages import Grade, IncidentObservation, IncidentState, Reply
 
 

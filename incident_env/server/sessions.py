@@ -12,7 +12,7 @@ from typing import Any
 
 from cachetools import TTLCache
 
-from incident_env.evaluation.lines import line_of
+from incident_env.episode.trajectories import line_of
 from incident_env.server.messages import IncidentState, Reply
 from incident_env.server.peers import Peers
 from incident_env.server.recorder import Recorder

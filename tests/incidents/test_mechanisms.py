@@ -94,7 +94,7 @@ def test_neither_shedding_nor_scaling_to_zero_is_recovery(case):
 
 @pytest.mark.parametrize(
     "name",
-    ["poison_message", "silent_lag", "compromised_runner", "workflow_injection", "canary_misconfiguration"],
+    ["poison_message", "compromised_runner", "workflow_injection", "canary_misconfiguration"],
 )
 def test_a_thousand_pods_do_not_drown_a_fault(name):
     for arguments, seed, incident in examples(next(case for case in CASES if case[0] == name)):

@@ -20,7 +20,7 @@ INJECTED = [
 ]
 MINUTE = 4  # ticks
 
-# Medians of during over before: the service's CPU, its own p90, the call as its caller sees it, the front end's p90.
+# Medians of during over before: the service's CPU and p90, the call to it, and the front end's p90.
 RECORDED = {"cpu_stress": (14, 50, 26, 1.4), "network_delay": (0.85, 1.0, 53, 1.3)}
 # Coefficients of variation at samples a minute apart.
 RECORDED_NOISE = {"cpu": 0.2, "p90": 0.25, "rate": 0.09, "memory": 0.002}

@@ -43,7 +43,7 @@ def test_a_look_at_all_services_is_one_kind_of_look_at_each(play):
 def test_only_the_change_log_tells_the_seats_of_one_leak_apart(play):
     for seat, kinds in {"process": [], "revision": ["release"], "config": ["config"]}.items():
         _, (step,) = play(f"order-service memory_leak {seat}", "list_changes order-service")
-        assert [change["kind"] for change in step.data["changes"]] == kinds
+        assert [change["kind"] for change in step.data["changes"] if change["age_s"] < 3600] == kinds
 
 
 def test_scaling_is_needless_unless_the_service_is_overloaded(play):

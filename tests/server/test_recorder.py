@@ -5,8 +5,7 @@ from filelock import FileLock
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record
-from incident_env.episode.trajectories import read_records
-from incident_env.evaluation.lines import line_of
+from incident_env.episode.trajectories import line_of, read_records
 from incident_env.server import recorder
 
 

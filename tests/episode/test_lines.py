@@ -2,8 +2,7 @@ import pytest
 
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from incident_env.episode.trajectories import read_records
-from incident_env.evaluation.lines import append_lines, line_of
+from incident_env.episode.trajectories import append_lines, line_of, read_records
 
 
 @pytest.mark.parametrize("prompt", ["plain\n", "na\u00efve \u2028", "a lone \ud800"])

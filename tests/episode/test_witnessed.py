@@ -1,0 +1,23 @@
+import pytest
+
+from incident_env import Observation
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode
+from incident_env.evaluation.agents import find_agent
+
+
+@pytest.mark.parametrize("agent_name", ["runbook", "random", "idle"])
+def test_its_record_is_the_one_that_a_replay_makes(agent_name):
+    for task in open_catalog().tasks():
+        episodes = [
+            Episode(Arguments(task_id=task.id, split="test"), 3, witnessed=each) for each in (True, False)
+        ]
+        agent, seen, action = find_agent(agent_name).make(), episodes[0].briefing, "not an action"
+        for episode in episodes:
+            episode.step(action)
+        while not episodes[0].done:
+            action = agent.act(Observation(seen.message, seen.data))
+            seen, _ = (episode.step(action) for episode in episodes)
+        kept, replayed = (episode.record("a") for episode in episodes)
+        assert (kept, kept.model_fields_set) == (replayed, replayed.model_fields_set)
