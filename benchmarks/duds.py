@@ -11,21 +11,12 @@ from collections.abc import Iterator
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.arguments import Arguments
-from incident_env.episode.episode import Episode
+from incident_env.episode.episode import Episode, incident_of
 from incident_env.episode.meanings import MEANINGS
 from incident_env.incidents.answer import Incident, plan_of
-from incident_env.incidents.draws import key_of
-from incident_env.incidents.incident import scenario_of
 from incident_env.rules.moves import NEXT, Verb
 
 Action = dict[str, str]
-
-
-def incident_of(arguments: Arguments, seed: int) -> Incident:
-    """The answer to an episode, which no agent has."""
-    task, split = arguments.task_id, arguments.split
-    scenario = scenario_of(open_catalog(), task, split, arguments.topology, arguments.faults)
-    return scenario.start(key_of(task, split, arguments.salt or "", seed))
 
 
 def remedies(incident: Incident) -> Iterator[Action]:

@@ -1,6 +1,6 @@
 """A fast, causal simulator for training and judging on-call agents.
 
-Importing this package registers its Gymnasium environment. The names below are the supported Python API.
+Importing this package registers its Gymnasium environments. The names below are the supported Python API.
 """
 
 import gymnasium
@@ -23,4 +23,10 @@ __all__ = [
 # The passive checker breaks every later step if the first reset is refused. Our tests run the full one.
 gymnasium.register(
     "IncidentResponse-v0", entry_point="incident_env.envs.text:IncidentResponseEnv", disable_env_checker=True
+)
+gymnasium.register(
+    "IncidentResponseArray-v0",
+    entry_point="incident_env.envs.array:IncidentResponseArrayEnv",
+    vector_entry_point="incident_env.envs.vector:IncidentResponseVectorEnv",
+    disable_env_checker=True,
 )

@@ -24,6 +24,9 @@ _SOURCES = (
     "incidents/rehearsal.py",
     "incidents/staging.py",
     "telemetry/gauges.py",
+    "telemetry/features*.py",
+    "envs/choices.py",
+    "envs/lanes.py",
     "telemetry/spans.py",
 )
 
@@ -46,7 +49,7 @@ def entry_point(function: _Function) -> _Function:
     """Compile a kernel that Python calls too, and keep its machine code."""
     folder = _cache_folder()
     with _numba_setting("CACHE_DIR", str(folder or "")):
-        dispatcher = numba.njit(cache=folder is not None, **_OPTIONS)(function)
+        dispatcher = numba.njit(cache=folder is not None, nogil=True, **_OPTIONS)(function)
     # Our loops are short and stride over records, so vector code for them is a third slower.
     dispatcher.compile = _numba_setting("LOOP_VECTORIZE", 0)(dispatcher.compile)
     return cast(_Function, dispatcher)

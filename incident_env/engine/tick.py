@@ -31,10 +31,11 @@ def tick(world: World) -> None:
 
 @entry_point
 def advance(world: World, ticks: int, frames: Frames) -> None:
-    for _ in range(ticks):
+    for left in range(ticks, 0, -1):
         world.clock[0].tick += 1
         tick(world)
-        write_frame(world, frames)
+        if left <= len(frames.groups):  # a shorter ring would only lose it again
+            write_frame(world, frames)
 
 
 @entry_point

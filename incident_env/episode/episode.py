@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from incident_env.catalog.loader import open_catalog
+from incident_env.catalog.task import Task
 from incident_env.episode import records, views
 from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable, read_action
 from incident_env.episode.arguments import Arguments, checked_seed
@@ -13,6 +14,7 @@ from incident_env.episode.records import Record, Result
 from incident_env.episode.sandbox import BadAction, Sandbox, View
 from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver, InputError, unknown_name
+from incident_env.incidents.answer import Incident
 from incident_env.incidents.draws import key_of
 from incident_env.incidents.incident import Scenario, scenario_of
 from incident_env.rules.ledger import Event
@@ -20,7 +22,7 @@ from incident_env.rules.moves import Move, Verb
 from incident_env.telemetry.alerts import alerts
 from incident_env.telemetry.names import date_and_time
 
-__all__ = ["Episode", "Transition", "resolve", "shows_rewards"]
+__all__ = ["Episode", "Transition", "incident_of", "resolve", "shows_rewards", "task_of"]
 
 _INVALID, _DECLARE = Move(Verb.INVALID.value), Move(Verb.DECLARE.value)
 
@@ -53,16 +55,25 @@ def _scenario(arguments: Arguments) -> Scenario:
     return scenario_of(catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults)
 
 
+def incident_of(arguments: Arguments, seed: int) -> Incident:
+    """With its answer, so it is not for an agent's eyes."""
+    scenario = _scenario(arguments)
+    return scenario.start(key_of(scenario.task.id, arguments.split, arguments.salt or "", seed))
+
+
+def task_of(arguments: Arguments) -> Task:
+    return _scenario(arguments).task
+
+
 class Episode:
     def __init__(self, arguments: Arguments, seed: int) -> None:
         self.arguments, self.seed = resolve(arguments), checked_seed(seed)
-        scenario = _scenario(arguments)
-        task = scenario.task
+        task = task_of(arguments)
         self.max_steps = arguments.max_steps or task.max_steps
         self._actions: list[Action | Unreadable] = []
         self.result: Result | None = None
 
-        incident = scenario.start(key_of(task.id, arguments.split, arguments.salt or "", self.seed))
+        incident = incident_of(arguments, self.seed)
         self._task, self._topology, self._unseen = task, incident.topology, incident.unseen
         self._sandbox = Sandbox(incident.scene, task.actions)
         self._grader = Grader(

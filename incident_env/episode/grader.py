@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
-from incident_env.engine.tables import array, table
+from incident_env.engine.tables import Table, array, table
 from incident_env.episode.records import Cause, Result
 from incident_env.incidents.answer import Incident
 from incident_env.rules.ledger import Dossier, Event, Ledger, Progress, Sheet
 from incident_env.rules.moves import LONGEST_TICKS, Move
 from incident_env.rules.score import grade_episode
 from incident_env.rules.step import step
+from incident_env.rules.truth import Truth
 
 Claim = tuple[int, int]  # a service and a fault type
 
@@ -24,20 +25,20 @@ class Grader:
     def __init__(self, incident: Incident, max_steps: int, *, shaped: bool, classic: bool) -> None:
         self._scene, self._truth = incident.scene, incident.truth
         system = self._scene.system
-        self._ledger = Ledger(
+        self.ledger = Ledger(
             table(Sheet, 1), table(Dossier, len(system.components)), table(Progress, len(self._truth))
         )
-        sheet = array(self._ledger.sheet)
+        sheet = array(self.ledger.sheet)
         sheet["max_steps"], sheet["shaped"], sheet["classic"] = max_steps, shaped, classic
         sheet["remedied"], sheet["paged_tick"] = NONE, self._scene.tick
         sheet["harm_before_page"] = array(self._scene.world.clock)["harm"]
-        is_entry = array(self._ledger.dossiers)["entry"]
+        is_entry = array(self.ledger.dossiers)["entry"]
         for entry in system.entries:
             is_entry[entry.component.index] = True
 
     def claim(self, claims: Sequence[Claim]) -> None:
         """Put a declaration's claims on the sheet, ahead of its move."""
-        sheet = array(self._ledger.sheet)
+        sheet = array(self.ledger.sheet)
         sheet["claims"] = len(claims)
         for index, (service, fault_type) in enumerate(claims):
             sheet["claimed_services"][0, index], sheet["claimed_types"][0, index] = service, fault_type
@@ -45,22 +46,24 @@ class Grader:
     def step(self, move: Move) -> tuple[float, Event]:
         scene = self._scene
         scene.history.reserve(scene.tick + LONGEST_TICKS)
-        reward, event = _step(scene.world, scene.history.frames, self._truth, self._ledger, move)
+        reward, event = _step(scene.world, scene.history.frames, self._truth, self.ledger, move)
         return reward, _EVENTS[event]
 
     def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:
         if not declared:
-            grade_episode(self._scene.world, self._truth, self._ledger)
-        figures = dict(zip(_FIGURES, array(self._ledger.sheet).view(_RESULT).item(), strict=True))
-        if figures["time_to_recover_s"] < 0:
-            del figures["time_to_recover_s"]
-        services = list(self._scene.system.components)
-        return Result(
-            **figures,
-            rca_correct=figures["found"] == 1.0,
-            causes=[
-                Cause(service=services[service], fault_type=fault_types[fault_type])
-                for _, service, fault_type, *_ in array(self._truth).tolist()
-                if service != NONE
-            ],
-        )
+            grade_episode(self._scene.world, self._truth, self.ledger)
+        return result_of(self.ledger.sheet, self._truth, list(self._scene.system.components), fault_types)
+
+
+def result_of(
+    sheet: Table[Sheet], truth: Truth, services: Sequence[str], fault_types: Sequence[str]
+) -> Result:
+    figures = dict(zip(_FIGURES, array(sheet).view(_RESULT).item(), strict=True))
+    if figures["time_to_recover_s"] < 0:
+        del figures["time_to_recover_s"]
+    causes = [
+        Cause(service=services[service], fault_type=fault_types[fault_type])
+        for _, service, fault_type, *_ in array(truth).tolist()
+        if service != NONE
+    ]
+    return Result(**figures, rca_correct=figures["found"] == 1.0, causes=causes)

@@ -100,3 +100,7 @@ def _named(blueprint: Blueprint, kind: str, runtime: str, **fields: object) -> S
 
 
 ANNEXES: dict[str, Callable[[Blueprint], None]] = {"kafka": add_kafka, "cicd": add_cicd}
+ANNEX_SIZES = {  # services that each adds
+    "kafka": 1 + CLUSTERS + TOPICS,
+    "cicd": 1 + (PIPELINES + 2) + (SECRETS + ACTIONS + BUILD_CACHES + RUNNER_POOLS + 4) + 1,
+}

@@ -119,4 +119,4 @@ def _stays_calm(world: World, settling_ticks: int, calm_ticks: int) -> bool:
 @direct
 @entry_point
 def _recovers(world: World, truth: Truth) -> bool:
-    return recovers(world, truth, FIRST_TICK + CALM_TICKS)
+    return recovers(world, truth, FIRST_TICK + CALM_TICKS, True)

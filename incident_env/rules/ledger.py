@@ -35,6 +35,7 @@ class Sheet:
     max_steps: int
     shaped: bool
     classic: bool  # naming the service is full credit
+    hasty: bool  # only the score is wanted, so the recovery run may stop once that is settled
     steps: int
     paged_tick: int
     harm_before_page: float

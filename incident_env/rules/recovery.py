@@ -15,10 +15,11 @@ NEARLY_WARM = 0.02  # share of a cache that is still empty
 
 
 @kernel
-def recovers(world: World, truth: Truth, least_ticks: int) -> bool:
+def recovers(world: World, truth: Truth, least_ticks: int, hasty: bool) -> bool:
     """Left alone, do users' objectives hold, with no cause still filling a stock and no service cut off?
 
     The run ends early once the world is at rest, since a topology is healthy unless something acts on it.
+    A hasty one also ends once the answer is no, and so does not add up all the harm.
     """
     clock = world.clock[0]
     ended = clock.tick
@@ -37,6 +38,8 @@ def recovers(world: World, truth: Truth, least_ticks: int) -> bool:
     ):
         clock.tick += 1
         tick(world)
+        if hasty and (filling or cut_off or clock.last_hurt_tick >= ended + FIRST_TICK):
+            break
     clock.tick = ended  # these ticks leave no frames
     return clock.last_hurt_tick < ended + FIRST_TICK and not (filling or cut_off)
 

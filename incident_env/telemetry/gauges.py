@@ -75,15 +75,22 @@ def read_gauges(
 ) -> None:
     """Fill two zeroed rows: the figures at `tick`, and the usual ones."""
     now, usual = out[0], out[1]
-    _read(services, groups, index, tick, now)
-    _read(services, groups, index, USUAL, usual)
-    failing = now.error_rate > clock[0].error_objective
-    slow = now.latency_p99_ms / 1000 > slow_above_s(usual.latency_p99_ms / 1000, clock[0].latency_factor)
-    now.status = 2 if now.ready == 0 else int(now.ready < now.replicas or failing or slow)
+    read_service(services, groups, index, tick, now)
+    read_service(services, groups, index, USUAL, usual)
+    now.status = status_of(clock[0], now, usual)
+
+
+@inlined
+def status_of(clock: Clock, now: Gauges, usual: Gauges) -> int:
+    failing = now.error_rate > clock.error_objective
+    slow = now.latency_p99_ms / 1000 > slow_above_s(usual.latency_p99_ms / 1000, clock.latency_factor)
+    return 2 if now.ready == 0 else int(now.ready < now.replicas or failing or slow)
 
 
 @kernel
-def _read(services: Table[Service], groups: Grid[GroupFrame], index: int, tick: int, out: Gauges) -> None:
+def read_service(
+    services: Table[Service], groups: Grid[GroupFrame], index: int, tick: int, out: Gauges
+) -> None:
     service = services[index]
     for group in range(service.first_group, service.end_group):
         frame = groups[tick, group]

@@ -93,6 +93,11 @@ def _row(system: System, trace_id: str, index: int, span: Span, untraced: bool) 
     }
 
 
+def sources_of(system: System, component: Component) -> list[Endpoint]:
+    """The operations with a rate of their own from which the service can be reached."""
+    return _routes(system, component).entries
+
+
 @lru_cache(maxsize=256)
 def _routes(system: System, component: Component) -> _Routes:
     own = frozenset(endpoint.index for endpoint in component.endpoints)

@@ -11,7 +11,7 @@ from incident_env.incidents.answer import plan_of
 from incident_env.rules.moves import Move, Verb, make
 from incident_env.rules.recovery import LAST_TICK, recovers
 
-_recovers = numba.njit(lambda world, truth, least_ticks: recovers(world, truth, least_ticks))
+_recovers = numba.njit(lambda world, truth, least_ticks: recovers(world, truth, least_ticks, not least_ticks))
 
 
 @pytest.mark.parametrize("task_id", ["task_expert", "easy", "medium", "kafka"])

@@ -1,0 +1,123 @@
+"""Lanes over a pool, as the array environment and its vector form both use them."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
+from incident_env.engine.jit import direct
+from incident_env.engine.tables import array, grid, table
+from incident_env.envs.choices import Choices
+from incident_env.envs.lanes import Lane, Outcomes, Scratch, States, start_lanes, step_lanes
+from incident_env.envs.pool import build_pool, most_services
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import resolve, task_of
+from incident_env.incidents.draws import key_of
+from incident_env.telemetry.features import LIMIT, CallFeatures, EpisodeFeatures, ServiceFeatures
+from incident_env.telemetry.gauges import Gauges
+from incident_env.telemetry.spans import Span
+from incident_env.telemetry.traces import MAX_SPANS
+
+Observation = dict[str, NDArray[np.float32]]
+
+FEWEST_LANES_PER_THREAD = 128  # below this, waking a thread costs more than it saves
+
+_start_lanes, _step_lanes = direct(start_lanes), direct(step_lanes)
+_PARTS = {"episode": EpisodeFeatures, "services": ServiceFeatures, "calls": CallFeatures}
+
+
+class Layout:
+    """The spaces of a task, and what their places mean."""
+
+    def __init__(self, arguments: Arguments) -> None:
+        resolve(arguments)
+        services = most_services(arguments)
+        self.choices = Choices(task_of(arguments), services)
+        self.feature_names = {part: _names(row) for part, row in _PARTS.items()}
+        shapes = {"episode": (), "services": (services,), "calls": (services, services)}
+        self.action_space = spaces.Discrete(len(self.choices.labels))
+        self.observation_space = spaces.Dict(
+            {
+                part: spaces.Box(-LIMIT, LIMIT, (*shapes[part], len(names)))
+                for part, names in self.feature_names.items()
+            }
+        )
+
+
+def _names(row: Any) -> list[str]:
+    dtype = array(table(row, 0)).dtype
+    return [
+        f"{field.name}_{place}" if dtype[field.name].shape else field.name
+        for field in fields(row)
+        for place in range(dtype[field.name].itemsize // 4)
+    ]
+
+
+class Batch:
+    def __init__(
+        self,
+        arguments: Arguments,
+        layout: Layout,
+        seeds: Iterable[int],
+        lanes: int,
+        threads: int = 1,
+        *,
+        hasty: bool,
+    ) -> None:
+        self.pool, self.service_names = build_pool(arguments, seeds, layout.choices, hasty=hasty)
+        self.states = States(*(np.zeros((lanes, *each.shape[1:]), each.dtype) for each in self.pool.states))
+        self.lanes = table(Lane, lanes)
+        threads = max(min(threads, lanes // FEWEST_LANES_PER_THREAD), 1)
+        bounds = pairwise(lanes * place // threads for place in range(threads + 1))
+        self._shares = [(self._scratch(), first, end) for first, end in bounds]
+        self._threads: ThreadPoolExecutor | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_threads": None}
+
+    @property
+    def sheets(self) -> NDArray[Any]:
+        return self.states.sheet[:, 0]
+
+    def start(self, seeds: Sequence[int]) -> None:
+        """A lane begins with the incident whose place in the pool is its seed, and the rest follow from that."""
+        lanes = array(self.lanes)
+        lanes["key"], lanes["episodes"] = [key_of("lane", seed) for seed in seeds], 0
+        lanes["incident"] = [seed % len(self.pool.counts) for seed in seeds]
+        _start_lanes(self.pool, self.states, self.lanes, 0, len(lanes))
+
+    def step(self, actions: NDArray[np.int64]) -> Outcomes:
+        out = Outcomes(
+            np.empty(len(actions)), np.empty(len(actions), np.bool_), np.empty(len(actions), np.bool_)
+        )
+        common, (own, *others) = (self.pool, self.states, self.lanes, actions, out), self._shares
+        if others and not self._threads:
+            self._threads = ThreadPoolExecutor(len(others), "incident-env-lanes")
+        running = [self._threads.submit(_step_lanes, *common, *share) for share in others if self._threads]
+        _step_lanes(*common, *own)
+        for each in running:
+            each.result()
+        return out
+
+    def observation(self) -> Observation:
+        """Views of the lanes' own memory."""
+        episode, *rest = self.states.seen_episode, self.states.seen_services, self.states.seen_calls
+        numbers = [each.view(np.float32).reshape(*each.shape, -1) for each in rest]
+        return dict(zip(_PARTS, (episode.view(np.float32), *numbers), strict=True))
+
+    def close(self) -> None:
+        if self._threads:
+            self._threads.shutdown()
+            self._threads = None
+
+    def _scratch(self) -> Scratch:
+        states = self.states
+        widths = {GroupFrame: states.groups, OperationFrame: states.operations, CallFrame: states.calls}
+        frames = Frames(*(grid(row, 1, rows.shape[1]) for row, rows in widths.items()))
+        return Scratch(frames, array(table(Gauges, 2)), array(table(Span, MAX_SPANS)))

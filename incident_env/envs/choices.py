@@ -1,0 +1,71 @@
+"""A task's actions as one list of numbers. It is the same for every incident of the task."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from incident_env.catalog.task import Task
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.state import NONE
+from incident_env.engine.tables import table_of
+from incident_env.episode.actions import ACTION_TYPES, ALL, FALSE_ALARM
+from incident_env.episode.meanings import MEANINGS
+from incident_env.rules.ledger import ANY_TYPE
+from incident_env.rules.moves import NEXT, Verb
+from incident_env.telemetry.features import KINDS
+
+USUAL_REPLICAS = -2.0  # as the value of a change
+
+
+class Claim(IntEnum):
+    """What a choice does to the declaration."""
+
+    NOTHING = 0
+    ALONE = 1  # declares its own service and fault type
+    SUSPECT = 2  # adds them to those that will be declared, at no step's cost
+    GATHERED = 3  # declares the suspects
+
+
+@dataclass(slots=True)
+class Choice:
+    verb: int
+    service: int
+    aspect: int
+    value: float
+    claim: int
+    fault_type: int
+    kinds: int  # a bit for each kind of service that it applies to
+
+
+class Choices:
+    """First the choices that have no service. Then, for each service in turn, the same block of `per_service`."""
+
+    def __init__(self, task: Task, services: int) -> None:
+        several = len(task.causes) > 1 or bool(task.recipe and task.recipe.further_causes)
+        played = [name for name in task.actions if name in MEANINGS]
+        general = [(name, ALL, "") for name in played if ACTION_TYPES[name].surveys]
+        general += [("wait", "", "")] * ("wait" in task.actions)
+        general += [("declare_rca", FALSE_ALARM, "")] + [("declare_rca", "", "")] * several
+        own = [(name, "") for name in played] + [("rescale", "")] * ("scale_service" in played)
+        fault_types = [""] if task.classic else task.family.fault_types
+        own += [("suspect" if several else "declare_rca", fault_type) for fault_type in fault_types]
+
+        self.general, self.per_service = len(general), len(own)
+        self.labels: list[tuple[str, str | int, str]] = [*general]
+        self.labels += [(name, index, fault_type) for index in range(services) for name, fault_type in own]
+        self.table = table_of(Choice, [_choice(task, *label) for label in self.labels])
+
+
+def _choice(task: Task, name: str, target: str | int, fault_type: str) -> tuple[float, ...]:
+    service = target if isinstance(target, int) else NONE
+    kinds = ACTION_TYPES[name].kinds if name in ACTION_TYPES else ()
+    allowed = sum(1 << KINDS.index(kind) for kind in kinds or KINDS)
+    if name in ("declare_rca", "suspect"):
+        claim = Claim.SUSPECT if name == "suspect" else Claim.GATHERED if target == "" else Claim.ALONE
+        number = task.family.fault_types.index(fault_type) if fault_type else ANY_TYPE
+        return Verb.DECLARE, service, NONE, NEXT, claim, number, allowed
+    if name == "wait":
+        return Verb.WAIT, NONE, NONE, NEXT, Claim.NOTHING, ANY_TYPE, allowed
+    if name == "rescale":
+        return Verb.CHANGE, service, Spec.REPLICAS, USUAL_REPLICAS, Claim.NOTHING, ANY_TYPE, allowed
+    verb, _, aspect, value = MEANINGS[name].move
+    return verb, service, aspect, value, Claim.NOTHING, ANY_TYPE, allowed

@@ -1,0 +1,247 @@
+"""Many episodes side by side, stepped by the same compiled rules as one. Each array has a row for each lane."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.frames import Frames
+from incident_env.engine.jit import entry_point, inlined, kernel
+from incident_env.engine.noise import SCENARIO_STREAM, uniform
+from incident_env.engine.state import NONE, World
+from incident_env.engine.tables import Table
+from incident_env.envs.choices import USUAL_REPLICAS, Choice, Claim
+from incident_env.rules.ledger import MAX_CLAIMS, Ledger, Sheet
+from incident_env.rules.moves import Look, Move, Verb
+from incident_env.rules.score import grade_episode
+from incident_env.rules.step import step
+from incident_env.telemetry.features import Instruments, Seen
+from incident_env.telemetry.features_of_looks import needs_a_frame, take_look
+
+Rows = NDArray[Any]  # of records: by lane or by incident, and then as in one world
+
+_LOOKS = len(Look)
+_INVALID, _LOOK, _CHANGE, _DECLARE = (
+    verb.value for verb in (Verb.INVALID, Verb.LOOK, Verb.CHANGE, Verb.DECLARE)
+)
+
+
+@dataclass(slots=True)
+class Counts:
+    """How many of an incident's rows are not padding."""
+
+    services: int
+    groups: int
+    operations: int
+    calls: int
+    faults: int
+    causes: int
+
+
+@dataclass(slots=True)
+class Lane:
+    key: Annotated[int, "i8"]  # of its sequence of incidents
+    episodes: Annotated[int, "i8"]
+    incident: int  # in the pool
+    over: bool
+
+
+class States(NamedTuple):
+    """All that an episode changes. The pool has one for each incident, and a reset copies it."""
+
+    clock: Rows
+    services: Rows
+    groups: Rows
+    operations: Rows
+    calls: Rows
+    sheet: Rows
+    dossiers: Rows
+    progress: Rows
+    seen_episode: Rows
+    seen_services: Rows
+    seen_calls: Rows
+    mask: NDArray[np.int8]
+
+
+class Pool(NamedTuple):
+    states: States
+    counts: Table[Counts]
+    faults: Rows
+    truth: Rows
+    profiles: Rows
+    usual: Rows
+    usual_calls: Rows
+    choices: Table[Choice]
+
+
+class Outcomes(NamedTuple):
+    rewards: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+
+
+class Scratch(NamedTuple):
+    """One thread's own."""
+
+    frames: Frames
+    gauges: Rows
+    spans: Rows
+
+
+@entry_point
+def start_lanes(pool: Pool, states: States, lanes: Table[Lane], first: int, end: int) -> None:
+    """Each begins the incident that it names."""
+    for index in range(first, end):
+        _start(pool, states, lanes[index], index)
+
+
+@entry_point
+def step_lanes(
+    pool: Pool,
+    states: States,
+    lanes: Table[Lane],
+    actions: NDArray[np.int64],
+    out: Outcomes,
+    scratch: Scratch,
+    first: int,
+    end: int,
+) -> None:
+    """A lane whose episode is over ignores its action, and begins the next."""
+    for index in range(first, end):
+        lane = lanes[index]
+        out.rewards[index], out.terminated[index], out.truncated[index] = 0.0, False, False
+        if lane.over:
+            lane.episodes += 1
+            lane.incident = int(uniform(lane.key, SCENARIO_STREAM, lane.episodes) * len(pool.counts))
+            _start(pool, states, lane, index)
+        else:
+            _step(pool, states, lane.incident, index, actions[index], out, scratch)
+            lane.over = out.terminated[index] or out.truncated[index]
+
+
+@inlined
+def _copy(target: Rows, source: Rows, count: int) -> None:
+    for index in range(count):
+        target[index] = source[index]
+
+
+@kernel
+def _start(pool: Pool, states: States, lane: Lane, index: int) -> None:
+    incident, fresh, counts = lane.incident, pool.states, pool.counts[lane.incident]
+    lane.over = False
+    _copy(states.clock[index], fresh.clock[incident], 1)
+    _copy(states.services[index], fresh.services[incident], counts.services)
+    _copy(states.groups[index], fresh.groups[incident], counts.groups)
+    _copy(states.operations[index], fresh.operations[incident], counts.operations)
+    _copy(states.calls[index], fresh.calls[incident], counts.calls)
+    _copy(states.sheet[index], fresh.sheet[incident], 1)
+    _copy(states.dossiers[index], fresh.dossiers[incident], counts.services)
+    _copy(states.progress[index], fresh.progress[incident], counts.causes)
+    _copy(states.seen_episode[index], fresh.seen_episode[incident], 1)
+    padded = fresh.seen_services.shape[1]
+    _copy(states.seen_services[index], fresh.seen_services[incident], padded)
+    for caller in range(padded):
+        _copy(states.seen_calls[index, caller], fresh.seen_calls[incident, caller], padded)
+    _copy(states.mask[index], fresh.mask[incident], fresh.mask.shape[1])
+
+
+@inlined
+def _step(
+    pool: Pool, states: States, incident: int, index: int, action: int, out: Outcomes, scratch: Scratch
+) -> None:
+    counts, sheet, mask = pool.counts[incident], states.sheet[index, 0], states.mask[index]
+    world = World(
+        states.clock[index],
+        states.services[index, : counts.services],
+        states.groups[index, : counts.groups],
+        states.operations[index, : counts.operations],
+        states.calls[index, : counts.calls],
+        pool.faults[incident, : counts.faults],
+    )
+    truth = pool.truth[incident, : counts.causes]
+    ledger = Ledger(
+        states.sheet[index],
+        states.dossiers[index, : counts.services],
+        states.progress[index, : counts.causes],
+    )
+    seen = Seen(states.seen_episode[index], states.seen_services[index], states.seen_calls[index])
+
+    valid = 0 <= action < len(mask) and mask[action] != 0
+    choice = pool.choices[action if valid else 0]
+    seen.episode[0].invalid = not valid
+    if valid and choice.claim != Claim.NOTHING and not _claim(pool.choices, sheet, seen, mask, choice):
+        return
+    move = _move(world, choice) if valid else Move(_INVALID, NONE, NONE, 0.0)
+    before = _footprint(world, move)
+    rows = 1 if move.verb == _LOOK and needs_a_frame(move.aspect) else 0
+    frames = Frames(
+        scratch.frames.groups[:rows], scratch.frames.operations[:rows], scratch.frames.calls[:rows]
+    )  # type: ignore[index]
+    out.rewards[index] = step(world, frames, truth, ledger, move)[0]
+    seen.episode[0].steps_used = sheet.steps / sheet.max_steps
+
+    if move.verb == _LOOK:
+        tools = Instruments(
+            pool.profiles[incident],
+            pool.usual[incident],
+            pool.usual_calls[incident],
+            frames,
+            scratch.gauges,
+            scratch.spans,
+        )
+        take_look(world, tools, seen, move.aspect, move.service)
+    elif move.verb != _INVALID and move.verb != _DECLARE:
+        _note_remedy(world, seen, move, before)
+    out.terminated[index] = move.verb == _DECLARE
+    if move.verb != _DECLARE and sheet.steps == sheet.max_steps:
+        out.truncated[index], sheet.claims = True, 0  # suspects count only once they are declared
+        grade_episode(world, truth, ledger)
+
+
+@inlined
+def _claim(choices: Table[Choice], sheet: Sheet, seen: Seen, mask: NDArray[np.int8], choice: Choice) -> bool:
+    """Returns whether it declares."""
+    if choice.claim == Claim.ALONE:
+        sheet.claims = 0
+    if choice.claim != Claim.GATHERED:
+        sheet.claimed_services[sheet.claims], sheet.claimed_types[sheet.claims] = (
+            choice.service,
+            choice.fault_type,
+        )
+        sheet.claims += 1
+    if choice.claim != Claim.SUSPECT:
+        return True
+    seen.services[choice.service].suspected = 1.0
+    for index in range(len(choices)):  # once for each service, so that free steps cannot go on for ever
+        other = choices[index]
+        if other.claim == Claim.GATHERED:
+            mask[index] = 1
+        elif other.claim == Claim.SUSPECT and (other.service == choice.service or sheet.claims == MAX_CLAIMS):
+            mask[index] = 0
+    return False
+
+
+@inlined
+def _move(world: World, choice: Choice) -> Move:
+    value = world.services[choice.service].usual_replicas if choice.value == USUAL_REPLICAS else choice.value
+    return Move(np.int64(choice.verb), np.int64(choice.service), np.int64(choice.aspect), value)  # type: ignore[arg-type]
+
+
+@inlined
+def _footprint(world: World, move: Move) -> float:
+    return float(world.services[move.service].spec[move.aspect]) if move.verb == _CHANGE else 0.0
+
+
+@inlined
+def _note_remedy(world: World, seen: Seen, move: Move, before: float) -> None:
+    """Or a wait. What has been seen so far is now out of date."""
+    for row in seen.services[: len(world.services)]:
+        for look in range(_LOOKS):
+            row.looked[look] = min(row.looked[look], 0.5)
+    if move.verb == _CHANGE:
+        row = seen.services[move.service]
+        row.remedies = min(row.remedies + 0.5, 2.0)
+        row.latest_did_nothing = _footprint(world, move) == before
+        row.shed = world.services[move.service].spec[Spec.SHED]

@@ -1,0 +1,149 @@
+"""Incidents that have been run up to their page beforehand, packed into arrays for lanes to copy."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.engine.history import USUAL
+from incident_env.engine.tables import array, grid, table, table_of
+from incident_env.envs.choices import Choices, Claim
+from incident_env.envs.lanes import Counts, Pool, States
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import incident_of, resolve, task_of
+from incident_env.episode.grader import Grader
+from incident_env.errors import InputError
+from incident_env.incidents.annexes import ANNEX_SIZES
+from incident_env.incidents.scene import Scene
+from incident_env.incidents.system import Component
+from incident_env.telemetry.alerts import alerts
+from incident_env.telemetry.features import (
+    KINDS,
+    LIMIT,
+    LOGGED,
+    CallFeatures,
+    EpisodeFeatures,
+    Profile,
+    ServiceFeatures,
+)
+from incident_env.telemetry.gauges import Gauges
+from incident_env.telemetry.quirks import quirks
+from incident_env.telemetry.sight import lacks
+from incident_env.telemetry.traces import sources_of
+from incident_env.telemetry.vitals import vitals
+
+MAX_SERVICES = 64  # the observation grows with the square of this
+
+
+def most_services(arguments: Arguments) -> int:
+    """That any incident of the task can have, and so how far its arrays are padded."""
+    task, catalog = task_of(arguments), open_catalog(arguments.catalog)
+    recipe, only = task.recipe, arguments.topology or task.topology
+    names = [only] if only else recipe.topologies if recipe else []
+    sizes = [len(catalog.topology(name).services) for name in names]
+    if recipe and recipe.generated_share and not only:
+        sizes.append(recipe.generated_sizes[1] + ANNEX_SIZES.get(recipe.annex or "", 0))
+    if max(sizes) > MAX_SERVICES:
+        raise InputError(
+            f"the array form takes up to {MAX_SERVICES} services, and '{task.id}' has {max(sizes)}"
+        )
+    return max(sizes)
+
+
+def build_pool(
+    arguments: Arguments, seeds: Iterable[int], choices: Choices, *, hasty: bool
+) -> tuple[Pool, list[list[str]]]:
+    """With the names of each incident's services. A hasty pool gives scores, and no other part of a result."""
+    padded = (len(choices.labels) - choices.general) // choices.per_service
+    rows, names = [], []
+    for seed in seeds:
+        row, services = _pack(arguments, seed, choices, padded, hasty)
+        rows.append(row)
+        names.append(services)
+    stacked = [_stack(column) for column in zip(*rows, strict=True)]
+    states = States(*stacked[: len(States._fields)])
+    counts, *fixed = stacked[len(States._fields) :]
+    return Pool(states, counts.reshape(-1), *fixed, choices.table), names  # type: ignore[call-arg, arg-type]
+
+
+def _stack(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Padded with zeros to the longest. It goes by bytes, since NumPy copies records field by field."""
+    longest = max(tables, key=len)
+    memory = bytearray().join(each.tobytes().ljust(longest.nbytes, b"\0") for each in tables)
+    return np.ndarray((len(tables), *longest.shape), longest.dtype, memory)
+
+
+def _pack(
+    arguments: Arguments, seed: int, choices: Choices, padded: int, hasty: bool
+) -> tuple[list[NDArray[Any]], list[str]]:
+    """The fields of `States`, and then those of `Pool` up to its choices."""
+    resolved, task, incident = resolve(arguments), task_of(arguments), incident_of(arguments, seed)
+    scene, components = incident.scene, list(incident.scene.system.components.values())
+    *changing, faults = scene.world
+    ledger = Grader(
+        incident,
+        resolved.max_steps or task.max_steps,
+        shaped=resolved.reward == "shaped",
+        classic=task.classic,
+    ).ledger
+    array(ledger.sheet)["hasty"] = hasty
+    usual = [vitals(scene, component, USUAL) for component in components]
+    profiles = table_of(Profile, [_profile(scene, *each) for each in zip(components, usual, strict=True)])
+    counts = table_of(Counts, [(*map(len, changing[1:]), len(faults), len(incident.truth))])
+    tables: list[Any] = [
+        *changing,
+        *ledger,
+        *_first_sight(scene, task.service_alerts, padded),
+        _mask(choices, array(profiles)["kind"], padded),
+        counts,
+        faults,
+        incident.truth,
+        profiles,
+        table_of(Gauges, [tuple(map(each.__getattribute__, each.__slots__)) for each in usual]),
+        array(scene.history.frames.calls)[USUAL].copy(),
+    ]
+    return tables, [component.name for component in components]
+
+
+def _profile(scene: Scene, component: Component, usual: Gauges) -> tuple[int, ...]:
+    def bits(conditions: Iterable[str]) -> int:
+        return sum(1 << LOGGED.index(each) for each in set(conditions) if each in LOGGED)
+
+    words = 0 if lacks(scene, component, "logs") else bits(component.runtime.wordings)
+    odd = bits(condition for condition, _ in quirks(scene, component, usual))
+    reaching = sources_of(scene.system, component)
+    sources = sum(1 << place for place, source in enumerate(scene.system.sources[:63]) if source in reaching)
+    gaps = lacks(scene, component, "traces"), lacks(scene, component, "calls")
+    return KINDS.index(component.spec.kind), words, odd, *gaps, sources
+
+
+def _first_sight(scene: Scene, service_alerts: Sequence[str], padded: int) -> tuple[NDArray[Any], ...]:
+    """The alerts, read as an agent would read them, and the call graph."""
+    episode, services = array(table(EpisodeFeatures, 1)), array(table(ServiceFeatures, padded))
+    calls, components = array(grid(CallFeatures, padded, padded)), scene.system.components
+    kinds, graph = services["kind"], calls["calls"]
+    for component in components.values():
+        kinds[component.index, KINDS.index(component.spec.kind)] = 1.0
+        for callee in component.dependencies:
+            graph[component.index, callee.index] = 1.0
+    firing = alerts(scene, service_alerts)
+    services["alerting"][[components[alert["service"]].index for alert in firing]] = 1.0
+    said = " ".join(alert["summary"] for alert in firing)
+    episode["failing"] = max(map(int, re.findall(r"(\d+)% of", said)), default=0) / 100
+    episode["latency"] = min(max(map(float, re.findall(r"latency ([\d.]+)s", said)), default=0.0) / 4, LIMIT)
+    episode["work_is_late"] = said.endswith("late")
+    return episode, services, calls
+
+
+def _mask(choices: Choices, kinds: NDArray[np.int32], padded: int) -> NDArray[np.int8]:
+    """It follows from the kinds of the services alone."""
+    rows = array(choices.table)
+    kind_bits = np.zeros(padded + 1, np.int32)  # the last is for the choices that have no service
+    kind_bits[: len(kinds)], kind_bits[-1] = 1 << kinds, -1
+    allowed: NDArray[np.int8] = (
+        (rows["kinds"] & kind_bits[rows["service"]] != 0) & (rows["claim"] != Claim.GATHERED)
+    ).astype(np.int8)
+    return allowed

@@ -1,0 +1,107 @@
+"""The vector form of `IncidentResponseArray-v0`."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from incident_env.engine.tables import array
+from incident_env.envs.batch import Batch, Layout, Observation
+from incident_env.episode.arguments import Arguments, checked_seed
+from incident_env.errors import InputError
+
+MOST = 1_000_000  # lanes, and likewise incidents
+
+Info = dict[str, Any]
+
+
+class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArray[Any]]):
+    """Its lanes draw from the incidents of seeds 0 to `num_incidents` - 1, which are prepared once.
+
+    With `copy=False` an observation or a mask is valid only until the next step.
+    """
+
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        task_id: str | None = None,
+        *,
+        num_incidents: int = 1024,
+        threads: int | None = None,
+        copy: bool = True,
+        render_mode: None = None,
+        **arguments: object,
+    ) -> None:
+        threads = _cores() if threads is None else threads
+        for name, count in (("num_envs", num_envs), ("num_incidents", num_incidents), ("threads", threads)):
+            if not isinstance(count, int | np.integer) or not 1 <= count <= MOST:
+                raise InputError(f"{name} must be a whole number from 1 to {MOST}")
+        parsed = Arguments.parse(task_id=task_id, **arguments)
+        layout = Layout(parsed)
+        self.num_envs, self._copy, self._started = num_envs, copy, False
+        self.feature_names, self.action_labels = layout.feature_names, layout.choices.labels
+        self.single_observation_space, self.single_action_space = (
+            layout.observation_space,
+            layout.action_space,
+        )
+        self.observation_space = batch_space(layout.observation_space, num_envs)
+        self.action_space = batch_space(layout.action_space, num_envs)
+        self._batch = Batch(parsed, layout, range(num_incidents), num_envs, threads, hasty=True)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        """One seed s gives the lanes the seeds s, s + 1 and so on."""
+        if options:
+            raise InputError("the array form takes no options, since its spaces belong to one task")
+        if isinstance(seed, Sequence | np.ndarray):
+            seeds = list(map(checked_seed, seed))
+        else:
+            super().reset(seed=None if seed is None else checked_seed(seed))
+            first = int(self.np_random.integers(2**53)) if seed is None else int(seed)
+            seeds = list(range(first, first + self.num_envs))
+        if len(seeds) != self.num_envs:
+            raise InputError(f"there are {len(seeds)} seeds for {self.num_envs} lanes")
+        self._batch.start(seeds)
+        self._started = True
+        return self._observation(), self._info()
+
+    def step(
+        self, actions: NDArray[np.int64]
+    ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], Info]:
+        if not self._started:
+            raise ResetNeeded("call reset before step")
+        given = np.asarray(actions)
+        if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
+            raise InputError(f"actions must be {self.num_envs} whole numbers, one for each lane")
+        rewards, terminated, truncated = self._batch.step(np.array(given, np.int64))
+        info, over, sheets = self._info(), terminated | truncated, self._batch.sheets
+        if over.any():
+            figures = {"score": sheets["score"] * over, "success": sheets["success"] & over}
+            info |= {"result": figures | {f"_{name}": over for name in figures}, "_result": over}
+        return self._observation(), rewards, terminated, truncated, info
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._batch.close()
+
+    def _observation(self) -> Observation:
+        return {part: self._own(numbers) for part, numbers in self._batch.observation().items()}
+
+    def _info(self) -> Info:
+        everywhere = np.ones(self.num_envs, np.bool_)
+        mask, seeds = self._own(self._batch.states.mask), array(self._batch.lanes)["incident"].copy()
+        return {"action_mask": mask, "_action_mask": everywhere, "seed": seeds, "_seed": everywhere}
+
+    def _own(self, numbers: NDArray[Any]) -> NDArray[Any]:
+        return numbers.copy() if self._copy else numbers
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,164 @@
+"""What an agent has seen, as numbers: a row for each service, and one for each pair that calls.
+
+Everything is 0 until it has been looked at, and lies within `LIMIT` of that. A ratio is to the usual value, on a
+scale that is about its base-2 logarithm over 4.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple, get_args
+
+from incident_env.catalog.fields import Kind
+from incident_env.engine.frames import CallFrame, Frames
+from incident_env.engine.jit import inlined
+from incident_env.engine.state import Failure
+from incident_env.engine.tables import Grid, Single, Table, Vector
+from incident_env.rules.moves import Look
+from incident_env.telemetry.gauges import Gauges
+from incident_env.telemetry.spans import Span
+
+LIMIT = 4.0
+KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])
+
+# What a log can say of the process itself: first those with a bit in `Failure`, and then these five.
+LOGGED_FAILURES = {
+    Failure.EXCEPTION: "exception",
+    Failure.BAD_SETTING: "bad_setting",
+    Failure.HANDSHAKE: "handshake",
+    Failure.THROTTLED: "throttled",
+    Failure.QUEUE_FULL: "queue_full",
+    Failure.POOL_EMPTY: "pool_empty",
+    Failure.BAD_TIMESTAMP: "bad_timestamp",
+    Failure.DEADLOCK: "deadlock",
+    Failure.DISK_FULL: "disk_full",
+    Failure.STUCK: "stuck_message",
+    Failure.CPU_TAKEN: "cpu_contention",
+    Failure.PACKETS_LOST: "retransmits",
+    Failure.DENIED: "call_denied",
+}
+LOGGED = (
+    *LOGGED_FAILURES.values(),
+    "busy_thread",
+    "stuck_threads",
+    "memory_pressure",
+    "lock_wait",
+    "call_garbled",
+)
+
+
+@dataclass(slots=True)
+class ServiceFeatures:
+    kind: Annotated[Vector, ("f4", len(KINDS))]  # all 0 in a row that is padding
+    alerting: Single
+    looked: Annotated[Vector, ("f4", len(Look))]  # 1, or 0.5 if there has been a remedy or a wait since
+    # check_metrics
+    rate_ratio: Single
+    error_rate: Single
+    latency_ratio: Single
+    cpu: Single
+    work_ratio: Single
+    memory_up: Single
+    heap_up: Single
+    threads: Single
+    connections: Single
+    throttled: Single
+    tls_errors: Single
+    clock_off: Single
+    disk: Single
+    misses_up: Single
+    lock_wait: Single
+    versions: Single
+    restarts: Single  # also check_health
+    queued: Single  # also check_lag
+    # check_health
+    status: Single
+    ready: Single
+    replicas_ratio: Single
+    # list_changes, and likewise list_schemas and read_audit_log: near 1 for a fresh one
+    release: Single
+    config: Single
+    other_change: Single
+    # read_logs
+    logged: Annotated[Vector, ("f4", len(LOGGED))]
+    # read_traces, of any service that its spans show
+    span_errors: Single
+    span_ratio: Single
+    span_gap: Single
+    span_gap_spread: Single
+    span_timeouts: Single
+    # list_clients
+    unattributed: Single
+    response_ratio: Single
+    # The look of its own that a kind has: run_db_query, check_lag, inspect_partitions, describe_group, list_runs.
+    lateness: Single
+    signs: Annotated[Vector, ("f4", 4)]
+    # What the agent has done to it.
+    remedies: Single
+    latest_did_nothing: Single
+    shed: Single
+    suspected: Single
+
+
+@dataclass(slots=True)
+class CallFeatures:
+    """Of a caller (the row) and a callee (the column)."""
+
+    calls: Single  # the call graph, which is known from the start
+    # The caller's check_metrics.
+    rate_ratio: Single
+    error_rate: Single
+    latency_ratio: Single
+    # The callee's list_clients.
+    sent_ratio: Single
+    burden: Single  # how far up the size of its requests is; 0.25 if it holds locks or connections
+
+
+@dataclass(slots=True)
+class EpisodeFeatures:
+    steps_used: Single  # share
+    failing: Single  # as the worst alert says
+    latency: Single
+    work_is_late: Single
+    invalid: Single  # whether the latest action was
+
+
+@dataclass(slots=True)
+class Profile:
+    """What never changes about a service in one incident."""
+
+    kind: int
+    words: int  # a bit for each of `LOGGED` that its log can show
+    quirks: int  # likewise for those that it shows anyway
+    untraced: bool
+    calls_unmeasured: bool
+    sources: Annotated[int, "i8"]  # a bit for each of the first 63 operations with a rate that lead to it
+
+
+class Seen(NamedTuple):
+    episode: Table[EpisodeFeatures]  # one row
+    services: Table[ServiceFeatures]
+    calls: Grid[CallFeatures]
+
+
+class Instruments(NamedTuple):
+    """What the looks need besides the world."""
+
+    profiles: Table[Profile]
+    usual: Table[Gauges]
+    usual_calls: Table[CallFrame]
+    # Scratch.
+    frames: Frames
+    gauges: Table[Gauges]  # two rows, of which the second stays zero
+    spans: Table[Span]
+
+
+@inlined
+def ratio(now: float, usual: float) -> float:
+    """From square roots alone, as all kernels are."""
+    root = math.sqrt(math.sqrt(math.sqrt((now + 1e-3) / (usual + 1e-3))))
+    return min(max(1.44 * (root - 1.0 / root), -LIMIT), LIMIT)
+
+
+@inlined
+def freshness(age_s: float) -> float:
+    return 3600.0 / (3600.0 + age_s) if age_s < 86_400.0 else 0.0
