@@ -23,13 +23,14 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports --no-logo
 
 integration: .venv/.installed-dev .venv/.installed-ray .venv/openenv/.installed
-	$(BIN)/pytest -q -m integration
+	$(BIN)/pytest -q -m integration -n 2 --dist loadfile
 
 benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/size.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/sockets.py
 	$(BIN)/python benchmarks/sockets.py --workers 2
 	$(BIN)/python benchmarks/collection.py

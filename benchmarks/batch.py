@@ -54,7 +54,9 @@ def runbook_policy(labels: list[tuple[str, str | int, str]]) -> Policy:
 
 def random_policy(info: dict[str, Any], turns: NDArray[np.int64]) -> NDArray[np.int64]:
     """Any action that is not masked."""
-    return np.argmax(info["action_mask"] * np.random.default_rng().random(info["action_mask"].shape), axis=1)
+    return np.asarray(
+        np.argmax(info["action_mask"] * np.random.default_rng().random(info["action_mask"].shape), axis=1)
+    )
 
 
 def lanes_per_s(

@@ -86,7 +86,7 @@ class Batch:
         return self.states.sheet[:, 0]
 
     def start(self, seeds: Sequence[int]) -> None:
-        """A lane begins with the incident whose place in the pool is its seed, and the rest follow from that."""
+        """A lane's seed is its first incident's place in the pool, and decides the later ones."""
         lanes = array(self.lanes)
         lanes["key"], lanes["episodes"] = [key_of("lane", seed) for seed in seeds], 0
         lanes["incident"] = [seed % len(self.pool.counts) for seed in seeds]

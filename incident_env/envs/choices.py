@@ -37,7 +37,7 @@ class Choice:
 
 
 class Choices:
-    """First the choices that have no service. Then, for each service in turn, the same block of `per_service`."""
+    """First those that have no service. Then the same block of `per_service` for each service in turn."""
 
     def __init__(self, task: Task, services: int) -> None:
         several = len(task.causes) > 1 or bool(task.recipe and task.recipe.further_causes)

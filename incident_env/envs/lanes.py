@@ -1,4 +1,4 @@
-"""Many episodes side by side, stepped by the same compiled rules as one. Each array has a row for each lane."""
+"""Many episodes side by side, stepped by the same compiled rules as one. An array has a row for each lane."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
@@ -176,9 +176,8 @@ def _step(
     move = _move(world, choice) if valid else Move(_INVALID, NONE, NONE, 0.0)
     before = _footprint(world, move)
     rows = 1 if move.verb == _LOOK and needs_a_frame(move.aspect) else 0
-    frames = Frames(
-        scratch.frames.groups[:rows], scratch.frames.operations[:rows], scratch.frames.calls[:rows]
-    )  # type: ignore[index]
+    groups, operations, calls = scratch.frames
+    frames = Frames(groups[:rows], operations[:rows], calls[:rows])  # type: ignore[index, arg-type]
     out.rewards[index] = step(world, frames, truth, ledger, move)[0]
     seen.episode[0].steps_used = sheet.steps / sheet.max_steps
 

@@ -56,7 +56,7 @@ def most_services(arguments: Arguments) -> int:
 def build_pool(
     arguments: Arguments, seeds: Iterable[int], choices: Choices, *, hasty: bool
 ) -> tuple[Pool, list[list[str]]]:
-    """With the names of each incident's services. A hasty pool gives scores, and no other part of a result."""
+    """With the names of each incident's services. A hasty pool gives scores, but no whole results."""
     padded = (len(choices.labels) - choices.general) // choices.per_service
     rows, names = [], []
     for seed in seeds:
@@ -66,7 +66,7 @@ def build_pool(
     stacked = [_stack(column) for column in zip(*rows, strict=True)]
     states = States(*stacked[: len(States._fields)])
     counts, *fixed = stacked[len(States._fields) :]
-    return Pool(states, counts.reshape(-1), *fixed, choices.table), names  # type: ignore[call-arg, arg-type]
+    return Pool(states, counts.reshape(-1), *fixed, choices.table), names  # type: ignore[call-arg]
 
 
 def _stack(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:

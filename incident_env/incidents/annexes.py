@@ -16,7 +16,10 @@ SCHEMA_LOOKUPS = 0.02  # for each message; clients keep the schemas that they kn
 PIPELINES = 4
 SECRETS, ACTIONS, BUILD_CACHES, RUNNER_POOLS = 3, 3, 2, 3
 
-_PATIENT = {"lag_objective_s": 6 * PATIENT_LAG_S, "queue_limit": LARGEST}  # a full queue would fail its writers
+_PATIENT = {
+    "lag_objective_s": 6 * PATIENT_LAG_S,
+    "queue_limit": LARGEST,
+}  # a full queue would fail its writers
 
 
 def add_kafka(blueprint: Blueprint) -> None:

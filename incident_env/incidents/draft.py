@@ -102,7 +102,9 @@ class Draft:
                     break
         return placed
 
-    def _place(self, fault_type: str, openings: list[Opening], placed: list[Placement], only: Seat | None = None) -> bool:
+    def _place(
+        self, fault_type: str, openings: list[Opening], placed: list[Placement], only: Seat | None = None
+    ) -> bool:
         """No service is involved in two faults, so each has one story."""
         if not openings:
             return False

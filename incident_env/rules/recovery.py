@@ -3,7 +3,7 @@
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.faults import fills_a_stock, is_seated
 from incident_env.engine.jit import inlined, kernel
-from incident_env.engine.state import TICK_S, Group, Service, World
+from incident_env.engine.state import NONE, TICK_S, Group, Service, World
 from incident_env.engine.tick import tick
 from incident_env.rules import table
 from incident_env.rules.truth import Truth
@@ -16,20 +16,21 @@ NEARLY_WARM = 0.02  # share of a cache that is still empty
 
 @kernel
 def recovers(world: World, truth: Truth, least_ticks: int, hasty: bool) -> bool:
-    """Left alone, do users' objectives hold, with no cause still filling a stock and no service cut off?
+    """Left alone, do users' objectives hold, with no cause only masked and no service cut off?
 
     The run ends early once the world is at rest, since a topology is healthy unless something acts on it.
     A hasty one also ends once the answer is no, and so does not add up all the harm.
     """
     clock = world.clock[0]
     ended = clock.tick
-    live = filling = False
+    live = masked = False
     for cause in truth:
         for fault in world.faults:
             if fault.service == world.faults[cause.fault].service and fault.end_s > ended * TICK_S:
                 seated = is_seated(world, fault)
                 live |= seated
-                filling |= seated and fills_a_stock(fault)
+                on_one_pod = fault.group != NONE or fault.old_code_only  # more pods would only dilute it
+                masked |= seated and (fills_a_stock(fault) or on_one_pod)
     cut_off = False  # its requests fail, though it may be one whose callers can live with that
     for service in world.services:
         cut_off |= service.spec[Spec.SHED] > 0.0 or service.spec[Spec.REPLICAS] == 0.0
@@ -38,10 +39,10 @@ def recovers(world: World, truth: Truth, least_ticks: int, hasty: bool) -> bool:
     ):
         clock.tick += 1
         tick(world)
-        if hasty and (filling or cut_off or clock.last_hurt_tick >= ended + FIRST_TICK):
+        if hasty and (masked or cut_off or clock.last_hurt_tick >= ended + FIRST_TICK):
             break
     clock.tick = ended  # these ticks leave no frames
-    return clock.last_hurt_tick < ended + FIRST_TICK and not (filling or cut_off)
+    return clock.last_hurt_tick < ended + FIRST_TICK and not (masked or cut_off)
 
 
 @inlined

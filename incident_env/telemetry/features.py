@@ -1,7 +1,7 @@
 """What an agent has seen, as numbers: a row for each service, and one for each pair that calls.
 
-Everything is 0 until it has been looked at, and lies within `LIMIT` of that. A ratio is to the usual value, on a
-scale that is about its base-2 logarithm over 4.
+Everything is 0 until it has been looked at, and lies within `LIMIT` of that. A ratio is to the usual value,
+on a scale that is about its base-2 logarithm over 4.
 """
 
 import math
@@ -89,7 +89,7 @@ class ServiceFeatures:
     # list_clients
     unattributed: Single
     response_ratio: Single
-    # The look of its own that a kind has: run_db_query, check_lag, inspect_partitions, describe_group, list_runs.
+    # run_db_query, check_lag, inspect_partitions, describe_group, list_runs.
     lateness: Single
     signs: Annotated[Vector, ("f4", 4)]
     # What the agent has done to it.

@@ -88,7 +88,7 @@ def _metrics(world: World, tools: Instruments, seen: Seen, index: int) -> None:
         (now.heap_pct - usual.heap_pct) / 50,
     )
     row.threads = now.threads_active / now.threads_max
-    store = kind == _DATABASE or kind == _CACHE
+    store = kind in (_DATABASE, _CACHE)
     row.connections = (
         now.clients_active / max(now.clients_max, 1) if store else now.pool_active / max(now.pool_max, 1)
     )

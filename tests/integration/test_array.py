@@ -13,6 +13,8 @@ from benchmarks import duds
 from incident_env import EpisodeOver, InputError
 from incident_env.episode.arguments import Arguments
 
+pytestmark = pytest.mark.integration  # for the minute that its kernels take to compile
+
 ARRAY = "incident_env:IncidentResponseArray-v0"
 TASKS = ["task_cpu_spike", "task_expert", "easy", "medium", "hard", "expert", "kafka", "cicd", "postmortem"]
 
