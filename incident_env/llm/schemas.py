@@ -26,8 +26,11 @@ def parameters(action_type: str) -> dict[str, str]:
 
 
 def tool_schemas(briefing: Mapping[str, Any]) -> list[Json]:
-    """One tool for each action. They name no service, so a trainer can use one list for many incidents."""
-    return [_tool(name) for name in briefing["action_types"]]
+    """One tool for each action. They name no service, so a trainer can use one list for many incidents.
+
+    Their order and shape are those that TRL derives from an environment's methods, which we cannot choose.
+    """
+    return [_tool(name) for name in sorted(briefing["action_types"])]
 
 
 def action_format(briefing: Mapping[str, Any]) -> Json:
@@ -58,11 +61,12 @@ def _one_or_several(names: list[str]) -> Json:
 def _tool(name: str) -> Json:
     fields = {field: {"type": "string", "description": text} for field, text in parameters(name).items()}
     summary = ACTION_TYPES[name].summary
+    required = {"required": list(fields)[:1]} if fields else {}
     return {
         "type": "function",
         "function": {
             "name": name,
             "description": f"{summary[0].upper()}{summary[1:]}.",
-            "parameters": {"type": "object", "properties": fields, "required": list(fields)[:1]},
+            "parameters": {"type": "object", "properties": fields, **required},
         },
     }

@@ -66,7 +66,7 @@ def test_a_users_own_fault_type_is_listed_as_text(briefing):
 
 def test_the_schemas_offer_the_briefings_names(briefing):
     tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in tool_schemas(briefing)}
-    assert list(tools) == briefing["action_types"]
+    assert list(tools) == sorted(briefing["action_types"])
     assert list(tools["declare_rca"]["properties"]) == ["target", "fault_type"]
     assert list(tools["read_logs"]["properties"]) == ["target"]
     fields = action_format(briefing)["json_schema"]["schema"]["properties"]
