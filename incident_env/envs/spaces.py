@@ -18,6 +18,10 @@ class PlainText(Text):
     def __init__(self, max_length: int) -> None:
         super().__init__(max_length, min_length=0, charset=CHARACTERS)
 
+    def __reduce__(self) -> tuple[type["PlainText"], tuple[int], dict[str, Any]]:
+        """Its tables of characters are quicker to make than to copy, and would be most of a snapshot."""
+        return type(self), (self.max_length,), {"_np_random": self._np_random}
+
     def contains(self, x: Any) -> bool:
         return (
             isinstance(x, str)

@@ -45,6 +45,13 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
         self.observation_space = PlainText(MAX_OBSERVATION_CHARS)
         self.action_space = PlainText(MAX_ACTION_CHARS)
 
+    # Arguments are stored as values, so that a pickle outlives the addition of one.
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_arguments": self._arguments.model_dump(mode="json")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _arguments=Arguments.parse(**state["_arguments"]))
+
     # Episodes never draw from Gymnasium's generator, and seeding one takes a fifth of a reset. So it is
     # made when it is first asked for.
     @property

@@ -1,9 +1,11 @@
 """An episode: a sandbox with a goal. It is a pure function of its arguments, its seed and its actions."""
 
+from copy import deepcopy
 from functools import lru_cache
+from typing import Any, Self
 
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode import records, views
+from incident_env.episode import records, snapshots, views
 from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable, read_action
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.declaration import read_declaration
@@ -79,6 +81,22 @@ class Episode:
         }
         self.alert = views.alert_text(data)
         self.briefing = Transition(views.briefing_text(data), data)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copy the state itself: unlike a pickle's replay, that costs little more late in an episode."""
+        twin = memo[id(self)] = object.__new__(type(self))
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
+
+    def __getstate__(self) -> snapshots.Snapshot:
+        return snapshots.take(self.arguments, self.seed, self._actions, self.briefing.message)
+
+    def __setstate__(self, snapshot: snapshots.Snapshot) -> None:
+        arguments, seed, actions = snapshots.read(snapshot)
+        Episode.__init__(self, arguments, seed)
+        snapshots.check_briefing(snapshot, self.briefing.message)
+        for action in actions:
+            self.step(action)
 
     @property
     def steps(self) -> int:
