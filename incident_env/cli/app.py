@@ -24,6 +24,7 @@ _BUILT_IN = {
         "compare",
         "audit",
         "replay",
+        "branch",
         "export",
         "serve",
         "topology",

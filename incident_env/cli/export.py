@@ -17,12 +17,13 @@ _REASONS = {
     "other_agent": "not of --agent",
     "other_task": "not of --task",
     "test_split": "of the test split (see --include-test)",
+    "branch": "made by `branch`, which are only for dpo",
     "below_min_score": "below --min-score",
     "no_usable_step": "with no valid action",
 }
 _NO_PAIRS = (
     "no preference pairs: a pair needs two episodes of one task and seed that part ways and score apart, "
-    "the better at --min-score or more; play two agents, such as runbook and random, on the same seeds"
+    "the better at --min-score or more; export episodes together with what `branch` makes of them"
 )
 
 

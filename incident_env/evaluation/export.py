@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 from incident_env.episode.records import Record
 from incident_env.episode.trajectories import numbered_records, read_records
 from incident_env.errors import InputError, first_problem
+from incident_env.evaluation.branch_marks import branched_at
 from incident_env.evaluation.export_pairs import Forks
 from incident_env.evaluation.export_rows import Format, supervised_rows, transcript, usable_steps
 from incident_env.llm.schemas import Json
@@ -127,6 +128,8 @@ def _reason_to_leave_out(record: Record, selection: Selection, format: Format) -
             return reason
     if record.split == "test" and not selection.include_test:
         return "test_split"
+    if branched_at(record) and format != "dpo":
+        return "branch"
     if record.final_score < selection.min_score and format != "dpo":  # where poor episodes are half the point
         return "below_min_score"
     return None if usable_steps(record) else "no_usable_step"

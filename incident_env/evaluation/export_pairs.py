@@ -6,27 +6,33 @@ import sqlite3
 from collections.abc import Iterator
 
 from incident_env.episode.records import Record
-from incident_env.evaluation.export_rows import Transcript, transcript
+from incident_env.evaluation.branch_marks import branched_at
+from incident_env.evaluation.export_rows import Transcript, transcript, usable_steps
 from incident_env.llm.schemas import Json
 
 _TABLES = """
 CREATE TABLE episodes (id INTEGER PRIMARY KEY, agent TEXT, messages TEXT);
-CREATE TABLE branches (
+CREATE TABLE choices (
     fork BLOB, action TEXT, score REAL, episode INTEGER, position INTEGER, PRIMARY KEY (fork, action)
 ) WITHOUT ROWID;
 """
 
-# A branch is worth the best score reached through it, so a later blunder does not count against it.
+# An action is worth the best score reached through it, so a later blunder does not count against it.
+# A branch's mistake has no episode. It is never chosen, and gives way to an agent that took that action.
 _KEEP_BEST = """
-INSERT INTO branches VALUES (?, ?, ?, ?, ?) ON CONFLICT (fork, action) DO UPDATE
-SET score = excluded.score, episode = excluded.episode WHERE excluded.score > score
+INSERT INTO choices VALUES (?, ?, ?, ?, ?) ON CONFLICT (fork, action) DO UPDATE
+SET score = excluded.score, episode = excluded.episode
+WHERE (excluded.episode NOT NULL, excluded.score) > (episode NOT NULL, score)
 """
 
 _PAIRS = """
-WITH best AS (SELECT fork, MAX(score) AS score, episode, position FROM branches GROUP BY fork)
-SELECT best.episode, worse.episode, best.position
-FROM best JOIN branches AS worse ON worse.fork = best.fork AND worse.score < best.score
-WHERE best.score >= ? ORDER BY best.episode, best.position, worse.episode
+WITH best AS (
+    SELECT fork, action, MAX(score) AS score, episode, position FROM choices
+    WHERE episode NOT NULL GROUP BY fork
+)
+SELECT best.episode, best.action, worse.episode, worse.action, best.position
+FROM best JOIN choices AS worse ON worse.fork = best.fork AND worse.score < best.score
+WHERE best.score >= ? ORDER BY best.episode, best.position, worse.episode, worse.action
 """
 
 
@@ -40,26 +46,30 @@ class Forks:
 
     def add(self, record: Record) -> None:
         bare = transcript(record, "dpo", reasoning=False)
-        worded = transcript(record, "dpo", reasoning=True) if self._reasoning else bare
-        stored = (json.dumps(record.agent), json.dumps(worded.messages))
-        episode = self._scratch.execute("INSERT INTO episodes VALUES (NULL, ?, ?)", stored).lastrowid
-        branches = (
+        mistake = branched_at(record)
+        episode = None if mistake else self._store(record, bare)
+        choices = (
             (fork, bare.messages[position]["content"], record.final_score, episode, position)
-            for fork, position in _forks(record, bare)
+            for step, (fork, position) in zip(usable_steps(record), _forks(record, bare), strict=True)
+            if not mistake or step.step == mistake
         )
-        self._scratch.executemany(_KEEP_BEST, branches)
+        self._scratch.executemany(_KEEP_BEST, choices)
 
     def pairs(self, min_score: float) -> Iterator[tuple[str, Json]]:
         """At each fork, the best action against each one that did worse, with the agent that took it."""
-        for better, worse, position in self._scratch.execute(_PAIRS, (min_score,)):
-            agent, chosen = self._episode(better)
-            _, rejected = self._episode(worse)
-            row = {
-                "prompt": chosen[:position],
-                "chosen": [chosen[position]],
-                "rejected": [rejected[position]],
-            }
-            yield agent, row
+        for better, action, worse, worse_action, position in self._scratch.execute(_PAIRS, (min_score,)):
+            agent, messages = self._episode(better)
+            chosen = messages[position]
+            if worse is None:  # it gets the chosen side's reasoning, or any reasoning would mark the winner
+                rejected = chosen | {"content": chosen["content"].removesuffix(action) + worse_action}
+            else:
+                rejected = self._episode(worse)[1][position]
+            yield agent, {"prompt": messages[:position], "chosen": [chosen], "rejected": [rejected]}
+
+    def _store(self, record: Record, bare: Transcript) -> int | None:
+        worded = transcript(record, "dpo", reasoning=True) if self._reasoning else bare
+        stored = (json.dumps(record.agent), json.dumps(worded.messages))
+        return self._scratch.execute("INSERT INTO episodes VALUES (NULL, ?, ?)", stored).lastrowid
 
     def _episode(self, episode: int) -> tuple[str, list[Json]]:
         query = "SELECT agent, messages FROM episodes WHERE id = ?"

@@ -1,0 +1,17 @@
+"""How the record of a branch is told from one that an agent played."""
+
+from incident_env.episode.records import Record, run_id
+
+_FIELD = "branched_at"
+
+
+def marked(branch: Record, source: Record, step: int) -> Record:
+    """With an agent and a run of its own, so that no report counts it against the source's."""
+    labels = {"agent": f"{source.agent}+branch", "run_id": run_id(branch_of=source.run_id)}
+    return branch.model_copy(update={**labels, "trial": source.trial, _FIELD: step})
+
+
+def branched_at(record: Record) -> int | None:
+    """The number of the step that is the mistake, if the record is a branch."""
+    step = (record.model_extra or {}).get(_FIELD)
+    return step if isinstance(step, int) else None
