@@ -3,6 +3,9 @@
 Importing this package registers its Gymnasium environment. The names below are the supported Python API.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 import gymnasium
 
 from incident_env.episode.actions import IncidentAction
@@ -10,15 +13,40 @@ from incident_env.episode.agent import Agent, Observation
 from incident_env.errors import EpisodeOver, InputError, ProviderOutage
 from incident_env.version import WORLD_VERSION
 
+if TYPE_CHECKING:
+    from incident_env.envs.grpo import GRPOAdapter
+    from incident_env.envs.sampled_tasks import SampledTasks
+    from incident_env.envs.samplers import Curriculum, TaskMix
+
 __all__ = [
     "WORLD_VERSION",
     "Agent",
+    "Curriculum",
     "EpisodeOver",
+    "GRPOAdapter",
     "IncidentAction",
     "InputError",
     "Observation",
     "ProviderOutage",
+    "SampledTasks",
+    "TaskMix",
 ]
+
+# These load the simulator, which `--help` should not wait for.
+_LAZY = {
+    "Curriculum": "samplers",
+    "GRPOAdapter": "grpo",
+    "SampledTasks": "sampled_tasks",
+    "TaskMix": "samplers",
+}
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.envs.{_LAZY[name]}"), name)
+
 
 # The passive checker breaks every later step if the first reset is refused. Our tests run the full one.
 gymnasium.register(

@@ -1,1 +1,1 @@
-"""Gymnasium environments."""
+"""Gymnasium environments, task samplers and the adapter for TRL."""
