@@ -22,7 +22,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-integration: .venv/.installed-dev .venv/openenv/.installed
+integration: .venv/.installed-dev .venv/openenv/.installed .venv/verifiers/.installed
 	$(BIN)/pytest -q -m integration
 
 benchmarks: .venv/.installed
@@ -46,4 +46,10 @@ $(BIN)/python:
 .venv/openenv/.installed: tests/integration/requirements.txt | $(BIN)/python
 	$(PYTHON) -m venv .venv/openenv
 	.venv/openenv/bin/pip install --quiet --requirement $<
+	touch $@
+
+# So does verifiers, which cannot be installed beside OpenEnv.
+.venv/verifiers/.installed: examples/verifiers_recipe/requirements.txt | $(BIN)/python
+	$(PYTHON) -m venv .venv/verifiers
+	.venv/verifiers/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
