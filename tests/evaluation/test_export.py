@@ -6,6 +6,7 @@ import pytest
 from incident_env import InputError
 from incident_env.episode.episode import Episode
 from incident_env.episode.trajectories import append_record
+from incident_env.evaluation.branch_marks import marked
 from incident_env.evaluation.export import Selection, export_records
 
 FORMATS = ["chat", "tools", "openai", "dpo"]
@@ -154,6 +155,14 @@ def test_an_action_is_worth_the_best_that_came_of_it(export, good, bad, record_a
         (solution[0], DETOUR),
         (solution[1], BLAME),
     ]
+
+
+def test_a_branch_gives_way_to_an_agent_that_took_its_action(export, bad, record_actions, solution):
+    hasty = record_actions([solution[0], *solution[2:]])
+    branch = marked(hasty, bad, step=2)
+    assert export([branch, bad], "dpo")[0] == []
+    for records in ([branch, hasty, bad], [hasty, branch, bad]):
+        assert export(records, "dpo")[0] == export([hasty, bad], "dpo")[0] != []
 
 
 def test_no_pair_without_one_incident_and_two_scores(export, good, bad, record_actions, solution):
