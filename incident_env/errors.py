@@ -2,8 +2,9 @@
 
 import difflib
 from collections.abc import Collection
+from typing import Self
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 
 class InputError(ValueError):
@@ -34,3 +35,15 @@ def first_problem(error: ValidationError) -> str:
     message = "unknown field" if problem["type"] == "extra_forbidden" else problem["msg"]
     message = message.removeprefix("Value error, ")
     return f"{where}: {message}" if where else message
+
+
+class Parsed(BaseModel):
+    """Settings that a user gives, whose first problem is raised as an `InputError`."""
+
+    @classmethod
+    def parse(cls, **given: object) -> Self:
+        """None stands for the default."""
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from None

@@ -22,7 +22,9 @@ def eval(
     model: Annotated[
         str | None, Option(metavar="NAME", help="A language model, as litellm names it.")
     ] = None,
-    suite: Annotated[str | None, Option(metavar="NAME", help="A fixed set of episodes: classic.")] = None,
+    suite: Annotated[
+        str | None, Option(metavar="NAME", help="A fixed set of episodes: classic, bench or bench-lite.")
+    ] = None,
     task: flags.Task = None,
     episodes: Annotated[int | None, Option(metavar="N", help="How many of --task.  [default: 10]")] = None,
     seed: Annotated[int | None, Option(metavar="S", help="The first seed of --task.  [default: 0]")] = None,

@@ -3,13 +3,13 @@
 import hashlib
 from numbers import Integral
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from incident_env.catalog.fields import Folded
 from incident_env.catalog.task import MAX_STEPS
-from incident_env.errors import InputError, first_problem
+from incident_env.errors import InputError, Parsed
 
 MAX_SEED = 2**64 - 1
 
@@ -18,7 +18,7 @@ def _listed(names: object) -> object:
     return [name for name in names.split(",") if name.strip()] if isinstance(names, str) else names
 
 
-class Arguments(BaseModel):
+class Arguments(Parsed):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     task_id: Annotated[str, Folded] = Field(default="task_cpu_spike", max_length=100)
@@ -32,14 +32,6 @@ class Arguments(BaseModel):
     ] = ()
     interface: Annotated[Literal["json"], Folded] = "json"
     catalog: Path | None = None
-
-    @classmethod
-    def parse(cls, **given: object) -> Self:
-        """Validate what a user gave. None stands for the default."""
-        try:
-            return cls.model_validate({name: value for name, value in given.items() if value is not None})
-        except ValidationError as error:
-            raise InputError(first_problem(error)) from None
 
     def recorded(self) -> dict[str, Any]:
         """The arguments as a record holds them: the salt only as its hash."""

@@ -17,7 +17,7 @@ _EXCERPT_CHARS = 40
 
 def first_difference(record: Record, salt: str | None = None, catalog: Path | None = None) -> str | None:
     """Where a record of this `world_version` parts from its replay, or None if it nowhere does."""
-    episode = Episode(_arguments(record, salt, catalog), record.seed)
+    episode = Episode(arguments_of(record, salt, catalog), record.seed)
     for step in record.steps:
         if episode.done:
             return f"the episode ends at step {episode.steps}, but the record goes on"
@@ -31,7 +31,7 @@ def first_difference(record: Record, salt: str | None = None, catalog: Path | No
     return next(_differences(_of_the_world(record), _of_the_world(replayed), ""), None)
 
 
-def _arguments(record: Record, salt: str | None, catalog: Path | None) -> Arguments:
+def arguments_of(record: Record, salt: str | None, catalog: Path | None) -> Arguments:
     given = dict(record.arguments)
     salt_hash = given.pop("salt_hash", None)
     if salt_hash and not salt:

@@ -7,18 +7,16 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     JsonValue,
     StringConstraints,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
-from incident_env.errors import InputError, first_problem
+from incident_env.errors import Parsed
 
 Mode = Literal["json", "schema", "tools"]
 
@@ -48,7 +46,7 @@ _Url = Annotated[str, AfterValidator(_checked_url)]
 _Folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
-class ModelSettings(BaseModel):
+class ModelSettings(Parsed):
     """Keys are no part of this: they are read from the environment when a request is sent."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=(), allow_inf_nan=False)
@@ -64,14 +62,6 @@ class ModelSettings(BaseModel):
     attempts: int = Field(default=5, ge=1, le=100)  # of one request, at each provider
     backoff_s: float = Field(default=1.0, ge=0)  # before the first retry; it doubles from there
     rpm: float | None = Field(default=None, ge=0.1)  # requests a minute to each provider, from this process
-
-    @classmethod
-    def parse(cls, **given: object) -> Self:
-        """Validate what a user gave. None stands for the default."""
-        try:
-            return cls.model_validate({name: value for name, value in given.items() if value is not None})
-        except ValidationError as error:
-            raise InputError(first_problem(error)) from None
 
     @field_validator("model_args")
     @classmethod

@@ -1,12 +1,11 @@
 """What the operator of a server decides, and its clients cannot."""
 
 from pathlib import Path
-from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from incident_env.episode.trajectories import DEFAULT_PATH
-from incident_env.errors import InputError, first_problem
+from incident_env.errors import Parsed
 
 MAX_DEPTH = 32  # of lists and objects in a message
 
@@ -15,7 +14,7 @@ MAX_DEPTH = 32  # of lists and objects in a message
 SOCKET_CEILING_BYTES = 16 * 2**20
 
 
-class ServerSettings(BaseModel):
+class ServerSettings(Parsed):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     token: str | None = Field(default=None, repr=False)
@@ -26,14 +25,6 @@ class ServerSettings(BaseModel):
     max_finished_mb: int = Field(default=64, ge=1)  # of records kept for /grade and /record
     max_message_kb: int = Field(default=1024, ge=1, le=4096)
     idle_timeout_s: float = Field(default=900, gt=0, allow_inf_nan=False)
-
-    @classmethod
-    def parse(cls, **given: object) -> Self:
-        """Validate what a user gave. None stands for the default."""
-        try:
-            return cls.model_validate({name: value for name, value in given.items() if value is not None})
-        except ValidationError as error:
-            raise InputError(first_problem(error)) from None
 
     @field_validator("token")
     @classmethod

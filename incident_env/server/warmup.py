@@ -49,3 +49,8 @@ def _rehearse() -> None:
     for action in actions:
         episode.step(action)
     episode.record("warmup")
+    Episode(
+        Arguments(task_id="postmortem", faults=("thread_limit",)), seed=0
+    )  # these need kernels of their own
+    for seed in range(12):
+        Episode(Arguments(task_id="cicd"), seed)
