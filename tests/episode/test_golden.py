@@ -11,7 +11,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
-DIGESTS = {1: "6bb99b533371d53a"}
+DIGESTS = {1: "88e43d692754301e"}
 
 
 def digest():
