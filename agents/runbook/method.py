@@ -9,6 +9,7 @@ from .repair import Repair
 from .search import Search
 
 PATIENCE = 2  # further looks that a remedy is given to work
+WATCHES = 2
 DRAINED_WITHIN_S = 100  # of the two minutes that recovery allows
 
 
@@ -31,7 +32,10 @@ class Investigation:
         console.trust_the_past()
         while trouble:
             finding = yield from self._search.trace(trouble)
-            if finding.service in repair.causes:  # the same again would only do harm
+            # The same again would only do harm, and a trail that ends where it began has led nowhere.
+            if finding.service in repair.causes or (
+                finding.service == trouble["service"] and trouble["kind"] == "gateway"
+            ):
                 break
             self._handled |= {finding.service, finding.victim}
             yield from repair.mend(finding)
@@ -49,7 +53,10 @@ class Investigation:
         """An alert may have passed by itself, or be in a lull."""
         console, service = self._console, alert["service"]
         if not any(character.isdigit() for character in alert["summary"]):  # no figure of its own is amiss
-            return (yield from self._late_queue())
+            queue = yield from self._late_queue()
+            if not queue:
+                yield from console.metrics(service, "The queues have caught up. Is anything else amiss?")
+            return queue
         metrics = yield from console.metrics(service, f"{service} is alerting, so I start there.")
         if _is_fading(metrics, alert["summary"]) and console.can("wait"):
             console.forget()
@@ -70,11 +77,7 @@ class Investigation:
         if not self._console.can("check_lag"):
             return None
         queues = (yield from self._console.look("check_lag", "all", "Is a queue late?"))["queues"]
-        late = [
-            each
-            for each in queues
-            if each["lag_s"] > each["objective_s"] / 2 and each["service"] not in self._handled
-        ]
+        late = [each for each in queues if _is_late(each) and each["service"] not in self._handled]
         if not late:
             return None
         name = max(late, key=lambda queue: queue["lag_s"] / queue["objective_s"])["service"]
@@ -83,7 +86,7 @@ class Investigation:
     def _verify(self, trouble: Data) -> Steps[Data | None]:
         """Returns the metrics of a service that is still in trouble."""
         console = self._console
-        if "queued_messages" in trouble:
+        if "queued_messages" in trouble and console.can("check_lag"):
             self._handled.add(trouble["service"])
             yield from self._drain(trouble["service"])
         if console.spare < 1 and console.left < 7:
@@ -95,9 +98,26 @@ class Investigation:
         for entry in entries:
             if metrics := (yield from self._still_unwell(entry)):
                 return metrics
+        if metrics := (yield from self._watch(list(entries))):
+            return metrics
         if console.spare > 0 and (queue := (yield from self._late_queue())):
             return queue
         return (yield from self._sweep(set(entries)))
+
+    def _watch(self, entries: list[str]) -> Steps[Data | None]:
+        """With steps to spare, give a leak that the first cause was hiding the time to show."""
+        console = self._console
+        for _ in range(WATCHES):
+            if console.spare < 2 + len(entries) or not console.can("wait"):
+                break
+            yield from console.act(
+                "wait", "", "Traffic is back. A fault that it had stopped would show soon."
+            )
+            for entry in entries:
+                metrics = yield from console.metrics(entry, "Are users still well?")
+                if readings.misses_objectives(metrics):
+                    return metrics
+        return None
 
     def _still_unwell(self, entry: str) -> Steps[Data | None]:
         console, settling = self._console, "Caches and queues need a moment to settle."
@@ -136,6 +156,12 @@ class Investigation:
             if readings.is_filling(metrics):
                 return metrics
         return None
+
+
+def _is_late(queue: Data) -> bool:
+    """One that is within its objective and catching up needs no help."""
+    catching_up = queue["taken_rate"] > 1.2 * queue["arriving_rate"] and queue["lag_s"] < queue["objective_s"]
+    return bool(queue["lag_s"] > queue["objective_s"] / 2 and not catching_up)
 
 
 def _is_fading(metrics: Data, summary: str) -> bool:

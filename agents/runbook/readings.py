@@ -34,10 +34,10 @@ def misses_objectives(entry: Data) -> bool:
     """Whether its users notice."""
     usual_ms = entry["usual"]["latency_p99_ms"]
     slow = entry["latency_p99_ms"] > max(NOTICED * usual_ms, usual_ms + 2 * NOTICED_MS)
-    return is_failing(entry) or slow or any(map(_is_noticed, entry["calls"]))
+    return is_failing(entry) or slow or any(map(is_noticed, entry["calls"]))
 
 
-def _is_noticed(call: Data) -> bool:
+def is_noticed(call: Data) -> bool:
     return is_slow(call) and bool(call["latency_ms"] > call["usual"]["latency_ms"] + NOTICED_MS)
 
 
@@ -93,11 +93,11 @@ def explaining_calls(metrics: Data) -> list[Data]:
         each = max(call["request_rate"] / max(metrics["request_rate"], 0.1), 1)
         outlived = call["request_rate"] * call["error_rate"] > 1.3 * failures + 0.01 * call["request_rate"]
         mild = is_slow(call) and is_slow(metrics) and each * call["latency_ms"] > 0.06 * lost_ms
-        return _is_noticed(call) or bool(mild and not outlived)
+        return is_noticed(call) or bool(mild and not outlived)
 
     slow = sorted(
         filter(is_costly, metrics["calls"]),
-        key=lambda call: (_is_noticed(call), time_lost(call)),
+        key=lambda call: (is_noticed(call), time_lost(call)),
         reverse=True,
     )
     failing = [
@@ -111,6 +111,6 @@ def is_beyond_doubt(metrics: Data, calls: list[Data]) -> bool:
     if not calls:
         return True
     first, failures = calls[0], metrics["request_rate"] * metrics["error_rate"]
-    if _is_noticed(first):
+    if is_noticed(first):
         return True
     return bool(abs(first["request_rate"] * first["error_rate"] - failures) <= 0.1 * failures)

@@ -7,6 +7,7 @@ from .readings import AMPLIFIED, Data
 
 MISSED = 1.25  # times the usual calls for each request, from which a cache may have failed it
 SUSPECTS = 3  # of the services whose answers may be unusable, at most
+OF_LOAD = ("traffic_surge", "cpu_stress", "connection_pool_exhausted")
 
 
 class Search:
@@ -28,6 +29,8 @@ class Search:
             call = yield from self._explaining_call(metrics)
             if not call or call["service"] in visited:
                 return (yield from self._look_inside(metrics))
+            if finding := (yield from self._rule_out_caches(metrics, call)):
+                return finding
             name, how = call["service"], "failing" if readings.is_failing(call) else "slow"
             callee = yield from self._console.metrics(
                 name, f"Calls from {caller} to {name} are {how}; does {name} agree?"
@@ -36,16 +39,32 @@ class Search:
                 return (yield from self._compare_views(metrics, call))
             metrics = callee
 
+    def _rule_out_caches(self, caller: Data, call: Data) -> Steps[Finding | None]:
+        """A swamped database turns its client away, which can hide that the client asks for more."""
+        if call.get("kind") == "database" and readings.is_slow(call) and self._console.can("list_clients"):
+            for cache in caller["calls"]:
+                if cache["kind"] == "cache" and (
+                    finding := (yield from self._ask_cache(caller["service"], cache["service"]))
+                ):
+                    return finding
+        return None
+
     def _explaining_call(self, metrics: Data) -> Steps[Data | None]:
         """By the dashboard where that is clear, and else by traces."""
         name, calls = metrics["service"], readings.explaining_calls(metrics)
         blind = metrics.get("calls_unmeasured") and readings.is_unwell(metrics)
-        if self._console.can("read_traces") and (blind or not readings.is_beyond_doubt(metrics, calls)):
+        blind = blind or (
+            not calls and readings.is_failing(metrics) and any(map(readings.is_failing, metrics["calls"]))
+        )
+        rivals = len(calls) > 1 and not readings.is_noticed(calls[0])
+        if self._console.can("read_traces") and (
+            blind or rivals or not readings.is_beyond_doubt(metrics, calls)
+        ):
             shown = yield from self._console.look(
                 "read_traces", name, f"Which call ends or holds up the requests of {name}?"
             )
             harmless = tracing.survived(shown["spans"], name)
-            calls = [call for call in calls if call["service"] not in harmless or readings.is_slow(call)]
+            calls = [call for call in calls if call["service"] not in harmless or readings.is_noticed(call)]
             spans = tracing.culprits(shown["spans"], name)
             if spans and (callee := tracing.callee_of(spans[0])) not in harmless:
                 return next(
@@ -71,6 +90,10 @@ class Search:
         finding = diagnosis.guilty_client(clients, victim, symptom)
         if not finding or finding.fault_type != "chatty_caller":
             return finding or Finding(name, symptom)
+        if (
+            symptom not in OF_LOAD
+        ):  # it fails for a reason of its own, so a queue sends it the same work again
+            return Finding(name, symptom)
         client = yield from console.metrics(
             finding.service, f"{finding.service} sends {name} far more than usual. Why?"
         )
@@ -115,7 +138,7 @@ class Search:
 
     def _ask_cache(self, client: str, name: str) -> Steps[Finding | None]:
         cache = yield from self._console.metrics(
-            name, f"{client} calls more than usual. Has {name} failed it?"
+            name, f"{client} leans on its database. Has {name} failed it?"
         )
         if cache["kind"] != "cache" or not (readings.is_missing(cache) or readings.is_unwell(cache)):
             return None
@@ -170,7 +193,8 @@ class Search:
             return (yield from self._attribute(metrics, symptom))
         if readings.is_behind(metrics) and (finding := (yield from self._explain_lag(metrics))):
             return finding
-        if self._console.knows("bad_payload") or self._console.knows("flapping_config"):
+        possible = any(map(self._console.knows, ("bad_payload", "flapping_config")))
+        if possible and all(map(self._console.can, ("list_clients", "read_traces"))):
             suspects = yield from self._suspect_answers(metrics)
             for peer in suspects if metrics["kind"] == "gateway" else suspects[:SUSPECTS]:
                 reason = f"{name} fails though its calls succeed. Have the answers of {peer} changed?"
@@ -232,4 +256,8 @@ def _agrees(callee: Data, call: Data) -> bool:
     """Whether a callee's own figures account for what its caller sees."""
     if diagnosis.own_fault(callee) or readings.is_failing(callee):
         return True
+    if callee["request_rate"] >= 1 and any(
+        readings.amplification(each, callee) > AMPLIFIED for each in callee["calls"]
+    ):
+        return True  # an overload of its making comes in waves, and this may be a trough
     return readings.is_slow(callee) and bool(callee["latency_p99_ms"] > 0.5 * call["latency_ms"])
