@@ -1,3 +1,4 @@
+import gc
 import json
 import signal
 import subprocess
@@ -67,7 +68,9 @@ def cli(capsys):
 def interruptible():
     """A shell's background job ignores Ctrl-C, and so would its children."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.disable()  # an interrupt that lands in one of Hypothesis's collector callbacks is swallowed
     yield
+    gc.enable()
     signal.signal(signal.SIGINT, before)
 
 
