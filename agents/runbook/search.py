@@ -13,10 +13,11 @@ OF_LOAD = ("traffic_surge", "cpu_stress", "connection_pool_exhausted")
 class Search:
     def __init__(self, console: Console) -> None:
         self._console = console
+        self._asked: set[str] = set()  # caches, in the present search
 
     def trace(self, metrics: Data) -> Steps[Finding]:
         """Follow the call that explains the trouble, for as long as the callee agrees that it has some."""
-        visited = set()
+        visited, self._asked = set(), set()
         while True:
             caller = metrics["service"]
             visited.add(caller)
@@ -137,6 +138,9 @@ class Search:
         return None
 
     def _ask_cache(self, client: str, name: str) -> Steps[Finding | None]:
+        if name in self._asked:  # or a cache and its client could point at each other for ever
+            return None
+        self._asked.add(name)
         cache = yield from self._console.metrics(
             name, f"{client} leans on its database. Has {name} failed it?"
         )

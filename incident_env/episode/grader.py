@@ -1,12 +1,15 @@
 """Python's handle on the compiled rules. It holds the truth, and gives it up only with the result."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
 from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
-from incident_env.engine.tables import Table, array, table
+from incident_env.engine.tables import Table, array, duplicate, fill, table
 from incident_env.episode.records import Cause, Result
 from incident_env.incidents.answer import Incident
+from incident_env.incidents.system import System
 from incident_env.rules.ledger import Dossier, Event, Ledger, Progress, Sheet
 from incident_env.rules.moves import LONGEST_TICKS, Move
 from incident_env.rules.score import grade_episode
@@ -24,17 +27,10 @@ _EVENTS = tuple(Event)
 class Grader:
     def __init__(self, incident: Incident, max_steps: int, *, shaped: bool, classic: bool) -> None:
         self._scene, self._truth = incident.scene, incident.truth
-        system = self._scene.system
-        self.ledger = Ledger(
-            table(Sheet, 1), table(Dossier, len(system.components)), table(Progress, len(self._truth))
-        )
-        sheet = array(self.ledger.sheet)
-        sheet["max_steps"], sheet["shaped"], sheet["classic"] = max_steps, shaped, classic
-        sheet["remedied"], sheet["paged_tick"] = NONE, self._scene.tick
-        sheet["harm_before_page"] = array(self._scene.world.clock)["harm"]
-        is_entry = array(self.ledger.dossiers)["entry"]
-        for entry in system.entries:
-            is_entry[entry.component.index] = True
+        sheet, dossiers = map(duplicate, _blank(incident.scene.system, max_steps, shaped, classic))
+        self.ledger = Ledger(sheet, dossiers, table(Progress, len(self._truth)))
+        array(sheet)["paged_tick"] = self._scene.tick
+        array(sheet)["harm_before_page"] = array(self._scene.world.clock)["harm"]
 
     def claim(self, claims: Sequence[Claim]) -> None:
         """Put a declaration's claims on the sheet, ahead of its move."""
@@ -53,6 +49,16 @@ class Grader:
         if not declared:
             grade_episode(self._scene.world, self._truth, self.ledger)
         return result_of(self.ledger.sheet, self._truth, list(self._scene.system.components), fault_types)
+
+
+@lru_cache(maxsize=1024)
+def _blank(system: System, max_steps: int, shaped: bool, classic: bool) -> tuple[Table[Any], Table[Any]]:
+    """A sheet and dossiers to copy."""
+    sheet, dossiers = table(Sheet, 1), table(Dossier, len(system.components))
+    fill(sheet, 0, max_steps=max_steps, shaped=shaped, classic=classic, remedied=NONE)
+    for entry in system.entries:
+        fill(dossiers, entry.component.index, entry=True)
+    return sheet, dossiers
 
 
 def result_of(

@@ -49,9 +49,12 @@ def _done(scene: Scene, component: Component) -> Data:
 
 
 def _replacement(scene: Scene, component: Component) -> Data:
-    before = scene.history.groups(scene.tick - REMEDY_TICKS, component.groups)
-    after = scene.history.groups(scene.tick, component.groups)
-    replaced = [new.count for old, new in zip(before, after, strict=True) if new.generation > old.generation]
+    tick, frames = scene.tick, array(scene.history.frames.groups)
+    generation, count = frames["generation"].item, frames["count"].item
+    groups = range(component.groups.start, component.groups.stop)
+    replaced = [
+        count(tick, each) for each in groups if generation(tick, each) > generation(tick - REMEDY_TICKS, each)
+    ]
     return {"service": component.name, "pods_replaced": sum(replaced)}
 
 

@@ -19,12 +19,11 @@ _FALSE_ALARMS = (
 
 
 def briefing_text(data: Data) -> str:
-    actions = "\n".join(f"  {name}: {ACTION_TYPES[name].summary}" for name in data["action_types"])
     lines = [
         f"You are on call, and were paged at {data['time']}.",
         alert_text(data),
         f"Services: {', '.join(data['services'])}",
-        f"Actions:\n{actions}",
+        _actions_text(*data["action_types"]),
         f"Fault types: {', '.join(data['fault_types'])}",
         f"You have {data['max_steps']} steps to find, repair and declare the cause. Each is one JSON object:",
         '  {"action_type": "ACTION", "target": "SERVICE"}',
@@ -32,6 +31,11 @@ def briefing_text(data: Data) -> str:
         "Declare several causes as lists in the same order.",
     ]
     return "\n".join([*lines, _CLASSIC_RULES if data["classic"] else _FALSE_ALARMS])
+
+
+@lru_cache(maxsize=64)
+def _actions_text(*action_types: str) -> str:
+    return "\n".join(["Actions:", *(f"  {name}: {ACTION_TYPES[name].summary}" for name in action_types)])
 
 
 def alert_text(data: Data) -> str:

@@ -26,6 +26,7 @@ from incident_env.telemetry.vitals import vitals
 
 _BUSY_WORK = 5.0  # times the usual CPU per request
 _MANY_LEAKED = 0.2
+_BAD_PAYLOAD, _DENIED, _FENCED = Failure.BAD_PAYLOAD.value, Failure.DENIED.value, Failure.FENCED.value
 _HEAVY = 3.0  # times the usual size of a request
 
 # Failures that need no figures to be told.
@@ -123,10 +124,10 @@ def _of_failures(scene: Scene, component: Component, group: GroupFrame) -> Itera
 
 def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int, own: int) -> Iterator[Notice]:
     """`own` is the caller's failures."""
-    denied, fenced = own & Failure.DENIED, own & Failure.FENCED and callee.spec.kind == "broker"
+    denied, fenced = own & _DENIED, own & _FENCED and callee.spec.kind == "broker"
     history, factor = scene.history, scene.system.objectives.latency_factor
-    theirs = history.groups(tick, callee.groups)
-    garbled = any(group.failures & Failure.BAD_PAYLOAD for group in theirs)
+    theirs = array(history.frames.groups)["failures"][tick, callee.groups].tolist()
+    garbled = reduce(or_, theirs) & _BAD_PAYLOAD
     for index in calls:
         link, call = scene.system.links[index], history.call(tick, index)
         if call.rate < QUIET_RATE:
@@ -146,8 +147,9 @@ def _of_calls(scene: Scene, callee: Component, calls: list[int], tick: int, own:
             history.call(USUAL, index).latency_s, factor
         ):
             yield "call_slow", _about(link, call.latency_s * 1000)
-    if callee.spec.kind == "cache" and theirs[0].ready and theirs[0].hit_rate < callee.spec.hit_rate / 2:
-        yield "cache_misses", {"peer": callee.name, "pct": round(100 - theirs[0].hit_rate * 100)}
+    cache = history.groups(tick, callee.groups)[0] if callee.spec.kind == "cache" else None
+    if cache and cache.ready and cache.hit_rate < callee.spec.hit_rate / 2:
+        yield "cache_misses", {"peer": callee.name, "pct": round(100 - cache.hit_rate * 100)}
 
 
 def _told(failures: int) -> Condition:

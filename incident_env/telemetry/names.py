@@ -8,7 +8,8 @@ from incident_env.incidents.scene import Scene
 from incident_env.incidents.system import Component
 
 _POD_LETTERS = str.maketrans("0123456789abcdef", "bcdghk2x4567mq9z")  # Kubernetes avoids vowels
-_PADDED = [f"{number:02}" for number in range(60)]
+_SECONDS = [f"{number:02}." for number in range(60)]
+_MILLISECONDS = [f"{number:03}" for number in range(1000)]
 _SETTINGS = ("UPSTREAM_URL", "SIGNING_KEY_ID", "REGION", "QUEUE_NAME", "STORAGE_BUCKET", "TENANT_ID")
 
 
@@ -42,12 +43,13 @@ def pod_name(scene: Scene, component: Component, generation: int, ordinal: int) 
 
 
 @lru_cache(maxsize=512)
-def _date(unix_day: int) -> str:
-    return (date(1970, 1, 1) + timedelta(unix_day)).isoformat()
+def _date_and_minute(unix_minute: int) -> tuple[str, str]:
+    day, minute = divmod(unix_minute, 1440)
+    return (date(1970, 1, 1) + timedelta(day)).isoformat(), f"{minute // 60:02}:{minute % 60:02}:"
 
 
 def date_and_time(scene: Scene, at_s: float) -> tuple[str, str]:
     """In UTC, to the millisecond. This is arithmetic because `strftime` would be half the cost of a log."""
-    seconds, ms = divmod(int((scene.start_unix_s + at_s) * 1000), 1000)
-    hour, minute, second = _PADDED[seconds // 3600 % 24], _PADDED[seconds // 60 % 60], _PADDED[seconds % 60]
-    return _date(seconds // 86_400), f"{hour}:{minute}:{second}.{str(1000 + ms)[1:]}"
+    ms = int((scene.start_unix_s + at_s) * 1000)
+    day, minute = _date_and_minute(ms // 60_000)
+    return day, minute + _SECONDS[ms // 1000 % 60] + _MILLISECONDS[ms % 1000]
