@@ -9,7 +9,6 @@ from incident_env.catalog.fields import (
     Entry,
     Folded,
     Kind,
-    Label,
     Misplaced,
     Name,
     Part,
@@ -73,6 +72,7 @@ def _within_bounds(levers: dict[Lever, tuple[float, float]]) -> dict[Lever, tupl
 Levers = Annotated[dict[Annotated[Lever, member_of(Lever, "lever")], Range], AfterValidator(_within_bounds)]
 
 
+Prose = Annotated[str, Field(min_length=1, max_length=300)]  # no observation shows it, so any script will do
 Kinds = Annotated[list[Kind], Field(min_length=1)]
 Role = Literal["self", "peer"]
 # What can be done to a service. `rescale` returns it to its usual number of pods.
@@ -151,8 +151,8 @@ class Form(Part):
 
 
 class Mechanism(Entry):
-    summary: Label  # what is wrong
-    signature: Label  # what that looks like
+    summary: Prose  # what is wrong
+    signature: Prose  # what that looks like
     forms: Annotated[list[Form], Field(min_length=1)]
 
     def lacking(self, actions: list[str]) -> str | None:

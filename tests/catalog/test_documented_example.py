@@ -13,7 +13,7 @@ FILES = dict(
 
 
 def test_a_new_fault_is_one_file(write_catalog, script):
-    folder = write_catalog({"faults/slow_dns.yaml": FILES["faults/slow_dns.yaml"]})
+    folder = write_catalog({"faults/slow_dns.yaml": FILES["faults/slow_dns.yaml"].replace("'", "\u2019")})
     narrowed = {"catalog": folder, "faults": ("slow_dns",)}
     episode, _ = script("medium", "declare_rca none", **narrowed)
     assert "slow_dns" in episode.briefing.data["fault_types"]
