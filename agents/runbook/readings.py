@@ -11,6 +11,7 @@ NOTICED, NOTICED_MS = 3.5, 100.0  # likewise, for users
 CLIMBING_PCT = 6.0  # points of memory above the usual
 BUSY_PCT = 95.0
 AMPLIFIED = 2.0  # times the usual calls for each request
+MISSED = 1.25  # times the usual calls for each request, from which a cache may have failed it
 BACKLOG_S = 30.0  # of a queue's work
 AT_ONCE = 0.2  # share of a call's usual time
 

@@ -3,9 +3,8 @@
 from . import diagnosis, readings, tracing
 from .console import Console, Steps
 from .diagnosis import Finding
-from .readings import AMPLIFIED, Data
+from .readings import AMPLIFIED, MISSED, Data
 
-MISSED = 1.25  # times the usual calls for each request, from which a cache may have failed it
 SUSPECTS = 3  # of the services whose answers may be unusable, at most
 OF_LOAD = ("traffic_surge", "cpu_stress", "connection_pool_exhausted")
 

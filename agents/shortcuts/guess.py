@@ -37,7 +37,8 @@ def burden(client: Data, victim: Data, known: list[str]) -> str | None:
         "traffic_surge": "runaway_job" if client["kind"] == "job" else "retry_storm",
     }
     shielded = any(
-        call["kind"] == "cache" and readings.amplification(call, client) < 1.25 for call in client["calls"]
+        call["kind"] == "cache" and readings.amplification(call, client) < readings.MISSED
+        for call in client["calls"]
     )
     fault_type = "cache_pollution" if shielded and _is_chatty(client) else burdens.get(symptom or "")
     return fault_type if fault_type in known else None

@@ -46,13 +46,7 @@ class Draft:
         hosts = self._hosts(further.where)
         for _ in range(PICKS if hosts else 0):
             fault_type = fault_types.draw(self._draws)
-            forms = self._site.catalog.mechanism(fault_type).forms
-            openings = [
-                opening
-                for opening in self._site.openings(fault_type).harmful
-                if (opening.place.peer if forms[opening.form].burdens_peer else opening.place.service)
-                in hosts
-            ]
+            openings = [each for each in self._site.openings(fault_type).harmful if each.host in hosts]
             seat = Seat.REVISION if further.where == "blocked" else None
             if self._place(fault_type, openings, self.causes, seat):
                 return True
@@ -109,7 +103,7 @@ class Draft:
         if not openings:
             return False
         draws, recipe, catalog = self._draws, self._brief.recipe, self._site.catalog
-        index, (service, peer, call) = draws.choice(openings)
+        index, (service, peer, call), _ = draws.choice(openings)
         form = catalog.mechanism(fault_type).forms[index]
         seats = [seat for seat in form.seats if seat != self._brief.barred.get(fault_type)]
         seats = [seat for seat in seats if only in (None, seat)]

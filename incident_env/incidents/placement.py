@@ -12,6 +12,7 @@ from incident_env.engine.state import NONE, TICK_S, Fault
 from incident_env.engine.tables import array, join, table, table_of
 from incident_env.incidents.draws import Draws
 from incident_env.incidents.givens import set_up
+from incident_env.incidents.reach import host_of
 from incident_env.incidents.scene import FULL_SIGHT, Scene, Sight
 from incident_env.incidents.staging import Latitude, Pods, Spot, stage
 from incident_env.incidents.system import Component, System
@@ -52,8 +53,7 @@ class Placement(NamedTuple):
 
     @property
     def host(self) -> Component:
-        """Where it shows."""
-        return self.peer if self.peer and self.shape.form.burdens_peer else self.service
+        return host_of(self.shape.form, self.service, self.peer)
 
 
 def set_scene(

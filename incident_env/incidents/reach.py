@@ -22,6 +22,11 @@ class Place(NamedTuple):
     call: int = NONE
 
 
+def host_of(form: Form, service: Component, peer: Component | None) -> Component:
+    """Where a fault shows."""
+    return peer if peer and form.burdens_peer else service
+
+
 def needed_by_users(system: System) -> set[Component]:
     """Those that users wait for, at once or through a queue, with the caches that shield them."""
     waited_for = set(system.entries)

@@ -20,7 +20,8 @@ class ScriptedScenario:
         assert task.topology, "a task without a recipe has one"
         self.task, self._topology = task, task.topology
         self._catalog = catalog
-        topology, services = catalog.topology(task.topology), catalog.topology(task.topology).services
+        topology = catalog.topology(task.topology)
+        services = topology.services
         forms = [
             self._form(
                 cause.fault_type, services[cause.service].kind, cause.peer and services[cause.peer].kind

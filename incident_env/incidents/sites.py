@@ -9,8 +9,8 @@ from incident_env.catalog.task import Annex
 from incident_env.catalog.vocabulary import Lever
 from incident_env.incidents.generator import generate_topology
 from incident_env.incidents.placement import Shape
-from incident_env.incidents.reach import Place, needed_by_users, places
-from incident_env.incidents.system import System
+from incident_env.incidents.reach import Place, host_of, needed_by_users, places
+from incident_env.incidents.system import Component, System
 
 GENERATED_SYSTEMS = 256  # that train draws from. Test has as many more of its own
 
@@ -27,6 +27,7 @@ class Address(NamedTuple):
 class Opening(NamedTuple):
     form: int  # which of the mechanism's
     place: Place
+    host: Component
 
 
 class Openings(NamedTuple):
@@ -37,7 +38,7 @@ class Openings(NamedTuple):
 
 class Site:
     def __init__(self, catalog: Catalog, address: Address) -> None:
-        self.address, self.catalog = address, catalog
+        self.catalog = catalog
         name, key, size, annex = address
         self.topology = generate_topology(key, size, annex) if size else catalog.topology(name)
         self.system = System(catalog, self.topology)
@@ -49,7 +50,7 @@ class Site:
             self._openings[fault_type] = found = Openings([], [], [])
             for index, form in enumerate(self.catalog.mechanism(fault_type).forms):
                 for place in places(self.system, form):
-                    self._sort(Opening(index, place), form, found)
+                    self._sort(Opening(index, place, host_of(form, place.service, place.peer)), form, found)
         return self._openings[fault_type]
 
     def with_lone_pods(self, names: tuple[str, ...]) -> System:
@@ -57,8 +58,7 @@ class Site:
         return _split(self, names) if names else self.system
 
     def _sort(self, opening: Opening, form: Form, found: Openings) -> None:
-        service, peer, _ = opening.place
-        needed = (peer if form.burdens_peer else service) in self._needed
+        service, needed = opening.place.service, opening.host in self._needed
         spills = Lever.CALL_VOLUME in form.levers and not self._needed.isdisjoint(service.dependencies)
         if needed or spills:
             found.harmful.append(opening)

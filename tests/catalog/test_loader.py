@@ -2,6 +2,7 @@ import pytest
 
 from incident_env import InputError
 from incident_env.catalog.loader import Catalog
+from tests.fixtures.worlds import TASK
 
 TOPOLOGY = """\
 services:
@@ -14,14 +15,6 @@ services:
     runtime: go
     operations:
       list: {cpu_ms: 5}
-"""
-TASK = """\
-family: classic
-difficulty: easy
-max_steps: 10
-topology: shop
-causes:
-  - {service: api, fault_type: cpu_spike, seat: process}
 """
 
 

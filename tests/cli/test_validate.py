@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.fixtures.worlds import TASK
+
 DOCS = Path(__file__).parents[2] / "docs"
 TOPOLOGY = """\
 services:
@@ -12,14 +14,6 @@ services:
     calls: [db]
     replicas: 2
   db: database
-"""
-TASK = """\
-family: classic
-difficulty: easy
-max_steps: 10
-topology: shop
-causes:
-  - {service: api, fault_type: cpu_spike, seat: process}
 """
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from incident_env.catalog.loader import open_catalog
-from incident_env.catalog.mechanism import Seat
+from incident_env.catalog.mechanism import REMEDIES, Seat
 from incident_env.episode.actions import Action
 from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.draws import Draws, key_of
@@ -13,7 +13,7 @@ from incident_env.telemetry.alerts import alerts
 from incident_env.telemetry.conditions import notices
 from incident_env.telemetry.metrics import dashboard
 from incident_env.telemetry.vitals import status
-from tests.fixtures.worlds import REMEDY, hurt_ticks
+from tests.fixtures.worlds import hurt_ticks
 
 CATALOG = open_catalog()
 SCRIPTED = [task for task in CATALOG.tasks() if not task.recipe]
@@ -29,7 +29,7 @@ def paged(task):
 
 
 def fix(sandbox, cause):
-    sandbox.play(Action(REMEDY[cause.seat], cause.service))
+    sandbox.play(Action(REMEDIES[cause.seat], cause.service))
 
 
 def hurt_share(scene, minutes):
@@ -110,7 +110,7 @@ def test_restarting_the_wrong_services_does_not(task):
 def test_nor_does_the_wrong_remedy_on_the_right_service(task):
     for sandbox in paged(task):
         for cause in task.causes:
-            other = REMEDY[Seat.REVISION if cause.seat == Seat.PROCESS else Seat.PROCESS]
+            other = REMEDIES[Seat.REVISION if cause.seat == Seat.PROCESS else Seat.PROCESS]
             sandbox.play(Action(other, cause.service))
         sandbox.scene.advance(5 * MINUTE)
         assert hurt_share(sandbox.scene, minutes=20) > 0.5
@@ -120,7 +120,7 @@ def test_its_own_remedies_score_in_full(task, script):
     lines = [
         f"{action} {cause.service}"
         for cause in task.causes
-        for action in ("check_metrics", "read_logs", REMEDY[cause.seat])
+        for action in ("check_metrics", "read_logs", REMEDIES[cause.seat])
     ]
     declaration = "declare_rca {} {}".format(
         ",".join(cause.service for cause in task.causes), ",".join(cause.fault_type for cause in task.causes)
