@@ -9,7 +9,7 @@ from typer import Exit, Option
 from incident_env.cli import flags, terminal
 
 if TYPE_CHECKING:
-    from incident_env.evaluation.prices import Prices
+    from incident_env.evaluation.costs.prices import Prices
 
     from .report import Report
     from .settings import Settings
@@ -80,7 +80,7 @@ def learn(
       incident-env learn --model gpt-4o-mini --role curator=gpt-4o --trials 3 --max-cost 5 --out llm
     """
     with terminal.reserved_stdout() as stdout:
-        from incident_env.cli.eval_choices import sampling_setting
+        from incident_env.cli.eval.choices import sampling_setting
 
         from . import choices
         from .settings import Settings
@@ -135,7 +135,7 @@ def _with_progress(settings: "Settings", out: Path, prices: "Prices") -> "Report
 
 
 def _conclude(report: "Report") -> None:
-    from incident_env.cli.eval_progress import INTERRUPTED, UNFINISHED
+    from incident_env.cli.eval.progress import INTERRUPTED, UNFINISHED
 
     if stop := report.stopped:
         allowed = " once --max-cost allows it" * (stop.why == "max_cost")

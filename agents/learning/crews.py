@@ -5,7 +5,7 @@ from functools import partial
 
 from incident_env.llm.settings import ModelSettings
 
-from .ledger import Ledger
+from .call_log import CallLog
 from .model_free.agent import ModelFreeAgent
 from .model_free.curator import ModelFreeCurator
 from .model_free.curriculum import ModelFreeCurriculum
@@ -19,8 +19,8 @@ from .settings import Role
 MODEL_FREE_CREW = Crew(ModelFreeCurriculum(), ModelFreeManager(), ModelFreeAgent, ModelFreeCurator())
 
 
-def crew_of(models: Mapping[Role, ModelSettings], ledger: Ledger) -> Crew:
-    voices = {role: Voice(role, settings, ledger) for role, settings in models.items()}
+def crew_of(models: Mapping[Role, ModelSettings], call_log: CallLog) -> Crew:
+    voices = {role: Voice(role, settings, call_log) for role, settings in models.items()}
     free = MODEL_FREE_CREW
     return Crew(
         PromptedCurriculum(voices["curriculum"]) if "curriculum" in voices else free.curriculum,

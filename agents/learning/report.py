@@ -7,10 +7,10 @@ from typing import Literal, Self
 
 from incident_env.errors import ProviderOutage
 
+from .call_log import Call, OutOfMoney
 from .console import Message
 from .events import Event, Examined, Planned, Worked
 from .journal import FORMAT
-from .ledger import Call, OutOfMoney
 from .library import Change, Library
 from .settings import Settings
 from .trial import drills_of

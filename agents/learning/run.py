@@ -12,15 +12,15 @@ from pydantic import JsonValue, TypeAdapter
 from incident_env.catalog.loader import open_catalog
 from incident_env.engine.jit import announce_first_compile
 from incident_env.errors import InputError, ProviderOutage
-from incident_env.evaluation.prices import Prices
+from incident_env.evaluation.costs.prices import Prices
 from incident_env.operations.ground import Ground
 from incident_env.version import WORLD_VERSION
 
+from .call_log import CallLog, OutOfMoney
 from .console import Message
 from .crews import crew_of
 from .events import Event, Reviewed
 from .journal import Journal
-from .ledger import Ledger, OutOfMoney
 from .report import Report, Stop, TrialReport, trial_report, usage_of
 from .settings import Settings, digest
 from .shelf import learnt_in, write_library
@@ -42,14 +42,14 @@ def learn(settings: Settings, folder: Path, prices: Prices, watch: Watcher = lam
     reports: list[TrialReport] = []
     stop = None
     with _claimed(folder, settings, ground):
-        ledger = Ledger(folder / "calls.jsonl", prices, settings.max_cost)
-        crew = crew_of(settings.models, ledger)
+        call_log = CallLog(folder / "calls.jsonl", prices, settings.max_cost)
+        crew = crew_of(settings.models, call_log)
         for number in range(1, settings.trials + 1):
             home = folder / f"trial-{number}"
             knowledge = folder if number == 1 else home  # so that `--knowledge` takes what `--out` did
             trial, events = Trial(settings, ground, crew, number, home / "journal.jsonl"), []
             try:
-                for event in trial.play(partial(ledger.turn_to, number)):
+                for event in trial.play(partial(call_log.turn_to, number)):
                     events.append(event)
                     watch(number, event)
                     if isinstance(event, Reviewed) and event is trial.events[-1]:
@@ -57,7 +57,7 @@ def learn(settings: Settings, folder: Path, prices: Prices, watch: Watcher = lam
             except (OutOfMoney, ProviderOutage, KeyboardInterrupt) as cause:
                 stop = Stop.of(cause)
             write_library(trial.library, knowledge)
-            calls = [call for call in ledger.calls if call.trial == number]
+            calls = [call for call in call_log.calls if call.trial == number]
             reports.append(trial_report(settings, number, events, calls, knowledge))
             if stop:
                 break
@@ -68,9 +68,9 @@ def learn(settings: Settings, folder: Path, prices: Prices, watch: Watcher = lam
             observe_only=settings.observe_only,
             spare_steps=settings.spare_steps,
             trials=reports,
-            usage=usage_of(ledger.calls),
+            usage=usage_of(call_log.calls),
             usage_by_role={
-                role: usage_of([c for c in ledger.calls if c.role == role]) for role in settings.models
+                role: usage_of([c for c in call_log.calls if c.role == role]) for role in settings.models
             },
             stopped=stop,
         )

@@ -7,7 +7,7 @@ from typing import TextIO, get_args
 from rich.table import Table
 
 from incident_env.cli import terminal
-from incident_env.evaluation.budget import dollars
+from incident_env.evaluation.costs.budget import dollars
 from incident_env.llm.replies import one_line
 
 from .library import Kind

@@ -16,23 +16,23 @@ BAD_INPUT = 2
 
 _GROUP = "incident_env.commands"
 _BUILT_IN = {
-    name: metadata.EntryPoint(name, f"incident_env.cli.{name}:{name}", _GROUP)
-    for name in (
-        "tasks",
-        "play",
-        "eval",
-        "compare",
-        "report",
-        "audit",
-        "replay",
-        "branch",
-        "export",
-        "serve",
-        "mcp",
-        "topology",
-        "validate",
-        "aiops",
-    )
+    name: metadata.EntryPoint(name, f"incident_env.cli.{module}:{name}", _GROUP)
+    for name, module in {
+        "tasks": "tasks",
+        "play": "play",
+        "eval": "eval.command",
+        "compare": "compare.command",
+        "report": "report",
+        "audit": "audit.command",
+        "replay": "replay",
+        "branch": "branch",
+        "export": "export",
+        "serve": "serve",
+        "mcp": "mcp",
+        "topology": "topology",
+        "validate": "validate",
+        "aiops": "aiops.command",
+    }.items()
 }
 
 

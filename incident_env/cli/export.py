@@ -11,7 +11,7 @@ from incident_env.episode.trajectories import no_records_in
 from incident_env.errors import InputError
 
 if TYPE_CHECKING:
-    from incident_env.evaluation.export import Counts
+    from incident_env.evaluation.export.training_file import Counts
 
 _REASONS = {
     "other_run": "not of --run",
@@ -57,7 +57,7 @@ def export(
     Example:
       incident-env export sft_data/trajectories.jsonl --min-score 0.9 --out sft_data/chat.jsonl
     """
-    from incident_env.evaluation.export import Selection, export_records
+    from incident_env.evaluation.export.training_file import Selection, export_records
 
     selection = Selection(min_score, run or (), agent or (), task or (), include_test)
     with terminal.progress_bar() as bar:

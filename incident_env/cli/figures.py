@@ -1,6 +1,6 @@
 """Estimates as text. `form` is a format string for one number."""
 
-from incident_env.evaluation.intervals import Estimate
+from incident_env.evaluation.statistics.intervals import Estimate
 
 
 def figure(estimate: Estimate, form: str) -> str:

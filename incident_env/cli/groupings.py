@@ -18,7 +18,7 @@ By = Annotated[
 
 def groupings(given: list[str] | None) -> list[str]:
     """Those to print, which always begin with the tasks."""
-    from incident_env.evaluation.outcomes import GROUPINGS
+    from incident_env.evaluation.statistics.outcomes import GROUPINGS
 
     names = [name.strip().lower() for text in given or [] for name in text.split(",")]
     for name in names:

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from incident_env.catalog.loader import Catalog
 from incident_env.console.index import Draw, Index
 from incident_env.console.wire import Json
-from incident_env.evaluation.audit import AGENTS, REFERENCE, SHELL_SIGNALS
-from incident_env.evaluation.intervals import bounded_mean
-from incident_env.evaluation.outcomes import Outcome, Usage, grouped, trial_mean
-from incident_env.evaluation.recorded_runs import Incident, RecordedRun
+from incident_env.evaluation.audit.playing import AGENTS, REFERENCE, SHELL_SIGNALS
+from incident_env.evaluation.statistics.intervals import bounded_mean
+from incident_env.evaluation.statistics.outcomes import Outcome, Usage, grouped, trial_mean
+from incident_env.evaluation.statistics.recorded_runs import Incident, RecordedRun
 
 MAX_BOARDS = 100
 SHORTCUTS = frozenset(AGENTS + SHELL_SIGNALS) - {REFERENCE}

@@ -1,16 +1,16 @@
-"""A record made ready for the ledger. Workers do that, since the one process that writes serves them all."""
+"""A record made ready for the store. Workers do that, since the one process that writes serves them all."""
 
 from typing import NamedTuple, Self
 
 from incident_env.episode.records import Record, Turn
 from incident_env.episode.trajectories import line_of
-from incident_env.evaluation.outcomes import Outcome
-from incident_env.evaluation.prices import Prices, judges_turn, model_turns
+from incident_env.evaluation.costs.prices import Prices, judges_turn, model_turns
 from incident_env.evaluation.runs import Job, Run
+from incident_env.evaluation.statistics.outcomes import Outcome
 
 
 class Entry(NamedTuple):
-    """All that the ledger reads of a record."""
+    """All that the store reads of a record."""
 
     job: Job
     agent: str

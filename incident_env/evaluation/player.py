@@ -13,7 +13,7 @@ from incident_env.episode.resolution import shows_rewards
 from incident_env.episode.transition import Transition
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.agents import AgentFailure, describe_failure
-from incident_env.evaluation.programs import ProgramSpec
+from incident_env.evaluation.programs.spec import ProgramSpec
 from incident_env.evaluation.remote import RemoteEpisode, RemoteTransition
 from incident_env.evaluation.runs import Job, Run
 
@@ -25,7 +25,7 @@ def play(run: Run, job: Job, on_turns: Callable[[list[Turn]], object] | None = N
     """
     arguments = run.arguments.model_copy(update={"task_id": job.task_id})
     if isinstance(run.agent, ProgramSpec):
-        from incident_env.evaluation.program_player import play_program  # which loads the models' client
+        from incident_env.evaluation.programs.player import play_program  # which loads the models' client
 
         record = play_program(run.agent, Episode(arguments, job.seed), run.id, job.trial)
     else:

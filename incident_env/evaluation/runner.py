@@ -12,12 +12,12 @@ from typing import Literal
 from incident_env.episode.records import Record
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.agents import AgentFailure
-from incident_env.evaluation.budget import Budget
-from incident_env.evaluation.crew import Crew, Ending, Judged, Lost, Site, Unplayed
+from incident_env.evaluation.costs.budget import Budget
 from incident_env.evaluation.entries import Filing
-from incident_env.evaluation.ledger import Ledger
+from incident_env.evaluation.run_store import RunStore
 from incident_env.evaluation.runs import Job, Run
-from incident_env.evaluation.worker import Assignment, Played, Unfit
+from incident_env.evaluation.workers.worker import Assignment, Played, Unfit
+from incident_env.evaluation.workers.worker_pool import Ending, Judged, Lost, Placement, Unplayed, WorkerPool
 from incident_env.llm.settings import ModelSettings
 
 PLAYS_PER_JOB = 3
@@ -42,19 +42,19 @@ class Troubles:
 
 def run_missing(
     run: Run,
-    ledger: Ledger,
-    site: Site,
+    store: RunStore,
+    placement: Placement,
     concurrency: int = 1,
     budget: Budget | None = None,
     on_progress: Callable[[Troubles, int], None] | None = None,
 ) -> Troubles:
-    """Play what the ledger lacks, `concurrency` episodes at once on each of the site's workers.
+    """Play what the store lacks, `concurrency` episodes at once on each of the placement's workers.
 
     `on_progress` is told the troubles so far and how many episodes are new. Returns early on Ctrl-C, at the
     end of the budget, or when a provider, the agent or the workers keep failing. An `InputError` is raised at
     once.
     """
-    runner = _Runner(run, ledger, site, concurrency, budget)
+    runner = _Runner(run, store, placement, concurrency, budget)
     try:
         while runner.advance():
             if on_progress:
@@ -64,16 +64,16 @@ def run_missing(
     finally:
         runner.keep_what_is_played()
     # Unless something else is to blame, what is left is what failed.
-    runner.troubles.stopped = (runner.troubles.stopped or "failures") if ledger.count_missing() else None
+    runner.troubles.stopped = (runner.troubles.stopped or "failures") if store.count_missing() else None
     return runner.troubles
 
 
 class _Backlog:
     """The jobs that were never handed out, then those to be played again."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self.size = ledger.count_missing()
-        self._fresh = ledger.missing()
+    def __init__(self, store: RunStore) -> None:
+        self.size = store.count_missing()
+        self._fresh = store.missing()
         self._first = next(self._fresh, None)
         self._again: deque[Job] = deque()
 
@@ -93,15 +93,17 @@ class _Backlog:
 
 
 class _Runner:
-    def __init__(self, run: Run, ledger: Ledger, site: Site, concurrency: int, budget: Budget | None) -> None:
+    def __init__(
+        self, run: Run, store: RunStore, placement: Placement, concurrency: int, budget: Budget | None
+    ) -> None:
         self.troubles = Troubles()
         self.recorded = 0
         self._run = run
-        self._ledger = ledger
+        self._store = store
         self._budget = budget
-        self._crew = Crew(site, Assignment(run, ledger.prices, concurrency))
-        self._workers, self._places = site.workers, site.workers * concurrency
-        self._waiting = _Backlog(ledger)
+        self._pool = WorkerPool(placement, Assignment(run, store.prices, concurrency))
+        self._workers, self._places = placement.workers, placement.workers * concurrency
+        self._waiting = _Backlog(store)
         self._judging: dict[Job, Record] = {}
         self._unwritten: list[Record | Filing] = []
         self._outages: Counter[Job] = Counter()
@@ -118,8 +120,8 @@ class _Runner:
         if not under_way and self._budget and (objection := self._budget.objection(under_way=0)):
             self.troubles.stopped, self.troubles.last_cause = "max_cost", objection
             return False
-        self._crew.muster(under_way + self._waiting.size)
-        for ending in self._crew.listen():
+        self._pool.grow_to(under_way + self._waiting.size)
+        for ending in self._pool.listen():
             self._settle(ending)
         self._write()
         return True
@@ -127,23 +129,23 @@ class _Runner:
     def keep_what_is_played(self) -> None:
         """On the way out, record the episodes that have ended, with the rules' feedback if no other is in."""
         try:
-            self._salvage(self._crew.heard())
+            self._salvage(self._pool.heard())
         finally:
-            unfinished = self._crew.dismiss()
+            unfinished = self._pool.stop()
             self._unwritten += self._judging.values()
             self._write()
-            self._ledger.spending.write_off(unfinished)
+            self._store.spending.write_off(unfinished)
 
     def _patience(self, party: _Party) -> int:
         return (self._workers if party == "worker" else self._places) + _SPARE_FAILURES
 
     def _hand_out(self) -> int:
         """Returns how many episodes are then under way."""
-        under_way = self._crew.under_way + len(self._judging)
+        under_way = self._pool.under_way + len(self._judging)
         while self._waiting.size and self._has_room(under_way):
             job = self._waiting.peek()
             # Its last chance is on a worker of its own, so that another job's crash cannot take it.
-            if not self._crew.offer(job, alone=self._deaths[job] == PLAYS_PER_JOB - 1):
+            if not self._pool.offer(job, alone=self._deaths[job] == PLAYS_PER_JOB - 1):
                 break
             self._waiting.drop_first()
             under_way += 1
@@ -161,7 +163,7 @@ class _Runner:
                     del self._failures_in_a_row[party]
                 if isinstance(result, Record):
                     self._judging[job] = result
-                    work = (job, result, self._run.judge, self._crew.post)
+                    work = (job, result, self._run.judge, self._pool.post)
                     threading.Thread(target=_judge, args=work, daemon=True).start()
                 else:
                     self._unwritten.append(result)
@@ -176,7 +178,7 @@ class _Runner:
 
     def _settle_failure(self, unplayed: Unplayed) -> None:
         job, turns, error = unplayed
-        self._ledger.spending.write_off(turns)
+        self._store.spending.write_off(turns)
         if isinstance(error, ProviderOutage):
             self.troubles.provider_errors += 1
             self._blame("provider", f"the provider failed: {error}")
@@ -193,7 +195,7 @@ class _Runner:
         self.troubles.workers_lost += 1
         self._blame("worker", f"a worker died ({lost.cause})")
         for job, turns in lost.jobs.items():
-            self._ledger.spending.write_off(turns)
+            self._store.spending.write_off(turns)
             self._deaths[job] += 1
             if self._deaths[job] < PLAYS_PER_JOB:
                 self._waiting.append(job)
@@ -219,9 +221,9 @@ class _Runner:
                 case Judged(job, Record() as record):
                     self._judging[job] = record
                 case Unplayed(_, turns):
-                    self._ledger.spending.write_off(turns)
+                    self._store.spending.write_off(turns)
                 case Lost(jobs):
-                    self._ledger.spending.write_off([turn for turns in jobs.values() for turn in turns])
+                    self._store.spending.write_off([turn for turns in jobs.values() for turn in turns])
 
     def _blame(self, party: _Party, cause: str) -> None:
         self._failures_in_a_row[party] += 1
@@ -230,11 +232,11 @@ class _Runner:
     def _write(self) -> None:
         results, self._unwritten = self._unwritten, []
         filings = [
-            Filing.of(result, self._run, self._ledger.prices) if isinstance(result, Record) else result
+            Filing.of(result, self._run, self._store.prices) if isinstance(result, Record) else result
             for result in results
         ]
         if filings:
-            self._ledger.add(filings)
+            self._store.add(filings)
             self.recorded += len(filings)
         if self._budget:
             for filing in filings:

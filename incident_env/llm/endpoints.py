@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 
 from incident_env.errors import InputError
-from incident_env.llm.library import load_litellm
+from incident_env.llm.litellm_import import load_litellm
 from incident_env.llm.settings import ModelSettings
 
 HUGGING_FACE_ROUTER = "https://router.huggingface.co/v1"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from incident_env.episode.records import Turn
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.llm.endpoints import NO_KEY, Endpoint
-from incident_env.llm.library import load_litellm
+from incident_env.llm.litellm_import import load_litellm
 from incident_env.llm.replies import one_line, read_json
 from incident_env.llm.settings import ModelSettings
 

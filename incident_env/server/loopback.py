@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from fastapi import FastAPI
 
 from incident_env.episode.episode import Episode
-from incident_env.evaluation.programs import MAX_TIME_LIMIT_S, Stage
+from incident_env.evaluation.programs.spec import MAX_TIME_LIMIT_S, Stage
 from incident_env.server.application import for_agents
 from incident_env.server.listening import listen, server_for, url_of
 from incident_env.server.messages import paths_of

@@ -15,7 +15,7 @@ from multiprocessing.process import BaseProcess
 import uvicorn
 
 from incident_env.errors import InputError
-from incident_env.evaluation.spawning import SPAWN, ctrl_c_held_back, reap
+from incident_env.evaluation.workers.spawning import SPAWN, ctrl_c_held_back, reap
 from incident_env.server.application import app_of
 from incident_env.server.dealing import TakingServer, channel, dealer
 from incident_env.server.listening import SHUTDOWN_S, config_for, dedicate_process, listen, url_of

@@ -13,7 +13,7 @@ from incident_env import Observation
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.evaluation.agents import find_agent
-from incident_env.evaluation.audit import AGENTS
+from incident_env.evaluation.audit.playing import AGENTS
 
 SHORTCUTS = [name for name in AGENTS if name not in ("runbook", "random")]
 

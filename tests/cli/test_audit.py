@@ -4,7 +4,7 @@ import pytest
 
 from incident_agents.shortcuts import classifier
 from incident_env.catalog.loader import open_catalog
-from incident_env.evaluation.audit import AGENTS, SIGNALS
+from incident_env.evaluation.audit.playing import AGENTS, SIGNALS
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.console.agent_boards import agent_boards
 from incident_env.console.index import Index
 from incident_env.episode.records import Aside
-from incident_env.evaluation.intervals import bounded_mean
+from incident_env.evaluation.statistics.intervals import bounded_mean
 
 
 @pytest.fixture

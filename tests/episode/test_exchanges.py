@@ -12,7 +12,7 @@ from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.exchanges import MAX_REQUESTS, line_of, request_of
 from incident_env.episode.trajectories import append_record
-from incident_env.evaluation.export import Selection, export_records
+from incident_env.evaluation.export.training_file import Selection, export_records
 from incident_env.evaluation.replay import first_difference
 
 DECLARE = {"action_type": "declare_rca", "target": "auth-service"}

@@ -8,15 +8,15 @@ from incident_env.episode.arguments import Arguments
 from incident_env.episode.records import Turn
 from incident_env.episode.trajectories import read_records
 from incident_env.evaluation.agents import find_agent
-from incident_env.evaluation.crew import Site
+from incident_env.evaluation.costs.prices import Prices
 from incident_env.evaluation.entries import Filing
-from incident_env.evaluation.ledger import Ledger
 from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.player import play
-from incident_env.evaluation.prices import Prices
+from incident_env.evaluation.run_store import RunStore
 from incident_env.evaluation.runner import run_missing
 from incident_env.evaluation.runs import Run
-from incident_env.evaluation.worker import Died, Paid, Played, Ready
+from incident_env.evaluation.workers.worker import Died, Paid, Played, Ready
+from incident_env.evaluation.workers.worker_pool import Placement
 
 DOLLAR = Turn(model="scripted", prompt_tokens=1, cost_usd=1.0)
 
@@ -54,33 +54,35 @@ def run():
 
 
 @pytest.fixture
-def ledger(tmp_path, run):
-    with closing(Ledger(tmp_path / "t.jsonl", run, Plan.of_task("task_cpu_spike", 8, 0), Prices())) as opened:
+def store(tmp_path, run):
+    with closing(
+        RunStore(tmp_path / "t.jsonl", run, Plan.of_task("task_cpu_spike", 8, 0), Prices())
+    ) as opened:
         yield opened
 
 
 def site(deadly, kind=Mortal, workers=2):
-    return Site(lambda assignment, tell: kind(assignment, tell, deadly), workers)
+    return Placement(lambda assignment, tell: kind(assignment, tell, deadly), workers)
 
 
-def seeds(ledger):
-    return sorted(record.seed for record in read_records(ledger.path))
+def seeds(store):
+    return sorted(record.seed for record in read_records(store.path))
 
 
-def test_a_dead_workers_jobs_are_played_once_more_and_its_spending_counts(run, ledger):
+def test_a_dead_workers_jobs_are_played_once_more_and_its_spending_counts(run, store):
     lives = iter([True])
-    troubles = run_missing(run, ledger, site(lambda _: next(lives, False)), concurrency=3)
-    assert (seeds(ledger), troubles.workers_lost, troubles.stopped) == (list(range(8)), 1, None)
-    assert ledger.spending.total_usd == 3
+    troubles = run_missing(run, store, site(lambda _: next(lives, False)), concurrency=3)
+    assert (seeds(store), troubles.workers_lost, troubles.stopped) == (list(range(8)), 1, None)
+    assert store.spending.total_usd == 3
 
 
-def test_an_episode_that_kills_every_worker_is_named_and_takes_no_other_with_it(run, ledger):
-    troubles = run_missing(run, ledger, site(lambda job: job.seed == 5, workers=1), concurrency=4)
-    assert (seeds(ledger), troubles.stopped) == ([0, 1, 2, 3, 4, 6, 7], "failures")
+def test_an_episode_that_kills_every_worker_is_named_and_takes_no_other_with_it(run, store):
+    troubles = run_missing(run, store, site(lambda job: job.seed == 5, workers=1), concurrency=4)
+    assert (seeds(store), troubles.stopped) == ([0, 1, 2, 3, 4, 6, 7], "failures")
     assert troubles.last_cause == "3 workers died playing task_cpu_spike seed 5 (scripted)"
 
 
-def test_workers_that_never_start_stop_the_run(run, ledger):
-    troubles = run_missing(run, ledger, site(None, Stillborn))
+def test_workers_that_never_start_stop_the_run(run, store):
+    troubles = run_missing(run, store, site(None, Stillborn))
     assert (troubles.workers_lost, troubles.stopped) == (4, "failures")
     assert "no such module" in troubles.last_cause

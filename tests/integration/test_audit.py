@@ -7,8 +7,8 @@ import pytest
 from benchmarks import signals
 from incident_agents.shortcuts import classifier
 from incident_env.cli import main
-from incident_env.evaluation.audit import SHELL_SIGNALS
-from incident_env.evaluation.audit_limits import SIGNAL_LIMIT, SIGNAL_TASKS
+from incident_env.evaluation.audit.limits import SIGNAL_LIMIT, SIGNAL_TASKS
+from incident_env.evaluation.audit.playing import SHELL_SIGNALS
 
 pytestmark = pytest.mark.integration
 

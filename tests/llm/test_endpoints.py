@@ -103,7 +103,7 @@ sys.addaudithook(only_the_provider)
 for name in [name for name in os.environ if name.startswith("LITELLM_")]:
     del os.environ[name]
 
-import incident_agents.llm, incident_env.evaluation.export, incident_env.evaluation.llm_judge
+import incident_agents.llm, incident_env.evaluation.export.training_file, incident_env.evaluation.llm_judge
 from incident_env.llm.client import Client
 from incident_env.llm.settings import ModelSettings
 

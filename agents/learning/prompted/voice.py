@@ -12,7 +12,7 @@ from incident_env.llm.replies import one_line, read_json
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings
 
-from ..ledger import Ledger
+from ..call_log import CallLog
 from ..settings import Role
 
 MAX_LINE_CHARS = 400
@@ -33,8 +33,8 @@ _templates = Environment(
 
 
 class Voice:
-    def __init__(self, role: Role, settings: ModelSettings, ledger: Ledger) -> None:
-        self._role, self._ledger = role, ledger
+    def __init__(self, role: Role, settings: ModelSettings, call_log: CallLog) -> None:
+        self._role, self._call_log = role, call_log
         self._client, self._constrained = Client(settings), settings.mode == "schema"
 
     def ask(self, prompt: str, shape: type[_Shape], **values: object) -> _Shape | None:
@@ -70,9 +70,9 @@ class Voice:
             return asked
 
         try:
-            return self._ledger.ask(self._role, self._client, request(OUTPUT_CHARS[0]))
+            return self._call_log.ask(self._role, self._client, request(OUTPUT_CHARS[0]))
         except ContextExceeded:
-            return self._ledger.ask(self._role, self._client, request(OUTPUT_CHARS[1]))
+            return self._call_log.ask(self._role, self._client, request(OUTPUT_CHARS[1]))
 
 
 def _strict(schema: dict[str, Any], parts: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from incident_env.aiops.exam import Exam
 from incident_env.aiops.plugins import guest
 from incident_env.aiops.plugins.frames import encode
 from incident_env.errors import InputError
-from incident_env.evaluation.supervision import Exit, supervise
+from incident_env.evaluation.programs.supervision import Exit, supervise
 
 _MAX_MESSAGE_BYTES = 2**24
 

@@ -1,0 +1,1 @@
+"""`incident-env audit` and its tables."""

@@ -1,0 +1,82 @@
+"""`incident-env audit`."""
+
+import json
+from typing import Annotated
+
+from typer import Exit, Option
+
+from incident_env.cli import flags, terminal
+
+OVER_A_LIMIT = 1
+MAX_EPISODES = 10_000
+
+
+def audit(
+    task: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="A task to audit; may be repeated. By default, every generated task."),
+    ] = None,
+    agent: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="An agent to play; may be repeated. By default, every one of the audit's."
+        ),
+    ] = None,
+    episodes: Annotated[
+        int, Option(metavar="N", min=1, max=MAX_EPISODES, help="Incidents with a real cause, for each task.")
+    ] = 500,
+    split: flags.Split = "test",
+    salt: flags.Salt = None,
+    topology: flags.Topology = None,
+    faults: flags.Faults = None,
+    reward: flags.Reward = None,
+    max_steps: flags.MaxSteps = None,
+    interface: flags.Interface = None,
+    catalog: flags.Catalog = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Measure what shortcuts score without investigating.
+
+    Exits with 1 if one of them is over its limit.
+
+    \b
+    Examples:
+      incident-env audit
+      incident-env audit --task medium --episodes 100 --json
+      incident-env audit --interface shell --agent unready-pod --agent topk-errors
+    """
+    from incident_env.catalog.loader import open_catalog
+    from incident_env.cli.audit.tables import print_audit
+    from incident_env.episode.arguments import Arguments
+    from incident_env.episode.resolution import resolve
+    from incident_env.evaluation.audit.limits import is_held
+    from incident_env.evaluation.audit.playing import agents_of, audit_task
+    from incident_env.evaluation.audit.report import AuditReport
+
+    shared = Arguments.parse(
+        split=split,
+        salt=salt,
+        topology=topology,
+        faults=faults,
+        reward=reward,
+        max_steps=max_steps,
+        interface=interface,
+        catalog=catalog,
+    )
+    agents = agents_of(shared, agent or ())
+    known = open_catalog(shared.catalog)
+    named = [known.task(Arguments.parse(task_id=name).task_id) for name in task or ()]
+    tasks = {each.id: each for each in named or [each for each in known.tasks() if each.recipe]}
+    checked = {name: resolve(shared.model_copy(update={"task_id": name})) for name in tasks}
+    with terminal.progress_bar() as bar:
+        line = bar.add_task("incidents", total=episodes * len(tasks))
+        audits = {
+            name: audit_task(checked[name], agents, episodes, lambda: bar.advance(line)) for name in tasks
+        }
+    report = AuditReport(shared, agents, episodes, audits, [name for name in tasks if is_held(tasks[name])])
+    if as_json:
+        print(json.dumps(report.as_json()))
+    else:
+        print_audit(report)
+    if report.breaches:
+        raise Exit(OVER_A_LIMIT)

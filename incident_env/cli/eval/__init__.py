@@ -1,0 +1,1 @@
+"""`incident-env eval`: its flags, its progress and its report."""

@@ -1,0 +1,1 @@
+"""The audit, which checks that no shortcut scores well on the benchmark."""

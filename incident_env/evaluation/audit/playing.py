@@ -1,0 +1,135 @@
+"""Playing every shortcut on the same incidents."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from incident_env.catalog.task import MAX_STEPS
+from incident_env.episode.agent import Observation
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode
+from incident_env.episode.records import Result
+from incident_env.episode.resolution import shows_rewards
+from incident_env.errors import InputError, unknown_name
+from incident_env.evaluation.agents import AgentSpec, find_agent
+from incident_env.evaluation.statistics.intervals import Estimate, bounded_mean
+
+REFERENCE = "runbook"
+ALWAYS_NONE = "always-none"
+FLOORS = ("idle", "random")
+DEEPEST_SPAN = "deepest-span"
+RESTARTS = "restart-until-healed"
+# Each of these blames the service that one signal points at.
+SIGNALS = (
+    "blame-alert",
+    "most-errors",
+    "highest-cpu",
+    "latest-change",
+    "grep-logs",
+    "classifier",
+    DEEPEST_SPAN,
+)
+AGENTS = (REFERENCE, *FLOORS, ALWAYS_NONE, RESTARTS, *SIGNALS)
+# And each of these the one that a single command points at.
+SHELL_SIGNALS = (
+    "unready-pod",
+    "warning-events",
+    "newest-replicaset",
+    "topk-errors",
+    "topk-error-share",
+    "topk-latency",
+    "topk-slowdown",
+    "topk-cpu",
+    "topk-memory",
+)
+
+_MAX_SEEDS_PER_CAUSE = 100
+_STEPS_FOR_A_COMMAND = 5  # and for what follows it; with these, more would not change whom it points at
+
+
+@dataclass(frozen=True)
+class TaskAudit:
+    scores: dict[str, Estimate]  # by agent
+    signals: dict[str, Estimate]  # how often each points at a true cause
+    false_alarms: float  # their share of the episodes that always-none played
+
+
+class _Ending(NamedTuple):
+    result: Result
+    declared: list[str]  # services
+
+    @property
+    def false_alarm(self) -> bool:
+        return not self.result.causes
+
+    @property
+    def named_a_cause(self) -> bool:
+        return any(cause.service in self.declared for cause in self.result.causes)
+
+
+def agents_of(arguments: Arguments, only: Collection[str] = ()) -> list[str]:
+    """Those that an audit plays. `always-none` is always one, since it finds the false alarms."""
+    known = [*AGENTS, *SHELL_SIGNALS] if arguments.interface == "shell" else list(AGENTS)
+    for name in only:
+        if name not in known:
+            needs_a_shell = f"{name} needs --interface shell" if name in SHELL_SIGNALS else None
+            raise InputError(needs_a_shell or unknown_name("agent", name, known))
+    return [name for name in known if not only or name in only or name == ALWAYS_NONE]
+
+
+def audit_task(
+    arguments: Arguments, names: Sequence[str], episodes: int, on_incident: Callable[[], object]
+) -> TaskAudit:
+    """Play the first `episodes` seeds that have a real cause."""
+    agents = {name: find_agent(name) for name in names}
+    signals = [name for name in names if name in SIGNALS + SHELL_SIGNALS]
+    unhurried = arguments.model_copy(update={"max_steps": MAX_STEPS})
+    endings: dict[str, list[_Ending]] = {name: [] for name in names}
+    is_tight = (arguments.max_steps or MAX_STEPS) < _STEPS_FOR_A_COMMAND
+    unhurried_endings: dict[str, list[_Ending]] = {
+        name: [] for name in signals if is_tight or name in SIGNALS
+    }
+
+    def play(name: str, seed: int, played: Arguments = arguments) -> _Ending:
+        return _play(agents[name], Episode(played, seed), arguments)
+
+    incidents = 0
+    for seed in _seeds(arguments, episodes):
+        endings[ALWAYS_NONE].append(play(ALWAYS_NONE, seed))
+        if endings[ALWAYS_NONE][-1].false_alarm:
+            continue
+        for name in names:
+            if name != ALWAYS_NONE:
+                endings[name].append(play(name, seed))
+        for name in unhurried_endings:
+            unhurried_endings[name].append(play(name, seed, unhurried))
+        on_incident()
+        incidents += 1
+        if incidents == episodes:
+            break
+    return TaskAudit(
+        scores={name: bounded_mean([each.result.score for each in endings[name]]) for name in names},
+        signals={name: _hit_rate(endings[name], unhurried_endings.get(name, [])) for name in signals},
+        false_alarms=fmean(each.false_alarm for each in endings[ALWAYS_NONE]),
+    )
+
+
+def _seeds(arguments: Arguments, episodes: int) -> Iterator[int]:
+    yield from range(_MAX_SEEDS_PER_CAUSE * episodes)
+    raise InputError(f"task '{arguments.task_id}' has too few incidents with a real cause to audit")
+
+
+def _hit_rate(*runs: list[_Ending]) -> Estimate:
+    """The best of the runs, so that a step limit cannot hide a signal that gives the cause away."""
+    return bounded_mean(max(([float(each.named_a_cause) for each in run] for run in runs), key=sum))
+
+
+def _play(spec: AgentSpec, episode: Episode, audited: Arguments) -> _Ending:
+    agent, rewarded, latest = spec.make(), shows_rewards(episode.arguments), episode.briefing
+    if train := getattr(agent, "train", None):  # once for each task: the agent keeps what it learns
+        train(audited)
+    while latest.result is None:
+        observation = Observation(latest.message, latest.data, latest.reward if rewarded else None)
+        latest = episode.step(agent.act(observation))
+    return _Ending(latest.result, [claim.split()[0] for claim in latest.data.get("declared", ())])

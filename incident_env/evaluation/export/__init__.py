@@ -1,0 +1,1 @@
+"""Turning recorded episodes into training data."""

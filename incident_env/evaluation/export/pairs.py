@@ -1,0 +1,93 @@
+"""Preference pairs: where two episodes of one incident part ways, the action that ended better is chosen."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator
+
+from incident_env.episode.records import Record
+from incident_env.evaluation.branch_marks import branched_at
+from incident_env.evaluation.export.rows import Transcript, transcript
+from incident_env.llm.schemas import Json
+
+_TABLES = """
+CREATE TABLE episodes (id INTEGER PRIMARY KEY, agent TEXT, messages TEXT);
+CREATE TABLE choices (
+    fork BLOB, action TEXT, score REAL, episode INTEGER, position INTEGER, PRIMARY KEY (fork, action)
+) WITHOUT ROWID;
+"""
+
+# An action is worth the best score reached through it, so a later blunder does not count against it.
+# A branch's mistake has no episode. It is never chosen, and gives way to an agent that took that action.
+_KEEP_BEST = """
+INSERT INTO choices VALUES (?, ?, ?, ?, ?) ON CONFLICT (fork, action) DO UPDATE
+SET score = excluded.score, episode = excluded.episode
+WHERE (excluded.episode NOT NULL, excluded.score) > (episode NOT NULL, score)
+"""
+
+_PAIRS = """
+WITH best AS (
+    SELECT fork, action, MAX(score) AS score, episode, position FROM choices
+    WHERE episode NOT NULL GROUP BY fork
+)
+SELECT best.episode, best.action, worse.episode, worse.action, best.position
+FROM best JOIN choices AS worse ON worse.fork = best.fork AND worse.score < best.score
+WHERE best.score >= ? ORDER BY best.episode, best.position, worse.episode, worse.action
+"""
+
+
+class Forks:
+    """Every prompt that any episode met, with the actions taken from there. Kept on disk, not in memory."""
+
+    def __init__(self, scratch: sqlite3.Connection, reasoning: bool) -> None:
+        self._scratch = scratch
+        self._reasoning = reasoning
+        scratch.executescript(_TABLES)
+
+    def add(self, record: Record) -> None:
+        bare = transcript(record, "dpo", reasoning=False)
+        mistake = branched_at(record)
+        episode = None if mistake else self._store(record, bare)
+        choices = (
+            (fork, bare.messages[position]["content"], record.final_score, episode, position)
+            for step, (fork, position) in zip(bare.steps, _forks(record, bare), strict=True)
+            if not mistake or step == mistake
+        )
+        self._scratch.executemany(_KEEP_BEST, choices)
+
+    def pairs(self, min_score: float) -> Iterator[tuple[str, Json]]:
+        """At each fork, the best action against each one that did worse, with the agent that took it."""
+        for better, action, worse, worse_action, position in self._scratch.execute(_PAIRS, (min_score,)):
+            agent, messages = self._episode(better)
+            chosen = messages[position]
+            if worse is None:  # it gets the chosen side's reasoning, or any reasoning would mark the winner
+                rejected = chosen | {"content": chosen["content"].removesuffix(action) + worse_action}
+            else:
+                rejected = self._episode(worse)[1][position]
+            yield agent, {"prompt": messages[:position], "chosen": [chosen], "rejected": [rejected]}
+
+    def _store(self, record: Record, bare: Transcript) -> int | None:
+        worded = transcript(record, "dpo", reasoning=True) if self._reasoning else bare
+        stored = (json.dumps(record.agent), json.dumps(worded.messages))
+        return self._scratch.execute("INSERT INTO episodes VALUES (NULL, ?, ?)", stored).lastrowid
+
+    def _episode(self, episode: int) -> tuple[str, list[Json]]:
+        query = "SELECT agent, messages FROM episodes WHERE id = ?"
+        agent, messages = self._scratch.execute(query, (episode,)).fetchone()
+        return json.loads(agent), json.loads(messages)
+
+
+def _forks(record: Record, bare: Transcript) -> Iterator[tuple[bytes, int]]:
+    """For each action, a hash of the incident and of all that came before it, and its position."""
+    incident = (
+        record.world_version,
+        record.task_id,
+        record.split,
+        record.seed,
+        record.arguments.get("salt_hash"),
+    )
+    prefix = hashlib.sha256(json.dumps(incident).encode())
+    for position, message in enumerate(bare.messages):
+        if message["role"] == "assistant":
+            yield prefix.digest(), position
+        prefix.update(json.dumps(message).encode())

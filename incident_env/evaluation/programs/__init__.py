@@ -1,0 +1,1 @@
+"""Evaluating a user's own program, which plays through kubectl and Prometheus."""

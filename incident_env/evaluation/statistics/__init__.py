@@ -1,0 +1,1 @@
+"""Scores with their intervals, for one run and for two runs compared."""

@@ -1,0 +1,1 @@
+"""Playing episodes side by side: on threads, in other processes or on Ray."""
