@@ -5,8 +5,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from incident_env.catalog import document
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError, read_text, remove_drafts, write_whole
 
 LOCKS = ".locks"
 
@@ -25,7 +24,7 @@ def read_inside(folder: Path, path: Path) -> str:
         return ""
     if not inside(folder, path).is_file():
         raise FileError(path, None, "not a regular file")
-    return unix_lines(document.read_text(path))
+    return unix_lines(read_text(path))
 
 
 def unix_lines(text: str) -> str:
@@ -51,16 +50,5 @@ def lock_of(folder: Path) -> BaseFileLock:
 def replace_inside(folder: Path, path: Path, text: str) -> None:
     """Call it with the folder's lock held."""
     target = inside(folder, path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.part")
-    draft.unlink(missing_ok=True)  # a killed writer's
-    try:
-        with draft.open("x", encoding="utf-8", newline="\n") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    remove_drafts(target)
+    write_whole(target, text)

@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from incident_env.catalog.document import Document, FileError
+from incident_env.catalog.document import Document
 from incident_env.catalog.fields import field_name
 from incident_env.errors import InputError, unknown_name
+from incident_env.files import FileError
 from incident_env.llm.templates import renderer
 
 from .files import entry, read_inside, unix_lines

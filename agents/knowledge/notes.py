@@ -13,8 +13,8 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from incident_env.catalog.document import FileError
 from incident_env.errors import InputError
+from incident_env.files import FileError
 
 from .credentials import secret_in
 from .files import inside, lock_of, read_inside, replace_inside

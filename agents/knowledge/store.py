@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
-from incident_env.catalog.document import FileError
 from incident_env.errors import InputError
+from incident_env.files import FileError
 from incident_env.llm.replies import one_line
 
 from .files import LOCKS, entry, inside, lock_of, read_inside, replace_inside

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from incident_env.catalog.document import FileError, read_text
 from incident_env.cli.eval.choices import stated_price
 from incident_env.errors import InputError, unknown_name
 from incident_env.evaluation.costs.budget import require_prices
 from incident_env.evaluation.costs.prices import Prices, listed_prices
+from incident_env.files import FileError, read_text
 from incident_env.llm.settings import ModelSettings
 
 from ..knowledge.credentials import secret_in

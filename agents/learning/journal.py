@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from incident_env.catalog.document import FileError
 from incident_env.errors import first_problem
+from incident_env.files import FileError
 
 FORMAT = 1
 

@@ -13,6 +13,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.engine.jit import announce_first_compile
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.costs.prices import Prices
+from incident_env.files import write_whole
 from incident_env.operations.ground import Ground
 from incident_env.version import WORLD_VERSION
 
@@ -74,7 +75,7 @@ def learn(settings: Settings, folder: Path, prices: Prices, watch: Watcher = lam
             },
             stopped=stop,
         )
-        (folder / "report.json").write_text(json.dumps(report.model_dump(), indent=1) + "\n")
+        write_whole(folder / "report.json", json.dumps(report.model_dump(), indent=1) + "\n")
     return report
 
 

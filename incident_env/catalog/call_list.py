@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from incident_env.catalog.document import FileError, read_text
 from incident_env.catalog.fields import NAME_PATTERN
+from incident_env.files import FileError, read_text
 
 _DELIMITERS = ",;\t|"
 _CALLER = re.compile(r"(caller|from|source|src|client|parent)( ?(service|name|workload|app))*")

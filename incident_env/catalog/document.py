@@ -1,6 +1,5 @@
 """A YAML file as people save it, and complaints about it that name the line."""
 
-import codecs
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,9 +11,9 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from incident_env.catalog.fields import Misplaced, field_name, in_words
-from incident_env.errors import InputError, first_problem
+from incident_env.errors import first_problem
+from incident_env.files import FileError, read_text
 
-MAX_BYTES = 4_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 1_000_000  # with aliases spelled out
 
@@ -22,17 +21,6 @@ _FENCE = re.compile(r"\A```\w*|^```(?=\s*\Z)", re.MULTILINE)
 _SURROGATE = re.compile(r"\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 _Model = TypeVar("_Model", bound=BaseModel)
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-
-
-class FileError(InputError):
-    """A complaint about a file, at a line (from 1) if it has one."""
-
-    def __init__(self, path: Path, line: int | None, cause: str) -> None:
-        super().__init__(path, line, cause)
-        self.path, self.line, self.cause = path, line, cause
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.cause}" if self.line else f"{self.path}: {self.cause}"
 
 
 class Document:
@@ -84,21 +72,6 @@ def read_documents(path: Path) -> list[tuple[int, Any]]:
         while loader.check_node() and (node := loader.get_node()):
             documents.append((node.start_mark.line + 1, loader.construct_document(node)))
     return documents
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise FileError(path, None, str(error.strerror)) from None
-    if len(raw) > MAX_BYTES:
-        raise FileError(path, None, f"a file may have at most {MAX_BYTES:,} bytes")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:  # values are ASCII, so another code page can only change a comment
-        return raw.decode("cp1252", errors="replace")
 
 
 def _yaml_text(path: Path) -> str:

@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeVar, cast, get_args
 
-from incident_env.catalog.document import Document, FileError
+from incident_env.catalog.document import Document
 from incident_env.catalog.fields import Entry
 from incident_env.catalog.mechanism import Mechanism
 from incident_env.catalog.outline import Outline
@@ -16,6 +16,7 @@ from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.task import Difficulty, Family, Suite, Task
 from incident_env.catalog.topology import Topology
 from incident_env.errors import InputError, unknown_name
+from incident_env.files import FileError
 
 _Entry = TypeVar("_Entry", bound=Entry)
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from incident_env.catalog.document import FileError, read_documents, read_text
+from incident_env.catalog.document import read_documents
 from incident_env.catalog.fields import NAME_PATTERN, field_name
+from incident_env.files import FileError, read_text
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _WORKLOADS = ("deployment", "statefulset")

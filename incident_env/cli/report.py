@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from incident_env.cli import flags, terminal
 from incident_env.errors import InputError
-from incident_env.writing import replacing
+from incident_env.files import replacing
 
 if TYPE_CHECKING:
     from incident_env.console.wire import Json

@@ -10,7 +10,7 @@ import typer
 
 from incident_env.cli import flags, terminal
 from incident_env.errors import InputError
-from incident_env.writing import write_whole
+from incident_env.files import write_whole
 
 _TABLES = (".csv", ".tsv")
 

@@ -10,6 +10,7 @@ from incident_env.console.wire import Json
 from incident_env.episode.records import Record
 from incident_env.episode.trajectories import MAX_LINE_CHARS, parse_record
 from incident_env.errors import InputError
+from incident_env.files import decode
 
 _SEAM_BYTES = 1024
 
@@ -93,4 +94,4 @@ def _is_being_written(line: bytes) -> bool:
 
 
 def _parsed(line: bytes) -> Record:
-    return parse_record(line.decode("utf-8-sig", errors="surrogateescape"))
+    return parse_record(decode(line, "surrogateescape"))

@@ -4,7 +4,6 @@ A writer that is killed can leave half a line at the end. Readers pass over it, 
 to FILE.torn, so that the file stays plain JSON Lines and nothing is destroyed.
 """
 
-import codecs
 import errno
 import io
 import json
@@ -21,11 +20,11 @@ from pydantic_core import PydanticSerializationError
 
 from incident_env.episode.records import FORMAT, Fields, Record
 from incident_env.errors import InputError, file_problem, first_problem
+from incident_env.files import decode, encoding_of
 
 DEFAULT_PATH = Path("sft_data/trajectories.jsonl")
 MAX_LINE_CHARS = 64 * 2**20
 
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # what Windows PowerShell's `>` writes
 _BLOCK_BYTES = 2**16
 _FULL_OR_READ_ONLY = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM}
 
@@ -106,7 +105,7 @@ def numbered_records(path: str | Path) -> Iterator[tuple[int, Record]]:
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     with path.open("rb") as raw:
-        encoding = "utf-16" if raw.peek(2).startswith(_UTF16_MARKS) else "utf-8"
+        encoding = encoding_of(raw.peek(2))
         text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
         number = 0
         try:
@@ -165,7 +164,7 @@ def _mended(path: Path) -> Iterator[io.FileIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{path}.lock").acquire(poll_interval=0.002), path.open("a+b", buffering=0) as file:
         file.seek(0)
-        if file.read(2) in _UTF16_MARKS:
+        if encoding_of(file.read(2)) != "utf-8":
             raise InputError(f"{path} is UTF-16: save it as UTF-8 before adding records to it")
         _mend_tail(file, aside=Path(f"{path}.torn"))
         yield file
@@ -176,7 +175,7 @@ def _mend_tail(file: io.FileIO, aside: Path) -> None:
     tail = file.read()
     if not tail:
         return
-    text = tail.decode("utf-8-sig", errors="replace").strip()
+    text = decode(tail).strip()
     if _is_torn(text):
         with aside.open("ab") as kept:
             kept.write(tail + b"\n")

@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from incident_env.catalog.document import Document, FileError
+from incident_env.catalog.document import Document
 from incident_env.catalog.loader import FOLDERS, PLANS, Catalog, files_under, yaml_files
 from incident_env.errors import InputError
+from incident_env.files import FileError
 from incident_env.incidents.checkup import ailments, unreached
 from incident_env.incidents.draws import key_of
 from incident_env.incidents.scenario import scenario_of

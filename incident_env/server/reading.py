@@ -9,6 +9,7 @@ from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 
+from incident_env.files import decode
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.settings import MAX_DEPTH
 
@@ -59,7 +60,7 @@ def _check_size(size_bytes: int, max_bytes: int) -> None:
 
 def _decoded(message: bytes) -> str:
     try:
-        return message.decode("utf-8-sig")
+        return decode(message, "strict")
     except UnicodeDecodeError:
         raise Refusal(Reason.NOT_JSON, "the message is not UTF-8 text") from None
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from incident_env.aiops.leaderboards.results import Result, Row, Scenario, read_result
 from incident_env.aiops.scoring import SCORERS
 from incident_env.aiops.scoring.scores import Measures
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError
 
 _FAMILIES = {
     "point": "Point",

@@ -9,8 +9,7 @@ from incident_env.aiops.contract import Dataset, Task
 from incident_env.aiops.cutting import Cut
 from incident_env.aiops.folders import digest
 from incident_env.aiops.scoring.scores import Measures
-from incident_env.catalog.document import FileError
-from incident_env.writing import write_whole
+from incident_env.files import FileError, write_whole
 
 FORMAT: Literal[1] = 1
 

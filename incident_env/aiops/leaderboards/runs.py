@@ -14,7 +14,7 @@ from incident_env.aiops.exam import Exam, set_exam
 from incident_env.aiops.leaderboards.results import DatasetName, Result, Row, Scenario, path_of, read_result
 from incident_env.aiops.plugins.plugin import Plugin
 from incident_env.aiops.scoring import SCORERS
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError
 
 # The settings that a task does not read, and which so make no board of their own.
 _UNREAD: dict[Task, set[str]] = {"detection": {"before_s", "delay_s"}}

@@ -13,10 +13,11 @@ from incident_env.aiops.plans.chaos_selectors import Selection
 from incident_env.aiops.plans.plan import MAX_FAULTS, Plan, PlanWarning
 from incident_env.aiops.plans.schedule import Schedule
 from incident_env.aiops.plans.times import LONGEST_S, seconds
-from incident_env.catalog.document import MAX_DEPTH, FileError
+from incident_env.catalog.document import MAX_DEPTH
 from incident_env.catalog.fields import fold
 from incident_env.engine.state import TICK_S
 from incident_env.errors import InputError
+from incident_env.files import FileError
 
 MARGIN_S = 600.0  # of health before the experiments, and after them
 OPEN_ENDED_S = 600.0  # that an experiment with no end runs for, if the plan has no duration either

@@ -11,10 +11,10 @@ import yaml
 from incident_env.aiops.plans.chaos_mesh import is_manifest, plan_of_manifests
 from incident_env.aiops.plans.plan import Plan
 from incident_env.aiops.plans.schedule import Schedule
-from incident_env.catalog.document import Document, FileError, read_documents, read_text
+from incident_env.catalog.document import Document, read_documents
 from incident_env.catalog.loader import PLANS, yaml_files
 from incident_env.errors import InputError, unknown_name
-from incident_env.writing import write_whole
+from incident_env.files import FileError, read_text, write_whole
 
 DEFAULT_TOPOLOGY = "online-boutique"  # of a manifest
 

@@ -11,7 +11,6 @@ from incident_env.aiops.plans import campaigns
 from incident_env.aiops.plans.behaviors import INJECTED, Effect, effect_of, openings
 from incident_env.aiops.plans.plan import MAX_FAULTS, Campaign, Fault, Parameters, Plan, PlanError
 from incident_env.aiops.plans.times import spelled
-from incident_env.catalog.document import FileError
 from incident_env.catalog.fields import STORES
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.mechanism import Form
@@ -19,6 +18,7 @@ from incident_env.catalog.topology import Topology
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.state import TICK_S
 from incident_env.errors import InputError, unknown_name
+from incident_env.files import FileError
 from incident_env.incidents.draws import Draws, key_of
 from incident_env.incidents.reach import Place
 from incident_env.incidents.system import Component, System

@@ -15,8 +15,8 @@ from filelock import FileLock
 
 from incident_env.aiops.folders import cache_folder, digest, digest_of_files
 from incident_env.aiops.plugins.host import cause_of_end, child_environment
-from incident_env.catalog.document import FileError, read_text
 from incident_env.evaluation.programs.supervision import supervise
+from incident_env.files import FileError, read_text
 
 REQUIREMENTS_FILE = "requirements.txt"
 

@@ -14,8 +14,8 @@ from incident_env.aiops.plugins.environments import python_for
 from incident_env.aiops.plugins.guest import ENTRY_FILE
 from incident_env.aiops.plugins.host import Job, Transcript, run_guest
 from incident_env.aiops.scoring import task_named
-from incident_env.catalog.document import FileError
 from incident_env.errors import InputError
+from incident_env.files import FileError
 
 _LONGEST_NAME = 64
 _IMPORT_LIMIT_S = 120.0

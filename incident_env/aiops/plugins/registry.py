@@ -11,9 +11,8 @@ from incident_env.aiops.folders import digest, registry_folder
 from incident_env.aiops.plugins import environments
 from incident_env.aiops.plugins.plugin import Plugin, built_in, plugins_in
 from incident_env.aiops.reading.labels import read_json
-from incident_env.catalog.document import FileError
 from incident_env.errors import InputError, unknown_name
-from incident_env.writing import write_whole
+from incident_env.files import FileError, write_whole
 
 FORMAT = 1
 

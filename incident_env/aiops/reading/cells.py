@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError
 
 LINE = "\0line"
 

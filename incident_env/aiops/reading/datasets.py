@@ -14,8 +14,7 @@ from incident_env.aiops.folders import cache_folder, digest, digest_of_files
 from incident_env.aiops.reading import microservo, nezha, rcaeval
 from incident_env.aiops.reading.manifests import check_length, read_manifest
 from incident_env.aiops.reading.store import Layout, Store
-from incident_env.catalog.document import FileError
-from incident_env.writing import write_whole
+from incident_env.files import FileError, write_whole
 
 _LAYOUTS: tuple[Layout, ...] = (microservo, nezha, rcaeval)
 _MAX_DEPTH = 4  # RCAEval's releases are RE2/RE2-OB/<service>_<fault>/<number>

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from incident_env.aiops.reading.cells import LINE, Batch, heading_key
-from incident_env.catalog.document import FileError, read_text
+from incident_env.files import FileError, read_text
 
 
 def read_json(path: Path) -> Any:

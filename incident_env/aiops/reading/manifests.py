@@ -6,8 +6,8 @@ from pydantic import BaseModel, ValidationError
 
 from incident_env.aiops.contract import Window
 from incident_env.aiops.reading.labels import read_json
-from incident_env.catalog.document import FileError
 from incident_env.errors import first_problem
+from incident_env.files import FileError
 
 _FORMAT = 1
 

@@ -11,7 +11,7 @@ from incident_env.aiops.reading.labels import label_rows
 from incident_env.aiops.reading.microservo_metrics import tidy_metrics
 from incident_env.aiops.reading.sampling import Part
 from incident_env.aiops.reading.sheets import batches, sheets_in
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError
 
 
 def recognises(folder: Path) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from incident_env.aiops.reading import vocabulary
 from incident_env.aiops.reading.sampling import Clock, Part, joined, total
 from incident_env.aiops.reading.sheets import batches
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError
 
 _CONTAINER = {
     "container_cpu_usage_seconds_total": "cpu_cores",

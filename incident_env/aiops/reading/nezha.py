@@ -11,7 +11,7 @@ from incident_env.aiops.reading.cells import Batch, heading_key
 from incident_env.aiops.reading.labels import label_rows
 from incident_env.aiops.reading.sampling import Clock, Part, joined, total
 from incident_env.aiops.reading.sheets import batches, sheets_in
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError
 
 _FAULT_S = 180.0  # its fault list has no durations; this is how long its CPU faults are seen to last
 _NOT_METRICS = ("time", "timestamp", "podname", "servicename")

@@ -9,7 +9,7 @@ from incident_env.aiops.contract import Fault
 from incident_env.aiops.reading import vocabulary
 from incident_env.aiops.reading.sampling import Clock, Part
 from incident_env.aiops.reading.sheets import batches, sheets_in
-from incident_env.catalog.document import FileError, read_text
+from incident_env.files import FileError, read_text
 
 _METRIC_FILES = ("simple_metrics", "simple_data", "data", "metrics")  # the first that is there
 # Its releases name a metric in several ways. The first that a service has is used.

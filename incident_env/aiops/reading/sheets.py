@@ -1,6 +1,5 @@
 """A CSV or Parquet file, in batches, as people and programs really save it."""
 
-import codecs
 import csv
 import io
 import re
@@ -11,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from incident_env.aiops.reading.cells import LINE, Batch, heading_key
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError, decode, encoding_of
 
 _BATCH_ROWS = 200_000
 _HEAD_BYTES = 2**18
@@ -82,10 +81,10 @@ def _as_utf8(path: Path) -> tuple[Path | io.BytesIO, str]:
     """Something that Polars can read, and how it begins."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = path.read_bytes().decode("utf-16", errors="replace")
+    if encoding_of(head) != "utf-8":
+        text = decode(path.read_bytes())
         return io.BytesIO(text.encode()), text[:_HEAD_BYTES]
-    return path, head.decode("utf-8-sig", errors="replace")
+    return path, decode(head, "replace")  # as Polars reads it
 
 
 def _find_header(path: Path, head: str, required: Sequence[str]) -> _Header:

@@ -12,7 +12,7 @@ from filelock import FileLock
 from incident_env.aiops.contract import Fault, Window
 from incident_env.aiops.reading import spans, vocabulary
 from incident_env.aiops.reading.sampling import Clock, Part, empty, shaped
-from incident_env.catalog.document import FileError
+from incident_env.files import FileError
 
 _ROW_GROUP = 20_000  # a window skips the groups whose times are outside it
 

@@ -10,7 +10,7 @@ from typer import Option
 
 from incident_env.cli import flags, terminal
 from incident_env.errors import InputError
-from incident_env.writing import write_whole
+from incident_env.files import write_whole
 
 if TYPE_CHECKING:
     from incident_env.aiops import Leaderboard

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from incident_env.episode.records import Turn
 from incident_env.evaluation.costs.prices import Prices, model_turns
 from incident_env.evaluation.runs import Run
+from incident_env.files import decode
 
 _BILLED = {"model", "prompt_tokens", "completion_tokens", "cost_usd"}
 
@@ -68,7 +69,7 @@ class Spending:
         return cost_usd
 
     def _written_off(self) -> Iterator[_WrittenOff]:
-        text = self._path.read_text("utf-8-sig", errors="replace") if self._path.exists() else ""
+        text = decode(self._path.read_bytes()) if self._path.exists() else ""
         for number, line in enumerate(text.split("\n"), start=1):
             try:
                 if line.strip():

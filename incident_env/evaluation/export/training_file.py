@@ -19,8 +19,8 @@ from incident_env.errors import InputError, first_problem
 from incident_env.evaluation.branch_marks import branched_at
 from incident_env.evaluation.export.pairs import Forks
 from incident_env.evaluation.export.rows import Format, supervised_rows, transcript, usable_steps
+from incident_env.files import replacing
 from incident_env.llm.schemas import Json
-from incident_env.writing import replacing
 
 
 class _Briefing(BaseModel):
@@ -87,7 +87,7 @@ def export_records(
     counts = Counts()
     records = _selected(files, selection, format, counts, on_record)
     # An empty name gives a database in the temporary folder, which holds only a small cache in memory.
-    with closing(sqlite3.connect("")) as scratch, replacing(out.resolve()) as file:
+    with closing(sqlite3.connect("")) as scratch, replacing(out.resolve(), unless_empty=True) as file:
         if format == "dpo":
             rows = _preferences(records, Forks(scratch, reasoning), selection.min_score)
         else:

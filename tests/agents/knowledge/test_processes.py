@@ -73,10 +73,10 @@ def test_a_kill_in_mid_write_loses_nothing_and_blocks_nobody(tmp_path, write):
     notebook.add(["old"], "run", "origin")
     with start(DOOMED + write, tmp_path) as writer:
         assert writer.wait() == -signal.SIGXFSZ
-    assert [draft.stat().st_size for draft in tmp_path.rglob("*.part")] == [100]
+    assert [draft.stat().st_size for draft in tmp_path.rglob("*.partial")] == [100]
     assert store.skills() == before
 
     store.put(Skill("a", "d", "later"))
     notebook.add(["later"], "run", "origin")
     assert [note.text for note in notebook.notes(pytest.fail)] == ["old", "later"]
-    assert (store.get("a").body, list(tmp_path.rglob("*.part"))) == ("later", [])
+    assert (store.get("a").body, list(tmp_path.rglob("*.partial"))) == ("later", [])
