@@ -10,6 +10,7 @@ import gymnasium
 
 from incident_env.episode.actions import IncidentAction
 from incident_env.episode.agent import Agent, Observation
+from incident_env.episode.records import Turn
 from incident_env.errors import EpisodeOver, InputError, ProviderOutage
 from incident_env.version import WORLD_VERSION
 
@@ -32,6 +33,7 @@ __all__ = [
     "ProviderOutage",
     "SampledTasks",
     "TaskMix",
+    "Turn",
 ]
 
 # These load more than `--help` should wait for.

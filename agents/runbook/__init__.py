@@ -1,7 +1,6 @@
 """A rule-based expert. It reasons from observations alone, and knows no task, service or log line by name."""
 
-from incident_env import Observation
-from incident_env.episode.records import Turn
+from incident_env import Observation, Turn
 
 from .method import Investigation
 

@@ -3,9 +3,10 @@
 from collections.abc import Generator
 from typing import NamedTuple, TypeVar
 
-from incident_env.rules.table import LOOK_S, REMEDY_S, WAIT_S
-
 from .readings import Data
+
+# How long each kind of action takes, as the on-call manual states it.
+LOOK_S, REMEDY_S, WAIT_S = 30, 60, 120
 
 _Found = TypeVar("_Found")
 

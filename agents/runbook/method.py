@@ -1,7 +1,5 @@
 """The method: confirm the alert, find a cause, mend it, and verify, until users are well."""
 
-from incident_env.telemetry.symptoms import symptoms_in
-
 from . import diagnosis, readings
 from .console import Console, Step, Steps
 from .readings import Data
@@ -166,7 +164,7 @@ def _is_late(queue: Data) -> bool:
 
 def _is_fading(metrics: Data, summary: str) -> bool:
     """Whether what is left is under half of what the alert reported."""
-    failing_pct, latency_s = symptoms_in(summary)
+    failing_pct, latency_s = readings.alert_figures(summary)
     fewer_errors = failing_pct is None or 100 * metrics["error_rate"] < failing_pct / 2
     quicker = latency_s is None or metrics["latency_p99_ms"] < 1000 * latency_s / 2
     return readings.is_unwell(metrics) and fewer_errors and quicker

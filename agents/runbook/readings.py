@@ -1,5 +1,6 @@
 """What the figures on a dashboard mean, each judged against its usual value."""
 
+import re
 from typing import Any
 
 Data = dict[str, Any]
@@ -14,6 +15,18 @@ AMPLIFIED = 2.0  # times the usual calls for each request
 MISSED = 1.25  # times the usual calls for each request, from which a cache may have failed it
 BACKLOG_S = 30.0  # of a queue's work
 AT_ONCE = 0.2  # share of a call's usual time
+
+
+def alert_figures(summary: str) -> tuple[float | None, float | None]:
+    """The percentage of requests that fail and the latency in seconds, where an alert's text gives them."""
+    failing_pct = latency_s = None
+    for clause in summary.rpartition(": ")[2].split(", "):
+        quantities = {unit: float(number) for number, unit in re.findall(r"(\d[\d.]*)(%|s\b)", clause)}
+        if "fail" in clause:
+            failing_pct = quantities.get("%")
+        elif "latency" in clause:
+            latency_s = quantities.get("s")
+    return failing_pct, latency_s
 
 
 def is_failing(figures: Data) -> bool:
