@@ -21,7 +21,7 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -q -n 2
 
 kernels: .venv/.installed-dev
-	$(BIN)/python -c 'from incident_env.server.warmup import rehearse; rehearse()'
+	$(BIN)/python -c 'from incident_env.server.warmup import warm_up; warm_up()'
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

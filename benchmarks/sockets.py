@@ -3,7 +3,7 @@
 python benchmarks/sockets.py [FLAGS OF serve]
 
 The sessions replay `runbook`'s actions. Resets, grading and records take time and count as no step. The echo
-server runs under stock uvicorn with our settings, is sent the same messages, and has each counted as a step.
+server runs under uvicorn with our settings, is sent the same messages, and has each counted as a step.
 On a busy machine go by the CPU times: the share of it that --workers gets is up to the scheduler.
 """
 
@@ -21,16 +21,14 @@ from itertools import chain, cycle
 from pathlib import Path
 from typing import NamedTuple
 
-import uvicorn
 from fastapi import FastAPI, WebSocket, WebSocketDisconnect
 from socket_load import Client, Exchange, play
 from speed import Script, write_scripts
-from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from incident_env.server.listening import config_for, listen, url_of
+from incident_env.server.listening import listen, server_for, url_of
 
 SESSIONS = 256
 EPISODES = 8 * SESSIONS  # different ones
@@ -62,7 +60,7 @@ def serve_echo() -> None:
 
     listener = listen("127.0.0.1", 0)
     print(f"Serving on {url_of(listener)}", file=sys.stderr, flush=True)
-    uvicorn.Server(config_for(app, WebSocketsSansIOProtocol)).run([listener])
+    server_for(app).run([listener])
 
 
 @contextmanager

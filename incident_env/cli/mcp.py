@@ -42,11 +42,11 @@ def mcp(
     """
     with terminal.reserved_stdout() as stdout:
         from incident_env.catalog.loader import open_catalog
-        from incident_env.server.mcp_methods import McpMethods
-        from incident_env.server.mcp_stdio import converse
+        from incident_env.server.mcp.clients import McpClient
+        from incident_env.server.mcp.methods import McpMethods
+        from incident_env.server.mcp.stdio import converse
         from incident_env.server.refusal import Refusal
-        from incident_env.server.seats import Seat
-        from incident_env.server.sessions import Sessions
+        from incident_env.server.sessions.registry import Sessions
         from incident_env.server.settings import ServerSettings
 
         if salt and (split or "").strip().lower() != "test":
@@ -60,10 +60,10 @@ def mcp(
         fields = {"task_id": task, "seed": seed, "split": split, "reward": reward, "max_steps": max_steps}
         fields |= {"topology": topology, "faults": faults, "interface": interface, "agent": agent}
         try:
-            seat = Seat.of(fields, settings)
+            client = McpClient.of(fields, settings)
         except Refusal as refusal:
             raise InputError(str(refusal)) from None
         prepare_or_warn(path)
         terminal.note(f"Speaking MCP on standard input and output, and recording to {path.resolve()}.")
         with suppress(KeyboardInterrupt, BrokenPipeError):
-            converse(McpMethods(Sessions(settings), seat), sys.stdin.buffer, stdout)
+            converse(McpMethods(Sessions(settings), client), sys.stdin.buffer, stdout)

@@ -1,6 +1,6 @@
 """`incident-env serve`."""
 
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -60,7 +60,7 @@ def serve(
     from incident_env.server import ServerSettings, create_app
     from incident_env.server.listening import dedicate_process, is_exposed, listen, server_for, url_of
     from incident_env.server.origins import is_loopback
-    from incident_env.server.workers import check_platform, server_of_many
+    from incident_env.server.workers.processes import check_platform, serve_with_workers
 
     settings = ServerSettings.parse(
         token=token,
@@ -91,6 +91,8 @@ def serve(
         where = f"{url_of(listener)} (open it in a browser) and recording to {settings.trajectories}"
         note(f"Serving on {where}. Ctrl-C stops it.")
         dedicate_process()
-        serving = server_of_many(settings, workers) if workers > 1 else nullcontext(server_for(app))
-        with suppress(KeyboardInterrupt), serving as server:  # uvicorn raises it again once it has shut down
-            server.run([listener])
+        with suppress(KeyboardInterrupt):  # uvicorn raises it again once it has shut down
+            if workers > 1:
+                serve_with_workers(settings, listener, workers)
+            else:
+                server_for(app).run([listener])

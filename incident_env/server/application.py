@@ -5,18 +5,18 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
 
-from incident_env.server.about_routes import NAME, about_routes
 from incident_env.server.bearer import RequireToken
-from incident_env.server.cluster_routes import cluster_routes
-from incident_env.server.console_routes import console_routes
-from incident_env.server.http_routes import http_routes
-from incident_env.server.mcp_routes import bound_mcp_routes, mcp_routes
+from incident_env.server.console.routes import console_routes
+from incident_env.server.mcp.routes import bound_mcp_routes, mcp_routes
 from incident_env.server.origins import RequireSameOrigin
-from incident_env.server.peers import Forward
 from incident_env.server.refusal import Refusal
-from incident_env.server.sessions import Sessions
+from incident_env.server.routes.about import NAME, about_routes
+from incident_env.server.routes.cluster import cluster_routes
+from incident_env.server.routes.http import http_routes
+from incident_env.server.routes.websocket import socket_routes
+from incident_env.server.sessions.registry import Sessions
 from incident_env.server.settings import ServerSettings
-from incident_env.server.socket_routes import socket_routes
+from incident_env.server.workers.peers import Forward
 
 _OPENENV_API_VERSION = "1.0.0"  # OpenEnv reads the version in /openapi.json as that of its own standard
 

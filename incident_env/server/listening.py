@@ -1,6 +1,5 @@
 """Running the application on a port."""
 
-import asyncio
 import gc
 import logging
 import socket
@@ -10,10 +9,10 @@ from starlette.types import ASGIApp
 
 from incident_env.errors import InputError
 from incident_env.server.origins import is_loopback
-from incident_env.server.quick_sockets import QuickProtocol
 from incident_env.server.settings import SOCKET_CEILING_BYTES
 
 SHUTDOWN_S = 10  # for requests under way
+_BACKLOG = 2048  # connections that wait to be accepted
 _ALLOCATIONS_PER_COLLECTION = 20_000
 
 
@@ -21,7 +20,7 @@ def listen(host: str, port: int) -> socket.socket:
     """Take the port here, since uvicorn would answer a failure with a log and an exit of its own."""
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        bound = socket.create_server(address, family=family)
+        bound = socket.create_server(address, family=family, backlog=_BACKLOG)
     except (OSError, UnicodeError) as error:
         raise InputError(f"cannot listen on {host}:{port}: {error}") from None
     # asyncio turns off Nagle's algorithm, which adds 40 ms to a reply, only if a socket names its protocol.
@@ -47,17 +46,15 @@ def dedicate_process() -> None:
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:
-    return uvicorn.Server(config_for(app))
-
-
-def config_for(app: ASGIApp, sockets: type[asyncio.Protocol] = QuickProtocol) -> uvicorn.Config:
-    return uvicorn.Config(
+    config = uvicorn.Config(
         app,
         log_config=None,
         log_level="warning",
         access_log=False,  # it would hold session ids, which are credentials
-        ws=sockets,
+        ws="websockets-sansio",
         ws_max_size=SOCKET_CEILING_BYTES,
         ws_per_message_deflate=False,  # compressing a reply takes longer than simulating it
+        ws_ping_timeout=None,  # Pings keep a proxy from hanging up, but a busy client may not answer them.
         timeout_graceful_shutdown=SHUTDOWN_S,
     )
+    return uvicorn.Server(config)

@@ -15,10 +15,10 @@ from incident_env.server.application import for_agents
 from incident_env.server.listening import listen, server_for, url_of
 from incident_env.server.messages import paths_of
 from incident_env.server.refusal import Reason, Refusal
-from incident_env.server.session import Session
-from incident_env.server.sessions import Sessions
+from incident_env.server.sessions.registry import Sessions
+from incident_env.server.sessions.session import Session
 from incident_env.server.settings import ServerSettings
-from incident_env.server.warmup import rehearse_shell
+from incident_env.server.warmup import warm_up_shell
 
 
 class _Borrowed(Sessions):
@@ -40,7 +40,7 @@ class _Borrowed(Sessions):
 @contextmanager
 def staged(episode: Episode) -> Iterator[Stage]:
     """Until this ends, the episode belongs to the server's thread."""
-    rehearse_shell()  # or the compiler would take some of the program's time
+    warm_up_shell()  # or the compiler would take some of the program's time
     sessions = _Borrowed()
     paths = paths_of(sessions.add(Session(episode, None, "program", private=False)))
     server = server_for(for_agents(FastAPI(openapi_url=None), sessions))

@@ -34,7 +34,7 @@ class Warmup:
 
     def _run(self) -> None:
         try:
-            rehearse()
+            warm_up()
         except Exception:
             _log.exception("the simulator failed to start")
         finally:
@@ -42,7 +42,7 @@ class Warmup:
 
 
 @functools.cache
-def rehearse_shell() -> None:
+def warm_up_shell() -> None:
     """A command's looks, changes, waits and queries have kernels of their own."""
     episode = Episode(Arguments(interface="shell"), seed=0)
     for command in (
@@ -52,7 +52,7 @@ def rehearse_shell() -> None:
         episode.step({"action_type": SHELL, "command": command})
 
 
-def rehearse() -> None:
+def warm_up() -> None:
     """Take every kind of action, so that no kernel is left to compile on the event loop."""
     actions = [
         {"action_type": name, "target": "postgres-db"} for name in ACTION_TYPES if name != "declare_rca"
@@ -61,7 +61,7 @@ def rehearse() -> None:
     for action in actions:
         episode.step(action)
     episode.record("warmup")
-    rehearse_shell()
+    warm_up_shell()
     # Drawing these needs kernels of its own.
     Episode(Arguments(task_id="postmortem", faults=("thread_limit",)), seed=0)
     for seed in range(12):

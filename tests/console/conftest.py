@@ -4,7 +4,7 @@ from starlette.testclient import TestClient
 from incident_env.episode.trajectories import append_record
 from incident_env.server import ServerSettings
 from incident_env.server.application import app_of
-from incident_env.server.sessions import Sessions
+from incident_env.server.sessions.registry import Sessions
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,8 @@ from starlette.requests import Request
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.server import ServerSettings, app
-from incident_env.server.console_access import why_locked
-from incident_env.server.session import Session
+from incident_env.server.console.access import why_locked
+from incident_env.server.sessions.session import Session
 
 FOR_PLAYERS = {"/console/about", "/console/debriefing"}
 FOR_THE_OPERATOR = [

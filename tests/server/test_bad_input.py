@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from incident_env.server.reset import ResetRequest
+from incident_env.server.sessions.reset import ResetRequest
 from incident_env.server.settings import MAX_DEPTH
 
 BAD_ACTIONS = {

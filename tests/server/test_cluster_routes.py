@@ -3,7 +3,7 @@ import time
 import pytest
 
 from incident_env.evaluation.replay import first_difference
-from incident_env.server import cluster_routes
+from incident_env.server.routes import cluster as cluster_routes
 
 PODS = "/api/v1/pods"
 QUERY = "/api/v1/query"

@@ -6,7 +6,7 @@ from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record
 from incident_env.episode.trajectories import line_of, read_records
-from incident_env.server import recorder
+from incident_env.server.sessions import recorder
 
 
 def test_an_episode_is_in_the_file_once_by_the_time_its_client_sees_the_end(start, solution):

@@ -4,7 +4,7 @@ import pytest
 
 from incident_env.server import ServerSettings
 from incident_env.server.refusal import Refusal
-from incident_env.server.sessions import Sessions
+from incident_env.server.sessions.registry import Sessions
 
 
 class Clock:

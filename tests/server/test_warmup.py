@@ -6,7 +6,7 @@ from incident_env.server import warmup
 
 def test_the_server_answers_while_a_reset_waits_for_the_compiler(start, monkeypatch):
     compiled = threading.Event()
-    monkeypatch.setattr(warmup, "rehearse", compiled.wait)
+    monkeypatch.setattr(warmup, "warm_up", compiled.wait)
     server = start()
     socket = server.socket()
     try:

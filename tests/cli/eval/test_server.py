@@ -84,7 +84,7 @@ def test_withheld_causes_are_not_taken_for_false_alarms(cli, serve):
 
 
 def test_a_server_of_another_world_is_refused(cli, serve, monkeypatch):
-    monkeypatch.setattr("incident_env.server.about_routes.WORLD_VERSION", 0)
+    monkeypatch.setattr("incident_env.server.routes.about.WORLD_VERSION", 0)
     assert cli(f"{TASK} --url {serve()}").refused("has world_version 0")
 
 

@@ -7,11 +7,9 @@ from contextlib import suppress
 import orjson
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
-from incident_env.server.idleness import idle_timeout
 from incident_env.server.reading import as_object, read_frame
 from incident_env.server.refusal import Reason, Refusal
-from incident_env.server.sessions import Sessions
-from incident_env.server.turns import Turns
+from incident_env.server.sessions.registry import Sessions
 
 _GOODBYE_S = 5  # the most that is spent on closing a socket whose client has stopped reading
 _CLOSED = (WebSocketDisconnect, RuntimeError)  # what a send raises, by which side closed the socket
@@ -23,7 +21,6 @@ def socket_routes(sessions: Sessions) -> APIRouter:
     router = APIRouter()
     # A socket that never resets holds no session, so sockets are counted too.
     conversations: set[_Conversation] = set()
-    turns = Turns()
 
     @router.websocket("/ws")
     async def ws(socket: WebSocket) -> None:
@@ -32,7 +29,7 @@ def socket_routes(sessions: Sessions) -> APIRouter:
             full = Refusal(Reason.FULL, f"all {len(conversations)} sockets are in use: try again later")
             await _hang_up(socket, full)
             return
-        conversation = _Conversation(socket, sessions, turns)
+        conversation = _Conversation(socket, sessions)
         conversations.add(conversation)
         try:
             # In a task of its own, or every message would wake some twenty layers of routing around it.
@@ -46,25 +43,23 @@ def socket_routes(sessions: Sessions) -> APIRouter:
 
 
 class _Conversation:
-    def __init__(self, socket: WebSocket, sessions: Sessions, turns: Turns) -> None:
+    def __init__(self, socket: WebSocket, sessions: Sessions) -> None:
         self._socket = socket
         self._sessions = sessions
-        self._turns = turns
         self.session_id: str | None = None
 
     async def hold(self) -> Refusal | None:
         """Answer messages until the client leaves, or until there is a reason to send it away."""
         idle_s = self._sessions.settings.idle_timeout_s
         try:
-            async with idle_timeout(idle_s) as idle:
+            async with asyncio.timeout(idle_s) as idle:
                 while (event := await self._socket.receive())["type"] == "websocket.receive":
-                    idle.pause()  # waiting for the compiler or the disk is not the client's idleness
+                    idle.reschedule(None)  # Waiting for the server is not the client's idleness.
                     if (answer := await self._answer(event.get("text"))) is None:
                         return None
-                    idle.restart()
-                    # All waiting steps are played before any is sent, for the same reason as they take turns.
-                    await asyncio.sleep(0)
+                    idle.reschedule(asyncio.get_running_loop().time() + idle_s)
                     await self._socket.send_text(answer)
+                    await asyncio.sleep(0)  # Otherwise a client that sends without pause would keep the loop.
             if event.get("code") == status.WS_1009_MESSAGE_TOO_BIG:
                 self.session_id = None  # the transport hung up, not the client, who can go on over HTTP
         except TimeoutError:
@@ -90,7 +85,6 @@ class _Conversation:
         """The frame that answers a message, or None to close the socket."""
         message = as_object(value, "a message")
         data = message.get("data")
-        await self._turns.wait(_kind_of(data))
         match message.get("type"):
             case "step":
                 return _frame("observation", await self._sessions.step(self._current(), data))
@@ -98,7 +92,9 @@ class _Conversation:
                 fields = {} if data is None else as_object(data, "a reset's data")
                 reply = await self._sessions.reset(fields, replacing=self.session_id)
                 self.session_id = reply["session_id"]
-                self._sessions.seats.attach(self._socket.query_params.get("session_id", ""), self.session_id)
+                self._sessions.mcp_clients.attach(
+                    self._socket.query_params.get("session_id", ""), self.session_id
+                )
                 return _frame("observation", reply)
             case "state":
                 return _frame("state", self._sessions.state(self._current()))
@@ -112,10 +108,6 @@ class _Conversation:
         if self.session_id is None:
             raise Refusal(Reason.NO_SESSION, 'this socket has no episode: send {"type": "reset"} first')
         return self.session_id
-
-
-def _kind_of(data: object) -> str:
-    return kind if isinstance(data, dict) and isinstance(kind := data.get("action_type"), str) else ""
 
 
 def _frame(kind: str, data: object) -> str:

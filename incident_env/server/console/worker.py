@@ -10,7 +10,7 @@ from fastapi import Request, Response
 from incident_env.console.wire import to_json
 from incident_env.console.workbench import missing_extra
 from incident_env.errors import InputError, file_problem
-from incident_env.server.console_access import why_locked
+from incident_env.server.console.access import why_locked
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.settings import ServerSettings
 
@@ -19,7 +19,7 @@ MAX_WAITING = 32
 _Value = TypeVar("_Value")
 
 
-class Desk:
+class ConsoleWorker:
     def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="console")

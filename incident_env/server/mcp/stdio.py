@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator
 from typing import BinaryIO, TextIO
 
-from incident_env.server import json_rpc
-from incident_env.server.mcp_methods import McpMethods
+from incident_env.server.mcp import json_rpc
+from incident_env.server.mcp.methods import McpMethods
 from incident_env.server.reading import read_line
 from incident_env.server.refusal import Refusal
 

@@ -10,17 +10,21 @@ from incident_env.console.wire import Json
 from incident_env.console.workbench import missing_extra
 from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.trajectories import parse_record
-from incident_env.server.console_access import why_locked
-from incident_env.server.console_calendar import calendar_routes
-from incident_env.server.console_desk import Desk
-from incident_env.server.console_records import record_routes
-from incident_env.server.http_routes import SessionId
+from incident_env.server.console.access import why_locked
+from incident_env.server.console.calendar import calendar_routes
+from incident_env.server.console.records import record_routes
+from incident_env.server.console.worker import ConsoleWorker
 from incident_env.server.refusal import Reason, Refusal
-from incident_env.server.sessions import Sessions
+from incident_env.server.routes.http import SessionId
+from incident_env.server.sessions.registry import Sessions
 
 
 def console_routes(sessions: Sessions) -> APIRouter:
-    router, settings, desk = APIRouter(tags=["console"]), sessions.settings, Desk(sessions.settings)
+    router, settings, worker = (
+        APIRouter(tags=["console"]),
+        sessions.settings,
+        ConsoleWorker(sessions.settings),
+    )
     catalog = open_catalog(settings.catalog)
     framers = " ".join(["'self'", *(f"{host}:*" for host in settings.allowed_hosts)])
     headers = {
@@ -44,7 +48,7 @@ def console_routes(sessions: Sessions) -> APIRouter:
     async def about(request: Request) -> Response:
         """What the console may offer. Routes under /console are its own, and may change."""
         state = {"locked": why_locked(request, settings), "missing_extra": missing_extra()}
-        return await desk.answer(lambda: state | _manual(catalog))
+        return await worker.answer(lambda: state | _manual(catalog))
 
     @router.get("/console/debriefing")
     async def debriefing(session_id: SessionId = "") -> Response:
@@ -55,10 +59,10 @@ def console_routes(sessions: Sessions) -> APIRouter:
             record = parse_record(line.decode())
             return view_of(record, catalog) | {"story": story_of(record, settings.catalog)}
 
-        return await desk.answer(told)
+        return await worker.answer(told)
 
-    router.include_router(record_routes(sessions, desk))
-    router.include_router(calendar_routes(sessions, desk))
+    router.include_router(record_routes(sessions, worker))
+    router.include_router(calendar_routes(sessions, worker))
     return router
 
 

@@ -10,8 +10,8 @@ from incident_env.episode.records import Record
 from incident_env.server.messages import Grade, IncidentState, Reply
 from incident_env.server.reading import as_object, read_body
 from incident_env.server.refusal import Reason, Refusal
-from incident_env.server.reset import ResetRequest
-from incident_env.server.sessions import Sessions
+from incident_env.server.sessions.registry import Sessions
+from incident_env.server.sessions.reset import ResetRequest
 
 SessionId = Annotated[str, Query(description="As `POST /reset` gave it.")]
 

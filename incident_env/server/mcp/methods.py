@@ -9,15 +9,15 @@ from incident_env.episode.resolution import shows_rewards
 from incident_env.errors import unknown_name
 from incident_env.llm.manual import system_prompt
 from incident_env.llm.replies import one_line
-from incident_env.server.about_routes import NAME
-from incident_env.server.json_rpc import INVALID_PARAMS, METHOD_NOT_FOUND, Failure, Json
-from incident_env.server.mcp_tools import BRIEFING, START, action_tools, briefing_tool, start_tool
+from incident_env.server.mcp.clients import McpClient
+from incident_env.server.mcp.json_rpc import INVALID_PARAMS, METHOD_NOT_FOUND, Failure, Json
+from incident_env.server.mcp.tools import BRIEFING, START, action_tools, briefing_tool, start_tool
 from incident_env.server.messages import Grade
 from incident_env.server.refusal import Reason, Refusal
-from incident_env.server.reset import ResetRequest
-from incident_env.server.seats import Seat
-from incident_env.server.session import Session
-from incident_env.server.sessions import Sessions
+from incident_env.server.routes.about import NAME
+from incident_env.server.sessions.registry import Sessions
+from incident_env.server.sessions.reset import ResetRequest
+from incident_env.server.sessions.session import Session
 
 PROTOCOL_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 
@@ -31,7 +31,7 @@ _INSTRUCTIONS = (
 @dataclass(frozen=True)
 class McpMethods:
     sessions: Sessions
-    seat: Seat
+    client: McpClient
 
     async def __call__(self, method: str, params: Json) -> Json:
         match method:
@@ -48,20 +48,20 @@ class McpMethods:
     def _initialize(self, params: Json) -> Json:
         asked, host = params.get("protocolVersion"), params.get("clientInfo")
         if isinstance(host, dict) and isinstance(host.get("name"), str):
-            self.seat.fields.setdefault("agent", f"mcp:{one_line(host['name'], _MAX_NAME_CHARS)}")
+            self.client.fields.setdefault("agent", f"mcp:{one_line(host['name'], _MAX_NAME_CHARS)}")
         return {
             "protocolVersion": asked if asked in PROTOCOL_VERSIONS else PROTOCOL_VERSIONS[-1],
             "capabilities": {"tools": {}},
             "serverInfo": {"name": NAME, "version": metadata.version(NAME)},
-            "instructions": _INSTRUCTIONS.format(BRIEFING if self.seat.bound else START),
+            "instructions": _INSTRUCTIONS.format(BRIEFING if self.client.bound else START),
         }
 
     def _tools(self) -> list[Json]:
-        """They stay the same for as long as the seat lasts, since many hosts ask only once."""
-        if self.seat.bound:
+        """They stay the same for as long as the client lasts, since many hosts ask only once."""
+        if self.client.bound:
             return [briefing_tool(), *action_tools(self._playing().episode.briefing.data["action_types"])]
-        catalog, request = open_catalog(self.sessions.settings.catalog), ResetRequest.read(self.seat.fields)
-        tasks = [catalog.task(request.task_id)] if "task_id" in self.seat.fields else catalog.tasks()
+        catalog, request = open_catalog(self.sessions.settings.catalog), ResetRequest.read(self.client.fields)
+        tasks = [catalog.task(request.task_id)] if "task_id" in self.client.fields else catalog.tasks()
         actions = {name for task in tasks for name in task.actions}
         if request.interface == SHELL:
             actions.add(SHELL)
@@ -70,13 +70,13 @@ class McpMethods:
 
     def _choices(self) -> list[str]:
         """An agent that is set a task cannot choose the seed either, or it could replay one that it knows."""
-        fields = self.seat.fields
+        fields = self.client.fields
         return [] if "task_id" in fields else ["task_id"] if "seed" in fields else ["task_id", "seed"]
 
     async def _call(self, name: object, arguments: object) -> Json:
         if not (isinstance(name, str) and isinstance(arguments, dict)):
             raise Failure(INVALID_PARAMS, "tools/call takes a tool's `name`, and `arguments` as an object")
-        names = [BRIEFING, *ACTION_TYPES] if self.seat.bound else [START, BRIEFING, *ACTION_TYPES]
+        names = [BRIEFING, *ACTION_TYPES] if self.client.bound else [START, BRIEFING, *ACTION_TYPES]
         if name not in names:
             raise Failure(INVALID_PARAMS, unknown_name("tool", name[:_MAX_NAME_CHARS], names))
         try:
@@ -89,28 +89,28 @@ class McpMethods:
             return _result(str(refusal), None, failed=True)
 
     async def _start(self, arguments: Json) -> None:
-        seat, choices = self.seat, self._choices()
-        if self.sessions.is_playing(seat.session_id):  # or an agent could drop the hard ones unrecorded
+        client, choices = self.client, self._choices()
+        if self.sessions.is_playing(client.session_id):  # or an agent could drop the hard ones unrecorded
             raise Refusal(
                 Reason.OUT_OF_TURN, f"an incident is open: see {BRIEFING}, and end it with declare_rca"
             )
         if not arguments.keys() <= set(choices):
             raise Refusal(Reason.INVALID, f"{START} takes {' and '.join(choices) or 'no arguments'} here")
-        fields = seat.fields | arguments
-        if "seed" in seat.fields:
-            fields["seed"] += seat.started
-        seat.session_id = (await self.sessions.reset(fields))["session_id"]
-        seat.started += 1
+        fields = client.fields | arguments
+        if "seed" in client.fields:
+            fields["seed"] += client.started
+        client.session_id = (await self.sessions.reset(fields))["session_id"]
+        client.started += 1
 
     def _playing(self) -> Session:
-        if not (self.seat.bound or self.sessions.is_playing(self.seat.session_id)):
+        if not (self.client.bound or self.sessions.is_playing(self.client.session_id)):
             raise Refusal(Reason.NO_SESSION, f"no incident is open: call {START}")
-        return self.sessions.playing(self.seat.session_id or "")
+        return self.sessions.playing(self.client.session_id or "")
 
     async def _step(self, name: str, arguments: Json) -> Json:
         rewarded = shows_rewards(self._playing().episode.arguments)
         fields = {key: value for key, value in arguments.items() if key.strip().lower() != "action_type"}
-        reply = await self.sessions.step(self.seat.session_id or "", fields | {"action_type": name})
+        reply = await self.sessions.step(self.client.session_id or "", fields | {"action_type": name})
         seen, done = reply["observation"], reply["done"]
         told = {"data": seen["data"], "step": seen["step"], "max_steps": seen["max_steps"], "done": done}
         footer = f"Step {seen['step']} of {seen['max_steps']}."
@@ -119,7 +119,7 @@ class McpMethods:
             footer += f" Reward: {reply['reward']:+.2f}."
         if done:
             footer += " The episode is over."
-        if done and not self.seat.bound:
+        if done and not self.client.bound:
             told["result"] = seen["result"]
             footer += f" {_verdict(seen['result'])}"
         failed = "error" in seen["data"] or bool(seen["data"].get("exit_status"))

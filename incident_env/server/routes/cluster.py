@@ -10,7 +10,7 @@ from incident_env.cluster import web
 from incident_env.errors import EpisodeOver
 from incident_env.server.reading import read_bytes
 from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal
-from incident_env.server.sessions import Sessions
+from incident_env.server.sessions.registry import Sessions
 
 LAST_COMMAND_S = 5.0  # of silence, after which the command on an episode's last step is taken to be over
 
@@ -19,20 +19,20 @@ _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 def cluster_routes(sessions: Sessions) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    door = _Door(sessions)
+    requests = _ClusterRequests(sessions)
 
     @router.api_route(f"/{KUBERNETES}/{{session_id}}/{{path:path}}", methods=_METHODS)
     async def kubernetes(session_id: str, path: str, request: Request) -> Response:
-        return await door.ask("kubernetes", session_id, path, request)
+        return await requests.ask("kubernetes", session_id, path, request)
 
     @router.api_route(f"/{PROMETHEUS}/{{session_id}}/{{path:path}}", methods=_METHODS)
     async def prometheus(session_id: str, path: str, request: Request) -> Response:
-        return await door.ask("prometheus", session_id, path, request)
+        return await requests.ask("prometheus", session_id, path, request)
 
     return router
 
 
-class _Door:
+class _ClusterRequests:
     def __init__(self, sessions: Sessions) -> None:
         self._sessions = sessions
         self._last_steps: dict[str, asyncio.Task[None]] = {}

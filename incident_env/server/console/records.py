@@ -10,15 +10,15 @@ from incident_env.console.index import Draw
 from incident_env.console.library import Library
 from incident_env.console.story import story_of
 from incident_env.console.wire import Json
-from incident_env.server.console_desk import Desk
+from incident_env.server.console.worker import ConsoleWorker
 from incident_env.server.refusal import Reason, Refusal
-from incident_env.server.sessions import Sessions
+from incident_env.server.sessions.registry import Sessions
 
 READING_S = 0.25  # for one request. The page asks again until the whole file is read
 
 
-def record_routes(sessions: Sessions, desk: Desk) -> APIRouter:
-    router = APIRouter(prefix="/console", dependencies=[Depends(desk.require_operator)])
+def record_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
+    router = APIRouter(prefix="/console", dependencies=[Depends(worker.require_operator)])
     settings = sessions.settings
     catalog = open_catalog(settings.catalog)
     # Agents hold the token too, so not even it opens a private test set.
@@ -27,7 +27,7 @@ def record_routes(sessions: Sessions, desk: Desk) -> APIRouter:
     @router.get("/episodes")
     async def episodes(after: Annotated[int, Query(ge=0)] = 0) -> Response:
         """The rows of the recorded episodes, but for the first `after`."""
-        return await desk.answer(lambda: library.read_on(READING_S) | {"rows": library.index.rows[after:]})
+        return await worker.answer(lambda: library.read_on(READING_S) | {"rows": library.index.rows[after:]})
 
     @router.get("/episodes/{number}")
     async def episode(number: int) -> Response:
@@ -43,7 +43,7 @@ def record_routes(sessions: Sessions, desk: Desk) -> APIRouter:
             story = story_of(record, settings.catalog) if sessions.warmup.over else None
             return view_of(record, catalog) | {"story": story}
 
-        return await desk.answer(told)
+        return await worker.answer(told)
 
     @router.get("/leaderboards/agents")
     async def agents() -> Response:
@@ -55,9 +55,9 @@ def record_routes(sessions: Sessions, desk: Desk) -> APIRouter:
 
             return agent_boards(library.index, catalog, in_play)
 
-        return await desk.answer(ranked)
+        return await worker.answer(ranked)
 
-    @router.get("/leaderboards/algorithms", dependencies=[Depends(desk.require_workbench)])
+    @router.get("/leaderboards/algorithms", dependencies=[Depends(worker.require_workbench)])
     async def algorithms() -> Response:
         """As `aiops leaderboard` has stored them."""
 
@@ -66,7 +66,7 @@ def record_routes(sessions: Sessions, desk: Desk) -> APIRouter:
 
             return algorithm_boards(settings.leaderboards)
 
-        return await desk.answer(stored)
+        return await worker.answer(stored)
 
     return router
 

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.actions import IncidentAction
 from incident_env.server.messages import IncidentObservation, IncidentState, TaskList
-from incident_env.server.sessions import Sessions
+from incident_env.server.sessions.registry import Sessions
 from incident_env.server.settings import MAX_DEPTH
 from incident_env.version import WORLD_VERSION
 

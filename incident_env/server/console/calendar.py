@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from incident_env.server.console_desk import Desk
+from incident_env.server.console.worker import ConsoleWorker
 from incident_env.server.reading import as_object, read_body, read_bytes
-from incident_env.server.sessions import Sessions
+from incident_env.server.sessions.registry import Sessions
 
 if TYPE_CHECKING:
     from incident_env.console.calendar import Calendar
@@ -21,7 +21,7 @@ _Seconds = Annotated[float, Query(ge=0, le=1e9)]
 _TAKES_A_PLAN: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
 
 
-class _Lazily:
+class _LazyCalendar:
     def __init__(self, sessions: Sessions) -> None:
         self._settings = sessions.settings
 
@@ -38,53 +38,53 @@ class _Lazily:
             await asyncio.to_thread(self.calendar.close)
 
 
-def calendar_routes(sessions: Sessions, desk: Desk) -> APIRouter:
-    lazily, max_bytes = _Lazily(sessions), sessions.settings.max_message_bytes
-    guards = [Depends(desk.require_operator), Depends(desk.require_workbench)]
-    router = APIRouter(prefix="/console", dependencies=guards, lifespan=lazily.lifespan)
+def calendar_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
+    lazy, max_bytes = _LazyCalendar(sessions), sessions.settings.max_message_bytes
+    guards = [Depends(worker.require_operator), Depends(worker.require_workbench)]
+    router = APIRouter(prefix="/console", dependencies=guards, lifespan=lazy.lifespan)
 
     @router.get("/plans")
     async def plans() -> Response:
         """The plans, topologies and behaviours to choose from."""
-        return await desk.answer(lambda: lazily.calendar.choices())
+        return await worker.answer(lambda: lazy.calendar.choices())
 
     @router.get("/plans/{name}")
     async def named(name: str) -> Response:
         """One of those plans, laid out."""
-        return await desk.answer(lambda: lazily.calendar.named(name))
+        return await worker.answer(lambda: lazy.calendar.named(name))
 
     @router.post("/plan", openapi_extra=_TAKES_A_PLAN)
     async def edited(request: Request) -> Response:
         """Check a plan's fields, and lay it out."""
         fields = as_object(await read_body(request, max_bytes), "a plan")
-        return await desk.answer(lambda: lazily.calendar.edited(fields))
+        return await worker.answer(lambda: lazy.calendar.edited(fields))
 
     @router.post("/plan/file", openapi_extra=_TAKES_A_PLAN)
     async def uploaded(request: Request) -> Response:
         """Likewise for the bytes of a plan's file, or of Chaos Mesh manifests."""
         content = await read_bytes(request, max_bytes)
-        return await desk.answer(lambda: lazily.calendar.uploaded(content))
+        return await worker.answer(lambda: lazy.calendar.uploaded(content))
 
     @router.post("/dataset", openapi_extra=_TAKES_A_PLAN)
     async def generate(request: Request, format: str = "csv") -> Response:
         """Begin to generate a plan's dataset."""
         fields = as_object(await read_body(request, max_bytes), "a plan")
         await sessions.warmup.wait()
-        return await desk.answer(lambda: lazily.calendar.generate(fields, format))
+        return await worker.answer(lambda: lazy.calendar.generate(fields, format))
 
     @router.get("/dataset")
     async def status() -> Response:
         """How far the latest has come, or null."""
-        return await desk.answer(lambda: lazily.calendar.status())
+        return await worker.answer(lambda: lazy.calendar.status())
 
     @router.delete("/dataset")
     async def stop() -> Response:
         """Stop generating it."""
-        return await desk.answer(lambda: lazily.calendar.stop())
+        return await worker.answer(lambda: lazy.calendar.stop())
 
     @router.get("/dataset/metrics")
     async def metrics(since_s: _Seconds, until_s: _Seconds, service: str | None = None) -> Response:
         """Its metrics between two times into the plan."""
-        return await desk.answer(lambda: lazily.calendar.metrics(since_s, until_s, service))
+        return await worker.answer(lambda: lazy.calendar.metrics(since_s, until_s, service))
 
     return router

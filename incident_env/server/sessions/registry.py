@@ -14,15 +14,15 @@ from cachetools import TTLCache
 
 from incident_env.episode.episode import Episode
 from incident_env.episode.trajectories import line_of_fields
+from incident_env.server.mcp.clients import McpClients
 from incident_env.server.messages import IncidentState, Reply, paths_of
-from incident_env.server.peers import Peers
-from incident_env.server.recorder import Recorder
 from incident_env.server.refusal import Reason, Refusal
-from incident_env.server.reset import ResetRequest
-from incident_env.server.seats import Seats
-from incident_env.server.session import Finished, Session
+from incident_env.server.sessions.recorder import Recorder
+from incident_env.server.sessions.reset import ResetRequest
+from incident_env.server.sessions.session import Finished, Session
 from incident_env.server.settings import ServerSettings
 from incident_env.server.warmup import Warmup
+from incident_env.server.workers.peers import Peers
 
 _ID_BYTES = 16
 
@@ -40,7 +40,7 @@ class Sessions:
         self._prefix = prefix  # of its sessions' ids, by which another process knows where they are
         self.settings = settings
         self.warmup = Warmup()
-        self.seats = Seats(settings, clock)
+        self.mcp_clients = McpClients(settings, clock)
         self.recorder = Recorder(settings.trajectories)
         # An unfinished episode is never pushed out: at the cap it is the newcomer that is refused.
         self._playing: TTLCache[str, Session] = TTLCache(math.inf, settings.idle_timeout_s, clock)

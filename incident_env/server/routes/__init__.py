@@ -1,0 +1,1 @@
+"""The routes through which agents play: HTTP, the WebSocket, and the APIs of real clients."""
