@@ -12,12 +12,12 @@ from typing import NamedTuple
 from incident_agents.runbook import diagnosis, readings
 from incident_agents.runbook.readings import Data
 from incident_env.catalog.loader import open_catalog
-from incident_env.incidents.draws import key_of
 from incident_env.incidents.scenario import scenario_of
-from incident_env.telemetry.changes import changes
-from incident_env.telemetry.health import health
-from incident_env.telemetry.logs import log_lines
-from incident_env.telemetry.metrics import dashboard
+from incident_env.views.changes import changes
+from incident_env.views.health import health
+from incident_env.views.logs import log_lines
+from incident_env.views.metrics import dashboard
+from incident_env.world.draws import key_of
 
 TASKS = ("medium", "hard", "kafka", "cicd", "postmortem")
 

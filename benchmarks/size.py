@@ -12,7 +12,7 @@ import yaml
 
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from incident_env.incidents.generator import generate_topology
+from incident_env.incidents.systems.generator import generate_topology
 
 SIZES = (50, 500)
 EPISODES = 60

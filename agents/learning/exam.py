@@ -1,8 +1,8 @@
 """The evaluation. Nothing is learnt in it, and only its grader reads the cluster's state."""
 
-from incident_env.incidents.draws import key_of
 from incident_env.operations.drills import Drill, Sitting, stage
 from incident_env.operations.ground import Ground
+from incident_env.world.draws import key_of
 
 from .console import Console
 from .library import Library

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from incident_env.incidents.draws import key_of
 from incident_env.operations.drills import DRILLS, TOPICS, Drill, reserved_topic
 from incident_env.operations.ground import Ground
 from incident_env.operations.shell import Shell
+from incident_env.world.draws import key_of
 
 from .console import Console
 from .curation import Curation

@@ -47,9 +47,9 @@ def import_(
     Example:
       incident-env topology import k8s/ --calls calls.csv --out mine/topologies/shop.yaml
     """
-    from incident_env.catalog.call_list import read_call_lists
-    from incident_env.catalog.draft import draft
-    from incident_env.catalog.manifests import read_manifests
+    from incident_env.catalog.importing.call_list import read_call_lists
+    from incident_env.catalog.importing.draft import draft
+    from incident_env.catalog.importing.manifests import read_manifests
 
     if not (paths or calls):
         raise InputError("give Kubernetes manifests, --calls CSV, or both")

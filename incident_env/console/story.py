@@ -19,11 +19,11 @@ from incident_env.episode.resolution import incident_of
 from incident_env.errors import EpisodeOver, InputError
 from incident_env.incidents.answer import Incident, plan_of
 from incident_env.incidents.placement import Placement
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component
 from incident_env.rules.moves import NEXT, Move, Verb
 from incident_env.telemetry.vitals import status, vitals
 from incident_env.version import WORLD_VERSION
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component
 
 PRELUDE_MOMENTS = 12
 COURSE_POINTS = 300

@@ -45,7 +45,7 @@ class IncidentResponseArrayEnv(gymnasium.Env[Observation, np.int64]):
             raise InputError("the array form takes no options, since its spaces belong to one task")
         super().reset(seed=None if seed is None else checked_seed(seed))
         seed = drawn_seed(self.np_random) if seed is None else seed
-        self._batch = Batch(self._arguments, self._layout, [seed], 1, hasty=False)
+        self._batch = Batch(self._arguments, self._layout, [seed], 1, score_only=False)
         self._seed, self._number, self._result = seed, None, None
         self._batch.start([0])
         return self._observation(), {

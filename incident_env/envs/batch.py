@@ -15,10 +15,10 @@ from incident_env.envs.lanes import Lane, Outcomes, Scratch, States, start_lanes
 from incident_env.envs.layout import PARTS, Layout
 from incident_env.envs.pool import build_pool
 from incident_env.episode.arguments import Arguments
-from incident_env.incidents.draws import key_of
 from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.spans import Span
-from incident_env.telemetry.traces import MAX_SPANS
+from incident_env.views.traces import MAX_SPANS
+from incident_env.world.draws import key_of
 
 Observation = dict[str, NDArray[np.float32]]
 
@@ -36,9 +36,9 @@ class Batch:
         lanes: int,
         threads: int = 1,
         *,
-        hasty: bool,
+        score_only: bool,
     ) -> None:
-        self.pool, self.service_names = build_pool(arguments, seeds, layout.choices, hasty=hasty)
+        self.pool, self.service_names = build_pool(arguments, seeds, layout.choices, score_only=score_only)
         self.states = States(*(np.zeros((lanes, *each.shape[1:]), each.dtype) for each in self.pool.states))
         self.lanes = table(Lane, lanes)
         threads = max(min(threads, lanes // FEWEST_LANES_PER_THREAD), 1)

@@ -11,7 +11,7 @@ from incident_env.episode.actions import ACTION_TYPES, ALL, FALSE_ALARM
 from incident_env.episode.meanings import MEANINGS
 from incident_env.rules.ledger import ANY_TYPE
 from incident_env.rules.moves import NEXT, Verb
-from incident_env.telemetry.features import KINDS
+from incident_env.views.arrays.features import KINDS
 
 USUAL_REPLICAS = -2.0  # as the value of a change
 

@@ -17,8 +17,8 @@ from incident_env.rules.ledger import MAX_CLAIMS, Ledger, Sheet
 from incident_env.rules.moves import Look, Move, Verb
 from incident_env.rules.score import grade_episode
 from incident_env.rules.step import step
-from incident_env.telemetry.features import Instruments, Seen
-from incident_env.telemetry.features_of_looks import needs_a_frame, take_look
+from incident_env.views.arrays.features import Instruments, Seen
+from incident_env.views.arrays.looks import needs_a_frame, take_look
 
 Rows = NDArray[Any]  # of records: by lane or by incident, and then as in one world
 
@@ -58,7 +58,7 @@ class States(NamedTuple):
     operations: Rows
     calls: Rows
     sheet: Rows
-    dossiers: Rows
+    looks_taken: Rows
     progress: Rows
     seen_episode: Rows
     seen_services: Rows
@@ -136,7 +136,7 @@ def _start(pool: Pool, states: States, lane: Lane, index: int) -> None:
     lane.episodes, lane.over, lane.has_world = lane.episodes + 1, False, False
     incident, fresh, counts = lane.incident, pool.states, pool.counts[lane.incident]
     _copy(states.sheet[index], fresh.sheet[incident], 1)
-    _copy(states.dossiers[index], fresh.dossiers[incident], counts.services)
+    _copy(states.looks_taken[index], fresh.looks_taken[incident], counts.services)
     _copy(states.progress[index], fresh.progress[incident], counts.causes)
     _copy(states.seen_episode[index], fresh.seen_episode[incident], 1)
     padded = fresh.seen_services.shape[1]
@@ -176,7 +176,7 @@ def _step(
     truth = pool.truth[incident, : counts.causes]
     ledger = Ledger(
         states.sheet[index],
-        states.dossiers[index, : counts.services],
+        states.looks_taken[index, : counts.services],
         states.progress[index, : counts.causes],
     )
     seen = Seen(states.seen_episode[index], states.seen_services[index], states.seen_calls[index])

@@ -11,7 +11,7 @@ from incident_env.envs.pool import most_services
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.resolution import resolve, task_of
 from incident_env.errors import InputError
-from incident_env.telemetry.features import LIMIT, CallFeatures, EpisodeFeatures, ServiceFeatures
+from incident_env.views.arrays.features import LIMIT, CallFeatures, EpisodeFeatures, ServiceFeatures
 
 PARTS = {"episode": EpisodeFeatures, "services": ServiceFeatures, "calls": CallFeatures}
 

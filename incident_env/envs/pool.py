@@ -15,11 +15,14 @@ from incident_env.episode.arguments import Arguments
 from incident_env.episode.grader import Grader
 from incident_env.episode.resolution import incident_of, resolve, task_of
 from incident_env.errors import InputError
-from incident_env.incidents.annexes import ANNEX_SIZES
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component, System
+from incident_env.incidents.systems.annexes import ANNEX_SIZES
 from incident_env.telemetry.alerts import alerts
-from incident_env.telemetry.features import (
+from incident_env.telemetry.gauges import Gauges
+from incident_env.telemetry.quirks import quirks
+from incident_env.telemetry.sight import lacks
+from incident_env.telemetry.symptoms import LATE_WORK, symptoms_in
+from incident_env.telemetry.vitals import vitals
+from incident_env.views.arrays.features import (
     KINDS,
     LIMIT,
     LOGGED,
@@ -29,13 +32,10 @@ from incident_env.telemetry.features import (
     Profile,
     ServiceFeatures,
 )
-from incident_env.telemetry.gauges import Gauges
-from incident_env.telemetry.metrics import BY_KIND
-from incident_env.telemetry.quirks import quirks
-from incident_env.telemetry.sight import lacks
-from incident_env.telemetry.symptoms import LATE_WORK, symptoms_in
-from incident_env.telemetry.traces import traced_operations
-from incident_env.telemetry.vitals import vitals
+from incident_env.views.metrics import BY_KIND
+from incident_env.views.traces import traced_operations
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component, System
 
 MAX_SERVICES = 64  # the observation grows with the square of this
 
@@ -56,13 +56,13 @@ def most_services(arguments: Arguments) -> int:
 
 
 def build_pool(
-    arguments: Arguments, seeds: Iterable[int], choices: Choices, *, hasty: bool
+    arguments: Arguments, seeds: Iterable[int], choices: Choices, *, score_only: bool
 ) -> tuple[Pool, list[list[str]]]:
-    """With the names of each incident's services. A hasty pool gives scores, but no whole results."""
+    """With the names of each incident's services. With `score_only`, a result has only its score."""
     padded = (len(choices.labels) - choices.general) // choices.per_service
     rows, names = [], []
     for seed in seeds:
-        row, services = _pack(arguments, seed, choices, padded, hasty)
+        row, services = _pack(arguments, seed, choices, padded, score_only)
         rows.append(row)
         names.append(services)
     stacked = [_stack(column) for column in zip(*rows, strict=True)]
@@ -80,7 +80,7 @@ def _stack(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:
 
 
 def _pack(
-    arguments: Arguments, seed: int, choices: Choices, padded: int, hasty: bool
+    arguments: Arguments, seed: int, choices: Choices, padded: int, score_only: bool
 ) -> tuple[list[NDArray[Any]], list[str]]:
     """The fields of `States`, and then those of `Pool` up to its choices."""
     resolved, task, incident = resolve(arguments), task_of(arguments), incident_of(arguments, seed)
@@ -92,7 +92,7 @@ def _pack(
         shaped=resolved.reward == "shaped",
         classic=task.classic,
     ).ledger
-    array(ledger.sheet)["hasty"] = hasty
+    array(ledger.sheet)["score_only"] = score_only
     usual = [vitals(scene, component, USUAL) for component in components]
     profiles = table_of(Profile, [_profile(scene, *each) for each in zip(components, usual, strict=True)])
     counts = table_of(Counts, [(*map(len, changing[1:]), len(faults), len(incident.truth))])

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from incident_env.catalog.fields import Folded
 from incident_env.episode.arguments import checked_seed
 from incident_env.errors import InputError, first_problem
-from incident_env.incidents.draws import Lottery, key_of
+from incident_env.world.draws import Lottery, key_of
 
 FORMAT = 1
 

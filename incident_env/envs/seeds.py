@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from incident_env.incidents.draws import key_of
+from incident_env.world.draws import key_of
 
 SEED_BITS = 53
 

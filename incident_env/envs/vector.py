@@ -57,7 +57,7 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
         self.single_action_space = layout.action_space
         self.observation_space = batch_space(layout.observation_space, num_envs)
         self.action_space = batch_space(layout.action_space, num_envs)
-        self._batch = Batch(parsed, layout, range(num_incidents), num_envs, threads, hasty=True)
+        self._batch = Batch(parsed, layout, range(num_incidents), num_envs, threads, score_only=True)
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: Info | None = None

@@ -2,11 +2,11 @@
 
 from itertools import takewhile
 
-from incident_env.cluster.shell.interpreter import run
 from incident_env.episode import exchanges
 from incident_env.episode.actions import MAX_COMMAND_CHARS, SHELL, Action, BadAction
 from incident_env.episode.rounds import Round
-from incident_env.episode.views import Data
+from incident_env.shell.bash.interpreter import run
+from incident_env.views.text import Data
 
 
 def check(action: Action) -> None:

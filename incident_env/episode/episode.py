@@ -3,8 +3,8 @@
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
-from incident_env.cluster.web import PROMETHEUS_URL, Request, Response
-from incident_env.episode import snapshots, views
+from incident_env.backends.web import Request, Response
+from incident_env.episode import snapshots
 from incident_env.episode.actions import (
     COMMANDS,
     GIVE_UP,
@@ -15,6 +15,7 @@ from incident_env.episode.actions import (
     read_action,
 )
 from incident_env.episode.arguments import Arguments, checked_seed
+from incident_env.episode.briefing import briefing_text
 from incident_env.episode.declaration import read_declaration
 from incident_env.episode.grader import Grader
 from incident_env.episode.recording import Played, heading, step_fields
@@ -23,12 +24,14 @@ from incident_env.episode.resolution import incident_of, offered_actions, resolv
 from incident_env.episode.sandbox import Sandbox, View
 from incident_env.episode.transition import Gist, Transition
 from incident_env.errors import EpisodeOver, InputError
-from incident_env.incidents.scene import Scene
 from incident_env.rules.ledger import Event
 from incident_env.rules.moves import Move, Verb
 from incident_env.telemetry.alerts import alerts
-from incident_env.telemetry.dates import timestamp
 from incident_env.telemetry.vitals import statuses
+from incident_env.views import text
+from incident_env.world.dates import timestamp
+from incident_env.world.packaging import PROMETHEUS_URL
+from incident_env.world.scene import Scene
 
 if TYPE_CHECKING:
     from incident_env.episode.exchanges import Exchange
@@ -73,8 +76,8 @@ class Episode:
         }
         if arguments.interface == SHELL:
             data["prometheus_url"] = PROMETHEUS_URL
-        self.alert = views.alert_text(data)
-        self.briefing = Transition(views.briefing_text(data), data)
+        self.alert = text.alert_text(data)
+        self.briefing = Transition(briefing_text(data), data)
         self._first_health = statuses(incident.scene) if witnessed else {}
         self._played: list[Played] | None = [] if witnessed else None
         self._witnessed_steps = WITNESSED_STEPS
@@ -210,10 +213,10 @@ class Episode:
         tally = self._grader.tally()
         return self._end_command(action, self._sandbox.run(action, tally), tally)
 
-    def _end_command(self, action: Action, data: views.Data, tally: "Tally") -> Transition:
+    def _end_command(self, action: Action, data: text.Data, tally: "Tally") -> Transition:
         failed = data["exit_status"] != 0 if action.action_type == SHELL else min(data["statuses"]) >= 400
         reward, event = tally.total(failed=failed, said_before=action in self._actions)
-        return self._end_step(action, View(views.command_text(data), data), reward, event, tally.gist)
+        return self._end_step(action, View(text.command_text(data), data), reward, event, tally.gist)
 
     def _refuse(self, error: BadAction) -> tuple[View, float, Event]:
         return View(f"Invalid action: {error}", {"error": str(error)}), *self._grader.step(_INVALID)
@@ -229,7 +232,7 @@ class Episode:
                 claims = read_declaration(action, self._sandbox, self._task.family)
                 self._grader.claim(list(claims.values()))
                 data = {"declared": list(claims)}
-                return View(views.declaration_text(data), data), *self._grader.step(_DECLARE)
+                return View(text.declaration_text(data), data), *self._grader.step(_DECLARE)
             move = self._sandbox.prepare(action)
         except BadAction as error:
             return self._refuse(error)

@@ -4,16 +4,16 @@ import json
 import string
 from urllib.parse import quote, unquote
 
-from incident_env.cluster.cluster import Cluster
-from incident_env.cluster.kube import api as kubernetes
-from incident_env.cluster.prometheus import api as prometheus
-from incident_env.cluster.shell.screen import MAX_CALLS, MAX_OUTPUT_CHARS, shown
-from incident_env.cluster.visit import MAX_LOGGED_SERVICES, Visit
-from incident_env.cluster.web import Request, Response
+from incident_env.backends.kubernetes import api as kubernetes
+from incident_env.backends.prometheus import api as prometheus
+from incident_env.backends.web import Request, Response
 from incident_env.episode.actions import HTTP, MAX_HTTP_CHARS, Action, BadAction
 from incident_env.episode.rounds import Round
-from incident_env.episode.views import Data
 from incident_env.errors import unknown_name
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.visit import MAX_LOGGED_SERVICES, Visit
+from incident_env.shell.bash.screen import MAX_CALLS, MAX_OUTPUT_CHARS, shown
+from incident_env.views.text import Data
 
 MAX_REQUESTS = 256  # `describe pods` makes two for each pod
 MAX_REQUEST_CHARS = MAX_HTTP_CHARS // 2

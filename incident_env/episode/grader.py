@@ -9,12 +9,12 @@ from incident_env.engine.state import NONE
 from incident_env.engine.tables import Table, array, duplicate, fill, table
 from incident_env.episode.records import Cause, Result
 from incident_env.incidents.answer import Incident
-from incident_env.incidents.system import System
-from incident_env.rules.ledger import Dossier, Event, Ledger, Progress, Sheet
+from incident_env.rules.ledger import Event, Ledger, LooksTaken, Progress, Sheet
 from incident_env.rules.moves import LONGEST_TICKS, Move
 from incident_env.rules.score import grade_episode
 from incident_env.rules.step import step
 from incident_env.rules.truth import Truth
+from incident_env.world.system import System
 
 if TYPE_CHECKING:
     from incident_env.episode.tally import Tally
@@ -30,8 +30,8 @@ _EVENTS = tuple(Event)
 class Grader:
     def __init__(self, incident: Incident, max_steps: int, *, shaped: bool, classic: bool) -> None:
         self._scene, self._truth = incident.scene, incident.truth
-        sheet, dossiers = map(duplicate, _blank(incident.scene.system, max_steps, shaped, classic))
-        self.ledger = Ledger(sheet, dossiers, table(Progress, len(self._truth)))
+        sheet, looks_taken = map(duplicate, _blank(incident.scene.system, max_steps, shaped, classic))
+        self.ledger = Ledger(sheet, looks_taken, table(Progress, len(self._truth)))
         array(sheet)["paged_tick"] = self._scene.tick
         array(sheet)["harm_before_page"] = array(self._scene.world.clock)["harm"]
 
@@ -62,12 +62,12 @@ class Grader:
 
 @lru_cache(maxsize=1024)
 def _blank(system: System, max_steps: int, shaped: bool, classic: bool) -> tuple[Table[Any], Table[Any]]:
-    """A sheet and dossiers to copy."""
-    sheet, dossiers = table(Sheet, 1), table(Dossier, len(system.components))
+    """A blank sheet and a blank record of looks, to copy."""
+    sheet, looks_taken = table(Sheet, 1), table(LooksTaken, len(system.components))
     fill(sheet, 0, max_steps=max_steps, shaped=shaped, classic=classic, remedied=NONE)
     for entry in system.entries:
-        fill(dossiers, entry.component.index, entry=True)
-    return sheet, dossiers
+        fill(looks_taken, entry.component.index, entry=True)
+    return sheet, looks_taken
 
 
 def result_of(

@@ -8,21 +8,20 @@ from typing import NamedTuple
 
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.tables import array
-from incident_env.episode import listings, views
-from incident_env.episode.views import Data
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component
 from incident_env.rules.moves import NEXT, REMEDY_TICKS, Look, Move, Verb
 from incident_env.rules.table import QUOTA
-from incident_env.telemetry import delivery, streams
-from incident_env.telemetry.changes import changes
-from incident_env.telemetry.clients import clients
-from incident_env.telemetry.health import health, release
-from incident_env.telemetry.logs import log_lines
-from incident_env.telemetry.metrics import dashboard
 from incident_env.telemetry.sight import lacks
-from incident_env.telemetry.stores import activity
-from incident_env.telemetry.traces import traces
+from incident_env.views import delivery, listings, streams, text
+from incident_env.views.changes import changes
+from incident_env.views.clients import clients
+from incident_env.views.health import health, release
+from incident_env.views.logs import log_lines
+from incident_env.views.metrics import dashboard
+from incident_env.views.stores import activity
+from incident_env.views.text import Data
+from incident_env.views.traces import traces
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component
 
 
 class Meaning(NamedTuple):
@@ -84,12 +83,12 @@ def _shedding(scene: Scene, component: Component) -> Data:
 _SHEDDING = "{service} now refuses {shed_pct}% of its requests.".format_map
 
 MEANINGS = {
-    "check_health": Meaning(_look(Look.HEALTH), health, views.health_text),
-    "check_metrics": Meaning(_look(Look.METRICS), dashboard, views.metrics_text),
-    "read_logs": Meaning(_look(Look.LOGS), _logs, views.logs_text),
-    "read_traces": Meaning(_look(Look.TRACES), traces, views.traces_text),
-    "list_changes": Meaning(_look(Look.CHANGES), changes, views.changes_text),
-    "list_clients": Meaning(_look(Look.CLIENTS), clients, views.clients_text),
+    "check_health": Meaning(_look(Look.HEALTH), health, text.health_text),
+    "check_metrics": Meaning(_look(Look.METRICS), dashboard, text.metrics_text),
+    "read_logs": Meaning(_look(Look.LOGS), _logs, text.logs_text),
+    "read_traces": Meaning(_look(Look.TRACES), traces, text.traces_text),
+    "list_changes": Meaning(_look(Look.CHANGES), changes, text.changes_text),
+    "list_clients": Meaning(_look(Look.CLIENTS), clients, text.clients_text),
     "check_lag": Meaning(_look(Look.LAG), streams.lag, listings.lag_text),
     "inspect_partitions": Meaning(_look(Look.PARTITIONS), streams.partitions, listings.partitions_text),
     "describe_group": Meaning(_look(Look.GROUP), streams.group, listings.group_text),
@@ -97,11 +96,11 @@ MEANINGS = {
     "list_schemas": Meaning(_look(Look.SCHEMAS), streams.schemas, listings.schemas_text),
     "list_runs": Meaning(_look(Look.RUNS), delivery.runs, listings.runs_text),
     "read_audit_log": Meaning(_look(Look.AUDIT), delivery.audit_log, listings.audit_text),
-    "run_db_query": Meaning(_look(Look.QUERY), activity, views.query_text),
-    "restart_service": Meaning(_change(Spec.PROCESS), _replacement, views.restart_text),
-    "rollback_deployment": Meaning(_change(Spec.REVISION), _rollback, views.rollback_text),
-    "revert_config": Meaning(_change(Spec.CONFIG), _replacement, views.revert_text),
-    "failover": Meaning(_change(Spec.NODE), _replacement, views.failover_text),
+    "run_db_query": Meaning(_look(Look.QUERY), activity, text.query_text),
+    "restart_service": Meaning(_change(Spec.PROCESS), _replacement, text.restart_text),
+    "rollback_deployment": Meaning(_change(Spec.REVISION), _rollback, text.rollback_text),
+    "revert_config": Meaning(_change(Spec.CONFIG), _replacement, text.revert_text),
+    "failover": Meaning(_change(Spec.NODE), _replacement, text.failover_text),
     "scale_service": Meaning(
         _change(Spec.REPLICAS),
         _scaling,
@@ -121,7 +120,7 @@ MEANINGS = {
     "revert_schema": Meaning(
         _change(Spec.SCHEMA), _done, "{service} writes with its previous schema.".format_map
     ),
-    "rollback_workflow": Meaning(_change(Spec.REVISION), _rollback, views.rollback_text),
+    "rollback_workflow": Meaning(_change(Spec.REVISION), _rollback, text.rollback_text),
     "pin_action": Meaning(
         _change(Spec.PIN), _done, "Pinned {service} to its last reviewed commit.".format_map
     ),

@@ -8,8 +8,8 @@ from incident_env.episode.actions import ACTION_TYPES, SHELL
 from incident_env.episode.arguments import Arguments
 from incident_env.errors import InputError, unknown_name
 from incident_env.incidents.answer import Incident
-from incident_env.incidents.draws import key_of
 from incident_env.incidents.scenario import Scenario, scenario_of
+from incident_env.world.draws import key_of
 
 
 @lru_cache(maxsize=256)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from incident_env.cluster.cluster import Cluster
-from incident_env.cluster.visit import Visit
 from incident_env.engine.jit import direct
-from incident_env.incidents.scene import Scene
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.visit import Visit
 from incident_env.rules.moves import LOOK_TICKS, REMEDY_TICKS, WAIT_TICKS, Look, Move, change
+from incident_env.world.scene import Scene
 
 _change = direct(change)
 

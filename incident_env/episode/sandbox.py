@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from incident_env.episode.actions import ACTION_TYPES, ALL, COMMANDS, SHELL, Action, BadAction
 from incident_env.episode.meanings import MEANINGS, SURVEYS
-from incident_env.episode.views import Data, command_text, wait_text
 from incident_env.errors import unknown_name
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component
 from incident_env.rules.moves import LONGEST_TICKS, MAX_REPLICAS, Move, Verb, make
 from incident_env.rules.table import WAIT_S
+from incident_env.views.text import Data, command_text, wait_text
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component
 
 if TYPE_CHECKING:
     from incident_env.episode.rounds import Referee
@@ -35,7 +35,7 @@ class Sandbox:
         self.scene = scene
         self._action_types, self._observe_only = action_types, observe_only
         if SHELL in action_types:  # any other has no cluster, and loads none of its code
-            from incident_env.cluster.cluster import Cluster
+            from incident_env.kube.cluster import Cluster
 
             self.cluster = Cluster(scene, service_alerts)
             self.cluster.observe_only = observe_only

@@ -9,11 +9,11 @@ from incident_env.episode.actions import ALL
 from incident_env.episode.meanings import MEANINGS
 from incident_env.episode.rounds import Referee
 from incident_env.episode.transition import Gist
-from incident_env.incidents.scene import Scene
 from incident_env.rules import parts
 from incident_env.rules.ledger import Event, Ledger
 from incident_env.rules.moves import REMEDY_TICKS, Look, Move, Verb
 from incident_env.rules.truth import Truth
+from incident_env.world.scene import Scene
 
 _make_change, _grade_change = direct(parts.make_change), direct(parts.grade_change)
 _grade_sight, _grade_wait, _pay = direct(parts.grade_sight), direct(parts.grade_wait), direct(parts.pay)

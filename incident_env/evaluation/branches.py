@@ -13,7 +13,7 @@ from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable
 from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record
 from incident_env.evaluation.branch_marks import marked
-from incident_env.incidents.draws import Draws, key_of
+from incident_env.world.draws import Draws, key_of
 
 _Plan = Sequence[Action | Unreadable]
 

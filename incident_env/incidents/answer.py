@@ -9,10 +9,10 @@ from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import table_of
 from incident_env.incidents.placement import Placement
-from incident_env.incidents.scene import Scene
 from incident_env.rules.ledger import ANY_TYPE
 from incident_env.rules.moves import NEXT, Move, Verb
 from incident_env.rules.truth import Cause, Truth
+from incident_env.world.scene import Scene
 
 FALSE_ALARM = table_of(Cause, [(0, NONE, ANY_TYPE, False, 0, NONE, 0)])
 
@@ -48,7 +48,7 @@ def truth_of(causes: Sequence[Placement], fault_types: Sequence[str], by_query: 
         rows.append(
             (first_fault, cause.service.index, fault_type, confirm, planned["self"], peer, planned["peer"])
         )
-        first_fault += len(cause.shape.latitudes)
+        first_fault += len(cause.shape.ranges)
     return table_of(Cause, rows)
 
 

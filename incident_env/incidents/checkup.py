@@ -14,9 +14,9 @@ from incident_env.engine.jit import announce_first_compile
 from incident_env.engine.queues import NOTICEABLE
 from incident_env.engine.state import TICK_S, Fault
 from incident_env.engine.tables import array, fill, table
-from incident_env.incidents.draws import key_of
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import System
+from incident_env.world.draws import key_of
+from incident_env.world.scene import Scene
+from incident_env.world.system import System
 
 TRAFFIC = (1.0, 1.15, 0.85)  # times the topology's: the span that tasks draw from
 HOUR_TICKS = int(3600 / TICK_S)

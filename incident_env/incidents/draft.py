@@ -8,14 +8,14 @@ from incident_env.catalog.task import DrawnDecoy, FurtherCause, Recipe
 from incident_env.catalog.vocabulary import STOCK_LEVERS
 from incident_env.engine.history import USUAL
 from incident_env.engine.tables import array
-from incident_env.incidents.draws import Draws, Lottery
 from incident_env.incidents.placement import Placement, page, set_scene
 from incident_env.incidents.rehearsal import is_worth_setting, passes_by_itself
-from incident_env.incidents.scene import Scene, Sight
 from incident_env.incidents.sites import Opening, Site, shape_of
-from incident_env.incidents.system import Component
 from incident_env.rules.moves import cannot_ship
 from incident_env.rules.truth import Truth
+from incident_env.world.draws import Draws, Lottery
+from incident_env.world.scene import Scene, Sight
+from incident_env.world.system import Component
 
 LATEST_PAGE_S = 600.0
 PICKS = 8  # of a type for a decoy or a further cause, in search of one that has a place
@@ -59,7 +59,7 @@ class Draft:
     def false_alarm(self) -> Scene | None:
         """It was real, and is over by the time that anyone looks."""
         (cause,) = self.causes
-        levers = array(cause.shape.latitudes)["lever"].tolist()
+        levers = array(cause.shape.ranges)["lever"].tolist()
         if cause.seat == Seat.STATE or any(lever in STOCK_LEVERS for lever in levers):
             return None
         if not (scene := self._paged(self._decoys())):

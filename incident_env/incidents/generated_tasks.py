@@ -11,9 +11,9 @@ from incident_env.catalog.task import Recipe, Task
 from incident_env.errors import InputError, unknown_name
 from incident_env.incidents.answer import FALSE_ALARM, Incident, truth_of
 from incident_env.incidents.draft import Brief, Draft
-from incident_env.incidents.draws import Draws, Lottery, key_of
-from incident_env.incidents.scene import Sight
 from incident_env.incidents.sites import GENERATED_SYSTEMS, Address, site_at
+from incident_env.world.draws import Draws, Lottery, key_of
+from incident_env.world.scene import Sight
 
 TRIES_PER_TYPE = 6
 MAX_TRIES = 600

@@ -6,7 +6,7 @@ from incident_env.catalog.mechanism import Given
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import World
 from incident_env.engine.tables import array
-from incident_env.incidents.system import Component
+from incident_env.world.system import Component
 
 FEWEST_THREADS = 4
 

@@ -10,12 +10,12 @@ from incident_env.engine.jit import direct
 from incident_env.engine.pods import edit_spec
 from incident_env.engine.state import NONE, TICK_S, Fault, World
 from incident_env.engine.tables import array, join, table, table_of
-from incident_env.incidents.draws import Draws
 from incident_env.incidents.givens import set_up
 from incident_env.incidents.reach import host_of
-from incident_env.incidents.scene import FULL_SIGHT, Scene, Sight
-from incident_env.incidents.staging import Latitude, Pods, Spot, stage
-from incident_env.incidents.system import Component, System
+from incident_env.incidents.staging import ParameterRange, Pods, Spot, stage
+from incident_env.world.draws import Draws
+from incident_env.world.scene import FULL_SIGHT, Scene, Sight
+from incident_env.world.system import Component, System
 
 PAGE_AFTER_S = (60.0, 150.0)  # of hurt before the on-call agent arrives
 PERIOD_S = (150.0, 200.0)  # of a fault that comes and goes: its lull is shorter than a wait
@@ -41,7 +41,7 @@ class Shape:
             *(PERIOD_S if self.flaps else (0.0, 0.0)),
         )
         rows = [(lever, on_peer, *milder.get(lever, sizes), *alike) for lever, on_peer, sizes in pulls]
-        self.latitudes = table_of(Latitude, rows)
+        self.ranges = table_of(ParameterRange, rows)
 
 
 class Placement(NamedTuple):
@@ -74,13 +74,13 @@ def set_scene(
             peer.index if peer else NONE,
             call,
             shape.pods,
-            len(shape.latitudes),
+            len(shape.ranges),
         )
         for place, (shape, service, seat, peer, call) in enumerate(placements)
     ]
-    latitudes = join(Latitude, [placement.shape.latitudes for placement in placements])
-    world = system.new_world(table(Fault, len(latitudes)))
-    _stage(world, table_of(Spot, spots), latitudes, key, traffic)
+    ranges = join(ParameterRange, [placement.shape.ranges for placement in placements])
+    world = system.new_world(table(Fault, len(ranges)))
+    _stage(world, table_of(Spot, spots), ranges, key, traffic)
     return settled(system, world, causes, sight)
 
 

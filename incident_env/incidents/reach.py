@@ -7,7 +7,7 @@ from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.mechanism import Form, Peer
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.state import NONE
-from incident_env.incidents.system import Component, System
+from incident_env.world.system import Component, System
 
 PATIENT_LAG_S = 3600.0  # nobody waits for a queue whose objective is this or more
 

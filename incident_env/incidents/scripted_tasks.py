@@ -5,10 +5,10 @@ from incident_env.catalog.mechanism import Form, Seat
 from incident_env.catalog.task import Cause, Task
 from incident_env.errors import InputError
 from incident_env.incidents.answer import Incident, truth_of
-from incident_env.incidents.draws import Draws
 from incident_env.incidents.placement import Placement, Shape, page, set_scene
 from incident_env.incidents.reach import peers
-from incident_env.incidents.system import System
+from incident_env.world.draws import Draws
+from incident_env.world.system import System
 
 LATEST_PAGE_S = 3600.0
 

@@ -7,10 +7,10 @@ from incident_env.catalog.loader import Catalog
 from incident_env.catalog.mechanism import Form, Seat
 from incident_env.catalog.task import Annex
 from incident_env.catalog.vocabulary import Lever
-from incident_env.incidents.generator import generate_topology
 from incident_env.incidents.placement import Shape
 from incident_env.incidents.reach import Place, host_of, needed_by_users, places
-from incident_env.incidents.system import Component, System
+from incident_env.incidents.systems.generator import generate_topology
+from incident_env.world.system import Component, System
 
 GENERATED_SYSTEMS = 256  # that train draws from. Test has as many more of its own
 

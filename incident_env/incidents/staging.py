@@ -40,11 +40,11 @@ class Spot:
     peer: int
     call: int
     pods: int
-    levers: int  # how many rows of latitudes are its own
+    levers: int  # how many rows of ranges are its own
 
 
 @dataclass(slots=True)
-class Latitude:
+class ParameterRange:
     """What the seed may choose about one lever of a fault."""
 
     lever: int
@@ -74,8 +74,8 @@ def _old_lead_s(share: float) -> float:
 
 
 @entry_point
-def stage(world: World, spots: Table[Spot], latitudes: Table[Latitude], key: int, traffic: float) -> None:
-    """Fill in the world's faults, which has a row for each latitude."""
+def stage(world: World, spots: Table[Spot], ranges: Table[ParameterRange], key: int, traffic: float) -> None:
+    """Fill in the world's faults, which has a row for each allowed."""
     world.clock[0].key, world.clock[0].traffic = key, traffic
     onset_s = _within(ONSET_S, uniform(key, ONSET_STREAM, 0))
     for index in range(len(world.services)):
@@ -89,22 +89,24 @@ def stage(world: World, spots: Table[Spot], latitudes: Table[Latitude], key: int
     for index in range(len(spots)):
         spot, stream = spots[index], FAULT_STREAMS + index
         start_s = onset_s if spot.cause else onset_s * uniform(key, stream, 0)
-        _change_for(world, spot, latitudes[row], start_s, key, stream)
+        _change_for(world, spot, ranges[row], start_s, key, stream)
         for _ in range(spot.levers):
             world.faults[row].start_s = start_s
-            _place(world, world.faults[row], spot, latitudes[row])
-            _size(world.faults[row], latitudes[row], key, stream)
+            _place(world, world.faults[row], spot, ranges[row])
+            _size(world.faults[row], ranges[row], key, stream)
             row += 1
 
 
 @inlined
-def _change_for(world: World, spot: Spot, latitude: Latitude, start_s: float, key: int, stream: int) -> None:
+def _change_for(
+    world: World, spot: Spot, allowed: ParameterRange, start_s: float, key: int, stream: int
+) -> None:
     """The change that brings a fault. Any other is old, since undoing it might mend the fault by luck."""
     for field in _LOGGED:
         guilty = spot.seat == field
         share = uniform(key, stream, -1 - field)
         lead_s = (
-            _within((latitude.shortest_lead_s, latitude.longest_lead_s), share)
+            _within((allowed.shortest_lead_s, allowed.longest_lead_s), share)
             if guilty
             else _old_lead_s(share)
         )
@@ -119,25 +121,23 @@ def _change_for(world: World, spot: Spot, latitude: Latitude, start_s: float, ke
 
 
 @inlined
-def _place(world: World, fault: Fault, spot: Spot, latitude: Latitude) -> None:
+def _place(world: World, fault: Fault, spot: Spot, allowed: ParameterRange) -> None:
     service = world.services[spot.service]
     fault.service, fault.seat, fault.seat_value = spot.service, spot.seat, service.spec[spot.seat]
     fault.group = service.end_group - 1 if spot.pods == Pods.CANARY else NONE
     fault.old_code_only = spot.pods == Pods.STRAGGLER
-    fault.host, fault.call = (spot.peer, spot.call) if latitude.on_peer else (spot.service, NONE)
+    fault.host, fault.call = (spot.peer, spot.call) if allowed.on_peer else (spot.service, NONE)
 
 
 @inlined
-def _size(fault: Fault, latitude: Latitude, key: int, stream: int) -> None:
+def _size(fault: Fault, allowed: ParameterRange, key: int, stream: int) -> None:
     """All but the lever's size is drawn alike for each row of a fault."""
-    fault.lever = latitude.lever
-    fault.size = _within((latitude.smallest, latitude.largest), uniform(key, stream, 6 + latitude.lever))
-    fault.request_size = _within(
-        (latitude.smallest_request, latitude.largest_request), uniform(key, stream, 2)
-    )
-    fault.ramp_s = _within((latitude.shortest_ramp_s, latitude.longest_ramp_s), uniform(key, stream, 3))
-    fault.end_s = fault.start_s + _within((latitude.shortest_s, latitude.longest_s), uniform(key, stream, 4))
-    fault.period_s = _within((latitude.shortest_period_s, latitude.longest_period_s), uniform(key, stream, 5))
+    fault.lever = allowed.lever
+    fault.size = _within((allowed.smallest, allowed.largest), uniform(key, stream, 6 + allowed.lever))
+    fault.request_size = _within((allowed.smallest_request, allowed.largest_request), uniform(key, stream, 2))
+    fault.ramp_s = _within((allowed.shortest_ramp_s, allowed.longest_ramp_s), uniform(key, stream, 3))
+    fault.end_s = fault.start_s + _within((allowed.shortest_s, allowed.longest_s), uniform(key, stream, 4))
+    fault.period_s = _within((allowed.shortest_period_s, allowed.longest_period_s), uniform(key, stream, 5))
 
 
 @inlined

@@ -10,8 +10,8 @@ from incident_env.catalog.loader import FOLDERS, PLANS, Catalog, files_under, ya
 from incident_env.errors import InputError
 from incident_env.files import FileError
 from incident_env.incidents.checkup import ailments, unreached
-from incident_env.incidents.draws import key_of
 from incident_env.incidents.scenario import scenario_of
+from incident_env.world.draws import key_of
 
 STARTS = 5  # incidents of each task
 

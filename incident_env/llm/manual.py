@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from incident_env.catalog.loader import open_catalog
-from incident_env.cluster.shell import screen
 from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.records import Known
 from incident_env.errors import InputError, unknown_name
@@ -12,6 +11,7 @@ from incident_env.llm import asides
 from incident_env.llm.settings import Mode
 from incident_env.llm.templates import render
 from incident_env.rules import table
+from incident_env.shell.bash import screen
 
 _HEADER = """\
 <!-- The LLM agent's system prompt. The shell, classic tasks and rewards are told of only where they hold.

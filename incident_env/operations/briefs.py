@@ -4,16 +4,16 @@ import math
 from typing import NamedTuple
 
 from incident_env.catalog.vocabulary import Spec
-from incident_env.cluster.cluster import Cluster
-from incident_env.cluster.kube import templates
-from incident_env.cluster.kube.history import rollouts_of
-from incident_env.cluster.visit import Visit
-from incident_env.incidents.system import Component
+from incident_env.kube import templates
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.history import rollouts_of
+from incident_env.kube.visit import Visit
 from incident_env.operations import goals
 from incident_env.operations.gauges import Gauges
 from incident_env.operations.ground import Trouble
 from incident_env.rules.moves import Move, Verb
 from incident_env.rules.table import QUOTA
+from incident_env.world.system import Component
 
 # The paper's 300 and 400 ms are Sock Shop's. These hold on any site.
 P99_FACTOR = 2.0  # times the usual

@@ -6,14 +6,14 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from incident_env.catalog.mechanism import Seat
-from incident_env.cluster.cluster import Cluster
 from incident_env.episode.rounds import Referee
-from incident_env.incidents.draws import key_of
+from incident_env.kube.cluster import Cluster
 from incident_env.operations import briefs
 from incident_env.operations.briefs import Brief, Stage
 from incident_env.operations.goals import Answer
 from incident_env.operations.ground import Ground, Trouble
 from incident_env.operations.shell import Shell
+from incident_env.world.draws import key_of
 
 SETTLING_TICKS = 16  # from the end of the work to the grade of a change
 MAX_DRAWS = 40

@@ -4,11 +4,11 @@ import json
 import math
 from urllib.parse import urlencode
 
-from incident_env.cluster.cluster import Cluster, Object
-from incident_env.cluster.prometheus.api import answer
-from incident_env.cluster.visit import Visit
-from incident_env.cluster.web import Request
-from incident_env.incidents.system import Component
+from incident_env.backends.prometheus.api import answer
+from incident_env.backends.web import Request
+from incident_env.kube.cluster import Cluster, Object
+from incident_env.kube.visit import Visit
+from incident_env.world.system import Component
 
 
 class Gauges:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from incident_env.catalog.vocabulary import Spec
-from incident_env.cluster.cluster import Cluster, Object
-from incident_env.cluster.kube import autoscalers, templates
-from incident_env.cluster.kube.deployments import selector_of
-from incident_env.cluster.kube.history import rollouts_of
-from incident_env.cluster.visit import Visit
-from incident_env.incidents.system import Component
+from incident_env.kube import templates
+from incident_env.kube.cluster import Cluster, Object
+from incident_env.kube.history import rollouts_of
+from incident_env.kube.kinds import autoscalers
+from incident_env.kube.kinds.deployments import selector_of
+from incident_env.kube.visit import Visit
 from incident_env.operations.gauges import Gauges
+from incident_env.world.system import Component
 
 Answer = Mapping[str, float | str]
 Goal = Callable[[Cluster, Answer], bool]

@@ -8,10 +8,10 @@ from incident_env.catalog.mechanism import Seat
 from incident_env.catalog.topology import Topology
 from incident_env.catalog.vocabulary import Lever
 from incident_env.errors import InputError, unknown_name
-from incident_env.incidents.generator import generate_topology
 from incident_env.incidents.placement import Placement, Shape, set_scene
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import System
+from incident_env.incidents.systems.generator import generate_topology
+from incident_env.world.scene import Scene
+from incident_env.world.system import System
 
 GENERATED, GENERATED_SIZE = "generated", 12
 STEADY_TICKS = 40  # by then a trouble has been at its full size for five minutes

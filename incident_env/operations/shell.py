@@ -3,14 +3,14 @@
 from copy import deepcopy
 from typing import NamedTuple, Self
 
-from incident_env.cluster.cluster import Cluster
-from incident_env.cluster.visit import Visit
 from incident_env.episode import commands
 from incident_env.episode.actions import SHELL, Action, BadAction, read_action
 from incident_env.episode.rounds import Referee, Round
 from incident_env.episode.sandbox import Sandbox
-from incident_env.episode.views import command_text
-from incident_env.incidents.scene import Scene
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.visit import Visit
+from incident_env.views.text import command_text
+from incident_env.world.scene import Scene
 
 
 class Output(NamedTuple):

@@ -43,13 +43,13 @@ def _note_look(ledger: Ledger, service: int, kind: int) -> bool:
         sheet = ledger.sheet[0]
         repeated = sheet.surveys & kind
         sheet.surveys |= kind
-        for dossier in ledger.dossiers:
-            dossier.looks |= kind << SURVEYED
+        for taken in ledger.looks_taken:
+            taken.looks |= kind << SURVEYED
     else:
-        dossier = ledger.dossiers[service]
-        repeated = dossier.looks_since_remedy & kind
-        dossier.looks |= kind
-        dossier.looks_since_remedy |= kind
+        taken = ledger.looks_taken[service]
+        repeated = taken.looks_since_remedy & kind
+        taken.looks |= kind
+        taken.looks_since_remedy |= kind
     return repeated != 0
 
 
@@ -58,8 +58,8 @@ def forget_looks(ledger: Ledger) -> None:
     """After a remedy or a wait, anything may be done again."""
     ledger.sheet[0].surveys = 0
     ledger.sheet[0].remedied = NONE
-    for dossier in ledger.dossiers:
-        dossier.looks_since_remedy = 0
+    for taken in ledger.looks_taken:
+        taken.looks_since_remedy = 0
 
 
 @inlined
@@ -70,10 +70,10 @@ def _event(look: int) -> Event:
 @kernel
 def grade_glance(truth: Truth, ledger: Ledger, move: Move) -> tuple[float, Event]:
     """A look at one of many services that were shown together."""
-    kind, dossier = 1 << move.aspect, ledger.dossiers[move.service]
-    repeated = dossier.looks_since_remedy & kind << SURVEYED
-    dossier.looks |= kind << SURVEYED
-    dossier.looks_since_remedy |= kind << SURVEYED
+    kind, taken = 1 << move.aspect, ledger.looks_taken[move.service]
+    repeated = taken.looks_since_remedy & kind << SURVEYED
+    taken.looks |= kind << SURVEYED
+    taken.looks_since_remedy |= kind << SURVEYED
     if repeated:
         return repeat_penalty(ledger.sheet[0]), Event.REPEAT
     evidence = False
@@ -90,7 +90,9 @@ def grade_look(world: World, truth: Truth, ledger: Ledger, move: Move) -> tuple[
     kind = 1 << move.aspect
     triage = move.aspect == Look.HEALTH or move.aspect == Look.LOGS
     first_at_entry = (
-        triage and ledger.dossiers[move.service].entry and not ledger.dossiers[move.service].looks & kind
+        triage
+        and ledger.looks_taken[move.service].entry
+        and not ledger.looks_taken[move.service].looks & kind
     )
     if _note_look(ledger, move.service, kind):
         return repeat_penalty(ledger.sheet[0]), Event.REPEAT
@@ -104,7 +106,7 @@ def grade_look(world: World, truth: Truth, ledger: Ledger, move: Move) -> tuple[
             continue
         progress.confirmed |= move.aspect == Look.QUERY
         if move.service != NONE:
-            ledger.dossiers[cause.service].looks |= kind
+            ledger.looks_taken[cause.service].looks |= kind
         evidence |= not progress.paid_looks & kind
         progress.paid_looks |= kind
     if evidence:

@@ -35,7 +35,7 @@ class Sheet:
     max_steps: int
     shaped: bool
     classic: bool  # naming the service is full credit
-    hasty: bool  # only the score is wanted, so the recovery run may stop once that is settled
+    score_only: bool  # only the score is wanted, so the recovery run may stop once that is settled
     steps: int
     paged_tick: int
     harm_before_page: float
@@ -62,7 +62,7 @@ class Sheet:
 
 
 @dataclass(slots=True)
-class Dossier:
+class LooksTaken:
     """What has been looked at on one service. Each field has a bit for each kind of look."""
 
     entry: bool  # users call it
@@ -82,5 +82,5 @@ class Progress:
 
 class Ledger(NamedTuple):
     sheet: Table[Sheet]  # one row
-    dossiers: Table[Dossier]
+    looks_taken: Table[LooksTaken]
     progress: Table[Progress]

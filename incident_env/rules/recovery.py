@@ -15,11 +15,11 @@ NEARLY_WARM = 0.02  # share of a cache that is still empty
 
 
 @kernel
-def recovers(world: World, truth: Truth, least_ticks: int, hasty: bool) -> bool:
+def recovers(world: World, truth: Truth, least_ticks: int, score_only: bool) -> bool:
     """Left alone, do users' objectives hold, with no cause only masked and no service cut off?
 
     The run ends early once the world is at rest, since a topology is healthy unless something acts on it.
-    A hasty one also ends once the answer is no, and so does not add up all the harm.
+    With `score_only` it also ends once the answer is no, and so does not add up all the harm.
     """
     clock = world.clock[0]
     ended = clock.tick
@@ -39,7 +39,7 @@ def recovers(world: World, truth: Truth, least_ticks: int, hasty: bool) -> bool:
     ):
         clock.tick += 1
         tick(world)
-        if hasty and (masked or cut_off or clock.last_hurt_tick >= ended + FIRST_TICK):
+        if score_only and (masked or cut_off or clock.last_hurt_tick >= ended + FIRST_TICK):
             break
     clock.tick = ended  # these ticks leave no frames
     return clock.last_hurt_tick < ended + FIRST_TICK and not (masked or cut_off)

@@ -67,7 +67,7 @@ def grade_remedy(world: World, truth: Truth, ledger: Ledger, move: Move, relief:
         needed |= own and fault.seat == move.aspect and fault.seat != Spec.SHED
         if _is_cleared(world, fault):
             progress.cleared = True
-            progress.looks_before_cleared = ledger.dossiers[cause.service].looks
+            progress.looks_before_cleared = ledger.looks_taken[cause.service].looks
             cleared += 1
 
     if not on_a_cause and not needed:

@@ -15,7 +15,7 @@ def grade_episode(world: World, truth: Truth, ledger: Ledger) -> None:
     sheet = ledger.sheet[0]
     found, care = _found(truth, sheet), _care(truth, ledger)
     pace = 1.0 - (1.0 - table.SLOWEST_PACE) * max(2.0 * sheet.steps / sheet.max_steps - 1.0, 0.0)
-    healed = not (sheet.hasty and found == 0.0) and recovers(world, truth, 0, sheet.hasty)
+    healed = not (sheet.score_only and found == 0.0) and recovers(world, truth, 0, sheet.score_only)
     clock = world.clock[0]
     sheet.time_to_recover_s = max(clock.last_hurt_tick + 1 - sheet.paged_tick, 0) * TICK_S if healed else -1.0
     sheet.user_harm = whole(clock.harm - sheet.harm_before_page)
@@ -82,10 +82,10 @@ def _looks_behind(truth: Truth, ledger: Ledger, service: int) -> int:
     """The looks that back a claim: those at its service, before its cause was cleared."""
     if service == NONE:  # a false alarm may be seen anywhere
         looks = 0
-        for dossier in ledger.dossiers:
-            looks |= dossier.looks
+        for taken in ledger.looks_taken:
+            looks |= taken.looks
         return looks
-    looks = ledger.dossiers[service].looks
+    looks = ledger.looks_taken[service].looks
     for index in range(len(truth)):
         if truth[index].service == service and ledger.progress[index].cleared:
             looks &= ledger.progress[index].looks_before_cleared

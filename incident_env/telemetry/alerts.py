@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from incident_env.engine.frames import OperationFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
 from incident_env.engine.tables import array
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Endpoint
 from incident_env.telemetry.gauges import THROTTLED_CPU
 from incident_env.telemetry.symptoms import LATE_WORK, summary_of
 from incident_env.telemetry.vitals import p99_s
+from incident_env.world.scene import Scene
+from incident_env.world.system import Endpoint
 
 SERVICE_ALERT_ABOVE = 0.9
 

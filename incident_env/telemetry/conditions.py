@@ -17,13 +17,12 @@ from incident_env.engine.queues import (
 )
 from incident_env.engine.state import Exit, Failure
 from incident_env.engine.tables import array
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component, Link
 from incident_env.telemetry.gauges import QUIET_RATE
-from incident_env.telemetry.names import version
-from incident_env.telemetry.stores import EVICTING_ABOVE
-from incident_env.telemetry.thresholds import BUSY_WORK, MANY_LEAKED
+from incident_env.telemetry.thresholds import BUSY_WORK, EVICTING_ABOVE, MANY_LEAKED
 from incident_env.telemetry.vitals import vitals
+from incident_env.world.names import version
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component, Link
 
 _BAD_PAYLOAD, _DENIED, _FENCED = Failure.BAD_PAYLOAD.value, Failure.DENIED.value, Failure.FENCED.value
 _HEAVY = 3.0  # times the usual size of a request

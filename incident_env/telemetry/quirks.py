@@ -6,11 +6,11 @@ So a word in a log is a lead to check against the figures, and never the answer.
 
 from incident_env.catalog.runtime import Condition
 from incident_env.engine.noise import QUIRK_STREAMS
-from incident_env.incidents.draws import Draws
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component
 from incident_env.telemetry.conditions import Notice, threads_of
 from incident_env.telemetry.gauges import Gauges
+from incident_env.world.draws import Draws
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component
 
 _ANYWHERE: tuple[Condition, ...] = ("handshake", "retransmits", "stuck_threads", "cpu_contention")
 _OF_CODE: tuple[Condition, ...] = (

@@ -8,9 +8,9 @@ import numpy as np
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component
-from incident_env.telemetry.names import trait
+from incident_env.world.names import trait
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component
 
 Gap = Literal["logs", "traces", "calls"]
 

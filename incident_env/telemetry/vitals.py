@@ -12,8 +12,6 @@ from incident_env.engine.harm import LATE_OBJECTIVE
 from incident_env.engine.jit import direct
 from incident_env.engine.latency import quantile_s
 from incident_env.engine.tables import array, table
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component
 from incident_env.telemetry.gauges import (
     STATUSES,
     CallGauges,
@@ -22,6 +20,8 @@ from incident_env.telemetry.gauges import (
     read_gauges,
     read_statuses,
 )
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component
 
 _read_gauges, _read_call_gauges = direct(read_gauges), direct(read_call_gauges)
 _read_statuses = direct(read_statuses)

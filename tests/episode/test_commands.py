@@ -214,9 +214,10 @@ def test_a_json_episode_loads_none_of_the_tools():
     program = """import sys, gymnasium
 env = gymnasium.make("incident_env:IncidentResponse-v0")
 env.reset(seed=0), env.step({"action_type": "shell", "command": "true"})
-print(*sorted(name for name in sys.modules if name.startswith("incident_env.cluster.")))"""
+tools = tuple(f"incident_env.{name}." for name in ("backends", "kube", "shell"))
+print(*sorted(name for name in sys.modules if name.startswith(tools)))"""
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert ran.stdout == "incident_env.cluster.web\n"
+    assert ran.stdout == "incident_env.backends.web\n"
 
 
 def test_the_briefing_names_the_tools_and_not_the_conventions():

@@ -7,7 +7,7 @@ import pickle
 import pytest
 
 from incident_env import EpisodeOver, InputError
-from incident_env.cluster.web import Request
+from incident_env.backends.web import Request
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.exchanges import MAX_REQUESTS, line_of, request_of

@@ -16,9 +16,9 @@ from incident_env import WORLD_VERSION
 from incident_env.aiops.generation import generate_dataset
 from incident_env.aiops.plans import Plan
 from incident_env.catalog.loader import open_catalog
-from incident_env.cluster.site import site_of
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
+from incident_env.world.packaging import packaging_of
 
 DIGESTS = {
     1: {
@@ -70,7 +70,7 @@ def in_the_shell(commands_for):
     for seed, task_id in enumerate(SHELL_TASKS):
         episode = Episode(Arguments(task_id=task_id, interface="shell", max_steps=50), seed)
         services = episode.briefing.data["services"][2:]
-        commands = commands_for(services, site_of(episode.scene.system).namespace)
+        commands = commands_for(services, packaging_of(episode.scene.system).namespace)
         shown = played(episode, ({"action_type": "shell", "command": command} for command in commands))
         assert sum(not data["stdout"] for _, data, _ in shown) <= 1, "the commands should work"
         yield json.dumps(shown).encode()

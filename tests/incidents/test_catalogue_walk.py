@@ -6,13 +6,13 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.mechanism import REMEDIES, Seat
 from incident_env.episode.actions import Action
 from incident_env.episode.sandbox import Sandbox
-from incident_env.incidents.draws import Draws, key_of
 from incident_env.incidents.scripted_tasks import ScriptedScenario
 from incident_env.incidents.staging import ONSET_S
 from incident_env.telemetry.alerts import alerts
 from incident_env.telemetry.conditions import notices
-from incident_env.telemetry.metrics import dashboard
 from incident_env.telemetry.vitals import status
+from incident_env.views.metrics import dashboard
+from incident_env.world.draws import Draws, key_of
 from tests.fixtures.worlds import hurt_ticks
 
 CATALOG = open_catalog()

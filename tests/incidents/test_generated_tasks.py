@@ -130,9 +130,7 @@ def test_the_same_symptoms_can_need_different_fixes(task_on_shop):
 def test_hard_has_partial_and_intermittent_faults_and_gaps_that_favour_nobody():
     causes = [(incident.scene, incident.causes[0]) for _, incident in real("hard")]
     assert 0.1 < sum(cause.shape.flaps for _, cause in causes) / len(causes) < 0.5
-    assert any(
-        cause.shape.form.partial and min(cause.shape.latitudes["largest"]) < 0.5 for _, cause in causes
-    )
+    assert any(cause.shape.form.partial and min(cause.shape.ranges["largest"]) < 0.5 for _, cause in causes)
     gaps = ("logs", "traces", "calls")
     with_gap = [any(lacks(scene, cause.service, gap) for gap in gaps) for scene, cause in causes]
     assert sum(with_gap) / len(with_gap) == pytest.approx(0.3, abs=0.1)

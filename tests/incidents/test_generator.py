@@ -8,8 +8,8 @@ from incident_env import InputError
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.topology import Topology
 from incident_env.incidents.checkup import quiet_hour
-from incident_env.incidents.generator import generate_topology
-from incident_env.incidents.system import System
+from incident_env.incidents.systems.generator import generate_topology
+from incident_env.world.system import System
 
 CATALOG = open_catalog()
 CASES = [(key, size) for size in range(6, 31) for key in range(8)] + [(1, 60), (2, 150), (3, 500)]

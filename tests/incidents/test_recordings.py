@@ -9,7 +9,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.engine.latency import quantile_s
 from incident_env.incidents.checkup import quiet_hour
 from incident_env.incidents.placement import Placement, Shape, set_scene
-from incident_env.incidents.system import System
+from incident_env.world.system import System
 
 CATALOG = open_catalog()
 SYSTEM = System(CATALOG, CATALOG.topology("online-boutique"))

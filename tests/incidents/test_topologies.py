@@ -8,9 +8,9 @@ from pytest import approx
 from incident_env.catalog.loader import open_catalog
 from incident_env.engine.latency import quantile_s
 from incident_env.incidents.checkup import quiet_hour
-from incident_env.incidents.system import System
 from incident_env.telemetry.conditions import notices
-from incident_env.telemetry.logs import log_lines
+from incident_env.views.logs import log_lines
+from incident_env.world.system import System
 
 CATALOG = open_catalog()
 every_topology = pytest.mark.parametrize("name", CATALOG.files()["topology"])

@@ -8,10 +8,10 @@ from pytest import approx
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.telemetry.conditions import notices
-from incident_env.telemetry.features import LOGGED
 from incident_env.telemetry.quirks import quirks
-from incident_env.telemetry.traces import traced_operations
 from incident_env.telemetry.vitals import vitals
+from incident_env.views.arrays.features import LOGGED
+from incident_env.views.traces import traced_operations
 
 pytestmark = pytest.mark.integration  # for the minute that its kernels take to compile
 

@@ -51,7 +51,7 @@ def page(browser, errors):
 def out(tmp_path_factory, record_actions, solution):
     """A folder with a solved episode, a failed one, and one with markup wherever a model or a log could."""
     solved = record_actions(solution, agent="careful", seed=7)
-    failed = record_actions(solution[-1:], agent="hasty", task_id="task_disk_full")
+    failed = record_actions(solution[-1:], agent="score_only", task_id="task_disk_full")
     note = Aside(tool="save_note", argument=MARKUP, result="saved")
     said = dict.fromkeys(("reply", "reasoning", "judge_feedback", "observation", "action"), MARKUP)
     step = solved.steps[1].model_copy(update=said | {"data": {"lines": [MARKUP]}, "asides": [note]})

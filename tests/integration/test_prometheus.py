@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+from incident_env.backends.prometheus.storage import Storage
+from incident_env.backends.promql.limits import Budget
+from incident_env.backends.promql.matchers import Matcher
 from incident_env.catalog.vocabulary import Spec
-from incident_env.cluster.prometheus.storage import Storage
-from incident_env.cluster.promql.limits import Budget
-from incident_env.cluster.promql.matchers import Matcher
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.server.loopback import staged

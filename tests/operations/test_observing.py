@@ -2,13 +2,13 @@ import json
 
 import pytest
 
+from incident_env.backends.kubernetes.api import answer
+from incident_env.backends.web import Request
 from incident_env.catalog.loader import open_catalog
-from incident_env.cluster.kube.api import answer
-from incident_env.cluster.visit import Visit
-from incident_env.cluster.web import Request
 from incident_env.episode.actions import ACTION_TYPES, Action, BadAction
 from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.checkup import ailments
+from incident_env.kube.visit import Visit
 from incident_env.operations.ground import Ground
 from incident_env.operations.shell import Shell
 

@@ -8,10 +8,10 @@ import polars as pl
 from incident_env.aiops.generation.noise import Noise, centred
 from incident_env.aiops.generation.pods import Pods, Roster
 from incident_env.aiops.generation.samples import Counters, Samples
-from incident_env.cluster.kube.quantities import MIB
-from incident_env.cluster.prometheus.pod_metrics import PERIOD_US, PERIODS_PER_S, throttled_periods
+from incident_env.backends.prometheus.pod_metrics import PERIOD_US, PERIODS_PER_S, throttled_periods
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import Vector
+from incident_env.kube.quantities import MIB
 from incident_env.telemetry.gauges import THROTTLED_CPU
 
 PAGE = 4096

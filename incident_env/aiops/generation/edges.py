@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from incident_env.aiops.generation.pods import Pods, Roster, ratio, totals
 from incident_env.engine.history import USUAL
 from incident_env.engine.tables import Vector, array
-from incident_env.incidents.system import Component
+from incident_env.world.system import Component
 
 ROUNDING = 1e-3  # a smaller share of a service's requests is the frames' own error
 

@@ -50,7 +50,7 @@ def labels_of(incident: Incident) -> list[Label]:
 
 def origin_of(incident: Incident, arguments: Arguments) -> Origin:
     scene, names = incident.scene, [*incident.scene.system.components]
-    rows = array(scene.world.faults)[sum(len(cause.shape.latitudes) for cause in incident.causes) :]
+    rows = array(scene.world.faults)[sum(len(cause.shape.ranges) for cause in incident.causes) :]
     decoys = dict.fromkeys(names[service] for service in rows["service"].tolist())
     paged = scene.start_unix_s + int(scene.now_s)
     return Origin(task_id=arguments.task_id, split=arguments.split, paged=paged, decoys=[*decoys])

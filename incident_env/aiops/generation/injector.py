@@ -17,11 +17,11 @@ from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.engine.pods import edit_spec
 from incident_env.engine.state import NONE, TICK_S, Fault
 from incident_env.engine.tables import Table, array, duplicate, fill, join, table, table_of
-from incident_env.incidents.draws import Draws, key_of
 from incident_env.incidents.givens import set_up
 from incident_env.incidents.placement import PERIOD_S
-from incident_env.incidents.scene import Scene, Sight
-from incident_env.incidents.system import Component
+from incident_env.world.draws import Draws, key_of
+from incident_env.world.scene import Scene, Sight
+from incident_env.world.system import Component
 
 QUIRKS = 24  # of each service: over days, it says most of what a fault could make it say
 LONGEST_RAMP = 0.25  # of a fault's duration

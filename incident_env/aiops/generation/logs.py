@@ -17,12 +17,12 @@ from incident_env.catalog.runtime import Condition
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import NONE, TICK_S
 from incident_env.engine.tables import array
-from incident_env.incidents.draws import key_of
-from incident_env.incidents.system import Component
 from incident_env.telemetry.conditions import Notice
-from incident_env.telemetry.logs import failed_status
 from incident_env.telemetry.quirks import quirks
 from incident_env.telemetry.vitals import vitals
+from incident_env.views.logs import failed_status
+from incident_env.world.draws import key_of
+from incident_env.world.system import Component
 
 # Lines that a pod prints in a step, on average.
 ERROR_LINES, WARNING_LINES, CHRONIC_LINES, QUIRK_LINES = 2.0, 0.125, 0.5, 0.1

@@ -13,7 +13,7 @@ from incident_env.aiops.generation.pods import Pods, Roster, shifted_s
 from incident_env.aiops.generation.samples import Counters, Samples
 from incident_env.catalog.fields import STORES
 from incident_env.engine.state import TICK_S
-from incident_env.incidents.system import Component
+from incident_env.world.system import Component
 
 OUTSIDE = "unknown"
 REQUEST_BYTES, RESPONSE_BYTES = (200, 1200), (300, 6000)  # ranges of an edge's usual sizes

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from incident_env.aiops.generation.kernels import draw_at, poisson_counts
 from incident_env.engine.tables import Vector
-from incident_env.incidents.draws import key_of
+from incident_env.world.draws import key_of
 
 Ints = NDArray[np.int64]
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from incident_env.aiops.generation.noise import Ints, Noise, centred
 from incident_env.aiops.generation.recorder import Chunk
 from incident_env.aiops.generation.run import Run
-from incident_env.cluster.pods import node_at
 from incident_env.engine.history import USUAL
 from incident_env.engine.tables import Vector, array
+from incident_env.kube.pod_views import node_at
 
 BALANCE_NOISE = 0.05  # standard deviation of a pod's share of the requests, as a part of it
 

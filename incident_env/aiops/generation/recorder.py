@@ -17,10 +17,10 @@ from incident_env.engine.state import NONE, TICK_S
 from incident_env.engine.tables import array, grid, table
 from incident_env.engine.tick import advance
 from incident_env.errors import InputError
-from incident_env.incidents.draws import key_of
-from incident_env.incidents.system import Component
 from incident_env.telemetry.conditions import Notice, of_calls, of_group
 from incident_env.telemetry.spans import Span
+from incident_env.world.draws import key_of
+from incident_env.world.system import Component
 
 CHUNK_ROWS = 200_000  # of any one table, when all is well
 MOST_ROWS = 2_000_000  # in one step

@@ -8,7 +8,7 @@ import numpy as np
 from incident_env.aiops.generation.noise import Ints
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.tables import array
-from incident_env.incidents.scene import Scene
+from incident_env.world.scene import Scene
 
 
 class Label(NamedTuple):

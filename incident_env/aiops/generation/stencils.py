@@ -3,10 +3,10 @@
 import polars as pl
 
 from incident_env.catalog.runtime import Condition
-from incident_env.incidents.scene import Scene
-from incident_env.incidents.system import Component
-from incident_env.telemetry.logs import log_style
-from incident_env.telemetry.names import setting, version
+from incident_env.views.logs import log_style
+from incident_env.world.names import setting, version
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component
 
 # Wordings are printable ASCII, so these stand for nothing else.
 _BLANKS = {"date": "\x01", "time": "\x02", "id": "\x03", "ms": "\x04"}

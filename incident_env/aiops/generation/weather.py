@@ -12,7 +12,7 @@ from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import Vector, array
-from incident_env.incidents.scene import Scene
+from incident_env.world.scene import Scene
 
 LEVERS = (Lever.CPU_WORK, Lever.STALL)
 QUIETEST_S = 3 * 3600  # of the day, in UTC

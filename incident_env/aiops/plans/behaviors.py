@@ -14,9 +14,9 @@ from incident_env.catalog.vocabulary import SHARE_LEVERS, Lever
 from incident_env.engine.calls import WORST_LOSS
 from incident_env.engine.queues import PRESSURE_FROM
 from incident_env.errors import InputError, unknown_name
-from incident_env.incidents.draws import Draws
 from incident_env.incidents.reach import Place, places_at
-from incident_env.incidents.system import Component, System
+from incident_env.world.draws import Draws
+from incident_env.world.system import Component, System
 
 Sizes = dict[Lever, float]
 

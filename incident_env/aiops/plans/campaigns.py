@@ -7,7 +7,7 @@ from incident_env.aiops.plans.plan import Campaign, Fault
 from incident_env.aiops.plans.times import spelled
 from incident_env.engine.state import TICK_S
 from incident_env.errors import InputError
-from incident_env.incidents.draws import Draws
+from incident_env.world.draws import Draws
 
 # For each behaviour, the targets that it can strike, each with those of its pods that can be struck alone.
 Targets = Mapping[str, list[tuple[str, list[str]]]]

@@ -8,7 +8,7 @@ from incident_env.aiops.plans.chaos_kinds import Spec, listed, lowered, section,
 from incident_env.aiops.plans.schedule import Schedule, Target
 from incident_env.catalog.fields import fold
 from incident_env.errors import InputError, unknown_name
-from incident_env.incidents.draws import Draws, key_of
+from incident_env.world.draws import Draws, key_of
 
 _MODES = ("one", "all", "fixed", "fixed-percent", "random-max-percent")
 

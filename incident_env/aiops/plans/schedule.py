@@ -19,9 +19,9 @@ from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.state import TICK_S
 from incident_env.errors import InputError, unknown_name
 from incident_env.files import FileError
-from incident_env.incidents.draws import Draws, key_of
 from incident_env.incidents.reach import Place
-from incident_env.incidents.system import Component, System
+from incident_env.world.draws import Draws, key_of
+from incident_env.world.system import Component, System
 
 _SERVICE_WIDE = {Lever.TRAFFIC, Lever.DIRECT_LOAD, Lever.MESH_THREADS}
 

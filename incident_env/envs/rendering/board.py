@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from incident_env.episode.records import Result
-from incident_env.incidents.system import System
+from incident_env.world.system import System
 
 # A reading is trouble beyond these. They are the usual objectives, since a system's own are not observed.
 ERRORS_ABOVE = 0.02

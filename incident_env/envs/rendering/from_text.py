@@ -7,8 +7,8 @@ from incident_env.envs.rendering.board import ERRORS_ABOVE, TIMES_SLOWER, Board,
 from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable
 from incident_env.episode.meanings import MEANINGS
 from incident_env.episode.transition import Transition
-from incident_env.episode.views import Data, alert_text
 from incident_env.rules.moves import Look
+from incident_env.views.text import Data, alert_text
 
 
 def first_board(briefing: Data) -> Board:

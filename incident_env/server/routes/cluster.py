@@ -6,7 +6,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from incident_env.cluster import web
+from incident_env.backends import web
 from incident_env.errors import EpisodeOver
 from incident_env.server.reading import read_bytes
 from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal

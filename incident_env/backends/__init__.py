@@ -1,0 +1,1 @@
+"""The APIs that an operator's tools call."""

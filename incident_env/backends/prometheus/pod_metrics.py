@@ -1,0 +1,112 @@
+"""What its own process and cAdvisor tell of each pod."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from incident_env.backends.prometheus.counters import counter
+from incident_env.backends.prometheus.family import (
+    Family,
+    Figure,
+    Reading,
+    cores,
+    gauge,
+    is_ready,
+    memory_bytes,
+    state,
+)
+from incident_env.backends.prometheus.targets import CADVISOR, PROCESSES
+from incident_env.catalog.fields import STORES
+from incident_env.engine.state import Failure
+from incident_env.kube.cluster import Cluster
+from incident_env.rules.moves import Look
+from incident_env.telemetry.gauges import THROTTLED_CPU
+from incident_env.world.system import Component
+
+PERIODS_PER_S = 10.0  # of the kernel's CPU quota
+PERIOD_US = 1e6 / PERIODS_PER_S
+_THROTTLED_FROM = 0.6  # share of the limit, above which bursts begin to hit it
+
+
+def _cpu(pods: Reading) -> Any:
+    return cores(pods) * np.minimum(pods.group["cpu"], THROTTLED_CPU, dtype=np.float64)
+
+
+def _bytes(field: str, pods: Reading) -> Any:
+    return np.round(memory_bytes(pods) * pods.group[field])
+
+
+def throttled_periods(cpu: Any) -> Any:
+    """In a second, at that share of the limit."""
+    share = np.maximum(cpu - _THROTTLED_FROM, 0.0) / (1.0 - _THROTTLED_FROM)
+    return PERIODS_PER_S * share * share
+
+
+def _throttled(pods: Reading) -> Any:
+    return throttled_periods(pods.group["cpu"])
+
+
+def _threads(pods: Reading) -> Any:
+    return pods.per_service(lambda component: component.spec.threads)
+
+
+def _pool(pods: Reading) -> Any:
+    return pods.per_service(lambda component: component.spec.pool)
+
+
+def _failed_handshakes(pods: Reading) -> Any:
+    group = pods.group
+    failing = (group["failures"] & Failure.HANDSHAKE.value) != 0
+    return np.where(failing, group["rate"] * group["refused"] / np.maximum(group["ready"], 1), 0.0)
+
+
+def _is_application(cluster: Cluster, component: Component) -> bool:
+    return component.spec.kind not in STORES
+
+
+def _has_pool(cluster: Cluster, component: Component) -> bool:
+    return component.pool_peer is not None
+
+
+def _of_processes() -> Iterator[Family]:
+    own = partial(Family, scraper=PROCESSES)
+    yield own("up", "gauge", "1 if the target could be scraped.", state(is_ready), look=Look.HEALTH)
+    yield own("process_cpu_seconds_total", "counter", "CPU time used.", counter(_cpu, 10**6))
+    yield own("process_resident_memory_bytes", "gauge", "Memory in use.", gauge(partial(_bytes, "heap")))
+    yield own("tls_handshake_errors_total", "counter", "Handshakes that failed.", counter(_failed_handshakes))
+    offset_s = gauge(lambda pods: pods.group["clock_offset_s"].round(3))
+    yield own("clock_offset_seconds", "gauge", "Its clock less NTP's.", offset_s, applies=_is_application)
+    for name, field, size, applies in (
+        ("worker_threads", "threads", _threads, _is_application),
+        ("db_pool_connections", "pool", _pool, _has_pool),
+    ):
+        what, in_use = name.replace("_", " ").capitalize(), gauge(partial(_in_use, field, size))
+        yield own(f"{name}_active", "gauge", f"{what} in use.", in_use, applies=applies)
+        yield own(f"{name}_max", "gauge", f"{what} allowed.", gauge(size), applies=applies, look=None)
+
+
+def _in_use(field: str, size: Figure, pods: Reading) -> Any:
+    return np.ceil(size(pods) * pods.group[field])
+
+
+def _of_containers() -> Iterator[Family]:
+    own = partial(Family, scraper=CADVISOR)
+    for name, about, read in (
+        ("usage_seconds", "CPU time used.", counter(_cpu, 10**6)),
+        ("cfs_periods", "Periods of the CPU quota.", counter(lambda pods: PERIODS_PER_S)),
+        ("cfs_throttled_periods", "Periods in which the quota ran out.", counter(_throttled)),
+    ):
+        yield own(f"container_cpu_{name}_total", "counter", about, read)
+    for name in ("working_set_bytes", "usage_bytes", "rss"):
+        yield own(f"container_memory_{name}", "gauge", "Memory in use.", gauge(partial(_bytes, "memory")))
+    for name, about, figure in (
+        ("memory_limit_bytes", "Memory limit.", memory_bytes),
+        ("cpu_quota", "CPU limit, in microseconds a period.", lambda pods: cores(pods) * PERIOD_US),
+        ("cpu_period", "Period of the CPU quota, in microseconds.", lambda pods: PERIOD_US),
+    ):
+        yield own(f"container_spec_{name}", "gauge", about, gauge(figure), look=None)
+
+
+POD_FAMILIES = (*_of_processes(), *_of_containers())

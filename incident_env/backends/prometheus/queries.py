@@ -1,0 +1,114 @@
+"""The endpoints that evaluate PromQL."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid
+from incident_env.backends.prometheus.storage import Source, Storage
+from incident_env.backends.promql.evaluator import evaluate
+from incident_env.backends.promql.functions import as_vector
+from incident_env.backends.promql.limits import MAX_STEPS
+from incident_env.backends.promql.parsing import parse
+from incident_env.backends.promql.syntax import Range, Subquery
+from incident_env.backends.promql.values import (
+    Labels,
+    ParseError,
+    QueryError,
+    Samples,
+    Scalar,
+    Sources,
+    Vector,
+    number_text,
+)
+from incident_env.kube.visit import Visit
+
+MAX_POINTS = 250_000  # in an answer
+
+
+def query(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
+    at_ms, skew_ms = parameters.time("time", storage.now_ms)
+    try:
+        node = parse(parameters.text("query"))
+    except ParseError as error:
+        raise invalid("query", f"parse error: {error}") from None
+    result, at = evaluate(node, storage, np.array([at_ms])), _seconds(at_ms - skew_ms)
+    if isinstance(result, Samples):
+        return _matrix(visit, result, skew_ms)
+    if isinstance(result, str):
+        return {"resultType": "string", "result": [at, result]}
+    if isinstance(result, Scalar):
+        note(visit, [result.sources])
+        return {"resultType": "scalar", "result": [at, number_text(result.values.item())]}
+    note(visit, result.sources)
+    samples = zip(result.labels, result.values[:, 0].tolist(), strict=True)
+    rows = [{"metric": in_order(labels), "value": [at, _sample_text(value)]} for labels, value in samples]
+    return {"resultType": "vector", "result": rows}
+
+
+def query_range(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
+    start, (end_ms, skew_ms) = parameters.time("start"), parameters.time("end")
+    start_ms = start.at_ms - start.skew_ms + skew_ms  # both are by one clock
+    if end_ms < start_ms:
+        raise invalid("end", "end timestamp must not be before start time")
+    if (step_ms := parameters.duration_ms("step")) <= 0:
+        raise invalid(
+            "step", "zero or negative query resolution step widths are not accepted. Try a positive integer"
+        )
+    if (end_ms - start_ms) // step_ms > MAX_STEPS:
+        raise BadData(
+            f"exceeded maximum resolution of {MAX_STEPS:,} points per timeseries."
+            " Try decreasing the query resolution (?step=XX)"
+        )
+    try:
+        node = parse(parameters.text("query"))
+    except ParseError as error:
+        raise BadData(f"parse error: {error}") from None
+    if isinstance(node, str | Range | Subquery):
+        kind = "string" if isinstance(node, str) else "range vector"
+        raise BadData(f'invalid expression type "{kind}" for range query, must be Scalar or instant Vector')
+    times_ms = np.arange(start_ms, end_ms + 1, step_ms)
+    result = evaluate(node, storage, times_ms)
+    assert isinstance(result, Scalar | Vector)
+    return _matrix(
+        visit, Samples(times_ms, as_vector(result) if isinstance(result, Scalar) else result), skew_ms
+    )
+
+
+def note(visit: Visit, shown: Iterable[Sources]) -> None:
+    """A series shows a service if it is about that one alone: a total over several shows none of them."""
+    for sources in set(shown):
+        about = [source for source in sources if isinstance(source, Source)]
+        if len({source.component for source in about}) == 1:
+            for component, look in about:
+                if look is not None:
+                    visit.look(look, [component])
+
+
+def in_order(labels: Labels) -> Labels:
+    return dict(sorted(labels.items()))
+
+
+def _matrix(visit: Visit, samples: Samples, skew_ms: int) -> dict[str, Any]:
+    times_ms, series = samples
+    if series.present.sum() > MAX_POINTS:
+        raise QueryError(f"the answer would have too many points: the limit is {MAX_POINTS:,}")
+    note(visit, series.sources)
+    times = [_seconds(at_ms - skew_ms) for at_ms in times_ms.tolist()] if series.labels else []
+    rows = []
+    for row in sorted(range(len(series.labels)), key=lambda row: sorted(series.labels[row].items())):
+        columns = np.flatnonzero(series.present[row])
+        points = zip(columns.tolist(), series.values[row, columns].tolist(), strict=True)
+        values = [(times[column], _sample_text(value)) for column, value in points]
+        rows.append({"metric": in_order(series.labels[row]), "values": values})
+    return {"resultType": "matrix", "result": rows}
+
+
+def _seconds(at_ms: int) -> float:
+    return at_ms / 1000 if at_ms % 1000 else at_ms // 1000
+
+
+def _sample_text(value: float) -> str:
+    """Only the very large and the very small get an exponent."""
+    return repr(value) if 0.0 < abs(value) < 1e-6 or 1e21 <= abs(value) < np.inf else number_text(value)

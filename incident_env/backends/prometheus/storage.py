@@ -1,0 +1,136 @@
+"""The history as series. Nothing is stored: a selector's samples are derived from frames when read."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from incident_env.backends.prometheus.counters import ticks_to_count
+from incident_env.backends.prometheus.family import Family, Reading, Rows, allows
+from incident_env.backends.prometheus.objective_metrics import OBJECTIVE_FAMILIES
+from incident_env.backends.prometheus.pod_metrics import POD_FAMILIES
+from incident_env.backends.prometheus.request_metrics import request_families
+from incident_env.backends.prometheus.service_metrics import SERVICE_FAMILIES, store_families
+from incident_env.backends.prometheus.state_metrics import STATE_FAMILIES
+from incident_env.backends.prometheus.targets import Roster, Scraper, Target
+from incident_env.backends.prometheus.timeline import OLDEST_TICK, Timeline
+from incident_env.backends.promql.limits import Budget
+from incident_env.backends.promql.matchers import Matcher
+from incident_env.backends.promql.values import (
+    NAME,
+    Labels,
+    Samples,
+    Sources,
+    Vector,
+    merged,
+    nothing,
+    stacked,
+)
+from incident_env.engine.state import TICK_S
+from incident_env.kube.cluster import Cluster
+from incident_env.rules.moves import Look
+from incident_env.world.packaging import packaging_of
+from incident_env.world.system import Component, System
+
+SCRAPE_MS = int(1000 * TICK_S)
+
+
+class Source(NamedTuple):
+    """What a series is about."""
+
+    component: Component
+    look: Look | None
+
+
+@lru_cache(maxsize=64)
+def families_of(system: System) -> dict[str, list[Family]]:
+    families: dict[str, list[Family]] = {}
+    own = (*request_families(system.conventions), *store_families(system))
+    for family in (*own, *POD_FAMILIES, *SERVICE_FAMILIES, *STATE_FAMILIES, *OBJECTIVE_FAMILIES):
+        families.setdefault(family.name, []).append(family)
+    return families
+
+
+@lru_cache(maxsize=256)
+def _services(system: System, scraper: Scraper) -> list[tuple[Component, Labels]]:
+    return [(each, scraper.of_service(packaging_of(system), each)) for each in system.components.values()]
+
+
+class Storage:
+    """For one request, during which the world stands still. Every target is scraped at every tick."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster, self._roster = cluster, Roster(cluster)
+        self._tick, self._start_ms = cluster.scene.tick, 1000 * cluster.scene.start_unix_s
+        self.now_ms = self._start_ms + SCRAPE_MS * self._tick
+
+    def __call__(self, matchers: tuple[Matcher, ...], start_ms: int, end_ms: int, budget: Budget) -> Samples:
+        first, last = (min((at_ms - self._start_ms) // SCRAPE_MS, self._tick) for at_ms in (start_ms, end_ms))
+        first = max(first, OLDEST_TICK)
+        times_ms = self._start_ms + SCRAPE_MS * np.arange(first, max(last + 1, first))
+        families = self._families(matchers) if len(times_ms) else ()
+        parts = [self._read(family, matchers, first, last, budget) for family in families]
+        return Samples(times_ms, stacked(parts) if parts else nothing(len(times_ms)))
+
+    def offered(self) -> list[Family]:
+        """The families that some service has, whether or not it has a sample of them."""
+        system = self.cluster.scene.system
+        return [
+            family
+            for _, families in sorted(families_of(system).items())
+            for family in families
+            if any(family.applies(self.cluster, each) for each in system.components.values())
+        ]
+
+    def _families(self, matchers: Sequence[Matcher]) -> Iterator[Family]:
+        by_name = families_of(self.cluster.scene.system)
+        named = matchers[0] == Matcher(NAME, matchers[0].value)
+        for name in [matchers[0].value] if named else by_name:
+            yield from (
+                each for each in by_name.get(name, ()) if allows(matchers, each.labels | {NAME: name})
+            )
+
+    def _targets(self, family: Family, matchers: Sequence[Matcher], first: int, last: int) -> list[Target]:
+        return [
+            target
+            for component, labels in _services(self.cluster.scene.system, family.scraper)
+            if allows(matchers, labels) and family.applies(self.cluster, component)
+            for target in self._roster.targets(family.scraper, component, first)
+            if target.first_tick <= last and first <= target.last_tick and allows(matchers, target.labels)
+        ]
+
+    def _read(
+        self, family: Family, matchers: Sequence[Matcher], first: int, last: int, budget: Budget
+    ) -> Vector:
+        matchers = [matcher for matcher in matchers if matcher.name != NAME]
+        budget.spend(len(self.cluster.scene.system.components), 0)
+        if not (targets := self._targets(family, matchers, first, last)):
+            return nothing(last - first + 1)
+        span = (first, last) if family.type == "gauge" else ticks_to_count(targets, first, last)
+        budget.spend(len(targets), 8 * (span[1] - span[0] + 1))  # a frame is as large as several samples
+        timeline = Timeline(self.cluster.scene, *span)
+        shown = slice(timeline.column(first), timeline.column(last) + 1)
+        rows = family.read(Reading(self.cluster, targets, matchers, timeline, shown, budget))
+        series = _labelled(family, rows)
+        # Matchers have been put to the labels that a series has, and not yet to those that it lacks.
+        if needed := {each.name for each in matchers if not each.accepts("")} - targets[0].labels.keys():
+            series.present[[not needed <= labels.keys() for labels in series.labels]] = False
+        names = [target.life.pod.name for target in targets if target.life]
+        return merged(series.pruned()) if len(set(names)) < len(names) else series.pruned()  # one came back
+
+
+def _labelled(family: Family, rows: Rows) -> Vector:
+    labels, sources, previous = [], [], None
+    for target, own in zip(rows.targets, rows.labels, strict=True):
+        if target is not previous:
+            shared, previous = {NAME: family.name, **family.labels, **target.labels}, target
+            source = _source(target.component, family.look)
+        labels.append(shared | own)
+        sources.append(source)
+    return Vector(labels, sources, rows.values, rows.present)
+
+
+@lru_cache(maxsize=4096)
+def _source(component: Component, look: Look | None) -> Sources:
+    return frozenset({Source(component, look)})

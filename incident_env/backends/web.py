@@ -1,0 +1,20 @@
+"""HTTP as plain values, so that the simulated tools and the server call the same two APIs."""
+
+from typing import NamedTuple
+
+JSON = "application/json"
+
+
+class Request(NamedTuple):
+    method: str
+    path: str  # from the API's root, decoded
+    query: str = ""  # as it was sent
+    body: str = ""
+    content_type: str = ""
+    accept: str = ""
+
+
+class Response(NamedTuple):
+    status: int
+    body: str
+    content_type: str = JSON

@@ -1,0 +1,1 @@
+"""Drafts a topology from a user's manifests and list of calls."""

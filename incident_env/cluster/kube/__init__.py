@@ -1,1 +1,0 @@
-"""The world as Kubernetes objects, and the API that serves and edits them."""

@@ -1,0 +1,39 @@
+"""The first observation of an episode, as text."""
+
+from functools import lru_cache
+
+from incident_env.episode.actions import ACTION_TYPES
+from incident_env.views.text import Data, alert_text
+
+_CLASSIC_RULES = "Classic rules: naming the right service is enough, and fault_type may be left out."
+_FALSE_ALARMS = (
+    'If users are well and stay so with no repair, it is a false alarm: declare the target "none".'
+)
+_SHELL = (
+    "The services run on Kubernetes, and Prometheus is at {prometheus_url} ($PROMETHEUS_URL).\n"
+    "Your shell has kubectl, curl, grep, head, tail, sort, uniq, cut and wc, and no jq, awk or $(...). "
+    "A command is one step:\n"
+    '  {{"action_type": "shell", "command": "kubectl get namespaces"}}'
+)
+
+
+def briefing_text(data: Data) -> str:
+    lines = [
+        f"You are on call, and were paged at {data['time']}.",
+        alert_text(data),
+        f"Services: {', '.join(data['services'])}",
+        _actions_text(*data["action_types"]),
+        f"Fault types: {', '.join(data['fault_types'])}",
+        f"You have {data['max_steps']} steps to find, repair and declare the cause. Each is one JSON object:",
+        '  {"action_type": "ACTION", "target": "SERVICE"}',
+        '  {"action_type": "declare_rca", "target": "SERVICE", "fault_type": "FAULT_TYPE"}',
+        "Declare several causes as lists in the same order.",
+    ]
+    if "prometheus_url" in data:
+        lines.append(_SHELL.format_map(data))
+    return "\n".join([*lines, _CLASSIC_RULES if data["classic"] else _FALSE_ALARMS])
+
+
+@lru_cache(maxsize=64)
+def _actions_text(*action_types: str) -> str:
+    return "\n".join(["Actions:", *(f"  {name}: {ACTION_TYPES[name].summary}" for name in action_types)])

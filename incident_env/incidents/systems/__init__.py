@@ -1,0 +1,1 @@
+"""Generates plausible systems of any size."""

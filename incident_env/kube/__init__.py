@@ -1,0 +1,1 @@
+"""A scene as Kubernetes objects, and what a write to one of them amounts to."""

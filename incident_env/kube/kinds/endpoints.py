@@ -1,0 +1,89 @@
+"""The pods behind each service, in the old form and in the new."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from incident_env.kube.cluster import Object
+from incident_env.kube.kind import NONE, Item, Kind, age_of
+from incident_env.kube.pod_views import founded_s, pod_address, pods_at
+from incident_env.kube.visit import Visit
+from incident_env.rules.moves import Look
+from incident_env.world.system import Component
+
+SERVICE_LABEL = "kubernetes.io/service-name"
+
+_SHOWN = 3
+
+
+def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
+    """The source of each is its port, and whether each address is ready."""
+    cluster, site = visit.cluster, visit.cluster.site
+    for each in components:
+        ready = {pod_address(pod): pod.ready for pod in pods_at(cluster, each, visit.tick)}
+        labels = {site.conventions.selector: each.name, SERVICE_LABEL: each.name}
+        yield Item(
+            site.namespace,
+            each.name,
+            labels,
+            founded_s(cluster, each),
+            each,
+            (site.packages[each].port, ready),
+        )
+
+
+def abridged(addresses: list[str]) -> str:
+    more = f" + {len(addresses) - _SHOWN} more..." if len(addresses) > _SHOWN else ""
+    return ",".join(addresses[:_SHOWN]) + more
+
+
+def _cells(visit: Visit, item: Item) -> list[Any]:
+    port, ready = item.source
+    return [
+        item.name,
+        abridged([f"{each}:{port}" for each in ready if ready[each]]) or NONE,
+        age_of(visit, item),
+    ]
+
+
+def _body(visit: Visit, item: Item) -> Object:
+    port, ready = item.source
+    subset: Object = {"ports": [{"port": port, "protocol": "TCP"}]}
+    for address, is_ready in ready.items():
+        subset.setdefault("addresses" if is_ready else "notReadyAddresses", []).append({"ip": address})
+    return {"subsets": [subset]} if ready else {}
+
+
+def _slice_cells(visit: Visit, item: Item) -> list[Any]:
+    port, ready = item.source
+    return [item.name, "IPv4", port, abridged(list(ready)) or "<unset>", age_of(visit, item)]
+
+
+def _slice_body(visit: Visit, item: Item) -> Object:
+    port, ready = item.source
+    return {
+        "addressType": "IPv4",
+        "endpoints": [{"addresses": [each], "conditions": {"ready": ready[each]}} for each in ready],
+        "ports": [{"name": "", "port": port, "protocol": "TCP"}],
+    }
+
+
+ENDPOINTS = Kind(
+    "Endpoints",
+    "endpoints",
+    short=("ep",),
+    look=Look.HEALTH,
+    items=_items,
+    body=_body,
+    columns=("Name", "Endpoints", "Age"),
+    cells=_cells,
+)
+ENDPOINT_SLICES = Kind(
+    "EndpointSlice",
+    "endpointslices",
+    "discovery.k8s.io/v1",
+    look=Look.HEALTH,
+    items=_items,
+    body=_slice_body,
+    columns=("Name", "AddressType", "Ports", "Endpoints", "Age"),
+    cells=_slice_cells,
+)

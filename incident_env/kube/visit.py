@@ -1,0 +1,66 @@
+"""What one command amounts to."""
+
+from collections.abc import Collection, Iterable
+
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.tables import array
+from incident_env.kube.cluster import Cluster
+from incident_env.rules.moves import NEXT, Look, Move, Verb
+from incident_env.world.system import Component
+
+MAX_LOGGED_SERVICES = 4  # in one step
+
+# A kubectl command reads several resources on its way. It is about the last of these that it reads.
+_GLANCES = (Look.HEALTH, Look.CHANGES, Look.METRICS, Look.LOGS, None)
+
+
+class Visit:
+    """A command reads the world as it stands, and notes here what it saw and what it asked for.
+
+    The world moves only afterwards, when the visit is played as one step.
+    """
+
+    def __init__(self, cluster: Cluster, logged: set[int] | None = None) -> None:
+        self.cluster, self.scene = cluster, cluster.scene
+        self.tick, self.now_s = self.scene.tick, self.scene.now_s
+        self.looks: dict[Look, set[int]] = {}  # the services that each kind of look has shown
+        self.logged = set() if logged is None else logged  # whose logs this step has read, as a look or not
+        self.changes: list[Move] = []
+        self.waits = False
+        self.deleted_pods: set[str] = set()
+        self._glance = 0  # a place in _GLANCES
+
+    def look(self, kind: Look, components: Iterable[Component]) -> None:
+        if shown := {component.index for component in components}:
+            self.looks.setdefault(kind, set()).update(shown)
+
+    def glance(self, kind: Look | None, components: Collection[Component] = ()) -> None:
+        """A kubectl command is one kind of look, however many requests it makes. None is no look at all."""
+        place = _GLANCES.index(kind)
+        if place > self._glance and (components or kind is None):
+            self._glance, self.looks = place, {}
+        if place == self._glance and kind is not None:
+            self.look(kind, components)
+
+    def narrow(self, shown: set[int]) -> None:
+        """Of the services in each look at many, a filter has let only these through."""
+        self.looks = {kind: each & shown if len(each) > 1 else each for kind, each in self.looks.items()}
+
+    def change(self, component: Component, field: Spec, value: float = NEXT) -> None:
+        """NEXT is for the fields that count their remedies."""
+        self.changes.append(Move(Verb.CHANGE.value, component.index, field.value, value))
+
+    def spec(self, component: Component) -> list[float]:
+        """A service's spec as it will be, once the changes that were asked for are made."""
+        spec: list[float] = array(self.scene.world.services)["spec"][component.index].tolist()
+        for _, service, field, value in self.changes:
+            if service == component.index:
+                spec[field] = spec[field] + 1.0 if value == NEXT else value
+        return spec
+
+    def has_deployment(self, component: Component) -> bool:
+        """One that was deleted is back once a JSON action gives its service pods."""
+        return component.index not in self.cluster.undeployed or self.spec(component)[Spec.REPLICAS] > 0
+
+    def wait(self) -> None:
+        self.waits = True

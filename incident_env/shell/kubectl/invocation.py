@@ -1,0 +1,140 @@
+"""One run of kubectl: its flags, and what it has printed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from incident_env.kube.status import ApiError, quoted
+from incident_env.kube.visit import Visit
+from incident_env.kube.writing import rehearsal
+
+# A flag is NAME or NAME/LETTER, and ends in = if it takes a value.
+GLOBAL_FLAGS = "namespace/n= context= cluster= user= kubeconfig= request-timeout= v/v= help/h"
+MAX_OUTPUT_CHARACTERS = 2_000_000
+
+_DURATION = re.compile(r"(?:[0-9]{1,9}(?:\.[0-9]{1,9})?(?:ms|s|m|h)){1,4}|0")
+_UNIT_S = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_OFF = ("false", "none", "0")
+
+
+class Failure(Exception):
+    """kubectl's own complaint."""
+
+
+@cache
+def _flag_table(flags: str) -> dict[str, tuple[str, bool]]:
+    """Each spelling's name, and whether it takes a value."""
+    table = {}
+    for flag in f"{GLOBAL_FLAGS} {flags}".split():
+        name, _, letter = flag.rstrip("=").partition("/")
+        table[f"--{name}"] = table[f"-{letter or '-' + name}"] = name, flag.endswith("=")
+    return table
+
+
+class Invocation:
+    def __init__(self, visit: Visit, stdin: str) -> None:
+        self.visit, self.stdin = visit, stdin
+        self.words: list[str] = []
+        self.after_dashes: list[str] = []
+        self.stdout: list[str] = []
+        self.stderr: list[str] = []
+        self.status = 0
+        self._flags: dict[str, list[str]] = {}
+        self._printed = 0
+
+    def read(self, arguments: list[str], flags: str) -> None:
+        table, rest = _flag_table(flags), iter(arguments)
+        for argument in rest:
+            if argument == "--":
+                self.after_dashes = list(rest)
+            elif argument.startswith("--"):
+                spelling, equals, value = argument.partition("=")
+                if spelling not in table:
+                    raise Failure(f"unknown flag: {spelling}")
+                self._take(table[spelling], value if equals else None, rest, spelling)
+            elif argument.startswith("-") and argument != "-":
+                self._read_letters(argument, table, rest)
+            else:
+                self.words.append(argument)
+        if self.text("dry-run", "none") not in ("none", "client", "server", "true"):
+            raise Failure(
+                f'Invalid dry-run value ({self.text("dry-run")}). Must be "none", "server", or "client".'
+            )
+        if self.on("dry-run"):
+            self.visit = rehearsal(self.visit)
+
+    def _read_letters(self, argument: str, table: dict[str, tuple[str, bool]], rest: Iterator[str]) -> None:
+        for end, letter in enumerate(argument[1:], 2):
+            if not (flag := table.get(f"-{letter}")):
+                raise Failure(f"unknown shorthand flag: '{letter}' in -{argument[end - 1 :]}")
+            if flag[1] or argument[end : end + 1] == "=":
+                value = argument[end:].removeprefix("=") if argument[end:] else None
+                return self._take(flag, value, rest, f"'{letter}' in {argument}")
+            self._take(flag, None, rest, letter)
+        return None
+
+    def _take(self, flag: tuple[str, bool], value: str | None, rest: Iterator[str], spelling: str) -> None:
+        if value is None and (value := next(rest, None) if flag[1] else "true") is None:
+            raise Failure(f"flag needs an argument: {spelling}")
+        self._flags.setdefault(flag[0], []).append(value)
+
+    def every(self, flag: str) -> list[str]:
+        return self._flags.get(flag, [])
+
+    def text(self, flag: str, usual: str = "") -> str:
+        return self._flags[flag][-1] if flag in self._flags else usual
+
+    def on(self, flag: str) -> bool:
+        return flag in self._flags and self._flags[flag][-1].lower() not in _OFF
+
+    def number(self, flag: str, usual: int = -1) -> int:
+        if not re.fullmatch(r"[-+]?[0-9]{1,9}", text := self.text(flag, str(usual))):
+            why = f"strconv.ParseInt: parsing {quoted(text)}: invalid syntax"
+            raise Failure(f'invalid argument {quoted(text)} for "--{flag}" flag: {why}')
+        return int(text)
+
+    def duration_s(self, flag: str) -> float:
+        if not _DURATION.fullmatch(text := self.text(flag, "0")):
+            raise Failure(
+                f'invalid argument {quoted(text)} for "--{flag}" flag: time: invalid duration {quoted(text)}'
+            )
+        return sum(float(count) * _UNIT_S[unit] for count, unit in re.findall(r"([0-9.]+)([a-z]+)", text))
+
+    @property
+    def namespace(self) -> str:
+        return "" if self.on("all-namespaces") else self.text("namespace") or "default"
+
+    def write(self, text: str) -> None:
+        self._printed += len(text)
+        if self._printed > MAX_OUTPUT_CHARACTERS:
+            raise Failure(f"the output would pass {MAX_OUTPUT_CHARACTERS} characters")
+        self.stdout.append(text)
+
+    def say(self, line: str) -> None:
+        self.write(f"{line}\n")
+
+    def warn(self, line: str) -> None:
+        self.stderr.append(f"{line}\n")
+
+    def found_nothing(self, what: str = "resources", *, namespaced: bool = True) -> None:
+        self.warn(
+            f"No {what} found" + (f" in {self.namespace} namespace." if self.namespace and namespaced else "")
+        )
+
+    @contextmanager
+    def going_on(self, doing: str = "") -> Iterator[None]:
+        """Report an error, and end in failure. `doing` words the server's as kubectl's own."""
+        try:
+            yield
+        except (Failure, ApiError) as error:
+            self.status = 1
+            own = isinstance(error, Failure)
+            self.warn(f"error: {'' if own else doing}{error}" if own or doing else _from_server(error))
+
+
+def _from_server(error: Exception) -> str:
+    assert isinstance(error, ApiError)
+    if error.reason != "Invalid":
+        return f"Error from server ({error.reason}): {error}"
+    return f"The {error}" if error.details else f"The request is invalid: {error}"

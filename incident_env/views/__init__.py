@@ -1,0 +1,1 @@
+"""The assisted looks: summaries of telemetry, as data, as text and as arrays."""

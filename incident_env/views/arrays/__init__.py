@@ -1,0 +1,1 @@
+"""The assisted looks as numbers."""

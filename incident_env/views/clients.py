@@ -1,0 +1,85 @@
+"""Who uses a service, and how: the view that tells a victim's trouble from a client's doing."""
+
+from functools import lru_cache
+from typing import Any
+
+from incident_env.catalog.fields import STORES
+from incident_env.catalog.vocabulary import Lever
+from incident_env.engine.history import USUAL
+from incident_env.engine.state import Failure
+from incident_env.engine.tables import array
+from incident_env.telemetry.sight import with_peak
+from incident_env.telemetry.thresholds import GARBLED_SIZE
+from incident_env.telemetry.vitals import vitals
+from incident_env.views.stores import waiting_for_locks
+from incident_env.world.names import trait
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component, System
+
+SIZE_NOISE = 0.2
+
+
+def clients(scene: Scene, component: Component) -> dict[str, Any]:
+    return with_peak(_clients, scene, component)
+
+
+@lru_cache(maxsize=1024)
+def senders(system: System, component: Component) -> dict[Component, list[int]]:
+    """Each client with its calls. A consumer's are those who write to its topics, not the broker between."""
+    found: dict[Component, list[int]] = {}
+    for client, calls in component.clients.items():
+        if client.spec.kind != "broker":
+            found.setdefault(client, []).extend(calls)
+            continue
+        topics = {system.links[call].caller for call in calls}
+        for writer, writes in client.clients.items():
+            if to_these := [call for call in writes if system.links[call].callee in topics]:
+                found.setdefault(writer, []).extend(to_these)
+    return found
+
+
+def _clients(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
+    by_client = senders(scene.system, component)
+    now, usual = (_figures(scene, component, by_client, at) for at in (tick, USUAL))
+    rows = [{"service": client.name, **now[client], "usual": usual[client]} for client in by_client]
+    return {"service": component.name, "clients": rows, **now[None], "usual": usual[None]}
+
+
+def _figures(
+    scene: Scene, component: Component, by_client: dict[Component, list[int]], tick: int
+) -> dict[Component | None, dict[str, float]]:
+    """By client, and under None what none of them accounts for."""
+    gauges, groups = vitals(scene, component, tick), scene.history.groups(tick, component.groups)
+    garbled = sum(each.rate for each in groups if each.failures & Failure.BAD_PAYLOAD) / max(
+        gauges.request_rate, 0.1
+    )
+    kind = component.spec.kind
+    figures: dict[Component | None, dict[str, float]] = {}
+    for client, calls in by_client.items():
+        frames = [scene.history.call(tick, call) for call in calls]
+        size = max(frame.request_size for frame in frames)  # 0 unless it burdens the service
+        retries = tick != USUAL and any(map(array(scene.world.calls)["retries"].item, calls))
+        noise = 1.0 if tick == USUAL else 1.0 + SIZE_NOISE * (trait(scene, "size", client.name, tick) - 0.5)
+        usual_kb = 0.5 + 6 * trait(scene, "size", client.name, component.name)
+        row: dict[str, float] = {
+            "request_rate": round(sum(frame.sent for frame in frames), 1),
+            "retry_rate": round(
+                max(sum(frame.sent - frame.rate for frame in frames), 0.0) * bool(retries), 1
+            ),
+            "egress_kb" if kind == "runner" else "request_kb": round(usual_kb * max(size, 1.0) * noise, 1),
+            "response_kb": round((8 - usual_kb) * (1.0 + (GARBLED_SIZE - 1.0) * garbled) / noise, 1),
+        }
+        if kind in STORES:
+            row["idle_connections"] = gauges.clients_stale if size else 0
+        if kind == "database":
+            row["blocked_sessions"] = waiting_for_locks(gauges) if size else 0
+        if kind == "broker":
+            made = (
+                array(scene.world.groups)["levers"].item(component.groups.start, Lever.TOPICS) if size else 0
+            )
+            row["topics"] = len({scene.system.links[call].callee for call in calls}) + round(made)
+        figures[client] = row
+    known = sum(row["request_rate"] for row in figures.values())
+    # Callers' figures lag the service's by a tick, so a small difference means nothing.
+    unknown = gauges.request_rate - known if gauges.request_rate > 1.3 * known else 0.0
+    return figures | {None: {"request_rate": round(unknown, 1)}}

@@ -1,0 +1,90 @@
+"""What a database or a cache says about itself when it is queried."""
+
+from typing import Any
+
+from incident_env.engine.history import USUAL
+from incident_env.engine.state import Failure
+from incident_env.engine.tables import array
+from incident_env.telemetry.gauges import Gauges
+from incident_env.telemetry.thresholds import EVICTING_ABOVE
+from incident_env.telemetry.vitals import vitals
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component, Endpoint
+
+_ROWS_PER_CPU_MS = 40
+
+
+def activity(scene: Scene, store: Component) -> dict[str, Any]:
+    now = vitals(scene, store, scene.tick)
+    if not now.ready:
+        return {"service": store.name, "reachable": False}
+    return {
+        "service": store.name,
+        "reachable": True,
+        "active_connections": now.clients_active,
+        "max_connections": now.clients_max,
+        "stale_connections": now.clients_stale,
+        **(_database(scene, store, now) if store.spec.kind == "database" else _cache(now)),
+        "clients": [_client(scene, store, now, client, calls) for client, calls in store.clients.items()],
+    }
+
+
+def _client(
+    scene: Scene, store: Component, now: Gauges, client: Component, calls: list[int]
+) -> dict[str, Any]:
+    tick, unsent = scene.tick, array(scene.world.calls)["unsent"]
+    arriving = sum(scene.history.call(tick, call).rate * (1.0 - unsent.item(call)) for call in calls)
+    burdens = any(scene.history.call(tick, call).request_size for call in calls)
+    leaked = vitals(scene, client, tick).pool_leaked if client.pool_peer is store else 0
+    return {
+        "service": client.name,
+        "request_rate": round(arriving, 1),
+        "idle_in_transaction": leaked + now.clients_stale * burdens,
+        **({"blocking": waiting_for_locks(now) * burdens} if store.spec.kind == "database" else {}),
+    }
+
+
+def waiting_for_locks(now: Gauges) -> int:
+    return min(round(now.request_rate * now.lock_wait_ms / 1000), now.clients_active)
+
+
+def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
+    tick = scene.tick
+    writes = [scene.history.operation(tick, op.index) for op in store.endpoints if op.spec.writes]
+    aborted = sum(write.rate * write.error for write in writes) if now.failures & Failure.DEADLOCK else 0.0
+    by_a_client = any(
+        scene.history.call(tick, call).request_size for calls in store.clients.values() for call in calls
+    )
+    statements = [
+        {
+            "statement": endpoint.name,
+            **_statement(scene, endpoint, tick, now.cpu_per_request),
+            "usual": _statement(scene, endpoint, USUAL, 1.0),
+        }
+        for endpoint in store.endpoints
+    ]
+    return {
+        "waiting_for_locks": waiting_for_locks(now),
+        "blocked_by_no_client": 0 if by_a_client or aborted else waiting_for_locks(now),
+        "deadlocks_per_min": round(aborted * 60),
+        "disk_pct": now.disk_pct,
+        "statements": sorted(statements, key=lambda row: -row["request_rate"] * row["mean_ms"]),
+    }
+
+
+def _statement(scene: Scene, endpoint: Endpoint, tick: int, cpu_per_request: float) -> dict[str, Any]:
+    frame = scene.history.operation(tick, endpoint.index)
+    return {
+        "request_rate": round(frame.rate * 10) / 10,
+        "mean_ms": round(frame.latency_s * 10_000) / 10,
+        "rows_read": round(endpoint.spec.cpu_ms * _ROWS_PER_CPU_MS * cpu_per_request),
+    }
+
+
+def _cache(now: Gauges) -> dict[str, Any]:
+    evicting = now.memory_pct > 100 * EVICTING_ABOVE
+    return {
+        "memory_pct": now.memory_pct,
+        "cache_miss_rate": now.cache_miss_rate,
+        "evictions_per_s": round(now.request_rate * now.cache_miss_rate, 1) if evicting else 0.0,
+    }

@@ -1,0 +1,216 @@
+"""The series tell what the other views tell, and their past has no seam."""
+
+import copy
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from incident_env.backends.prometheus import targets
+from incident_env.catalog.vocabulary import Spec
+from incident_env.kube.pod_views import pods_at
+from incident_env.kube.visit import Visit
+from incident_env.shell.kubectl.command import kubectl
+from incident_env.telemetry.sight import lacks
+from incident_env.views.metrics import dashboard
+from incident_env.views.traces import traces
+
+SERVICES = {
+    "api": {"replicas": 2, "pool": 100, "operations": {"GET /": {"rate": 200, "calls": ["db"]}}},
+    "db": {"kind": "database", "operations": {"SELECT": {"cpu_ms": 0.5}}},
+}
+INCIDENTS = [
+    *(("medium", key, "sock-shop") for key in range(3)),
+    *((task, 1, None) for task in ("hard", "kafka", "cicd", "task_canary_poison", "task_db_connection_leak")),
+]
+
+
+@pytest.fixture(params=INCIDENTS, ids=str)
+def site(monitored, request):
+    site = monitored.incident(*request.param)
+    site.scene.advance(4)
+    return site
+
+
+@pytest.fixture
+def shop(monitored):
+    return monitored.incident("medium", 1, "sock-shop", ("cpu_spike",))
+
+
+def steady(site):
+    """The services with all their pods up at the last two scrapes, with their matchers and dashboards."""
+    scene, label = site.scene, site.cluster.site.conventions.job_label
+    for component, package in site.cluster.site.packages.items():
+        before, now = (pods_at(site.cluster, component, scene.tick - ago) for ago in (1, 0))
+        if [pod.name for pod in before] == [pod.name for pod in now] and all(
+            pod.ready for pod in before + now
+        ):
+            yield component, f'{label}="{package.job}"', dashboard(scene, component)
+
+
+def histogram_of(site, component):
+    kind = component.spec.kind
+    if kind in ("database", "cache", "broker", "consumer"):
+        name = "db_operation" if kind in ("database", "cache") else "messaging"
+        return f"{name}_duration_seconds", 'outcome!="success"'
+    conventions = site.cluster.site.conventions
+    return conventions.latency_histogram, f'{conventions.status_label}!="200"'
+
+
+def last_tick_of(series):
+    """A second's worth. Unlike `irate`, it takes in a series that has only just appeared."""
+    return f"((sum({series}) or vector(0)) - (sum({series} offset 15s) or vector(0))) / 15"
+
+
+def test_requests_errors_and_calls_are_those_of_the_dashboard(site):
+    for component, job, figures in steady(site):
+        name, failed = histogram_of(site, component)
+        rounding = 0.05 + component.spec.replicas * max(len(component.endpoints), 2) / 15
+        rate = figures["request_rate"]
+        assert site.value(last_tick_of(f"{name}_count{{{job}}}")) == approx(rate, abs=rounding)
+        errors = site.value(last_tick_of(f"{name}_count{{{job}, {failed}}}"))
+        assert errors == approx(rate * figures["error_rate"], abs=rounding + 0.001 * rate, rel=0.02)
+        for call in figures["calls"]:
+            calls, seconds = (
+                site.value(
+                    last_tick_of(f'client_request_duration_seconds_{part}{{{job}, peer="{call["service"]}"}}')
+                )
+                for part in ("count", "sum")
+            )
+            assert calls == approx(call["request_rate"], abs=rounding)
+            if calls and call["request_rate"]:  # a dashboard has no latency for next to no calls
+                assert 1000 * seconds / calls == approx(call["latency_ms"], abs=0.06, rel=0.01)
+
+
+def test_the_dashboards_p99_lies_in_the_bucket_that_the_histogram_says_or_the_next(site):
+    for component, job, figures in steady(site):
+        if figures["request_rate"] > 20 and not figures["error_rate"]:
+            counts = site.by(
+                "le", f"sum by (le) (irate({histogram_of(site, component)[0]}_bucket{{{job}}}[1m]))"
+            )
+            bounds = [0, 0, *map(float, counts), np.inf]
+            bucket = 2 + np.searchsorted(list(counts.values()), 0.99 * counts["+Inf"])
+            assert bounds[bucket - 2] <= figures["latency_p99_ms"] / 1000 <= bounds[bucket + 1]
+
+
+def test_cpu_and_memory_are_those_of_the_dashboard_and_of_kubectl_top(site):
+    cores = site.by("pod", "irate(container_cpu_usage_seconds_total[1m])")
+    mebibytes = site.by("pod", "container_memory_working_set_bytes / 2^20")
+    top = kubectl(Visit(site.cluster), ["top", "pods", "-n", site.cluster.site.namespace, "--no-headers"], "")
+    shown = {pod: (cpu, memory) for pod, cpu, memory in map(str.split, top.stdout.splitlines())}
+    for component, _, figures in steady(site):
+        pods = [pod.name for pod in pods_at(site.cluster, component, site.scene.tick)]
+        for pod in pods:
+            assert 1000 * cores[pod] == approx(int(shown[pod][0].removesuffix("m")), abs=1)
+            assert mebibytes[pod] == approx(int(shown[pod][1].removesuffix("Mi")), abs=1)
+        for used, limit, name in ((cores, "cpu", "cpu_pct"), (mebibytes, "memory_mb", "memory_pct")):
+            share = np.mean([used[pod] for pod in pods]) / getattr(component.spec, limit)
+            assert 100 * share == approx(
+                figures[name], abs=0.06 if len(figures.get("versions", ())) < 2 else 1
+            )
+
+
+def test_spans_take_as_long_as_the_histogram_says(monitored, rig):
+    site = monitored(rig(SERVICES, ("db", {"lock_wait": 0.2}, 30, 900)))
+    site.scene.advance(8)
+    took, count = (f"sum(irate(db_operation_duration_seconds_{part}[1m]" for part in ("sum", "count"))
+    now_s, before_s = (site.value(f"{took}{ago})) / {count}{ago}))") for ago in ("", " offset 1h"))
+    spans = traces(site.scene, site.scene.system.components["db"])["spans"]
+    spans = [span for span in spans if span["service"] == "db"]
+    assert spans
+    for span in spans:
+        assert span["usual_ms"] == approx(1000 * before_s, abs=0.06)
+        assert 0.7 < span["duration_ms"] / (1000 * now_s) < 2.5  # the sampler keeps the slowest
+    assert now_s > 50 * before_s
+
+
+def test_a_service_that_does_not_measure_its_calls_has_no_series_of_them(site):
+    label, packages = site.cluster.site.conventions.job_label, site.cluster.site.packages
+    measured = {
+        packages[each].job for each in packages if each.dependencies and not lacks(site.scene, each, "calls")
+    }
+    assert set(site.by(label, "last_over_time(client_request_duration_seconds_count[1h])")) == measured
+
+
+def test_a_crash_resets_counters_and_is_counted(monitored, rig):
+    shop = monitored(rig(SERVICES, ("api", {"crash": 1}, 60, 90)))
+    shop.scene.advance(20)
+    pods = [
+        pod
+        for each in shop.scene.system.components.values()
+        for pod in pods_at(shop.cluster, each, shop.scene.tick)
+    ]
+    assert shop.by("pod", "kube_pod_container_status_restarts_total") == {
+        pod.name: pod.restarts for pod in pods
+    }
+    assert shop.by("pod", "up") == {pod.name: pod.ready for pod in pods}
+    assert set(shop.by("pod", "resets(process_cpu_seconds_total[1h]) > 0")) == {
+        pod.name for pod in pods if pod.restarts
+    }
+    assert any(pod.restarts for pod in pods)
+
+
+def test_series_end_with_their_pods_and_keep_their_old_limits(shop):
+    limits = 'kube_pod_container_resource_limits{container="carts", resource="cpu"}'
+    old = shop.by("pod", limits)
+    shop.edit("carts", Spec.CPU_CORES, 2, ticks=4)
+    new = shop.by("pod", limits)
+    assert (list(old.values()), list(new.values())) == ([0.3, 0.3], [2, 2])
+    assert old.keys().isdisjoint(new)
+    assert shop.by("pod", f"{limits} offset 1m") == old
+    assert max(shop.by("pod", 'process_cpu_seconds_total{job="sock-shop/carts"}').values()) < 2 * 60
+
+
+def test_the_past_has_the_level_and_the_scatter_of_a_healthy_scene(monitored, rig):
+    scene = rig(SERVICES)
+    scene.world.clock["noise"], scene.world.services["edited_s"] = 1, -1e6
+    site = monitored(scene)
+    site.scene.advance(240)
+    for series in ("sum(irate(http_requests_total[1m]))", "sum(irate(process_cpu_seconds_total[1m]))"):
+        for statistic, within in (("avg", 0.04), ("stddev", 0.2)):
+            now, *before = (
+                site.value(f"{statistic}_over_time({series}[1h:] offset {ago})")
+                for ago in ("1s", "30m", "1h", "1d")
+            )
+            assert before == approx([now] * 3, rel=within)
+
+
+def test_no_counter_falls_and_no_service_is_missing_in_the_past(shop):
+    assert (
+        shop.value('sum(resets({__name__="request_duration_seconds_bucket", job=~".*/catalogue"}[47h]))') == 0
+    )
+    assert shop.value("min_over_time(sum(up)[47h:10m])") == shop.value("max_over_time(count(up)[47h:10m])")
+    assert shop.value("count(up offset 49h)") is None
+
+
+def test_buckets_are_whole_and_each_holds_all_of_the_one_before(shop):
+    rows = shop.data("query", query='request_duration_seconds_bucket{job="sock-shop/payment"}[20m]')["result"]
+    rows = [row for row in rows if row["metric"]["pod"] == rows[0]["metric"]["pod"]]
+    rows.sort(key=lambda row: float(row["metric"]["le"]))
+    counts = np.array(
+        [[int(value) for _, value in row["values"]] for row in rows if row["metric"]["status_code"] == "200"]
+    )
+    assert (np.diff(np.diff(counts, axis=1), axis=0) >= 0).all()
+
+
+def test_a_sample_is_the_same_however_and_whenever_it_is_read(shop):
+    name, then_s = "request_duration_seconds_sum", shop.now_s - 600
+    every = shop.data("query", query=f'{name}{{job="sock-shop/carts", method="POST"}}', time=then_s)["result"]
+    twin = copy.deepcopy(shop)
+    for site in (shop, twin):
+        site.edit("carts", Spec.REPLICAS, 5, ticks=8)
+    assert twin.cluster not in targets._FOUND
+    for site in (shop, twin):
+        found = site.data("query_range", query=name, start=then_s - 7200, end=site.now_s, step=600)["result"]
+        samples = [{"metric": row["metric"], "value": value} for row in found for value in row["values"]]
+        assert every
+        assert all(sample in samples for sample in every)
+    assert shop.data("query", query=f"{name}[5m]") == twin.data("query", query=f"{name}[5m]")
+
+
+def test_no_name_or_label_names_a_fault(site):
+    faults = ("leak", "spike", "poison", "canary", "fault_", "stress", "cause", "storm")
+    names = {each.name for each in site.scene.system.components.values()}
+    for labels in site.data("series", match='{__name__=~".+", le=""}'):
+        words = " ".join(value for value in labels.values() if not any(name in value for name in names))
+        assert not [fault for fault in faults if fault in words]

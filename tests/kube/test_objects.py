@@ -1,0 +1,182 @@
+"""The world as kubectl shows it."""
+
+import json
+import re
+from copy import deepcopy
+
+import pytest
+import yaml
+from pytest import approx
+
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode.actions import read_action
+from incident_env.episode.sandbox import Sandbox
+from incident_env.incidents.systems.generator import generate_topology
+from incident_env.kube.pod_views import pods_at
+from incident_env.kube.registry import KINDS, SECRETS
+from incident_env.rules.moves import Look
+from incident_env.telemetry.sight import lacks
+from incident_env.views.changes import changes
+from incident_env.views.health import health
+from incident_env.views.logs import log_lines
+from incident_env.views.metrics import dashboard
+
+
+def act(desk, action_type, target):
+    Sandbox(desk.scene).play(read_action({"action_type": action_type, "target": target}))
+
+
+def test_the_commands_of_the_service_odyssey_paper(script):
+    """Those of its Table 3 that use kubectl, and the configuration that it found with them."""
+    episode, _ = script("easy", topology="sock-shop", interface="shell", max_steps=30, seed=2)
+
+    def shell(command):
+        return episode.step({"action_type": "shell", "command": command}).data["stdout"]
+
+    assert re.search(
+        r"sock-shop +catalogue +2/2", shell("kubectl get deployments --all-namespaces | grep catalogue")
+    )
+    image = shell("kubectl describe deployment catalogue -n sock-shop | grep Image")
+    assert image.split() == ["Image:", "weaveworksdemos/catalogue:0.3.5"]
+    everywhere = shell("kubectl get pods --all-namespaces | grep catalogue")
+    pod = re.search(r"sock-shop +(catalogue-[4-9bcdf]{8,10}-\w{5}) +1/1 +Running", everywhere)[1]
+    assert pod in shell("kubectl get pods -n sock-shop | grep catalogue")
+    assert re.search(rf"{pod} +\d+m +\d+Mi", shell(f"kubectl top pod {pod} -n sock-shop"))
+    described = " ".join(shell(f"kubectl describe pod {pod} -n sock-shop").split())
+    probe = "http-get http://:80/health delay=10s timeout=1s period=3s #success=1 #failure=3"
+    assert "Command: /app Args: -port=80" in described
+    assert "Limits: cpu: 200m memory: 200Mi Requests: cpu: 100m memory: 100Mi" in described
+    assert f"Liveness: {probe} Readiness: {probe}" in described
+
+
+def test_generated_sites_differ_in_their_conventions():
+    sites = [generate_topology(key, 6).conventions for key in range(30)]
+    for field in ("namespace", "selector", "job_label", "job", "latency_histogram", "status_label"):
+        assert len({getattr(site, field) for site in sites}) >= 4, field
+
+
+def test_a_workload_of_no_service_is_refused(write_catalog):
+    text = "conventions:\n  workloads:\n    wbe: {port: 80}\nservices:\n  web:\n"
+    with pytest.raises(Exception, match=r"shop.yaml:3: .*'wbe'"):
+        open_catalog(write_catalog({"topologies/shop.yaml": text})).topology("shop")
+
+
+@pytest.mark.parametrize(
+    ("task", "seed"), [("hard", 3), ("task_canary_poison", 0), ("task_k8s_pod_crashloop", 0)]
+)
+def test_pods_top_and_logs_agree_with_the_other_views(desk, task, seed):
+    here = desk(task, seed)
+    for name, component in here.scene.system.components.items():
+        selector = f"-l {here.cluster.site.conventions.selector}={name}"
+        shown = {pod["name"]: pod for pod in health(here.scene, component)["pods"]}
+        listed = {row[0]: row for row in here.rows(f"get pods {selector}")}
+        for pod in shown:
+            assert (listed[pod][1] == "1/1") == (shown[pod]["state"] == "Running")
+            assert int(listed[pod][3]) == shown[pod]["restarts"]
+        figures, usage = dashboard(here.scene, component), here.rows(f"top pods {selector}")
+        if usage:
+            millicores, mb = (sum(int(row[at].rstrip("mMi")) for row in usage) / len(usage) for at in (1, 2))
+            assert millicores == approx(10 * figures["cpu_pct"] * component.spec.cpu, abs=1, rel=0.01)
+            assert mb == approx(figures["memory_pct"] * component.spec.memory_mb / 100, abs=1, rel=0.01)
+        lines, uncollected = log_lines(here.scene, component), lacks(here.scene, component, "logs")
+        assert here(f"logs deploy/{name}").splitlines() == lines
+        assert not (uncollected and lines)
+
+
+def test_yaml_and_json_say_the_same_of_every_kind(socks):
+    socks("annotate deploy carts note='a: b #c' empty= truth=yes 'long=" + "word " * 40 + "end' 'lines=a\nb'")
+    socks("autoscale deploy carts --max 4")
+    for kind in KINDS:
+        if kind is not SECRETS:
+            twin = deepcopy(socks)
+            assert yaml.load(twin(f"get {kind.resource} -o yaml"), yaml.CSafeLoader) == socks.get(
+                kind.resource
+            )
+
+
+def test_a_crash_loop_shows_as_kubernetes_shows_one(desk):
+    here = desk("task_k8s_pod_crashloop", 0)
+    pod = here.get("pods -l app=notification-service")["items"][0]
+    status = pod["status"]["containerStatuses"][0]
+    assert status["state"] == {"waiting": {"reason": "CrashLoopBackOff"}}
+    died = status["lastState"]["terminated"]
+    assert pod["status"]["startTime"] <= died["startedAt"] < died["finishedAt"]
+    assert "FATAL" in here(f"logs {pod['metadata']['name']} --previous")
+    assert "BackOff" in here("get events --field-selector type=Warning")
+    assert here.run("rollout status deploy/notification-service").stderr.endswith(
+        "exceeded its progress deadline\n"
+    )
+    assert here.visit.waits
+
+
+def test_json_actions_show_in_the_objects(socks):
+    socks("get all")
+    act(socks, "rollback_deployment", "carts-db")
+    act(socks, "revert_config", "carts-db")
+    act(socks, "scale_service", "carts-db")
+    causes = [row[1] for row in socks.rows("get deploy carts-db")], socks("rollout history deploy/carts-db")
+    assert causes[0] == ["2/2"]
+    assert [line.split()[1] for line in causes[1].splitlines()[-3:-1]] == ["release", "config"]
+    oldest, *_, newest = sorted(
+        socks.get("rs -l name=carts-db")["items"], key=lambda rs: rs["metadata"]["creationTimestamp"]
+    )
+    assert newest["spec"]["template"]["spec"] == oldest["spec"]["template"]["spec"]
+    assert all(
+        row[0].startswith(newest["metadata"]["name"]) for row in socks.rows("get pods -l name=carts-db")
+    )
+    assert "from 1 to 2" in socks("events --for deploy/carts-db")
+
+
+def test_pods_keep_their_past(socks):
+    carts, then = socks.scene.system.components["carts"], socks.scene.tick
+    before = pods_at(socks.cluster, carts, then)
+    act(socks, "failover", "carts")
+    after = pods_at(socks.cluster, carts, socks.scene.tick)
+    assert pods_at(socks.cluster, carts, then) == before
+    assert after[0].node != before[0].node
+    assert after[0].created_s == then * 15
+
+
+def test_the_autoscaler_shows_in_the_objects(socks):
+    socks("autoscale deploy front-end --min 1 --max 9 --cpu 30%")
+    socks.scene.advance(20)
+    assert int(socks.rows("get hpa")[0][-2]) == len(socks.rows("get pods -l name=front-end")) > 3
+    assert "SuccessfulRescale" in socks("describe hpa front-end")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_changes_look_the_same_whatever_the_faults(desk, seed):
+    """All that is shown of a change follows from the change log, which holds the guilty and the innocent."""
+    here = desk("hard", seed)
+    twin = deepcopy(here)
+    twin.scene.world.faults[:] = 0
+    shown = [each.get("deploy,rs,cm,svc,quota,hpa") for each in (here, twin)]
+    assert shown[0] == shown[1]
+    recent = {row["service"] for row in changes(here.scene)["changes"] if row["age_s"] < 3000}
+    names = [
+        rs["metadata"]["ownerReferences"][0]["name"] for rs in shown[0]["items"] if rs["kind"] == "ReplicaSet"
+    ]
+    assert {name for name in names if names.count(name) > 1} == recent
+    assert not any(cause.shape.fault_type in json.dumps(shown[0]) for cause in here.incident.causes)
+
+
+@pytest.mark.parametrize(
+    ("line", "look", "services"),
+    [
+        ("get pods", Look.HEALTH, 14),
+        ("get pods -l name=carts", Look.HEALTH, 1),
+        ("logs deploy/carts", Look.LOGS, 1),
+        ("top pods -l name=carts", Look.METRICS, 1),
+        ("describe deploy carts", Look.CHANGES, 1),
+        ("describe pod payment", Look.HEALTH, 1),
+        ("rollout history deploy/carts", Look.CHANGES, 1),
+    ],
+)
+def test_a_command_is_one_kind_of_look(socks, line, look, services):
+    socks(line)
+    assert {kind: len(seen) for kind, seen in socks.visit.looks.items()} == {look: services}
+
+
+def test_a_write_is_no_look(socks):
+    socks("label deploy carts a=b")
+    assert not socks.visit.looks
