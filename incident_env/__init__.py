@@ -15,6 +15,7 @@ from incident_env.errors import EpisodeOver, InputError, ProviderOutage
 from incident_env.version import WORLD_VERSION
 
 if TYPE_CHECKING:
+    from incident_env.catalog.loader import task_ids
     from incident_env.envs.grpo import GRPOAdapter
     from incident_env.envs.sampled_tasks import SampledTasks
     from incident_env.envs.samplers import Curriculum, TaskMix
@@ -34,6 +35,7 @@ __all__ = [
     "SampledTasks",
     "TaskMix",
     "Turn",
+    "task_ids",
 ]
 
 # These load more than `--help` should wait for.
@@ -43,6 +45,7 @@ _LAZY = {
     "ModelSettings": "llm.settings",
     "SampledTasks": "envs.sampled_tasks",
     "TaskMix": "envs.samplers",
+    "task_ids": "catalog.loader",
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any name

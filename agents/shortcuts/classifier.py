@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
-from incident_env.catalog.loader import open_catalog
-from incident_env.episode.arguments import Arguments
-from incident_env.episode.episode import Episode
-from incident_env.telemetry.symptoms import symptoms_in
+import gymnasium
+
+from incident_env import task_ids
 
 from ..runbook.console import Steps
-from ..runbook.readings import Data
+from ..runbook.readings import Data, alert_figures
 from .blame import Blame
 from .ranker import Example, Features, Ranker
 from .script import step
 
 TRAINING_EPISODES = 10_000
+
+_Task = tuple[tuple[str, Any], ...]  # the environment's arguments, in a form that a cache can key on
 
 
 class Classifier(Blame):
@@ -23,37 +25,45 @@ class Classifier(Blame):
 
     _ranker: Ranker | None = None
 
-    def train(self, arguments: Arguments) -> None:
-        """Learn from the public train split of the task that these arguments choose."""
-        self._ranker = _trained(
-            (arguments.model_copy(update={"split": "train", "salt": None}),), TRAINING_EPISODES
-        )
+    def train(self, **arguments: object) -> None:
+        """Learn from the public train split of the task that these arguments of the environment choose."""
+        public = arguments | {"split": "train", "salt": None}
+        self._ranker = _trained((tuple(public.items()),), TRAINING_EPISODES)
 
     def suspect(self) -> Steps[str]:
         yield from ()
-        ranker = self._ranker or _trained(_tasks_like(self.briefing), TRAINING_EPISODES)
+        ranker = self._ranker or _trained(
+            _shipped_tasks(self.briefing["classic"], self.briefing["max_steps"]), TRAINING_EPISODES
+        )
         return str(self.briefing["services"][ranker.best(_candidates(self.briefing))])
 
 
-def _tasks_like(briefing: Data) -> tuple[Arguments, ...]:
-    family = [task for task in open_catalog(None).tasks() if task.classic == briefing["classic"]]
-    alike = [task for task in family if task.max_steps == briefing["max_steps"]]
-    return tuple(Arguments(task_id=task.id) for task in alike or family)
+def _environment(task: _Task) -> gymnasium.Env[str, Any]:
+    return gymnasium.make("IncidentResponse-v0", **dict(task))
 
 
 @lru_cache(maxsize=32)
-def _trained(tasks: tuple[Arguments, ...], episodes: int) -> Ranker:
-    return Ranker(each for seed in range(episodes) for each in _examples(tasks[seed % len(tasks)], seed))
+def _shipped_tasks(classic: bool, max_steps: int) -> tuple[_Task, ...]:
+    """Those of the family that have this step limit, or the whole family if none has."""
+    tasks: list[_Task] = [(("task_id", task_id),) for task_id in task_ids()]
+    briefings = {task: _environment(task).reset(seed=0)[1]["data"] for task in tasks}
+    family = [task for task in tasks if briefings[task]["classic"] == classic]
+    return tuple([task for task in family if briefings[task]["max_steps"] == max_steps] or family)
 
 
-def _examples(arguments: Arguments, seed: int) -> Iterator[Example]:
+@lru_cache(maxsize=32)
+def _trained(tasks: tuple[_Task, ...], episodes: int) -> Ranker:
+    envs = [_environment(task) for task in tasks]
+    return Ranker(each for seed in range(episodes) for each in _examples(envs[seed % len(envs)], seed))
+
+
+def _examples(env: gymnasium.Env[str, Any], seed: int) -> Iterator[Example]:
     """The label is what any trainer is told once an episode is over."""
-    episode = Episode(arguments, seed)
-    briefing, result = episode.briefing.data, episode.step(step("declare_rca", "none").action).result
-    assert result, "a declaration ends the episode"
-    for cause in result.causes:
-        if cause.service in briefing["services"]:
-            yield Example(_candidates(briefing), briefing["services"].index(cause.service))
+    briefing = env.reset(seed=seed)[1]["data"]
+    *_, info = env.step(step("declare_rca", "none").action)
+    for cause in info["result"]["causes"]:
+        if cause["service"] in briefing["services"]:
+            yield Example(_candidates(briefing), briefing["services"].index(cause["service"]))
 
 
 def _candidates(briefing: Data) -> list[Features]:
@@ -82,7 +92,7 @@ def _candidates(briefing: Data) -> list[Features]:
 
 def _symptoms(summary: str) -> Iterator[str]:
     """Each kind of symptom, and again with its rough size."""
-    failing_pct, latency_s = symptoms_in(summary)
+    failing_pct, latency_s = alert_figures(summary)
     if failing_pct is not None:
         yield from ("failing", f"failing {failing_pct // 20}")
     if latency_s is not None:

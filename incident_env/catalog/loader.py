@@ -194,5 +194,10 @@ def open_catalog(folder: Path | None = None) -> Catalog:
     return _shipped() if folder is None else _with_folder(folder.expanduser().absolute())
 
 
+def task_ids(catalog: str | Path | None = None) -> list[str]:
+    """The id of every task that ships, and of those in a folder of your own."""
+    return [task.id for task in open_catalog(None if catalog is None else Path(catalog)).tasks()]
+
+
 _shipped = cache(Catalog)
 _with_folder = lru_cache(maxsize=16)(Catalog)

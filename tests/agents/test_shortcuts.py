@@ -119,9 +119,9 @@ def test_the_classifier_learns_from_the_public_train_split_alone(one_cause, monk
         trained_on.add((arguments.split, arguments.salt))
         return Episode(arguments, seed)
 
-    monkeypatch.setattr(classifier, "Episode", watched)
+    monkeypatch.setattr("incident_env.envs.text.Episode", watched)
     agent, private = classifier.Classifier(), arguments | {"split": "test", "salt": "secret"}
-    agent.train(Arguments(**private))
+    agent.train(**private)
     assert trained_on == {("train", None)}
     assert play(agent, **private)[0].score == 1
 

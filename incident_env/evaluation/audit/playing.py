@@ -128,7 +128,7 @@ def _hit_rate(*runs: list[_Ending]) -> Estimate:
 def _play(spec: AgentSpec, episode: Episode, audited: Arguments) -> _Ending:
     agent, rewarded, latest = spec.make(), shows_rewards(episode.arguments), episode.briefing
     if train := getattr(agent, "train", None):  # once for each task: the agent keeps what it learns
-        train(audited)
+        train(**dict(audited))
     while latest.result is None:
         observation = Observation(latest.message, latest.data, latest.reward if rewarded else None)
         latest = episode.step(agent.act(observation))
