@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from incident_env.catalog.loader import open_catalog
 from incident_env.console.episodes import view_of
 from incident_env.console.index import Draw
-from incident_env.console.library import Library
+from incident_env.console.indexed_file import IndexedFile
 from incident_env.console.story import story_of
 from incident_env.console.wire import Json
 from incident_env.server.console.worker import ConsoleWorker
@@ -22,12 +22,12 @@ def record_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
     settings = sessions.settings
     catalog = open_catalog(settings.catalog)
     # Agents hold the token too, so not even it opens a private test set.
-    library = Library(settings.trajectories, lambda each: settings.salt is not None and each.split == "test")
+    file = IndexedFile(settings.trajectories, lambda each: settings.salt is not None and each.split == "test")
 
     @router.get("/episodes")
     async def episodes(after: Annotated[int, Query(ge=0)] = 0) -> Response:
         """The rows of the recorded episodes, but for the first `after`."""
-        return await worker.answer(lambda: library.read_on(READING_S) | {"rows": library.index.rows[after:]})
+        return await worker.answer(lambda: file.read_on(READING_S) | {"rows": file.index.rows[after:]})
 
     @router.get("/episodes/{number}")
     async def episode(number: int) -> Response:
@@ -35,9 +35,9 @@ def record_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
         in_play = await _in_play(sessions)
 
         def told() -> Json:
-            if not 0 <= number < len(library.index.rows):
+            if not 0 <= number < len(file.index.rows):
                 raise Refusal(Reason.UNKNOWN_SESSION, "no such episode has been recorded")
-            record = library.record(number)
+            record = file.record(number)
             if in_play is None or Draw.of(record) in in_play:
                 raise Refusal(Reason.OUT_OF_TURN, "this incident may be in play, and is shown once that ends")
             story = story_of(record, settings.catalog) if sessions.warmup.over else None
@@ -53,7 +53,7 @@ def record_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
         def ranked() -> Json:
             from incident_env.console.agent_boards import agent_boards  # SciPy is slow to load
 
-            return agent_boards(library.index, catalog, in_play)
+            return agent_boards(file.index, catalog, in_play)
 
         return await worker.answer(ranked)
 

@@ -15,7 +15,7 @@ from incident_env.files import decode
 _SEAM_BYTES = 1024
 
 
-class Library:
+class IndexedFile:
     """For one thread at a time."""
 
     def __init__(self, path: Path, is_private: Callable[[Record], bool]) -> None:
