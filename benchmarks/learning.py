@@ -15,12 +15,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
-from incident_agents.learning.crews import MODEL_FREE_CREW
-from incident_agents.learning.events import Examined
-from incident_agents.learning.library import Library
-from incident_agents.learning.settings import Settings
-from incident_agents.learning.trial import Trial
 from incident_env.catalog.loader import open_catalog
+from incident_env.learning.events import Examined
+from incident_env.learning.settings import Settings
+from incident_env.learning.skills import SkillLibrary
+from incident_env.learning.teams import MODEL_FREE_TEAM
+from incident_env.learning.trial import Trial
 from incident_env.operations.drills import DRILLS
 from incident_env.operations.ground import GENERATED, Ground
 
@@ -35,7 +35,7 @@ def learn(seed: int, folder: Path) -> tuple[Trial, dict[int, Marks]]:
     """As `incident-env learn --topology generated --seed SEED` does."""
     ground = Ground.named(open_catalog(), GENERATED, seed)
     trial = Trial(
-        Settings(topology=GENERATED, seed=seed), ground, MODEL_FREE_CREW, 1, folder / f"{seed}.jsonl"
+        Settings(topology=GENERATED, seed=seed), ground, MODEL_FREE_TEAM, 1, folder / f"{seed}.jsonl"
     )
     levels, by_round = {drill.id: drill.level for drill in DRILLS}, defaultdict(list)
     for event in trial.play(lambda *_: None):
@@ -44,18 +44,18 @@ def learn(seed: int, folder: Path) -> tuple[Trial, dict[int, Marks]]:
     return trial, by_round
 
 
-def validated(library: Library, seed: int, folder: Path) -> Library:
+def validated(library: SkillLibrary, seed: int, folder: Path) -> SkillLibrary:
     """What `learn --knowledge` keeps of it on that seed's site."""
     ground = Ground.named(open_catalog(), GENERATED, seed)
     settings = Settings(topology=GENERATED, seed=seed, rounds=0, repeats=0, known=[*library.skills.values()])
-    trial = Trial(settings, ground, MODEL_FREE_CREW, 1, folder / f"{seed}-validated.jsonl")
+    trial = Trial(settings, ground, MODEL_FREE_TEAM, 1, folder / f"{seed}-validated.jsonl")
     list(trial.play(lambda *_: None))
     return trial.library
 
 
-def sit(trial: Trial, library: Library, spare_steps: int) -> Marks:
+def sit(trial: Trial, library: SkillLibrary, spare_steps: int) -> Marks:
     marks = [
-        (drill.level, trial.exam.sit(drill, repeat, spare_steps, library, MODEL_FREE_CREW)[0])
+        (drill.level, trial.exam.sit(drill, repeat, spare_steps, library, MODEL_FREE_TEAM)[0])
         for drill in DRILLS
         for repeat in range(USUAL.repeats)
     ]
@@ -106,7 +106,7 @@ def main() -> int:
     met = False
     for spare in sorted({USUAL.spare_steps, *given.spare_steps}):
         rates = [
-            [percent(sit(trial, library, spare)) for library in (Library(), trial.library, *others)]
+            [percent(sit(trial, library, spare)) for library in (SkillLibrary(), trial.library, *others)]
             for trial, *others in zip(trials, foreign, checked, strict=True)
         ]
         empty, own, *others = map(fmean, zip(*rates, strict=True))

@@ -32,6 +32,8 @@ _BUILT_IN = {
         "topology": "topology",
         "validate": "validate",
         "aiops": "aiops.command",
+        "knowledge": "knowledge",
+        "learn": "learn.command",
     }.items()
 }
 

@@ -8,8 +8,8 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.records import run_id
 from incident_env.evaluation.agents import AgentSpec
-from incident_env.evaluation.knowledge import Knowledge
 from incident_env.evaluation.remote import Server
+from incident_env.knowledge.folders import Knowledge
 from incident_env.llm.settings import ModelSettings
 
 

@@ -11,11 +11,11 @@ from incident_env.errors import InputError
 from incident_env.evaluation.agents import AgentSpec, find_agent
 from incident_env.evaluation.costs.budget import require_prices
 from incident_env.evaluation.costs.prices import Price, Prices, listed_prices
-from incident_env.evaluation.knowledge import Knowledge, open_knowledge
 from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.programs.spec import ProgramSpec, find_program
 from incident_env.evaluation.remote import Server
 from incident_env.evaluation.runs import Run
+from incident_env.knowledge.folders import Knowledge, open_knowledge
 from incident_env.llm.settings import ModelSettings
 
 _DEFAULT_EPISODES = 10

@@ -7,13 +7,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-from incident_env.evaluation.knowledge import Knowledge
 from incident_env.evaluation.programs.spec import ProgramSpec
 from incident_env.evaluation.run_store import RunStore
 from incident_env.evaluation.runner import Troubles
 from incident_env.evaluation.runs import Run
 from incident_env.evaluation.statistics.outcomes import GROUPINGS, Usage, grouped, in_order
 from incident_env.evaluation.statistics.summary import Summary, Tally
+from incident_env.knowledge.folders import Knowledge
 from incident_env.version import WORLD_VERSION
 
 

@@ -20,6 +20,7 @@ from incident_env.evaluation.costs.prices import Prices
 from incident_env.evaluation.entries import Filing
 from incident_env.evaluation.player import play
 from incident_env.evaluation.runs import Job, Run
+from incident_env.knowledge.notes import RecentNotes
 from incident_env.llm.endpoints import endpoints
 
 
@@ -73,7 +74,7 @@ class Go(NamedTuple):
 class Reminder(NamedTuple):
     """The notes as they are now, for the jobs that follow."""
 
-    notes: object
+    notes: RecentNotes
 
 
 class Died(NamedTuple):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from incident_agents.knowledge.skill import Skill
-from incident_agents.knowledge.store import SkillStore
+from incident_env.knowledge.skill import Skill
+from incident_env.knowledge.store import SkillStore
 from incident_env.llm.asides import MAX_IN_A_ROW, MAX_PER_EPISODE
 
 LOOK = {"action_type": "read_logs", "target": "auth-service"}

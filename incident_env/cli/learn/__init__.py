@@ -1,0 +1,1 @@
+"""`incident-env learn`."""
