@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from incident_env import WORLD_VERSION
 from incident_env.catalog.loader import open_catalog
 from incident_env.cli import main
 from incident_env.knowledge import skill as stored
+from incident_env.knowledge.checkup import check_up
 from incident_env.knowledge.store import SkillStore
 from incident_env.learning.budgeted_shell import BudgetedShell, Exchange, OutOfSteps
 from incident_env.learning.model_free.logbook import entries_in
@@ -242,12 +244,31 @@ def test_format_1_is_read(learn):
     learn(line, "0", "--out", "today")
     shutil.copytree(HERE / "format_1", "learned")
     sample, today = (json.loads(Path(each, "run.json").read_text()) for each in ("learned", "today"))
-    sample["settings"]["site"] = today["settings"]["site"]  # the hash of a topology, which may be edited
+    for name in ("site", "world_version"):  # a topology or the world may change, and the format stay
+        sample["settings"][name] = today["settings"][name]
     Path("learned/run.json").write_text(json.dumps(sample) + "\n")
     before, report = _lines(), learn(line, "2")
     assert _lines()[: len(before)] == before
     assert [each["skills"].get("command", 0) for each in report["trials"][0]["rounds"]] == [0, 1, 2]
     assert report["usage"]["prompt_tokens"] == 100
+
+
+def test_a_run_in_an_older_world_is_left_whole_and_its_skills_start_a_new_one(learn, monkeypatch):
+    monkeypatch.setattr("incident_env.learning.run.WORLD_VERSION", WORLD_VERSION + 1)
+    for sample in ("format_1", "format_1_knowledge"):
+        shutil.copytree(HERE / sample, "old", dirs_exist_ok=True)
+    files = {path: path.read_bytes() for path in Path("old").rglob("*") if path.is_file()}
+    refusal = learn("--tasks-per-round 1 --levels 4 --repeats 1 --out old", code=2)
+    assert "differs in world_version" in refusal
+    assert "give this one as --knowledge" in refusal
+    assert not changes(learn("--rounds 0 --repeats 0 --knowledge old"), "retired")
+    assert facts() == facts("old") == {"namespace": "sock-shop", "selector-label": "name"}
+    assert files == {path: path.read_bytes() for path in files}
+
+
+def test_learnt_skills_of_format_1_keep_the_hash_by_which_runs_resume():
+    found = check_up([str(HERE / "format_1_knowledge")], [], None)
+    assert (found.skills, found.hash, found.problems) == (4, "39eab0998639", [])
 
 
 def test_the_report_has_the_grid_and_the_knowledge(learn, capsys):
