@@ -1,6 +1,6 @@
 import pytest
 
-from incident_env import InputError
+from incident_env import InputError, task_ids
 from incident_env.catalog.loader import Catalog
 from tests.fixtures.worlds import TASK
 
@@ -28,6 +28,11 @@ def shop(write_catalog):
 def test_a_users_task_on_a_users_topology_plays(shop, script):
     lines = ("check_metrics api", "read_logs api", "restart_service api", "declare_rca api")
     assert script("spin", *lines, catalog=shop())[0].result.score == 1
+
+
+def test_task_ids_adds_a_users_tasks_to_those_that_ship(shop):
+    assert {"easy", "task_cpu_spike"} <= set(task_ids())
+    assert set(task_ids(str(shop()))) - set(task_ids()) == {"spin"}
 
 
 @pytest.mark.parametrize(
