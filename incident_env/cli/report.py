@@ -11,7 +11,7 @@ from incident_env.errors import InputError
 from incident_env.files import replacing
 
 if TYPE_CHECKING:
-    from incident_env.console.wire import Json
+    from incident_env.console.json_values import Json
 
 
 def report(
@@ -68,7 +68,7 @@ def _algorithms(folder: Path) -> "Json":
 
     if cause := missing_extra():
         raise InputError(cause)
-    from incident_env.console.algorithm_boards import algorithm_boards
+    from incident_env.console.boards.algorithms import algorithm_boards
 
     stored = algorithm_boards(folder)
     for problem in stored.pop("problems"):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from incident_env.console.wire import Json
+from incident_env.console.json_values import Json
 from incident_env.episode.records import Record
 from incident_env.evaluation.statistics.recorded_runs import Incident, Runs, add_to_its_run
 from incident_env.llm.asides import SAVE_NOTE

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from incident_env.console.index import Index
-from incident_env.console.wire import Json
+from incident_env.console.json_values import Json
 from incident_env.episode.records import Record
 from incident_env.episode.trajectories import MAX_LINE_CHARS, parse_record
 from incident_env.errors import InputError

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TextIO
 
 from incident_env.catalog.loader import Catalog
-from incident_env.console.agent_boards import agent_boards
-from incident_env.console.episodes import view_of
+from incident_env.console.boards.agents import agent_boards
 from incident_env.console.index import Index
+from incident_env.console.json_values import Json, to_json
 from incident_env.console.pages import POLICY, joined_modules, joined_styles
-from incident_env.console.wire import Json, to_json
+from incident_env.console.replay.episodes import view_of
 from incident_env.episode.records import Record
 from incident_env.episode.trajectories import no_records_in, numbered_records
 from incident_env.errors import InputError

@@ -1,7 +1,7 @@
 import pytest
 
 from incident_env.catalog.loader import open_catalog
-from incident_env.console.agent_boards import agent_boards
+from incident_env.console.boards.agents import agent_boards
 from incident_env.console.index import Index
 from incident_env.episode.records import Aside
 from incident_env.evaluation.statistics.intervals import bounded_mean

@@ -2,8 +2,8 @@ import pytest
 
 from incident_env.aiops.plans import Schedule, load_plan
 from incident_env.console import workbench
-from incident_env.console.calendar import Calendar
-from incident_env.console.generation import MAX_DATASETS
+from incident_env.console.calendar.generation import MAX_DATASETS
+from incident_env.console.calendar.plans import Calendar
 from incident_env.errors import InputError
 
 FAULT = {"target": "cartservice-0", "start": "10m", "duration": "5m", "behaviors": "cpu_stress"}

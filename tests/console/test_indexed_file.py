@@ -3,7 +3,7 @@ import json
 import pytest
 
 from incident_env.console.indexed_file import IndexedFile
-from incident_env.console.wire import to_json
+from incident_env.console.json_values import to_json
 from incident_env.episode.trajectories import line_of
 from incident_env.errors import InputError
 

@@ -1,6 +1,6 @@
 import pytest
 
-from incident_env.console.story import story_of
+from incident_env.console.replay.story import story_of
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 

@@ -13,7 +13,7 @@ from incident_env.server.reading import as_object, read_body, read_bytes
 from incident_env.server.sessions.registry import Sessions
 
 if TYPE_CHECKING:
-    from incident_env.console.calendar import Calendar
+    from incident_env.console.calendar.plans import Calendar
 
 DATASETS = "datasets"  # the folder, beside the trajectory file
 
@@ -27,7 +27,7 @@ class _LazyCalendar:
 
     @cached_property
     def calendar(self) -> "Calendar":
-        from incident_env.console.calendar import Calendar
+        from incident_env.console.calendar.plans import Calendar
 
         return Calendar(self._settings.trajectories.parent / DATASETS, self._settings.catalog)
 

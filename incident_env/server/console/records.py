@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from incident_env.catalog.loader import open_catalog
-from incident_env.console.episodes import view_of
 from incident_env.console.index import Draw
 from incident_env.console.indexed_file import IndexedFile
-from incident_env.console.story import story_of
-from incident_env.console.wire import Json
+from incident_env.console.json_values import Json
+from incident_env.console.replay.episodes import view_of
+from incident_env.console.replay.story import story_of
 from incident_env.server.console.worker import ConsoleWorker
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.sessions.registry import Sessions
@@ -51,7 +51,7 @@ def record_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
         in_play = await _in_play(sessions)
 
         def ranked() -> Json:
-            from incident_env.console.agent_boards import agent_boards  # SciPy is slow to load
+            from incident_env.console.boards.agents import agent_boards  # SciPy is slow to load
 
             return agent_boards(file.index, catalog, in_play)
 
@@ -62,7 +62,7 @@ def record_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
         """As `aiops leaderboard` has stored them."""
 
         def stored() -> Json:
-            from incident_env.console.algorithm_boards import algorithm_boards
+            from incident_env.console.boards.algorithms import algorithm_boards
 
             return algorithm_boards(settings.leaderboards)
 

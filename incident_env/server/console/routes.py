@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Request, Response
 
 from incident_env.catalog.loader import Catalog, open_catalog
-from incident_env.console.episodes import view_of
+from incident_env.console.json_values import Json
 from incident_env.console.pages import MEDIA_TYPES, POLICY, static_files
-from incident_env.console.story import story_of
-from incident_env.console.wire import Json
+from incident_env.console.replay.episodes import view_of
+from incident_env.console.replay.story import story_of
 from incident_env.console.workbench import missing_extra
 from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.trajectories import parse_record

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from fastapi import Request, Response
 
-from incident_env.console.wire import to_json
+from incident_env.console.json_values import to_json
 from incident_env.console.workbench import missing_extra
 from incident_env.errors import InputError, file_problem
 from incident_env.server.console.access import why_locked

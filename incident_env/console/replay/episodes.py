@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from incident_env.catalog.loader import Catalog
 from incident_env.console.index import row_of
-from incident_env.console.wire import Json
+from incident_env.console.json_values import Json
 from incident_env.episode.records import Record
 from incident_env.errors import InputError
 

@@ -8,8 +8,8 @@ from incident_env.aiops.plans import Plan, PlanWarning, Schedule, load_plan
 from incident_env.aiops.plans.behaviors import INJECTED
 from incident_env.aiops.plans.files import plan_names, plan_text
 from incident_env.catalog.loader import open_catalog
-from incident_env.console.generation import Generation, key_of, longest_s
-from incident_env.console.wire import Json
+from incident_env.console.calendar.generation import Generation, key_of, longest_s
+from incident_env.console.json_values import Json
 from incident_env.errors import InputError, unknown_name
 
 MAX_FAULTS = 2000  # with every repeat counted

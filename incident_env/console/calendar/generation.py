@@ -13,7 +13,7 @@ from incident_env.aiops.folders import digest
 from incident_env.aiops.generation import generate_dataset
 from incident_env.aiops.generation.manifest import TRACE_RATE
 from incident_env.aiops.plans import Plan, Schedule
-from incident_env.console.wire import Json
+from incident_env.console.json_values import Json
 from incident_env.engine.state import TICK_S
 from incident_env.errors import InputError
 

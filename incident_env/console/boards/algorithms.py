@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from incident_env.aiops import Leaderboard, read_leaderboards
-from incident_env.console.wire import Json
+from incident_env.console.json_values import Json
 
 
 def algorithm_boards(folder: Path) -> Json:

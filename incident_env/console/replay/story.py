@@ -6,8 +6,8 @@ from pathlib import Path
 
 from incident_env.catalog.loader import Catalog, open_catalog
 from incident_env.catalog.mechanism import Seat
-from incident_env.console.episodes import unwell
-from incident_env.console.wire import Json
+from incident_env.console.json_values import Json
+from incident_env.console.replay.episodes import unwell
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
 from incident_env.episode.actions import ACTION_TYPES

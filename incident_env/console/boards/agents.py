@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from incident_env.catalog.loader import Catalog
 from incident_env.console.index import Draw, Index
-from incident_env.console.wire import Json
+from incident_env.console.json_values import Json
 from incident_env.evaluation.audit.playing import AGENTS, REFERENCE, SHELL_SIGNALS
 from incident_env.evaluation.statistics.intervals import bounded_mean
 from incident_env.evaluation.statistics.outcomes import Outcome, Usage, grouped, trial_mean
@@ -24,7 +24,7 @@ _NAMED_TASKS = 3
 _Trials = Sequence[Outcome]  # of one incident
 
 
-class _Field(NamedTuple):
+class _IncidentSet(NamedTuple):
     world_version: int
     incidents: frozenset[Incident]
 
@@ -39,9 +39,9 @@ def agent_boards(index: Index, catalog: Catalog, in_play: Collection[Draw] | Non
     for run in index.runs.values():
         for incident in run.incidents:
             players[run.world_version, incident].append(run)
-    fields = sorted(_fields(index), key=lambda field: -len(field.incidents))
+    sets = sorted(_incident_sets(index), key=lambda each: -len(each.incidents))
     boards: list[Json] = []
-    for version, incidents in fields[:MAX_BOARDS]:
+    for version, incidents in sets[:MAX_BOARDS]:
         candidates = min((players[version, incident] for incident in incidents), key=len)
         runs = [run for run in candidates if incidents <= run.incidents.keys()]
         draws = frozenset(index.draws[incident] for incident in incidents)
@@ -50,22 +50,22 @@ def agent_boards(index: Index, catalog: Catalog, in_play: Collection[Draw] | Non
     boards.sort(key=lambda board: (-board["world_version"], -len(board["runs"])))
     return {
         "boards": boards,
-        "boards_left_out": len(fields[MAX_BOARDS:]),
+        "boards_left_out": len(sets[MAX_BOARDS:]),
         "notes": [note for draw, note in index.notes if not is_secret(draw)],
     }
 
 
-def _fields(index: Index) -> list[_Field]:
+def _incident_sets(index: Index) -> list[_IncidentSet]:
     """What each run played. The classic tasks are a tutorial, and are never averaged with others."""
-    fields = (
-        _Field(
+    sets = (
+        _IncidentSet(
             run.world_version,
             frozenset(each for each in run.incidents if (each.task_id in index.classic_tasks) == classic),
         )
         for run in index.runs.values()
         for classic in (False, True)
     )
-    return [field for field in dict.fromkeys(fields) if field.incidents]
+    return [each for each in dict.fromkeys(sets) if each.incidents]
 
 
 def _heading(incidents: Collection[Incident], draws: Collection[Draw], catalog: Catalog) -> Json:
