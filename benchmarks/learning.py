@@ -17,8 +17,8 @@ from statistics import fmean, stdev
 
 from incident_env.catalog.loader import open_catalog
 from incident_env.learning.events import Examined
-from incident_env.learning.settings import Settings
-from incident_env.learning.skills import SkillLibrary
+from incident_env.learning.roles.skills import SkillLibrary
+from incident_env.learning.settings import LearningSettings
 from incident_env.learning.teams import MODEL_FREE_TEAM
 from incident_env.learning.trial import Trial
 from incident_env.operations.drills import DRILLS
@@ -26,7 +26,7 @@ from incident_env.operations.ground import GENERATED, Ground
 
 LEAST_GAIN, MOST_FOREIGN_GAIN = 30.0, 10.0  # points
 SPARE_STEPS = (0, 1, 2, 3)
-USUAL = Settings()
+USUAL = LearningSettings()
 
 Marks = list[tuple[int, bool]]  # of each sitting, its level and whether it was passed
 
@@ -35,7 +35,7 @@ def learn(seed: int, folder: Path) -> tuple[Trial, dict[int, Marks]]:
     """As `incident-env learn --topology generated --seed SEED` does."""
     ground = Ground.named(open_catalog(), GENERATED, seed)
     trial = Trial(
-        Settings(topology=GENERATED, seed=seed), ground, MODEL_FREE_TEAM, 1, folder / f"{seed}.jsonl"
+        LearningSettings(topology=GENERATED, seed=seed), ground, MODEL_FREE_TEAM, 1, folder / f"{seed}.jsonl"
     )
     levels, by_round = {drill.id: drill.level for drill in DRILLS}, defaultdict(list)
     for event in trial.play(lambda *_: None):
@@ -47,7 +47,9 @@ def learn(seed: int, folder: Path) -> tuple[Trial, dict[int, Marks]]:
 def validated(library: SkillLibrary, seed: int, folder: Path) -> SkillLibrary:
     """What `learn --knowledge` keeps of it on that seed's site."""
     ground = Ground.named(open_catalog(), GENERATED, seed)
-    settings = Settings(topology=GENERATED, seed=seed, rounds=0, repeats=0, known=[*library.skills.values()])
+    settings = LearningSettings(
+        topology=GENERATED, seed=seed, rounds=0, repeats=0, known=[*library.skills.values()]
+    )
     trial = Trial(settings, ground, MODEL_FREE_TEAM, 1, folder / f"{seed}-validated.jsonl")
     list(trial.play(lambda *_: None))
     return trial.library

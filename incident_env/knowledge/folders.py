@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from incident_env.errors import InputError
-from incident_env.knowledge.files import entry
+from incident_env.knowledge.confined_files import entry
 from incident_env.knowledge.handbook import Handbook
 from incident_env.knowledge.notes import Notebook, RecentNotes
 from incident_env.knowledge.reviewed import BUILT_IN, ReviewedKnowledge, digest, read_reviewed

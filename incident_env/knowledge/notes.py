@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from incident_env.errors import InputError
 from incident_env.files import FileError
+from incident_env.knowledge.confined_files import inside, lock_of, read_inside, replace_inside
 from incident_env.knowledge.credentials import secret_in
-from incident_env.knowledge.files import inside, lock_of, read_inside, replace_inside
 from incident_env.knowledge.skill import Warn
 
 FORMAT = 1

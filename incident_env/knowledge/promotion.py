@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from incident_env.errors import InputError
-from incident_env.knowledge.files import entry, lock_of, read_inside, replace_inside
+from incident_env.knowledge.confined_files import entry, lock_of, read_inside, replace_inside
 from incident_env.knowledge.notes import Note, Notebook
 from incident_env.knowledge.reviewed import MAX_PAGE_CHARS, PAGE_FILES, ReviewedKnowledge
 from incident_env.llm.replies import one_line

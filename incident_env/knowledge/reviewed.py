@@ -12,7 +12,7 @@ from incident_env.catalog.document import Document
 from incident_env.catalog.fields import field_name
 from incident_env.errors import InputError, unknown_name
 from incident_env.files import FileError
-from incident_env.knowledge.files import entry, read_inside, unix_lines
+from incident_env.knowledge.confined_files import entry, read_inside, unix_lines
 from incident_env.knowledge.skill import Skill, Warn, parse_skill
 from incident_env.knowledge.store import MAX_SKILLS, SkillStore
 from incident_env.llm.templates import renderer

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from incident_env.errors import InputError
-from incident_env.knowledge.files import unix_lines
+from incident_env.knowledge.confined_files import unix_lines
 from incident_env.llm.replies import one_line
 
 FORMAT = 1

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from incident_env.errors import InputError
 from incident_env.files import FileError
-from incident_env.knowledge.files import LOCKS, entry, inside, lock_of, read_inside, replace_inside
+from incident_env.knowledge.confined_files import LOCKS, entry, inside, lock_of, read_inside, replace_inside
 from incident_env.knowledge.skill import Skill, Warn, checked_name, parse_skill, skill_text
 from incident_env.llm.replies import one_line
 

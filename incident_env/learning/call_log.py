@@ -6,8 +6,8 @@ from pydantic import TypeAdapter
 
 from incident_env.evaluation.costs.budget import dollars
 from incident_env.evaluation.costs.prices import Prices
-from incident_env.learning.budgeted_shell import FrozenModel
 from incident_env.learning.journal import Journal
+from incident_env.learning.roles.frozen_model import FrozenModel
 from incident_env.learning.settings import Role, digest
 from incident_env.llm.client import Client
 from incident_env.llm.exchange import Request

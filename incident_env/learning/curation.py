@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from incident_env.learning.budgeted_shell import Exchange, Run
-from incident_env.learning.roles import Claim, Curator
-from incident_env.learning.skills import Change, Conflict, Skill, SkillLibrary
+from incident_env.learning.roles.budgeted_shell import Exchange, Run
+from incident_env.learning.roles.interfaces import Claim, Curator
+from incident_env.learning.roles.skills import Change, Conflict, LearntSkill, SkillLibrary
 
 _OWN_WORDS = re.compile(r"\b(?:echo|printf)\b|<<<")  # by which a command could print its own proof
 _DONE_ALREADY = re.compile(
@@ -31,7 +31,7 @@ class Curation:
         self._now, self._at_first = now, at_first
         self.changes: list[Change] = []
 
-    def known(self) -> list[Skill]:
+    def known(self) -> list[LearntSkill]:
         return list(self._library.skills.values())
 
     def consider(self, claims: Iterable[Claim]) -> None:
@@ -76,7 +76,7 @@ class Curation:
             )
             self._make(Change(what="resolved", skill=winner, loser=sides[lost], why=why))
 
-    def _check(self, skill: Skill) -> _Check:
+    def _check(self, skill: LearntSkill) -> _Check:
         if _OWN_WORDS.search(skill.command):
             return _Check("", "its command prints text of its own")
         output, ok, calls = self._now()(skill.command)
@@ -94,7 +94,7 @@ class Curation:
             output, "" if self._curator.confirms(skill, output) else "its output does not bear it out"
         )
 
-    def _heard(self) -> list[Skill]:
+    def _heard(self) -> list[LearntSkill]:
         return [*self.known(), *(each.challenger for each in self._library.conflicts)]
 
     def _make(self, change: Change) -> None:
@@ -102,7 +102,7 @@ class Curation:
         self.changes.append(change)
 
 
-def _same(new: Skill, known: Skill) -> bool:
+def _same(new: LearntSkill, known: LearntSkill) -> bool:
     if new.kind != known.kind:
         return False
     if new.kind == "command":

@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from incident_env.learning.budgeted_shell import Exchange, FrozenModel
-from incident_env.learning.roles import Task, Work
-from incident_env.learning.skills import Change
+from incident_env.learning.roles.budgeted_shell import Exchange
+from incident_env.learning.roles.frozen_model import FrozenModel
+from incident_env.learning.roles.interfaces import Task, Work
+from incident_env.learning.roles.skills import Change
 
 
 class Prepared(FrozenModel):

@@ -1,9 +1,9 @@
 """The evaluation. Nothing is learnt in it, and only its grader reads the cluster's state."""
 
-from incident_env.learning.budgeted_shell import BudgetedShell
-from incident_env.learning.planner import carry_out
-from incident_env.learning.roles import Task, Team, Work
-from incident_env.learning.skills import SkillLibrary
+from incident_env.learning.roles.budgeted_shell import BudgetedShell
+from incident_env.learning.roles.interfaces import Task, Team, Work
+from incident_env.learning.roles.planner import carry_out
+from incident_env.learning.roles.skills import SkillLibrary
 from incident_env.operations.drills import Drill, Sitting, stage
 from incident_env.operations.ground import Ground
 from incident_env.world.draws import key_of

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Literal, Self
 
 from incident_env.errors import ProviderOutage
-from incident_env.learning.budgeted_shell import FrozenModel
 from incident_env.learning.call_log import Call, OutOfMoney
 from incident_env.learning.events import Event, Examined, Planned, Worked
 from incident_env.learning.journal import FORMAT
-from incident_env.learning.settings import Settings
-from incident_env.learning.skills import Change, SkillLibrary
+from incident_env.learning.roles.frozen_model import FrozenModel
+from incident_env.learning.roles.skills import Change, SkillLibrary
+from incident_env.learning.settings import LearningSettings
 from incident_env.learning.trial import drills_of
 
 
@@ -89,7 +89,7 @@ def usage_of(calls: Sequence[Call]) -> Usage:
 
 
 def trial_report(
-    settings: Settings, number: int, events: Sequence[Event], calls: Sequence[Call], knowledge: Path
+    settings: LearningSettings, number: int, events: Sequence[Event], calls: Sequence[Call], knowledge: Path
 ) -> TrialReport:
     library = SkillLibrary(settings.known)
     rounds = [
@@ -104,7 +104,7 @@ def trial_report(
     return TrialReport(trial=number, knowledge=str(knowledge), rounds=rounds)
 
 
-def _round(settings: Settings, events: Sequence[Event], library: SkillLibrary, usage: Usage) -> Round:
+def _round(settings: LearningSettings, events: Sequence[Event], library: SkillLibrary, usage: Usage) -> Round:
     """It brings the library up to the round's end."""
     changes = [
         each for event in events if not isinstance(event, Planned | Examined) for each in event.changes

@@ -14,12 +14,12 @@ from incident_env.engine.jit import announce_first_compile
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.costs.prices import Prices
 from incident_env.files import write_whole
-from incident_env.learning.budgeted_shell import FrozenModel
 from incident_env.learning.call_log import CallLog, OutOfMoney
 from incident_env.learning.events import Event, Reviewed
 from incident_env.learning.journal import Journal
 from incident_env.learning.report import RunReport, Stop, TrialReport, trial_report, usage_of
-from incident_env.learning.settings import Settings, digest
+from incident_env.learning.roles.frozen_model import FrozenModel
+from incident_env.learning.settings import LearningSettings, digest
 from incident_env.learning.skill_files import learnt_in, write_library
 from incident_env.learning.teams import team_of
 from incident_env.learning.trial import Trial
@@ -35,7 +35,9 @@ class _Identity(FrozenModel):
     settings: dict[str, JsonValue]
 
 
-def learn(settings: Settings, folder: Path, prices: Prices, watch: Watcher = lambda *_: None) -> RunReport:
+def learn(
+    settings: LearningSettings, folder: Path, prices: Prices, watch: Watcher = lambda *_: None
+) -> RunReport:
     """A run that is stopped by its budget, a provider or the user is reported as far as it has come."""
     announce_first_compile()
     ground = Ground.named(open_catalog(settings.catalog), settings.topology, settings.seed, settings.service)
@@ -79,7 +81,7 @@ def learn(settings: Settings, folder: Path, prices: Prices, watch: Watcher = lam
 
 
 @contextmanager
-def _claimed(folder: Path, settings: Settings, ground: Ground) -> Iterator[None]:
+def _claimed(folder: Path, settings: LearningSettings, ground: Ground) -> Iterator[None]:
     """For this process alone, and for a run with these settings alone."""
     identity = settings.identity() | {
         "world_version": WORLD_VERSION,

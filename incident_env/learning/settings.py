@@ -9,7 +9,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 from incident_env.catalog.fields import Folded
 from incident_env.episode.arguments import MAX_SEED
 from incident_env.errors import Parsed
-from incident_env.learning.skills import Skill
+from incident_env.learning.roles.skills import LearntSkill
 from incident_env.llm.settings import ModelSettings
 
 Role = Literal["curriculum", "manager", "agents", "curator"]
@@ -19,7 +19,7 @@ MODEL_FREE = "model-free"
 _EXTENDABLE = {"rounds", "trials", "max_cost"}  # a run may go on with others
 
 
-class Settings(Parsed):
+class LearningSettings(Parsed):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     topology: Annotated[str, Folded] = Field(default="sock-shop", max_length=100)
@@ -41,7 +41,7 @@ class Settings(Parsed):
     areas: list[Annotated[str, Field(max_length=200)]] = Field(default=[], max_length=20)
     documentation: str = ""
     logs: list[tuple[str, str]] = []  # each with its file's name
-    known: list[Skill] = []  # from an earlier run
+    known: list[LearntSkill] = []  # from an earlier run
     models: dict[Role, ModelSettings] = {}  # any other role is model-free
 
     def players(self) -> dict[str, str]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from incident_env.errors import InputError
-from incident_env.knowledge import skill as stored
+from incident_env.knowledge.skill import MAX_DESCRIPTION_CHARS, Skill
 from incident_env.knowledge.store import SkillStore
-from incident_env.learning.skills import Skill, SkillLibrary
+from incident_env.learning.roles.skills import LearntSkill, SkillLibrary
 
 _LEARNT = "learnt"  # the key of the front matter that holds a skill's own fields
 _LEADS = {"command": "The command:", "reflection": "What works:", "configuration": "To see it:"}
@@ -29,18 +29,18 @@ def write_library(library: SkillLibrary, folder: Path) -> None:
                 store.delete(name)
 
 
-def learnt_in(folder: Path) -> list[stored.Skill]:
+def learnt_in(folder: Path) -> list[Skill]:
     """The skills that `learn` wrote. Any other has no command by which to validate it."""
     return [page for page in SkillStore(folder).skills() if _LEARNT in page.details]
 
 
-def read_library(folder: Path) -> list[Skill]:
+def read_library(folder: Path) -> list[LearntSkill]:
     if not folder.is_dir():
         raise InputError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
     skills = []
     for page in learnt_in(folder):
         try:
-            skills.append(Skill.model_validate(page.details[_LEARNT]))
+            skills.append(LearntSkill.model_validate(page.details[_LEARNT]))
         except ValidationError:
             raise InputError(f"{page.source}: its '{_LEARNT}' front matter is damaged") from None
     if not skills:
@@ -48,7 +48,7 @@ def read_library(folder: Path) -> list[Skill]:
     return skills
 
 
-def _page(skill: Skill, rivals: list[Skill]) -> stored.Skill:
+def _page(skill: LearntSkill, rivals: list[LearntSkill]) -> Skill:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", skill.command))])
     parts = [
         skill.statement,
@@ -57,5 +57,5 @@ def _page(skill: Skill, rivals: list[Skill]) -> stored.Skill:
         *([f"Its output has: {skill.expect}"] if skill.expect else []),
         *(f"This is disputed, and not yet settled, by: {rival.statement}" for rival in rivals),
     ]
-    description = " ".join(skill.statement.split())[: stored.MAX_DESCRIPTION_CHARS]
-    return stored.Skill(skill.name, description, "\n\n".join(parts), {_LEARNT: skill.model_dump()})
+    description = " ".join(skill.statement.split())[:MAX_DESCRIPTION_CHARS]
+    return Skill(skill.name, description, "\n\n".join(parts), {_LEARNT: skill.model_dump()})

@@ -11,7 +11,7 @@ from incident_env.learning.model_free.orders import ModelFreeManager
 from incident_env.learning.prompted.curator import PromptedCurator
 from incident_env.learning.prompted.players import PromptedAgent, PromptedCurriculum, PromptedManager
 from incident_env.learning.prompted.prompter import Prompter
-from incident_env.learning.roles import Team
+from incident_env.learning.roles.interfaces import Team
 from incident_env.learning.settings import Role
 from incident_env.llm.settings import ModelSettings
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from incident_env.learning.budgeted_shell import BudgetedShell
 from incident_env.learning.curation import Curation
 from incident_env.learning.events import EVENTS, Event, Examined, Planned, Prepared, Reviewed, Worked
 from incident_env.learning.exam import Exam
 from incident_env.learning.journal import Journal
-from incident_env.learning.planner import carry_out
-from incident_env.learning.roles import Claim, Situation, Task, Team, Work
-from incident_env.learning.settings import Settings
-from incident_env.learning.skills import SkillLibrary
+from incident_env.learning.roles.budgeted_shell import BudgetedShell
+from incident_env.learning.roles.interfaces import Claim, Situation, Task, Team, Work
+from incident_env.learning.roles.planner import carry_out
+from incident_env.learning.roles.skills import SkillLibrary
+from incident_env.learning.settings import LearningSettings
 from incident_env.operations.drills import DRILLS, TOPICS, Drill, reserved_topic
 from incident_env.operations.ground import Ground
 from incident_env.operations.shell import Shell
@@ -32,7 +32,9 @@ _log = logging.getLogger(__name__)
 
 
 class Trial:
-    def __init__(self, settings: Settings, ground: Ground, team: Team, number: int, path: Path) -> None:
+    def __init__(
+        self, settings: LearningSettings, ground: Ground, team: Team, number: int, path: Path
+    ) -> None:
         self._settings, self._team = settings, team
         self._services = (ground.service, ground.gateway)
         key = key_of("learn", settings.seed, settings.salt, number)
@@ -148,7 +150,7 @@ class Trial:
         return Examined(round=round, drill=drill.id, repeat=repeat, passed=passed, works=works)
 
 
-def drills_of(settings: Settings) -> list[Drill]:
+def drills_of(settings: LearningSettings) -> list[Drill]:
     return [drill for drill in DRILLS if drill.level in settings.levels]
 
 

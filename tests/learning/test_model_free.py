@@ -11,14 +11,14 @@ from filelock import FileLock
 from incident_env import WORLD_VERSION
 from incident_env.catalog.loader import open_catalog
 from incident_env.cli import main
-from incident_env.knowledge import skill as stored
 from incident_env.knowledge.checkup import check_up
+from incident_env.knowledge.skill import Skill
 from incident_env.knowledge.store import SkillStore
-from incident_env.learning.budgeted_shell import BudgetedShell, Exchange, OutOfSteps
 from incident_env.learning.model_free.logbook import entries_in
-from incident_env.learning.planner import carry_out
-from incident_env.learning.roles import Situation, Task, Verdict, Work
-from incident_env.learning.skills import Skill, SkillLibrary
+from incident_env.learning.roles.budgeted_shell import BudgetedShell, Exchange, OutOfSteps
+from incident_env.learning.roles.interfaces import Situation, Task, Verdict, Work
+from incident_env.learning.roles.planner import carry_out
+from incident_env.learning.roles.skills import LearntSkill, SkillLibrary
 from incident_env.learning.teams import MODEL_FREE_TEAM
 from incident_env.operations.drills import reserved_topic
 from incident_env.operations.ground import Ground
@@ -120,7 +120,7 @@ def test_when_a_topology_is_edited_only_the_skills_that_it_falsifies_are_retired
 
 def test_a_wrong_fact_is_found_out_and_replaced():
     wrong = [
-        Skill(kind="configuration", subject=subject, value="other", statement="", command="")
+        LearntSkill(kind="configuration", subject=subject, value="other", statement="", command="")
         for subject in ("namespace", "selector-label")
     ]
     console = BudgetedShell(Shell(Ground.named(open_catalog(), "sock-shop").scene(1)).run, 3)
@@ -297,7 +297,7 @@ def test_bad_input_is_named(learn, line, cause):
 
 
 def test_a_run_adds_to_a_persons_folder_but_not_to_another_runs_skills(learn):
-    store, theirs = SkillStore(Path("learned")), stored.Skill("configuration-namespace", "Ours.", "By hand.")
+    store, theirs = SkillStore(Path("learned")), Skill("configuration-namespace", "Ours.", "By hand.")
     store.put(theirs)
     learn("--rounds 1 --repeats 0")
     assert (store.get(theirs.name), len(store.skills())) == (theirs, 8)

@@ -10,7 +10,7 @@ from incident_env import InputError
 from incident_env.cli import main
 from incident_env.cli.learn.choices import prices_of
 from incident_env.knowledge.store import SkillStore
-from incident_env.learning.settings import Settings
+from incident_env.learning.settings import LearningSettings
 from incident_env.llm.settings import ModelSettings
 
 OPENINGS = {
@@ -262,7 +262,7 @@ def test_only_a_local_model_under_the_default_limit_may_have_no_price(learn, cas
     assert "--price openai/scripted=" in learn(f"{line} --max-cost 10", code=2)
     assert learn(line)["usage"]["cost_usd"] is None
     assert "--max-cost leaves it out" in caplog.text
-    hosted = Settings(models={"agents": ModelSettings(model="openai/unlisted")})
+    hosted = LearningSettings(models={"agents": ModelSettings(model="openai/unlisted")})
     with pytest.raises(InputError, match="--price openai/unlisted="):
         prices_of(hosted, [])
 

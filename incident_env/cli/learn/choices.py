@@ -10,9 +10,9 @@ from incident_env.errors import InputError, unknown_name
 from incident_env.evaluation.costs.budget import require_prices
 from incident_env.evaluation.costs.prices import Prices, listed_prices
 from incident_env.files import FileError, read_text
+from incident_env.knowledge.confined_files import unix_lines
 from incident_env.knowledge.credentials import secret_in
-from incident_env.knowledge.files import unix_lines
-from incident_env.learning.settings import MODEL_FREE, ROLES, Settings
+from incident_env.learning.settings import MODEL_FREE, ROLES, LearningSettings
 from incident_env.llm.settings import ModelSettings
 
 MAX_DOCUMENTATION_CHARS = 20_000  # in all, since it is part of the curriculum's prompt
@@ -51,7 +51,7 @@ def _for_role(flag: str, pair: str) -> tuple[str, str]:
     return role.lower(), value
 
 
-def prices_of(settings: Settings, stated: list[str]) -> Prices:
+def prices_of(settings: LearningSettings, stated: list[str]) -> Prices:
     """--max-cost needs every model's price. Only its default lets a model on this machine go without."""
     models = list(dict.fromkeys(each.model for each in settings.models.values()))
     if stated and not models:

@@ -11,7 +11,7 @@ from incident_env.cli import flags, terminal
 if TYPE_CHECKING:
     from incident_env.evaluation.costs.prices import Prices
     from incident_env.learning.report import RunReport
-    from incident_env.learning.settings import Settings
+    from incident_env.learning.settings import LearningSettings
 
 
 def _option(metavar: str, help: str, default: object = None) -> Any:
@@ -82,12 +82,12 @@ def learn(
         from incident_env.cli.eval.choices import sampling_setting
         from incident_env.cli.learn import choices
         from incident_env.cli.learn.tables import print_report
-        from incident_env.learning.settings import Settings
+        from incident_env.learning.settings import LearningSettings
         from incident_env.learning.skill_files import read_library
 
         asking = {"mode": mode, "timeout_s": timeout, "attempts": attempts, "rpm": rpm}
         sampling = dict(map(sampling_setting, model_arg or []))
-        settings = Settings.parse(
+        settings = LearningSettings.parse(
             topology=topology,
             service=service,
             seed=seed,
@@ -116,7 +116,7 @@ def learn(
     _conclude(report)
 
 
-def _with_progress(settings: "Settings", out: Path, prices: "Prices") -> "RunReport":
+def _with_progress(settings: "LearningSettings", out: Path, prices: "Prices") -> "RunReport":
     from incident_env.learning import run
     from incident_env.learning.events import Event
     from incident_env.learning.trial import drills_of

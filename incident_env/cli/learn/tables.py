@@ -9,7 +9,7 @@ from rich.table import Table
 from incident_env.cli import terminal
 from incident_env.evaluation.costs.budget import dollars
 from incident_env.learning.report import Round, RunReport, TrialReport, Usage
-from incident_env.learning.skills import Kind
+from incident_env.learning.roles.skills import Kind
 from incident_env.llm.replies import one_line
 
 _LINE_CHARS = 110

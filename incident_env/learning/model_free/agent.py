@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
-from incident_env.learning.budgeted_shell import BudgetedShell, OutOfSteps
 from incident_env.learning.model_free.explorer import Explorer, Stuck
 from incident_env.learning.model_free.routines import Routines
-from incident_env.learning.roles import Order, OrderReport
-from incident_env.learning.skills import Skill
+from incident_env.learning.roles.budgeted_shell import BudgetedShell, OutOfSteps
+from incident_env.learning.roles.interfaces import Order, OrderReport
+from incident_env.learning.roles.skills import LearntSkill
 
 _DEPLOYMENT = "deployment/{service}"
 
@@ -54,7 +54,7 @@ class ModelFreeAgent:
     def __init__(self, shell: BudgetedShell) -> None:
         self._explorer = Explorer(shell)
 
-    def work(self, order: Order, skills: Sequence[Skill], handed: OrderReport | None) -> OrderReport:
+    def work(self, order: Order, skills: Sequence[LearntSkill], handed: OrderReport | None) -> OrderReport:
         earlier = handed.values.get("memory_mib") if handed else 0
         if not isinstance(earlier, int | float):
             complaint = "I need its memory as a number of MiB, named memory_mib."

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from incident_env.learning.roles import Situation, Task
-from incident_env.learning.skills import words
+from incident_env.learning.roles.interfaces import Situation, Task
+from incident_env.learning.roles.skills import words
 
 
 class Lesson(NamedTuple):

@@ -5,9 +5,9 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from incident_env.learning.budgeted_shell import BudgetedShell, Exchange
 from incident_env.learning.model_free import clues
-from incident_env.learning.skills import Skill
+from incident_env.learning.roles.budgeted_shell import BudgetedShell, Exchange
+from incident_env.learning.roles.skills import LearntSkill
 
 API = "$PROMETHEUS_URL/api/v1"
 LIST_METRICS = f"curl -s {API}/label/__name__/values"
@@ -29,7 +29,7 @@ class Explorer:
         self._facts: dict[str, str] = {}
         self._seen: set[str] = set()  # the facts that were found here, and not taken on trust
 
-    def trust(self, skills: Sequence[Skill]) -> None:
+    def trust(self, skills: Sequence[LearntSkill]) -> None:
         self._facts = {each.subject: each.value for each in skills if each.value} | self._facts
 
     def run(self, command: str) -> str:

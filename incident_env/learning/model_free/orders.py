@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from incident_env.learning.roles import Order, OrderReport, Task, Verdict
-from incident_env.learning.skills import Skill
+from incident_env.learning.roles.interfaces import Order, OrderReport, Task, Verdict
+from incident_env.learning.roles.skills import LearntSkill
 
 _LATENCY_AIM = re.compile(r"p99 .* under (\d+) ms")
 
@@ -14,7 +14,7 @@ class ModelFreeManager:
         self,
         task: Task,
         services: Sequence[str],
-        skills: Sequence[Skill],
+        skills: Sequence[LearntSkill],
         reports: Sequence[OrderReport],
         last: bool,
     ) -> list[Order] | Verdict:

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from incident_env.learning.model_free.explorer import API, Explorer, Stuck, figure, query_command
-from incident_env.learning.roles import Values
+from incident_env.learning.roles.interfaces import Values
 
 SATURATED = 0.85  # share of the CPU limit
 SURGE = 1.5  # times the requests of an hour ago

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from incident_env.catalog.fields import Folded
 from incident_env.learning.prompted.prompter import Command, Line, Prompter
-from incident_env.learning.roles import Claim, Work
-from incident_env.learning.skills import Conflict, Kind, Skill
+from incident_env.learning.roles.interfaces import Claim, Work
+from incident_env.learning.roles.skills import Conflict, Kind, LearntSkill
 
 MAX_CLAIMS = 12  # from one task or log
 
@@ -39,17 +39,17 @@ class PromptedCurator:
     def __init__(self, prompter: Prompter) -> None:
         self._prompter = prompter
 
-    def extract(self, work: Work, known: Sequence[Skill]) -> list[Claim]:
+    def extract(self, work: Work, known: Sequence[LearntSkill]) -> list[Claim]:
         return _claims(self._prompter.ask("curator", _Claims, work=work, log="", skills=known))
 
-    def read_log(self, log: str, known: Sequence[Skill]) -> list[Claim]:
+    def read_log(self, log: str, known: Sequence[LearntSkill]) -> list[Claim]:
         return _claims(self._prompter.ask("curator", _Claims, work=None, log=log, skills=known))
 
-    def confirms(self, skill: Skill, output: str) -> bool:
+    def confirms(self, skill: LearntSkill, output: str) -> bool:
         said = self._prompter.ask("validator", _Finding, skill=skill, output=output)
         return said is not None and said.holds
 
-    def resolve(self, conflict: Conflict, known_output: str, challenger_output: str) -> Skill | None:
+    def resolve(self, conflict: Conflict, known_output: str, challenger_output: str) -> LearntSkill | None:
         sides = {
             "known": (conflict.known, known_output),
             "challenger": (conflict.challenger, challenger_output),
@@ -62,6 +62,6 @@ def _claims(said: _Claims | None) -> list[Claim]:
     claims = []
     for each in said.skills[:MAX_CLAIMS] if said else ():
         value = (each.value or each.expect) if each.kind == "configuration" else ""
-        skill = Skill(**each.model_dump(exclude={"contradicts", "value"}), value=value)
+        skill = LearntSkill(**each.model_dump(exclude={"contradicts", "value"}), value=value)
         claims.append(Claim(skill=skill, contradicts=each.contradicts))
     return claims

@@ -6,10 +6,10 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from incident_env.learning.budgeted_shell import BudgetedShell
 from incident_env.learning.prompted.prompter import Command, Line, Prompter
-from incident_env.learning.roles import Order, OrderReport, Situation, Task, Values, Verdict
-from incident_env.learning.skills import Skill
+from incident_env.learning.roles.budgeted_shell import BudgetedShell
+from incident_env.learning.roles.interfaces import Order, OrderReport, Situation, Task, Values, Verdict
+from incident_env.learning.roles.skills import LearntSkill
 
 _NO_ANSWER = "The model gave no usable answer."
 _PAST_TASKS = 30  # that the curriculum is shown
@@ -89,7 +89,7 @@ class PromptedManager:
         self,
         task: Task,
         services: Sequence[str],
-        skills: Sequence[Skill],
+        skills: Sequence[LearntSkill],
         reports: Sequence[OrderReport],
         last: bool,
     ) -> list[Order] | Verdict:
@@ -120,7 +120,7 @@ class PromptedAgent:
         self._prompter, self._shell = prompter, shell
         self._own: dict[str, list[int]] = {}  # each service's agent remembers its own commands of this task
 
-    def work(self, order: Order, skills: Sequence[Skill], handed: OrderReport | None) -> OrderReport:
+    def work(self, order: Order, skills: Sequence[LearntSkill], handed: OrderReport | None) -> OrderReport:
         shell, own = self._shell, self._own.setdefault(order.service, [])
         while True:
             exchanges = [shell.exchanges[place] for place in own]

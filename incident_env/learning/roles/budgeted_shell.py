@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from pydantic import BaseModel, ConfigDict
+from incident_env.learning.roles.frozen_model import FrozenModel
 
 Run = Callable[[str], tuple[str, bool, int]]  # gives the output, whether it exited with 0, and its calls
 
@@ -13,10 +13,6 @@ _NOTHING = re.compile(
     r"|^(?:error:|Error from server|curl: \(|404 page not found)",
     re.MULTILINE,
 )
-
-
-class FrozenModel(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class Exchange(FrozenModel):

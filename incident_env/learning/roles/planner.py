@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from incident_env.learning.budgeted_shell import BudgetedShell
-from incident_env.learning.roles import Feedback, Order, OrderReport, Task, Team, Verdict, Work
-from incident_env.learning.skills import Skill, SkillLibrary
+from incident_env.learning.roles.budgeted_shell import BudgetedShell
+from incident_env.learning.roles.interfaces import Feedback, Order, OrderReport, Task, Team, Verdict, Work
+from incident_env.learning.roles.skills import LearntSkill, SkillLibrary
 
 MAX_PLANS = 4
 MAX_ORDERS = 6  # in a plan
@@ -34,7 +34,7 @@ def carry_out(
 
 
 class _Execution:
-    def __init__(self, team: Team, shell: BudgetedShell, skills: Sequence[Skill]) -> None:
+    def __init__(self, team: Team, shell: BudgetedShell, skills: Sequence[LearntSkill]) -> None:
         self._agent, self._shell, self._skills = team.agents(shell), shell, skills
         self.reports: list[OrderReport] = []
         self.feedback: list[Feedback] = []

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from incident_env.learning.budgeted_shell import BudgetedShell, Exchange, FrozenModel
-from incident_env.learning.skills import Conflict, Skill
+from incident_env.learning.roles.budgeted_shell import BudgetedShell, Exchange
+from incident_env.learning.roles.frozen_model import FrozenModel
+from incident_env.learning.roles.skills import Conflict, LearntSkill
 
 Values = dict[str, float | str]
 
@@ -70,7 +71,7 @@ class Situation(NamedTuple):
 
 
 class Claim(FrozenModel):
-    skill: Skill
+    skill: LearntSkill
     contradicts: str = ""  # the name of a known skill
 
 
@@ -83,7 +84,7 @@ class Manager(Protocol):
         self,
         task: Task,
         services: Sequence[str],
-        skills: Sequence[Skill],
+        skills: Sequence[LearntSkill],
         reports: Sequence[OrderReport],
         last: bool,
     ) -> list[Order] | Verdict:
@@ -91,19 +92,21 @@ class Manager(Protocol):
 
 
 class ServiceAgent(Protocol):
-    def work(self, order: Order, skills: Sequence[Skill], handed: OrderReport | None) -> OrderReport: ...
+    def work(
+        self, order: Order, skills: Sequence[LearntSkill], handed: OrderReport | None
+    ) -> OrderReport: ...
 
 
 class Curator(Protocol):
-    def extract(self, work: Work, known: Sequence[Skill]) -> list[Claim]: ...
+    def extract(self, work: Work, known: Sequence[LearntSkill]) -> list[Claim]: ...
 
-    def read_log(self, log: str, known: Sequence[Skill]) -> list[Claim]:
+    def read_log(self, log: str, known: Sequence[LearntSkill]) -> list[Claim]:
         """From a person's notes of an incident."""
 
-    def confirms(self, skill: Skill, output: str) -> bool:
+    def confirms(self, skill: LearntSkill, output: str) -> bool:
         """Whether the output of a skill's command is what the skill promises."""
 
-    def resolve(self, conflict: Conflict, known_output: str, challenger_output: str) -> Skill | None:
+    def resolve(self, conflict: Conflict, known_output: str, challenger_output: str) -> LearntSkill | None:
         """The side that is right, if it can tell. Both have passed validation just now."""
 
 

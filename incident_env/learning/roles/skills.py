@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from incident_env.learning.budgeted_shell import FrozenModel
+from incident_env.learning.roles.frozen_model import FrozenModel
 
 Kind = Literal["command", "reflection", "configuration"]
 
 RETRIEVED = 12
 
 
-class Skill(FrozenModel):
+class LearntSkill(FrozenModel):
     kind: Kind
     subject: str  # what it is about. Two configurations of one subject are the same, or in conflict
     statement: str
@@ -28,15 +28,15 @@ class Skill(FrozenModel):
 
 
 class Conflict(FrozenModel):
-    known: Skill
-    challenger: Skill
+    known: LearntSkill
+    challenger: LearntSkill
 
 
 class Change(FrozenModel):
     what: Literal["kept", "merged", "rejected", "disputed", "resolved", "retired"]
-    skill: Skill
+    skill: LearntSkill
     why: str = ""
-    loser: Skill | None = None  # when a conflict is disputed or resolved, the other side
+    loser: LearntSkill | None = None  # when a conflict is disputed or resolved, the other side
 
 
 def words(text: str) -> list[str]:
@@ -44,7 +44,7 @@ def words(text: str) -> list[str]:
 
 
 class SkillLibrary:
-    def __init__(self, skills: Iterable[Skill] = ()) -> None:
+    def __init__(self, skills: Iterable[LearntSkill] = ()) -> None:
         self.skills = {skill.name: skill for skill in skills}
         self.conflicts: list[Conflict] = []
 
@@ -64,16 +64,16 @@ class SkillLibrary:
                 self._remove(other)
             self.skills[skill.name] = skill
 
-    def _remove(self, skill: Skill) -> None:
+    def _remove(self, skill: LearntSkill) -> None:
         if self.skills.get(skill.name) == skill:
             del self.skills[skill.name]
         self.conflicts = [each for each in self.conflicts if skill not in (each.known, each.challenger)]
 
-    def relevant(self, task: str) -> list[Skill]:
+    def relevant(self, task: str) -> list[LearntSkill]:
         """Every configuration, and the other skills that share most words with the task."""
         asked = set(words(task))
 
-        def shared(skill: Skill) -> int:
+        def shared(skill: LearntSkill) -> int:
             return len(asked.intersection(words(f"{skill.subject} {skill.statement}")))
 
         configurations = [skill for skill in self.skills.values() if skill.kind == "configuration"]
