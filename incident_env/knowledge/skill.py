@@ -101,13 +101,8 @@ def _split(text: str, warn: Warn) -> tuple[dict[Any, Any] | None, str]:
     body = text[closing.end() :]
     try:
         front = yaml.load(lines, _Loader) or {}
-    except (
-        yaml.YAMLError,
-        ValueError,
-        LookupError,
-        AttributeError,
-        RecursionError,
-    ) as error:  # from bad tags
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
+        # PyYAML lets Python's own errors out for a bad tag or for deep nesting.
         front, cause = None, one_line(str(getattr(error, "problem", None) or error), 100)
     else:
         cause = "expected lines of key: value"

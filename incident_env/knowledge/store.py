@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
@@ -45,11 +45,6 @@ class SkillStore:
                     found[name.lower()] = skill
         return [found[name] for name in sorted(found)]
 
-    def get(self, name: str) -> Skill | None:
-        with self._between_writes():
-            readings = (self._read(*file) for file in reversed(self._files_of(name)))
-            return next(filter(None, readings), None)
-
     def locked(self) -> AbstractContextManager[object]:
         """Keeps other writers and readers waiting, for a change that depends on what was read."""
         return lock_of(self.folder)
@@ -78,14 +73,6 @@ class SkillStore:
             for _, path in files:
                 self._remove(path)
         return bool(files)
-
-    def merge(self, names: Iterable[str], into: Skill) -> None:
-        """A kill half-way leaves some of the old skills beside the new one, and never neither."""
-        replaced = [name for name in names if checked_name(name).lower() != into.name.lower()]
-        with self.locked():
-            self.put(into)
-            for name in replaced:
-                self.delete(name)
 
     def _between_writes(self) -> AbstractContextManager[object]:
         """Reading leaves no trace in a folder that nothing has written to."""

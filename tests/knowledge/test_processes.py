@@ -30,7 +30,8 @@ for number in range(15):
     store.put(Skill(name, "d", "b"))
     with store.locked():
         [count] = [skill for skill in store.skills() if skill.name.startswith("count")]
-        store.merge([count.name], Skill(f"count{int(count.body) + 1}", "d", str(int(count.body) + 1)))
+        store.put(Skill(f"count{int(count.body) + 1}", "d", str(int(count.body) + 1)))
+        store.delete(count.name)
 """
 
 # The kernel kills it when a file has grown to 100 bytes, which is in the middle of a write.
@@ -63,7 +64,7 @@ def test_parallel_writers_lose_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     "write",
-    ["store.merge(['b'], Skill('a', 'd', 'new ' * 99))", "notebook.add(['new ' * 99], 'run', 'origin')"],
+    ["store.put(Skill('a', 'd', 'new ' * 99))", "notebook.add(['new ' * 99], 'run', 'origin')"],
 )
 def test_a_kill_in_mid_write_loses_nothing_and_blocks_nobody(tmp_path, write):
     store, notebook = SkillStore(tmp_path, pytest.fail), Notebook(tmp_path / "notes.md")
@@ -79,4 +80,4 @@ def test_a_kill_in_mid_write_loses_nothing_and_blocks_nobody(tmp_path, write):
     store.put(Skill("a", "d", "later"))
     notebook.add(["later"], "run", "origin")
     assert [note.text for note in notebook.notes(pytest.fail)] == ["old", "later"]
-    assert (store.get("a").body, list(tmp_path.rglob("*.partial"))) == ("later", [])
+    assert (store.skills()[0].body, list(tmp_path.rglob("*.partial"))) == ("later", [])

@@ -29,7 +29,7 @@ def store(tmp_path, problems):
 )
 def test_each_layout(store, write, problems, name):
     path = write(f"k/{name}", TEXT)
-    assert (store.skills(), store.get("DISKS").source, problems) == ([DISKS], str(path), [])
+    assert (store.skills(), store.skills()[0].source, problems) == ([DISKS], str(path), [])
 
 
 @pytest.mark.parametrize(
@@ -113,19 +113,20 @@ def test_a_link_out_of_the_folder_is_neither_read_nor_written(store, write, prob
 
 @pytest.mark.parametrize("name", ["../x", "..", ".", "", "a/b", "a\\b", "c:x", "a\0", "a\n", "x" * 101])
 def test_a_name_cannot_reach_outside(store, tmp_path, name):
-    for use in (store.get, store.delete, lambda name: store.put(replace(DISKS, name=name))):
+    for use in (store.delete, lambda name: store.put(replace(DISKS, name=name))):
         with pytest.raises(InputError, match="not a skill's name"):
             use(name)
     assert list(tmp_path.rglob("*.md")) == []
 
 
-def test_replacing_merging_and_deleting(store, write, problems):
+def test_replacing_and_deleting(store, write, problems):
     write("k/skill__disks.md", TEXT)
     kept = write("k/skills/a/diagram.txt", "mine")
     newer, both = replace(DISKS, body="New."), Skill("b", "Both.", "A, B.", {"kind": "reflection"})
     for skill in (newer, Skill("a", "A.", "A."), Skill("B", "B.", "B.")):
         store.put(skill)
-    store.merge(["a", "B"], both)
+    store.put(both)
+    store.delete("A")
     assert store.skills() == [both, newer]
     assert (store.delete("disks"), store.delete("disks"), store.skills()) == (True, False, [both])
     assert (kept.exists(), problems) == (True, [])

@@ -300,7 +300,7 @@ def test_a_run_adds_to_a_persons_folder_but_not_to_another_runs_skills(learn):
     store, theirs = SkillStore(Path("learned")), Skill("configuration-namespace", "Ours.", "By hand.")
     store.put(theirs)
     learn("--rounds 1 --repeats 0")
-    assert (store.get(theirs.name), len(store.skills())) == (theirs, 8)
+    assert (theirs in store.skills(), len(store.skills())) == (True, 8)
     shutil.copytree("learned/skills", "copy/skills")
     assert "skills of another run" in learn("--rounds 0 --repeats 0 --out copy", code=2)
 
