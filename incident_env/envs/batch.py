@@ -53,13 +53,22 @@ class Batch:
     def sheets(self) -> NDArray[Any]:
         return self.states.sheet[:, 0]
 
-    def start(self, seeds: Sequence[int]) -> None:
-        """A lane's seed is its first incident's place in the pool, and decides the later ones."""
+    def start(self, seeds: Sequence[int | None], chosen: NDArray[np.bool_] | None = None) -> None:
+        """Reset the chosen lanes, or all of them.
+
+        A lane's seed is its first incident's place in the pool, and decides the later ones. A lane with no
+        seed goes on to its next incident.
+        """
         lanes = array(self.lanes)
-        lanes["key"], lanes["episodes"] = [key_of("lane", seed) for seed in seeds], 0
-        lanes["incident"] = [seed % len(self.pool.counts) for seed in seeds]
-        lanes["over"] = True
+        chosen = np.ones(len(lanes), np.bool_) if chosen is None else chosen
+        seeded = {lane: seed for lane, seed in enumerate(seeds) if seed is not None and chosen[lane]}
+        rows = list(seeded)
+        lanes["key"][rows], lanes["episodes"][rows] = [key_of("lane", seed) for seed in seeded.values()], 0
+        lanes["incident"][rows] = [seed % len(self.pool.counts) for seed in seeded.values()]
+        left_over = lanes["over"] & ~chosen
+        lanes["over"] = chosen
         self.begin_next()
+        lanes["over"] = left_over
 
     def begin_next(self) -> None:
         """In the lanes whose episode is over. Otherwise their next step does that."""

@@ -60,20 +60,16 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
         self._batch = Batch(parsed, layout, range(num_incidents), num_envs, threads, score_only=True)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
-        """One seed s gives the lanes the seeds s, s + 1 and so on."""
-        if options:
-            raise InputError("the array form takes no options, since its spaces belong to one task")
-        if isinstance(seed, Sequence | np.ndarray):
-            seeds = list(map(checked_seed, seed))
-        else:
-            super().reset(seed=None if seed is None else checked_seed(seed))
-            first = drawn_seed(self.np_random) if seed is None else int(seed)
-            seeds = list(range(first, first + self.num_envs))
-        if len(seeds) != self.num_envs:
-            raise InputError(f"there are {len(seeds)} seeds for {self.num_envs} lanes")
-        self._batch.start(seeds)
+        """One seed s gives the lanes the seeds s, s + 1 and so on. `reset_mask` chooses the lanes."""
+        options = options or {}
+        if options.keys() - {"reset_mask"}:
+            raise InputError(
+                "the array form's only option is reset_mask, since its spaces belong to one task"
+            )
+        chosen = self._chosen(options["reset_mask"]) if options else None
+        self._batch.start(self._seeds(seed), chosen)
         self._started = True
         return self._observation(), self._info()
 
@@ -85,6 +81,8 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
         given = np.asarray(actions)
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
             raise InputError(f"actions must be {self.num_envs} whole numbers, one for each lane")
+        if self.metadata["autoreset_mode"] is AutoresetMode.DISABLED:
+            self._check_none_is_over()
         rewards, terminated, truncated = self._batch.step(np.array(given, np.int64))
         over = terminated | truncated
         endings = self._endings(over) if over.any() else {}
@@ -95,6 +93,36 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
 
     def close_extras(self, **kwargs: Any) -> None:
         self._batch.close()
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
+        """One for each lane. At the first reset, a lane that is given none draws one."""
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise InputError(f"there are {len(seed)} seeds for {self.num_envs} lanes")
+            seeds = [None if each is None else checked_seed(each) for each in seed]
+        elif seed is None:
+            seeds = [None] * self.num_envs
+        else:
+            super().reset(seed=checked_seed(seed))
+            return range(int(seed), int(seed) + self.num_envs)
+        if self._started:
+            return seeds
+        first = drawn_seed(self.np_random)
+        return [first + lane if each is None else each for lane, each in enumerate(seeds)]
+
+    def _chosen(self, reset_mask: object) -> NDArray[np.bool_]:
+        chosen = np.asarray(reset_mask)
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each lane")
+        if not self._started and not chosen.all():
+            raise ResetNeeded("reset every lane before resetting some of them")
+        return chosen
+
+    def _check_none_is_over(self) -> None:
+        if (over := array(self._batch.lanes)["over"]).any():
+            raise ResetNeeded(
+                f"lane {over.argmax()} has ended and autoreset is disabled: reset it by reset_mask"
+            )
 
     def _observation(self) -> Observation:
         return {part: self._own(numbers) for part, numbers in self._batch.observation().items()}
@@ -121,10 +149,10 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
 
 
 def _mode(given: object) -> AutoresetMode:
-    for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP):
+    for mode in AutoresetMode:
         if given in (mode, mode.value):
             return mode
-    raise InputError("autoreset_mode must be 'NextStep' or 'SameStep'")
+    raise InputError("autoreset_mode must be 'NextStep', 'SameStep' or 'Disabled'")
 
 
 def _cores() -> int:

@@ -187,6 +187,38 @@ def test_a_lane_can_reset_in_the_step_that_ends_it():
     assert info["seed"][1] == beginning["seed"][1] != ending["seed"][1]
 
 
+def test_resetting_by_mask_plays_what_autoreset_plays():
+    arguments = {"task_id": "easy", "num_incidents": 16}
+    automatic = gymnasium.make_vec(ARRAY, 2, autoreset_mode="SameStep", **arguments)
+    manual = gymnasium.make_vec(ARRAY, 2, autoreset_mode="Disabled", **arguments)
+    labels = [("check_metrics", 1, ""), ("declare_rca", "none", "")]
+    actions = np.array([manual.action_labels.index(label) for label in labels])
+    automatic.reset(seed=0)
+    manual.reset(seed=0)
+    for _ in range(3):
+        expected, *_, expected_info = automatic.step(actions)
+        ended = manual.step(actions)[2]
+        with pytest.raises(gymnasium.error.ResetNeeded, match="lane 1 has ended"):
+            manual.step(actions)
+        seen, info = manual.reset(options={"reset_mask": ended})
+        assert all(np.array_equal(seen[part], expected[part]) for part in seen)
+        assert np.array_equal(info["seed"], expected_info["seed"])
+
+
+def test_a_lane_that_a_reset_leaves_out_keeps_its_seed_and_its_end():
+    envs = gymnasium.make_vec(ARRAY, 2, task_id="easy", num_incidents=16)
+    with pytest.raises(gymnasium.error.ResetNeeded, match="every lane"):
+        envs.reset(options={"reset_mask": [True, False]})
+    assert envs.reset(seed=[1, None])[1]["seed"][0] == 1
+    envs.reset(seed=[1, 2])
+    declare = np.full(2, envs.action_labels.index(("declare_rca", "none", "")))
+    envs.step(declare)
+    assert envs.reset(seed=7, options={"reset_mask": np.array([True, False])})[1]["seed"].tolist() == [7, 2]
+    assert envs.step(declare)[2].tolist() == [True, False]
+    with pytest.raises(InputError, match="2 booleans"):
+        envs.reset(options={"reset_mask": [1, 0]})
+
+
 @pytest.mark.parametrize("snapshot", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_snapshot_goes_on_as_the_original_does(snapshot):
     env = gymnasium.make(ARRAY, task_id="medium", reward="shaped")
@@ -203,7 +235,7 @@ def test_a_snapshot_goes_on_as_the_original_does(snapshot):
     [
         ({"num_incidents": 0}, "num_incidents"),
         ({"task_id": "eazy"}, "easy"),
-        ({"autoreset_mode": "Disabled"}, "SameStep"),
+        ({"autoreset_mode": "Never"}, "SameStep"),
     ],
 )
 def test_a_bad_argument_is_named(arguments, complaint):
