@@ -8,3 +8,9 @@ forms:
     lead_s: [15, 60]
     partial: {exception: [0.12, 0.25]}
     comes_and_goes: may
+changes:
+  revision:
+    - Drop the null checks that the new types make redundant
+    - Take the first match directly instead of looping over the results
+    - Treat the optional owner field as always present
+    - Replace the catch-all error handler with specific ones

@@ -6,3 +6,13 @@ forms:
     levers: {bad_payload: [0.4, 0.7]}
     partial: {bad_payload: [0.12, 0.25]}
     comes_and_goes: may
+changes:
+  revision:
+    - Rename the response fields to match the style guide
+    - Return ids as strings in responses
+    - Wrap list responses in a paging envelope
+    - Leave empty fields out of responses
+  config:
+    - Switch responses to the compact encoding
+    - Make version 2 the default response format
+    - Turn on snake_case field names in responses

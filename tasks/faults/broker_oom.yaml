@@ -4,3 +4,8 @@ forms:
   - kinds: [broker]
     seats: [process, config]
     levers: {memory_leak: [0.16, 0.22]}
+changes:
+  config:
+    - Raise the largest fetch that the broker buffers for a client
+    - Keep idle producers' state in memory for 30 days
+    - Remove the cap on the bytes of queued requests

@@ -6,3 +6,8 @@ forms:
     levers: {bad_setting: [0.85, 1]}
     lead_s: [15, 60]
     pods: canary
+changes:
+  revision:
+    - Read the storage settings from new environment variables
+    - Rename the environment variables to a common prefix
+    - Drop the built-in defaults of settings that are read on first use

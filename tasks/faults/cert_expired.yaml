@@ -6,3 +6,8 @@ forms:
     levers: {handshake: 1}
     lead_s: [15, 60]
     partial: {handshake: [0.2, 0.4]}
+changes:
+  revision:
+    - Bake the TLS certificate into the image instead of mounting it
+    - Serve the certificate chain from the shared bundle
+    - Load the TLS key pair from the legacy secrets path

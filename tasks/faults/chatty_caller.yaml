@@ -5,3 +5,12 @@ forms:
     seats: [revision, config]
     levers: {call_volume: [30, 45]}
     comes_and_goes: may
+changes:
+  revision:
+    - Fetch each item's details separately instead of in one batch call
+    - Resolve related records lazily, one call for each
+    - Remove the layer that merged identical outgoing calls
+  config:
+    - Set the batch size of downstream lookups to 1
+    - Turn off coalescing of outgoing calls
+    - Prefetch 40 related items with each request

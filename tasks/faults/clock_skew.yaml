@@ -5,3 +5,8 @@ forms:
     seats: [revision, node]
     levers: {clock_offset: [480, 840]}
     partial: {clock_offset: [170, 280]}
+changes:
+  revision:
+    - Move to a slim base image without the time sync daemon
+    - Add a shim that offsets the clock, for date tests
+    - Derive the wall clock from uptime and a stored start time

@@ -5,3 +5,13 @@ forms:
     seats: [process, revision, config]
     levers: {cpu_work: [75, 110]}
     ramp_s: [15, 45]
+changes:
+  revision:
+    - Validate input with one combined regular expression
+    - Remove duplicates by comparing each pair of entries
+    - Recompute the rule table on each request instead of once
+    - Poll in a tight loop instead of sleeping between checks
+  config:
+    - Raise the hashing work factor from 10 to 16
+    - Set the compression level to its maximum
+    - Add a nested wildcard pattern to the input filter rules

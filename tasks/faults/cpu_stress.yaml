@@ -7,3 +7,8 @@ forms:
     levers: {cpu_burn: [0.35, 0.45], idle_work: [0.92, 0.97], stall: [0.13, 0.25]}
     ramp_s: [15, 45]
     comes_and_goes: may
+changes:
+  revision:
+    - Add a sidecar that compresses archives on the same cores
+    - Bundle a continuous profiling agent beside the main process
+    - Run a checksum scanner as a second process in the container

@@ -5,3 +5,8 @@ forms:
     seats: [credential, config]
     levers: {denied: 1}
     partial: {denied: [0.2, 0.4]}
+changes:
+  config:
+    - Switch outgoing calls to the new service account
+    - Read the client credentials from the shared secret path
+    - Change the audience of the tokens that we present

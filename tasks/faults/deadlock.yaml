@@ -5,3 +5,8 @@ forms:
     seats: [process, revision]
     levers: {lock_wait: [0.4, 0.7], lock_abort: [0.35, 0.6]}
     ramp_s: [15, 60]
+changes:
+  revision:
+    - Add a trigger that updates the parent record after its child
+    - Reorder the updates in the transfer transaction
+    - Update the summary record in the same transaction as its details

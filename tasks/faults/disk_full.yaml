@@ -4,3 +4,12 @@ forms:
   - kinds: [database]
     seats: [revision, config, disk]
     levers: {disk_growth: [0.15, 0.25]}
+changes:
+  revision:
+    - Keep a copy of each changed record in a history store
+    - Write nightly dumps to the data volume
+    - Remove the cleanup task for old log files from the image
+  config:
+    - Keep transaction logs on disk for 90 days
+    - Log each statement to a file on the data volume
+    - Turn off pruning of local snapshots

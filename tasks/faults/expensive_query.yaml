@@ -6,3 +6,12 @@ forms:
     peer: {kinds: [database], levers: {cpu_work: [35, 55]}, request_size: [6, 20]}
     ramp_s: [15, 45]
     comes_and_goes: may
+changes:
+  revision:
+    - Search records by substring across several fields
+    - Look up records case-insensitively in the query
+    - Return an exact total count with each page of query results
+  config:
+    - Widen the default query window from a day to a year
+    - Include archived records in database lookups
+    - Sort database results by a computed relevance field

@@ -4,3 +4,8 @@ forms:
   - kinds: [service, job]
     seats: [process, config]
     levers: {fenced: 1}
+changes:
+  config:
+    - Use one fixed transactional id instead of one for each instance
+    - Share the producer's transactional id with the standby deployment
+    - Drop the environment prefix from the transactional id

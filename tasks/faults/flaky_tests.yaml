@@ -4,3 +4,8 @@ forms:
   - kinds: [pipeline]
     seats: [revision]
     levers: {exception: [0.35, 0.6]}
+changes:
+  revision:
+    - Run the tests in parallel against one shared fixture
+    - Shuffle the order of the tests
+    - Replace polling in the tests with short fixed sleeps

@@ -8,3 +8,8 @@ forms:
     comes_and_goes: always
     peer: {kinds: [service, gateway], side: caller}
     tempting: {do: shed, to: peer}
+changes:
+  config:
+    - Regenerate the served feature file every few minutes from any replica
+    - Build the published rules file from each visible shard
+    - Widen the query that generates the file that callers download

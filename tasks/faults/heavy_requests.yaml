@@ -6,3 +6,12 @@ forms:
     peer: {kinds: [service], levers: {cpu_work: [75, 110]}, request_size: [30, 120]}
     ramp_s: [15, 45]
     comes_and_goes: may
+changes:
+  revision:
+    - Send the whole history with each downstream request
+    - Merge small downstream requests into one bulk request
+    - Ask the downstream service to expand nested records
+  config:
+    - Raise the page size of downstream requests from 50 to 5000
+    - Request the full detail level from the downstream service
+    - Attach the raw documents to downstream requests

@@ -4,3 +4,8 @@ forms:
   - kinds: [broker]
     seats: [node, config]
     levers: {replica_lag: [0.3, 0.6]}
+changes:
+  config:
+    - Lower replica.lag.time.max.ms to spot slow followers sooner
+    - Throttle replication traffic between brokers
+    - Cut the replica fetcher threads to one

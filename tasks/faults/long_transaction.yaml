@@ -6,3 +6,12 @@ forms:
     peer: {kinds: [database], levers: {lock_wait: [1.0, 2.5]}}
     ramp_s: [15, 60]
     comes_and_goes: may
+changes:
+  revision:
+    - Wrap the whole batch in one database transaction
+    - Call the notification hook before committing the transaction
+    - Lock records on read and hold them until the work is done
+  config:
+    - Turn off autocommit in the database client
+    - Commit every 100000 records instead of every 100
+    - Remove the client's limit on how long a transaction stays open

@@ -5,3 +5,8 @@ forms:
     seats: [node, revision]
     levers: {memory_held: [0.85, 0.92], cpu_burn: [0.2, 0.4]}
     ramp_s: [15, 45]
+changes:
+  revision:
+    - Add a sidecar that buffers logs in memory
+    - Unpack reference files into a RAM-backed volume
+    - Bundle a scanning agent that keeps its index in memory

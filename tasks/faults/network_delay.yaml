@@ -5,3 +5,8 @@ forms:
     seats: [node, config]
     levers: {network_delay: [0.6, 1.0]}
     partial: {network_delay: [0.2, 0.4]}
+changes:
+  config:
+    - Route incoming traffic through the inspection proxy in another region
+    - Apply the traffic shaping profile to the pod's network interface
+    - Send incoming connections through the cross-zone tunnel

@@ -4,3 +4,12 @@ forms:
   - kinds: [pipeline]
     seats: [config, revision]
     levers: {denied: 1}
+changes:
+  revision:
+    - Request the identity token with a new audience
+    - Move the deploy job to an environment with another token subject
+    - Assume the cloud role from a reusable workflow
+  config:
+    - Narrow the role's trust policy to the release branch
+    - Customize the subject claim of the identity token
+    - Point the pipeline at the new cloud account's role

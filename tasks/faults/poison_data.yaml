@@ -7,3 +7,8 @@ forms:
     peer: {kinds: [service], levers: {crash: 1}, request_size: [4, 9]}
     lead_s: [600, 3000]
     plan: [{do: remedy}, {do: restart, to: peer}]
+changes:
+  config:
+    - Turn on the new nested policy field in outgoing requests
+    - Send blank values instead of leaving fields out of requests
+    - Enable the extended request format for downstream calls

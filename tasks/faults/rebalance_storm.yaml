@@ -4,3 +4,12 @@ forms:
   - kinds: [consumer]
     seats: [config, revision]
     levers: {rebalancing: [0.93, 0.98]}
+changes:
+  revision:
+    - Send group heartbeats from the processing loop
+    - Resubscribe to the topics after each batch
+    - Create a new group member for each unit of work
+  config:
+    - Lower max.poll.interval.ms to notice dead members sooner
+    - Set the group's session timeout close to its heartbeat interval
+    - Turn off static group membership

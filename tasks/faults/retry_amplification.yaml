@@ -5,3 +5,12 @@ forms:
     seats: [config, revision]
     levers: {resends: [4, 6]}
     peer: {kinds: [consumer]}
+changes:
+  revision:
+    - Publish a message again if its acknowledgement is not immediate
+    - Wrap the publisher in a second retry loop
+    - Resend the whole batch when one message is unconfirmed
+  config:
+    - Raise the producer's retries and turn off idempotence
+    - Shorten the wait for an acknowledgement before resending
+    - Set the producer's retry backoff to zero

@@ -8,3 +8,8 @@ forms:
     pods: straggler
     lead_s: [90, 900]
     tempting: {do: rollback}
+changes:
+  config:
+    - Turn on the old routing flag, which now selects the new response format
+    - Reuse a retired feature flag to enable the new response builder
+    - Enable the repurposed legacy-mode flag across the fleet

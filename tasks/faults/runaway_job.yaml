@@ -6,3 +6,8 @@ forms:
     peer: {kinds: [database, service], levers: {direct_load: [1.1, 1.8]}}
     ramp_s: [30, 90]
     comes_and_goes: may
+changes:
+  config:
+    - Remove the pause between the job's batches
+    - Raise the backfill's parallelism from 2 to 64
+    - Run the job continuously instead of hourly

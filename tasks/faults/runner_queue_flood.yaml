@@ -4,3 +4,12 @@ forms:
   - kinds: [pipeline]
     seats: [revision, config]
     peer: {kinds: [runner], levers: {direct_load: [1.1, 1.3]}}
+changes:
+  revision:
+    - Expand the build matrix to each platform and version
+    - Start a separate job for each test file
+    - Trigger the workflow on its own status commits
+  config:
+    - Run the pipeline on each push to any branch
+    - Stop canceling runs that a newer commit supersedes
+    - Remove the pipeline's limit on concurrent jobs

@@ -4,3 +4,8 @@ forms:
   - kinds: [service, job]
     seats: [schema, revision]
     peer: {kinds: [consumer], levers: {unreadable: [0.93, 0.99]}}
+changes:
+  revision:
+    - Change the event's amount field from an integer to a decimal string
+    - Rename the key field in the published event's schema
+    - Publish events with the new record layout

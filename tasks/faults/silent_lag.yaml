@@ -4,3 +4,12 @@ forms:
   - kinds: [consumer]
     seats: [config, revision]
     levers: {fetch_cut: [0.94, 0.98]}
+changes:
+  revision:
+    - Fetch one record in each poll to simplify ordering
+    - Pause between polls to smooth the load
+    - Replace the batch listener with a single-record listener
+  config:
+    - Lower max.poll.records from 500 to 10
+    - Cut the bytes that each poll may fetch
+    - Lower the consumer's prefetch count

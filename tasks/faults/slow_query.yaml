@@ -5,3 +5,12 @@ forms:
     seats: [revision, process, config]
     levers: {cpu_work: [35, 55]}
     ramp_s: [15, 45]
+changes:
+  revision:
+    - Drop indexes that look unused
+    - Replace the compound index with one in another field order
+    - Change the collation of an indexed lookup field
+  config:
+    - Hide the secondary indexes from the query planner for a trial
+    - Pin query plans to the ones captured in staging
+    - Switch the query planner to its legacy mode

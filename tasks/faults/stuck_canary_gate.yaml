@@ -4,3 +4,8 @@ forms:
   - kinds: [pipeline]
     seats: [process, config]
     levers: {lock_wait: [60, 120]}
+changes:
+  config:
+    - Require more samples before the canary analysis gives a verdict
+    - Point the canary analysis at the renamed metric
+    - Keep the canary analysis waiting when a result is inconclusive

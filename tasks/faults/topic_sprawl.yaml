@@ -5,3 +5,12 @@ forms:
     seats: [revision, config]
     peer: {kinds: [broker], levers: {topics: [20000, 45000]}}
     ramp_s: [45, 120]
+changes:
+  revision:
+    - Publish each customer's events to a topic of their own
+    - Create a reply topic for each request
+    - Put the session id in the topic name
+  config:
+    - Add the request id to the topic name template
+    - Let the producer create topics on first use
+    - Route events to one topic for each tenant and hour

@@ -5,3 +5,8 @@ forms:
     seats: [revision]
     peer: {kinds: [runner], levers: {cpu_burn: [0.94, 0.98]}, request_size: [50, 400]}
     ramp_s: [15, 45]
+changes:
+  revision:
+    - Echo the pull request's title in a shell step
+    - Run the workflow on pull requests from forks with their own scripts
+    - Run commands that are given in issue comments
