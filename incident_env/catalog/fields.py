@@ -1,7 +1,7 @@
 """The building blocks of catalogue files."""
 
 from enum import IntEnum
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -91,6 +91,7 @@ Kind = Annotated[
     Folded,
 ]
 
+KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])
 STORES = ("database", "cache")
 QUEUES = ("consumer", "runner")  # callers hand work over to these, and do not wait for it
 
@@ -106,6 +107,13 @@ class Part(BaseModel):
         if not isinstance(value, dict):
             return value
         return {field_name(key): item for key, item in value.items() if item is not None}
+
+
+class ChangeNotes(Part):
+    """What the change log may say of a release, and of a config change."""
+
+    revision: list[Label] = []
+    config: list[Label] = []
 
 
 class Entry(Part):

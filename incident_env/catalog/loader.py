@@ -7,6 +7,8 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeVar, cast, get_args
 
+from incident_env.catalog.conditions import Condition
+from incident_env.catalog.fields import ChangeNotes
 from incident_env.catalog.document import Document
 from incident_env.catalog.fields import Entry
 from incident_env.catalog.mechanism import Mechanism
@@ -137,9 +139,15 @@ class Catalog:
             filled = {
                 "wordings": model.wordings | runtime.wordings,
                 "held_out": model.held_out | runtime.held_out,
+                "replies": model.replies | runtime.replies,
+                "steps": runtime.steps or model.steps,
+                "changes": ChangeNotes(
+                    revision=runtime.changes.revision or model.changes.revision,
+                    config=runtime.changes.config or model.changes.config,
+                ),
             }
             runtime = runtime.model_copy(update=filled)
-        if "request" not in runtime.wordings:
+        if Condition.REQUEST not in runtime.wordings:
             raise document.complaint("a runtime needs wordings for 'request'", "wordings")
         return runtime
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from incident_env.catalog.fields import (
+    ChangeNotes,
     Entry,
     Folded,
     Kind,
@@ -95,8 +96,9 @@ class Peer(Part):
     """The other service that a fault involves."""
 
     kinds: Kinds
-    side: Annotated[Literal["callee", "caller"], Folded] = "callee"  # a broker's consumers count as callees
-    levers: Levers = {}  # which the fault pulls there, through its calls
+    # A broker's consumers count as callees. A neighbour is any service that runs on the same node.
+    side: Annotated[Literal["callee", "caller", "neighbour"], Folded] = "callee"
+    levers: Levers = {}  # which the fault pulls there, through its calls or through their node
     request_size: Range = (1.0, 1.0)  # of those calls, in multiples of the usual
     given: Given | None = None
 
@@ -122,27 +124,34 @@ class Form(Part):
     peer: Peer | None = None
     given: Given | None = None
     ramp_s: Range = (0.0, 0.0)  # from its onset to its full size
-    lead_s: Range = (30.0, 1500.0)  # from the release or config change that brings it to its onset
+    lead_s: Range | None = None  # from the change that brings it to its onset, if that cannot be days
     lasts_s: Range | None = None  # a trigger ends by itself, though what it has started may not
     comes_and_goes: Annotated[Literal["never", "may", "always"], Folded] = "never"
-    pods: Annotated[Literal["all", "canary", "straggler"], Folded] = (
-        "all"  # or one on a newer or older release
-    )
+    # A canary is an extra pod on a newer release, and a straggler one on an older release.
+    pods: Annotated[Literal["all", "one", "canary", "straggler"], Folded] = "all"
     begins_with: Annotated[Literal["scale"] | None, Folded] = None  # what somebody did at its onset
     plan: Annotated[list[PlanStep], Field(min_length=1, max_length=20)] = [PlanStep(do="remedy")]
     tempting: Temptation | None = None  # the obvious action, which makes it worse
+    changes: ChangeNotes | None = None  # in place of the mechanism's
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if not self.levers and not (self.peer and self.peer.levers):
             raise Misplaced("a form pulls at least one lever, its own or its peer's", "levers")
         if self.peer and self.peer.levers and self.peer.side == "caller":
-            raise Misplaced("a fault can pull the levers only of a service that it calls", "peer", "levers")
+            raise Misplaced("a fault can pull the levers only of a callee or a neighbour", "peer", "levers")
+        if self.pods == "one" and not set(self.seats) <= {Seat.PROCESS, Seat.NODE}:
+            raise Misplaced("only a process or a node can be one pod's alone", "seats")
         if not self.peer and any(step.to == "peer" for step in self.plan):
             raise Misplaced("this plan needs a peer", "plan")
         if Seat.STATE in self.seats and any(step.do == "remedy" for step in self.plan):
             raise Misplaced("the seat 'state' has no remedy of its own, so it needs a plan", "seats")
         return self
+
+    @property
+    def lever_bits(self) -> int:
+        """A bit for each lever that it pulls, its own or its peer's."""
+        return sum(1 << lever for lever in {*self.levers, *(self.peer.levers if self.peer else ())})
 
     @property
     def burdens_peer(self) -> bool:
@@ -153,6 +162,7 @@ class Form(Part):
 class Mechanism(Entry):
     summary: Prose  # what is wrong
     signature: Prose  # what that looks like
+    changes: ChangeNotes = ChangeNotes()  # how the change that brings it is described
     forms: Annotated[list[Form], Field(min_length=1)]
 
     def lacking(self, actions: list[str]) -> str | None:

@@ -1,67 +1,21 @@
 """How one kind of software words its logs."""
 
 from string import Formatter
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from incident_env.catalog.fields import Entry, Label, Name
+from incident_env.catalog.conditions import Condition
+from incident_env.catalog.fields import ChangeNotes, Entry, Label, Name, member_of
 from incident_env.errors import unknown_name
-
-# What a process can notice about itself, and about a call that it makes.
-Condition = Literal[
-    "request",
-    "request_failed",
-    "request_slow",
-    "chronic",
-    "started",
-    "crashed",
-    "out_of_memory",
-    "memory_pressure",
-    "busy_thread",
-    "stuck_threads",
-    "queue_full",
-    "pool_empty",
-    "connection_held",
-    "exception",
-    "bad_setting",
-    "bad_timestamp",
-    "throttled",
-    "handshake",
-    "background_work",
-    "lock_wait",
-    "deadlock",
-    "disk_full",
-    "evicting",
-    "cache_misses",
-    "cpu_contention",
-    "retransmits",
-    "stuck_message",
-    "no_threads",
-    "rebalancing",
-    "unreadable",
-    "under_replicated",
-    "many_topics",
-    "call_fenced",
-    "call_heavy",
-    "call_timeout",
-    "call_refused",
-    "call_handshake",
-    "call_throttled",
-    "call_deadlock",
-    "call_disk_full",
-    "call_denied",
-    "call_garbled",
-    "call_failed",
-    "call_slow",
-]
 
 LINE_FIELDS = ("date", "time", "level", "id", "message")
 MESSAGE_FIELDS = (
     *("service", "version", "code", "setting", "operation", "status", "ms", "id"),
-    *("peer", "used", "limit", "pct", "seconds"),
+    *("peer", "port", "reply", "used", "limit", "pct", "seconds"),
 )
 LEVELS = ("INFO", "WARN", "ERROR", "FATAL")
+MAX_WORDING_LINES = 12
 
 
 def _with_fields(known: tuple[str, ...]) -> AfterValidator:
@@ -82,13 +36,26 @@ def _with_level(wording: str) -> str:
     return wording
 
 
-Wording = Annotated[Label, _with_fields(MESSAGE_FIELDS), AfterValidator(_with_level)]
-Wordings = dict[Condition, Annotated[list[Wording], Field(min_length=1)]]
+def _in_lines(wording: str) -> str:
+    """A stack trace takes several lines."""
+    lines = wording.rstrip("\n").split("\n")
+    plain = all(len(line) <= 300 and line.isascii() and line.isprintable() for line in lines)
+    if not plain or len(lines) > MAX_WORDING_LINES:
+        raise ValueError(f"this takes up to {MAX_WORDING_LINES} lines of up to 300 printable ASCII characters")
+    return "\n".join(lines)
+
+
+ConditionName = Annotated[Condition, member_of(Condition, "condition")]
+Wording = Annotated[str, AfterValidator(_in_lines), _with_fields(MESSAGE_FIELDS), AfterValidator(_with_level)]
+Wordings = dict[ConditionName, Annotated[list[Wording], Field(min_length=1)]]
 
 
 class Runtime(Entry):
     line: Annotated[Label, _with_fields(LINE_FIELDS)]
     levels: dict[str, Annotated[str, Field(pattern=r"^\w{1,20}$")]] = {}  # its own names for them
-    like: Name | None = None  # the runtime whose wordings fill its gaps
+    like: Name | None = None  # the runtime that fills its gaps
     wordings: Wordings = {}
     held_out: Wordings = {}  # other words for the same conditions, which only a test split shows
+    replies: dict[ConditionName, Annotated[list[Label], Field(min_length=1)]] = {}  # to a client that it fails
+    changes: ChangeNotes = ChangeNotes()  # that harm nothing
+    steps: dict[Label, list[ConditionName]] = {}  # of a pipeline's run, each with the conditions that stop it

@@ -92,7 +92,7 @@ class Recipe(Part):
     partial: Share = 0.0  # of the causes that have a milder size, those that take it
     intermittent: Share = 0.0  # likewise of those that may come and go
     decoys: Annotated[list[DrawnDecoy], Field(max_length=100)] = []
-    quirks: Annotated[float, Field(ge=0, le=3)] = 0.0  # alarming lines in a healthy log, on average
+    quirks: Annotated[float, Field(ge=0, le=3)] = 0.0  # chronic conditions of a healthy service, on average
     gaps: Share = 0.0  # of services that lack logs, traces or figures for their calls
     held_out: HeldOut = HeldOut()
 

@@ -25,7 +25,12 @@ class Call(Part):
     timeout_ms: Positive = USUAL_TIMEOUT_MS
     retries: Annotated[int, Field(ge=0, le=10)] = 0
     soft: bool = False  # the caller goes on without it
+    background: bool = False  # the caller does not even wait for it
     on_miss: Name | None = None  # made only when the operation's earlier call to this cache misses
+
+    @property
+    def is_optional(self) -> bool:
+        return self.soft or self.background
 
 
 def _as_calls(value: object) -> object:

@@ -59,6 +59,11 @@ _SIZE_LEVERS = (
 )
 # The levers that fill a stock. A system is not recovered while a cause pulls one, however well it serves.
 STOCK_LEVERS = (Lever.MEMORY_LEAK, Lever.THREAD_LEAK, Lever.CONNECTION_LEAK, Lever.DISK_GROWTH)
+# The levers that act on a machine. From a node's seat, they reach every pod on that node.
+NODE_LEVERS = (
+    *(Lever.NODE_DOWN, Lever.CPU_BURN, Lever.IDLE_WORK, Lever.STALL, Lever.MEMORY_HELD),
+    *(Lever.NETWORK_DELAY, Lever.NETWORK_LOSS, Lever.EGRESS_DELAY, Lever.EGRESS_LOSS, Lever.CLOCK_OFFSET),
+)
 SHARE_LEVERS = frozenset(Lever) - {*_SIZE_LEVERS, *STOCK_LEVERS}
 
 
@@ -87,3 +92,22 @@ class Spec(IntEnum):
     PIN = 17  # the commit that a third-party action resolves to
     CONTENTS = 18  # of a cache
     HOSTS = 19  # in a pool of runners
+
+
+class Look(IntEnum):
+    """A kind of look at a service, whichever interface takes it."""
+
+    HEALTH = 0
+    METRICS = 1
+    LOGS = 2
+    QUERY = 3
+    TRACES = 4
+    CHANGES = 5
+    CLIENTS = 6
+    LAG = 7
+    PARTITIONS = 8
+    GROUP = 9
+    DEAD_LETTERS = 10
+    SCHEMAS = 11
+    RUNS = 12
+    AUDIT = 13

@@ -1,5 +1,7 @@
 """Latency and errors flow up the call graph. A time travels as its first two moments."""
 
+from typing import Protocol
+
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.jit import inlined
 from incident_env.engine.latency import cut_off
@@ -15,15 +17,25 @@ WAIT_NOISE = 0.2  # standard deviation of that mean in a tick, as a share of it
 SMOOTHING = 0.4  # share of the way to its new level that a holding time or a fanout moves in a tick
 
 
+class Queue(Protocol):
+    """A group, or its frame."""
+
+    slowdown: float
+    stretch: float
+    wait_s: float
+
+
 @inlined
 def flow_latency_up(world: World) -> None:
     for service in world.services:
         service.finished = service.finished_ok = service.finished_s = service.finished_square = 0.0
         service.pool_wanted = 0.0
         service.refill = 1.0
-    for operation in world.operations[::-1]:
+    for index in range(len(world.operations) - 1, -1, -1):
+        operation = world.operations[index]
         service = world.services[operation.service]
         _make_calls(world, service, operation)
+        operation.work_s = _work_s(service, operation, index)
         operation.wait_s = operation.usual_wait_s * (1.0 + WAIT_NOISE * service.jitter)
         off_cpu_s = operation.wait_s + operation.calls_s
         service.finished += operation.offered
@@ -43,7 +55,17 @@ def _damp(before: float, now: float) -> float:
 
 
 @inlined
-def own_time(service: Service, group: Group, cpu_s: float, wait_s: float) -> tuple[float, float]:
+def _work_s(service: Service, operation: Operation, index: int) -> float:
+    """A pod's slowdown is that of its average request. Where one operation is costly, it pays for that."""
+    if service.burdened_operation == NONE:
+        return operation.cpu_s
+    costly = index == service.burdened_operation and operation.offered > 0.0
+    extra_s = service.burden * service.cpu_demand / operation.offered if costly else 0.0
+    return (operation.cpu_s + extra_s) / (1.0 + service.burden)
+
+
+@inlined
+def own_time(service: Service, group: Queue, cpu_s: float, wait_s: float) -> tuple[float, float]:
     """Mean and variance of the time that a request spends in a group, but for its calls."""
     alone_s = cpu_s * group.slowdown
     cpu_spread_s = alone_s * (service.variability + group.stretch - 1.0)
@@ -54,7 +76,7 @@ def own_time(service: Service, group: Group, cpu_s: float, wait_s: float) -> tup
 @inlined
 def in_group(service: Service, group: Group, operation: Operation) -> tuple[float, float, float]:
     """For a request that a group takes on: its chance of success, and its time's mean and variance."""
-    mean_s, variance = own_time(service, group, operation.cpu_s, operation.wait_s)
+    mean_s, variance = own_time(service, group, operation.work_s, operation.wait_s)
     ok = (1.0 - group.failed) * (1.0 - group.failed_writes * operation.writes) * operation.calls_ok
     return ok, mean_s + operation.calls_s, variance + operation.calls_variance
 
@@ -146,7 +168,7 @@ def _call(world: World, service: Service, call: Call) -> tuple[float, float, flo
 
 
 @inlined
-def garbled(world: World, callee: Operation) -> float:
+def _garbled(world: World, callee: Operation) -> float:
     """The share of an operation's successful answers that its caller cannot use."""
     service, share = world.services[callee.service], 0.0
     for index in range(service.first_group, service.end_group):
@@ -172,7 +194,8 @@ def _make_calls(world: World, service: Service, operation: Operation) -> None:
     for index in range(operation.first_call, operation.end_call):
         call = world.calls[index]
         attempts, connected_s, variance = _call(world, service, call)
-        useless = call.error + (1.0 - call.error) * garbled(world, world.operations[call.callee])
+        call.garbled = _garbled(world, world.operations[call.callee])
+        useless = call.error + (1.0 - call.error) * call.garbled
         call.wanted = call.per_request * (1.0 + service.call_volume + service.resends * call.produces)
         if call.after_miss != NONE:
             lookup = world.calls[call.after_miss]
@@ -183,6 +206,8 @@ def _make_calls(world: World, service: Service, operation: Operation) -> None:
         call.fanout = _damp(call.fanout, call.tried * attempts)
         if call.pooled:
             service.pool_wanted += operation.admitted * call.tried * connected_s
+        if call.background:
+            continue
         operation.calls_s += call.tried * call.latency_s
         operation.calls_variance += call.tried * (variance + max(1.0 - call.tried, 0.0) * call.latency_s**2)
         if not call.soft:

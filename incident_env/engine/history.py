@@ -1,10 +1,8 @@
-"""Every frame of a world since it settled, and Python's way to read them."""
-
-from itertools import starmap
+"""Every frame of a world since it settled."""
 
 from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
 from incident_env.engine.state import World
-from incident_env.engine.tables import array, extend, grid
+from incident_env.engine.tables import extend, grid, with_blank_column
 
 USUAL = 0  # the tick that holds the healthy steady state
 
@@ -26,11 +24,6 @@ class History:
             groups, operations, calls = self.frames
             self.frames = Frames(extend(groups, ticks), extend(operations, ticks), extend(calls, ticks))
 
-    def groups(self, tick: int, span: slice) -> list[GroupFrame]:
-        return list(starmap(GroupFrame, array(self.frames.groups)[tick, span].tolist()))
-
-    def operation(self, tick: int, index: int) -> OperationFrame:
-        return OperationFrame(*array(self.frames.operations).item(tick, index))
-
-    def call(self, tick: int, index: int) -> CallFrame:
-        return CallFrame(*array(self.frames.calls).item(tick, index))
+    def add_group(self, place: int) -> None:
+        """Make room for a group that has just been split off, and so had no pods until now."""
+        self.frames = self.frames._replace(groups=with_blank_column(self.frames.groups, place))

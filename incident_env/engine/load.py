@@ -26,7 +26,8 @@ def flow_load_down(world: World) -> None:
         if operation.outside_rate > 0.0:
             surge = 1.0 + world.groups[service.first_group].levers[Lever.TRAFFIC]
             noise = 1.0 + clock.noise * TRAFFIC_NOISE * jitter(clock.key, TRAFFIC_STREAMS + index, clock.tick)
-            operation.offered += operation.outside_rate * clock.traffic * surge * noise
+            operation.from_outside = operation.outside_rate * clock.traffic * clock.day_level * surge * noise
+            operation.offered += operation.from_outside
         # A consumer that drains its queue starts more than it is offered, but no more than it can serve.
         operation.admitted = min(operation.offered * service.admit, max(operation.offered, service.served))
         service.offered += operation.offered

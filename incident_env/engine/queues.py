@@ -2,37 +2,36 @@
 
 import math
 
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.engine.calls import egress
+from incident_env.engine.conditions import PRESSURE_FROM, has, note
 from incident_env.engine.jit import inlined
 from incident_env.engine.noise import WORK_STREAMS, jitter
-from incident_env.engine.state import NONE, TICK_S, Failure, Group, Service, World
+from incident_env.engine.state import NONE, TICK_S, Group, Service, World
 
 WORK_NOISE = 0.13  # standard deviation of the CPU per request in a tick, as a share of it
 BUSIEST = 0.95  # past this utilisation, further delay is the backlog's
 LONGEST_WAIT_S = 15.0  # in a backlog of requests
 IDLE_CPU = 0.02  # share of the limit that a pod uses with no traffic
-PRESSURE_FROM = 0.75  # share of the memory limit above which reclaiming it stalls the process
-LONGEST_PAUSE_S = 2.0  # that such stalls add to a request
+LONGEST_PAUSE_S = 2.0  # that reclaiming memory adds to a request
 CLOCK_LEEWAY_S = 60.0  # that signed timestamps are allowed
 TOKEN_LIFE_S = 900.0
 TOPICS_PER_WORK = 1000.0  # that many more cost a broker the usual CPU of a request once again
 MOST_MESH_THREADS = 0.9  # the kernel refuses more, and the rest are left to serve
-NOTICEABLE = 0.002  # a smaller share of failures leaves no trace
 
 
 @inlined
 def serve_load(world: World) -> None:
     """Spread each service's load over its ready pods, and serve it."""
     clock = world.clock[0]
-    for service in world.services:
-        ready = pods = 0
+    for number in range(len(world.services)):
+        service, ready = world.services[number], 0
         for index in range(service.first_group, service.end_group):
-            pods += world.groups[index].count
             ready += world.groups[index].count - world.groups[index].starting
         if service.offered > 0.0:
             service.cpu_s = service.cpu_demand / service.offered
-        service.jitter = clock.noise * jitter(clock.key, WORK_STREAMS + service.first_group, clock.tick)
+        service.jitter = clock.noise * jitter(clock.key, WORK_STREAMS + number, clock.tick)
         service.served = service.starved = service.hit_rate = 0.0
         service.call_volume = service.timeout_cut = service.denied = service.fenced = service.resends = 0.0
         service.egress_s = service.egress_square = 0.0
@@ -43,8 +42,8 @@ def serve_load(world: World) -> None:
             else:
                 group.share = 1.0 if index == service.first_group else 0.0
             extra = group.levers[Lever.CPU_WORK] + group.levers[Lever.TOPICS] * (1.0 / TOPICS_PER_WORK)
-            group.work = (1.0 + extra) * (1.0 + WORK_NOISE * service.jitter)
-            group.failures = 0
+            group.work = (1.0 + extra + group.extra_work) * (1.0 + WORK_NOISE * service.jitter)
+            group.conditions = 0
             _refuse(service, group)
             _queue(service, group)
             _fail(service, group)
@@ -69,27 +68,34 @@ def _left(group: Group, lever: Lever) -> float:
 
 
 @inlined
-def _survive(group: Group, failure: Failure, share: float) -> float:
-    """The share of requests that get past one way to fail, which is noted if it is noticeable."""
-    if share > NOTICEABLE:
-        group.failures |= failure.value
+def _survive(group: Group, condition: Condition, share: float, among: float = 1.0) -> float:
+    """The share that gets past a condition, of the share `among` of all requests that come to meet it."""
+    if share <= 0.0:
+        return 1.0
+    note(group, condition.value, min(share, 1.0) * among)
     return 1.0 - min(share, 1.0)
+
+
+@inlined
+def _met(group: Group, condition: Condition, lever: Lever) -> float:
+    return 1.0 - _survive(group, condition, group.levers[lever])
 
 
 @inlined
 def _refuse(service: Service, group: Group) -> None:
     """Turn requests away at the door. A consumer's wait in its queue while it is down."""
     down = group.starting == group.count
-    passed = _survive(group, Failure.DOWN, 1.0 if down else 0.0)
+    passed = _survive(group, Condition.DOWN, 1.0 if down else 0.0)
     if service.queue_limit > 0.0:
         passed = 1.0
     elif not down:
-        passed *= _survive(group, Failure.HANDSHAKE, group.levers[Lever.HANDSHAKE])
-        passed *= _survive(group, Failure.SHED, service.spec[Spec.SHED])
+        passed *= _survive(group, Condition.HANDSHAKE, group.levers[Lever.HANDSHAKE])
+        passed *= _survive(group, Condition.SHEDDING, service.spec[Spec.SHED], passed)
         if group.levers[Lever.RATE_CUT] > 0.0:
             limit = service.usual_pod_rate * group.count * _left(group, Lever.RATE_CUT)
             arriving = service.offered * group.share * passed
-            passed *= _survive(group, Failure.THROTTLED, 1.0 - limit / arriving if arriving > limit else 0.0)
+            over = 1.0 - limit / arriving if arriving > limit else 0.0
+            passed *= _survive(group, Condition.THROTTLED, over, passed)
     group.refused = 1.0 - passed
 
 
@@ -102,12 +108,13 @@ def _queue(service: Service, group: Group) -> None:
     group.slowdown = group.work / (group.running[Spec.CPU_CORES] * free_cpu)
     own_s = service.cpu_s * group.slowdown
     stalled_s = group.levers[Lever.LOCK_WAIT] + group.levers[Lever.STALL] + LONGEST_PAUSE_S * pressure
+    stalled_s += group.stall_s
     held_s = own_s + stalled_s + service.held_s
     threads = pods * service.threads
     capacity = min(pods / own_s, threads * (1.0 - group.leaked_threads) / held_s)
     if group.pulled:
-        capacity *= _survive(group, Failure.STUCK, group.levers[Lever.STUCK]) * _left(group, Lever.FETCH_CUT)
-        capacity *= _survive(group, Failure.REBALANCING, group.levers[Lever.REBALANCING])
+        capacity *= _survive(group, Condition.STUCK_MESSAGE, group.levers[Lever.STUCK]) * _left(group, Lever.FETCH_CUT)
+        capacity *= _survive(group, Condition.REBALANCING, group.levers[Lever.REBALANCING])
 
     arriving = service.offered * group.share * (1.0 - group.refused)
     group.overloaded = arriving > capacity and pods > 0
@@ -127,7 +134,7 @@ def _queue(service: Service, group: Group) -> None:
     group.cpu = 1.0 - idle * _left(group, Lever.IDLE_WORK)
     waiting = 0.0 if service.queue_limit > 0.0 else group.backlog  # a message in a queue holds no thread
     in_flight = group.served * (held_s + own_s * (group.stretch - 1.0)) + waiting
-    full = group.failures & Failure.QUEUE_FULL.value
+    full = has(group, Condition.QUEUE_FULL.value)
     group.threads = 1.0 if full else min(group.leaked_threads + in_flight / threads, 1.0)
 
 
@@ -140,7 +147,7 @@ def _queue_messages(service: Service, group: Group, arriving: float, capacity: f
     waiting = max(group.backlog + (arriving - group.served) * TICK_S, 0.0)
     group.backlog = min(waiting, service.queue_limit)
     lost = (waiting - group.backlog) / (arriving * TICK_S) if waiting > group.backlog else 0.0
-    group.dropped = 1.0 - _survive(group, Failure.QUEUE_FULL, lost)
+    group.dropped = 1.0 - _survive(group, Condition.QUEUE_FULL, lost)
 
 
 @inlined
@@ -160,7 +167,7 @@ def _queue_requests(group: Group, arriving: float, capacity: float, room: float)
     if arriving > capacity:
         group.dropped = 1.0 - capacity / arriving
         if group.backlog == room:
-            group.failures |= Failure.QUEUE_FULL.value
+            note(group, Condition.QUEUE_FULL.value, group.dropped)
     group.wait_s += group.backlog / capacity if capacity > 0.0 else LONGEST_WAIT_S
 
 
@@ -168,22 +175,28 @@ def _queue_requests(group: Group, arriving: float, capacity: float, room: float)
 def _fail(service: Service, group: Group) -> None:
     """Fail requests that have been started."""
     passed = written = 1.0
+    group.disk = min(service.base_disk + group.filled_disk, 1.0)
     if group.pulled:
         skew_s = max(abs(group.levers[Lever.CLOCK_OFFSET]) - CLOCK_LEEWAY_S, 0.0)
-        passed *= _survive(group, Failure.EXCEPTION, group.levers[Lever.EXCEPTION])
-        passed *= _survive(group, Failure.BAD_SETTING, group.levers[Lever.BAD_SETTING])
-        passed *= _survive(group, Failure.BAD_TIMESTAMP, skew_s * (1.0 / TOKEN_LIFE_S))
-        passed *= _survive(group, Failure.UNREADABLE, group.levers[Lever.UNREADABLE])
-        passed *= _survive(group, Failure.NO_THREADS, _mesh(service, group))
-        written *= _survive(group, Failure.DEADLOCK, group.levers[Lever.LOCK_ABORT])
-        written *= _survive(group, Failure.UNDER_REPLICATED, group.levers[Lever.REPLICA_LAG])
-        _survive(group, Failure.BAD_PAYLOAD, group.levers[Lever.BAD_PAYLOAD])
-        _survive(group, Failure.CPU_TAKEN, group.levers[Lever.CPU_BURN])
-        _survive(group, Failure.PACKETS_LOST, group.levers[Lever.NETWORK_LOSS])
-    written *= _survive(
-        group, Failure.DISK_FULL, 1.0 if service.base_disk + group.filled_disk >= 1.0 else 0.0
-    )
+        passed *= _survive(group, Condition.EXCEPTION, group.levers[Lever.EXCEPTION])
+        passed *= _survive(group, Condition.BAD_SETTING, group.levers[Lever.BAD_SETTING])
+        passed *= _survive(group, Condition.BAD_TIMESTAMP, skew_s * (1.0 / TOKEN_LIFE_S))
+        passed *= _survive(group, Condition.UNREADABLE, group.levers[Lever.UNREADABLE])
+        passed *= _survive(group, Condition.NO_THREADS, _mesh(service, group))
+        written *= _survive(group, Condition.DEADLOCK, group.levers[Lever.LOCK_ABORT], _writes(service))
+        written *= _survive(group, Condition.UNDER_REPLICATED, group.levers[Lever.REPLICA_LAG], _writes(service))
+        _survive(group, Condition.BAD_PAYLOAD, group.levers[Lever.BAD_PAYLOAD])
+        _survive(group, Condition.CPU_CONTENTION, group.levers[Lever.CPU_BURN])
+        _survive(group, Condition.RETRANSMITS, group.levers[Lever.NETWORK_LOSS])
+    if group.disk >= 1.0:
+        written *= _survive(group, Condition.DISK_FULL, 1.0, _writes(service))
     group.failed, group.failed_writes = 1.0 - passed, 1.0 - written
+
+
+@inlined
+def _writes(service: Service) -> float:
+    """The share of its requests that write."""
+    return service.writes / service.offered if service.offered > 0.0 else 0.0
 
 
 @inlined
@@ -205,8 +218,8 @@ def _equip_calls(service: Service, group: Group) -> None:
         service.call_volume += group.share * group.levers[Lever.CALL_VOLUME]
         service.resends += group.share * group.levers[Lever.RESENDS]
         service.timeout_cut += group.share * (1.0 - _left(group, Lever.TIMEOUT_CUT))
-        service.denied += group.share * (1.0 - _survive(group, Failure.DENIED, group.levers[Lever.DENIED]))
-        service.fenced += group.share * (1.0 - _survive(group, Failure.FENCED, group.levers[Lever.FENCED]))
+        service.denied += group.share * _met(group, Condition.CALL_DENIED, Lever.DENIED)
+        service.fenced += group.share * _met(group, Condition.CALL_FENCED, Lever.FENCED)
         egress_s, variance = egress(group)
         service.egress_s += group.share * egress_s
         service.egress_square += group.share * (egress_s * egress_s + variance)
@@ -222,4 +235,4 @@ def _starve(service: Service, group: Group) -> float:
     wanted = service.pool_demand * group.share / (pods * service.pool)
     free = 1.0 - group.leaked_connections
     group.pool = min(group.leaked_connections + wanted, 1.0)
-    return 1.0 - _survive(group, Failure.POOL_EMPTY, 1.0 - free / wanted if wanted > free else 0.0)
+    return 1.0 - _survive(group, Condition.POOL_EMPTY, 1.0 - free / wanted if wanted > free else 0.0)

@@ -7,9 +7,8 @@ from incident_env.engine.state import TICK_S, Group, Service, World
 
 TICK_MIN = TICK_S / 60.0
 REFILL = 0.7  # share of a cache's empty room that a tick of fetched misses fills
-RECYCLED = 0.3  # share of a disk's excess that a tick frees, once nothing holds it
+RECYCLED = 0.3  # share of a disk's logs and temporary files that a tick frees, once nothing holds it
 THREAD_MEMORY = 0.1  # share of the base memory that a full set of busy threads adds
-DRIFT_KEPT, DRIFT_STEP = 0.99, 0.0003  # memory wanders slowly, by about 0.2%
 
 
 @inlined
@@ -36,7 +35,6 @@ def move_stocks(world: World) -> None:
         leaks = group.levers[Lever.MEMORY_LEAK] + group.levers[Lever.THREAD_LEAK]
         if leaks + group.levers[Lever.CONNECTION_LEAK] > 0.0:
             _leak(service, group, group.served * success(service, group) / pods)
-        group.drift = DRIFT_KEPT * group.drift + DRIFT_STEP * service.jitter
         base_mb = service.base_memory_mb * (1.0 + THREAD_MEMORY * group.threads + group.drift)
         group.heap = (base_mb + group.leaked_mb) / limit_mb
         group.memory = group.heap + max(1.0 - group.heap, 0.0) * group.levers[Lever.MEMORY_HELD]
@@ -64,4 +62,4 @@ def _fill_disk(service: Service, group: Group) -> None:
     if growth > 0.0:
         group.filled_disk = min(group.filled_disk + growth * TICK_MIN, 1.0 - service.base_disk + 1e-9)
     else:
-        group.filled_disk *= 1.0 - RECYCLED
+        group.filled_disk -= RECYCLED * (group.filled_disk - group.kept_disk)

@@ -1,6 +1,5 @@
-"""Record arrays declared as dataclasses, so that kernels read named fields and mypy checks them."""
+"""Record arrays declared as classes, so that kernels read named fields and mypy checks them."""
 
-import dataclasses
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin, overload
@@ -43,11 +42,8 @@ def _dtype_of(row: Any) -> np.dtype[np.void]:
     """`float`, `int` and `bool` are stored as f8, i4 and a byte; `Annotated[T, format]` as its format."""
     return np.dtype(
         [
-            (
-                field.name,
-                get_args(field.type)[1] if get_origin(field.type) else _FORMATS[cast(type, field.type)],
-            )
-            for field in dataclasses.fields(row)
+            (name, get_args(kind)[1] if get_origin(kind) else _FORMATS[kind])
+            for name, kind in row.__annotations__.items()
         ],
         align=True,
     )
@@ -92,6 +88,18 @@ def extend(rows: Grid[_Row], ticks: int) -> Grid[_Row]:
     memory = bytearray(ticks * source.shape[1] * source.itemsize)
     memory[: source.nbytes] = source.tobytes()
     return cast("Grid[_Row]", _over((ticks, source.shape[1]), source.dtype, memory))
+
+
+def from_bytes(row: Callable[..., _Row], memory: bytes) -> Table[_Row]:
+    dtype = _dtype_of(row)
+    return cast("Table[_Row]", _over(len(memory) // dtype.itemsize, dtype, bytearray(memory)))
+
+
+def with_blank_column(rows: Grid[_Row], place: int) -> Grid[_Row]:
+    source = array(rows)
+    cells = source.view(np.uint8).reshape(*source.shape, -1)
+    wider = np.insert(cells, place, 0, axis=1)
+    return cast("Grid[_Row]", _over(wider.shape[:2], source.dtype, bytearray(wider.tobytes())))
 
 
 def fill(rows: Table[Any], index: int, **fields: object) -> None:

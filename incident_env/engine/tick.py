@@ -14,12 +14,15 @@ from incident_env.engine.pods import run_pods
 from incident_env.engine.queues import serve_load
 from incident_env.engine.state import World
 from incident_env.engine.stocks import move_stocks
+from incident_env.engine.strays import size_strays
+from incident_env.engine.weather import change_weather
 
 SETTLING_TICKS = 3  # fanout, then load, then holding times
 
 
 @kernel
 def tick(world: World) -> None:
+    change_weather(world)
     set_levers(world)
     run_pods(world)
     flow_load_down(world)
@@ -54,12 +57,12 @@ def settle(world: World, frames: Frames) -> None:
     noise, clock.noise = clock.noise, 0.0
     for _ in range(SETTLING_TICKS):
         tick(world)
-    write_frame(world, frames)
     clock.noise, clock.harm, clock.hurt_ticks = noise, 0.0, 0
     for service in world.services:
         service.usual_pod_rate = service.offered / max(service.spec[Spec.REPLICAS], 1.0)
         service.usual_replicas = service.spec[Spec.REPLICAS]
         service.usual_cores = service.usual_replicas * service.spec[Spec.CPU_CORES]
+        size_strays(clock, service)
     for call in world.calls:
         call.usual_s = call.latency_s
     for operation in world.operations:
@@ -68,3 +71,4 @@ def settle(world: World, frames: Frames) -> None:
         if operation.entry:
             usual_s = quantile_s(mean_s, math.sqrt(variance), 1.0 - LATE_OBJECTIVE)
             operation.latency_objective_s = slow_above_s(usual_s, clock.latency_factor)
+    write_frame(world, frames)

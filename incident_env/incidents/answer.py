@@ -13,6 +13,7 @@ from incident_env.rules.ledger import ANY_TYPE
 from incident_env.rules.moves import NEXT, Move, Verb
 from incident_env.rules.truth import Cause, Truth
 from incident_env.world.scene import Scene
+from incident_env.world.simulation import Simulation
 
 FALSE_ALARM = table_of(Cause, [(0, NONE, ANY_TYPE, False, 0, NONE, 0)])
 
@@ -29,11 +30,15 @@ _EDITS = {
 
 
 class Incident(NamedTuple):
-    scene: Scene
+    simulation: Simulation
     truth: Truth
     causes: Sequence[Placement]  # none in a false alarm
     topology: str
     unseen: bool = False  # whether it has anything that the train split never shows
+
+    @property
+    def scene(self) -> Scene:
+        return self.simulation.scene
 
 
 def truth_of(causes: Sequence[Placement], fault_types: Sequence[str], by_query: Sequence[bool] = ()) -> Truth:

@@ -6,19 +6,20 @@ from typing import NamedTuple
 from incident_env.catalog.mechanism import Seat
 from incident_env.catalog.task import DrawnDecoy, FurtherCause, Recipe
 from incident_env.catalog.vocabulary import STOCK_LEVERS
+from incident_env.engine.harm import cannot_ship
 from incident_env.engine.history import USUAL
 from incident_env.engine.tables import array
-from incident_env.incidents.placement import Placement, page, set_scene
+from incident_env.incidents.placement import Placement, Setting, page, simulate
 from incident_env.incidents.rehearsal import is_worth_setting, passes_by_itself
 from incident_env.incidents.sites import Opening, Site, shape_of
-from incident_env.rules.moves import cannot_ship
 from incident_env.rules.truth import Truth
 from incident_env.world.draws import Draws, Lottery
-from incident_env.world.scene import Scene, Sight
+from incident_env.world.simulation import Simulation
 from incident_env.world.system import Component
 
 LATEST_PAGE_S = 600.0
 PICKS = 8  # of a type for a decoy or a further cause, in search of one that has a place
+MOST_BYSTANDERS = 2  # on a struck node
 STARVED = 0.25  # share of its usual traffic
 
 
@@ -29,7 +30,7 @@ class Brief(NamedTuple):
     traffic: tuple[float, float]
     barred: Mapping[str, Seat]  # by fault type
     decoys: Sequence[tuple[DrawnDecoy, Lottery]]
-    sight: Sight
+    setting: Setting
 
 
 class Draft:
@@ -52,36 +53,36 @@ class Draft:
                 return True
         return False
 
-    def real(self, truth: Truth) -> Scene | None:
-        scene = self._paged(self._decoys())
-        return scene if scene and is_worth_setting(scene.world, self.causes, truth) else None
+    def real(self, truth: Truth) -> Simulation | None:
+        paged = self._paged(self._decoys())
+        return paged if paged and is_worth_setting(paged.world, self.causes, truth) else None
 
-    def false_alarm(self) -> Scene | None:
+    def false_alarm(self) -> Simulation | None:
         """It was real, and is over by the time that anyone looks."""
         (cause,) = self.causes
         levers = array(cause.shape.ranges)["lever"].tolist()
         if cause.seat == Seat.STATE or any(lever in STOCK_LEVERS for lever in levers):
             return None
-        if not (scene := self._paged(self._decoys())):
+        if not (paged := self._paged(self._decoys())):
             return None
-        array(scene.world.faults)["end_s"][: len(levers)] = scene.now_s
-        return scene if passes_by_itself(scene.world) else None
+        array(paged.world.faults)["end_s"][: len(levers)] = paged.scene.now_s
+        return paged if passes_by_itself(paged.world) else None
 
     def _hosts(self, where: str) -> Collection[Component]:
         """Where a further cause may show, given what the first does alone."""
         components = self._site.system.components.values()
         if where == "anywhere":
             return components
-        if not (scene := self._paged([])):
+        if not (paged := self._paged([])):
             return ()
+        scene = paged.scene
         if where == "blocked":
-            return {each for each in components if cannot_ship(scene.world, each.index)}
+            return {each for each in components if cannot_ship(scene.wiring, each.index)}
         rates = array(scene.history.frames.groups)["rate"]
-        groups = {name: each.groups for name, each in scene.system.components.items()}  # with any lone pods
         return {
             each
             for each in components
-            if rates[scene.tick, groups[each.name]].sum() < STARVED * rates[USUAL, groups[each.name]].sum()
+            if rates[scene.tick, scene.groups(each)].sum() < STARVED * rates[USUAL, scene.groups(each)].sum()
         }
 
     def _decoys(self) -> list[Placement]:
@@ -116,9 +117,17 @@ class Draft:
         placed.append(Placement(shape, service, draws.choice(seats), peer, call))
         return True
 
-    def _paged(self, decoys: list[Placement]) -> Scene | None:
-        system = self._site.with_lone_pods(
-            tuple(each.service.name for each in self.causes if each.shape.pods)
-        )
-        scene = set_scene(system, self.causes, decoys, self._key, self._traffic, self._brief.sight)
-        return scene if page(scene, self.causes, self._draws, LATEST_PAGE_S) else None
+    def _paged(self, decoys: list[Placement]) -> Simulation | None:
+        causes, decoys = ([*map(self._with_bystanders, each)] for each in (self.causes, decoys))
+        simulation = simulate(self._site.system, causes, decoys, self._key, self._traffic, self._brief.setting)
+        return simulation if page(simulation, causes, self._draws, LATEST_PAGE_S) else None
+
+    def _with_bystanders(self, placement: Placement) -> Placement:
+        """They come last, from the services that no fault of their own involves."""
+        if not placement.is_on_a_node:
+            return placement
+        free = [each for each in self._site.bystanders if each not in self._involved]
+        count = int((MOST_BYSTANDERS + 1) * self._draws.share()) if free else 0
+        chosen = list(dict.fromkeys(self._draws.choice(free) for _ in range(count)))
+        self._involved.update(chosen)
+        return placement._replace(bystanders=chosen)

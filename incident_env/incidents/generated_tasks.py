@@ -10,7 +10,9 @@ from incident_env.catalog.loader import Catalog
 from incident_env.catalog.task import Recipe, Task
 from incident_env.errors import InputError, unknown_name
 from incident_env.incidents.answer import FALSE_ALARM, Incident, truth_of
+from incident_env.incidents.change_notes import ChangeNotes
 from incident_env.incidents.draft import Brief, Draft
+from incident_env.incidents.placement import Setting
 from incident_env.incidents.sites import GENERATED_SYSTEMS, Address, site_at
 from incident_env.world.draws import Draws, Lottery, key_of
 from incident_env.world.scene import Sight
@@ -62,8 +64,14 @@ class GeneratedScenario:
         lulls = recipe.intermittent > 0 or any(form.comes_and_goes == "always" for form in forms)
         decoys = [(decoy, Lottery(decoy.faults or recipe.faults)) for decoy in recipe.decoys]
         barred = {} if self._test else recipe.held_out.faults
-        sights = (Sight(False, lulls, recipe.quirks, recipe.gaps, new_words) for new_words in (False, True))
-        self._briefs = [Brief(recipe, task.traffic, barred, decoys, sight) for sight in sights]
+        others = [name for each in (*recipe.decoys, *recipe.further_causes) for name in each.faults or ()]
+        notes = ChangeNotes([*map(catalog.mechanism, dict.fromkeys((*recipe.faults, *faults, *others)))])
+        sights = (
+            Sight(False, lulls, recipe.gaps, new_words, tuple(task.service_alerts), notes.texts)
+            for new_words in (False, True)
+        )
+        settings = (Setting(sight, notes, recipe.quirks, scripted=False) for sight in sights)
+        self._briefs = [Brief(recipe, task.traffic, barred, decoys, setting) for setting in settings]
         if topology or faults:  # a narrowing that cannot be is refused now, and not in the middle of a run
             self.start(0)
 
@@ -86,10 +94,10 @@ class GeneratedScenario:
                 continue
             causes = [] if false_alarm else draft.causes
             truth = truth_of(causes, self.task.family.fault_types) if causes else FALSE_ALARM
-            if scene := draft.real(truth) if causes else draft.false_alarm():
+            if paged := draft.real(truth) if causes else draft.false_alarm():
                 held_out = self._recipe.held_out.faults
                 new_pair = any(held_out.get(cause.shape.fault_type) == cause.seat for cause in causes)
-                return Incident(scene, truth, causes, address.name, new_site or new_words or new_pair)
+                return Incident(paged, truth, causes, address.name, new_site or new_words or new_pair)
         wanted = "hide a further cause" if further else "hurt users and be mended"
         raise InputError(f"in task '{self.task.id}'{self._where}, none of these fault types can {wanted}")
 

@@ -12,8 +12,8 @@ FEWEST_THREADS = 4
 
 
 def set_up(world: World, component: Component, given: Given) -> None:
-    service, group = array(world.services)[component.index], array(world.groups)[component.groups.start]
-    calls = array(world.calls)
+    service, calls = array(world.services)[component.index], array(world.calls)
+    group = array(world.groups)[service["first_group"]]
     own = [call for each in component.dependencies.values() for call in each]
     if given.retries is not None:
         calls["retries"][own] = given.retries

@@ -1,7 +1,8 @@
-"""Faults at their places, and the scene that they make."""
+"""Faults at their places, and the simulation that they make."""
 
 import math
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 from incident_env.catalog.mechanism import Form, Seat
@@ -10,15 +11,18 @@ from incident_env.engine.jit import direct
 from incident_env.engine.pods import edit_spec
 from incident_env.engine.state import NONE, TICK_S, Fault, World
 from incident_env.engine.tables import array, join, table, table_of
+from incident_env.incidents.change_notes import NO_NOTES, ChangeNotes
 from incident_env.incidents.givens import set_up
 from incident_env.incidents.reach import host_of
 from incident_env.incidents.staging import ParameterRange, Pods, Spot, stage
 from incident_env.world.draws import Draws
-from incident_env.world.scene import FULL_SIGHT, Scene, Sight
+from incident_env.world.scene import FULL_SIGHT, Sight
+from incident_env.world.simulation import Simulation, isolated
 from incident_env.world.system import Component, System
 
 PAGE_AFTER_S = (60.0, 150.0)  # of hurt before the on-call agent arrives
 PERIOD_S = (150.0, 200.0)  # of a fault that comes and goes: its lull is shorter than a wait
+FRESH_LEAD_S = (30.0, 1500.0)  # from a guilty change that is not latent to its onset, unless its form says
 
 _stage = direct(stage)
 
@@ -36,12 +40,12 @@ class Shape:
         alike = (
             *(form.peer.request_size if form.peer else (1.0, 1.0)),
             *form.ramp_s,
-            *form.lead_s,
+            *(form.lead_s or FRESH_LEAD_S),
             *(form.lasts_s or (math.inf, math.inf)),
             *(PERIOD_S if self.flaps else (0.0, 0.0)),
         )
         rows = [(lever, on_peer, *milder.get(lever, sizes), *alike) for lever, on_peer, sizes in pulls]
-        self.ranges = table_of(ParameterRange, rows)
+        self.ranges, self.lever_bits = table_of(ParameterRange, rows), form.lever_bits
 
 
 class Placement(NamedTuple):
@@ -50,63 +54,84 @@ class Placement(NamedTuple):
     seat: Seat
     peer: Component | None = None
     call: int = NONE  # by which it reaches that peer
+    bystanders: Sequence[Component] = ()  # that have a pod on its node
 
     @property
     def host(self) -> Component:
         return host_of(self.shape.form, self.service, self.peer)
 
+    @property
+    def is_on_a_node(self) -> bool:
+        peer = self.shape.form.peer
+        return self.seat == Seat.NODE or bool(peer and peer.side == "neighbour")
 
-def set_scene(
+
+class Setting(NamedTuple):
+    """What all the incidents of a task have in common."""
+
+    sight: Sight = FULL_SIGHT
+    notes: ChangeNotes = NO_NOTES
+    quirks: float = 0.0
+    scripted: bool = True
+
+
+def simulate(
     system: System,
     causes: Sequence[Placement],
     decoys: Sequence[Placement],
     key: int,
     traffic: float,
-    sight: Sight = FULL_SIGHT,
-) -> Scene:
+    setting: Setting = Setting(),  # noqa: B008
+) -> Simulation:
     """A healthy world at tick 0, with its faults still to come. The causes' rows come first."""
     placements = [*causes, *decoys]
-    spots = [
-        (
-            place < len(causes),
-            service.index,
-            seat,
-            peer.index if peer else NONE,
-            call,
-            shape.pods,
-            len(shape.ranges),
-        )
-        for place, (shape, service, seat, peer, call) in enumerate(placements)
-    ]
     ranges = join(ParameterRange, [placement.shape.ranges for placement in placements])
-    world = system.new_world(table(Fault, len(ranges)))
-    _stage(world, table_of(Spot, spots), ranges, key, traffic)
-    return settled(system, world, causes, sight)
+    world, nodes = system.new_world(table(Fault, len(ranges))), count()
+    spots: list[tuple[int, ...]] = []
+    for place, each in enumerate(placements):
+        shape, node = each.shape, next(nodes) if each.is_on_a_node else NONE
+        note = setting.notes.of_guilty(shape.fault_type, shape.form, each.seat, key + place)
+        described = note != NONE or each.seat not in (Seat.REVISION, Seat.CONFIG)
+        latent = described and not (setting.scripted or shape.form.lead_s)
+        where = each.service.index, each.seat, each.peer.index if each.peer else NONE, each.call, shape.pods, node
+        spots.append((place < len(causes), setting.scripted, *where, note, latent, len(shape.ranges), shape.lever_bits))
+        world = _with_lone_pod(world, each.service, extra=shape.pods != Pods.ONE) if shape.pods else world
+        for bystander in each.bystanders:
+            spots.append((0, 0, bystander.index, Seat.NODE, NONE, NONE, Pods.ONE, node, NONE, 0, 0, 0))
+            world = _with_lone_pod(world, bystander, extra=False)
+    _stage(world, table_of(Spot, spots), ranges, setting.notes.table, key, system.key, traffic, setting.quirks)
+    return settled(system, world, causes, setting.sight)
 
 
-def settled(system: System, world: World, causes: Sequence[Placement], sight: Sight) -> Scene:
-    """The scene of a new world, with the standing weaknesses that its causes need."""
-    scene = Scene(system, world, sight)
-    for shape, service, _, peer, _ in causes:
-        for given, component in (
-            (shape.form.given, service),
-            (shape.form.peer and shape.form.peer.given, peer),
-        ):
+def _with_lone_pod(world: World, component: Component, *, extra: bool) -> World:
+    if extra:
+        service = array(world.services)[component.index]
+        service["spec"][Spec.REPLICAS] += 1
+        array(world.groups)["count"][service["end_group"] - 1] += 1
+    return isolated(world, component.index, 0)[0]
+
+
+def settled(system: System, world: World, causes: Sequence[Placement], sight: Sight) -> Simulation:
+    """A new world at its usual state, with the standing weaknesses that its causes need."""
+    simulation = Simulation(system, world, sight)
+    for each in causes:
+        form = each.shape.form
+        for given, component in ((form.given, each.service), (form.peer and form.peer.given, each.peer)):
             if given and component:
-                set_up(world, system.components[component.name], given)
-                scene = Scene(system, world, sight)  # which finds what is usual anew
-    return scene
+                set_up(world, component, given)
+                simulation = Simulation(system, world, sight)  # which finds what is usual anew
+    return simulation
 
 
-def page(scene: Scene, causes: Sequence[Placement], draws: Draws, latest_s: float) -> bool:
+def page(simulation: Simulation, causes: Sequence[Placement], draws: Draws, latest_s: float) -> bool:
     """Run on until the agent is paged. False if users have not been hurt for long enough by `latest_s`."""
     hurt_s = draws.between(*PAGE_AFTER_S)
     for cause in causes:
         hurt_s = PAGE_AFTER_S[0] if cause.shape.flaps else hurt_s
         if cause.shape.form.begins_with:
-            onset_tick = int(array(scene.world.faults)["start_s"][0] / TICK_S)
-            scene.advance(onset_tick - scene.tick)
+            onset_tick = int(array(simulation.world.faults)["start_s"][0] / TICK_S)
+            simulation.advance(onset_tick - simulation.scene.tick)
             edit_spec(
-                scene.world, cause.service.index, Spec.REPLICAS.value, 2.0 * cause.service.spec.replicas
+                simulation.world, cause.service.index, Spec.REPLICAS.value, 2.0 * cause.service.spec.replicas
             )
-    return scene.advance_until_hurt(int(hurt_s / TICK_S), latest_s)
+    return simulation.advance_until_hurt(int(hurt_s / TICK_S), latest_s)

@@ -36,7 +36,7 @@ def needed_by_users(system: System) -> set[Component]:
             waited_for.add(endpoint)
     for link in system.links:  # callers come first
         kind = link.callee.component.spec.kind
-        if link.caller in waited_for and kind not in QUEUES and (not link.spec.soft or kind == "cache"):
+        if link.caller in waited_for and kind not in QUEUES and (not link.spec.is_optional or kind == "cache"):
             waited_for.add(link.callee)
     return {endpoint.component for endpoint in waited_for}
 
@@ -52,6 +52,7 @@ def places(system: System, form: Form) -> Iterator[Place]:
 def places_at(system: System, form: Form, component: Component) -> Iterator[Place]:
     """Those of one service, whatever its kind."""
     fits = not form.runtimes or component.spec.runtime in form.runtimes
+    fits &= form.pods != "one" or component.spec.replicas > 1
     if not (fits and _would_show(system, set(form.levers), component)):
         return
     if form.peer is None:
@@ -64,7 +65,8 @@ def places_at(system: System, form: Form, component: Component) -> Iterator[Plac
 
 def peers(system: System, component: Component, peer: Peer) -> dict[Component, int]:
     """Each with the call by which the service reaches it."""
-    found = dict.fromkeys(component.clients, NONE) if peer.side == "caller" else {}
+    others = {"caller": component.clients, "neighbour": system.by_index}.get(peer.side, ())
+    found = {each: NONE for each in others if each is not component}
     for callee, calls in component.dependencies.items() if peer.side == "callee" else ():
         found[callee] = calls[0]
         if callee.spec.kind == "broker":

@@ -19,6 +19,7 @@ IDLE_TICKS_OF_A_STATE = 200  # nothing holds it in place but itself, so it must 
 STEADY, FLAPPING = 0.85, 0.45  # share of those in which users are hurt, at least
 NOTICEABLE = 0.08  # share of the requests to some entry point that are harmed, on average
 LOOKING_TICKS = KINDS_OF_LOOK * LOOK_TICKS  # that the score asks an agent to spend on each cause
+SLOW_LOOKING_TICKS = 8 * LOOK_TICKS
 CALM_TICKS = 10  # that are watched for a decoy that does harm after all
 TEMPTED_TICKS = 12
 WORSE = 1.1  # times the requests that would have failed anyway
@@ -32,14 +33,22 @@ def is_worth_setting(world: World, causes: Sequence[Placement], truth: Truth) ->
         return False
     if not all(_is_a_trap(world, cause) for cause in causes):
         return False
+    if len(causes) > 1 and not all(_stays_findable(world, causes, spared) for spared in causes):
+        return False
     looked = _copy(world)
     _leave_alone(looked, len(causes) * LOOKING_TICKS)
-    for spared in causes if len(causes) > 1 else ():
-        others_mended = _mended(_copy(looked), (cause for cause in causes if cause is not spared))
-        _leave_alone(others_mended, FIRST_TICK)
-        if not _goes_on_hurting(others_mended, IDLE_TICKS, least):
-            return False
     return _recovers(_mended(looked, causes), truth)
+
+
+def _stays_findable(world: World, causes: Sequence[Placement], spared: Placement) -> bool:
+    """Whether an alert goes on firing for one cause once the others are mended, for a quick agent or a slow."""
+    for looking_ticks in ((len(causes) - 1) * LOOKING_TICKS, SLOW_LOOKING_TICKS):
+        played = _copy(world)
+        _leave_alone(played, looking_ticks)
+        _mended(played, (cause for cause in causes if cause is not spared))
+        if not _goes_on_hurting(played, IDLE_TICKS, 1.0):
+            return False
+    return True
 
 
 def passes_by_itself(world: World) -> bool:

@@ -5,9 +5,11 @@ from incident_env.catalog.mechanism import Form, Seat
 from incident_env.catalog.task import Cause, Task
 from incident_env.errors import InputError
 from incident_env.incidents.answer import Incident, truth_of
-from incident_env.incidents.placement import Placement, Shape, page, set_scene
+from incident_env.incidents.change_notes import ChangeNotes
+from incident_env.incidents.placement import Placement, Setting, Shape, page, simulate
 from incident_env.incidents.reach import peers
 from incident_env.world.draws import Draws
+from incident_env.world.scene import Sight
 from incident_env.world.system import System
 
 LATEST_PAGE_S = 3600.0
@@ -29,10 +31,10 @@ class ScriptedScenario:
             for cause in task.causes
         ]
         forms = [_as_scripted(form, cause) for form, cause in zip(forms, task.causes, strict=True)]
-        lone = tuple(
-            cause.service for cause, form in zip(task.causes, forms, strict=True) if form.pods != "all"
-        )
-        self._system = System(catalog, topology, lone)
+        self._system = System(catalog, topology)
+        names = (*task.family.fault_types, *(decoy.fault_type for decoy in task.decoys))
+        notes = ChangeNotes([*map(catalog.mechanism, dict.fromkeys(names))])
+        self._setting = Setting(Sight(service_alerts=tuple(task.service_alerts), change_notes=notes.texts), notes)
         components = self._system.components
 
         self._causes = list(map(self._place, task.causes, forms))
@@ -51,14 +53,15 @@ class ScriptedScenario:
 
     def stage(self, draws: Draws, key: int) -> Incident:
         decoys = [*map(draws.choice, self._decoys)]
-        scene = set_scene(self._system, self._causes, decoys, key, draws.between(*self.task.traffic))
-        return Incident(scene, self._truth, self._causes, self._topology)
+        traffic = draws.between(*self.task.traffic)
+        simulation = simulate(self._system, self._causes, decoys, key, traffic, self._setting)
+        return Incident(simulation, self._truth, self._causes, self._topology)
 
     def start(self, key: int) -> Incident:
         """The incident as it stands when the agent is paged."""
         draws = Draws(key)
         incident = self.stage(draws, key)
-        if not page(incident.scene, self._causes, draws, LATEST_PAGE_S):
+        if not page(incident.simulation, self._causes, draws, LATEST_PAGE_S):
             raise InputError(f"the causes of task '{self.task.id}' hurt no user in an hour; make them larger")
         return incident
 
@@ -81,8 +84,8 @@ class ScriptedScenario:
     def _check_health(self) -> None:
         """Nobody could mend an incident whose users are hurt without its causes."""
         for decoys in ([], *([decoy] for places in self._decoys for decoy in places)):
-            scene = set_scene(self._system, [], decoys, 0, self.task.traffic[1])
-            if scene.advance_until_hurt(_LASTING_TICKS, _TRIAL_S):
+            simulation = simulate(self._system, [], decoys, 0, self.task.traffic[1])
+            if simulation.advance_until_hurt(_LASTING_TICKS, _TRIAL_S):
                 why = "a decoy hurts" if decoys else f"topology '{self._topology}' is overloaded, and hurts"
                 raise InputError(f"in task '{self.task.id}', {why} users without any cause")
 

@@ -43,6 +43,12 @@ class Site:
         self.topology = generate_topology(key, size, annex) if size else catalog.topology(name)
         self.system = System(catalog, self.topology)
         self._needed = needed_by_users(self.system)
+        # Users can do without these, so their pods may share a node that is about to go wrong.
+        self.bystanders = [
+            each
+            for each in self.system.by_index
+            if each not in self._needed and each.spec.started and each.spec.kind in ("service", "job")
+        ]
         self._openings: dict[str, Openings] = {}
 
     def openings(self, fault_type: str) -> Openings:
@@ -52,10 +58,6 @@ class Site:
                 for place in places(self.system, form):
                     self._sort(Opening(index, place, host_of(form, place.service, place.peer)), form, found)
         return self._openings[fault_type]
-
-    def with_lone_pods(self, names: tuple[str, ...]) -> System:
-        """The same system, with one more pod in a group of its own for each of these services."""
-        return _split(self, names) if names else self.system
 
     def _sort(self, opening: Opening, form: Form, found: Openings) -> None:
         service, needed = opening.place.service, opening.host in self._needed
@@ -73,11 +75,6 @@ class Site:
 @lru_cache(maxsize=6 * GENERATED_SYSTEMS)
 def site_at(catalog: Catalog, address: Address) -> Site:
     return Site(catalog, address)
-
-
-@lru_cache(maxsize=2 * GENERATED_SYSTEMS)
-def _split(site: Site, names: tuple[str, ...]) -> System:
-    return System(site.catalog, site.topology, names)
 
 
 @lru_cache(maxsize=4096)

@@ -1,11 +1,11 @@
 """What a look earns."""
 
-from incident_env.catalog.vocabulary import Lever
+from incident_env.catalog.vocabulary import Lever, Look
 from incident_env.engine.jit import inlined, kernel
 from incident_env.engine.state import NONE, World
 from incident_env.rules import table
 from incident_env.rules.ledger import SURVEYED, Event, Ledger, Sheet
-from incident_env.rules.moves import Look, Move
+from incident_env.rules.moves import Move
 from incident_env.rules.truth import Cause, Truth
 
 
@@ -75,7 +75,7 @@ def grade_glance(truth: Truth, ledger: Ledger, move: Move) -> tuple[float, Event
     taken.looks |= kind << SURVEYED
     taken.looks_since_remedy |= kind << SURVEYED
     if repeated:
-        return repeat_penalty(ledger.sheet[0]), Event.REPEAT
+        return 0.0, Event.REPEAT
     evidence = False
     for index in range(len(truth)):
         progress = ledger.progress[index]
@@ -95,7 +95,7 @@ def grade_look(world: World, truth: Truth, ledger: Ledger, move: Move) -> tuple[
         and not ledger.looks_taken[move.service].looks & kind
     )
     if _note_look(ledger, move.service, kind):
-        return repeat_penalty(ledger.sheet[0]), Event.REPEAT
+        return 0.0, Event.REPEAT
 
     evidence = False
     for index in range(len(truth)):

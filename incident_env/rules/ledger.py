@@ -7,11 +7,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.tables import Table
 
 MAX_CLAIMS = 32
 ANY_TYPE = -1  # a claim that names no fault type
-SURVEYED = 16  # a look at all services at once has its bit this much higher
+SURVEYED = len(Look)  # a look at all services at once has its bit this much higher
+assert 2 * SURVEYED < 32, "the kinds of look are bits of a signed 32-bit field, twice over"
 
 
 class Event(IntEnum):
@@ -37,6 +39,11 @@ class Sheet:
     classic: bool  # naming the service is full credit
     score_only: bool  # only the score is wanted, so the recovery run may stop once that is settled
     steps: int
+    # The step that is being played, which a command may do in several parts.
+    step_is_open: bool
+    step_began_tick: int
+    step_reward: float
+    step_events: int  # a bit for each Event
     paged_tick: int
     harm_before_page: float
     needless_remedies: int  # on a cause's service
@@ -46,6 +53,7 @@ class Sheet:
     remedied: int
     remedied_field: int
     remedied_value: float
+    remedied_pod: int
     # The declaration. A service of NONE claims a false alarm.
     claims: int
     claimed_services: Annotated[NDArray[np.int32], ("i4", MAX_CLAIMS)]

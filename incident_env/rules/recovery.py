@@ -10,6 +10,7 @@ from incident_env.rules.truth import Truth
 
 FIRST_TICK = int(table.RECOVERY_FROM_S / TICK_S)
 LAST_TICK = int(table.RECOVERY_UNTIL_S / TICK_S)
+DRAINED_TICK = int(table.DRAINED_BY_S / TICK_S)
 CALM_TICKS = 3  # in which loads and holding times come most of the way back
 NEARLY_WARM = 0.02  # share of a cache that is still empty
 
@@ -18,31 +19,38 @@ NEARLY_WARM = 0.02  # share of a cache that is still empty
 def recovers(world: World, truth: Truth, least_ticks: int, score_only: bool) -> bool:
     """Left alone, do users' objectives hold, with no cause only masked and no service cut off?
 
+    A queue that is already behind may stay so while it drains, if no cause is left to refill it.
     The run ends early once the world is at rest, since a topology is healthy unless something acts on it.
     With `score_only` it also ends once the answer is no, and so does not add up all the harm.
     """
     clock = world.clock[0]
     ended = clock.tick
-    live = masked = False
+    live = lasting = masked = False
     for cause in truth:
         for fault in world.faults:
             if fault.service == world.faults[cause.fault].service and fault.end_s > ended * TICK_S:
                 seated = is_seated(world, fault)
                 live |= seated
-                on_one_pod = fault.group != NONE or fault.old_code_only  # more pods would only dilute it
+                lasting |= seated and fault.seat != Spec.REPLICAS and fault.seat != Spec.SHED
+                on_one_pod = fault.slot != NONE or fault.old_code_only  # More pods would only dilute it.
                 masked |= seated and (fills_a_stock(fault) or on_one_pod)
-    cut_off = False  # its requests fail, though it may be one whose callers can live with that
+    cut_off = False  # Its requests fail, though it may be one whose callers can live with that.
     for service in world.services:
         cut_off |= service.spec[Spec.SHED] > 0.0 or service.spec[Spec.REPLICAS] == 0.0
-    while clock.tick < ended + LAST_TICK and (
+    failed = masked or cut_off
+    while clock.tick < ended + (DRAINED_TICK if clock.work_is_late and not failed else LAST_TICK) and (
         live or clock.tick < ended + least_ticks or not _is_at_rest(world)
     ):
+        was_late = clock.work_is_late
         clock.tick += 1
         tick(world)
-        if score_only and (masked or cut_off or clock.last_hurt_tick >= ended + FIRST_TICK):
+        draining = was_late and not lasting
+        if clock.tick >= ended + FIRST_TICK:
+            failed |= clock.last_failing_tick == clock.tick or (clock.work_is_late and not draining)
+        if score_only and failed:
             break
-    clock.tick = ended  # these ticks leave no frames
-    return clock.last_hurt_tick < ended + FIRST_TICK and not (masked or cut_off)
+    clock.tick = ended  # These ticks leave no frames.
+    return not (failed or clock.work_is_late)
 
 
 @inlined

@@ -33,3 +33,4 @@ SLOWEST_PACE = 0.8  # at the step limit; pace is 1 up to half of it
 # After the declaration the system is left alone, and users' objectives must hold all through this window.
 RECOVERY_FROM_S = 120
 RECOVERY_UNTIL_S = 720
+DRAINED_BY_S = 1800  # With its causes gone, a queue has this long to work off what has piled up.

@@ -1,19 +1,17 @@
-"""A running world with its names and its history: all that telemetry may read."""
+"""A system with its history: all that telemetry may read. No fault and no lever can be reached from it."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import starmap
+from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
+
+from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
 from incident_env.engine.history import History
-from incident_env.engine.jit import direct
-from incident_env.engine.state import TICK_S, World
+from incident_env.engine.state import TICK_S, Wiring
 from incident_env.engine.tables import array
-from incident_env.engine.tick import advance, advance_until_hurt, settle
-from incident_env.world.system import System
-
-_FIRST_TICKS = 48  # of history: enough for a short episode
-_YEAR_S = 365 * 86_400
-_EARLIEST_START = 1_767_225_600  # 2026-01-01, in Unix time
-
-_settle, _advance_until_hurt = direct(settle), direct(advance_until_hurt)
+from incident_env.world.past import BLOCK_TICKS, OLDEST_TICK, Past
+from incident_env.world.system import Component, System
 
 
 class Sight(NamedTuple):
@@ -21,46 +19,77 @@ class Sight(NamedTuple):
 
     by_route: bool = True  # an alert names the operation, and not only the gateway
     peaks: bool = False  # in a lull, views also show the worst of the last minutes
-    quirks: float = 0.0
     gaps: float = 0.0
     held_out_wordings: bool = False
+    service_alerts: tuple[str, ...] = ()  # the gauges that page on a service itself
+    change_notes: tuple[str, ...] = ()  # all that the change log of any incident of the task may say
 
 
 FULL_SIGHT = Sight()
 
 
+class Stretch(NamedTuple):
+    """Ticks whose frames lie in one ring."""
+
+    frames: Frames
+    ticks: range
+
+    def rows(self, kind: str) -> NDArray[Any]:
+        """The frames of "groups", "operations" or "calls", with a row for each tick."""
+        first = self.ticks.start % len(self.frames.groups)
+        return array(getattr(self.frames, kind))[first : first + len(self.ticks)]
+
+
 class Scene:
-    def __init__(self, system: System, world: World, sight: Sight = FULL_SIGHT) -> None:
-        """Settle a new world. Its faults start later, and frame 0 shows what is usual."""
-        self.system, self.sight = system, sight
-        self.world = world
-        self.history = History(world, _FIRST_TICKS)
-        self.key: int = array(world.clock)["key"].item()
-        self.start_unix_s = _EARLIEST_START + self.key % _YEAR_S
-        # Where an operator's tools have reused a replica set: its hash, by service, generation and revision.
+    """Tick 0 holds what is usual. The ticks before it are the past, in which nothing was wrong."""
+
+    def __init__(self, system: System, sight: Sight, wiring: Wiring, history: History, past: Past) -> None:
+        self.system, self.sight, self.wiring, self.history, self.past = system, sight, wiring, history, past
+        self._ticks = array(wiring.clock)["tick"]
+        self.key: int = array(wiring.clock)["key"].item()
+        self.start_unix_s = int(array(wiring.clock)["start_unix_s"].item())
+        # Where an operator's tools have reused a replica set: its hash, by service, rollout and revision.
         self.templates: dict[tuple[int, int, int], str] = {}
-        _settle(world, self.history.frames)
-        for each in system.unstarted:  # its quota is that of the pods that it is meant to have
-            row = array(world.services)[each.index]
-            row["usual_replicas"], row["usual_cores"] = each.spec.replicas, each.spec.replicas * each.spec.cpu
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _ticks=array(state["wiring"].clock)["tick"])
 
     @property
     def tick(self) -> int:
-        tick: int = array(self.world.clock)["tick"].item()
+        tick: int = self._ticks.item()
         return tick
 
     @property
     def now_s(self) -> float:
         return self.tick * TICK_S
 
-    def advance(self, ticks: int) -> None:
-        self.history.reserve(self.tick + ticks)
-        advance(self.world, ticks, self.history.frames)
+    def service(self, component: Component, field: str, *place: int) -> Any:
+        """One field of a service's row in the wiring."""
+        return array(self.wiring.services)[field].item(component.index, *place)
 
-    def advance_until_hurt(self, ticks: int, latest_s: float) -> bool:
-        """Until users have been hurt for some ticks in a row. False if that has not come by `latest_s`."""
-        while not _advance_until_hurt(self.world, ticks, self.history.frames):
-            if self.now_s > latest_s:
-                return False
-            self.history.reserve(self.tick + 1)
-        return True
+    def groups(self, component: Component) -> slice:
+        """Its columns in the frames. They move when a pod gets a group of its own."""
+        return slice(*array(self.wiring.services).item(component.index)[:2])
+
+    def frames_at(self, tick: int) -> Frames:
+        return self.history.frames if tick >= 0 else self.past.block(tick // BLOCK_TICKS)
+
+    def stretches(self, first: int, last: int) -> Iterator[Stretch]:
+        """Of the ticks from `first` to `last` that are retained and have happened."""
+        first, last = max(first, OLDEST_TICK), min(last, self.tick)
+        while first <= last:
+            end = last + 1 if first >= 0 else min((first // BLOCK_TICKS + 1) * BLOCK_TICKS, last + 1)
+            yield Stretch(self.frames_at(first), range(first, end))
+            first = end
+
+    def group_frames(self, component: Component, tick: int) -> list[GroupFrame]:
+        groups = array(self.frames_at(tick).groups)
+        return list(starmap(GroupFrame, groups[tick % len(groups), self.groups(component)].tolist()))
+
+    def operation(self, tick: int, index: int) -> OperationFrame:
+        operations = array(self.frames_at(tick).operations)
+        return OperationFrame(*operations.item(tick % len(operations), index))
+
+    def call(self, tick: int, index: int) -> CallFrame:
+        calls = array(self.frames_at(tick).calls)
+        return CallFrame(*calls.item(tick % len(calls), index))

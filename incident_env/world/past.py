@@ -1,0 +1,66 @@
+"""The two days before a scene's first tick. A block of them is simulated when it is first read."""
+
+from dataclasses import dataclass, replace
+from threading import Lock
+from typing import Self
+
+from cachetools import LRUCache, cached
+
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
+from incident_env.engine.state import TICK_S, Call, Clock, Fault, Group, Operation, Service, World
+from incident_env.engine.tables import Table, array, from_bytes, grid, table, with_blank_column
+from incident_env.engine.tick import advance
+from incident_env.engine.weather import DAY_S, SPELL_TICKS
+
+RETAINED_DAYS = 2
+OLDEST_TICK = -int(RETAINED_DAYS * DAY_S / TICK_S)
+BLOCK_TICKS = 16 * SPELL_TICKS
+WARM_UP_TICKS = 2 * SPELL_TICKS  # that bring the settled world to the traffic of the block's own hour
+KEPT_BYTES = 128 << 20  # of blocks, for all the scenes of a process together
+
+_ROWS = (Clock, Service, Group, Operation, Call)
+
+
+@dataclass(frozen=True)
+class Past:
+    tables: tuple[bytes, ...]  # of the world as it settled, but for its faults
+    later_groups: tuple[int, ...] = ()  # where groups have been split off since
+
+    @classmethod
+    def of(cls, world: World) -> Self:
+        return cls(tuple([array(rows).tobytes() for rows in world[: len(_ROWS)]]))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def with_group(self, place: int) -> Self:
+        return replace(self, later_groups=(*self.later_groups, place))
+
+    def services(self) -> Table[Service]:
+        """As they were at tick 0."""
+        return from_bytes(Service, self.tables[_ROWS.index(Service)])
+
+    def block(self, number: int) -> Frames:
+        """The ring of the ticks whose floor division by `BLOCK_TICKS` gives this number."""
+        return _simulate(self, number)
+
+
+def _size(frames: Frames) -> int:
+    return sum(array(rows).nbytes for rows in frames)
+
+
+@cached(LRUCache(KEPT_BYTES, _size), lock=Lock())
+def _simulate(past: Past, number: int) -> Frames:
+    world = World(*map(from_bytes, _ROWS, past.tables), table(Fault, 0))  # type: ignore[arg-type, call-arg]
+    array(world.services)["spec"][:, Spec.AUTOSCALE_CPU] = 0.0  # Its pods are those that the scene begins with.
+    array(world.clock)["tick"] = number * BLOCK_TICKS - WARM_UP_TICKS
+    frames = Frames(
+        grid(GroupFrame, BLOCK_TICKS, len(world.groups)),
+        grid(OperationFrame, BLOCK_TICKS, len(world.operations)),
+        grid(CallFrame, BLOCK_TICKS, len(world.calls)),
+    )
+    advance(world, WARM_UP_TICKS - 1 + BLOCK_TICKS, frames)
+    for place in past.later_groups:
+        frames = frames._replace(groups=with_blank_column(frames.groups, place))
+    return frames
