@@ -3,6 +3,7 @@
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import NODE_LEVERS, STOCK_LEVERS, Lever, Spec
 from incident_env.engine.jit import inlined
+from incident_env.engine.rounding import wide
 from incident_env.engine.state import NONE, TICK_S, Fault, Group, World
 
 ON_SHARE = 0.6  # of each period of a fault that comes and goes
@@ -48,7 +49,7 @@ def _reach(world: World, fault: Fault) -> range:
     """The groups whose levers it may pull."""
     host = world.services[fault.host]
     everyone = fault.node != NONE and fault.lever in _NODE_LEVERS
-    return range(0 if everyone else host.first_group + 0, len(world.groups) if everyone else host.end_group + 0)
+    return range(0 if everyone else wide(host.first_group), len(world.groups) if everyone else wide(host.end_group))
 
 
 @inlined

@@ -7,7 +7,7 @@ from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.nodes import open_node
 from incident_env.engine.noise import CRASH_STREAMS, SLOTS, uniform
-from incident_env.engine.state import NONE, TICK_S, Exit, Group, Service, World
+from incident_env.engine.state import BY_THE_OPERATOR, NONE, TICK_S, Exit, Group, Service, World
 from incident_env.engine.tables import Table
 
 # As in Kubernetes.
@@ -28,6 +28,10 @@ def edit_spec(world: World, target: int, field: int, value: float) -> None:
     service.edited_s[field] = world.clock[0].tick * TICK_S
     if field == Spec.REPLICAS:
         _resize(world, service, int(value))
+    elif field == Spec.REVISION:
+        service.release_note = BY_THE_OPERATOR
+    elif field == Spec.CONFIG:
+        service.config_note = BY_THE_OPERATOR
     elif field == Spec.DISK:  # It doubles.
         service.base_disk *= 0.5
     for index in range(service.first_group, service.end_group):

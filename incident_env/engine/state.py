@@ -13,6 +13,7 @@ from incident_env.engine.tables import Table, Vector
 
 TICK_S = 15.0
 NONE = -1  # in place of an index
+BY_THE_OPERATOR = -2  # in place of a change note
 
 Levers = Annotated[Vector, ("f8", len(Lever))]
 Index = Annotated[int, "u4"]  # unsigned, which spares each lookup the test for a negative index

@@ -34,7 +34,10 @@ class Grid(Protocol[_Row_co]):
     """A table for each tick."""
 
     def __len__(self) -> int: ...
+    @overload
     def __getitem__(self, index: tuple[int, int], /) -> _Row_co: ...
+    @overload
+    def __getitem__(self, index: int, /) -> Table[_Row_co]: ...
 
 
 @cache

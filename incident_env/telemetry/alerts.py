@@ -1,62 +1,141 @@
-"""The alerts that are firing."""
+"""The alerts that are firing now."""
 
-from collections.abc import Iterator, Sequence
+import math
+from dataclasses import dataclass
+from enum import IntEnum
 
-from incident_env.engine.frames import OperationFrame
+from incident_env.engine.frames import Frames, GroupFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
-from incident_env.engine.tables import array
+from incident_env.engine.jit import direct, entry_point, inlined, kernel
+from incident_env.engine.latency import quantile_s
+from incident_env.engine.rounding import double, wide
+from incident_env.engine.state import NONE, Wiring
+from incident_env.engine.tables import Table, array, table
 from incident_env.telemetry.gauges import THROTTLED_CPU
-from incident_env.telemetry.symptoms import LATE_WORK, summary_of
-from incident_env.telemetry.vitals import p99_s
-from incident_env.world.scene import Scene
-from incident_env.world.system import Endpoint
+from incident_env.world.scene import Scene, Sight
 
 SERVICE_ALERT_ABOVE = 0.9
+LATE_WORK = "work that users have asked for is being done late"
 
-_RESOURCES = {"cpu_pct": ("cpu", "CPU"), "memory_pct": ("memory", "memory"), "disk_pct": ("disk", "disk")}
+
+class Rule(IntEnum):
+    CPU_PCT = 0  # The first three are named for their gauges, and fire only in a task that asks for them.
+    MEMORY_PCT = 1
+    DISK_PCT = 2
+    BY_ROUTE = 3  # An entry point misses an objective.
+    BY_GATEWAY = 4  # likewise, without saying which, since that would tell which service is behind it
+    LATE_WORK = 5
 
 
-def alerts(scene: Scene, service_alerts: Sequence[str] = ()) -> list[dict[str, str]]:
-    """Objectives missed at the entry points, and any service that is short of one of `service_alerts`."""
-    firing = list(_by_route(scene) if scene.sight.by_route else _by_gateway(scene))
-    tick = scene.tick
-    if not firing and array(scene.world.clock)["hurt_ticks"].item():  # only a queue's lag is left
-        firing.append({"service": scene.system.entries[0].component.name, "summary": LATE_WORK})
-    for figure in service_alerts:
-        field, label = _RESOURCES[figure]
-        of_groups = array(scene.history.frames.groups)[field][tick].tolist()
-        for component in scene.system.components.values():
-            used = max(of_groups[component.groups])
+_RESOURCES = ("CPU", "memory", "disk")
+
+
+@dataclass(slots=True)
+class Alert:
+    rule: int
+    service: int
+    operation: int  # or NONE
+    rate: float
+    share: float  # of the requests that fail, if that is too many; or of a resource that is used
+    slowest_s: float  # the 99th percentile, if that is too slow
+
+
+def rules_of(sight: Sight) -> int:
+    """A bit for each."""
+    rules = 1 << (Rule.BY_ROUTE if sight.by_route else Rule.BY_GATEWAY)
+    return rules + sum({1 << Rule[gauge.upper()] for gauge in sight.service_alerts})
+
+
+def room_for_alerts(services: int, operations: int) -> Table[Alert]:
+    return table(Alert, len(_RESOURCES) * services + operations + 1)
+
+
+class Pager:
+    """Reads a scene's alerts after each step."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._rules = scene, rules_of(scene.sight)
+        self._out = room_for_alerts(len(scene.system.components) * bool(scene.sight.service_alerts), len(scene.system.entries))
+
+    def alerts(self) -> list[dict[str, str]]:
+        scene = self._scene
+        count = _read_alerts(scene.wiring, scene.history.frames, self._rules, self._out)
+        return [self._worded(*array(self._out).item(index)) for index in range(count)]
+
+    def _worded(
+        self, rule: int, service: int, operation: int, rate: float, share: float, slowest_s: float
+    ) -> dict[str, str]:
+        system = self._scene.system
+        if rule < len(_RESOURCES):
+            summary = f"{_RESOURCES[rule]} at {share:.0%}"
+        elif not (share or slowest_s):
+            summary = LATE_WORK
+        else:
+            summary = f"{max(share, 0.01):.0%} of {rate:.1f} requests a second failing" if share else ""
+            summary += f"{', ' if share else ''}p99 latency {slowest_s:.2f}s" if slowest_s else ""
+            summary = summary if operation == NONE else f"{system.endpoints[operation].name}: {summary}"
+        return {"service": system.by_index[service].name, "summary": summary}
+
+
+def alerts(scene: Scene) -> list[dict[str, str]]:
+    return Pager(scene).alerts()
+
+
+@direct
+@entry_point
+def _read_alerts(wiring: Wiring, frames: Frames, rules: int, out: Table[Alert]) -> int:
+    return read_alerts(wiring, frames.groups[wiring.clock[0].tick % len(frames.groups)], rules, out)
+
+
+@kernel
+def read_alerts(wiring: Wiring, groups: Table[GroupFrame], rules: int, out: Table[Alert]) -> int:
+    """Returns how many. It reads `groups` only for the rules about resources."""
+    count = _missed_objectives(wiring, rules >> Rule.BY_ROUTE.value & 1 != 0, out) if wiring.clock[0].hurt_ticks else 0
+    for rule in range(len(_RESOURCES)):
+        for index in range(len(wiring.services) if rules >> rule & 1 else 0):
+            service, used = wiring.services[index], 0.0
+            for group in groups[service.first_group : service.end_group]:
+                used = max(used, (min(double(group.cpu), THROTTLED_CPU), double(group.memory), double(group.disk))[rule])
             if used > SERVICE_ALERT_ABOVE:
-                shown = min(used, THROTTLED_CPU) if field == "cpu" else used
-                firing.append({"service": component.name, "summary": f"{label} at {shown:.0%}"})
+                _open(out[count], rule, index, NONE).share = min(used, 1.0)
+                count += 1
+    return count
+
+
+@inlined
+def _open(alert: Alert, rule: int, service: int, operation: int) -> Alert:
+    alert.rule, alert.service, alert.operation = rule, service, operation
+    alert.rate = alert.share = alert.slowest_s = 0.0
+    return alert
+
+
+@inlined
+def _missed_objectives(wiring: Wiring, by_route: bool, out: Table[Alert]) -> int:
+    count, gateway = 0, NONE
+    for index in range(len(wiring.operations)):
+        operation = wiring.operations[index]
+        if not operation.entry:
+            continue
+        gateway, place = wide(operation.service) if gateway == NONE else gateway, 0
+        while place < count and (by_route or out[place].service != operation.service):
+            place += 1
+        if place == count:
+            rule = Rule.BY_ROUTE.value if by_route else Rule.BY_GATEWAY.value
+            _open(out[place], rule, wide(operation.service), index if by_route else NONE)
+            count += 1
+        alert = out[place]
+        alert.rate += operation.offered
+        alert.share += operation.offered * operation.error * (operation.error > wiring.clock[0].error_objective)
+        if operation.late > LATE_OBJECTIVE:
+            slowest_s = quantile_s(operation.latency_s, math.sqrt(operation.variance), 1.0 - LATE_OBJECTIVE)
+            alert.slowest_s = max(alert.slowest_s, slowest_s)
+    firing = 0
+    for alert in out[:count]:
+        if alert.share > 0.0 or alert.slowest_s > 0.0:
+            alert.share /= max(alert.rate, 1e-9)
+            out[firing] = alert  # type: ignore[index]
+            firing += 1
+    if wiring.clock[0].work_is_late:
+        _open(out[firing], Rule.LATE_WORK.value, gateway, NONE)
+        firing += 1
     return firing
-
-
-def _missed(scene: Scene) -> Iterator[tuple[Endpoint, OperationFrame, bool, bool]]:
-    """Each entry point with its figures, whether it fails too often, and whether it is too slow."""
-    tick, late = scene.tick, array(scene.world.operations)["late"]
-    for entry in scene.system.entries:
-        now = scene.history.operation(tick, entry.index)
-        failing = now.error > scene.system.objectives.error_rate
-        yield entry, now, failing, late.item(entry.index) > LATE_OBJECTIVE
-
-
-def _by_route(scene: Scene) -> Iterator[dict[str, str]]:
-    for entry, now, failing, slow in _missed(scene):
-        if failing or slow:
-            symptoms = summary_of(now.rate, now.rate * now.error * failing, p99_s(now) if slow else 0.0)
-            yield {"service": entry.component.name, "summary": f"{entry.name}: {symptoms}"}
-
-
-def _by_gateway(scene: Scene) -> Iterator[dict[str, str]]:
-    """Which routes suffer would tell a learner which service is behind them, without a single look."""
-    totals: dict[str, list[float]] = {}
-    for entry, now, failing, slow in _missed(scene):
-        total = totals.setdefault(entry.component.name, [0.0, 0.0, 0.0])
-        total[0] += now.rate
-        total[1] += now.rate * now.error * failing
-        total[2] = max(total[2], p99_s(now) if slow else 0.0)
-    for name, (rate, failures, slowest_s) in totals.items():
-        if failures or slowest_s:
-            yield {"service": name, "summary": summary_of(rate, failures, slowest_s)}

@@ -9,14 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import Status
+from incident_env.engine.conditions import share_of
 from incident_env.engine.frames import CallFrame, GroupFrame
 from incident_env.engine.harm import LATE_OBJECTIVE, slow_above_s
 from incident_env.engine.history import USUAL
 from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.latency import quantile_s
 from incident_env.engine.rounding import rounded, whole
-from incident_env.engine.state import Clock, Failure, Service
+from incident_env.engine.state import Clock, Service
 from incident_env.engine.tables import Grid, Table
 
 QUIET_RATE = 0.05  # below this many requests a second, there are too few to measure
@@ -30,7 +32,7 @@ class Gauges:
     ready: int
     replicas: int
     restarts: int
-    failures: int  # Failure bits
+    conditions: int  # a bit for each that some pod is in
     request_rate: float
     error_rate: float
     latency_p99_ms: float
@@ -52,7 +54,7 @@ class Gauges:
     queued_messages: int
     cache_miss_rate: float
     lock_wait_ms: float
-    clock_offset_s: int
+    clock_offset_s: float
 
 
 @dataclass(slots=True)
@@ -134,7 +136,7 @@ def _read_pods(service: Service, groups: Grid[GroupFrame], tick: int, out: Gauge
         frame = groups[tick, group]
         out.ready += frame.ready
         out.replicas += frame.count
-        out.restarts += frame.restarts * frame.count
+        out.restarts += frame.restarts * frame.count + frame.old_restarts * (frame.count > 0)
 
 
 @inlined
@@ -147,14 +149,14 @@ def _read_traffic(service: Service, groups: Grid[GroupFrame], tick: int, out: Ga
         errors += group_rate * frame.error
         seconds += group_rate * frame.latency_s
         square += group_rate * (frame.latency_s**2 + frame.spread_s**2)
-        throttled += group_rate * frame.refused if frame.failures & Failure.THROTTLED.value else 0.0
-        handshakes += group_rate * frame.refused if frame.failures & Failure.HANDSHAKE.value else 0.0
-        out.failures |= frame.failures if frame.ready or not out.ready else 0
+        throttled += group_rate * share_of(frame, Condition.THROTTLED.value)
+        handshakes += group_rate * share_of(frame, Condition.HANDSHAKE.value)
+        out.conditions |= frame.conditions if frame.ready or not out.ready else 0
     out.request_rate = rounded(rate, 10)
-    out.throttled_rate = rounded(throttled, 10)
-    out.tls_error_rate = rounded(handshakes, 10)
+    out.throttled_rate = rounded(throttled, 1000)
+    out.tls_error_rate = rounded(handshakes, 1000)
     if rate >= QUIET_RATE:
-        out.error_rate = rounded(errors / rate, 1000)
+        out.error_rate = rounded(errors / rate, 10_000)
     if rate >= QUIET_RATE and out.ready:
         mean_s = seconds / rate
         spread_s = math.sqrt(max(square / rate - mean_s**2, 0.0))
@@ -191,8 +193,8 @@ def _read_resources(service: Service, groups: Grid[GroupFrame], tick: int, out: 
     out.clients_active = math.ceil(threads * service.threads * out.ready)
     out.clients_max = out.threads_max * out.replicas
     out.cache_miss_rate = rounded(1.0 - hits, 1000)
-    out.lock_wait_ms = rounded(1000 * lock_wait_s, 10)
-    out.clock_offset_s = whole(offset_s)
+    out.lock_wait_ms = rounded(1000 * lock_wait_s, 1000)
+    out.clock_offset_s = rounded(offset_s, 100)
 
 
 @entry_point
@@ -209,5 +211,5 @@ def read_call_gauges(
     for row in out:
         per_request = 1.0 / row.request_rate if row.request_rate >= QUIET_RATE else 0.0
         row.request_rate = rounded(row.request_rate, 10)
-        row.error_rate = rounded(row.error_rate * per_request, 1000)
+        row.error_rate = rounded(row.error_rate * per_request, 10_000)
         row.latency_ms = rounded(row.latency_ms * per_request, 10)

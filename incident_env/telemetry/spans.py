@@ -1,130 +1,189 @@
-"""Follows single requests through the world as it stands, drawing their luck from the engine's own rates."""
+"""Spans: single requests, followed through the frames of one tick with luck drawn from their rates."""
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from incident_env.engine.calls import POOL_WAIT_S, egress, garbled, network, own_time
-from incident_env.engine.jit import entry_point, inlined, kernel
+from incident_env.catalog.conditions import EFFECTS, OWN_CONDITIONS, Condition, Effect
+from incident_env.engine.calls import POOL_WAIT_S, own_time
+from incident_env.engine.frames import CallFrame
+from incident_env.engine.jit import inlined, kernel
 from incident_env.engine.latency import quantile_s
-from incident_env.engine.noise import uniform
-from incident_env.engine.state import NONE, UNREACHABLE, Call, World
+from incident_env.engine.noise import TRACE_STREAMS, subkey, uniform
+from incident_env.engine.rounding import double, wide
+from incident_env.engine.state import NONE, TICK_S, Call, Wiring
+from incident_env.engine.strays import stray_delay_s
 from incident_env.engine.tables import Table
+from incident_env.telemetry.outcomes import Moment, call_trouble, own_failure
 
-_DRAWS = 10  # for each span
+# The streams of a span's key.
+_OWN, _COUNT, _UNSEEN, _CHILDREN = 0, 1, 2, 3
 
 
 @dataclass(slots=True)
 class Span:
-    """Stands for all of a request's calls along one edge of the graph, and shows the first of them."""
+    """A request to one pod. In a folded trace it stands for all its parent's calls along one edge."""
 
     parent: int
     call: int
     operation: int
-    group: int
-    calls: int
-    arrived: bool  # if not, only its caller has anything to tell
+    slot: int  # of the pod
+    calls: int  # that it stands for
+    arrived: bool  # If not, only its caller has anything to tell.
     error: bool
     timed_out: bool
+    condition: int  # that it failed with or was delayed by, or NONE
+    sent_s: float  # These two count from the start of its tick.
+    arrived_s: float
     duration_s: float
-    usual_s: float
     caller_s: float
+    # The follower's own.
+    key: Annotated[int, "i8"]
+    group: int
+    own_s: float
     next_call: int
+    calls_left: int  # along the edge that it is at
 
 
-@entry_point
+@inlined
+def trace_key(wiring: Wiring, tick: int, entry: int, number: int) -> int:
+    """Of one of the requests that an operation gets from outside in a tick. It names the trace too."""
+    return subkey(subkey(wiring.clock[0].key, TRACE_STREAMS + entry, tick), 0, number)
+
+
+@kernel
 def follow_request(
-    world: World, entry: int, wanted: NDArray[np.bool_], key: int, stream: int, spans: Table[Span]
+    wiring: Wiring, now: Moment, entry: int, key: int, folded_to: NDArray[np.bool_], spans: Table[Span]
 ) -> int:
-    """Fill in one request's spans, parents first, and return how many. It descends only into `wanted`."""
-    open_span(world, spans, 0, NONE, entry, key, stream)
-    count, current = 1, 0
+    """Fill in one request's spans, parents first, and return how many.
+
+    If `folded_to` is not empty, the trace is folded, and has the calls only of the operations that it marks.
+    """
+    _open(wiring, now, spans[0], NONE, entry, key)
+    spans[0].sent_s = TICK_S * uniform(key, _OWN, 9)
+    count, current, folded = 1, 0, len(folded_to) > 0
     while current != NONE:
         span = spans[current]
-        operation = world.operations[span.operation]
-        if span.error or span.next_call == operation.end_call:
-            close_span(world, spans, current, key, stream)
+        if span.error or (span.calls_left == 0 and span.next_call == wiring.operations[span.operation].end_call):
+            _close(wiring, now, spans, current)
             current = span.parent
-            continue
-        call = world.calls[span.next_call]
-        span.next_call += 1
-        edge = current * len(world.calls) + span.next_call
-        calls = math.floor(call.wanted + uniform(key, stream, -2 * edge))
-        if calls and count < len(spans) and wanted[span.operation]:
-            open_span(world, spans, count, span.next_call - 1, call.callee, key, stream)
-            spans[count].parent, spans[count].calls = current, calls
+        elif span.calls_left == 0:
+            span.calls_left = math.floor(now.calls[span.next_call].wanted + uniform(span.key, _COUNT, span.next_call))
+            span.next_call += 1
+        elif count == len(spans) or (folded and not folded_to[span.operation]):
+            _call_unseen(wiring, now, span, span.next_call - 1, wide(span.calls_left))
+            span.calls_left = 0
+        else:
+            call, child = span.next_call - 1, spans[count]
+            _open(wiring, now, child, call, wide(wiring.calls[call].callee), subkey(span.key, _CHILDREN + call, span.calls_left))
+            child.parent, child.calls = current, span.calls_left if folded else 1
+            child.sent_s = span.duration_s - 0.5 * span.own_s  # Half of its own work comes first.
+            span.calls_left -= child.calls
             count, current = count + 1, count
-        elif calls:  # out of sight, they go as their caller's figures say
-            call_unseen(world, span, call, calls, uniform(key, stream, 1 - 2 * edge))
+    spans[0].arrived_s = spans[0].sent_s
+    for span in spans[1:count]:  # Only now is it known how long each was on its way.
+        span.sent_s += spans[span.parent].arrived_s
+        span.arrived_s = span.sent_s + 0.5 * max(span.caller_s - span.duration_s, 0.0)
     return count
 
 
 @kernel
-def open_span(
-    world: World, spans: Table[Span], index: int, call: int, callee: int, key: int, stream: int
-) -> None:
-    """The request is sent, lands on a pod, and is let in or not."""
-    span, operation, first = spans[index], world.operations[callee], index * _DRAWS
-    service = world.services[operation.service]
-    span.parent, span.call, span.operation, span.calls = NONE, call, callee, 1
-    span.group, place = service.first_group, uniform(key, stream, first)
-    while span.group + 1 < service.end_group and place >= world.groups[span.group].share:
-        place -= world.groups[span.group].share
-        span.group += 1
-    group = world.groups[span.group]
-    unsent = call != NONE and uniform(key, stream, first + 1) < world.calls[call].unsent
-    refused = uniform(key, stream, first + 2) < group.refused
-    dropped = not refused and uniform(key, stream, first + 3) < group.dropped
-    span.arrived = not unsent and not (refused and group.failures & UNREACHABLE)
-    unwritten = operation.writes and uniform(key, stream, first + 9) < group.failed_writes  # nothing follows
-    span.error = unsent or refused or dropped or unwritten
-    span.timed_out = dropped and not unsent
-    span.usual_s, span.next_call = operation.usual_s, operation.first_call
-    span.duration_s = span.caller_s = 0.0
-    if unsent:
-        denied_at_once = world.calls[call].latency_s < world.calls[call].unsent * POOL_WAIT_S
-        span.caller_s = 0.0 if denied_at_once else POOL_WAIT_S
-    elif not refused:
-        mean_s, variance = own_time(service, group, operation.cpu_s, operation.wait_s)
-        span.duration_s = quantile_s(mean_s, math.sqrt(variance), uniform(key, stream, first + 4))
+def follow_stray(wiring: Wiring, now: Moment, number: int, key: int, span: Span) -> None:
+    """The one span of a stray request to a service."""
+    service = wiring.services[number]
+    _open(wiring, now, span, NONE, wide(service.stray_operation), key)
+    turn = subkey(key, _OWN, 10) % (service.failing_strays + service.slow_strays)
+    for condition in range(OWN_CONDITIONS):
+        if service.chronic >> condition & 1:
+            span.condition = condition if turn == 0 else span.condition
+            turn -= 1
+    span.sent_s = span.arrived_s = TICK_S * uniform(key, _OWN, 9)
+    span.error = EFFECTS[span.condition] != Effect.DELAYS
+    span.duration_s += 0.0 if span.error else stray_delay_s(wiring.operations[span.operation])
 
 
 @kernel
-def close_span(world: World, spans: Table[Span], index: int, key: int, stream: int) -> None:
+def _open(wiring: Wiring, now: Moment, span: Span, call: int, callee: int, key: int) -> None:
+    """The request is sent, lands on a pod, and is let in or not."""
+    operation, frame = wiring.operations[callee], now.operations[callee]
+    service = wiring.services[operation.service]
+    span.parent, span.call, span.operation, span.key = NONE, call, callee, key
+    span.calls, span.calls_left, span.next_call = 1, 0, operation.first_call
+    span.group, place = service.first_group, uniform(key, _OWN, 0)
+    while span.group + 1 < service.end_group and place >= now.groups[span.group].share:
+        place -= now.groups[span.group].share
+        span.group += 1
+    group = now.groups[span.group]
+    span.slot = group.first_slot + int(min(place / max(group.share, 1e-9), 0.999) * group.ready)
+    unsent = call != NONE and uniform(key, _OWN, 1) < now.calls[call].unsent
+    refused = uniform(key, _OWN, 2) < group.refused
+    dropped = not refused and uniform(key, _OWN, 3) < group.dropped
+    unwritten = operation.writes and uniform(key, _OWN, 8) < group.failed_writes  # Nothing follows that.
+    span.error, span.timed_out = unsent or refused or dropped or unwritten, dropped and not unsent
+    span.condition = Condition.QUEUE_FULL.value if dropped else NONE
+    if refused or (unwritten and not dropped):
+        span.condition = own_failure(group, True, Effect.REFUSES.value if refused else Effect.FAILS_WRITES.value)[0]
+    span.arrived = not unsent and span.condition != Condition.DOWN and span.condition != Condition.HANDSHAKE
+    span.duration_s = span.caller_s = 0.0
+    if unsent:
+        denied_at_once = now.calls[call].latency_s < now.calls[call].unsent * POOL_WAIT_S
+        span.caller_s = 0.0 if denied_at_once else POOL_WAIT_S
+        span.condition = Condition.CALL_DENIED.value if denied_at_once else Condition.POOL_EMPTY.value
+    elif not refused:
+        mean_s, variance = own_time(service, group, frame.work_s, frame.wait_s)
+        span.duration_s = quantile_s(mean_s, math.sqrt(variance), uniform(key, _OWN, 4))
+    span.own_s = span.duration_s
+
+
+@kernel
+def _close(wiring: Wiring, now: Moment, spans: Table[Span], index: int) -> None:
     """The request is answered, and its caller takes the time and the outcome."""
-    span, first = spans[index], index * _DRAWS
-    operation, group = world.operations[span.operation], world.groups[span.group]
-    span.error |= uniform(key, stream, first + 5) < group.failed
+    span = spans[index]
+    group = now.groups[span.group]
+    if not span.error and uniform(span.key, _OWN, 5) < group.failed:
+        span.error, span.condition = True, own_failure(group, False, Effect.FAILS.value)[0]
     if span.parent == NONE:
         return
-    call, parent = world.calls[span.call], spans[span.parent]
-    handed_over = world.services[operation.service].queue_limit > 0.0 and span.arrived
+    call, frame, parent = wiring.calls[span.call], now.calls[span.call], spans[span.parent]
+    handed_over = wiring.services[wiring.operations[span.operation].service].queue_limit > 0.0 and span.arrived
     if span.caller_s == 0.0:
-        network_s, variance = network(group)
-        egress_s, egress_variance = egress(world.groups[parent.group])
-        spread_s = math.sqrt(variance + egress_variance)
-        span.caller_s = quantile_s(network_s + egress_s, spread_s, uniform(key, stream, first + 6))
+        caller = now.groups[parent.group]
+        spread_s = math.sqrt(double(group.network_variance) + caller.egress_variance)
+        span.caller_s = quantile_s(double(group.network_s) + caller.egress_s, spread_s, uniform(span.key, _OWN, 6))
         span.caller_s += 0.0 if handed_over else span.duration_s
-        span.timed_out |= span.caller_s > call.limit_s
-        span.caller_s = call.limit_s if span.timed_out else span.caller_s
-    useless = uniform(key, stream, first + 7) < garbled(world, operation)
-    failed = span.timed_out or (span.error and not handed_over) or useless
-    parent.duration_s += span.caller_s
-    parent.error = failed and not call.soft
-    if not parent.error:
-        call_unseen(world, parent, call, span.calls - 1, uniform(key, stream, first + 8))
+        span.timed_out |= span.caller_s > frame.limit_s
+        span.caller_s = frame.limit_s if span.timed_out else span.caller_s
+    failed = span.timed_out or (span.error and not handed_over) or uniform(span.key, _OWN, 7) < frame.garbled
+    parent.duration_s += 0.0 if call.background else span.caller_s
+    if failed and not call.soft:
+        _fail(wiring, now, parent, span.call)
+    else:
+        _call_unseen(wiring, now, parent, wide(span.call), span.calls - 1)
 
 
 @inlined
-def call_unseen(world: World, span: Span, call: Call, calls: int, luck: float) -> None:
+def _fail(wiring: Wiring, now: Moment, span: Span, call: int) -> None:
+    condition = call_trouble(wiring, now, now.groups[span.group], wide(call))[0]
+    span.error = True
+    span.condition = condition if EFFECTS[condition] == Effect.FAILS else Condition.CALL_TIMEOUT.value
+
+
+@kernel
+def _call_unseen(wiring: Wiring, now: Moment, span: Span, index: int, calls: int) -> None:
     """Make calls that get no span, until one of them ends the request."""
-    ok = 1.0 if call.soft else (1.0 - call.error) * (1.0 - garbled(world, world.operations[call.callee]))
-    survives = 1.0
-    for _ in range(calls):
-        span.duration_s += call.latency_s
-        survives *= ok
+    call, frame = wiring.calls[index], now.calls[index]
+    survives, luck = 1.0, uniform(span.key, _UNSEEN, index)
+    for _ in range(0 if call.background else calls):
+        span.duration_s += frame.latency_s
+        survives *= _goes_on(call, frame)
         if luck >= survives:
-            span.error = True
+            _fail(wiring, now, span, index)
             return
+
+
+@inlined
+def _goes_on(call: Call, frame: CallFrame) -> float:
+    return 1.0 if call.soft else (1.0 - frame.failed) * (1.0 - frame.garbled)

@@ -28,8 +28,8 @@ _read_statuses = direct(read_statuses)
 
 
 def _read(scene: Scene, component: Component, tick: int) -> NDArray[Any]:
-    out, world = table(Gauges, 2), scene.world
-    _read_gauges(world.clock, world.services, scene.history.frames.groups, component.index, tick, out)
+    out, wiring = table(Gauges, 2), scene.wiring
+    _read_gauges(wiring.clock, wiring.services, scene.history.frames.groups, component.index, tick, out)
     return array(out)
 
 
@@ -67,9 +67,9 @@ def status(scene: Scene, component: Component, tick: int) -> Status:
 
 def statuses(scene: Scene) -> dict[str, Status]:
     """Of every service, now."""
-    world, names = scene.world, scene.system.components
-    out = table(Gauges, 2 * len(world.services))
-    _read_statuses(world.clock, world.services, scene.history.frames.groups, scene.tick, out)
+    wiring, names = scene.wiring, scene.system.components
+    out = table(Gauges, 2 * len(wiring.services))
+    _read_statuses(wiring.clock, wiring.services, scene.history.frames.groups, scene.tick, out)
     return {
         name: STATUSES[index] for name, index in zip(names, array(out)["status"][::2].tolist(), strict=True)
     }

@@ -1,32 +1,51 @@
 """The change log: releases and config changes, guilty and innocent alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
+from operator import itemgetter
 from typing import Any
 
 from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.state import BY_THE_OPERATOR
 from incident_env.engine.tables import array
-from incident_env.telemetry.thresholds import CHANGES_KEPT_S
+from incident_env.engine.weather import DAY_S
+from incident_env.world.names import mark
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
+
+SURVEY_S = DAY_S  # how far back a listing of all services goes
 
 _KINDS = {Spec.REVISION: "release", Spec.CONFIG: "config"}
 
 
 def changes(scene: Scene, component: Component | None = None) -> dict[str, Any]:
     """The latest change of each kind, to one service or to all."""
-    rows = latest_edits(scene, component, "kind", lambda _: _KINDS)
+    rows = [
+        {"service": each.name, "kind": _KINDS[field], "age_s": age_s, "summary": summary(scene, each, field)}
+        for age_s, each, field in latest_edits(scene, component, lambda _: _KINDS)
+    ]
     return {"service": component.name if component else "all", "changes": rows}
 
 
 def latest_edits(
-    scene: Scene, component: Component | None, key: str, labels_of: Callable[[Component], Mapping[Spec, str]]
-) -> list[dict[str, Any]]:
-    """A row for each labelled field of a spec whose last edit is still kept, the latest first."""
-    ages_s = (scene.now_s - array(scene.world.services)["edited_s"]).tolist()
-    rows: list[dict[str, Any]] = [
-        {"service": each.name, key: label, "age_s": round(ages_s[each.index][field])}
-        for each in ([component] if component else scene.system.components.values())
-        for field, label in labels_of(each).items()
-        if ages_s[each.index][field] < CHANGES_KEPT_S
+    scene: Scene, component: Component | None, fields_of: Callable[[Component], Iterable[Spec]]
+) -> list[tuple[int, Component, Spec]]:
+    """The age of the last edit of some fields of each spec, the latest first."""
+    ages_s = (scene.now_s - array(scene.wiring.services)["edited_s"]).tolist()
+    edits = [
+        (round(ages_s[each.index][field]), each, field)
+        for each in ([component] if component else scene.system.by_index)
+        for field in fields_of(each)
+        if component or ages_s[each.index][field] < SURVEY_S
     ]
-    return sorted(rows, key=lambda row: row["age_s"])
+    return sorted(edits, key=itemgetter(0))
+
+
+def summary(scene: Scene, component: Component, field: Spec) -> str:
+    """What the author of a service's latest release or config change said of it."""
+    release = field == Spec.REVISION
+    if (note := scene.service(component, "release_note" if release else "config_note")) >= 0:
+        return str(scene.sight.change_notes[note])
+    if note == BY_THE_OPERATOR:
+        return "Changed by the operator on call"
+    harmless = component.runtime.changes.revision if release else component.runtime.changes.config
+    return harmless[(mark(scene.key, component.name) >> 8 * field) % len(harmless)] if harmless else "No description"

@@ -4,12 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 from incident_env.catalog.fields import STORES
-from incident_env.catalog.vocabulary import Lever
+from incident_env.catalog.conditions import Condition
 from incident_env.engine.history import USUAL
-from incident_env.engine.state import Failure
 from incident_env.engine.tables import array
 from incident_env.telemetry.sight import with_peak
-from incident_env.telemetry.thresholds import GARBLED_SIZE
 from incident_env.telemetry.vitals import vitals
 from incident_env.views.stores import waiting_for_locks
 from incident_env.world.names import trait
@@ -17,6 +15,8 @@ from incident_env.world.scene import Scene
 from incident_env.world.system import Component, System
 
 SIZE_NOISE = 0.2
+GARBLED_SIZE = 4.0  # of an answer that cannot be used, in multiples of the usual
+UNEXPLAINED = 1.3  # Callers' figures lag the service's by a tick, so it must get this many times what they send.
 
 
 def clients(scene: Scene, component: Component) -> dict[str, Any]:
@@ -49,16 +49,16 @@ def _figures(
     scene: Scene, component: Component, by_client: dict[Component, list[int]], tick: int
 ) -> dict[Component | None, dict[str, float]]:
     """By client, and under None what none of them accounts for."""
-    gauges, groups = vitals(scene, component, tick), scene.history.groups(tick, component.groups)
-    garbled = sum(each.rate for each in groups if each.failures & Failure.BAD_PAYLOAD) / max(
+    gauges, groups = vitals(scene, component, tick), scene.group_frames(component, tick)
+    garbled = sum(each.rate for each in groups if each.conditions >> Condition.BAD_PAYLOAD & 1) / max(
         gauges.request_rate, 0.1
     )
     kind = component.spec.kind
     figures: dict[Component | None, dict[str, float]] = {}
     for client, calls in by_client.items():
-        frames = [scene.history.call(tick, call) for call in calls]
+        frames = [scene.call(tick, call) for call in calls]
         size = max(frame.request_size for frame in frames)  # 0 unless it burdens the service
-        retries = tick != USUAL and any(map(array(scene.world.calls)["retries"].item, calls))
+        retries = tick != USUAL and any(map(array(scene.wiring.calls)["retries"].item, calls))
         noise = 1.0 if tick == USUAL else 1.0 + SIZE_NOISE * (trait(scene, "size", client.name, tick) - 0.5)
         usual_kb = 0.5 + 6 * trait(scene, "size", client.name, component.name)
         row: dict[str, float] = {
@@ -74,12 +74,9 @@ def _figures(
         if kind == "database":
             row["blocked_sessions"] = waiting_for_locks(gauges) if size else 0
         if kind == "broker":
-            made = (
-                array(scene.world.groups)["levers"].item(component.groups.start, Lever.TOPICS) if size else 0
-            )
+            made = groups[0].extra_topics if size else 0
             row["topics"] = len({scene.system.links[call].callee for call in calls}) + round(made)
         figures[client] = row
     known = sum(row["request_rate"] for row in figures.values())
-    # Callers' figures lag the service's by a tick, so a small difference means nothing.
-    unknown = gauges.request_rate - known if gauges.request_rate > 1.3 * known else 0.0
+    unknown = gauges.request_rate - known if gauges.request_rate > UNEXPLAINED * known else 0.0
     return figures | {None: {"request_rate": round(unknown, 1)}}

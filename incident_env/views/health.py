@@ -1,12 +1,11 @@
-"""What an orchestrator knows of a service: its pods and its release."""
+"""What an orchestrator knows of a service: its pods, their nodes and its release."""
 
 from typing import Any
 
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import Exit
-from incident_env.engine.tables import array
 from incident_env.telemetry.vitals import status
-from incident_env.world.names import pod_names, template_hash, version
+from incident_env.world.names import node_name_of, pod_name, template_hash, version
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -22,31 +21,31 @@ _EXITS: dict[int, str | None] = {
 
 def health(scene: Scene, component: Component) -> dict[str, Any]:
     tick = scene.tick
-    groups = scene.history.groups(tick, component.groups)
+    groups = scene.group_frames(component, tick)
     pods: list[dict[str, Any]] = []
     for place, group in enumerate(groups):
-        template, shown = template_hash(scene, component, groups, place), min(group.count, MAX_PODS_SHOWN)
-        running = version(scene, component, group.revision)
+        template, running = template_hash(scene, component, groups, place), version(scene, component, group.revision)
         waiting = "CrashLoopBackOff" if group.restarts else "Starting"
         waiting = "Unknown" if group.last_exit == Exit.NODE_LOST else waiting
-        pods += [
-            {
-                "name": name,
-                "state": "Running" if ordinal < group.ready else waiting,
-                "version": running,
-                "restarts": group.restarts,
-                "last_exit": _EXITS[group.last_exit],
-            }
-            for ordinal, name in enumerate(
-                pod_names(scene, component, template, place, group.generation, shown)
+        for slot in range(group.first_slot, group.first_slot + min(group.count, MAX_PODS_SHOWN)):
+            old_restarts = group.old_restarts if slot == 0 else 0
+            pods.append(
+                {
+                    "name": pod_name(scene, component, template, slot, group.generation),
+                    "state": "Running" if slot - group.first_slot < group.ready else waiting,
+                    "version": running,
+                    "restarts": group.restarts + old_restarts,
+                    "last_exit": _EXITS[group.last_exit or (Exit.OUT_OF_MEMORY if old_restarts else Exit.NEVER)],
+                    "last_exit_is_old": bool(old_restarts and not group.last_exit),
+                    "node": node_name_of(scene, component, group, slot),
+                }
             )
-        ]
     return {
         "service": component.name,
         "status": status(scene, component, tick),
         "ready": sum(group.ready for group in groups),
         "replicas": sum(group.count for group in groups),
-        "usual_replicas": round(array(scene.world.services)["usual_replicas"].item(component.index)),
+        "usual_replicas": round(scene.service(component, "usual_replicas")),
         "pods": pods,
         "release": release(scene, component),
     }
@@ -54,10 +53,9 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
 
 def release(scene: Scene, component: Component) -> dict[str, Any]:
     """The release that the spec asks for, and the one that a rollback would return to."""
-    services = array(scene.world.services)
-    revision = int(services["spec"].item(component.index, Spec.REVISION))
+    revision = int(scene.service(component, "spec", Spec.REVISION))
     return {
         "version": version(scene, component, revision),
-        "age_s": round(scene.now_s - services["edited_s"].item(component.index, Spec.REVISION)),
+        "age_s": round(scene.now_s - scene.service(component, "edited_s", Spec.REVISION)),
         "previous": version(scene, component, revision - 1) if revision else None,
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from incident_env.views.text import Data, age, pairs
+from incident_env.views.text import Data, age, latest_of, pairs
 
 
 def lag_text(data: Data) -> str:
@@ -34,6 +34,7 @@ def schemas_text(data: Data) -> str:
 def runs_text(data: Data) -> str:
     def outcome(run: Data) -> str:
         uses = f", which uses {run['uses']}" if run["uses"] else ""
+        uses += f": {run['message']}" if run["message"] else ""
         return f"stopped at '{run['failed_step']}'{uses}" if run["failed_step"] else "passed"
 
     rows = (f"{run['commit']} attempt {run['attempt']}: {outcome(run)}" for run in data["runs"])
@@ -42,7 +43,7 @@ def runs_text(data: Data) -> str:
 
 def audit_text(data: Data) -> str:
     rows = (f"{row['service']}: {row['event']}, {age(row['age_s'])} ago" for row in data["events"])
-    return _listing(f"The last day's audit log of {data['service']}, latest first:", rows)
+    return _listing(f"{latest_of(data)} audit events of {data['service']}, latest first:", rows)
 
 
 def _listing(title: str, rows: Iterable[str]) -> str:

@@ -3,16 +3,19 @@
 from collections.abc import Callable
 from dataclasses import fields
 from functools import cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from incident_env.catalog.fields import STORES
-from incident_env.telemetry.gauges import Gauges
+from incident_env.telemetry.gauges import THROTTLED_CPU, Gauges
+from incident_env.engine.frames import GroupFrame
 from incident_env.telemetry.sight import lacks, with_peak
 from incident_env.telemetry.vitals import call_rows, gauge_rows, p99_s
-from incident_env.world.names import version
+from incident_env.world.names import pod_name, template_hash, version
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
+
+ODD = 4.0  # how many times slower or more often failing than the best of its siblings a pod is, to stand out
 
 _EVERYWHERE = (
     "request_rate",
@@ -61,8 +64,8 @@ def _dashboard(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
     data["calls"] = _calls(scene, component, tick) if measured else []
     if component.dependencies and not measured:
         data["calls_unmeasured"] = True
-    if component.groups.stop - component.groups.start > 1:
-        data |= _versions(scene, component, tick)
+    if (groups := scene.groups(component)).stop - groups.start > 1:
+        data |= _breakdown(scene, component, tick)
     return data
 
 
@@ -93,18 +96,31 @@ def _calls(scene: Scene, component: Component, tick: int) -> list[dict[str, Any]
     ]
 
 
-def _versions(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
-    """While more than one revision runs, a dashboard tells them apart."""
-    groups = scene.history.groups(tick, component.groups)
-    if len({group.revision for group in groups}) == 1:
-        return {}
-    rows = [
-        {
-            "version": version(scene, component, group.revision),
-            "pods": group.count,
-            "error_rate": round(group.error, 3),
-            "latency_p99_ms": round(1000 * p99_s(group), 1),
-        }
-        for group in groups
+def _breakdown(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
+    """A dashboard tells revisions apart while more than one runs, and otherwise shows a pod that stands out."""
+    groups = scene.group_frames(component, tick)
+    if len({group.revision for group in groups if group.count}) > 1:
+        by_revision = {each.revision: [g for g in groups if g.revision == each.revision] for each in groups if each.count}
+        rows = [
+            {"version": version(scene, component, revision), "pods": sum(each.count for each in own)}
+            | _figures(max(own, key=attrgetter("rate")))
+            for revision, own in sorted(by_revision.items())
+        ]
+        return {"versions": rows}
+    best = min((group for group in groups if group.ready), key=_badness, default=None)
+    odd = [
+        {"pod": pod_name(scene, component, template_hash(scene, component, groups, place), group.first_slot, group.generation)}
+        | _figures(group)
+        | {"cpu_pct": round(100 * min(group.cpu, THROTTLED_CPU), 1)}
+        for place, group in enumerate(groups)
+        if best and group.ready == 1 and _badness(group) > ODD * _badness(best)
     ]
-    return {"versions": rows}
+    return {"odd_pods": odd} if odd else {}
+
+
+def _badness(group: GroupFrame) -> float:
+    return (group.latency_s + 0.01) * (group.error + 0.01)
+
+
+def _figures(group: GroupFrame) -> dict[str, Any]:
+    return {"error_rate": round(group.error, 3), "latency_p99_ms": round(1000 * p99_s(group), 1)}

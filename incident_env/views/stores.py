@@ -3,10 +3,9 @@
 from typing import Any
 
 from incident_env.engine.history import USUAL
-from incident_env.engine.state import Failure
-from incident_env.engine.tables import array
+from incident_env.catalog.conditions import Condition
+from incident_env.engine.conditions import EVICTING_ABOVE
 from incident_env.telemetry.gauges import Gauges
-from incident_env.telemetry.thresholds import EVICTING_ABOVE
 from incident_env.telemetry.vitals import vitals
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component, Endpoint
@@ -32,10 +31,10 @@ def activity(scene: Scene, store: Component) -> dict[str, Any]:
 def _client(
     scene: Scene, store: Component, now: Gauges, client: Component, calls: list[int]
 ) -> dict[str, Any]:
-    tick, unsent = scene.tick, array(scene.world.calls)["unsent"]
-    arriving = sum(scene.history.call(tick, call).rate * (1.0 - unsent.item(call)) for call in calls)
-    burdens = any(scene.history.call(tick, call).request_size for call in calls)
-    leaked = vitals(scene, client, tick).pool_leaked if client.pool_peer is store else 0
+    frames = [scene.call(scene.tick, call) for call in calls]
+    arriving = sum(frame.rate * (1.0 - frame.unsent) for frame in frames)
+    burdens = any(frame.request_size for frame in frames)
+    leaked = vitals(scene, client, scene.tick).pool_leaked if client.pool_peer is store else 0
     return {
         "service": client.name,
         "request_rate": round(arriving, 1),
@@ -50,10 +49,10 @@ def waiting_for_locks(now: Gauges) -> int:
 
 def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
     tick = scene.tick
-    writes = [scene.history.operation(tick, op.index) for op in store.endpoints if op.spec.writes]
-    aborted = sum(write.rate * write.error for write in writes) if now.failures & Failure.DEADLOCK else 0.0
+    locked = [each for each in scene.group_frames(store, tick) if each.conditions >> Condition.DEADLOCK & 1]
+    aborted = sum(each.rate * float(each.shares[Condition.DEADLOCK]) for each in locked)
     by_a_client = any(
-        scene.history.call(tick, call).request_size for calls in store.clients.values() for call in calls
+        scene.call(tick, call).request_size for calls in store.clients.values() for call in calls
     )
     statements = [
         {
@@ -65,19 +64,19 @@ def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
     ]
     return {
         "waiting_for_locks": waiting_for_locks(now),
-        "blocked_by_no_client": 0 if by_a_client or aborted else waiting_for_locks(now),
-        "deadlocks_per_min": round(aborted * 60),
+        "blocked_by_no_client": 0 if by_a_client or any(each.failed_writes for each in locked) else waiting_for_locks(now),
+        "deadlocks_per_min": round(aborted * 60, 1),
         "disk_pct": now.disk_pct,
         "statements": sorted(statements, key=lambda row: -row["request_rate"] * row["mean_ms"]),
     }
 
 
 def _statement(scene: Scene, endpoint: Endpoint, tick: int, cpu_per_request: float) -> dict[str, Any]:
-    frame = scene.history.operation(tick, endpoint.index)
+    frame = scene.operation(tick, endpoint.index)
     return {
         "request_rate": round(frame.rate * 10) / 10,
         "mean_ms": round(frame.latency_s * 10_000) / 10,
-        "rows_read": round(endpoint.spec.cpu_ms * _ROWS_PER_CPU_MS * cpu_per_request),
+        "rows_read": round(1000 * frame.work_s * _ROWS_PER_CPU_MS * cpu_per_request),
     }
 
 

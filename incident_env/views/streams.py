@@ -1,18 +1,21 @@
 """Kafka as its own tools show it: lag, partitions, groups, dead letters and schemas."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from incident_env.catalog.fields import QUEUES
-from incident_env.catalog.vocabulary import Lever, Spec
+from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.conditions import Condition
+from incident_env.engine.frames import GroupFrame
 from incident_env.engine.history import USUAL
 from incident_env.engine.tables import array
 from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.vitals import vitals
 from incident_env.views.clients import senders
 from incident_env.views.health import MAX_PODS_SHOWN
-from incident_env.world.names import pod_names, template_hash, trait
+from incident_env.world.names import pod_name, template_hash, trait
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -25,7 +28,7 @@ REBALANCE_S = 8.0
 def lag(scene: Scene, component: Component | None = None) -> dict[str, Any]:
     """Of one queue, of a broker's, or of all; the furthest behind first."""
     among = scene.system.components.values() if component is None else [component, *component.dependencies]
-    served, rows = array(scene.world.services)["served"], []
+    rows: list[dict[str, Any]] = []
     for queue in among:
         if queue.spec.kind in QUEUES:
             now = vitals(scene, queue, scene.tick)
@@ -36,7 +39,7 @@ def lag(scene: Scene, component: Component | None = None) -> dict[str, Any]:
                     "objective_s": round(queue.spec.lag_objective_s),
                     "queued_messages": now.queued_messages,
                     "arriving_rate": now.request_rate,
-                    "taken_rate": round(served.item(queue.index), 1),
+                    "taken_rate": round(scene.service(queue, "served"), 1),
                 }
             )
     rows.sort(key=lambda row: -int(row["lag_s"]))
@@ -44,62 +47,67 @@ def lag(scene: Scene, component: Component | None = None) -> dict[str, Any]:
 
 
 def partitions(scene: Scene, broker: Component) -> dict[str, Any]:
-    behind, now = _lever(scene, broker, Lever.REPLICA_LAG), vitals(scene, broker, scene.tick)
-    behind = max(behind, 1.0 - now.ready / max(now.replicas, 1))
+    groups, now = scene.group_frames(broker, scene.tick), vitals(scene, broker, scene.tick)
+    lagging = max(each.replicas_behind for each in groups)
+    refused = sum(each.rate * _share(each, Condition.UNDER_REPLICATED) for each in groups)  # writes a second
+    behind = max(lagging, 1.0 - now.ready / max(now.replicas, 1))
     topics = [
         {
             "topic": _topic(endpoint.name),
             "partitions": PARTITIONS,
             "under_replicated": round(PARTITIONS * behind),
-            "message_rate": round(scene.history.operation(scene.tick, endpoint.index).rate, 1),
-            "usual_message_rate": round(scene.history.operation(USUAL, endpoint.index).rate, 1),
+            "message_rate": round(scene.operation(scene.tick, endpoint.index).rate, 1),
+            "usual_message_rate": round(scene.operation(USUAL, endpoint.index).rate, 1),
         }
         for endpoint in broker.endpoints
     ]
     return {
         "service": broker.name,
         "brokers_up": now.ready,
-        "topic_count": len(topics) + round(_lever(scene, broker, Lever.TOPICS)),
-        "isr_shrinks_per_min": round(4 * PARTITIONS * len(topics) * _lever(scene, broker, Lever.REPLICA_LAG)),
+        "topic_count": len(topics) + round(max(each.extra_topics for each in groups)),
+        "isr_shrinks_per_min": math.ceil(4 * PARTITIONS * len(topics) * lagging if lagging else 60 * refused),
         "topics": topics,
     }
 
 
 def group(scene: Scene, consumer: Component) -> dict[str, Any]:
-    now, groups = vitals(scene, consumer, scene.tick), scene.history.groups(scene.tick, consumer.groups)
-    template, generation = template_hash(scene, consumer, groups, 0), groups[0].generation
-    rebalancing = _lever(scene, consumer, Lever.REBALANCING)
-    idle = _lever(scene, consumer, Lever.IDLE_MEMBERS)
+    now, groups = vitals(scene, consumer, scene.tick), scene.group_frames(consumer, scene.tick)
+    names = [
+        pod_name(scene, consumer, template_hash(scene, consumer, groups, place), slot, each.generation)
+        for place, each in enumerate(groups)
+        for slot in range(each.first_slot, each.first_slot + min(each.ready, MAX_PODS_SHOWN))
+    ]
+    rebalancing = max(_share(each, Condition.REBALANCING) for each in groups)
+    idle = max(each.unread_partitions for each in groups)
     held = round(PARTITIONS * idle)
-    polled = max(round(RECORDS_PER_POLL * (1.0 - _lever(scene, consumer, Lever.FETCH_CUT))), 1)
-    live = min(now.ready, MAX_PODS_SHOWN)
+    polled = max(round(RECORDS_PER_POLL * min(each.poll_size for each in groups if each.count or each is groups[0])), 1)
     members = [
         {
             "member": name,
-            "partitions": len(range(ordinal, PARTITIONS - held, live)),
+            "partitions": len(range(ordinal, PARTITIONS - held, len(names))),
             "last_poll_s": round(4 * trait(scene, "poll", consumer.name, ordinal, scene.tick)),
             "max_poll_records": polled,
         }
-        for ordinal, name in enumerate(pod_names(scene, consumer, template, 0, generation, live))
+        for ordinal, name in enumerate(names)
     ]
     lag_s = _lag_s(scene, consumer, now)
     if held:  # a pod of an earlier generation that never left
-        (stray,) = pod_names(scene, consumer, template, 0, generation + 97, 1)
+        zombie = pod_name(scene, consumer, template_hash(scene, consumer, groups, 0), 0, -1)
         members.append(
             {
-                "member": stray,
+                "member": zombie,
                 "partitions": held,
                 "last_poll_s": round(lag_s / idle),
                 "max_poll_records": polled,
             }
         )
     unsettled = trait(scene, "rebalance", consumer.name, scene.tick) < rebalancing
-    stuck = _lever(scene, consumer, Lever.STUCK)
+    stuck = max(_share(each, Condition.STUCK_MESSAGE) for each in groups)
     return {
         "service": consumer.name,
         "state": "Empty" if not members else "PreparingRebalance" if unsettled else "Stable",
-        "rebalances_per_min": round(60 * rebalancing / REBALANCE_S),
-        "deliveries_of_oldest": 1 + round(stuck * lag_s / 2) + now.restarts // max(now.replicas, 1),
+        "rebalances_per_min": math.ceil(60 * rebalancing / REBALANCE_S),
+        "deliveries_of_oldest": 1 + round(stuck * lag_s / 2) + max(each.restarts for each in groups),
         "members": sorted(members, key=lambda member: str(member["member"])),
     }
 
@@ -107,9 +115,10 @@ def group(scene: Scene, consumer: Component) -> dict[str, Any]:
 def dead_letters(scene: Scene, consumer: Component) -> dict[str, Any]:
     """By producer. There are always a few."""
     now, rows = vitals(scene, consumer, scene.tick), []
-    unreadable = _lever(scene, consumer, Lever.UNREADABLE)
+    groups = scene.group_frames(consumer, scene.tick)
+    unreadable = any(each.failed and _share(each, Condition.UNREADABLE) >= each.failed / 2 for each in groups)
     for producer, calls in senders(scene.system, consumer).items():
-        frames = [scene.history.call(scene.tick, call) for call in calls]
+        frames = [scene.call(scene.tick, call) for call in calls]
         at_fault = unreadable and any(frame.request_size for frame in frames)
         failing = 60 * sum(frame.sent for frame in frames) * now.error_rate / DELIVERIES
         chronic = int(3 * trait(scene, "dead", consumer.name, producer.name))
@@ -125,7 +134,7 @@ def dead_letters(scene: Scene, consumer: Component) -> dict[str, Any]:
 
 
 def schemas(scene: Scene, registry: Component) -> dict[str, Any]:
-    edited_s, system = array(scene.world.services)["edited_s"], scene.system
+    edited_s, system = array(scene.wiring.services)["edited_s"], scene.system
     writes = {
         (link.callee.name, link.caller.component)
         for link in system.links
@@ -157,7 +166,7 @@ def _lag_s(scene: Scene, queue: Component, now: Gauges) -> int:
 
 
 def _schema_version(scene: Scene, writer: Component) -> int:
-    reverts = array(scene.world.services)["spec"].item(writer.index, Spec.SCHEMA)
+    reverts = scene.service(writer, "spec", Spec.SCHEMA)
     return max(3 + int(20 * trait(scene, "schema", writer.name) - reverts), 1)
 
 
@@ -165,5 +174,5 @@ def _topic(operation: str) -> str:
     return operation.split()[-1]
 
 
-def _lever(scene: Scene, component: Component, lever: Lever) -> float:
-    return float(array(scene.world.groups)["levers"][component.groups, lever].max())
+def _share(group: GroupFrame, condition: Condition) -> float:
+    return float(group.shares[condition]) if group.conditions >> condition & 1 else 0.0

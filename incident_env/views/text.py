@@ -13,6 +13,10 @@ def alert_text(data: Data) -> str:
     return "\n".join([f"ALERT {alert['service']}: {alert['summary']}" for alert in data["alerts"]])
 
 
+def firing_text(data: Data) -> str:
+    return alert_text(data) or "No alert is firing."
+
+
 def metrics_text(data: Data) -> str:
     title = f"Metrics of {data['service']} ({data['kind']}), with usual values in brackets:"
     return _with_peak(_dashboard, title, data)
@@ -33,6 +37,8 @@ def _dashboard(data: Data) -> str:
     lines = ["  " + beside_usual(data, "{}: %s (%s)", "\n  ")]
     for row in data.get("versions", ()):
         lines.append(f"Version {row['version']}: {pairs(row, 'version')}")
+    for row in data.get("odd_pods", ()):
+        lines.append(f"Pod {row['pod']} differs from the rest: {pairs(row, 'pod')}")
     for call in data["calls"]:
         lines.append(f"Its calls to {call['service']} ({call['kind']}): {beside_usual(call)}")
     if "calls_unmeasured" in data:
@@ -52,9 +58,9 @@ def health_text(data: Data) -> str:
     ]
     for pod in data["pods"]:
         last_exit = f", last exit {pod['last_exit']}" if pod["last_exit"] else ""
-        lines.append(
-            f"  {pod['name']} {pod['state']} {pod['version']}, {pod['restarts']} restarts{last_exit}"
-        )
+        last_exit += " days ago" if pod["last_exit_is_old"] else ""
+        where = f"{pod['name']} {pod['state']} {pod['version']} on {pod['node']}"
+        lines.append(f"  {where}, {pod['restarts']} restarts{last_exit}")
     release = data["release"]
     previous = f"the previous was {release['previous']}" if release["previous"] else "no earlier one is kept"
     lines.append(f"Release {release['version']} was deployed {age(release['age_s'])} ago; {previous}.")
@@ -64,9 +70,8 @@ def health_text(data: Data) -> str:
 def logs_text(data: Data) -> str:
     if "uncollected" in data:
         return f"The logs of {data['service']} are not collected."
-    return "\n".join(
-        [f"Logs of {data['service']}:", *(data["lines"] or ["(no pod is running, and none has left a log)"])]
-    )
+    title = f"Logs of {data['service']} up to {data['time']}, with only the latest line of each kind of trouble:"
+    return "\n".join([title, *(data["lines"] or ["(its pods have logged nothing in the last minutes)"])])
 
 
 def traces_text(data: Data) -> str:
@@ -88,8 +93,12 @@ def traces_text(data: Data) -> str:
 
 
 def changes_text(data: Data) -> str:
-    lines = [f"  {row['service']}: {row['kind']}, {age(row['age_s'])} ago" for row in data["changes"]]
-    return "\n".join([f"The last day's changes of {data['service']}, latest first:", *(lines or ["  none"])])
+    lines = [f"  {row['service']}: {row['kind']}, {age(row['age_s'])} ago: {row['summary']}" for row in data["changes"]]
+    return "\n".join([f"{latest_of(data)} changes of {data['service']}, latest first:", *(lines or ["  none"])])
+
+
+def latest_of(data: Data) -> str:
+    return "The last day's" if data["service"] == "all" else "The latest"
 
 
 def query_text(data: Data) -> str:
@@ -114,6 +123,12 @@ def rollback_text(data: Data) -> str:
     if not data["pods_replaced"]:
         return f"{data['service']} has no earlier release to return to, and stays on {data['version']}."
     return f"Rolled {data['service']} back to {data['version']}: {_pods(data['pods_replaced'])} replaced."
+
+
+def workflow_text(data: Data) -> str:
+    if not data["pods_replaced"]:
+        return f"{data['service']} has no earlier workflow to return to, and keeps that of {data['version']}."
+    return f"Returned {data['service']} to the workflow of {data['version']}, which its next runs will use."
 
 
 def revert_text(data: Data) -> str:

@@ -6,47 +6,30 @@ on a scale that is about its base-2 logarithm over 4.
 
 import math
 from dataclasses import dataclass, fields
-from typing import Annotated, NamedTuple, get_args
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from incident_env.catalog.fields import Kind
+from incident_env.catalog.conditions import Condition
+from incident_env.catalog.fields import KINDS
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.frames import CallFrame, Frames
 from incident_env.engine.jit import inlined
-from incident_env.engine.state import Failure
 from incident_env.engine.tables import Grid, Single, Table, Vector
-from incident_env.rules.moves import Look
+from incident_env.telemetry.sampler import Trace
 from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.spans import Span
-from incident_env.telemetry.thresholds import CHANGES_KEPT_S
 
 LIMIT = 4.0
-KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])
 
-# What a log can say of the process itself: first those with a bit in `Failure`, and then these five.
-LOGGED_FAILURES = {
-    Failure.EXCEPTION: "exception",
-    Failure.BAD_SETTING: "bad_setting",
-    Failure.HANDSHAKE: "handshake",
-    Failure.THROTTLED: "throttled",
-    Failure.QUEUE_FULL: "queue_full",
-    Failure.POOL_EMPTY: "pool_empty",
-    Failure.BAD_TIMESTAMP: "bad_timestamp",
-    Failure.DEADLOCK: "deadlock",
-    Failure.DISK_FULL: "disk_full",
-    Failure.STUCK: "stuck_message",
-    Failure.CPU_TAKEN: "cpu_contention",
-    Failure.PACKETS_LOST: "retransmits",
-    Failure.DENIED: "call_denied",
-}
+# The conditions that `logged` has a place for. Its size is part of the observation space, so it cannot grow.
 LOGGED = (
-    *LOGGED_FAILURES.values(),
-    "busy_thread",
-    "stuck_threads",
-    "memory_pressure",
-    "lock_wait",
-    "call_garbled",
+    *(Condition.EXCEPTION, Condition.BAD_SETTING, Condition.HANDSHAKE, Condition.THROTTLED, Condition.QUEUE_FULL),
+    *(Condition.POOL_EMPTY, Condition.BAD_TIMESTAMP, Condition.DEADLOCK, Condition.DISK_FULL),
+    *(Condition.STUCK_MESSAGE, Condition.CPU_CONTENTION, Condition.RETRANSMITS, Condition.CALL_DENIED),
+    *(Condition.BUSY_THREAD, Condition.STUCK_THREADS, Condition.MEMORY_PRESSURE, Condition.LOCK_WAIT),
+    Condition.CALL_GARBLED,
 )
 
 
@@ -132,9 +115,7 @@ class EpisodeFeatures:
 class Profile:
     """What never changes about a service in one incident."""
 
-    kind: int
-    words: int  # a bit for each of `LOGGED` that its log can show
-    quirks: int  # likewise for those that it shows anyway
+    words: int  # a bit for each of a pod's conditions that its log can show
     untraced: bool
     calls_unmeasured: bool
     # Whether its dashboard has these panels.
@@ -158,7 +139,7 @@ class Seen(NamedTuple):
 
 
 class Instruments(NamedTuple):
-    """What the looks need besides the world."""
+    """What the looks need besides the wiring."""
 
     profiles: Table[Profile]
     usual: Table[Gauges]
@@ -167,6 +148,7 @@ class Instruments(NamedTuple):
     # Scratch.
     frames: Frames
     gauges: Table[Gauges]  # two rows, of which the second stays zero
+    traces: Table[Trace]
     spans: Table[Span]
 
 
@@ -179,4 +161,4 @@ def ratio(now: float, usual: float) -> float:
 
 @inlined
 def freshness(age_s: float) -> float:
-    return 3600.0 / (3600.0 + age_s) if age_s < CHANGES_KEPT_S else 0.0
+    return 3600.0 / (3600.0 + age_s)

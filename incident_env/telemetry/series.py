@@ -1,0 +1,92 @@
+"""Series: the figures of single pods at each tick, which add up to those of their service."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from incident_env.catalog.conditions import STATUSES
+from incident_env.engine.frames import Frames, GroupFrame
+from incident_env.engine.jit import direct, entry_point, inlined
+from incident_env.engine.noise import BALANCE_STREAMS, SLOTS, jitter
+from incident_env.engine.state import NONE, Wiring
+from incident_env.engine.tables import Grid, Short, Single, Table, array, grid
+from incident_env.telemetry.gauges import THROTTLED_CPU
+from incident_env.telemetry.outcomes import Moment, failure_of, group_of, moment_at, outcome
+from incident_env.world.scene import Scene, Stretch
+
+BALANCE_NOISE = 0.05  # standard deviation of a pod's share of the requests, as a part of it
+
+
+@dataclass(slots=True)
+class Source:
+    """What a series is of."""
+
+    service: int
+    slot: int
+    operation: int  # or NONE for all of them together
+
+
+@dataclass(slots=True)
+class Sample:
+    """All but the first two are 0 for a pod that is not ready."""
+
+    group: int  # its column in the frames, or NONE if the slot has no pod
+    ready: bool
+    status: Short  # with which most of its failures are answered; for one operation only
+    share: Single  # of its service's requests
+    rate: Single
+    error: Single
+    latency_s: Single
+    spread_s: Single
+    cpu: Single  # shares of its limits
+    memory: Single
+
+
+def samples_in(scene: Scene, stretch: Stretch, sources: Table[Source]) -> NDArray[Any]:
+    """With a row for each tick, and a column for each source."""
+    out = grid(Sample, len(stretch.ticks), len(sources))
+    _write_samples(scene.wiring, stretch.frames, stretch.ticks.start, sources, out)
+    return array(out)
+
+
+@direct
+@entry_point
+def _write_samples(wiring: Wiring, frames: Frames, first_tick: int, sources: Table[Source], out: Grid[Sample]) -> None:
+    for row in range(len(out)):
+        now = moment_at(frames, first_tick + row)
+        for column in range(len(sources)):
+            source, sample = sources[column], out[row, column]
+            sample.group = group_of(wiring.services[source.service], now, source.slot)
+            if sample.group != NONE and source.slot - now.groups[sample.group].first_slot < now.groups[sample.group].ready:
+                _sample(wiring, now, first_tick + row, source, sample)
+
+
+@inlined
+def _load(wiring: Wiring, group: GroupFrame, tick: int, source: Source) -> float:
+    """Over that of its group's average pod. What one pod of a pair gets more, the other gets less."""
+    place = source.slot - group.first_slot
+    if place ^ 1 >= group.ready or tick == 0:
+        return 1.0
+    stream = BALANCE_STREAMS + source.service * SLOTS + source.slot - place % 2
+    return 1.0 + wiring.clock[0].noise * BALANCE_NOISE * (1 - 2 * (place % 2)) * jitter(wiring.clock[0].key, stream, tick)
+
+
+@inlined
+def _sample(wiring: Wiring, now: Moment, tick: int, source: Source, sample: Sample) -> None:
+    group = now.groups[sample.group]
+    load = _load(wiring, group, tick, source)
+    sample.ready, sample.share = True, group.share / group.ready * load
+    cpu = min(group.cpu, THROTTLED_CPU)
+    sample.cpu, sample.memory = cpu + (load - 1.0) * min(cpu, THROTTLED_CPU - cpu), group.memory
+    if source.operation == NONE:
+        sample.rate, sample.error = group.rate / group.ready * load, group.error
+        sample.latency_s, sample.spread_s = group.latency_s, group.spread_s
+        return
+    error, mean_s, variance = outcome(wiring, now, group, source.operation)
+    sample.rate, sample.error = now.operations[source.operation].rate * sample.share, error
+    sample.latency_s = (1.0 - group.refused) * mean_s
+    sample.spread_s = math.sqrt((1.0 - group.refused) * (variance + group.refused * mean_s**2))
+    if error > 1e-6:
+        sample.status = STATUSES[failure_of(wiring, now, group, source.operation)]
