@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TypeVar, cast, get_args
 
 from incident_env.catalog.conditions import Condition
-from incident_env.catalog.fields import ChangeNotes
 from incident_env.catalog.document import Document
-from incident_env.catalog.fields import Entry
+from incident_env.catalog.fields import ChangeNotes, Entry
 from incident_env.catalog.mechanism import Mechanism
 from incident_env.catalog.outline import Outline
 from incident_env.catalog.references import check_references

@@ -41,7 +41,9 @@ def _in_lines(wording: str) -> str:
     lines = wording.rstrip("\n").split("\n")
     plain = all(len(line) <= 300 and line.isascii() and line.isprintable() for line in lines)
     if not plain or len(lines) > MAX_WORDING_LINES:
-        raise ValueError(f"this takes up to {MAX_WORDING_LINES} lines of up to 300 printable ASCII characters")
+        raise ValueError(
+            f"this takes up to {MAX_WORDING_LINES} lines of up to 300 printable ASCII characters"
+        )
     return "\n".join(lines)
 
 
@@ -56,6 +58,8 @@ class Runtime(Entry):
     like: Name | None = None  # the runtime that fills its gaps
     wordings: Wordings = {}
     held_out: Wordings = {}  # other words for the same conditions, which only a test split shows
-    replies: dict[ConditionName, Annotated[list[Label], Field(min_length=1)]] = {}  # to a client that it fails
+    replies: dict[
+        ConditionName, Annotated[list[Label], Field(min_length=1)]
+    ] = {}  # to a client that it fails
     changes: ChangeNotes = ChangeNotes()  # that harm nothing
     steps: dict[Label, list[ConditionName]] = {}  # of a pipeline's run, each with the conditions that stop it

@@ -49,7 +49,9 @@ def _reach(world: World, fault: Fault) -> range:
     """The groups whose levers it may pull."""
     host = world.services[fault.host]
     everyone = fault.node != NONE and fault.lever in _NODE_LEVERS
-    return range(0 if everyone else wide(host.first_group), len(world.groups) if everyone else wide(host.end_group))
+    return range(
+        0 if everyone else wide(host.first_group), len(world.groups) if everyone else wide(host.end_group)
+    )
 
 
 @inlined

@@ -40,7 +40,9 @@ def add_up_harm(world: World) -> None:
         if operation.entry or operation.ships:
             operation.error, operation.latency_s, operation.variance = own_view(world, operation)
         if operation.entry:
-            operation.late = cut_off(operation.latency_s, operation.variance, operation.latency_objective_s)[0]
+            operation.late = cut_off(operation.latency_s, operation.variance, operation.latency_objective_s)[
+                0
+            ]
             harmed = operation.error + (1.0 - operation.error) * operation.late
             clock.harm += operation.offered * harmed * TICK_S
             clock.failures += operation.offered * operation.error * TICK_S

@@ -45,7 +45,9 @@ def _begin_spell(world: World) -> None:
         stream = WEATHER_STREAMS + group.service * SLOTS + group.first_slot
         group.drift = clock.noise * DRIFT * wander(clock.key, stream, clock.tick / DRIFT_TICKS)
         if clock.weather > 0.0:
-            _draw_luck(world, clock, world.services[group.service], group, subkey(~clock.key, stream, clock.tick))
+            _draw_luck(
+                world, clock, world.services[group.service], group, subkey(~clock.key, stream, clock.tick)
+            )
 
 
 @inlined

@@ -119,7 +119,9 @@ class Draft:
 
     def _paged(self, decoys: list[Placement]) -> Simulation | None:
         causes, decoys = ([*map(self._with_bystanders, each)] for each in (self.causes, decoys))
-        simulation = simulate(self._site.system, causes, decoys, self._key, self._traffic, self._brief.setting)
+        simulation = simulate(
+            self._site.system, causes, decoys, self._key, self._traffic, self._brief.setting
+        )
         return simulation if page(simulation, causes, self._draws, LATEST_PAGE_S) else None
 
     def _with_bystanders(self, placement: Placement) -> Placement:

@@ -93,13 +93,24 @@ def simulate(
         note = setting.notes.of_guilty(shape.fault_type, shape.form, each.seat, key + place)
         described = note != NONE or each.seat not in (Seat.REVISION, Seat.CONFIG)
         latent = described and not (setting.scripted or shape.form.lead_s)
-        where = each.service.index, each.seat, each.peer.index if each.peer else NONE, each.call, shape.pods, node
-        spots.append((place < len(causes), setting.scripted, *where, note, latent, len(shape.ranges), shape.lever_bits))
+        where = (
+            each.service.index,
+            each.seat,
+            each.peer.index if each.peer else NONE,
+            each.call,
+            shape.pods,
+            node,
+        )
+        spots.append(
+            (place < len(causes), setting.scripted, *where, note, latent, len(shape.ranges), shape.lever_bits)
+        )
         world = _with_lone_pod(world, each.service, extra=shape.pods != Pods.ONE) if shape.pods else world
         for bystander in each.bystanders:
             spots.append((0, 0, bystander.index, Seat.NODE, NONE, NONE, Pods.ONE, node, NONE, 0, 0, 0))
             world = _with_lone_pod(world, bystander, extra=False)
-    _stage(world, table_of(Spot, spots), ranges, setting.notes.table, key, system.key, traffic, setting.quirks)
+    _stage(
+        world, table_of(Spot, spots), ranges, setting.notes.table, key, system.key, traffic, setting.quirks
+    )
     return settled(system, world, causes, setting.sight)
 
 

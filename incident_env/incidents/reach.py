@@ -36,7 +36,11 @@ def needed_by_users(system: System) -> set[Component]:
             waited_for.add(endpoint)
     for link in system.links:  # callers come first
         kind = link.callee.component.spec.kind
-        if link.caller in waited_for and kind not in QUEUES and (not link.spec.is_optional or kind == "cache"):
+        if (
+            link.caller in waited_for
+            and kind not in QUEUES
+            and (not link.spec.is_optional or kind == "cache")
+        ):
             waited_for.add(link.callee)
     return {endpoint.component for endpoint in waited_for}
 

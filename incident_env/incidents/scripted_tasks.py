@@ -34,7 +34,9 @@ class ScriptedScenario:
         self._system = System(catalog, topology)
         names = (*task.family.fault_types, *(decoy.fault_type for decoy in task.decoys))
         notes = ChangeNotes([*map(catalog.mechanism, dict.fromkeys(names))])
-        self._setting = Setting(Sight(service_alerts=tuple(task.service_alerts), change_notes=notes.texts), notes)
+        self._setting = Setting(
+            Sight(service_alerts=tuple(task.service_alerts), change_notes=notes.texts), notes
+        )
         components = self._system.components
 
         self._causes = list(map(self._place, task.causes, forms))

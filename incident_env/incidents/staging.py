@@ -14,7 +14,10 @@ from incident_env.world import wear
 from incident_env.world.wear import ChangeNote
 
 ONSET_S = (60.0, 150.0)  # of health before the causes start
-START_OF_DAY_S = (12 * 3600, 18 * 3600)  # Incidents come near the daily peak, which a healthy system can take.
+START_OF_DAY_S = (
+    12 * 3600,
+    18 * 3600,
+)  # Incidents come near the daily peak, which a healthy system can take.
 DAILY_SWING = 0.25
 OPEN_NODES = 3  # at least, besides those that faults reserve
 LATENT = 0.55  # share of the guilty changes that have waited as long as any change, for the input that bites
@@ -139,7 +142,9 @@ def _put_on_node(world: World, spot: Spot) -> None:
 
 
 @inlined
-def _change_for(world: World, spot: Spot, allowed: ParameterRange, start_s: float, key: int, site_key: int) -> None:
+def _change_for(
+    world: World, spot: Spot, allowed: ParameterRange, start_s: float, key: int, site_key: int
+) -> None:
     """The change that brings a fault, and its service's other changes."""
     service = world.services[spot.service]
     for field in wear.LOGGED:

@@ -110,7 +110,9 @@ def _grade_changes(world: World, truth: Truth, ledger: Ledger, moves: Table[Move
     """Each remedy is graded on its own, or one manifest could try them all for the price of one."""
     for index in range(len(moves)):
         if moves[index].verb == Verb.CHANGE and events[index] != MERGED:
-            reward, event = grade_remedy(world, truth, ledger, moves[index], events[index] == Event.RELIEF.value)
+            reward, event = grade_remedy(
+                world, truth, ledger, moves[index], events[index] == Event.RELIEF.value
+            )
             events[index] = event.value
             _earn(ledger.sheet[0], reward, event.value)
 

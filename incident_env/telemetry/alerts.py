@@ -55,7 +55,9 @@ class Pager:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._rules = scene, rules_of(scene.sight)
-        self._out = room_for_alerts(len(scene.system.components) * bool(scene.sight.service_alerts), len(scene.system.entries))
+        self._out = room_for_alerts(
+            len(scene.system.components) * bool(scene.sight.service_alerts), len(scene.system.entries)
+        )
 
     def alerts(self) -> list[dict[str, str]]:
         scene = self._scene
@@ -90,12 +92,19 @@ def _read_alerts(wiring: Wiring, frames: Frames, rules: int, out: Table[Alert]) 
 @kernel
 def read_alerts(wiring: Wiring, groups: Table[GroupFrame], rules: int, out: Table[Alert]) -> int:
     """Returns how many. It reads `groups` only for the rules about resources."""
-    count = _missed_objectives(wiring, rules >> Rule.BY_ROUTE.value & 1 != 0, out) if wiring.clock[0].hurt_ticks else 0
+    count = (
+        _missed_objectives(wiring, rules >> Rule.BY_ROUTE.value & 1 != 0, out)
+        if wiring.clock[0].hurt_ticks
+        else 0
+    )
     for rule in range(len(_RESOURCES)):
         for index in range(len(wiring.services) if rules >> rule & 1 else 0):
             service, used = wiring.services[index], 0.0
             for group in groups[service.first_group : service.end_group]:
-                used = max(used, (min(double(group.cpu), THROTTLED_CPU), double(group.memory), double(group.disk))[rule])
+                used = max(
+                    used,
+                    (min(double(group.cpu), THROTTLED_CPU), double(group.memory), double(group.disk))[rule],
+                )
             if used > SERVICE_ALERT_ABOVE:
                 _open(out[count], rule, index, NONE).share = min(used, 1.0)
                 count += 1
@@ -125,7 +134,9 @@ def _missed_objectives(wiring: Wiring, by_route: bool, out: Table[Alert]) -> int
             count += 1
         alert = out[place]
         alert.rate += operation.offered
-        alert.share += operation.offered * operation.error * (operation.error > wiring.clock[0].error_objective)
+        alert.share += (
+            operation.offered * operation.error * (operation.error > wiring.clock[0].error_objective)
+        )
         if operation.late > LATE_OBJECTIVE:
             slowest_s = quantile_s(operation.latency_s, math.sqrt(operation.variance), 1.0 - LATE_OBJECTIVE)
             alert.slowest_s = max(alert.slowest_s, slowest_s)

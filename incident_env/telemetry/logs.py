@@ -27,7 +27,9 @@ _ROOM = 96  # for the records of one pod's tick. The rest of a digest's table is
 _write_logs = direct(write_logs)
 
 
-def records_in(scene: Scene, stretch: Stretch, pods: Table[PodSlot], request_share: float = SAMPLED) -> NDArray[Any]:
+def records_in(
+    scene: Scene, stretch: Stretch, pods: Table[PodSlot], request_share: float = SAMPLED
+) -> NDArray[Any]:
     """In the order of time."""
     room = 8 * len(pods) * len(stretch.ticks) + 1
     while True:
@@ -40,7 +42,9 @@ def records_in(scene: Scene, stretch: Stretch, pods: Table[PodSlot], request_sha
         room = count + 1
 
 
-def pod_records(scene: Scene, component: Component, slot: int, after_s: float, until_s: float) -> Iterator[NDArray[Any]]:
+def pod_records(
+    scene: Scene, component: Component, slot: int, after_s: float, until_s: float
+) -> Iterator[NDArray[Any]]:
     """What the pods in a slot wrote between two times, a piece at a time and the latest piece first."""
     pods = table_of(PodSlot, [(component.index, slot)])
     first = max(math.floor(max(after_s / TICK_S, OLDEST_TICK)) + 1, OLDEST_TICK)
@@ -71,17 +75,25 @@ def _write_digest(wiring: Wiring, frames: Frames, number: int, out: Table[Record
         for tick in range(last, max(last - DIGEST_TICKS, 0), -1):
             now = moment_at(frames, tick)
             for group in latest.groups[service.first_group : service.end_group]:
-                for slot in range(group.first_slot, group.first_slot + min(group.count, DIGEST_PODS) * (kept < room)):
+                for slot in range(
+                    group.first_slot, group.first_slot + min(group.count, DIGEST_PODS) * (kept < room)
+                ):
                     count = _write(wiring, now, tick, number, slot, requests, fresh)
                     for record in fresh[: min(count, _ROOM - 1)][::-1]:
-                        if kept < room and record.at_s > group.born_s and (requests or _is_news(out[:kept], record)):
+                        if (
+                            kept < room
+                            and record.at_s > group.born_s
+                            and (requests or _is_news(out[:kept], record))
+                        ):
                             out[kept] = record  # type: ignore[index]
                             kept += 1
     return kept
 
 
 @inlined
-def _write(wiring: Wiring, now: Moment, tick: int, number: int, slot: int, requests: bool, out: Table[Record]) -> int:
+def _write(
+    wiring: Wiring, now: Moment, tick: int, number: int, slot: int, requests: bool, out: Table[Record]
+) -> int:
     if requests:
         return write_requests(wiring, now, tick, number, slot, SAMPLED, out, 0)
     return write_notices(wiring, now, tick, number, slot, out, 0)

@@ -47,7 +47,11 @@ def outcome(wiring: Wiring, now: Moment, group: GroupFrame, index: int) -> tuple
     operation, frame = wiring.operations[index], now.operations[index]
     mean_s, variance = own_time(wiring.services[operation.service], group, frame.work_s, frame.wait_s)
     ok = (1.0 - group.failed) * (1.0 - group.failed_writes * operation.writes) * frame.rest_ok
-    return 1.0 - (1.0 - group.refused) * (1.0 - group.dropped) * ok, mean_s + frame.rest_s, variance + frame.rest_variance
+    return (
+        1.0 - (1.0 - group.refused) * (1.0 - group.dropped) * ok,
+        mean_s + frame.rest_s,
+        variance + frame.rest_variance,
+    )
 
 
 @kernel

@@ -20,7 +20,15 @@ from incident_env.engine.rounding import double, whole, wide
 from incident_env.engine.state import NONE, TICK_S, Service, Wiring
 from incident_env.engine.strays import stray_delay_s
 from incident_env.engine.tables import Table
-from incident_env.telemetry.outcomes import Moment, call_trouble, failure_of, group_of, moment_at, outcome, own_failure
+from incident_env.telemetry.outcomes import (
+    Moment,
+    call_trouble,
+    failure_of,
+    group_of,
+    moment_at,
+    outcome,
+    own_failure,
+)
 
 # Lines that a pod writes in a tick. A logger drops repeats beyond the first two figures.
 MOST_ERRORS, MOST_WARNINGS, CHRONIC_LINES = 2.0, 1.0, 0.2
@@ -159,7 +167,9 @@ def _write_life(group: GroupFrame, pen: Pen, out: Table[Record], count: int) -> 
     if born and group.generation > 0:
         count = _write_event(out, count, pen, Condition.STOPPED.value, group.born_s)
     if added or born:
-        count = _write_event(out, count, pen, Condition.STARTED.value, max(group.born_s, began_s) + STARTS_AFTER_S)
+        count = _write_event(
+            out, count, pen, Condition.STARTED.value, max(group.born_s, began_s) + STARTS_AFTER_S
+        )
     if group.died_with != NONE:
         count = _write_event(out, count, pen, wide(group.died_with), began_s + DIES_AFTER_S)
     if group.launched_s > 0.0:
@@ -180,7 +190,11 @@ def _write_conditions(
     requests = group.rate / group.ready * TICK_S
     strays = now.operations[service.stray_operation].stray_rate * group.share / group.ready * TICK_S
     for condition in range(OWN_CONDITIONS):
-        if not has(group, condition) or condition == Condition.BAD_PAYLOAD or condition == Condition.POOL_EMPTY:
+        if (
+            not has(group, condition)
+            or condition == Condition.BAD_PAYLOAD
+            or condition == Condition.POOL_EMPTY
+        ):
             continue
         chronic = service.chronic >> condition & 1
         if condition >= _FIRST_CALL_CONDITION:  # Its other calls' troubles are told call by call.
@@ -191,21 +205,40 @@ def _write_conditions(
             expected = min(max(requests, 1.0) * group.shares[condition], MOST_WARNINGS)
         for line in range(_lines(expected, pen.key, condition)):
             record = _begin(out, count, pen, condition, condition, line)
-            _add_figures(wiring, now, service, group, record, chronic and group.shares[condition] <= 2.0 * service.stray_share)
+            _add_figures(
+                wiring,
+                now,
+                service,
+                group,
+                record,
+                chronic and group.shares[condition] <= 2.0 * service.stray_share,
+            )
             count += 1
     return count
 
 
 @kernel
-def _add_figures(wiring: Wiring, now: Moment, service: Service, group: GroupFrame, record: Record, stray: bool) -> None:
+def _add_figures(
+    wiring: Wiring, now: Moment, service: Service, group: GroupFrame, record: Record, stray: bool
+) -> None:
     condition = record.condition
     if not stray and condition < _FIRST_CALL_CONDITION:
         record.operation = _busiest(wiring, now, service, EFFECTS[condition] == Effect.FAILS_WRITES)
-    took_s = stray_delay_s(wiring.operations[record.operation]) if stray else now.operations[record.operation].latency_s
+    took_s = (
+        stray_delay_s(wiring.operations[record.operation])
+        if stray
+        else now.operations[record.operation].latency_s
+    )
     if condition == Condition.LOCK_WAIT and not stray:
         took_s = group.lock_wait_s
-    record.ms = whole(1000 * (min(took_s, LONGEST_PAUSE_S) if condition == Condition.MEMORY_PRESSURE else took_s))
-    record.pct, record.used, record.limit = whole(100 * group.memory), int(service.threads), int(service.threads)
+    record.ms = whole(
+        1000 * (min(took_s, LONGEST_PAUSE_S) if condition == Condition.MEMORY_PRESSURE else took_s)
+    )
+    record.pct, record.used, record.limit = (
+        whole(100 * group.memory),
+        int(service.threads),
+        int(service.threads),
+    )
     if condition == Condition.STUCK_THREADS:
         record.used = max(whole(group.leaked_threads * service.threads), 1)
     elif condition == Condition.MANY_TOPICS:
@@ -244,7 +277,9 @@ def _write_call(
     condition, share, reply = call_trouble(wiring, now, group, index)
     if share > 0.0:
         most = MOST_ERRORS if EFFECTS[condition] == Effect.FAILS else MOST_WARNINGS
-        count = _write_about(wiring, now, group, index, pen, (condition, reply), min(calls * share, most), out, count)
+        count = _write_about(
+            wiring, now, group, index, pen, (condition, reply), min(calls * share, most), out, count
+        )
     if frame.request_size > HEAVY:
         heavy = Condition.CALL_HEAVY.value, NONE
         count = _write_about(wiring, now, group, index, pen, heavy, min(calls, MOST_WARNINGS), out, count)
@@ -253,7 +288,9 @@ def _write_call(
         held = now.groups[cache.first_group]
         if held.ready and held.hit_rate < cache.best_hit_rate / 2:
             missed = Condition.CACHE_MISSES.value, NONE
-            count = _write_about(wiring, now, group, wide(call.after_miss), pen, missed, min(calls, MOST_WARNINGS), out, count)
+            count = _write_about(
+                wiring, now, group, wide(call.after_miss), pen, missed, min(calls, MOST_WARNINGS), out, count
+            )
     return count
 
 
@@ -283,7 +320,14 @@ def _write_about(
 
 @kernel
 def write_requests(
-    wiring: Wiring, now: Moment, tick: int, number: int, slot: int, share: float, out: Table[Record], count: int
+    wiring: Wiring,
+    now: Moment,
+    tick: int,
+    number: int,
+    slot: int,
+    share: float,
+    out: Table[Record],
+    count: int,
 ) -> int:
     """A share of its requests, drawn from the distributions that its metrics describe."""
     service = wiring.services[number]

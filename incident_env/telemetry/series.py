@@ -53,13 +53,18 @@ def samples_in(scene: Scene, stretch: Stretch, sources: Table[Source]) -> NDArra
 
 @direct
 @entry_point
-def _write_samples(wiring: Wiring, frames: Frames, first_tick: int, sources: Table[Source], out: Grid[Sample]) -> None:
+def _write_samples(
+    wiring: Wiring, frames: Frames, first_tick: int, sources: Table[Source], out: Grid[Sample]
+) -> None:
     for row in range(len(out)):
         now = moment_at(frames, first_tick + row)
         for column in range(len(sources)):
             source, sample = sources[column], out[row, column]
             sample.group = group_of(wiring.services[source.service], now, source.slot)
-            if sample.group != NONE and source.slot - now.groups[sample.group].first_slot < now.groups[sample.group].ready:
+            if (
+                sample.group != NONE
+                and source.slot - now.groups[sample.group].first_slot < now.groups[sample.group].ready
+            ):
                 _sample(wiring, now, first_tick + row, source, sample)
 
 
@@ -70,7 +75,9 @@ def _load(wiring: Wiring, group: GroupFrame, tick: int, source: Source) -> float
     if place ^ 1 >= group.ready or tick == 0:
         return 1.0
     stream = BALANCE_STREAMS + source.service * SLOTS + source.slot - place % 2
-    return 1.0 + wiring.clock[0].noise * BALANCE_NOISE * (1 - 2 * (place % 2)) * jitter(wiring.clock[0].key, stream, tick)
+    return 1.0 + wiring.clock[0].noise * BALANCE_NOISE * (1 - 2 * (place % 2)) * jitter(
+        wiring.clock[0].key, stream, tick
+    )
 
 
 @inlined

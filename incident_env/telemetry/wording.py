@@ -16,16 +16,37 @@ from incident_env.world.system import Component
 
 CHRONIC_WORDINGS = 2  # that a service has, of its runtime's
 # Software that has no words for the first logs it as the second.
-_OTHERWISE = {Condition.REQUEST_SLOW: Condition.REQUEST, Condition.CRASHED_ON_MESSAGE: Condition.CRASHED_ON_REQUEST}
+_OTHERWISE = {
+    Condition.REQUEST_SLOW: Condition.REQUEST,
+    Condition.CRASHED_ON_MESSAGE: Condition.CRASHED_ON_REQUEST,
+}
 # A process that dies so dies the same way each time.
-_ALWAYS_ALIKE = (Condition.CRASHED, Condition.CRASHED_ON_MESSAGE, Condition.CRASHED_ON_REQUEST, Condition.STUCK_MESSAGE)
+_ALWAYS_ALIKE = (
+    Condition.CRASHED,
+    Condition.CRASHED_ON_MESSAGE,
+    Condition.CRASHED_ON_REQUEST,
+    Condition.STUCK_MESSAGE,
+)
 
 
 def worded(scene: Scene, component: Component, records: Iterable[tuple[Any, ...]]) -> list[tuple[float, str]]:
     """Of one service's records, given as their fields: when each was written, and its line or lines."""
     templates, entries = templates_of(scene, component), []
     fields, endpoints = fixed_fields(scene, component), scene.system.endpoints
-    for at_s, offset_s, _, _, revision, condition, operation, peer, reply, status, number, *figures in records:
+    for (
+        at_s,
+        offset_s,
+        _,
+        _,
+        revision,
+        condition,
+        operation,
+        peer,
+        reply,
+        status,
+        number,
+        *figures,
+    ) in records:
         if not (wordings := templates.get(condition)):
             continue
         if condition in _ALWAYS_ALIKE:
@@ -45,7 +66,9 @@ def worded(scene: Scene, component: Component, records: Iterable[tuple[Any, ...]
 def message_of(scene: Scene, component: Component, condition: Condition, luck: int) -> str | None:
     """The first line that a service would log for a condition now, without its time and its level."""
     runtime, number = component.runtime, 10_000 + luck % 90_000
-    wordings = (scene.sight.held_out_wordings and runtime.held_out.get(condition)) or runtime.wordings.get(condition)
+    wordings = (scene.sight.held_out_wordings and runtime.held_out.get(condition)) or runtime.wordings.get(
+        condition
+    )
     if not wordings:
         return None
     group, endpoint = scene.group_frames(component, scene.tick)[0], component.endpoints[0]
@@ -67,7 +90,12 @@ def peer_fields(scene: Scene, peer: int, reply: int, number: int) -> dict[str, o
     """What a peer answers is in the words of the peer's own software."""
     component = scene.system.by_index[peer]
     replies, reason = component.runtime.replies, CONDITIONS[reply]
-    said = replies.get(reason) or replies.get(Condition[reason.told]) or replies.get(Condition.CALL_FAILED) or ["error"]
+    said = (
+        replies.get(reason)
+        or replies.get(Condition[reason.told])
+        or replies.get(Condition.CALL_FAILED)
+        or ["error"]
+    )
     port = packaging_of(scene.system).packages[component].port
     return {"peer": component.name, "port": port, "reply": said[number % len(said)]}
 
@@ -85,7 +113,11 @@ def templates_of(scene: Scene, component: Component) -> dict[int, list[str]]:
 def _templates(component: Component, held_out: bool, site_key: int) -> dict[int, list[str]]:
     runtime = component.runtime
     wordings = runtime.wordings | runtime.held_out if held_out else dict(runtime.wordings)
-    wordings |= {lacking: wordings[other] for lacking, other in _OTHERWISE.items() if lacking not in wordings and other in wordings}
+    wordings |= {
+        lacking: wordings[other]
+        for lacking, other in _OTHERWISE.items()
+        if lacking not in wordings and other in wordings
+    }
     if chronic := wordings.get(Condition.CHRONIC):
         first = mark(site_key, component.name) % len(chronic)
         wordings[Condition.CHRONIC] = (chronic * 2)[first : first + CHRONIC_WORDINGS]
@@ -95,6 +127,8 @@ def _templates(component: Component, held_out: bool, site_key: int) -> dict[int,
         message, newline, trace = message.partition("\n")
         line = runtime.line.replace("{level}", runtime.levels.get(level, level)).replace("{message}", message)
         parts = Formatter().parse(line + newline + trace)
-        return "".join(text.replace("%", "%%") + (f"%({name})s" if name else "") for text, name, _, _ in parts)
+        return "".join(
+            text.replace("%", "%%") + (f"%({name})s" if name else "") for text, name, _, _ in parts
+        )
 
     return {int(condition): [*map(template, each)] for condition, each in wordings.items()}

@@ -48,4 +48,8 @@ def summary(scene: Scene, component: Component, field: Spec) -> str:
     if note == BY_THE_OPERATOR:
         return "Changed by the operator on call"
     harmless = component.runtime.changes.revision if release else component.runtime.changes.config
-    return harmless[(mark(scene.key, component.name) >> 8 * field) % len(harmless)] if harmless else "No description"
+    return (
+        harmless[(mark(scene.key, component.name) >> 8 * field) % len(harmless)]
+        if harmless
+        else "No description"
+    )

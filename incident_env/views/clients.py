@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from incident_env.catalog.fields import STORES
 from incident_env.catalog.conditions import Condition
+from incident_env.catalog.fields import STORES
 from incident_env.engine.history import USUAL
 from incident_env.engine.tables import array
 from incident_env.telemetry.sight import with_peak
@@ -16,7 +16,9 @@ from incident_env.world.system import Component, System
 
 SIZE_NOISE = 0.2
 GARBLED_SIZE = 4.0  # of an answer that cannot be used, in multiples of the usual
-UNEXPLAINED = 1.3  # Callers' figures lag the service's by a tick, so it must get this many times what they send.
+UNEXPLAINED = (
+    1.3  # Callers' figures lag the service's by a tick, so it must get this many times what they send.
+)
 
 
 def clients(scene: Scene, component: Component) -> dict[str, Any]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.vocabulary import Spec
-from incident_env.catalog.conditions import Condition
 from incident_env.engine.noise import VIEW_STREAMS
 from incident_env.telemetry.wording import message_of
-from incident_env.world.names import trait
 from incident_env.views.changes import latest_edits
 from incident_env.world.draws import Draws
+from incident_env.world.names import trait
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -66,12 +66,17 @@ def _steps(scene: Scene, pipeline: Component) -> Iterator[_Step]:
             used, call = link.callee.component, scene.call(scene.tick, index)
             failed = (call.failed - call.unsent) / max(1.0 - call.unsent, 1e-9)  # The rest are its own doing.
             garbled = call.garbled * (used.spec.kind not in QUEUES)
-            yield _Step(_STEPS.get(used.spec.kind, "run job"), used.name, 1.0 - (1.0 - failed) * (1.0 - garbled))
+            yield _Step(
+                _STEPS.get(used.spec.kind, "run job"), used.name, 1.0 - (1.0 - failed) * (1.0 - garbled)
+            )
     steps = pipeline.runtime.steps or _ONE_STEP
     for name, conditions in steps.items():
         for condition in conditions:
             able = [step for step, stoppers in steps.items() if condition in stoppers]
-            if group.conditions >> condition & 1 and name == able[int(len(able) * trait(scene, pipeline.name, int(condition)))]:
+            if (
+                group.conditions >> condition & 1
+                and name == able[int(len(able) * trait(scene, pipeline.name, int(condition)))]
+            ):
                 yield _Step(name, None, group.shares[condition], condition)
     yield _Step(_TEST, None, 0.0)
 

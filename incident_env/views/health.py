@@ -24,7 +24,10 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
     groups = scene.group_frames(component, tick)
     pods: list[dict[str, Any]] = []
     for place, group in enumerate(groups):
-        template, running = template_hash(scene, component, groups, place), version(scene, component, group.revision)
+        template, running = (
+            template_hash(scene, component, groups, place),
+            version(scene, component, group.revision),
+        )
         waiting = "CrashLoopBackOff" if group.restarts else "Starting"
         waiting = "Unknown" if group.last_exit == Exit.NODE_LOST else waiting
         for slot in range(group.first_slot, group.first_slot + min(group.count, MAX_PODS_SHOWN)):
@@ -35,7 +38,9 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
                     "state": "Running" if slot - group.first_slot < group.ready else waiting,
                     "version": running,
                     "restarts": group.restarts + old_restarts,
-                    "last_exit": _EXITS[group.last_exit or (Exit.OUT_OF_MEMORY if old_restarts else Exit.NEVER)],
+                    "last_exit": _EXITS[
+                        group.last_exit or (Exit.OUT_OF_MEMORY if old_restarts else Exit.NEVER)
+                    ],
                     "last_exit_is_old": bool(old_restarts and not group.last_exit),
                     "node": node_name_of(scene, component, group, slot),
                 }

@@ -7,8 +7,8 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from incident_env.catalog.fields import STORES
-from incident_env.telemetry.gauges import THROTTLED_CPU, Gauges
 from incident_env.engine.frames import GroupFrame
+from incident_env.telemetry.gauges import THROTTLED_CPU, Gauges
 from incident_env.telemetry.sight import lacks, with_peak
 from incident_env.telemetry.vitals import call_rows, gauge_rows, p99_s
 from incident_env.world.names import pod_name, template_hash, version
@@ -100,7 +100,9 @@ def _breakdown(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
     """A dashboard tells revisions apart while more than one runs, and otherwise shows a pod that stands out."""
     groups = scene.group_frames(component, tick)
     if len({group.revision for group in groups if group.count}) > 1:
-        by_revision = {each.revision: [g for g in groups if g.revision == each.revision] for each in groups if each.count}
+        by_revision = {
+            each.revision: [g for g in groups if g.revision == each.revision] for each in groups if each.count
+        }
         rows = [
             {"version": version(scene, component, revision), "pods": sum(each.count for each in own)}
             | _figures(max(own, key=attrgetter("rate")))
@@ -109,7 +111,15 @@ def _breakdown(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
         return {"versions": rows}
     best = min((group for group in groups if group.ready), key=_badness, default=None)
     odd = [
-        {"pod": pod_name(scene, component, template_hash(scene, component, groups, place), group.first_slot, group.generation)}
+        {
+            "pod": pod_name(
+                scene,
+                component,
+                template_hash(scene, component, groups, place),
+                group.first_slot,
+                group.generation,
+            )
+        }
         | _figures(group)
         | {"cpu_pct": round(100 * min(group.cpu, THROTTLED_CPU), 1)}
         for place, group in enumerate(groups)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from incident_env.engine.history import USUAL
 from incident_env.catalog.conditions import Condition
 from incident_env.engine.conditions import EVICTING_ABOVE
+from incident_env.engine.history import USUAL
 from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.vitals import vitals
 from incident_env.world.scene import Scene
@@ -64,7 +64,9 @@ def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
     ]
     return {
         "waiting_for_locks": waiting_for_locks(now),
-        "blocked_by_no_client": 0 if by_a_client or any(each.failed_writes for each in locked) else waiting_for_locks(now),
+        "blocked_by_no_client": 0
+        if by_a_client or any(each.failed_writes for each in locked)
+        else waiting_for_locks(now),
         "deadlocks_per_min": round(aborted * 60, 1),
         "disk_pct": now.disk_pct,
         "statements": sorted(statements, key=lambda row: -row["request_rate"] * row["mean_ms"]),

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.vocabulary import Spec
-from incident_env.catalog.conditions import Condition
 from incident_env.engine.frames import GroupFrame
 from incident_env.engine.history import USUAL
 from incident_env.engine.tables import array
@@ -80,7 +80,9 @@ def group(scene: Scene, consumer: Component) -> dict[str, Any]:
     rebalancing = max(_share(each, Condition.REBALANCING) for each in groups)
     idle = max(each.unread_partitions for each in groups)
     held = round(PARTITIONS * idle)
-    polled = max(round(RECORDS_PER_POLL * min(each.poll_size for each in groups if each.count or each is groups[0])), 1)
+    polled = max(
+        round(RECORDS_PER_POLL * min(each.poll_size for each in groups if each.count or each is groups[0])), 1
+    )
     members = [
         {
             "member": name,

@@ -70,7 +70,9 @@ def health_text(data: Data) -> str:
 def logs_text(data: Data) -> str:
     if "uncollected" in data:
         return f"The logs of {data['service']} are not collected."
-    title = f"Logs of {data['service']} up to {data['time']}, with only the latest line of each kind of trouble:"
+    title = (
+        f"Logs of {data['service']} up to {data['time']}, with only the latest line of each kind of trouble:"
+    )
     return "\n".join([title, *(data["lines"] or ["(its pods have logged nothing in the last minutes)"])])
 
 
@@ -93,8 +95,13 @@ def traces_text(data: Data) -> str:
 
 
 def changes_text(data: Data) -> str:
-    lines = [f"  {row['service']}: {row['kind']}, {age(row['age_s'])} ago: {row['summary']}" for row in data["changes"]]
-    return "\n".join([f"{latest_of(data)} changes of {data['service']}, latest first:", *(lines or ["  none"])])
+    lines = [
+        f"  {row['service']}: {row['kind']}, {age(row['age_s'])} ago: {row['summary']}"
+        for row in data["changes"]
+    ]
+    return "\n".join(
+        [f"{latest_of(data)} changes of {data['service']}, latest first:", *(lines or ["  none"])]
+    )
 
 
 def latest_of(data: Data) -> str:

@@ -25,7 +25,9 @@ def traces(scene: Scene, component: Component) -> dict[str, Any]:
     rows = [
         row
         for key, _, first, count in array(kept)[:found].tolist()
-        for row in _rows(scene, f"{key >> 21:08x}", [Span(*each) for each in array(spans)[first : first + count].tolist()])
+        for row in _rows(
+            scene, f"{key >> 21:08x}", [Span(*each) for each in array(spans)[first : first + count].tolist()]
+        )
     ]
     return {"service": component.name, "spans": rows}
 

@@ -70,12 +70,20 @@ def pods_at(scene: Scene, component: Component, tick: int) -> list[PodState]:
         eventful = frame.restarts or history["added"].any()
         for slot in range(frame.first_slot, frame.first_slot + frame.count):
             own = _frames_of(history, slot) if eventful else None
-            added = np.flatnonzero(own["first_slot"] + own["count"] - own["added"] <= slot) if own is not None else ()
+            added = (
+                np.flatnonzero(own["first_slot"] + own["count"] - own["added"] <= slot)
+                if own is not None
+                else ()
+            )
             created_s = max(frame.born_s, (added[-1] - 1) * TICK_S) if len(added) else frame.born_s
             name = pod_name(scene, component, template, slot, frame.generation)
             node = node_name_of(scene, component, frame, slot)
-            pod = Pod(name, component, slot, template, frame.revision, node, frame.cores, frame.memory_mb, created_s)
-            states.append(PodState(pod, frame, slot - frame.first_slot < frame.ready, *_runs(scene, pod, frame, own)))
+            pod = Pod(
+                name, component, slot, template, frame.revision, node, frame.cores, frame.memory_mb, created_s
+            )
+            states.append(
+                PodState(pod, frame, slot - frame.first_slot < frame.ready, *_runs(scene, pod, frame, own))
+            )
     return states
 
 
@@ -100,7 +108,11 @@ def _runs(
         if began_s < max(pod.created_s, 0.0):
             continue
         if died_with != NONE:
-            death = Death(pod.created_s if started_s is None else started_s, began_s + DIES_AFTER_S, CONDITIONS[died_with])
+            death = Death(
+                pod.created_s if started_s is None else started_s,
+                began_s + DIES_AFTER_S,
+                CONDITIONS[died_with],
+            )
             restarts, started_s = restarts + 1, None
         if launched_s and started_s is None:
             started_s = began_s + launched_s
@@ -125,21 +137,41 @@ def pods_since(scene: Scene, component: Component, since_s: float) -> list[Pod]:
         deleted_s = math.inf if tick == scene.tick else tick * TICK_S
         for pod, *_ in pods_at(scene, component, tick):
             pods[pod.name, pod.created_s] = pod._replace(deleted_s=deleted_s)
-    earlier = [each for pod, frame, *_ in pods_at(scene, component, USUAL) for each in _forerunners(scene, pod, frame)]
+    earlier = [
+        each
+        for pod, frame, *_ in pods_at(scene, component, USUAL)
+        for each in _forerunners(scene, pod, frame)
+    ]
     return [pod for pod in (*earlier, *pods.values()) if pod.deleted_s > since_s]
 
 
 def _forerunners(scene: Scene, pod: Pod, frame: GroupFrame) -> Iterator[Pod]:
     """The pods that had a slot before the latest release, and before the latest config change."""
-    component, edited_s = pod.component, array(scene.past.services())["edited_s"][pod.component.index].tolist()
-    made_s = sorted((at_s for at_s in (edited_s[Spec.REVISION], edited_s[Spec.CONFIG]) if at_s < pod.created_s))
+    component, edited_s = (
+        pod.component,
+        array(scene.past.services())["edited_s"][pod.component.index].tolist(),
+    )
+    made_s = sorted(
+        (at_s for at_s in (edited_s[Spec.REVISION], edited_s[Spec.CONFIG]) if at_s < pod.created_s)
+    )
     for back, created_s in enumerate([*reversed(made_s), founded_s(scene, component)], 1):
         revision = pod.revision - (pod.created_s == edited_s[Spec.REVISION])
         # The replica set that a rollback of the latest release returns to is this one.
         template = hash_of(scene, component, 0 if back == 1 and revision < pod.revision else -back, revision)
         name = pod_name(scene, component, template, pod.slot, -back)
         node = node_name_of(scene, component, frame, pod.slot, -back)
-        pod = Pod(name, component, pod.slot, template, revision, node, pod.cores, pod.memory_mb, created_s, pod.created_s)
+        pod = Pod(
+            name,
+            component,
+            pod.slot,
+            template,
+            revision,
+            node,
+            pod.cores,
+            pod.memory_mb,
+            created_s,
+            pod.created_s,
+        )
         yield pod
 
 

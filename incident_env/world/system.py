@@ -131,7 +131,9 @@ class System:
             "start_unix_s": EARLIEST_START,
             "traffic": 1.0,
             "day_level": 1.0,
-            "nodes": max(math.ceil(sum(each.spec.replicas for each in components) / PODS_PER_NODE), FEWEST_NODES),
+            "nodes": max(
+                math.ceil(sum(each.spec.replicas for each in components) / PODS_PER_NODE), FEWEST_NODES
+            ),
             "error_objective": self.objectives.error_rate,
             "latency_factor": self.objectives.latency_factor,
         }
@@ -141,9 +143,15 @@ class System:
             counts = [1] * each.spec.replicas if pod_by_pod else [each.spec.replicas]
             row = _service_row(each, range(len(groups), len(groups) + len(counts)), self.components)
             services.append({**row, **_stray_fields(each, self.links)})
-            alike = {"service": each.index, "node": NONE, "running": row["spec"], "born_s": _LONG_AGO * TICK_S}
+            alike = {
+                "service": each.index,
+                "node": NONE,
+                "running": row["spec"],
+                "born_s": _LONG_AGO * TICK_S,
+            }
             groups += [
-                {**alike, "first_slot": slot, "count": count * each.spec.started} for slot, count in enumerate(counts)
+                {**alike, "first_slot": slot, "count": count * each.spec.started}
+                for slot, count in enumerate(counts)
             ]
         shipping = {each.spec.deployed_by for each in components}
         operations: list[_Fields] = []
@@ -218,7 +226,8 @@ def _stray_fields(component: Component, links: list[Link]) -> _Fields:
     possible = [
         each
         for each in component.runtime.wordings
-        if component.spec.kind in each.chronic_in and needs.get(each, call != NONE or each < Condition.CALL_DENIED)
+        if component.spec.kind in each.chronic_in
+        and needs.get(each, call != NONE or each < Condition.CALL_DENIED)
     ]
     entry = any(each.is_entry for each in component.endpoints)
     chronic = 0 if entry else sum(1 << each for each in possible)

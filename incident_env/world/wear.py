@@ -30,7 +30,10 @@ LARGEST_OFFSET_S = 2.0
 
 # The fields of a spec whose changes are logged. A remedy steps the first two back, and the others forward.
 UNDONE = (Spec.REVISION.value, Spec.CONFIG.value)
-LOGGED = (*UNDONE, *(each.value for each in (Spec.CREDENTIAL, Spec.SCHEMA, Spec.PIN, Spec.CONTENTS, Spec.HOSTS)))
+LOGGED = (
+    *UNDONE,
+    *(each.value for each in (Spec.CREDENTIAL, Spec.SCHEMA, Spec.PIN, Spec.CONTENTS, Spec.HOSTS)),
+)
 
 
 @dataclass(slots=True)
@@ -129,5 +132,10 @@ def date_pods(world: World) -> None:
         if group.running[Spec.REVISION] == service.spec[Spec.REVISION]:
             group.born_s = max(group.born_s, service.edited_s[Spec.REVISION])
         luck = uniform(clock.key, WEAR_STREAMS + group.service, 1) / RESTARTED
-        if clock.weather and group.first_slot == 0 and group.born_s < -(RETAINED_DAYS + 1) * DAY_S and luck < 1.0:
+        if (
+            clock.weather
+            and group.first_slot == 0
+            and group.born_s < -(RETAINED_DAYS + 1) * DAY_S
+            and luck < 1.0
+        ):
             group.old_restarts = 1 + int(MOST_OLD_RESTARTS * luck * luck)

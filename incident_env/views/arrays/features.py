@@ -17,15 +17,21 @@ from incident_env.catalog.vocabulary import Look
 from incident_env.engine.frames import CallFrame, Frames
 from incident_env.engine.jit import inlined
 from incident_env.engine.tables import Grid, Single, Table, Vector
-from incident_env.telemetry.sampler import Trace
 from incident_env.telemetry.gauges import Gauges
+from incident_env.telemetry.sampler import Trace
 from incident_env.telemetry.spans import Span
 
 LIMIT = 4.0
 
 # The conditions that `logged` has a place for. Its size is part of the observation space, so it cannot grow.
 LOGGED = (
-    *(Condition.EXCEPTION, Condition.BAD_SETTING, Condition.HANDSHAKE, Condition.THROTTLED, Condition.QUEUE_FULL),
+    *(
+        Condition.EXCEPTION,
+        Condition.BAD_SETTING,
+        Condition.HANDSHAKE,
+        Condition.THROTTLED,
+        Condition.QUEUE_FULL,
+    ),
     *(Condition.POOL_EMPTY, Condition.BAD_TIMESTAMP, Condition.DEADLOCK, Condition.DISK_FULL),
     *(Condition.STUCK_MESSAGE, Condition.CPU_CONTENTION, Condition.RETRANSMITS, Condition.CALL_DENIED),
     *(Condition.BUSY_THREAD, Condition.STUCK_THREADS, Condition.MEMORY_PRESSURE, Condition.LOCK_WAIT),

@@ -14,7 +14,15 @@ from incident_env.telemetry.alerts import Alert, Rule
 from incident_env.telemetry.gauges import QUIET_RATE, Gauges, read_service, status_of
 from incident_env.telemetry.sampler import sample_tail
 from incident_env.telemetry.spans import Span
-from incident_env.views.arrays.features import LIMIT, LOGGED, Instruments, Seen, ServiceFeatures, freshness, ratio
+from incident_env.views.arrays.features import (
+    LIMIT,
+    LOGGED,
+    Instruments,
+    Seen,
+    ServiceFeatures,
+    freshness,
+    ratio,
+)
 from incident_env.views.changes import SURVEY_S
 from incident_env.views.clients import GARBLED_SIZE, UNEXPLAINED
 
@@ -139,7 +147,9 @@ def _calls(wiring: Wiring, tools: Instruments, seen: Seen, caller: int) -> None:
             own = wiring.operations[own].next_operation
         measured = rate >= QUIET_RATE and usual_rate > 0.0
         edge.rate_ratio, edge.error_rate = ratio(rate, usual_rate), errors / rate if measured else 0.0
-        edge.latency_ratio = ratio(1000 * seconds / rate, 1000 * usual_seconds / usual_rate) if measured else 0.0
+        edge.latency_ratio = (
+            ratio(1000 * seconds / rate, 1000 * usual_seconds / usual_rate) if measured else 0.0
+        )
 
 
 @inlined
@@ -195,7 +205,9 @@ def _logs(wiring: Wiring, tools: Instruments, row: ServiceFeatures, index: int) 
 @kernel
 def _traces(wiring: Wiring, tools: Instruments, seen: Seen, target: int) -> None:
     """As in the text, but chosen from fewer requests."""
-    found = sample_tail(wiring, tools.frames, target, tools.traced[target], TRACED_REQUESTS, tools.traces, tools.spans)
+    found = sample_tail(
+        wiring, tools.frames, target, tools.traced[target], TRACED_REQUESTS, tools.traces, tools.spans
+    )
     shown = 0
     for trace in tools.traces[:found]:
         shown = _note_spans(wiring, tools, seen, tools.spans[trace.first : trace.first + trace.count], shown)
@@ -268,7 +280,9 @@ def _sessions(wiring: Wiring, tools: Instruments, seen: Seen, store: int) -> Non
         seen.calls[client, store].holds = holds
     for operation in wiring.operations if _is_held(tools, wiring.services[store]) else wiring.operations[:0]:
         for index in range(operation.first_call, operation.end_call):
-            if tools.frames.calls[0, index].request_size > 0.0 and _leads_to(wiring, wiring.calls[index].callee, store):
+            if tools.frames.calls[0, index].request_size > 0.0 and _leads_to(
+                wiring, wiring.calls[index].callee, store
+            ):
                 seen.calls[operation.service, store].holds = 1.0
 
 
@@ -290,7 +304,10 @@ def _inside(wiring: Wiring, tools: Instruments, seen: Seen, index: int, look: in
         row.queued = _queued(tools, service)
         row.lateness = min(row.queued * 120 / service.lag_objective_s, LIMIT)
     elif look == Look.QUERY and group.ready:
-        signs[0], signs[1] = share_of(group, Condition.DEADLOCK.value) > 0.0 < group.failed_writes, _waits_for_locks(group)
+        signs[0], signs[1] = (
+            share_of(group, Condition.DEADLOCK.value) > 0.0 < group.failed_writes,
+            _waits_for_locks(group),
+        )
         signs[2], signs[3] = group.leaked_threads, ratio(group.work, 1.0)
         _sessions(wiring, tools, seen, index)
     elif look == Look.PARTITIONS:
@@ -299,5 +316,8 @@ def _inside(wiring: Wiring, tools: Instruments, seen: Seen, index: int, look: in
         signs[0], signs[1] = share_of(group, Condition.REBALANCING.value), group.unread_partitions
         signs[2], signs[3] = share_of(group, Condition.STUCK_MESSAGE.value), 1.0 - group.poll_size
     elif look == Look.RUNS:
-        signs[0], signs[1] = share_of(group, Condition.CALL_DENIED.value), share_of(group, Condition.BAD_SETTING.value)
+        signs[0], signs[1] = (
+            share_of(group, Condition.CALL_DENIED.value),
+            share_of(group, Condition.BAD_SETTING.value),
+        )
         signs[2], signs[3] = share_of(group, Condition.EXCEPTION.value), _waits_for_locks(group)
