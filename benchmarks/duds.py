@@ -8,32 +8,18 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from incident_env.episode.meanings import MEANINGS
+from incident_env.episode.moves import action_of
 from incident_env.episode.resolution import incident_of
 from incident_env.incidents.answer import Incident, plan_of
-from incident_env.rules.moves import NEXT, Verb
 
 Action = dict[str, str]
 
 
-def remedies(incident: Incident) -> Iterator[Action]:
-    """The reference plan, as actions."""
-    services = list(incident.scene.system.components)
-    for move in (move for cause in incident.causes for move in plan_of(cause)):
-        if move.verb == Verb.WAIT:
-            yield {"action_type": "wait"}
-            continue
-        fitting = [name for name, meaning in MEANINGS.items() if meaning.move[::2] == move[::2]]
-        name = next((name for name in fitting if MEANINGS[name].move.value == move.value), None)
-        replicas = {} if name or move.value == NEXT else {"replicas": f"{move.value:g}"}
-        yield {"action_type": name or fitting[0], "target": services[move.service], **replicas}
-
-
-def solution(incident: Incident) -> list[Action]:
+def solution(incident: Incident, offered: list[str]) -> list[Action]:
     """Two looks at each cause, the plan and the declaration."""
     names = [cause.service.name for cause in incident.causes]
     somewhere = names or [incident.scene.system.entries[0].component.name]
@@ -46,7 +32,9 @@ def solution(incident: Incident) -> list[Action]:
         "target": ",".join(names) or "none",
         "fault_type": fault_types,
     }
-    return [*looks, *remedies(incident), declaration]
+    components = incident.scene.system.by_index
+    plan = [action_of(move, components, offered) for cause in incident.causes for move in plan_of(cause)]
+    return [*looks, *plan, declaration]
 
 
 def flaws(arguments: Arguments, seed: int) -> Iterator[str]:
@@ -66,7 +54,7 @@ def flaws(arguments: Arguments, seed: int) -> Iterator[str]:
     if idle.result.recovered == bool(incident.causes):
         yield "heals itself" if incident.causes else "a false alarm that hurts"
 
-    solved, actions = Episode(arguments, seed), solution(incident)
+    solved, actions = Episode(arguments, seed), solution(incident, briefing["action_types"])
     if len(actions) > solved.max_steps:
         yield "its plan is too long"
     elif not [solved.step(action) for action in actions][-1].result.success:  # type: ignore[union-attr]

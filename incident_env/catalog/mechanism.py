@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from incident_env.catalog.actions import REMEDIES
 from incident_env.catalog.fields import (
     ChangeNotes,
     Entry,
@@ -40,22 +41,6 @@ class Seat(IntEnum):
     STATE = Spec.SHED  # it keeps itself going, and only its form's plan ends it
 
 
-REMEDIES = {
-    Seat.PROCESS: "restart_service",
-    Seat.REVISION: "rollback_deployment",
-    Seat.CONFIG: "revert_config",
-    Seat.NODE: "failover",
-    Seat.DEMAND: "scale_service",
-    Seat.CREDENTIAL: "rotate_secret",
-    Seat.QUERIES: "kill_queries",
-    Seat.DISK: "expand_disk",
-    Seat.OFFSET: "skip_offset",
-    Seat.MEMBERS: "evict_member",
-    Seat.SCHEMA: "revert_schema",
-    Seat.PIN: "pin_action",
-    Seat.CONTENTS: "clear_cache",
-    Seat.HOSTS: "isolate_runner",
-}
 MOST_EXTRA_CALLS = 100  # times the usual: the engine follows a request's calls one by one
 
 SeatName = Annotated[Seat, member_of(Seat, "seat")]
@@ -167,7 +152,7 @@ class Mechanism(Entry):
 
     def lacking(self, actions: list[str]) -> str | None:
         """A remedy that it may need, and that is not among these actions."""
-        needed = (REMEDIES.get(seat, "shed_load") for form in self.forms for seat in form.seats)
+        needed = (REMEDIES[seat] for form in self.forms for seat in form.seats)
         return next((remedy for remedy in needed if remedy not in actions), None)
 
     def form(self, kind: str, peer_kind: str | None = None) -> Form | None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from incident_env.catalog.actions import REMEDIES
 from incident_env.catalog.loader import Catalog, open_catalog
-from incident_env.catalog.mechanism import REMEDIES, Mechanism
+from incident_env.catalog.mechanism import Mechanism
 from incident_env.catalog.task import Recipe, Task
 
 _PAGE = """\

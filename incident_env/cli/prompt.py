@@ -6,16 +6,9 @@ import re
 import sys
 from typing import Any
 
+from incident_env.catalog.actions import ACTION_TYPES, ALL, SHELL
 from incident_env.cli import terminal
-from incident_env.episode.actions import (
-    ACTION_TYPES,
-    ALL,
-    FALSE_ALARM,
-    SHELL,
-    Action,
-    Unreadable,
-    read_action,
-)
+from incident_env.episode.actions import FALSE_ALARM, Action, Unreadable, read_action
 from incident_env.errors import InputError, unknown_name
 
 _HELP = ("help", "?")

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+from incident_env.catalog.actions import ACTION_TYPES, ALL
+from incident_env.catalog.fields import KINDS
 from incident_env.catalog.task import Task
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import table_of
-from incident_env.episode.actions import ACTION_TYPES, ALL, FALSE_ALARM
-from incident_env.episode.meanings import MEANINGS
+from incident_env.episode.actions import FALSE_ALARM
+from incident_env.episode.moves import MOVES
 from incident_env.rules.ledger import ANY_TYPE
 from incident_env.rules.moves import NEXT, Verb
-from incident_env.views.arrays.features import KINDS
 
 USUAL_REPLICAS = -2.0  # as the value of a change
 
@@ -41,7 +42,7 @@ class Choices:
 
     def __init__(self, task: Task, services: int) -> None:
         several = len(task.causes) > 1 or bool(task.recipe and task.recipe.further_causes)
-        played = [name for name in task.actions if name in MEANINGS]
+        played = [name for name in task.actions if ACTION_TYPES[name].aspect is not None]
         general = [(name, ALL, "") for name in played if ACTION_TYPES[name].surveys]
         general += [("wait", "", "")] * ("wait" in task.actions)
         general += [("declare_rca", FALSE_ALARM, "")] + [("declare_rca", "", "")] * several
@@ -63,9 +64,7 @@ def _choice(task: Task, name: str, target: str | int, fault_type: str) -> tuple[
         claim = Claim.SUSPECT if name == "suspect" else Claim.GATHERED if target == "" else Claim.ALONE
         number = task.family.fault_types.index(fault_type) if fault_type else ANY_TYPE
         return Verb.DECLARE, service, NONE, NEXT, claim, number, allowed
-    if name == "wait":
-        return Verb.WAIT, NONE, NONE, NEXT, Claim.NOTHING, ANY_TYPE, allowed
     if name == "rescale":
         return Verb.CHANGE, service, Spec.REPLICAS, USUAL_REPLICAS, Claim.NOTHING, ANY_TYPE, allowed
-    verb, _, aspect, value = MEANINGS[name].move
+    verb, _, aspect, value, _ = MOVES[name]
     return verb, service, aspect, value, Claim.NOTHING, ANY_TYPE, allowed

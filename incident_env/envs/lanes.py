@@ -6,25 +6,27 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incident_env.catalog.vocabulary import Spec
-from incident_env.engine.frames import Frames
+from incident_env.catalog.vocabulary import Look, Spec
+from incident_env.engine.frames import Frames, write_frame, write_part
 from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.noise import SCENARIO_STREAM, uniform
-from incident_env.engine.state import NONE, World
+from incident_env.engine.state import NONE, Wiring, World
 from incident_env.engine.tables import Table
 from incident_env.envs.choices import USUAL_REPLICAS, Choice, Claim
 from incident_env.rules.ledger import MAX_CLAIMS, Ledger, Sheet
-from incident_env.rules.moves import Look, Move, Verb
+from incident_env.rules.moves import Move, Verb
 from incident_env.rules.score import grade_episode
-from incident_env.rules.step import step
+from incident_env.rules.step import Events, step
+from incident_env.telemetry.alerts import Rule, read_alerts
 from incident_env.views.arrays.features import Instruments, Seen
-from incident_env.views.arrays.looks import needs_a_frame, take_look
+from incident_env.views.arrays.looks import note_alerts, reads_no_frame, reads_the_whole_frame, take_look
 
 Rows = NDArray[Any]  # of records: by lane or by incident, and then as in one world
 
 _LOOKS = len(Look)
-_INVALID, _LOOK, _CHANGE, _DECLARE = (
-    verb.value for verb in (Verb.INVALID, Verb.LOOK, Verb.CHANGE, Verb.DECLARE)
+_RESOURCE_RULES = (1 << Rule.BY_ROUTE) - 1  # a bit for each
+_INVALID, _LOOK, _CHANGE, _WAIT, _DECLARE = (
+    verb.value for verb in (Verb.INVALID, Verb.LOOK, Verb.CHANGE, Verb.WAIT, Verb.DECLARE)
 )
 
 
@@ -76,6 +78,7 @@ class Pool(NamedTuple):
     usual_calls: Rows
     traced: NDArray[np.bool_]
     choices: Table[Choice]
+    alert_rules: int
 
 
 class Outcomes(NamedTuple):
@@ -89,7 +92,11 @@ class Scratch(NamedTuple):
 
     frames: Frames
     gauges: Rows
+    traces: Rows
     spans: Rows
+    alerts: Rows
+    moves: Rows  # one
+    events: Events
 
 
 @entry_point
@@ -186,31 +193,48 @@ def _step(
     seen.episode[0].invalid = not valid
     if valid and choice.claim != Claim.NOTHING and not _claim(pool.choices, sheet, seen, mask, choice):
         return
-    move = _move(world, choice) if valid else Move(_INVALID, NONE, NONE, 0.0)
+    move, wiring = scratch.moves[0], Wiring(world.clock, world.services, world.operations, world.calls)
+    _write_move(world, choice, valid, move)
+    if move.verb == _LOOK:
+        _look(pool, world, incident, seen, move, scratch)
     before = _footprint(world, move)
-    rows = 1 if move.verb == _LOOK and needs_a_frame(move.aspect) else 0
     groups, operations, calls = scratch.frames
+    rows = 1 if pool.alert_rules & _RESOURCE_RULES else 0  # No other alert reads a frame.
     frames = Frames(groups[:rows], operations[:rows], calls[:rows])  # type: ignore[index, arg-type]
-    out.rewards[index] = step(world, frames, truth, ledger, move)[0]
+    out.rewards[index] = step(world, frames, truth, ledger, scratch.moves, scratch.events, True, False)[0]
     seen.episode[0].steps_used = sheet.steps / sheet.max_steps
 
-    if move.verb == _LOOK:
-        tools = Instruments(
-            pool.profiles[incident],
-            pool.usual[incident],
-            pool.usual_calls[incident],
-            pool.traced[incident].T,
-            frames,
-            scratch.gauges,
-            scratch.spans,
-        )
-        take_look(world, tools, seen, move.aspect, move.service)
-    elif move.verb != _INVALID and move.verb != _DECLARE:
+    if move.verb != _DECLARE:
+        firing = read_alerts(wiring, groups[0], pool.alert_rules, scratch.alerts)
+        note_alerts(seen, counts.services, scratch.alerts[:firing])
+    if move.verb == _CHANGE or move.verb == _WAIT:
         _note_remedy(world, seen, move, before)
     out.terminated[index] = move.verb == _DECLARE
     if move.verb != _DECLARE and sheet.steps == sheet.max_steps:
         out.truncated[index], sheet.claims = True, 0  # suspects count only once they are declared
         grade_episode(world, truth, ledger)
+
+
+@inlined
+def _look(pool: Pool, world: World, incident: int, seen: Seen, move: Move, scratch: Scratch) -> None:
+    """A lane keeps no history, so it writes as much of the present frame as the look reads."""
+    if not reads_no_frame(move.aspect):
+        if reads_the_whole_frame(move.aspect, move.service):
+            write_frame(world, scratch.frames)
+        else:
+            write_part(world, scratch.frames, move.service)
+    tools = Instruments(
+        pool.profiles[incident],
+        pool.usual[incident],
+        pool.usual_calls[incident],
+        pool.traced[incident].T,
+        scratch.frames,
+        scratch.gauges,
+        scratch.traces,
+        scratch.spans,
+    )
+    wiring = Wiring(world.clock, world.services, world.operations, world.calls)
+    take_look(wiring, tools, seen, move.aspect, move.service)
 
 
 @inlined
@@ -237,9 +261,11 @@ def _claim(choices: Table[Choice], sheet: Sheet, seen: Seen, mask: NDArray[np.in
 
 
 @inlined
-def _move(world: World, choice: Choice) -> Move:
-    value = world.services[choice.service].usual_replicas if choice.value == USUAL_REPLICAS else choice.value
-    return Move(np.int64(choice.verb), np.int64(choice.service), np.int64(choice.aspect), value)  # type: ignore[arg-type]
+def _write_move(world: World, choice: Choice, valid: bool, move: Any) -> None:
+    move.verb = choice.verb if valid else _INVALID
+    move.service, move.aspect, move.value, move.pod = choice.service, choice.aspect, choice.value, NONE
+    if valid and choice.value == USUAL_REPLICAS:
+        move.value = world.services[choice.service].usual_replicas
 
 
 @inlined
@@ -249,7 +275,7 @@ def _footprint(world: World, move: Move) -> float:
 
 @inlined
 def _note_remedy(world: World, seen: Seen, move: Move, before: float) -> None:
-    """Or a wait. What has been seen so far is now out of date."""
+    """After a remedy or a wait, what has been seen so far is out of date."""
     for row in seen.services[: len(world.services)]:
         for look in range(_LOOKS):
             row.looked[look] = min(row.looked[look], 0.5)

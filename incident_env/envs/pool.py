@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from incident_env.catalog.conditions import OWN_CONDITIONS
+from incident_env.catalog.fields import KINDS
 from incident_env.catalog.loader import open_catalog
 from incident_env.engine.history import USUAL
+from incident_env.engine.jit import direct
 from incident_env.engine.tables import array, grid, table, table_of
 from incident_env.envs.choices import Choices, Claim
 from incident_env.envs.lanes import Counts, Pool, States
@@ -15,29 +18,29 @@ from incident_env.episode.arguments import Arguments
 from incident_env.episode.grader import Grader
 from incident_env.episode.resolution import incident_of, resolve, task_of
 from incident_env.errors import InputError
+from incident_env.incidents.answer import Incident
 from incident_env.incidents.systems.annexes import ANNEX_SIZES
-from incident_env.telemetry.alerts import alerts
+from incident_env.telemetry.alerts import Pager, rules_of
 from incident_env.telemetry.gauges import Gauges
-from incident_env.telemetry.quirks import quirks
+from incident_env.telemetry.sampler import route_through
 from incident_env.telemetry.sight import lacks
-from incident_env.telemetry.symptoms import LATE_WORK, symptoms_in
 from incident_env.telemetry.vitals import vitals
 from incident_env.views.arrays.features import (
-    KINDS,
-    LIMIT,
-    LOGGED,
     PANELS,
     CallFeatures,
     EpisodeFeatures,
     Profile,
+    Seen,
     ServiceFeatures,
 )
+from incident_env.views.arrays.looks import note_alerts
 from incident_env.views.metrics import BY_KIND
-from incident_env.views.traces import traced_operations
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component, System
 
 MAX_SERVICES = 64  # the observation grows with the square of this
+
+_note_alerts = direct(note_alerts)
 
 
 def most_services(arguments: Arguments) -> int:
@@ -62,13 +65,13 @@ def build_pool(
     padded = (len(choices.labels) - choices.general) // choices.per_service
     rows, names = [], []
     for seed in seeds:
-        row, services = _pack(arguments, seed, choices, padded, score_only)
-        rows.append(row)
-        names.append(services)
+        incident = incident_of(arguments, seed)
+        rows.append(_pack(arguments, incident, choices, padded, score_only))
+        names.append(list(incident.scene.system.components))
     stacked = [_stack(column) for column in zip(*rows, strict=True)]
     states = States(*stacked[: len(States._fields)])
     counts, *fixed = stacked[len(States._fields) :]
-    return Pool(states, counts.reshape(-1), *fixed, choices.table), names  # type: ignore[call-arg]
+    return Pool(states, counts.reshape(-1), *fixed, choices.table, rules_of(incident.scene.sight)), names  # type: ignore[call-arg]
 
 
 def _stack(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -80,27 +83,28 @@ def _stack(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:
 
 
 def _pack(
-    arguments: Arguments, seed: int, choices: Choices, padded: int, score_only: bool
-) -> tuple[list[NDArray[Any]], list[str]]:
+    arguments: Arguments, incident: Incident, choices: Choices, padded: int, score_only: bool
+) -> list[NDArray[Any]]:
     """The fields of `States`, and then those of `Pool` up to its choices."""
-    resolved, task, incident = resolve(arguments), task_of(arguments), incident_of(arguments, seed)
+    resolved, task = resolve(arguments), task_of(arguments)
     scene, components = incident.scene, list(incident.scene.system.components.values())
-    *changing, faults = scene.world
+    *changing, faults = incident.simulation.world
     ledger = Grader(
-        incident,
+        incident.simulation,
+        incident.truth,
         resolved.max_steps or task.max_steps,
         shaped=resolved.reward == "shaped",
         classic=task.classic,
     ).ledger
     array(ledger.sheet)["score_only"] = score_only
     usual = [vitals(scene, component, USUAL) for component in components]
-    profiles = table_of(Profile, [_profile(scene, *each) for each in zip(components, usual, strict=True)])
+    profiles = table_of(Profile, [_profile(scene, component) for component in components])
     counts = table_of(Counts, [(*map(len, changing[1:]), len(faults), len(incident.truth))])
     tables: list[Any] = [
         *changing,
         *ledger,
-        *_first_sight(scene, task.service_alerts, padded),
-        _mask(choices, array(profiles)["kind"], padded),
+        *_first_sight(scene, padded),
+        _mask(choices, array(scene.wiring.services)["kind"], padded),
         counts,
         faults,
         incident.truth,
@@ -109,30 +113,27 @@ def _pack(
         array(scene.history.frames.calls)[USUAL].copy(),
         _traced(scene.system, padded),
     ]
-    return tables, [component.name for component in components]
+    return tables
 
 
-def _profile(scene: Scene, component: Component, usual: Gauges) -> tuple[int, ...]:
-    def bits(conditions: Iterable[str]) -> int:
-        return sum(1 << LOGGED.index(each) for each in set(conditions) if each in LOGGED)
-
-    words = 0 if lacks(scene, component, "logs") else bits(component.runtime.wordings)
-    odd = bits(condition for condition, _ in quirks(scene, component, usual))
+def _profile(scene: Scene, component: Component) -> tuple[int, ...]:
+    worded = () if lacks(scene, component, "logs") else component.runtime.wordings
+    words = sum(1 << condition for condition in worded if condition < OWN_CONDITIONS)
     gaps = lacks(scene, component, "traces"), lacks(scene, component, "calls")
     panels = (panel in BY_KIND[component.spec.kind] for panel in PANELS)
-    return KINDS.index(component.spec.kind), words, odd, *gaps, *panels
+    return words, *gaps, *panels
 
 
 def _traced(system: System, padded: int) -> NDArray[np.bool_]:
     """By operation and then by service, since only the first axis of a table may vary in length."""
     traced = np.zeros((len(system.endpoints), padded), np.bool_)
     for component in system.components.values():
-        traced[:, component.index] = traced_operations(system, component)
+        traced[:, component.index] = route_through(system, component)
     return traced
 
 
-def _first_sight(scene: Scene, service_alerts: Sequence[str], padded: int) -> tuple[NDArray[Any], ...]:
-    """The alerts, read as an agent would read them, and the call graph."""
+def _first_sight(scene: Scene, padded: int) -> tuple[NDArray[Any], ...]:
+    """The alerts and the call graph."""
     episode, services = array(table(EpisodeFeatures, 1)), array(table(ServiceFeatures, padded))
     calls, components = array(grid(CallFeatures, padded, padded)), scene.system.components
     kinds, graph = services["kind"], calls["calls"]
@@ -140,12 +141,7 @@ def _first_sight(scene: Scene, service_alerts: Sequence[str], padded: int) -> tu
         kinds[component.index, KINDS.index(component.spec.kind)] = 1.0
         for callee in component.dependencies:
             graph[component.index, callee.index] = 1.0
-    firing = alerts(scene, service_alerts)
-    services["alerting"][[components[alert["service"]].index for alert in firing]] = 1.0
-    said = [symptoms_in(alert["summary"]) for alert in firing]
-    episode["failing"] = max((each.failing_pct or 0 for each in said), default=0) / 100
-    episode["latency"] = min(max((each.latency_s or 0.0 for each in said), default=0.0) / 4, LIMIT)
-    episode["work_is_late"] = any(alert["summary"] == LATE_WORK for alert in firing)
+    _note_alerts(Seen(episode, services, calls), len(components), Pager(scene).firing())
     return episode, services, calls
 
 

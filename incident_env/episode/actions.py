@@ -5,89 +5,27 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from incident_env.catalog.actions import SHELL
 
 MAX_ACTION_CHARS = 16_384
 MAX_FIELD_CHARS = 1024
 MAX_COMMAND_CHARS = 8192
 MAX_HTTP_CHARS = 65_536
 
-SHELL = "shell"
 # These two are played, but never offered.
 HTTP = "http"  # a real client's requests
 GIVE_UP = "give_up"  # ends the episode of a program that has declared nothing
 COMMANDS = (SHELL, HTTP)
 
-# Targets that are not services.
-ALL = "all"
-FALSE_ALARM = "none"
+FALSE_ALARM = "none"  # as the target of a declaration
 
 
 class BadAction(Exception):
     """An action that cannot be played. Its message goes back to the agent."""
-
-
-class ActionType(NamedTuple):
-    role: Literal["look", "remedy", "pause", "declaration", "command"]
-    summary: str
-    kinds: tuple[str, ...] = ()  # of service that it applies to, if not to any
-    surveys: bool = False  # whether its target may be ALL
-
-
-ACTION_TYPES = {
-    "check_health": ActionType("look", "status, pods, restarts and latest release of a service"),
-    "check_metrics": ActionType("look", "traffic, errors, latency and resources, beside their usual values"),
-    "read_logs": ActionType("look", "a sample of a service's latest log lines"),
-    "read_traces": ActionType(
-        "look", "a few requests through a service, span by span, failed and slow ones first"
-    ),
-    "list_changes": ActionType(
-        "look", f"the last day's releases and config changes of a service, or of '{ALL}'", surveys=True
-    ),
-    "list_clients": ActionType("look", "who uses a service and how, beside the usual values"),
-    "check_lag": ActionType(
-        "look",
-        f"how far behind a queue is, or those that a service feeds, or '{ALL}'",
-        surveys=True,
-    ),
-    "inspect_partitions": ActionType("look", "a broker's topics, partitions and replicas", ("broker",)),
-    "describe_group": ActionType("look", "a consumer group's state and members", ("consumer",)),
-    "read_dead_letters": ActionType("look", "the messages that a consumer has given up on", ("consumer",)),
-    "list_schemas": ActionType("look", "a registry's schemas, and who wrote them when", ("registry",)),
-    "list_runs": ActionType(
-        "look", "a pipeline's latest runs, and the step at which each ended", ("pipeline",)
-    ),
-    "read_audit_log": ActionType(
-        "look", f"the last day's events of a part of the CI/CD system, or of '{ALL}'", surveys=True
-    ),
-    "run_db_query": ActionType(
-        "look", "sessions, locks and statements inside a database or a cache", ("database", "cache")
-    ),
-    "restart_service": ActionType("remedy", "replace a service's pods with fresh ones"),
-    "rollback_deployment": ActionType("remedy", "return a service to its previous release"),
-    "revert_config": ActionType("remedy", "return a service to its previous configuration"),
-    "failover": ActionType("remedy", "move a service's pods to another node"),
-    "scale_service": ActionType("remedy", "double a service's pods, or set their number with 'replicas'"),
-    "shed_load": ActionType("remedy", "refuse half of the requests that a service still lets in"),
-    "restore_load": ActionType("remedy", "stop shedding a service's load"),
-    "rotate_secret": ActionType("remedy", "issue a service new credentials and certificates"),
-    "kill_queries": ActionType("remedy", "end a database's open transactions", ("database",)),
-    "expand_disk": ActionType("remedy", "double a database's disk", ("database",)),
-    "skip_offset": ActionType(
-        "remedy", "move a consumer past the message at the head of its queue", ("consumer",)
-    ),
-    "evict_member": ActionType("remedy", "remove a consumer group's idle members", ("consumer",)),
-    "revert_schema": ActionType("remedy", "make a producer write with its previous schema"),
-    "rollback_workflow": ActionType("remedy", "return a pipeline to its previous workflow", ("pipeline",)),
-    "pin_action": ActionType("remedy", "pin a third-party action to its last reviewed commit", ("action",)),
-    "isolate_runner": ActionType("remedy", "take a pool's newest hosts out of service", ("runner",)),
-    "clear_cache": ActionType("remedy", "empty a cache", ("cache",)),
-    "wait": ActionType("pause", "let time pass; it takes no target"),
-    "declare_rca": ActionType("declaration", "name the root cause and end the episode"),
-    SHELL: ActionType("command", "run a shell command: kubectl, or curl to Prometheus, with pipes"),
-}
 
 
 class IncidentAction(BaseModel):

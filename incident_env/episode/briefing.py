@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from incident_env.episode.actions import ACTION_TYPES
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.views.text import Data, alert_text
 
 _CLASSIC_RULES = "Classic rules: naming the right service is enough, and fault_type may be left out."

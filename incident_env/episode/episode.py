@@ -1,19 +1,12 @@
 """An episode: a sandbox with a goal. It is a pure function of its arguments, its seed and its actions."""
 
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from incident_env.backends.web import Request, Response
+from incident_env.catalog.actions import SHELL
 from incident_env.episode import snapshots
-from incident_env.episode.actions import (
-    COMMANDS,
-    GIVE_UP,
-    SHELL,
-    Action,
-    BadAction,
-    Unreadable,
-    read_action,
-)
+from incident_env.episode.actions import GIVE_UP, Action, BadAction, Unreadable, read_action
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.briefing import briefing_text
 from incident_env.episode.declaration import read_declaration
@@ -21,12 +14,12 @@ from incident_env.episode.grader import Grader
 from incident_env.episode.recording import Played, heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
 from incident_env.episode.resolution import incident_of, offered_actions, resolve, task_of
-from incident_env.episode.sandbox import Sandbox, View
-from incident_env.episode.transition import Gist, Transition
+from incident_env.episode.sandbox import Outcome, Sandbox, closed
+from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver, InputError
 from incident_env.rules.ledger import Event
 from incident_env.rules.moves import Move, Verb
-from incident_env.telemetry.alerts import alerts
+from incident_env.telemetry.alerts import Pager
 from incident_env.telemetry.vitals import statuses
 from incident_env.views import text
 from incident_env.world.dates import timestamp
@@ -35,17 +28,11 @@ from incident_env.world.scene import Scene
 
 if TYPE_CHECKING:
     from incident_env.episode.exchanges import Exchange
-    from incident_env.episode.tally import Tally
 
 
 WITNESSED_STEPS = 20  # a longer episode lets its transitions go, so that a session stays small
 
 _INVALID, _DECLARE = Move(Verb.INVALID.value), Move(Verb.DECLARE.value)
-
-
-class _OpenStep(NamedTuple):
-    exchange: "Exchange"
-    tally: "Tally"
 
 
 class Episode:
@@ -55,19 +42,21 @@ class Episode:
         task = task_of(arguments)
         self.max_steps = arguments.max_steps or task.max_steps
         self._actions: list[Action | Unreadable] = []
-        self._open: _OpenStep | None = None
+        self._open: Exchange | None = None  # the step that a real client has left open
         self.result: Result | None = None
 
         incident = incident_of(arguments, self.seed)
         self._task, self._topology, self._unseen = task, incident.topology, incident.unseen
         action_types = offered_actions(task, arguments)
-        self._sandbox = Sandbox(incident.scene, action_types, task.service_alerts)
+        shaped = self.arguments.reward == "shaped"
         self._grader = Grader(
-            incident, self.max_steps, shaped=self.arguments.reward == "shaped", classic=task.classic
+            incident.simulation, incident.truth, self.max_steps, shaped=shaped, classic=task.classic
         )
+        self._sandbox = Sandbox(incident.simulation, action_types, self._grader)
+        self._pager = Pager(incident.scene)
         data = {
             "time": timestamp(incident.scene, incident.scene.now_s),
-            "alerts": alerts(incident.scene, task.service_alerts),
+            "alerts": self._pager.alerts(),
             "services": list(incident.scene.system.components),
             "action_types": list(action_types),
             "fault_types": list(task.family.fault_types),
@@ -90,7 +79,7 @@ class Episode:
 
     def __getstate__(self) -> snapshots.Snapshot:
         """A real client's step that is still open is closed in the snapshot."""
-        actions = [*self._actions, self._open.exchange.action()] if self._open else self._actions
+        actions = [*self._actions, self._open.action()] if self._open else self._actions
         return snapshots.take(self.arguments, self.seed, actions, self.briefing.message)
 
     def __setstate__(self, snapshot: snapshots.Snapshot) -> None:
@@ -106,7 +95,7 @@ class Episode:
 
     @property
     def scene(self) -> Scene:
-        """All of the world as it stands, which is not for an agent's eyes."""
+        """All the telemetry there is, of which an agent sees only what it asks for."""
         return self._sandbox.scene
 
     @property
@@ -119,9 +108,7 @@ class Episode:
             return last  # a real client has used the last step
         self._check_running()
         action = read_action(sent)
-        if isinstance(action, Action) and action.action_type in COMMANDS:
-            return self._command(action)
-        return self._end_step(action, *self._play(action))
+        return self._end_step(action, self._play(action))
 
     def request(
         self, api: Literal["kubernetes", "prometheus"], request: Request, session: str | None = None
@@ -129,20 +116,18 @@ class Episode:
         """Answer a real client. Requests of one `session` share an open step. Discovery is free."""
         if self.arguments.interface != SHELL:
             raise InputError(f"real clients need an episode that was started with interface='{SHELL}'")
-        from incident_env.episode import exchanges, rounds
+        from incident_env.episode import exchanges
 
         self._check_running()
         if free := exchanges.free_answer(api, request, self._sandbox.cluster):
             return free
         line = exchanges.line_of(request)
-        if self._open and not self._open.exchange.takes(api, session, line):
+        if self._open and not self._open.takes(api, session, line):
             self.close_step()
             self._check_running()
         if not self._open:
-            tally = self._grader.tally()
-            exchange = exchanges.Exchange(api, rounds.Round(self._sandbox.cluster, tally), session)
-            self._open = _OpenStep(exchange, tally)
-        response = self._open.exchange.ask(line)
+            self._open = exchanges.Exchange(api, self._sandbox.round(), session)
+        response = self._open.ask(line)
         if not session:
             self.close_step()
         return response
@@ -151,9 +136,10 @@ class Episode:
         """End the step that a real client's requests have left open, if there is one."""
         if not self._open:
             return None
-        (exchange, tally), self._open = self._open, None
-        data = exchange.close()
-        return self._end_command(exchange.action(), data, tally)
+        exchange, self._open = self._open, None
+        action = exchange.action()
+        outcome = closed(exchange.round, exchange.output(), reworded=action not in self._actions)
+        return self._end_step(action, outcome)
 
     def record(self, agent: str, run_id: str | None = None, trial: int = 0) -> Record:
         return Record.model_validate(self.record_fields(agent, run_id, trial))
@@ -189,12 +175,15 @@ class Episode:
         if self.result is not None:
             raise EpisodeOver("the episode is over; reset to start another")
 
-    def _end_step(
-        self, action: Action | Unreadable, view: View, reward: float, event: Event, gist: Gist | None = None
-    ) -> Transition:
+    def _end_step(self, action: Action | Unreadable, outcome: Outcome) -> Transition:
         self._actions.append(action)
+        message, data, (reward, event, _), gist = outcome
         steps, declared = len(self._actions), event is Event.DECLARED
-        transition = Transition(view.message, view.data, reward, steps, declared, False, None, gist)
+        if not declared:
+            data["alerts"] = self._pager.alerts()
+            if not gist:  # A command's output is its own, and it can ask Prometheus what is firing.
+                message = f"{message}\n{text.firing_text(data)}"
+        transition = Transition(message, data, reward, steps, declared, False, None, gist)
         if declared or steps == self.max_steps:
             self.result = self._grader.result(self._task.family.fault_types, declared=declared)
             transition.result, transition.truncated = self.result, not declared
@@ -205,49 +194,31 @@ class Episode:
             self._played.append(Played(action, transition, event, statuses(self._sandbox.scene)))
         return transition
 
-    def _command(self, action: Action) -> Transition:
-        try:
-            self._sandbox.check_command(action)
-        except BadAction as error:
-            return self._end_step(action, *self._refuse(error))
-        tally = self._grader.tally()
-        return self._end_command(action, self._sandbox.run(action, tally), tally)
-
-    def _end_command(self, action: Action, data: text.Data, tally: "Tally") -> Transition:
-        failed = data["exit_status"] != 0 if action.action_type == SHELL else min(data["statuses"]) >= 400
-        reward, event = tally.total(failed=failed, said_before=action in self._actions)
-        return self._end_step(action, View(text.command_text(data), data), reward, event, tally.gist)
-
-    def _refuse(self, error: BadAction) -> tuple[View, float, Event]:
-        return View(f"Invalid action: {error}", {"error": str(error)}), *self._grader.step(_INVALID)
-
-    def _play(self, action: Action | Unreadable) -> tuple[View, float, Event]:
+    def _play(self, action: Action | Unreadable) -> Outcome:
         if isinstance(action, Unreadable):
-            reward, event = self._grader.step(_INVALID)
-            return self._format_error(action), reward, event
+            return self._format_error(action)
         if action.action_type == GIVE_UP:
-            return View("No cause was declared.", {"declared": []}), *self._grader.step(_DECLARE)
+            return Outcome("No cause was declared.", {"declared": []}, self._grader.play_one(_DECLARE))
         try:
             if action.action_type == "declare_rca":
-                claims = read_declaration(action, self._sandbox, self._task.family)
-                self._grader.claim(list(claims.values()))
-                data = {"declared": list(claims)}
-                return View(text.declaration_text(data), data), *self._grader.step(_DECLARE)
-            move = self._sandbox.prepare(action)
+                return self._declare(action)
+            return self._sandbox.play(action, reworded=bool(action.command) and action not in self._actions)
         except BadAction as error:
-            return self._refuse(error)
-        reward, event = self._grader.step(move)
-        return self._sandbox.view(action), reward, event
+            return Outcome(f"Invalid action: {error}", {"error": str(error)}, self._grader.play_one(_INVALID))
 
-    def _format_error(self, sent: Unreadable) -> View:
+    def _declare(self, action: Action) -> Outcome:
+        claims = read_declaration(action, self._sandbox, self._task.family)
+        self._grader.claim(list(claims.values()))
+        data = {"declared": list(claims)}
+        return Outcome(text.declaration_text(data), data, self._grader.play_one(_DECLARE))
+
+    def _format_error(self, sent: Unreadable) -> Outcome:
         message = (
             f'Format error: {sent.reason}. Send one like {{"action_type": "ACTION", "target": "SERVICE"}}.'
         )
         data = {"error": sent.reason, "format_error": True}
-        if not self._task.family.classic:
-            return View(message, data)
-        gateway = self._sandbox.scene.system.entries[0].component.name
-        metrics = self._sandbox.view(Action("check_metrics", gateway))
-        return View(
-            f"{message} Played check_metrics on {gateway} instead.\n{metrics.message}", metrics.data | data
-        )
+        if self._task.family.classic:
+            gateway = self.scene.system.entries[0].component.name
+            shown, metrics = self._sandbox.look(Action("check_metrics", gateway))
+            message, data = f"{message} Played check_metrics on {gateway} instead.\n{shown}", metrics | data
+        return Outcome(message, data, self._grader.play_one(_INVALID))

@@ -59,8 +59,8 @@ class Exchange:
     """It is full once it holds what one real command needs, so a shared header buys no investigation."""
 
     def __init__(self, api: str, round: Round, session: str | None = None) -> None:
-        self._api, self._session, self._round = api, session, round
-        self._visits = [round.visit()]
+        self._api, self._session, self.round = api, session, round
+        self._visit = round.visit()
         self._lines: list[str] = []
         self._statuses: list[int] = []
         self._heard: list[str] = []
@@ -74,16 +74,16 @@ class Exchange:
             len(self._lines) < (MAX_REQUESTS if self._api == "kubernetes" else 1)
             and self._sent_chars + len(line) <= MAX_HTTP_CHARS
             and self._answer_chars < MAX_ANSWER_CHARS
-            and len(self._visits) <= MAX_CALLS
-            and len(self._round.logged) < MAX_LOGGED_SERVICES
+            and self.round.visits <= MAX_CALLS
+            and len(self.round.logged) < MAX_LOGGED_SERVICES
         )
 
     def ask(self, line: str) -> Response:
         request = request_of(line)
-        latest = self._visits[-1]
+        latest = self._visit
         if latest.waits or (latest.changes and request.method == "GET"):  # so that it comes after them
-            self._visits.append(self._round.visit())
-        response = _ANSWERS[self._api](self._visits[-1], request)
+            self._visit = self.round.visit()
+        response = _ANSWERS[self._api](self._visit, request)
         self._lines.append(line)
         self._statuses.append(response.status)
         self._sent_chars += len(line) + 1
@@ -95,8 +95,7 @@ class Exchange:
     def action(self) -> Action:
         return Action(HTTP, self._api, command="\n".join(self._lines))
 
-    def close(self) -> Data:
-        self._round.close()
+    def output(self) -> Data:
         return {"responses": shown("".join(self._heard)), "statuses": self._statuses}
 
 

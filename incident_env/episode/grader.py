@@ -2,38 +2,55 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
-from incident_env.engine.tables import Table, array, duplicate, fill, table
+from incident_env.engine.tables import Table, array, duplicate, fill, table, table_of
 from incident_env.episode.records import Cause, Result
-from incident_env.incidents.answer import Incident
+from incident_env.rules import truth as answers
 from incident_env.rules.ledger import Event, Ledger, LooksTaken, Progress, Sheet
-from incident_env.rules.moves import LONGEST_TICKS, Move
+from incident_env.rules.moves import REMEDY_TICKS, WAIT_TICKS, Move
 from incident_env.rules.score import grade_episode
-from incident_env.rules.step import step
+from incident_env.rules.step import Events, step
 from incident_env.rules.truth import Truth
+from incident_env.world.simulation import Simulation
 from incident_env.world.system import System
-
-if TYPE_CHECKING:
-    from incident_env.episode.tally import Tally
 
 Claim = tuple[int, int]  # a service and a fault type
 
-_step = direct(step)
+UNLIMITED_STEPS = 2**30
+
+_step, _grade_episode = direct(step), direct(grade_episode)
 _FIGURES = ["score", "success", "recovered", "found", "care", "pace", "user_harm", "time_to_recover_s"]
 _RESULT = array(table(Sheet, 0))[_FIGURES].dtype
 _EVENTS = tuple(Event)
+_NO_CAUSE = table(answers.Cause, 0)
+
+
+class Grade(NamedTuple):
+    reward: float
+    event: Event
+    events: Events  # of each change among the moves
 
 
 class Grader:
-    def __init__(self, incident: Incident, max_steps: int, *, shaped: bool, classic: bool) -> None:
-        self._scene, self._truth = incident.scene, incident.truth
-        sheet, looks_taken = map(duplicate, _blank(incident.scene.system, max_steps, shaped, classic))
-        self.ledger = Ledger(sheet, looks_taken, table(Progress, len(self._truth)))
-        array(sheet)["paged_tick"] = self._scene.tick
-        array(sheet)["harm_before_page"] = array(self._scene.world.clock)["harm"]
+    def __init__(
+        self,
+        simulation: Simulation,
+        truth: Truth = _NO_CAUSE,
+        max_steps: int = UNLIMITED_STEPS,
+        *,
+        shaped: bool = False,
+        classic: bool = False,
+    ) -> None:
+        self._simulation, self._truth = simulation, truth
+        sheet, looks_taken = map(duplicate, _blank(simulation.scene.system, max_steps, shaped, classic))
+        self.ledger = Ledger(sheet, looks_taken, table(Progress, len(truth)))
+        array(sheet)["paged_tick"] = simulation.scene.tick
+        array(sheet)["harm_before_page"] = array(simulation.world.clock)["harm"]
 
     def claim(self, claims: Sequence[Claim]) -> None:
         """Put a declaration's claims on the sheet, ahead of its move."""
@@ -42,22 +59,42 @@ class Grader:
         for index, (service, fault_type) in enumerate(claims):
             sheet["claimed_services"][0, index], sheet["claimed_types"][0, index] = service, fault_type
 
-    def step(self, move: Move) -> tuple[float, Event]:
-        scene = self._scene
-        scene.history.reserve(scene.tick + LONGEST_TICKS)
-        reward, event = _step(scene.world, scene.history.frames, self._truth, self.ledger, move)
-        return reward, _EVENTS[event]
+    def play_one(self, move: Move) -> Grade:
+        """The whole step of a JSON action."""
+        return self._step(_alone(move), True, False)
 
-    def tally(self) -> "Tally":
-        """Begin a step that may hold many moves."""
-        from incident_env.episode.tally import Tally
-
-        return Tally(self._scene, self._truth, self.ledger)
+    def play(self, moves: Sequence[Move], *, last: bool = True, reworded: bool = False) -> Grade:
+        """A step, or a part of one that is not its `last`. The moves hold at most one wait."""
+        for move in moves:
+            if move.pod != NONE:
+                self._simulation.isolate(move.service, move.pod)
+        return self._step(table_of(Move, list(moves)), last, reworded)
 
     def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:
         if not declared:
-            grade_episode(self._scene.world, self._truth, self.ledger)
-        return result_of(self.ledger.sheet, self._truth, list(self._scene.system.components), fault_types)
+            _grade_episode(self._simulation.world, self._truth, self.ledger)
+        services = list(self._simulation.scene.system.components)
+        return result_of(self.ledger.sheet, self._truth, services, fault_types)
+
+    def _step(self, moves: Table[Move], last: bool, reworded: bool) -> Grade:
+        simulation, events = self._simulation, np.empty(len(moves), np.int32)
+        simulation.history.reserve(simulation.scene.tick + REMEDY_TICKS + WAIT_TICKS)
+        reward, event = _step(
+            simulation.world,
+            simulation.history.frames,
+            self._truth,
+            self.ledger,
+            moves,
+            events,
+            last,
+            reworded,
+        )
+        return Grade(reward, _EVENTS[event], events)
+
+
+@lru_cache(maxsize=4096)
+def _alone(move: Move) -> Table[Move]:
+    return table_of(Move, [move])
 
 
 @lru_cache(maxsize=1024)

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from incident_env.episode.actions import ACTION_TYPES, ALL, Action, Unreadable
+from incident_env.catalog.actions import ACTION_TYPES, ALL
+from incident_env.episode.actions import Action, Unreadable
 from incident_env.episode.records import Result
 from incident_env.episode.transition import Gist
 from incident_env.rules import table

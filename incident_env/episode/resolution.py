@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
+from incident_env.catalog.actions import ACTION_TYPES, SHELL
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.task import Task
-from incident_env.episode.actions import ACTION_TYPES, SHELL
 from incident_env.episode.arguments import Arguments
 from incident_env.errors import InputError, unknown_name
 from incident_env.incidents.answer import Incident

@@ -1,66 +1,54 @@
 """The visits of one step: those of a shell command, or the requests of one real client's command."""
 
-from collections.abc import Sequence
-
-from incident_env.engine.jit import direct
+from incident_env.catalog.actions import ALL, LOOKS
+from incident_env.episode.grader import Grade, Grader
+from incident_env.episode.transition import Gist
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import LOOK_TICKS, REMEDY_TICKS, WAIT_TICKS, Look, Move, change
-from incident_env.world.scene import Scene
-
-_change = direct(change)
-
-
-class Referee:
-    """Makes a round's moves. This one grades nothing."""
-
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-
-    def edit(self, changes: Sequence[Move]) -> None:
-        for move in changes:
-            _change(self.scene.world, move)
-        self.scene.advance(REMEDY_TICKS)
-
-    def wait(self) -> None:
-        self.scene.advance(WAIT_TICKS)
-
-    def look(self, kind: Look, services: Sequence[int]) -> None:
-        """It takes no time of its own."""
+from incident_env.rules.ledger import Event
+from incident_env.rules.moves import Move, Verb
+from incident_env.rules.step import MERGED
 
 
 class Round:
     """Each visit finds the world as those before it have left it."""
 
-    def __init__(self, cluster: Cluster, referee: Referee) -> None:
-        self._cluster, self._referee = cluster, referee
-        self._began_tick = cluster.scene.tick
-        self._readers: list[Visit] = []
+    def __init__(self, cluster: Cluster, grader: Grader) -> None:
+        self._cluster, self._grader = cluster, grader
         self._current: Visit | None = None
+        self._looks: list[Move] = []
+        self._names = list(cluster.scene.system.components)
         self.logged: set[int] = set()
+        self.visits = 0
+        self.gist = Gist([], [])
 
     def visit(self) -> Visit:
         self._settle()
-        self._current = Visit(self._cluster, self.logged)
+        self._current, self.visits = Visit(self._cluster, self.logged), self.visits + 1
         return self._current
 
-    def close(self) -> None:
+    def close(self, *, failed: bool = False, reworded: bool = True) -> Grade:
         """Looks count last, since the agent chose this step's changes before it saw them."""
         self._settle()
-        if self._cluster.scene.tick == self._began_tick:
-            self._cluster.scene.advance(LOOK_TICKS)
-        for visit in self._readers:
-            for kind, services in visit.looks.items():
-                if services:
-                    self._referee.look(kind, sorted(services))
+        return self._grader.play(self._looks + [Move(Verb.INVALID.value)] * failed, reworded=reworded)
 
     def _settle(self) -> None:
         visit, self._current = self._current, None
         if visit is None:
             return
-        if visit.changes:  # whatever it read was only to find what to change
-            self._referee.edit(visit.changes)
-        else:
-            self._readers.append(visit)
-        if visit.waits:
-            self._referee.wait()
+        if moves := visit.changes + [Move(Verb.WAIT.value)] * visit.waits:
+            events = self._grader.play(moves, last=False).events
+            self.gist.remedies.extend(
+                (self._names[move.service], Event(event))
+                for move, event in zip(visit.changes, events.tolist(), strict=False)
+                if event != MERGED
+            )
+        if visit.changes:  # Whatever it read was only to find what to change.
+            return
+        for kind, services in visit.looks.items():
+            if services:
+                verb = Verb.LOOK if len(services) == 1 else Verb.GLANCE
+                self._looks += [Move(verb.value, service, kind.value) for service in sorted(services)]
+                self.gist.looks.append(
+                    (self._names[min(services)] if len(services) == 1 else ALL, LOOKS[kind])
+                )

@@ -1,112 +1,122 @@
-"""A world, a clock and actions, with no goal. It turns an action into a move, and the outcome into words."""
+"""A simulation that actions are played on. It turns an action into moves, and the outcome into words."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from incident_env.episode.actions import ACTION_TYPES, ALL, COMMANDS, SHELL, Action, BadAction
-from incident_env.episode.meanings import MEANINGS, SURVEYS
+from incident_env.catalog.actions import ACTION_TYPES, ALL, SHELL
+from incident_env.episode.actions import COMMANDS, Action, BadAction
+from incident_env.episode.grader import Grade, Grader
+from incident_env.episode.moves import MOVES
+from incident_env.episode.transition import Gist
 from incident_env.errors import unknown_name
-from incident_env.rules.moves import LONGEST_TICKS, MAX_REPLICAS, Move, Verb, make
+from incident_env.rules.moves import MAX_REPLICAS, Move, Verb
 from incident_env.rules.table import WAIT_S
+from incident_env.views.looks import VIEWS
+from incident_env.views.remedies import outcome, outcome_text
 from incident_env.views.text import Data, command_text, wait_text
-from incident_env.world.scene import Scene
+from incident_env.world.simulation import Simulation
 from incident_env.world.system import Component
 
 if TYPE_CHECKING:
-    from incident_env.episode.rounds import Referee
-
-_WAIT = Move(Verb.WAIT.value)
+    from incident_env.episode.rounds import Round
 
 
-class View(NamedTuple):
+class Outcome(NamedTuple):
     message: str
     data: Data
+    grade: Grade
+    gist: Gist | None = None  # of a command
 
 
 class Sandbox:
     def __init__(
         self,
-        scene: Scene,
+        simulation: Simulation,
         action_types: Sequence[str] = tuple(ACTION_TYPES),
-        service_alerts: Sequence[str] = (),
+        grader: Grader | None = None,
         *,
         observe_only: bool = False,
     ) -> None:
-        self.scene = scene
+        """Without a grader there is no cause to find, and no limit on the steps."""
+        self.simulation, self.scene = simulation, simulation.scene
+        self.grader = grader or Grader(simulation)
         self._action_types, self._observe_only = action_types, observe_only
-        if SHELL in action_types:  # any other has no cluster, and loads none of its code
+        if SHELL in action_types:  # Any other has no cluster, and loads none of its code.
             from incident_env.kube.cluster import Cluster
 
-            self.cluster = Cluster(scene, service_alerts)
+            self.cluster = Cluster(self.scene)
             self.cluster.observe_only = observe_only
 
-    def play(self, action: Action) -> View:
-        """Play an action that nobody grades."""
+    def play(self, action: Action, *, reworded: bool = True) -> Outcome:
+        """Raises `BadAction` before anything has been played. A command is `reworded` if its words are new."""
         if action.action_type in COMMANDS:
-            self.check_command(action)
-            data = self.run(action)
-            return View(command_text(data), data)
-        move = self.prepare(action)
-        self.scene.history.reserve(self.scene.tick + LONGEST_TICKS)
-        make(self.scene.world, move, self.scene.history.frames)
-        return self.view(action)
+            return self._command(action, reworded)
+        move = self._move(action)
+        if move.verb == Verb.LOOK:
+            message, data = self.look(action)
+            return Outcome(message, data, self.grader.play_one(move))
+        grade = self.grader.play_one(move)
+        if move.verb == Verb.WAIT:
+            data = {"waited_s": WAIT_S}
+            return Outcome(wait_text(data), data, grade)
+        data = outcome(self.scene, self.scene.system.by_index[move.service], move.aspect)
+        return Outcome(outcome_text(ACTION_TYPES[action.action_type], data), data, grade)
 
-    def check_command(self, action: Action) -> None:
-        if SHELL not in self._action_types:
-            raise BadAction(f"{action.action_type} needs an episode that was started with interface='shell'")
-        from incident_env.episode import commands
+    def look(self, action: Action) -> tuple[str, Data]:
+        """What a look shows. No time passes."""
+        read, write = VIEWS[MOVES[action.action_type].aspect]
+        data = read(self.scene) if action.target == ALL else read(self.scene, self.component(action.target))
+        return write(data), data
 
-        commands.check(action)
+    def round(self) -> "Round":
+        """Begin a step that visits the cluster."""
+        from incident_env.episode.rounds import Round
 
-    def run(self, action: Action, referee: "Referee | None" = None) -> Data:
-        """Play a command that has been checked."""
-        from incident_env.episode import commands, rounds
-
-        return commands.play(action, rounds.Round(self.cluster, referee or rounds.Referee(self.scene)))
-
-    def prepare(self, action: Action) -> Move:
-        """The move that an action comes down to."""
-        if not action.action_type:
-            raise BadAction(f"action_type is missing: choose from {', '.join(self._action_types)}")
-        if action.action_type not in self._action_types:
-            raise BadAction(unknown_name("action_type", action.action_type, self._action_types))
-        if action.action_type == "wait":
-            return _WAIT
-        if self._observe_only and ACTION_TYPES[action.action_type].role == "remedy":
-            raise BadAction(f"403 Forbidden: {action.action_type} is a change, and you may only observe")
-        meaning, kinds = MEANINGS[action.action_type], ACTION_TYPES[action.action_type].kinds
-        if not action.target:
-            raise BadAction(f"{action.action_type} needs a target: the name of a service")
-        if action.target == ALL:
-            if not ACTION_TYPES[action.action_type].surveys:
-                raise BadAction(f"{action.action_type} takes one service, not '{ALL}'")
-            return meaning.move
-        component = self.component(action.target)
-        if kinds and component.spec.kind not in kinds:
-            needs = f"{action.action_type} needs {' or '.join(map(_one, kinds))}"
-            raise BadAction(f"{needs}, and {component.name} is {_one(component.spec.kind)}")
-        verb, _, aspect, value = meaning.move
-        if action.replicas and action.action_type == "scale_service":
-            value = _replicas(action.replicas)
-        return Move(verb, component.index, aspect, value)
-
-    def view(self, action: Action) -> View:
-        """What the agent sees once the action's move has been made."""
-        if action.action_type == "wait":
-            data: Data = {"waited_s": WAIT_S}
-            return View(wait_text(data), data)
-        meaning = MEANINGS[action.action_type]
-        if action.target == ALL:
-            data = SURVEYS[action.action_type](self.scene)
-        else:
-            data = meaning.read(self.scene, self.component(action.target))
-        return View(meaning.write(data), data)
+        return Round(self.cluster, self.grader)
 
     def component(self, name: str) -> Component:
         components = self.scene.system.components
         if name not in components:
             raise BadAction(unknown_name("service", name, components))
         return components[name]
+
+    def _command(self, action: Action, reworded: bool) -> Outcome:
+        if SHELL not in self._action_types:
+            raise BadAction(f"{action.action_type} needs an episode that was started with interface='shell'")
+        from incident_env.episode import commands
+
+        round = self.round()
+        return closed(round, commands.play(action, round), reworded=reworded)
+
+    def _move(self, action: Action) -> Move:
+        name = action.action_type
+        if not name:
+            raise BadAction(f"action_type is missing: choose from {', '.join(self._action_types)}")
+        if name not in self._action_types or name not in MOVES:
+            raise BadAction(unknown_name("action_type", name, self._action_types))
+        declared, move = ACTION_TYPES[name], MOVES[name]
+        if declared.role == "pause":
+            return move
+        if self._observe_only and declared.role == "remedy":
+            raise BadAction(f"403 Forbidden: {name} is a change, and you may only observe")
+        if not action.target:
+            raise BadAction(f"{name} needs a target: the name of a service")
+        if action.target == ALL:
+            if not declared.surveys:
+                raise BadAction(f"{name} takes one service, not '{ALL}'")
+            return move
+        component = self.component(action.target)
+        if declared.kinds and component.spec.kind not in declared.kinds:
+            needs = f"{name} needs {' or '.join(map(_one, declared.kinds))}"
+            raise BadAction(f"{needs}, and {component.name} is {_one(component.spec.kind)}")
+        value = _replicas(action.replicas) if action.replicas and name == "scale_service" else move.value
+        return Move(move.verb, component.index, move.aspect, value)
+
+
+def closed(round: "Round", data: Data, *, reworded: bool) -> Outcome:
+    """End the step of a command, or of a real client's requests, whose output is `data`."""
+    failed = data["exit_status"] != 0 if "exit_status" in data else min(data["statuses"]) >= 400
+    return Outcome(command_text(data), data, round.close(failed=failed, reworded=reworded), round.gist)
 
 
 def _one(kind: str) -> str:

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
-from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable
+from incident_env.catalog.actions import ACTION_TYPES
+from incident_env.episode.actions import Action, Unreadable
 from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record
 from incident_env.evaluation.branch_marks import marked

@@ -11,15 +11,16 @@ from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.loader import Catalog
 from incident_env.catalog.topology import Topology
 from incident_env.engine.jit import announce_first_compile
-from incident_env.engine.queues import NOTICEABLE
 from incident_env.engine.state import TICK_S, Fault
 from incident_env.engine.tables import array, fill, table
 from incident_env.world.draws import key_of
 from incident_env.world.scene import Scene
+from incident_env.world.simulation import Simulation
 from incident_env.world.system import System
 
 TRAFFIC = (1.0, 1.15, 0.85)  # times the topology's: the span that tasks draw from
 HOUR_TICKS = int(3600 / TICK_S)
+MOST_TIMEOUTS = 0.002  # share of a healthy call
 
 _KEY = key_of("checkup")
 
@@ -47,12 +48,12 @@ class Hour(NamedTuple):
 def quiet_hour(system: System, traffic: float, key: int = _KEY) -> Hour:
     world = system.new_world(table(Fault, 0))
     fill(world.clock, 0, key=key, traffic=traffic)
-    scene, hurt_ticks, hurt = Scene(system, world), array(world.clock)["hurt_ticks"], 0
-    scene.history.reserve(HOUR_TICKS)
+    simulation, hurt_ticks, hurt = Simulation(system, world), array(world.clock)["hurt_ticks"], 0
+    simulation.history.reserve(HOUR_TICKS)
     for _ in range(HOUR_TICKS):
-        scene.advance(1)
+        simulation.advance(1)
         hurt += hurt_ticks.item() > 0
-    return Hour(scene, hurt / HOUR_TICKS)
+    return Hour(simulation.scene, hurt / HOUR_TICKS)
 
 
 def ailments(catalog: Catalog, topology: Topology, key: int = _KEY) -> list[Ailment]:
@@ -114,7 +115,7 @@ def _saturations(hour: Hour) -> Iterator[Ailment]:
 
 def _timeouts(hour: Hour) -> Iterator[Ailment]:
     shares = hour.of_calls("timeouts").max(axis=0)
-    for index in np.flatnonzero(shares > NOTICEABLE):
+    for index in np.flatnonzero(shares > MOST_TIMEOUTS):
         link = hour.scene.system.links[index]
         caller = link.caller.component.name
         complaint = (

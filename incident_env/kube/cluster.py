@@ -1,6 +1,5 @@
 """A scene, with what operators have written into it that the physics has no place for."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -42,10 +41,9 @@ class Rollouts:
 class Cluster:
     """It lasts as long as its scene, and is copied with it. Its memory begins when it is made."""
 
-    def __init__(self, scene: Scene, service_alerts: Sequence[str] = ()) -> None:
-        """`service_alerts` are the figures that page on a service itself, as in some classic tasks."""
-        self.scene, self.service_alerts = scene, service_alerts
-        services = array(scene.world.services)
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        services = array(scene.wiring.services)
         self.first_specs, self.first_edited_s = services["spec"].copy(), services["edited_s"].copy()
         self.writes = 0
         self.observe_only = False  # whether its user's role lacks every verb that writes

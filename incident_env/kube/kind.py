@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.kube.cluster import Object
 from incident_env.kube.patches import merged
 from incident_env.kube.times import age
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.world.dates import timestamp
 from incident_env.world.draws import key_of
 from incident_env.world.system import Component

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
-from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.vocabulary import Look, Spec
+from incident_env.engine.state import NONE
 from incident_env.engine.tables import array
 from incident_env.kube.cluster import Cluster
-from incident_env.rules.moves import NEXT, Look, Move, Verb
+from incident_env.rules.moves import NEXT, Move, Verb
 from incident_env.world.system import Component
 
 MAX_LOGGED_SERVICES = 4  # in one step
@@ -52,9 +53,9 @@ class Visit:
 
     def spec(self, component: Component) -> list[float]:
         """A service's spec as it will be, once the changes that were asked for are made."""
-        spec: list[float] = array(self.scene.world.services)["spec"][component.index].tolist()
-        for _, service, field, value in self.changes:
-            if service == component.index:
+        spec: list[float] = array(self.scene.wiring.services)["spec"][component.index].tolist()
+        for _, service, field, value, pod in self.changes:
+            if service == component.index and pod == NONE:
                 spec[field] = spec[field] + 1.0 if value == NEXT else value
         return spec
 

@@ -32,7 +32,7 @@ class Exam:
                 Task(text=sitting.brief.text, acts=not drill.question), services, library, team, budgeted
             )
             works.append(_clipped(work))
-            if work.steps > budgeted.max_steps or not sitting.passed(shell.cluster, work.verdict.values):
+            if work.steps > budgeted.max_steps or not sitting.passed(shell, work.verdict.values):
                 return False, works
         return (True if works else None), works
 

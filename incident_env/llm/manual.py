@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.records import Known
 from incident_env.errors import InputError, unknown_name
 from incident_env.llm import asides

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from incident_env.episode.actions import ACTION_TYPES, ALL, FALSE_ALARM, SHELL
+from incident_env.catalog.actions import ACTION_TYPES, ALL, SHELL
+from incident_env.episode.actions import FALSE_ALARM
 from incident_env.llm.asides import TOOLS, Tool
 
 Json = dict[str, Any]

@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Callable
-from copy import deepcopy
 from typing import NamedTuple
 
 from incident_env.catalog.mechanism import Seat
-from incident_env.episode.rounds import Referee
-from incident_env.kube.cluster import Cluster
 from incident_env.operations import briefs
 from incident_env.operations.briefs import Brief, Stage
 from incident_env.operations.goals import Answer
@@ -98,10 +95,10 @@ class Sitting(NamedTuple):
     shell: Shell
     brief: Brief
 
-    def passed(self, cluster: Cluster, answer: Answer) -> bool:
+    def passed(self, shell: Shell, answer: Answer) -> bool:
         if not self.drill.question:
-            cluster.scene.advance(SETTLING_TICKS)
-        return self.brief.goal(cluster, answer)
+            shell.let_pass(SETTLING_TICKS)
+        return self.brief.goal(shell.cluster, answer)
 
 
 def stage(ground: Ground, drill: Drill, key: int) -> list[Sitting]:
@@ -113,7 +110,7 @@ def stage(ground: Ground, drill: Drill, key: int) -> list[Sitting]:
 def _rehearsed(ground: Ground, drill: Drill, trouble: Trouble | None, key: int) -> Sitting | None:
     for draw in range(MAX_DRAWS):
         unstarted = drill.write is briefs.create
-        shell = Shell(ground.scene(key_of(key, drill.id, draw), trouble, unstarted=unstarted))
+        shell = Shell(ground.simulation(key_of(key, drill.id, draw), trouble, unstarted=unstarted))
         components = shell.cluster.scene.system.components
         brief = drill.write(
             Stage(shell.cluster, components[ground.service], components[ground.gateway], trouble)
@@ -125,10 +122,10 @@ def _rehearsed(ground: Ground, drill: Drill, trouble: Trouble | None, key: int) 
 
 def _is_fair(sitting: Sitting) -> bool:
     """Doing nothing fails, and the remedy passes."""
-    if sitting.passed(deepcopy(sitting.shell.cluster), {}):
+    if sitting.passed(sitting.shell.snapshot(), {}):
         return False
     if not sitting.brief.remedy:
         return True
-    mended = deepcopy(sitting.shell.cluster)
-    Referee(mended.scene).edit(sitting.brief.remedy)
+    mended = sitting.shell.snapshot()
+    mended.make(sitting.brief.remedy)
     return sitting.passed(mended, {})

@@ -16,7 +16,7 @@ class Gauges:
 
     def __init__(self, cluster: Cluster, component: Component) -> None:
         self._cluster = cluster
-        self._groups = cluster.scene.history.groups(cluster.scene.tick, component.groups)
+        self._groups = cluster.scene.group_frames(component, cluster.scene.tick)
         names = cluster.site.conventions
         histogram, job = (
             names.latency_histogram,

@@ -1,4 +1,4 @@
-"""A site to work on: its topology, the two services in the agents' care, and scenes of it."""
+"""A site to work on: its topology, the two services in the agents' care, and simulations of it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,9 +8,9 @@ from incident_env.catalog.mechanism import Seat
 from incident_env.catalog.topology import Topology
 from incident_env.catalog.vocabulary import Lever
 from incident_env.errors import InputError, unknown_name
-from incident_env.incidents.placement import Placement, Shape, set_scene
+from incident_env.incidents.placement import Placement, Shape, simulate
 from incident_env.incidents.systems.generator import generate_topology
-from incident_env.world.scene import Scene
+from incident_env.world.simulation import Simulation
 from incident_env.world.system import System
 
 GENERATED, GENERATED_SIZE = "generated", 12
@@ -39,11 +39,11 @@ class Ground:
         topology = generate_topology(seed, GENERATED_SIZE) if name == GENERATED else catalog.topology(name)
         return cls(catalog, topology, service)
 
-    def scene(self, key: int, trouble: Trouble | None = None, *, unstarted: bool = False) -> Scene:
+    def simulation(self, key: int, trouble: Trouble | None = None, *, unstarted: bool = False) -> Simulation:
         system = self._without_service() if unstarted else self._system
-        scene = set_scene(system, self._placements(trouble) if trouble else [], [], key, 1.0)
-        scene.advance(STEADY_TICKS)
-        return scene
+        simulation = simulate(system, self._placements(trouble) if trouble else [], [], key, 1.0)
+        simulation.advance(STEADY_TICKS)
+        return simulation
 
     def _placements(self, trouble: Trouble) -> Sequence[Placement]:
         form = self._catalog.mechanism(trouble.fault_type).forms[0]

@@ -6,7 +6,7 @@ import logging
 import threading
 from concurrent.futures import Future
 
-from incident_env.episode.actions import ACTION_TYPES, SHELL
+from incident_env.catalog.actions import ACTION_TYPES, SHELL
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import starmap
 
 from incident_env.engine.frames import Frames, GroupFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
@@ -59,10 +60,13 @@ class Pager:
             len(scene.system.components) * bool(scene.sight.service_alerts), len(scene.system.entries)
         )
 
-    def alerts(self) -> list[dict[str, str]]:
+    def firing(self) -> Table[Alert]:
+        """Valid until the next call."""
         scene = self._scene
-        count = _read_alerts(scene.wiring, scene.history.frames, self._rules, self._out)
-        return [self._worded(*array(self._out).item(index)) for index in range(count)]
+        return self._out[: _read_alerts(scene.wiring, scene.history.frames, self._rules, self._out)]
+
+    def alerts(self) -> list[dict[str, str]]:
+        return list(starmap(self._worded, array(self.firing()).tolist()))
 
     def _worded(
         self, rule: int, service: int, operation: int, rate: float, share: float, slowest_s: float

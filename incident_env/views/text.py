@@ -14,7 +14,7 @@ def alert_text(data: Data) -> str:
 
 
 def firing_text(data: Data) -> str:
-    return alert_text(data) or "No alert is firing."
+    return f"Firing now:\n{alert_text(data)}" if data["alerts"] else "No alert is firing now."
 
 
 def metrics_text(data: Data) -> str:
@@ -120,34 +120,6 @@ def query_text(data: Data) -> str:
     return "\n".join(lines)
 
 
-def restart_text(data: Data) -> str:
-    return f"Restarted {data['service']}: {_pods(data['pods_replaced'])} replaced."
-
-
-def rollback_text(data: Data) -> str:
-    if "blocked_by" in data:
-        return "{blocked_by} failed to ship the rollback, so {service} stays on {version}.".format_map(data)
-    if not data["pods_replaced"]:
-        return f"{data['service']} has no earlier release to return to, and stays on {data['version']}."
-    return f"Rolled {data['service']} back to {data['version']}: {_pods(data['pods_replaced'])} replaced."
-
-
-def workflow_text(data: Data) -> str:
-    if not data["pods_replaced"]:
-        return f"{data['service']} has no earlier workflow to return to, and keeps that of {data['version']}."
-    return f"Returned {data['service']} to the workflow of {data['version']}, which its next runs will use."
-
-
-def revert_text(data: Data) -> str:
-    if not data["pods_replaced"]:
-        return f"{data['service']} has no earlier configuration to return to."
-    return f"Reverted the configuration of {data['service']}: {_pods(data['pods_replaced'])} replaced."
-
-
-def failover_text(data: Data) -> str:
-    return f"Moved {data['service']} to another node: {_pods(data['pods_replaced'])} replaced."
-
-
 def wait_text(data: Data) -> str:
     return f"Waited {data['waited_s']} seconds."
 
@@ -182,10 +154,6 @@ def beside_usual(row: Data, each: str = "{} %s (%s)", between: str = ", ") -> st
 @cache
 def _form(each: str, between: str, *names: str) -> str:
     return between.join(map(each.format, names))
-
-
-def _pods(count: int) -> str:
-    return "1 pod" if count == 1 else f"{count} pods"
 
 
 def age(seconds: int) -> str:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from incident_env.episode.actions import ACTION_TYPES
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.episode.trajectories import append_record, read_records
 
 PLAYED, BRANCHES = "sft_data/trajectories.jsonl", "sft_data/branches.jsonl"

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from incident_env import EpisodeOver, IncidentAction, InputError
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 

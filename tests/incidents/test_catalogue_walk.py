@@ -2,8 +2,9 @@
 
 import pytest
 
+from incident_env.catalog.actions import REMEDIES
 from incident_env.catalog.loader import open_catalog
-from incident_env.catalog.mechanism import REMEDIES, Seat
+from incident_env.catalog.mechanism import Seat
 from incident_env.episode.actions import Action
 from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.scripted_tasks import ScriptedScenario

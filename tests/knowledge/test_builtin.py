@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.knowledge.folders import open_knowledge

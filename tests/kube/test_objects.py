@@ -9,12 +9,12 @@ import yaml
 from pytest import approx
 
 from incident_env.catalog.loader import open_catalog
+from incident_env.catalog.vocabulary import Look
 from incident_env.episode.actions import read_action
 from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.systems.generator import generate_topology
 from incident_env.kube.pod_views import pods_at
 from incident_env.kube.registry import KINDS, SECRETS
-from incident_env.rules.moves import Look
 from incident_env.telemetry.sight import lacks
 from incident_env.views.changes import changes
 from incident_env.views.health import health

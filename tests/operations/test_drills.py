@@ -56,7 +56,7 @@ def passes(sitting, command="true", **answer):
             "NODE", shell.run(f"{K} get pods -l name=catalogue -o wide").text.split()[-3]
         )
     assert shell.run(command).ok
-    return sitting.passed(shell.cluster, answer)
+    return sitting.passed(shell, answer)
 
 
 @pytest.mark.parametrize("drill", [drill.id for drill in DRILLS if not drill.question])

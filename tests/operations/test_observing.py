@@ -4,8 +4,9 @@ import pytest
 
 from incident_env.backends.kubernetes.api import answer
 from incident_env.backends.web import Request
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode.actions import ACTION_TYPES, Action, BadAction
+from incident_env.episode.actions import Action, BadAction
 from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.checkup import ailments
 from incident_env.kube.visit import Visit

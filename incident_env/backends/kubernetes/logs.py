@@ -5,6 +5,7 @@ import re
 from copy import copy
 from typing import NamedTuple
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array, duplicate
 from incident_env.kube import remedies
@@ -14,7 +15,6 @@ from incident_env.kube.pod_views import DAY_S
 from incident_env.kube.status import ApiError
 from incident_env.kube.templates import container_of
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.views.logs import log_lines
 from incident_env.world.dates import timestamp
 from incident_env.world.scene import Scene

@@ -15,10 +15,10 @@ from incident_env.backends.prometheus.timeline import Timeline
 from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.values import Floats, Labels, Mask
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.jit import direct
 from incident_env.engine.tables import array, grid
 from incident_env.kube.cluster import Cluster
-from incident_env.rules.moves import Look
 from incident_env.telemetry.gauges import Gauges
 from incident_env.world.system import Component
 

@@ -19,9 +19,9 @@ from incident_env.backends.prometheus.family import (
 )
 from incident_env.backends.prometheus.targets import CADVISOR, PROCESSES
 from incident_env.catalog.fields import STORES
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import Failure
 from incident_env.kube.cluster import Cluster
-from incident_env.rules.moves import Look
 from incident_env.telemetry.gauges import THROTTLED_CPU
 from incident_env.world.system import Component
 

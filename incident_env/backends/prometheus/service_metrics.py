@@ -19,9 +19,9 @@ from incident_env.backends.prometheus.family import (
 )
 from incident_env.backends.prometheus.targets import EXPORTERS, VOLUMES
 from incident_env.catalog.fields import QUEUES, STORES
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import Failure
 from incident_env.kube.cluster import Cluster
-from incident_env.rules.moves import Look
 from incident_env.telemetry.thresholds import EVICTING_ABOVE
 from incident_env.views.streams import shown_lag_s
 from incident_env.world.system import Component, System

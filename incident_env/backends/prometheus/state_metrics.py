@@ -23,10 +23,10 @@ from incident_env.backends.prometheus.targets import (
     PLACED_PODS,
     PODS,
 )
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import Exit
 from incident_env.engine.tables import array
 from incident_env.kube.quantities import MIB
-from incident_env.rules.moves import Look
 
 
 def _restarts(pods: Reading) -> Any:

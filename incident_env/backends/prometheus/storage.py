@@ -27,9 +27,9 @@ from incident_env.backends.promql.values import (
     nothing,
     stacked,
 )
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import TICK_S
 from incident_env.kube.cluster import Cluster
-from incident_env.rules.moves import Look
 from incident_env.world.packaging import packaging_of
 from incident_env.world.system import Component, System
 

@@ -10,20 +10,17 @@ from incident_env.console.json_values import Json
 from incident_env.console.replay.episodes import unwell
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
-from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from incident_env.episode.meanings import MEANINGS
+from incident_env.episode.moves import action_of
 from incident_env.episode.records import Record
 from incident_env.episode.resolution import incident_of
 from incident_env.errors import EpisodeOver, InputError
 from incident_env.incidents.answer import Incident, plan_of
 from incident_env.incidents.placement import Placement
-from incident_env.rules.moves import NEXT, Move, Verb
 from incident_env.telemetry.vitals import status, vitals
 from incident_env.version import WORLD_VERSION
 from incident_env.world.scene import Scene
-from incident_env.world.system import Component
 
 PRELUDE_MOMENTS = 12
 COURSE_POINTS = 300
@@ -52,7 +49,7 @@ def story_of(record: Record, catalog: Path | None) -> Json | None:
     return {
         "calls": [(caller.name, callee.name) for caller in components for callee in caller.dependencies],
         **_faults(incident, open_catalog(catalog), episode.briefing.data["action_types"]),
-        "prelude": _prelude(paged),
+        "prelude": _prelude(incident),
         "steps_at_s": [(tick - paged.tick) * TICK_S for tick in step_ticks],
         "course": _course(
             episode.scene, paged.tick, _worth_charting(incident, episode.briefing.data["alerts"])
@@ -62,7 +59,7 @@ def story_of(record: Record, catalog: Path | None) -> Json | None:
 
 def _faults(incident: Incident, catalog: Catalog, offered: Sequence[str]) -> Json:
     scene = incident.scene
-    names, faults = list(scene.system.components), array(scene.world.faults)
+    names, faults = list(scene.system.components), array(incident.simulation.world.faults)
     onsets_s = {names[fault["service"]]: float(fault["start_s"]) - scene.now_s for fault in faults[::-1]}
     causes = [
         _cause(cause, scene, catalog, offered) | {"onset_s": onsets_s[cause.service.name]}
@@ -76,7 +73,7 @@ def _faults(incident: Incident, catalog: Catalog, offered: Sequence[str]) -> Jso
 
 def _cause(cause: Placement, scene: Scene, catalog: Catalog, offered: Sequence[str]) -> Json:
     mechanism, components = catalog.mechanism(cause.shape.fault_type), list(scene.system.components.values())
-    edited_s = array(scene.world.services)["edited_s"].item(cause.service.index, cause.seat)
+    edited_s = scene.service(cause.service, "edited_s", cause.seat)
     return {
         "service": cause.service.name,
         "fault_type": mechanism.name,
@@ -86,33 +83,14 @@ def _cause(cause: Placement, scene: Scene, catalog: Catalog, offered: Sequence[s
         "changed_s": edited_s - scene.now_s if cause.seat in (Seat.REVISION, Seat.CONFIG) else None,
         "victim": cause.host.name if cause.host is not cause.service else None,
         "intermittent": cause.shape.flaps,
-        "plan": [_action(move, components, offered) for move in plan_of(cause)],
+        "plan": [action_of(move, components, offered) for move in plan_of(cause)],
     }
 
 
-def _action(move: Move, components: Sequence[Component], offered: Sequence[str]) -> dict[str, str]:
-    """The action that comes down to a move of a reference plan."""
-    if move.verb == Verb.WAIT:
-        return {"action_type": "wait"}
-    target = components[move.service]
-
-    def fit(name: str) -> tuple[bool, ...]:
-        is_exact = MEANINGS[name].move.value == move.value
-        return name in offered, is_exact, target.spec.kind in ACTION_TYPES[name].kinds
-
-    alike = [
-        name
-        for name, each in MEANINGS.items()
-        if (each.move.verb, each.move.aspect) == (move.verb, move.aspect)
-    ]
-    action = {"action_type": max(alike, key=fit), "target": target.name}
-    counted = action["action_type"] == "scale_service" and move.value != NEXT
-    return action | ({"replicas": f"{move.value:g}"} if counted else {})
-
-
-def _prelude(paged: Scene) -> list[Json]:
+def _prelude(incident: Incident) -> list[Json]:
     """Health from just before the onset until just before the page."""
-    first = max(int(array(paged.world.faults)["start_s"][0] / TICK_S) - 1, 1)
+    paged, faults = incident.scene, array(incident.simulation.world.faults)
+    first = max(int(faults["start_s"][0] / TICK_S) - 1, 1)
     stride = max(math.ceil((paged.tick - first) / PRELUDE_MOMENTS), 1)
     components = paged.system.components
     return [

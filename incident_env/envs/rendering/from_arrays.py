@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.envs.rendering.board import ERRORS_ABOVE, TIMES_SLOWER, Board, Tile
-from incident_env.rules.moves import Look
 
 _Features = dict[str, float]
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from incident_env.catalog.actions import ACTION_TYPES
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.harm import LATENCY_SLACK_S
 from incident_env.envs.rendering.board import ERRORS_ABOVE, TIMES_SLOWER, Board, Tile
-from incident_env.episode.actions import ACTION_TYPES, Action, Unreadable
-from incident_env.episode.meanings import MEANINGS
+from incident_env.episode.actions import Action, Unreadable
+from incident_env.episode.moves import MOVES
 from incident_env.episode.transition import Transition
-from incident_env.rules.moves import Look
 from incident_env.views.text import Data, alert_text
 
 
@@ -46,7 +47,7 @@ def _deeds(action: Action | Unreadable, step: Transition) -> list[tuple[str, str
 def _note_deed(tile: Tile, action_type: str) -> None:
     if ACTION_TYPES[action_type].role == "remedy":
         tile.remedies += 1
-    elif (look := Look(MEANINGS[action_type].move.aspect).name.lower()) not in tile.looks:
+    elif (look := Look(MOVES[action_type].aspect).name.lower()) not in tile.looks:
         tile.looks.append(look)
 
 

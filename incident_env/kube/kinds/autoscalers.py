@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import schemas
 from incident_env.kube.cluster import Object
 from incident_env.kube.history import rollouts_of
@@ -14,7 +14,6 @@ from incident_env.kube.pod_views import founded_s
 from incident_env.kube.status import Forbidden, Invalid, not_found, quoted
 from incident_env.kube.templates import size_of
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.telemetry.vitals import vitals
 from incident_env.world.system import Component
 

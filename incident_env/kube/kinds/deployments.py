@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import schemas, templates
 from incident_env.kube.cluster import Object, Revision
 from incident_env.kube.history import KEPT_REVISIONS, rollouts_of
@@ -15,7 +15,6 @@ from incident_env.kube.remedies import replace_pods, roll_out
 from incident_env.kube.selectors import selector_text
 from incident_env.kube.status import Forbidden, Invalid, quoted
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.rules.table import WAIT_S
 from incident_env.world.dates import timestamp
 from incident_env.world.names import template_hash

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item, Kind, age_of
 from incident_env.kube.pod_views import founded_s, pod_address, pods_at
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.world.system import Component
 
 SERVICE_LABEL = "kubernetes.io/service-name"

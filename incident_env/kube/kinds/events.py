@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
 from incident_env.kube import remedies
@@ -21,7 +21,6 @@ from incident_env.kube.settings import sources
 from incident_env.kube.templates import container_of
 from incident_env.kube.times import age
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.world.dates import timestamp
 from incident_env.world.names import template_hash
 from incident_env.world.scene import Scene

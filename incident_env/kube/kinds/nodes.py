@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.state import TICK_S, Exit
 from incident_env.engine.tables import array
 from incident_env.kube import schemas
@@ -15,7 +15,6 @@ from incident_env.kube.kinds.plain import only_keep
 from incident_env.kube.pod_views import CLUSTER_FOUNDED_S, node_address, node_at
 from incident_env.kube.quantities import memory_text
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.rules.table import QUOTA
 from incident_env.world.dates import timestamp
 from incident_env.world.system import Component

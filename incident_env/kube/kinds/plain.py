@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import remedies, schemas, settings
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item, Kind, age_of
@@ -12,7 +12,6 @@ from incident_env.kube.pod_views import CLUSTER_FOUNDED_S, founded_s
 from incident_env.kube.selectors import selector_text
 from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.world.names import mark
 from incident_env.world.packaging import PROMETHEUS_NODE_PORT, PROMETHEUS_PORT
 from incident_env.world.system import Component

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import Exit
 from incident_env.kube import remedies, schemas
 from incident_env.kube.cluster import Object, Revision
@@ -15,7 +16,6 @@ from incident_env.kube.status import Invalid
 from incident_env.kube.templates import HASH_LABEL, container_of
 from incident_env.kube.times import age
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.world.dates import timestamp
 from incident_env.world.names import pod_names
 from incident_env.world.system import Component

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.kube.cluster import Object, Revision
 from incident_env.kube.history import rollouts_of
 from incident_env.kube.kind import Item, Kind, age_of, owner
@@ -10,7 +11,6 @@ from incident_env.kube.kinds import deployments
 from incident_env.kube.patches import merged
 from incident_env.kube.templates import HASH_LABEL
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.world.system import Component
 
 

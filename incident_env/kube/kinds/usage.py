@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
 from incident_env.kube.cluster import Object
@@ -13,7 +13,6 @@ from incident_env.kube.kinds.pods import PODS, template_of
 from incident_env.kube.pod_views import Pod, pods_at
 from incident_env.kube.templates import container_of
 from incident_env.kube.visit import Visit
-from incident_env.rules.moves import Look
 from incident_env.world.dates import timestamp
 from incident_env.world.system import Component
 

@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter, Request, Response
 
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import Catalog, open_catalog
 from incident_env.console.json_values import Json
 from incident_env.console.pages import MEDIA_TYPES, POLICY, static_files
 from incident_env.console.replay.episodes import view_of
 from incident_env.console.replay.story import story_of
 from incident_env.console.workbench import missing_extra
-from incident_env.episode.actions import ACTION_TYPES
 from incident_env.episode.trajectories import parse_record
 from incident_env.server.console.access import why_locked
 from incident_env.server.console.calendar import calendar_routes
@@ -69,7 +69,10 @@ def console_routes(sessions: Sessions) -> APIRouter:
 def _manual(catalog: Catalog) -> Json:
     """What a model's manual tells it too, and the choices of a reset."""
     return {
-        "actions": {name: action._asdict() for name, action in ACTION_TYPES.items()},
+        "actions": {
+            name: {field: getattr(action, field) for field in ("role", "summary", "kinds", "surveys")}
+            for name, action in ACTION_TYPES.items()
+        },
         "fault_types": {each.name: f"{each.summary} {each.signature}" for each in catalog.mechanisms()},
         "generated_tasks": [task.id for task in catalog.tasks() if task.recipe],
         "topologies": list(catalog.files()["topology"]),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from importlib import metadata
 
+from incident_env.catalog.actions import ACTION_TYPES, SHELL
 from incident_env.catalog.loader import open_catalog
-from incident_env.episode.actions import ACTION_TYPES, SHELL
 from incident_env.episode.resolution import shows_rewards
 from incident_env.errors import unknown_name
 from incident_env.llm.manual import system_prompt

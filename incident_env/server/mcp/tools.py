@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from incident_env.episode.actions import ACTION_TYPES
+from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.llm.schemas import Json, tool_schemas
 
 START = "start_incident"

@@ -1,5 +1,6 @@
 """`kubectl rollout`."""
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.kube import writing
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item
@@ -8,7 +9,6 @@ from incident_env.kube.kinds.replica_sets import REPLICA_SETS
 from incident_env.kube.status import quoted
 from incident_env.kube.templates import RESTARTED_AT, with_annotation
 from incident_env.kube.watching import last_word, watch
-from incident_env.rules.moves import Look
 from incident_env.shell.kubectl.columns import aligned
 from incident_env.shell.kubectl.formats import report
 from incident_env.shell.kubectl.invocation import Failure, Invocation

@@ -6,7 +6,7 @@ from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.conditions import share_of
 from incident_env.engine.frames import GroupFrame
 from incident_env.engine.harm import lag_s
-from incident_env.engine.jit import inlined, kernel
+from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.rounding import wide
 from incident_env.engine.state import NONE, TICK_S, Service, Wiring
 from incident_env.engine.tables import Table
@@ -69,7 +69,7 @@ def take_look(wiring: Wiring, tools: Instruments, seen: Seen, look: int, target:
             _inside(wiring, tools, seen, index, look)
 
 
-@inlined
+@entry_point
 def note_alerts(seen: Seen, services: int, alerts: Table[Alert]) -> None:
     episode = seen.episode[0]
     episode.failing = episode.latency = episode.work_is_late = 0.0
