@@ -40,19 +40,24 @@ def edit_spec(world: World, target: int, field: int, value: float) -> None:
             continue
         if field <= Spec.MEMORY_MB:
             _roll(world, service, group, field)
-            continue
-        group.running[field] = value
-        if field == Spec.QUERIES:
-            group.backlog = group.leaked_threads = 0.0
-        elif field == Spec.DISK:
-            group.filled_disk, group.kept_disk = 0.5 * group.filled_disk, 0.5 * group.kept_disk
-        elif field == Spec.CONTENTS:
-            group.coldness = 1.0
+        else:
+            _apply_in_place(group, field, value)
+
+
+@inlined
+def _apply_in_place(group: Group, field: int, value: float) -> None:
+    group.running[field] = value
+    if field == Spec.QUERIES:
+        group.backlog = group.leaked_threads = 0.0
+    elif field == Spec.DISK:
+        group.filled_disk, group.kept_disk = 0.5 * group.filled_disk, 0.5 * group.kept_disk
+    elif field == Spec.CONTENTS:
+        group.coldness = 1.0
 
 
 @entry_point
 def replace_pod(world: World, target: int, slot: int, node: int) -> None:
-    """Delete the pod in a slot, which has a group to itself. Its successor goes to `node`, unless that is NONE."""
+    """Delete a pod that has a group to itself. Its successor goes to `node`, unless that is NONE."""
     service = world.services[target]
     for index in range(service.first_group, service.end_group):
         group = world.groups[index]
@@ -136,7 +141,7 @@ def _resize(world: World, service: Service, replicas: int) -> None:
 
 @entry_point
 def split_group(world: World, parent: int, slot: int, groups: Table[Group]) -> None:
-    """Fill `groups`, which is one longer than the world's, so that a new group begins at a slot of `parent`."""
+    """Fill `groups`, one longer than the world's, so that a new group begins at a slot of `parent`."""
     for index in range(len(groups)):
         groups[index] = world.groups[index - (index > parent)]  # type: ignore[index]
     for service in world.services:

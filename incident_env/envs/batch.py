@@ -16,7 +16,7 @@ from incident_env.envs.layout import PARTS, Layout
 from incident_env.envs.pool import build_pool
 from incident_env.episode.arguments import Arguments
 from incident_env.rules.moves import Move
-from incident_env.telemetry.alerts import room_for_alerts
+from incident_env.telemetry.alerts import RESOURCE_RULES, room_for_alerts
 from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.sampler import MOST_FOLDED_SPANS, Trace
 from incident_env.telemetry.spans import Span
@@ -105,7 +105,11 @@ class Batch:
         states = self.states
         widths = {GroupFrame: states.groups, OperationFrame: states.operations, CallFrame: states.calls}
         frames = Frames(*(grid(row, 1, rows.shape[1]) for row, rows in widths.items()))
+        rows = 1 if self.pool.alert_rules & RESOURCE_RULES else 0
+        step_frames = Frames(*(array(each)[:rows] for each in frames))  # type: ignore[arg-type]
         lengths = {Gauges: 2, Trace: SHOWN, Span: (SHOWN + 1) * MOST_FOLDED_SPANS}
         gauges, traces, spans = (array(table(row, length)) for row, length in lengths.items())
         alerts = array(room_for_alerts(states.services.shape[1], states.operations.shape[1]))
-        return Scratch(frames, gauges, traces, spans, alerts, array(table(Move, 1)), np.zeros(1, np.int32))
+        return Scratch(
+            frames, step_frames, gauges, traces, spans, alerts, array(table(Move, 1)), np.zeros(1, np.int32)
+        )

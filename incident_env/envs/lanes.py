@@ -17,14 +17,13 @@ from incident_env.rules.ledger import MAX_CLAIMS, Ledger, Sheet
 from incident_env.rules.moves import Move, Verb
 from incident_env.rules.score import grade_episode
 from incident_env.rules.step import Events, step
-from incident_env.telemetry.alerts import Rule, read_alerts
+from incident_env.telemetry.alerts import read_alerts
 from incident_env.views.arrays.features import Instruments, Seen
 from incident_env.views.arrays.looks import note_alerts, reads_no_frame, reads_the_whole_frame, take_look
 
 Rows = NDArray[Any]  # of records: by lane or by incident, and then as in one world
 
 _LOOKS = len(Look)
-_RESOURCE_RULES = (1 << Rule.BY_ROUTE) - 1  # a bit for each
 _INVALID, _LOOK, _CHANGE, _WAIT, _DECLARE = (
     verb.value for verb in (Verb.INVALID, Verb.LOOK, Verb.CHANGE, Verb.WAIT, Verb.DECLARE)
 )
@@ -90,7 +89,8 @@ class Outcomes(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's own."""
 
-    frames: Frames
+    frames: Frames  # one row
+    step_frames: Frames  # the same, or no rows if no alert reads a frame
     gauges: Rows
     traces: Rows
     spans: Rows
@@ -198,14 +198,12 @@ def _step(
     if move.verb == _LOOK:
         _look(pool, world, incident, seen, move, scratch)
     before = _footprint(world, move)
-    groups, operations, calls = scratch.frames
-    rows = 1 if pool.alert_rules & _RESOURCE_RULES else 0  # No other alert reads a frame.
-    frames = Frames(groups[:rows], operations[:rows], calls[:rows])  # type: ignore[index, arg-type]
+    frames = scratch.step_frames
     out.rewards[index] = step(world, frames, truth, ledger, scratch.moves, scratch.events, True, False)[0]
     seen.episode[0].steps_used = sheet.steps / sheet.max_steps
 
     if move.verb != _DECLARE:
-        firing = read_alerts(wiring, groups[0], pool.alert_rules, scratch.alerts)
+        firing = read_alerts(wiring, scratch.frames.groups[0], pool.alert_rules, scratch.alerts)
         note_alerts(seen, counts.services, scratch.alerts[:firing])
     if move.verb == _CHANGE or move.verb == _WAIT:
         _note_remedy(world, seen, move, before)

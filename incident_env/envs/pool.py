@@ -71,7 +71,7 @@ def build_pool(
     stacked = [_stack(column) for column in zip(*rows, strict=True)]
     states = States(*stacked[: len(States._fields)])
     counts, *fixed = stacked[len(States._fields) :]
-    return Pool(states, counts.reshape(-1), *fixed, choices.table, rules_of(incident.scene.sight)), names  # type: ignore[call-arg]
+    return Pool(states, counts.reshape(-1), *fixed, choices.table, rules_of(incident.scene.sight)), names  # type: ignore[call-arg, arg-type]
 
 
 def _stack(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -48,7 +48,7 @@ class Sandbox:
             self.cluster.observe_only = observe_only
 
     def play(self, action: Action, *, reworded: bool = True) -> Outcome:
-        """Raises `BadAction` before anything has been played. A command is `reworded` if its words are new."""
+        """Raises `BadAction` before anything has been played. A `reworded` command has new words."""
         if action.action_type in COMMANDS:
             return self._command(action, reworded)
         move = self._move(action)

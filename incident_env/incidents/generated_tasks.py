@@ -7,7 +7,7 @@ several tries at a place, so that one which often fails its rehearsal is hardly 
 from collections.abc import Mapping
 
 from incident_env.catalog.loader import Catalog
-from incident_env.catalog.task import Recipe, Task
+from incident_env.catalog.task import DrawnDecoy, FurtherCause, Recipe, Task
 from incident_env.errors import InputError, unknown_name
 from incident_env.incidents.answer import FALSE_ALARM, Incident, truth_of
 from incident_env.incidents.change_notes import ChangeNotes
@@ -64,7 +64,8 @@ class GeneratedScenario:
         lulls = recipe.intermittent > 0 or any(form.comes_and_goes == "always" for form in forms)
         decoys = [(decoy, Lottery(decoy.faults or recipe.faults)) for decoy in recipe.decoys]
         barred = {} if self._test else recipe.held_out.faults
-        others = [name for each in (*recipe.decoys, *recipe.further_causes) for name in each.faults or ()]
+        drawn: list[DrawnDecoy | FurtherCause] = [*recipe.decoys, *recipe.further_causes]
+        others = [name for each in drawn for name in each.faults or ()]
         notes = ChangeNotes([*map(catalog.mechanism, dict.fromkeys((*recipe.faults, *faults, *others)))])
         sights = (
             Sight(False, lulls, recipe.gaps, new_words, tuple(task.service_alerts), notes.texts)

@@ -41,7 +41,7 @@ def is_worth_setting(world: World, causes: Sequence[Placement], truth: Truth) ->
 
 
 def _stays_findable(world: World, causes: Sequence[Placement], spared: Placement) -> bool:
-    """Whether an alert goes on firing for one cause once the others are mended, for a quick agent or a slow."""
+    """Whether one cause keeps an alert firing once the others are mended, by a quick agent or a slow."""
     for looking_ticks in ((len(causes) - 1) * LOOKING_TICKS, SLOW_LOOKING_TICKS):
         played = _copy(world)
         _leave_alone(played, looking_ticks)

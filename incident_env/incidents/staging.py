@@ -14,10 +14,8 @@ from incident_env.world import wear
 from incident_env.world.wear import ChangeNote
 
 ONSET_S = (60.0, 150.0)  # of health before the causes start
-START_OF_DAY_S = (
-    12 * 3600,
-    18 * 3600,
-)  # Incidents come near the daily peak, which a healthy system can take.
+# Incidents come near the daily peak, which a healthy system can take.
+START_OF_DAY_S = (12 * 3600, 18 * 3600)
 DAILY_SWING = 0.25
 OPEN_NODES = 3  # at least, besides those that faults reserve
 LATENT = 0.55  # share of the guilty changes that have waited as long as any change, for the input that bites
@@ -163,6 +161,13 @@ def _change_for(
         service.release_note = spot.note
     elif spot.seat == Spec.CONFIG:
         service.config_note = spot.note
+    _hold_back(world, spot, start_s, key)
+
+
+@inlined
+def _hold_back(world: World, spot: Spot, start_s: float, key: int) -> None:
+    """Leave some pods on the previous release: all but a canary, or a straggler alone."""
+    service = world.services[spot.service]
     if spot.pods == Pods.CANARY:
         for group in range(service.first_group + 1, service.end_group):
             world.groups[group].running[Spec.REVISION] = 0.0

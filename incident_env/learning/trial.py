@@ -38,7 +38,7 @@ class Trial:
         self._settings, self._team = settings, team
         self._services = (ground.service, ground.gateway)
         key = key_of("learn", settings.seed, settings.salt, number)
-        self._shell = Shell(ground.scene(key), observe_only=settings.observe_only)
+        self._shell = Shell(ground.simulation(key), observe_only=settings.observe_only)
         self._opening = self._shell.snapshot()
         self.exam = Exam(ground, key)
         self.library = SkillLibrary(settings.known)

@@ -34,7 +34,7 @@ class Move(NamedTuple):
     service: int = NONE  # a look at NONE is a look at all
     aspect: int = NONE  # the Look, or the Spec field to change
     value: float = NEXT
-    # The slot of the one pod to delete. Its aspect is PROCESS, or NODE with the node for its successor as value.
+    # The slot of the one pod to delete. The aspect is then PROCESS, or NODE with its successor's as value.
     pod: int = NONE
 
 

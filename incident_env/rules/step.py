@@ -44,11 +44,11 @@ def step(
 ) -> tuple[float, int]:
     """Make the changes, then wait, then count the looks. Each move's Event goes into `events`.
 
-    A command that reads between its changes plays its step in parts, of which the `last` has all its looks and
-    returns the step's reward and Event. A look shows the world before its time passes. It is a repeat only in
-    the same words as before, since two commands of one kind can show different things.
+    A command that reads between its changes plays its step in parts, of which the `last` has all its looks
+    and returns the step's reward and Event. A look shows the world before its time passes. It is a repeat
+    only in the same words as before, since two commands of one kind can show different things.
 
-    A declaration's claims are on the sheet beforehand. When the steps run out, the caller calls `grade_episode`.
+    A declaration's claims are on the sheet beforehand. When the steps run out, `grade_episode` is due.
     """
     sheet = ledger.sheet[0]
     if not sheet.step_is_open:
@@ -84,7 +84,7 @@ def _earn(sheet: Sheet, reward: float, event: int) -> None:
 
 @inlined
 def _make_changes(world: World, moves: Table[Move], events: Events) -> bool:
-    """Changes of one kind to one service are one remedy. Its first change has its event, so far RELIEF or not."""
+    """Changes of one kind to one service are one remedy. The first of them notes whether it is a relief."""
     changed = False
     for index in range(len(moves)):
         move = moves[index]

@@ -29,6 +29,7 @@ class Rule(IntEnum):
 
 
 _RESOURCES = ("CPU", "memory", "disk")
+RESOURCE_RULES = (1 << len(_RESOURCES)) - 1  # a bit for each
 
 
 @dataclass(slots=True)

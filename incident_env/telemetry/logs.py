@@ -67,7 +67,7 @@ def digest(scene: Scene, component: Component) -> list[tuple[Any, ...]]:
 @direct
 @entry_point
 def _write_digest(wiring: Wiring, frames: Frames, number: int, out: Table[Record]) -> int:
-    """From the logs of a service's present pods: the latest line about each thing, and the latest requests."""
+    """From a service's present pods: the latest line about each thing, and the latest requests."""
     last, kept, fresh = wiring.clock[0].tick, 0, out[len(out) - _ROOM :]
     service, latest = wiring.services[number], moment_at(frames, wiring.clock[0].tick)
     for requests in (False, True):

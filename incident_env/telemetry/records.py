@@ -1,6 +1,7 @@
-"""Log records: what one pod writes in one tick. They are drawn from the frames, so any window can be asked for.
+"""Log records: what one pod writes in one tick.
 
-A record is a condition with its figures. `wording` puts it into the words of the pod's software.
+They are drawn from the frames, so any window can be asked for. A record is a condition with its figures.
+`wording` puts it into the words of the pod's software.
 """
 
 import math
@@ -196,7 +197,7 @@ def _write_conditions(
             or condition == Condition.POOL_EMPTY
         ):
             continue
-        chronic = service.chronic >> condition & 1
+        chronic = service.chronic >> condition & 1 != 0
         if condition >= _FIRST_CALL_CONDITION:  # Its other calls' troubles are told call by call.
             expected = strays * chronic
         elif EFFECTS[condition] >= Effect.REFUSES.value:
@@ -205,14 +206,8 @@ def _write_conditions(
             expected = min(max(requests, 1.0) * group.shares[condition], MOST_WARNINGS)
         for line in range(_lines(expected, pen.key, condition)):
             record = _begin(out, count, pen, condition, condition, line)
-            _add_figures(
-                wiring,
-                now,
-                service,
-                group,
-                record,
-                chronic and group.shares[condition] <= 2.0 * service.stray_share,
-            )
+            stray = chronic and group.shares[condition] <= 2.0 * service.stray_share
+            _add_figures(wiring, now, service, group, record, stray)
             count += 1
     return count
 

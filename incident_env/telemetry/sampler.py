@@ -105,7 +105,7 @@ def sample_tail(
 ) -> int:
     """Follow some of the latest requests through a service, and keep the worst as folded traces, worst first.
 
-    `route` marks the operations on the way to it or under it. `spans` has room for one trace more than `traces`.
+    `route` marks the operations on the way to it or under it. `spans` has room for a trace to spare.
     """
     tick = wide(wiring.clock[0].tick)
     now, kept, spare, entry = moment_at(frames, tick), 0, 0, NONE
@@ -162,7 +162,7 @@ def _interest(wiring: Wiring, root: Span) -> tuple[bool, float]:
 def _keep(
     wiring: Wiring, traces: Table[Trace], spans: Table[Span], kept: int, key: int, first: int, count: int
 ) -> tuple[int, int]:
-    """Put a new trace in its place among those kept. Returns how many they are, and where there is room now."""
+    """Put a new trace in its place among those kept. Returns their number, and where there is room now."""
     place = kept
     while place > 0 and _interest(wiring, spans[traces[place - 1].first]) < _interest(wiring, spans[first]):
         place -= 1

@@ -52,10 +52,9 @@ def _size(frames: Frames) -> int:
 
 @cached(LRUCache(KEPT_BYTES, _size), lock=Lock())
 def _simulate(past: Past, number: int) -> Frames:
-    world = World(*map(from_bytes, _ROWS, past.tables), table(Fault, 0))  # type: ignore[arg-type, call-arg]
-    array(world.services)["spec"][:, Spec.AUTOSCALE_CPU] = (
-        0.0  # Its pods are those that the scene begins with.
-    )
+    world = World(*map(from_bytes, _ROWS, past.tables), table(Fault, 0))  # type: ignore[call-arg]
+    # Its pods are those that the scene begins with.
+    array(world.services)["spec"][:, Spec.AUTOSCALE_CPU] = 0.0
     array(world.clock)["tick"] = number * BLOCK_TICKS - WARM_UP_TICKS
     frames = Frames(
         grid(GroupFrame, BLOCK_TICKS, len(world.groups)),

@@ -70,12 +70,7 @@ def pods_at(scene: Scene, component: Component, tick: int) -> list[PodState]:
         eventful = frame.restarts or history["added"].any()
         for slot in range(frame.first_slot, frame.first_slot + frame.count):
             own = _frames_of(history, slot) if eventful else None
-            added = (
-                np.flatnonzero(own["first_slot"] + own["count"] - own["added"] <= slot)
-                if own is not None
-                else ()
-            )
-            created_s = max(frame.born_s, (added[-1] - 1) * TICK_S) if len(added) else frame.born_s
+            created_s = frame.born_s if own is None else max(frame.born_s, _added_s(own, slot))
             name = pod_name(scene, component, template, slot, frame.generation)
             node = node_name_of(scene, component, frame, slot)
             pod = Pod(
@@ -85,6 +80,12 @@ def pods_at(scene: Scene, component: Component, tick: int) -> list[PodState]:
                 PodState(pod, frame, slot - frame.first_slot < frame.ready, *_runs(scene, pod, frame, own))
             )
     return states
+
+
+def _added_s(own: NDArray[Any], slot: int) -> float:
+    """When scaling last filled a slot."""
+    ticks = np.flatnonzero(own["first_slot"] + own["count"] - own["added"] <= slot)
+    return (int(ticks[-1]) - 1) * TICK_S if len(ticks) else -math.inf
 
 
 def _frames_of(history: NDArray[Any], slot: int) -> NDArray[Any]:
@@ -151,9 +152,7 @@ def _forerunners(scene: Scene, pod: Pod, frame: GroupFrame) -> Iterator[Pod]:
         pod.component,
         array(scene.past.services())["edited_s"][pod.component.index].tolist(),
     )
-    made_s = sorted(
-        (at_s for at_s in (edited_s[Spec.REVISION], edited_s[Spec.CONFIG]) if at_s < pod.created_s)
-    )
+    made_s = sorted(at_s for at_s in (edited_s[Spec.REVISION], edited_s[Spec.CONFIG]) if at_s < pod.created_s)
     for back, created_s in enumerate([*reversed(made_s), founded_s(scene, component)], 1):
         revision = pod.revision - (pod.created_s == edited_s[Spec.REVISION])
         # The replica set that a rollback of the latest release returns to is this one.

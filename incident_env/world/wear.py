@@ -47,7 +47,7 @@ class ChangeNote:
 
 @entry_point
 def wear_in(world: World, site_key: int, quirks: float) -> None:
-    """For a new world. The site decides how often each service changes, and half of its chronic conditions."""
+    """For a new world. The site decides how often a service changes, and half of its chronic conditions."""
     clock = world.clock[0]
     clock.weather = 1.0 if quirks > 0.0 else 0.0
     train = uniform(clock.key, RELEASE_STREAMS - 1, 0) < TRAINS
