@@ -53,7 +53,7 @@ class Demand:
             latencies[key] = operation.cpu_ms * stretch[key[0]] + operation.wait_ms
             for call, callee, count in self._calls[key]:
                 made = max(call.per_request, 1.0) if every_call else count
-                latencies[key] += made * self.waited_ms(callee, latencies)
+                latencies[key] += 0.0 if call.background else made * self.waited_ms(callee, latencies)
         return latencies
 
     def waited_ms(self, callee: Endpoint, latencies: Mapping[Endpoint, float]) -> float:

@@ -92,6 +92,7 @@ def _timed_calls(
                 steps = min(LARGEST, needed_ms) // TIMEOUT_STEP_MS + 1
                 call = call.model_copy(update={"timeout_ms": max(steps * TIMEOUT_STEP_MS, shortest_ms)})
             calls[key].append(call)
-        awaited = calls[key] if topology.services[key[0]].kind not in QUEUES else []
+        handed_over = topology.services[key[0]].kind in QUEUES
+        awaited = [call for call in calls[key] if not (call.background or handed_over)]
         longest_wait_ms[key] = max((call.timeout_ms * (1 + call.retries) for call in awaited), default=0.0)
     return calls

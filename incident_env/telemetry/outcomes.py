@@ -84,7 +84,7 @@ def failure_of(wiring: Wiring, now: Moment, group: GroupFrame, index: int) -> in
 
 @inlined
 def call_trouble(wiring: Wiring, now: Moment, caller: GroupFrame, index: int) -> tuple[int, float, int]:
-    """What a caller notices about a call, in what share of them, and the condition behind the callee's reply."""
+    """What a caller notices about a call, in what share of them, and the condition behind the reply."""
     call, frame = wiring.calls[index], now.calls[index]
     if frame.unsent > 0.0 or frame.garbled > 0.0 or frame.failed > 1e-6:
         return _call_failure(wiring, now, caller, index)

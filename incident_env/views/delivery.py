@@ -58,7 +58,7 @@ def runs(scene: Scene, pipeline: Component) -> dict[str, Any]:
 
 
 def _steps(scene: Scene, pipeline: Component) -> Iterator[_Step]:
-    """It fetches what it uses, and then runs its runtime's steps. Each condition stops one of those that it can."""
+    """It fetches what it uses, and then runs its runtime's steps. A condition stops one that it can."""
     group, endpoint = scene.group_frames(pipeline, scene.tick)[0], pipeline.endpoints[0]
     yield _Step("start", None, group.refused)
     for index, link in enumerate(scene.system.links):

@@ -97,7 +97,7 @@ def _calls(scene: Scene, component: Component, tick: int) -> list[dict[str, Any]
 
 
 def _breakdown(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
-    """A dashboard tells revisions apart while more than one runs, and otherwise shows a pod that stands out."""
+    """It tells revisions apart while more than one runs, and otherwise shows a pod that stands out."""
     groups = scene.group_frames(component, tick)
     if len({group.revision for group in groups if group.count}) > 1:
         by_revision = {

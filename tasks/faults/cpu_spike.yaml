@@ -5,6 +5,11 @@ forms:
     seats: [process, revision, config]
     levers: {cpu_work: [75, 110]}
     ramp_s: [15, 45]
+  - kinds: [service]
+    seats: [process]
+    pods: one
+    levers: {cpu_work: [75, 110]}
+    ramp_s: [15, 45]
 changes:
   revision:
     - Validate input with one combined regular expression

@@ -4,3 +4,7 @@ forms:
   - kinds: [service, database, cache]
     seats: [node]
     levers: {network_loss: [0.2, 0.3]}
+  - kinds: [service]
+    seats: [node]
+    pods: one
+    levers: {network_loss: [0.3, 0.4]}

@@ -4,6 +4,10 @@ forms:
   - kinds: [service, job, consumer]
     seats: [process, revision, config]
     levers: {thread_leak: [0.35, 0.6]}
+  - kinds: [service]
+    seats: [process]
+    pods: one
+    levers: {thread_leak: [0.35, 0.6]}
 changes:
   revision:
     - Guard the shared registry with a single lock

@@ -34,8 +34,7 @@ def add_kafka(blueprint: Blueprint) -> None:
     for turn in range(max(len(writers), TOPICS)):
         writer = writers[turn % len(writers)]
         operation = draws.choice(writer.operations)
-        if "cpu" not in writer.fields:  # an extra has to stay quick
-            operation.call(lookup, per_request=SCHEMA_LOOKUPS, soft=True)
+        operation.call(lookup, per_request=SCHEMA_LOOKUPS, soft=True)
         operation.call(topics[turn % TOPICS])
     for turn, topic in enumerate(blueprint.shuffled(topics)):
         patience = _PATIENT if turn < PATIENT_GROUPS else {}
@@ -56,17 +55,13 @@ def add_cicd(blueprint: Blueprint) -> None:
     draws, applications = blueprint.draws, blueprint.of_kind("service", "consumer", "job")
     forge = blueprint.add(draws.choice(("git-host", "code-forge", "scm-server")), "", "gateway", "go")
     shared, spare = _parts(blueprint, patient=False), _parts(blueprint, patient=True)
-    pipelines = [
-        _pipeline(blueprint, [next(part) for part in shared], (4000, 9000)) for _ in range(PIPELINES)
-    ]
-    optional, scheduled = (
-        _pipeline(blueprint, [next(part) for part in spare], (800, 1500)) for _ in range(2)
-    )
+    pipelines = [_pipeline(blueprint, [next(part) for part in shared]) for _ in range(PIPELINES)]
+    optional, scheduled = (_pipeline(blueprint, [next(part) for part in spare]) for _ in range(2))
     for run in pipelines:
         push = forge.offer(f"push {blueprint.naming.subject()}", rate=blueprint.figure(0.6, 2), cpu_ms=5)
+        if run is pipelines[0]:
+            push.call(optional, background=True)
         push.call(run)
-        if run is pipelines[0] or draws.share() < 0.5:
-            push.call(optional, soft=True, timeout_ms=4000)
     blueprint.application("job").offer("RunNightly", rate=blueprint.figure(0.6, 2)).call(scheduled)
     for application, run in zip(blueprint.shuffled(applications), cycle(pipelines)):
         application.fields["deployed_by"] = run.service
@@ -89,9 +84,9 @@ def _parts(blueprint: Blueprint, *, patient: bool) -> "list[cycle[Operation]]":
     ]
 
 
-def _pipeline(blueprint: Blueprint, parts: list[Operation], wait_ms: tuple[float, float]) -> Operation:
+def _pipeline(blueprint: Blueprint, parts: list[Operation]) -> Operation:
     run = _named(blueprint, "pipeline", "pipeline").offer(
-        "run workflow", cpu_ms=20, wait_ms=blueprint.figure(*wait_ms)
+        "run workflow", cpu_ms=20, wait_ms=blueprint.figure(4000, 9000)
     )
     for part in parts:
         run.call(part)

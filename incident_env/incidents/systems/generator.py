@@ -113,14 +113,13 @@ class _Architect(Blueprint):
         return callers
 
     def _extra(self, callers: list[Operation]) -> None:
-        """Its callers do not wait long, so little that goes wrong in it reaches users."""
-        extra = self.application("service", cpu=1, replicas=None)
-        cpu_ms, wait_ms = self.figure(0.8, 1.8), self.figure(0, 20)  # as slow as a service that they need
-        callee = extra.offer(f"Get{camel_case(extra.subject)}", cpu_ms=cpu_ms, wait_ms=wait_ms)
-        timeout_ms = 5 * round((14 * cpu_ms + 2.6 * wait_ms + self.draws.between(8, 20)) / 5)
-        for caller in dict.fromkeys(self.draws.choice(callers) for _ in range(EXTRA_CALLERS)):
-            caller.call(callee, soft=True, timeout_ms=timeout_ms)
-            calls = caller.fields["calls"]  # it comes first, so that it goes on when a later call fails
+        """A service like any other, but for the fact that its callers do not wait for its answers."""
+        callees = self._application("service").operations
+        chosen = dict.fromkeys(self.draws.choice(callers) for _ in range(EXTRA_CALLERS))
+        for turn in range(max(len(chosen), len(callees))):
+            caller = list(chosen)[turn % len(chosen)]
+            caller.call(callees[turn % len(callees)], background=True)
+            calls = caller.fields["calls"]  # It comes first, so that it is made even if a later call fails.
             calls.insert(0, calls.pop())
 
     def _job(self, shared: list[Service]) -> None:

@@ -85,8 +85,8 @@ def note_alerts(seen: Seen, services: int, alerts: Table[Alert]) -> None:
 
 
 @inlined
-def _groups(tools: Instruments, service: Service) -> Table[GroupFrame]:
-    return tools.frames.groups[0][service.first_group : service.end_group]
+def _groups_of(service: Service) -> slice:
+    return slice(service.first_group, service.end_group)
 
 
 @inlined
@@ -118,7 +118,7 @@ def _metrics(wiring: Wiring, tools: Instruments, seen: Seen, index: int) -> None
     row.lock_wait = shows.lock_wait_ms * min(now.lock_wait_ms / 1000, LIMIT)
     row.misses_up = shows.cache_miss_rate * (now.cache_miss_rate - usual.cache_miss_rate)
     row.queued = _queued(tools, service)
-    groups = _groups(tools, service)
+    groups = tools.frames.groups[0][_groups_of(service)]
     row.versions = (groups[0].revision - groups[-1].revision) * (groups[-1].count > 0)  # -1 for a straggler
     if not shows.calls_unmeasured:
         _calls(wiring, tools, seen, index)
@@ -155,7 +155,7 @@ def _calls(wiring: Wiring, tools: Instruments, seen: Seen, caller: int) -> None:
 @inlined
 def _queued(tools: Instruments, service: Service) -> float:
     backlog = 0.0
-    for group in _groups(tools, service):
+    for group in tools.frames.groups[0][_groups_of(service)]:
         backlog += group.backlog
     return min(lag_s(service, backlog, service.offered) / 120, LIMIT) if service.queue_limit else 0.0
 
@@ -191,7 +191,7 @@ def _changes(wiring: Wiring, row: ServiceFeatures, index: int, look: int, survey
 def _logs(wiring: Wiring, tools: Instruments, row: ServiceFeatures, index: int) -> None:
     """A bit for each condition that its pods are in, and so write lines about."""
     service, said, ready = wiring.services[index], 0, False
-    for group in _groups(tools, service):
+    for group in tools.frames.groups[0][_groups_of(service)]:
         said, ready = said | group.conditions * (group.ready > 0), ready or group.ready > 0
     own = service.first_operation if ready else NONE
     while own != NONE:
@@ -259,7 +259,7 @@ def _clients(wiring: Wiring, tools: Instruments, seen: Seen, target: int) -> Non
 @inlined
 def _is_held(tools: Instruments, store: Service) -> bool:
     """Whether a store has sessions that lie idle or wait for a lock."""
-    group = _groups(tools, store)[0]
+    group = tools.frames.groups[0, store.first_group]
     locked = store.kind == _DATABASE and _waits_for_locks(group)
     return locked or (store.kind in (_DATABASE, _CACHE) and group.leaked_threads * store.threads > 1.5)
 
@@ -275,7 +275,7 @@ def _sessions(wiring: Wiring, tools: Instruments, seen: Seen, store: int) -> Non
     """Which clients a query finds holding on to the store. One connection to a pod may be a stray's."""
     for client in range(len(wiring.services)):
         service, holds = wiring.services[client], False
-        for group in _groups(tools, service):
+        for group in tools.frames.groups[0][_groups_of(service)]:
             holds |= service.pool_peer == store and group.leaked_connections * service.pool > 1.5
         seen.calls[client, store].holds = holds
     for operation in wiring.operations if _is_held(tools, wiring.services[store]) else wiring.operations[:0]:
@@ -299,7 +299,7 @@ def _leads_to(wiring: Wiring, callee: int, target: int) -> bool:
 @inlined
 def _inside(wiring: Wiring, tools: Instruments, seen: Seen, index: int, look: int) -> None:
     service, row = wiring.services[index], seen.services[index]
-    group, signs = _groups(tools, service)[0], row.signs
+    group, signs = tools.frames.groups[0, service.first_group], row.signs
     if look == Look.LAG:
         row.queued = _queued(tools, service)
         row.lateness = min(row.queued * 120 / service.lag_objective_s, LIMIT)
