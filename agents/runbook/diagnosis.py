@@ -72,19 +72,23 @@ def own_fault(metrics: Data) -> str | None:
     usual, gone = metrics["usual"], metrics["cpu_pct"] == 0
     heap_pct, usual_heap_pct = metrics.get("heap_pct", 0), usual.get("heap_pct", 0)
     versions = {row["error_rate"] > 0.5 for row in metrics.get("versions", ())}
+
+    def rise(name: str) -> float:
+        return float(metrics.get(name, 0) - usual.get(name, 0))
+
     signs = [
-        ("crash_loop", gone and metrics["restarts"] > 0),
+        ("crash_loop", gone and rise("restarts") > 0),
         ("pod_failure", gone),
         ("memory_eviction", is_missing(metrics) and is_filling(metrics)),
         ("cold_cache", is_missing(metrics)),
         ("disk_full", metrics.get("disk_pct", 0) > 95),
-        ("cert_expired", metrics.get("tls_error_rate", 0) > 0),
-        ("rate_limit_exceeded", metrics.get("throttled_rate", 0) > 0),
-        ("clock_skew", metrics.get("clock_offset_s", 0) != 0),
-        ("memory_leak", heap_pct > usual_heap_pct + 10 or metrics["restarts"] > 0),
+        ("cert_expired", rise("tls_error_rate") > 0.02 * metrics["request_rate"]),
+        ("rate_limit_exceeded", rise("throttled_rate") > 0.02 * metrics["request_rate"]),
+        ("clock_skew", abs(rise("clock_offset_s")) > 30),
+        ("memory_leak", heap_pct > usual_heap_pct + 10 or rise("restarts") > 0),
         ("memory_stress", heap_pct > 0 and metrics["memory_pct"] > heap_pct + 15),
         ("slow_query" if metrics["kind"] == "database" else "cpu_spike", metrics["cpu_per_request"] > 5),
-        ("lock_contention", metrics.get("lock_wait_ms", 0) > 0),
+        ("lock_contention", rise("lock_wait_ms") > 20),
         ("canary_misconfiguration", len(versions) > 1),
     ]
     return next((fault_type for fault_type, shown in signs if shown), None)
