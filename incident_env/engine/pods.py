@@ -57,13 +57,13 @@ def _apply_in_place(group: Group, field: int, value: float) -> None:
 
 @entry_point
 def replace_pod(world: World, target: int, slot: int, node: int) -> None:
-    """Delete a pod that has a group to itself. Its successor goes to `node`, unless that is NONE."""
+    """Delete the pods of the group that begins at a slot. The next ones go to `node`, unless that is NONE."""
     service = world.services[target]
     for index in range(service.first_group, service.end_group):
         group = world.groups[index]
         if group.first_slot == slot and group.count > 0 and (node != NONE or not _is_stranded(world, group)):
             _replace(world, service, group)
-            group.node = group.node if node == NONE else node
+            group.starting, group.node = group.count, group.node if node == NONE else node
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,9 +66,13 @@ class Grader:
 
     def play(self, moves: Sequence[Move], *, last: bool = True, reworded: bool = False) -> Grade:
         """A step, or a part of one that is not its `last`. The moves hold at most one wait."""
-        for move in moves:
-            if move.pod != NONE:
-                self._simulation.isolate(move.service, move.pod)
+        # Pods in a row that have the same fate stay together, since each new group copies the history.
+        deleted = sorted({move for move in moves if move.pod != NONE})
+        for _, places in groupby(
+            enumerate(deleted), lambda each: each[1]._replace(pod=each[1].pod - each[0])
+        ):
+            row = [move for _, move in places]
+            self._simulation.isolate(row[0].service, row[0].pod, len(row))
         return self._step(table_of(Move, list(moves)), last, reworded)
 
     def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:

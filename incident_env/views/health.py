@@ -6,6 +6,7 @@ from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import Exit
 from incident_env.telemetry.vitals import status
 from incident_env.world.names import node_name_of, pod_name, template_hash, version
+from incident_env.world.pods import pods_at
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -23,6 +24,8 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
     tick = scene.tick
     groups = scene.group_frames(component, tick)
     pods: list[dict[str, Any]] = []
+    # A pod's own age only matters to its node once some node has been cordoned.
+    made_s = {pod.slot: pod.created_s for pod, *_ in pods_at(scene, component, tick)} if scene.cordons else {}
     for place, group in enumerate(groups):
         template, running = (
             template_hash(scene, component, groups, place),
@@ -42,7 +45,7 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
                         group.last_exit or (Exit.OUT_OF_MEMORY if old_restarts else Exit.NEVER)
                     ],
                     "last_exit_is_old": bool(old_restarts and not group.last_exit),
-                    "node": node_name_of(scene, component, group, slot),
+                    "node": node_name_of(scene, component, group, slot, created_s=made_s.get(slot)),
                 }
             )
     return {

@@ -9,6 +9,7 @@ from incident_env.engine.history import USUAL
 from incident_env.engine.jit import direct
 from incident_env.engine.nodes import node_of
 from incident_env.engine.noise import SLOTS
+from incident_env.engine.state import NONE
 from incident_env.engine.tables import array
 from incident_env.world.draws import key_of
 from incident_env.world.scene import Scene
@@ -57,8 +58,13 @@ def trait(scene: Scene, *parts: object) -> float:
 
 def template_hash(scene: Scene, component: Component, groups: Sequence[GroupFrame], place: int) -> str:
     """Of the replica set that one of a service's groups belongs to."""
-    rollout = min((group.rollout for group in groups if group.count), default=groups[place].rollout)
-    return hash_of(scene, component, rollout, groups[place].revision)
+    return hash_of(scene, component, rollout_of(groups), groups[place].revision)
+
+
+def rollout_of(groups: Sequence[GroupFrame]) -> int:
+    """How often all of a service's pods have been given a new template, whichever of them are left."""
+    # A later group that begins at slot 0 had not been split off yet.
+    return min([groups[0].rollout, *(group.rollout for group in groups if group.first_slot)])
 
 
 def hash_of(scene: Scene, component: Component, rollout: int, revision: int) -> str:
@@ -79,11 +85,32 @@ def pod_name(scene: Scene, component: Component, template: str, slot: int, gener
 
 
 def node_name_of(
-    scene: Scene, component: Component, group: GroupFrame, slot: int, generation: int | None = None
+    scene: Scene,
+    component: Component,
+    group: GroupFrame,
+    slot: int,
+    generation: int | None = None,
+    *,
+    created_s: float | None = None,
 ) -> str:
-    """Where the pod in a slot of a group runs, or where that of an earlier generation did."""
-    turn = group.generation if generation is None else generation
-    return node_name(scene.key, _node_of(scene.wiring.clock, component.index, group.node, slot, turn))
+    """Where the pod in a slot of a group runs, or where that of an earlier generation did.
+
+    A pod that scaling has added is younger than its group, which `created_s` says. Nodes that are not
+    reserved are all alike to the physics, so it is here that a pod passes over those that are cordoned.
+    """
+    clock, turn = scene.wiring.clock, group.generation if generation is None else generation
+    number = _node_of(clock, component.index, group.node, slot, turn)
+    if scene.cordons and number >= array(clock)["reserved_nodes"].item():
+        at_s = group.born_s if created_s is None else created_s
+        for later in range(1, array(clock)["nodes"].item() + 1):
+            if not is_cordoned(scene, node_name(scene.key, number), at_s):
+                break
+            number = _node_of(clock, component.index, NONE, later, slot + turn if group.node == NONE else 0)
+    return node_name(scene.key, number)
+
+
+def is_cordoned(scene: Scene, node: str, at_s: float) -> bool:
+    return any(from_s <= at_s < until_s for from_s, until_s in scene.cordons.get(node, ()))
 
 
 def node_names(scene: Scene) -> list[str]:

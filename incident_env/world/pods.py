@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,7 +73,7 @@ def pods_at(scene: Scene, component: Component, tick: int) -> list[PodState]:
             own = _frames_of(history, slot) if eventful else None
             created_s = frame.born_s if own is None else max(frame.born_s, _added_s(own, slot))
             name = pod_name(scene, component, template, slot, frame.generation)
-            node = node_name_of(scene, component, frame, slot)
+            node = node_name_of(scene, component, frame, slot, created_s=created_s)
             pod = Pod(
                 name, component, slot, template, frame.revision, node, frame.cores, frame.memory_mb, created_s
             )
@@ -172,6 +173,17 @@ def _forerunners(scene: Scene, pod: Pod, frame: GroupFrame) -> Iterator[Pod]:
             pod.created_s,
         )
         yield pod
+
+
+def pod_address(pod: Pod) -> str:
+    """It changes when a pod is replaced, as a rule, and no two pods of a service have the same at once."""
+    serial = (4099 * pod.slot + pod.component.index) * 16 + crc32(pod.name.encode()) % 16
+    address = 7919 * serial % (128 * 62_500)
+    return f"10.{128 + address // 62_500}.{address // 250 % 250}.{address % 250 + 2}"
+
+
+def node_address(node: str) -> str:
+    return node.removeprefix("ip-").replace("-", ".")
 
 
 def founded_s(scene: Scene, component: Component) -> float:

@@ -50,6 +50,8 @@ class Scene:
         self.start_unix_s = int(array(wiring.clock)["start_unix_s"].item())
         # Where an operator's tools have reused a replica set: its hash, by service, rollout and revision.
         self.templates: dict[tuple[int, int, int], str] = {}
+        # When they have closed a node to new pods and opened it again, by its name.
+        self.cordons: dict[str, list[tuple[float, float]]] = {}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _ticks=array(state["wiring"].clock)["tick"])

@@ -38,18 +38,18 @@ class Simulation:
             self.history.reserve(self.scene.tick + 1)
         return True
 
-    def isolate(self, service: int, slot: int) -> None:
-        """Give one pod a group of its own, so that something can happen to it alone."""
-        self.world, new_groups = isolated(self.world, service, slot)
+    def isolate(self, service: int, slot: int, pods: int = 1) -> None:
+        """Part the pods from a slot on from the others, so that something can happen to them alone."""
+        self.world, new_groups = isolated(self.world, service, slot, pods)
         for place in new_groups:
             self.history.add_group(place)
             self.scene.past = self.scene.past.with_group(place)
 
 
-def isolated(world: World, service: int, slot: int) -> tuple[World, list[int]]:
-    """The world with one pod in a group of its own, and the places of the groups that this has added."""
+def isolated(world: World, service: int, slot: int, pods: int = 1) -> tuple[World, list[int]]:
+    """The world with some pods parted from the others, and the places of the groups that this has added."""
     places = []
-    for boundary in (slot, slot + 1):
+    for boundary in (slot, slot + pods):
         first, end = array(world.services).item(service)[:2]
         groups = array(world.groups)[first:end]
         held = zip(groups["first_slot"].tolist(), groups["count"].tolist(), strict=True)
