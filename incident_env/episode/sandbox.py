@@ -44,7 +44,7 @@ class Sandbox:
         if SHELL in action_types:  # Any other has no cluster, and loads none of its code.
             from incident_env.kube.cluster import Cluster
 
-            self.cluster = Cluster(self.scene)
+            self.cluster = Cluster(self.scene, simulation.advance)
             self.cluster.observe_only = observe_only
 
     def play(self, action: Action, *, reworded: bool = True) -> Outcome:

@@ -4,13 +4,13 @@ from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.frames import GroupFrame
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import TICK_S
-from incident_env.engine.tables import array
 from incident_env.kube import templates
-from incident_env.kube.cluster import Cluster, Object, Revision, Rollouts
-from incident_env.kube.pod_views import founded_s
+from incident_env.kube.cluster import NO_NODE, Cluster, Object, Revision, Rollouts
+from incident_env.kube.scheduling import is_stranded
 from incident_env.kube.visit import Visit
 from incident_env.world.dates import timestamp
-from incident_env.world.names import hash_of, mark, template_hash, version
+from incident_env.world.names import hash_of, mark, rollout_of, template_hash, version
+from incident_env.world.pods import founded_s
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -18,6 +18,7 @@ KEPT_REVISIONS = 10
 POD_FIELDS = tuple(field for field in Spec if field <= Spec.MEMORY_MB)
 
 _UNDONE = (Spec.REVISION, Spec.CONFIG)
+_NO_ROLLOUT = -10  # No pod of the world has this one, or any below it.
 
 
 def rollouts_of(visit: Visit, component: Component) -> Rollouts:
@@ -27,7 +28,7 @@ def rollouts_of(visit: Visit, component: Component) -> Rollouts:
         _adopt_strays(cluster, component, rollouts, USUAL)
     if (spec := visit.spec(component)[: len(POD_FIELDS)]) != rollouts.spec:
         _catch_up(cluster, component, rollouts, spec)
-    if component.groups.stop - component.groups.start > 1:
+    if (groups := visit.scene.groups(component)).stop - groups.start > 1:
         _adopt_strays(cluster, component, rollouts, visit.tick)
     return rollouts
 
@@ -60,32 +61,41 @@ def _first_rollouts(cluster: Cluster, component: Component) -> Rollouts:
     revisions: list[Revision] = []
     while True:
         field = max(_UNDONE, key=edited_s.__getitem__)
-        generation = int(spec[Spec.CONFIG] - present[Spec.CONFIG])  # below 0 if before the history
-        hashed = hash_of(scene, component, generation, int(spec[Spec.REVISION]))
+        # Rollouts before the history count down from 0. Undoing the latest release returns to rollout 0.
+        rollout = 0 if spec[Spec.CONFIG] == present[Spec.CONFIG] else -len(revisions)
+        hashed = hash_of(scene, component, rollout, int(spec[Spec.REVISION]))
         template, at_s = templates.site_template(cluster, component, spec), edited_s[field]
         cause = _cause(cluster, component, field, spec)
         revisions.insert(0, Revision(number - len(revisions), hashed, template, at_s, at_s, cause))
         if not spec[field]:
             return Rollouts(revisions, present)
         spec[field] -= 1.0
-        edited_s[field] = founded_s(cluster, component)
+        edited_s[field] = founded_s(scene, component)
 
 
 def _catch_up(cluster: Cluster, component: Component, rollouts: Rollouts, spec: list[float]) -> None:
     """A revision for each field that something other than this API has changed."""
     scene = cluster.scene
-    edited_s = array(scene.world.services)["edited_s"][component.index].tolist()
+    edited_s = {field: scene.service(component, "edited_s", field) for field in POD_FIELDS}
     for field in sorted(
         (each for each in POD_FIELDS if spec[each] != rollouts.spec[each]), key=edited_s.__getitem__
     ):
-        rollouts.spec[field], at_s, template = spec[field], edited_s[field], rollouts.running.template
+        rollouts.spec[field], at_s, template = spec[field], edited_s[field], rollouts.accepted.template
         if field in (Spec.PROCESS, Spec.NODE):
             template = templates.with_annotation(template, templates.RESTARTED_AT, timestamp(scene, at_s))
         else:
             template = templates.with_container(template, _fields(cluster, component, field, rollouts.spec))
-        generation = min(group.generation for group in groups_after(scene, component, at_s))
-        hashed = hash_of(scene, component, generation, int(rollouts.spec[Spec.REVISION]))
-        add_revision(rollouts, hashed, template, at_s, _cause(cluster, component, field, rollouts.spec))
+        groups, cause = groups_after(scene, component, at_s), _cause(cluster, component, field, rollouts.spec)
+        if is_stranded(scene, component, groups):
+            add_revision(rollouts, unstarted_hash(scene, component, rollouts), template, at_s, cause, NO_NODE)
+        else:
+            hashed = hash_of(scene, component, rollout_of(groups), int(rollouts.spec[Spec.REVISION]))
+            add_revision(rollouts, hashed, template, at_s, cause)
+
+
+def unstarted_hash(scene: Scene, component: Component, rollouts: Rollouts) -> str:
+    """For the next revision, if the physics will have no pods of it."""
+    return hash_of(scene, component, _NO_ROLLOUT - rollouts.revisions[-1].number, 0)
 
 
 def _fields(cluster: Cluster, component: Component, field: Spec, spec: list[float]) -> Object:
@@ -99,10 +109,10 @@ def _fields(cluster: Cluster, component: Component, field: Spec, spec: list[floa
 def _adopt_strays(cluster: Cluster, component: Component, rollouts: Rollouts, tick: int) -> None:
     """Pods that run another release than the newest need a replica set too."""
     scene, revisions = cluster.scene, rollouts.revisions
-    groups = scene.history.groups(tick, component.groups)
+    groups = scene.group_frames(component, tick)
     for place, group in enumerate(groups):
         hashed, newest = template_hash(scene, component, groups, place), revisions[-1]
-        if all(each.hash != hashed for each in revisions):
+        if group.count and all(each.hash != hashed for each in revisions):
             image = {"image": templates.image_of(cluster, component, group.revision)}
             template = templates.with_container(rollouts.running.template, image)
             cause = f"release {version(scene, component, group.revision)}"
@@ -119,6 +129,16 @@ def revision_of(rollouts: Rollouts, hashed: str) -> Revision:
     return rollouts.running
 
 
+def pods_by_hash(scene: Scene, component: Component, groups: list[GroupFrame]) -> dict[str, tuple[int, int]]:
+    """How many pods each replica set has, and how many of them are ready."""
+    counts: dict[str, tuple[int, int]] = {}
+    for place, group in enumerate(groups):
+        hashed = template_hash(scene, component, groups, place)
+        pods, ready = counts.get(hashed, (0, 0))
+        counts[hashed] = pods + group.count, ready + group.ready
+    return counts
+
+
 def groups_after(scene: Scene, component: Component, at_s: float) -> list[GroupFrame]:
     """A service's groups in the first frame that shows an edit of that time, or in the nearest there is."""
-    return scene.history.groups(min(max(int(at_s / TICK_S) + 1, 0), scene.tick), component.groups)
+    return scene.group_frames(component, min(max(int(at_s / TICK_S) + 1, 0), scene.tick))

@@ -34,6 +34,10 @@ def _no_items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
     return ()
 
 
+def _own_service(visit: Visit, item: Item) -> list[Component]:
+    return [item.component] if item.component else []
+
+
 def _name_and_age(visit: Visit, item: Item) -> list[Any]:
     return [item.name, age_of(visit, item)]
 
@@ -55,6 +59,7 @@ class Kind:
     namespaced: bool = True
     in_all: bool = False  # whether `get all` lists it
     look: Look | None = None  # what reading it amounts to
+    shows: Callable[[Visit, Item], list[Component]] = _own_service  # and at which services
     # Those of the given services, and those of none.
     items: Callable[[Visit, Sequence[Component]], Iterable[Item]] = _no_items
     body: Callable[[Visit, Item], Object] = _no_body

@@ -27,7 +27,7 @@ def select(visit: Visit, kind: Kind, namespace: str, labels: str = "", fields: s
     if by_field:
         items = [item for item in items if _has_fields(visit, kind, item, by_field)]
     if kind.look is not None:
-        visit.glance(kind.look, [item.component for item in items if item.component])
+        visit.glance(kind.look, [each for item in items for each in kind.shows(visit, item)])
     return sorted(items, key=itemgetter(0, 1))
 
 
@@ -40,8 +40,8 @@ def find(visit: Visit, kind: Kind, namespace: str, name: str) -> Item | None:
 def get(visit: Visit, kind: Kind, namespace: str, name: str) -> Item:
     if (item := find(visit, kind, namespace, name)) is None:
         raise not_found(kind.resource, name)
-    if kind.look is not None and item.component:
-        visit.glance(kind.look, [item.component])
+    if kind.look is not None:
+        visit.glance(kind.look, kind.shows(visit, item))
     return item
 
 
@@ -75,9 +75,9 @@ def _candidates(
 ) -> list[Component]:
     """The services whose objects might match, so that asking for one costs the same in any system."""
     cluster, components = visit.cluster, visit.scene.system.components
-    names_tell = kind.namespaced and kind is not AUTOSCALERS
+    names_tell = kind is not AUTOSCALERS
     for key, values, wanted in fields:
-        if key in _NAMING_FIELDS and wanted and values and names_tell and not values[0].startswith("ip-"):
+        if key in _NAMING_FIELDS and wanted and values and names_tell:
             name = values[0][:64]  # an object's name begins with its service's
             stems = [name[:end] for end, letter in enumerate(name + "-") if letter in "-."]
             return [components[stem] for stem in stems if stem in components]

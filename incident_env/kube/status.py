@@ -17,6 +17,7 @@ _CODES = {
     "UnsupportedMediaType": 415,
     "Invalid": 422,
     "InternalError": 500,
+    "": 500,  # A kubelet did not answer.
 }
 
 

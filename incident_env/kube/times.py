@@ -3,18 +3,18 @@
 from datetime import datetime
 from functools import lru_cache
 
-from incident_env.kube.pod_views import DAY_S
+from incident_env.engine.weather import DAY_S
 from incident_env.world.scene import Scene
 
-_MINUTE_S, _HOUR_S = 60, 3600
+_MINUTE_S, _HOUR_S, _DAY_S = 60, 3600, int(DAY_S)
 # Below each limit, an age has this unit and perhaps a smaller one.
 _UNITS = (
     (2 * _MINUTE_S, 1, "s", 0, ""),
     (10 * _MINUTE_S, _MINUTE_S, "m", 1, "s"),
     (3 * _HOUR_S, _MINUTE_S, "m", 0, ""),
     (8 * _HOUR_S, _HOUR_S, "h", _MINUTE_S, "m"),
-    (2 * DAY_S, _HOUR_S, "h", 0, ""),
-    (8 * DAY_S, DAY_S, "d", _HOUR_S, "h"),
+    (2 * _DAY_S, _HOUR_S, "h", 0, ""),
+    (8 * _DAY_S, _DAY_S, "d", _HOUR_S, "h"),
 )
 
 
@@ -33,4 +33,4 @@ def age(seconds: float) -> str:
         if whole < limit:
             rest = whole % unit_s // rest_s if rest_s else 0
             return f"{whole // unit_s}{unit}{rest}{rest_unit}" if rest else f"{whole // unit_s}{unit}"
-    return f"{whole // DAY_S}d"
+    return f"{whole // _DAY_S}d"

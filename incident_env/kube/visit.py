@@ -1,6 +1,8 @@
 """What one command amounts to."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import wraps
+from typing import Any, TypeVar
 
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.state import NONE
@@ -13,6 +15,8 @@ MAX_LOGGED_SERVICES = 4  # in one step
 
 # A kubectl command reads several resources on its way. It is about the last of these that it reads.
 _GLANCES = (Look.HEALTH, Look.CHANGES, Look.METRICS, Look.LOGS, None)
+
+_Found = TypeVar("_Found")
 
 
 class Visit:
@@ -29,6 +33,7 @@ class Visit:
         self.changes: list[Move] = []
         self.waits = False
         self.deleted_pods: set[str] = set()
+        self.found: dict[str, Any] = {}  # what `once_a_visit` keeps
         self._glance = 0  # a place in _GLANCES
 
     def look(self, kind: Look, components: Iterable[Component]) -> None:
@@ -47,9 +52,9 @@ class Visit:
         """Of the services in each look at many, a filter has let only these through."""
         self.looks = {kind: each & shown if len(each) > 1 else each for kind, each in self.looks.items()}
 
-    def change(self, component: Component, field: Spec, value: float = NEXT) -> None:
-        """NEXT is for the fields that count their remedies."""
-        self.changes.append(Move(Verb.CHANGE.value, component.index, field.value, value))
+    def change(self, component: Component, field: Spec, value: float = NEXT, pod: int = NONE) -> None:
+        """NEXT is for the fields that count their remedies. `pod` is the slot of the one pod to delete."""
+        self.changes.append(Move(Verb.CHANGE.value, component.index, field.value, value, pod))
 
     def spec(self, component: Component) -> list[float]:
         """A service's spec as it will be, once the changes that were asked for are made."""
@@ -65,3 +70,16 @@ class Visit:
 
     def wait(self) -> None:
         self.waits = True
+
+
+def once_a_visit(find: Callable[[Visit], _Found]) -> Callable[[Visit], _Found]:
+    """For what takes a pass over the whole system, and which no write changes before the visit is played."""
+
+    @wraps(find)
+    def remembered(visit: Visit) -> _Found:
+        if find.__name__ not in visit.found:
+            visit.found[find.__name__] = find(visit)
+        found: _Found = visit.found[find.__name__]
+        return found
+
+    return remembered

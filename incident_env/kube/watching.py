@@ -1,7 +1,5 @@
 """A watch: what changes while the visit waits, played ahead on a copy of the world."""
 
-from copy import deepcopy
-
 from incident_env.kube.cluster import Object
 from incident_env.kube.history import rollouts_of
 from incident_env.kube.kind import Item, Kind
@@ -17,9 +15,7 @@ Change = tuple[str, Visit, Item]  # ADDED, MODIFIED or DELETED, and the moment f
 def after_waiting(visit: Visit) -> Visit:
     """The world as it will be when this visit is over."""
     visit.wait()
-    later = deepcopy(visit.cluster)
-    later.scene.advance(WAIT_TICKS)
-    return Visit(later)
+    return Visit(visit.cluster.later(WAIT_TICKS))
 
 
 def is_rolled_out(visit: Visit, item: Item) -> bool:

@@ -62,7 +62,8 @@ def patch(visit: Visit, kind: Kind, namespace: str, name: str, change: Any, how:
     return replace(visit, kind, namespace, name, patched(present, change, how))
 
 
-def delete(visit: Visit, kind: Kind, namespace: str, name: str) -> Object:
+def delete(visit: Visit, kind: Kind, namespace: str, name: str, *, force: bool = False) -> Object:
+    """With `force`, a pod is gone without a word from its kubelet."""
     _authorise(visit, kind, "delete", namespace)
     item = _existing(visit, kind, namespace, name)
     if not kind.delete:
@@ -70,6 +71,8 @@ def delete(visit: Visit, kind: Kind, namespace: str, name: str) -> Object:
     last = kind.object(visit, item)
     with _admitting(visit, kind, name):
         kind.delete(visit, item)
+    if force and (deletion := visit.cluster.unconfirmed.get(name)):
+        visit.cluster.unconfirmed[name] = deletion._replace(forced=True)
     visit.cluster.edits.get(kind.plural, {}).pop((item.namespace, name), None)
     return last
 

@@ -36,6 +36,7 @@ _PATCHES = {
 }
 _PROBES = ("/healthz", "/livez", "/readyz")
 _TRUE = ("true", "1")
+_AT_ONCE = re.compile(r'gracePeriodSeconds(=|": ?)0\b')
 
 
 class _Call(NamedTuple):
@@ -165,7 +166,8 @@ def _write(visit: Visit, call: _Call) -> Response:
         case "PATCH", True:
             return _json(writing.patch(visit, kind, namespace, name, _body(call), _patch_kind(call)))
         case "DELETE", True:
-            return _json(writing.delete(visit, kind, namespace, name))
+            force = bool(_AT_ONCE.search(f"{request.query} {request.body}"))
+            return _json(writing.delete(visit, kind, namespace, name, force=force))
     raise ApiError("MethodNotAllowed", "the server does not allow this method on the requested resource")
 
 
@@ -204,16 +206,23 @@ def _patch_kind(call: _Call) -> str:
 
 
 def _log_options(visit: Visit, call: _Call) -> LogOptions:
-    query, scene = call.query, visit.scene
-    try:
-        since_s = float(query.get("sinceSeconds", math.inf))
-        if "sinceTime" in query:
-            since_s = scene.now_s - moment_s(scene, query["sinceTime"])
-        previous, timestamps = (query.get(name) in _TRUE for name in ("previous", "timestamps"))
-        return LogOptions(
-            query.get("container", ""), previous, int(query.get("tailLines", -1)), since_s, timestamps
-        )
-    except (ValueError, OverflowError):
-        raise ApiError(
-            "BadRequest", "tailLines and sinceSeconds are numbers, and sinceTime is in RFC 3339"
-        ) from None
+    query = call.query
+    for name, least in (("tailLines", 0), ("sinceSeconds", 1), ("limitBytes", 1)):
+        if name in query and not (re.fullmatch(r"[0-9]{1,18}", query[name]) and int(query[name]) >= least):
+            raise ApiError("BadRequest", f"{name} must be a whole number of at least {least}")
+    since_s = float(query.get("sinceSeconds", math.inf))
+    if "sinceTime" in query:
+        if "sinceSeconds" in query:
+            raise ApiError("BadRequest", "at most one of `sinceTime` or `sinceSeconds` may be specified")
+        try:
+            since_s = visit.now_s - moment_s(visit.scene, query["sinceTime"])
+        except (ValueError, OverflowError):
+            raise ApiError("BadRequest", "sinceTime must be a time in RFC 3339") from None
+    return LogOptions(
+        query.get("container", ""),
+        query.get("previous", "").lower() in _TRUE,
+        int(query.get("tailLines", -1)),
+        since_s,
+        query.get("timestamps", "").lower() in _TRUE,
+        int(query["limitBytes"]) if "limitBytes" in query else None,
+    )

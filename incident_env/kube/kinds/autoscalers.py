@@ -10,11 +10,11 @@ from incident_env.kube.history import rollouts_of
 from incident_env.kube.kind import Item, Kind, age_of
 from incident_env.kube.kinds import quota
 from incident_env.kube.patches import merged
-from incident_env.kube.pod_views import founded_s
 from incident_env.kube.status import Forbidden, Invalid, not_found, quoted
 from incident_env.kube.templates import size_of
 from incident_env.kube.visit import Visit
 from incident_env.telemetry.vitals import vitals
+from incident_env.world.pods import founded_s
 from incident_env.world.system import Component
 
 USUAL_PERCENT = 80
@@ -48,7 +48,7 @@ def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
     cluster = visit.cluster
     for each in components:
         if visit.spec(each)[Spec.AUTOSCALE_CPU]:
-            name, created_s = cluster.autoscalers.get(each.index, (each.name, founded_s(cluster, each)))
+            name, created_s = cluster.autoscalers.get(each.index, (each.name, founded_s(visit.scene, each)))
             yield Item(cluster.site.namespace, name, {}, created_s, each, each)
 
 

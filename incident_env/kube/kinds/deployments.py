@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import schemas, templates
 from incident_env.kube.cluster import Object, Revision
-from incident_env.kube.history import KEPT_REVISIONS, rollouts_of
+from incident_env.kube.history import KEPT_REVISIONS, pods_by_hash, rollouts_of
 from incident_env.kube.kind import Item, Kind, age_of, edit_of
 from incident_env.kube.kinds import autoscalers, quota
 from incident_env.kube.patches import merged
-from incident_env.kube.pod_views import founded_s
 from incident_env.kube.remedies import replace_pods, roll_out
+from incident_env.kube.scheduling import slots_to_move
 from incident_env.kube.selectors import selector_text
 from incident_env.kube.status import Forbidden, Invalid, quoted
 from incident_env.kube.visit import Visit
 from incident_env.rules.table import WAIT_S
 from incident_env.world.dates import timestamp
-from incident_env.world.names import template_hash
+from incident_env.world.pods import founded_s
 from incident_env.world.system import Component
 
 REVISION = "deployment.kubernetes.io/revision"
@@ -46,13 +46,9 @@ def deployed(visit: Visit, components: Iterable[Component]) -> list[Component]:
 
 def replica_sets(visit: Visit, component: Component, newest: Revision) -> dict[str, tuple[int, int]]:
     """How many pods there are and how many are ready, by hash."""
-    groups = visit.scene.history.groups(visit.tick, component.groups)
-    counts = {newest.hash: (1, 0)} if newest.trouble and any(group.count for group in groups) else {}
-    for place, group in enumerate(groups):
-        hashed = template_hash(visit.scene, component, groups, place)
-        pods, ready = counts.get(hashed, (0, 0))
-        counts[hashed] = pods + group.count, ready + group.ready
-    return counts
+    groups = visit.scene.group_frames(component, visit.tick)
+    surge = {newest.hash: (1, 0)} if newest.trouble and any(group.count for group in groups) else {}
+    return surge | pods_by_hash(visit.scene, component, groups)
 
 
 def census(visit: Visit, component: Component, newest: Revision) -> Census:
@@ -78,13 +74,13 @@ def template_cells(template: Object, selector: dict[str, str]) -> list[str]:
 
 
 def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    cluster, site = visit.cluster, visit.cluster.site
+    site = visit.cluster.site
     for each in deployed(visit, components):
         yield Item(
             site.namespace,
             each.name,
             {site.conventions.selector: each.name},
-            founded_s(cluster, each),
+            founded_s(visit.scene, each),
             each,
             each,
         )
@@ -167,10 +163,10 @@ def _write(visit: Visit, component: Component, written: Object) -> None:
     before = rollouts_of(visit, component).running.template
     roll_out(visit, component, template, cause)
     rollouts_of(visit, component).revisions[-1].cause = cause
-    if replicas and not spec[Spec.REPLICAS]:  # or the old processes would be back, with all that ailed them
-        replace_pods(visit, component)
     if replicas != spec[Spec.REPLICAS]:
         visit.change(component, Spec.REPLICAS, float(replicas))
+    if replicas > spec[Spec.REPLICAS]:  # New pods join the others, so those must leave a cordoned node.
+        replace_pods(visit, component, slots_to_move(visit, component))
     autoscalers.follow_resources(visit, component, before)
     visit.cluster.undeployed.discard(component.index)
 

@@ -6,8 +6,9 @@ from typing import Any
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item, Kind, age_of
-from incident_env.kube.pod_views import founded_s, pod_address, pods_at
+from incident_env.kube.listed_pods import listed_pods
 from incident_env.kube.visit import Visit
+from incident_env.world.pods import founded_s, pod_address
 from incident_env.world.system import Component
 
 SERVICE_LABEL = "kubernetes.io/service-name"
@@ -17,15 +18,15 @@ _SHOWN = 3
 
 def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
     """The source of each is its port, and whether each address is ready."""
-    cluster, site = visit.cluster, visit.cluster.site
+    site = visit.cluster.site
     for each in components:
-        ready = {pod_address(pod): pod.ready for pod in pods_at(cluster, each, visit.tick)}
+        ready = {pod_address(one.pod): one.ready for one in listed_pods(visit, each) if not one.is_pending}
         labels = {site.conventions.selector: each.name, SERVICE_LABEL: each.name}
         yield Item(
             site.namespace,
             each.name,
             labels,
-            founded_s(cluster, each),
+            founded_s(visit.scene, each),
             each,
             (site.packages[each].port, ready),
         )

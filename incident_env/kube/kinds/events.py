@@ -1,5 +1,6 @@
 """Events of the last hour: what the controllers and kubelets would have said of the history."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -8,30 +9,31 @@ import numpy as np
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
-from incident_env.kube import remedies
-from incident_env.kube.cluster import Object, Rollouts
-from incident_env.kube.history import groups_after, revision_of, rollouts_of
+from incident_env.kube.cluster import NO_CONFIG, NO_IMAGE, NO_NODE, Object, Rollouts
+from incident_env.kube.history import groups_after, pods_by_hash, rollouts_of
 from incident_env.kube.kind import Item, Kind, uid
 from incident_env.kube.kinds.autoscalers import AUTOSCALERS
 from incident_env.kube.kinds.deployments import DEPLOYMENTS, deployed
-from incident_env.kube.kinds.nodes import NODES, lost_s
-from incident_env.kube.kinds.pods import PODS, with_states
-from incident_env.kube.pod_views import Pod, node_at
+from incident_env.kube.kinds.nodes import NODES
+from incident_env.kube.kinds.pods import PODS, template_of, why_unscheduled
+from incident_env.kube.listed_pods import BACKING_OFF, RUNNING, ListedPod, listed_pods
+from incident_env.kube.scheduling import lost_nodes
 from incident_env.kube.settings import sources
 from incident_env.kube.templates import container_of
 from incident_env.kube.times import age
 from incident_env.kube.visit import Visit
 from incident_env.world.dates import timestamp
-from incident_env.world.names import template_hash
+from incident_env.world.pods import pods_since
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
 KEPT_S = 3600.0
 
-_WARNINGS = ("BackOff", "Failed", "NodeNotReady")
+_WARNINGS = ("BackOff", "Failed", "FailedScheduling", "NodeNotReady")
 _ABOVE_TARGET = "cpu resource utilization (percentage of request) above target"
 _BELOW_TARGET = "All metrics below target"
 _SPEAKERS = {
+    "FailedScheduling": "default-scheduler",
     "Scheduled": "default-scheduler",
     "ScalingReplicaSet": "deployment-controller",
     "SuccessfulRescale": "horizontal-pod-autoscaler",
@@ -58,38 +60,31 @@ class Event(NamedTuple):
 
 
 def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    namespace, start_s = visit.cluster.site.namespace, visit.scene.start_unix_s
-    oldest_s = visit.now_s - KEPT_S
-    for component, events in _by_service(visit, components, oldest_s):
+    oldest_s, start_s = visit.now_s - KEPT_S, visit.scene.start_unix_s
+    told = [(each, _of_service(visit, each, oldest_s)) for each in deployed(visit, components)]
+    for component, events in [(None, _of_nodes(visit)), *told]:
         for place, event in enumerate(events):
             if event.last_s > oldest_s:
                 name = f"{event.name}.{int((start_s + event.first_s) * 1000) * 10**6 + place:x}"
-                where = "default" if event.kind is NODES else namespace
-                yield Item(where, name, {}, event.first_s, component, event)
+                namespace = visit.cluster.site.namespace if component else "default"
+                yield Item(namespace, name, {}, event.first_s, component, event)
 
 
-def _by_service(
-    visit: Visit, components: Sequence[Component], oldest_s: float
-) -> Iterator[tuple[Component, list[Event]]]:
-    """Most services have nothing to tell, which is cheaper to find out for all at once."""
-    scene, cluster = visit.scene, visit.cluster
-    frames = array(scene.history.frames.groups)[: visit.tick + 1]
-    edited_s = array(scene.world.services)["edited_s"]
-    changed = (np.maximum(edited_s[:, Spec.REVISION], edited_s[:, Spec.CONFIG]) > oldest_s).tolist()
-    rescaled = (frames["count"] != frames["count"][0]).any(axis=0).tolist()
-    disturbed = np.logical_or(frames["generation"][-1], frames["last_exit"][-1]).tolist()
-    for component in deployed(visit, components):
-        written = cluster.writes and component.index in cluster.rollouts
-        replaced = any(disturbed[component.groups])
-        if not (changed[component.index] or rescaled[component.groups.start] or written or replaced):
-            continue
-        rollouts = rollouts_of(visit, component)
-        events = [*_of_rollouts(scene, component, rollouts, oldest_s)]
-        if rescaled[component.groups.start]:
-            events += _of_scaling(visit, component)
-        if events or replaced:
-            events += _of_pods(visit, component, rollouts, oldest_s)
-        yield component, events
+def _of_nodes(visit: Visit) -> Iterator[Event]:
+    for node, since_s in sorted(lost_nodes(visit).items()):
+        yield Event(NODES, node, "NodeNotReady", f"Node {node} status is now: NodeNotReady", since_s, since_s)
+
+
+def _of_service(visit: Visit, component: Component, oldest_s: float) -> Iterator[Event]:
+    scene = visit.scene
+    frames = array(scene.history.frames.groups)[: visit.tick + 1, scene.groups(component)]
+    rescaled = np.flatnonzero(np.diff(frames["count"].sum(axis=1))).tolist()
+    disturbed = frames[-1]["last_exit"].any() or frames[-1]["born_s"].max() > oldest_s
+    # Most services have nothing to tell.
+    if rescaled or disturbed or (visit.cluster.writes and component.index in visit.cluster.rollouts):
+        yield from _of_rollouts(scene, component, rollouts_of(visit, component), oldest_s)
+        yield from _of_scaling(visit, component, rescaled)
+        yield from _of_pods(visit, component, oldest_s)
 
 
 def _scaled(component: Component, hashed: str, before: int, after: int, at_s: float) -> Event:
@@ -105,12 +100,9 @@ def _of_rollouts(scene: Scene, component: Component, rollouts: Rollouts, oldest_
             yield _scaled(component, each.hash, 0, 1, each.rolled_s)
             continue
         if each.rolled_s > oldest_s:
-            groups, moved, stayed = groups_after(scene, component, each.rolled_s), 0, 0
-            for place, group in enumerate(groups):
-                if template_hash(scene, component, groups, place) == each.hash:
-                    moved += group.count
-                else:
-                    stayed += group.count
+            counts = pods_by_hash(scene, component, groups_after(scene, component, each.rolled_s))
+            moved, _ = counts.pop(each.hash, (0, 0))
+            stayed = any(pods for pods, _ in counts.values())
             if moved:
                 yield _scaled(component, each.hash, 0, moved, each.rolled_s)
             if running and moved and not stayed:
@@ -118,51 +110,66 @@ def _of_rollouts(scene: Scene, component: Component, rollouts: Rollouts, oldest_
         running = each
 
 
-def _of_scaling(visit: Visit, component: Component) -> Iterator[Event]:
+def _of_scaling(visit: Visit, component: Component, ticks: list[int]) -> Iterator[Event]:
+    """`ticks` are those after which it had another number of pods."""
     scene = visit.scene
-    counts = array(scene.history.frames.groups)["count"][: visit.tick + 1, component.groups.start]
-    by_hand_s = array(scene.world.services)["edited_s"].item(component.index, Spec.REPLICAS)
-    for tick in np.flatnonzero(counts[1:] != counts[:-1]).tolist():
-        before, after, at_s = counts.item(tick), counts.item(tick + 1), tick * TICK_S
-        hashed = template_hash(scene, component, scene.history.groups(tick + 1, component.groups), 0)
-        yield _scaled(component, hashed, before, after, at_s)
+    by_hand_s = scene.service(component, "edited_s", Spec.REPLICAS)
+    for tick in ticks:
+        at_s, groups = tick * TICK_S, scene.group_frames(component, tick + 1)
+        size = sum(group.count for group in groups)
+        growth = size - sum(group.count for group in scene.group_frames(component, tick))
+        hashed, (pods, _) = [*pods_by_hash(scene, component, groups).items()][
+            -1
+        ]  # Its last pods come and go.
+        yield _scaled(component, hashed, max(pods - growth, 0), pods, at_s)
         for scaler in AUTOSCALERS.items(visit, [component]):
             if at_s >= scaler.created_s and at_s != by_hand_s:
-                message = f"New size: {after}; reason: {_ABOVE_TARGET if after > before else _BELOW_TARGET}"
+                message = f"New size: {size}; reason: {_ABOVE_TARGET if growth > 0 else _BELOW_TARGET}"
                 yield Event(AUTOSCALERS, scaler.name, "SuccessfulRescale", message, at_s, at_s)
 
 
-def _of_pods(visit: Visit, component: Component, rollouts: Rollouts, oldest_s: float) -> Iterator[Event]:
-    if (since_s := lost_s(visit, component)) is not None:
-        node = node_at(visit.scene, component, visit.tick)
-        yield Event(NODES, node, "NodeNotReady", f"Node {node} status is now: NodeNotReady", since_s, since_s)
-    for pod, state in with_states(visit, component):
-        if since_s is not None:
-            yield Event(PODS, pod.name, "NodeNotReady", "Node is not ready", since_s, since_s)
-        if pod.started_s > oldest_s or pod.restarts:
-            yield from _of_pod(visit, pod, state, revision_of(rollouts, pod.template).template)
+def _of_pods(visit: Visit, component: Component, oldest_s: float) -> Iterator[Event]:
+    """Of those that it has, and of those that are gone. No kubelet speaks from a node that is lost."""
+    for listed in listed_pods(visit, component):
+        yield from _of_start(visit, listed)
+        if listed.is_unreachable and (lost_s := lost_nodes(visit).get(listed.pod.node)):
+            yield Event(PODS, listed.pod.name, "NodeNotReady", "Node is not ready", lost_s, lost_s)
+    for pod in pods_since(visit.scene, component, oldest_s):
+        lost_s = lost_nodes(visit).get(pod.node, math.inf)
+        if pod.deleted_s < math.inf and pod.created_s < lost_s:
+            yield from _of_start(visit, ListedPod(pod, RUNNING, started_s=pod.created_s))
+            if pod.deleted_s < lost_s:
+                message = f"Stopping container {container_of(template_of(visit, pod))['name']}"
+                yield Event(PODS, pod.name, "Killing", message, pod.deleted_s, pod.deleted_s)
 
 
-def _of_pod(visit: Visit, pod: Pod, state: str, template: Object) -> Iterator[Event]:
-    container, created = container_of(template), (pod.created_s, pod.created_s)
-    name, image, path = container["name"], container["image"], f"{visit.cluster.site.namespace}/{pod.name}"
+def _of_start(visit: Visit, listed: ListedPod) -> Iterator[Event]:
+    pod, status, _, restarts, started_s, death = listed
+    template, created = template_of(visit, pod), (pod.created_s, pod.created_s)
+    if status == NO_NODE:
+        yield Event(PODS, pod.name, "FailedScheduling", why_unscheduled(visit), pod.created_s, visit.now_s)
+        return
+    name, image = container_of(template)["name"], container_of(template)["image"]
+    path = f"{visit.cluster.site.namespace}/{pod.name}"
     yield Event(PODS, pod.name, "Scheduled", f"Successfully assigned {path} to {pod.node}", *created)
-    if state == remedies.NO_IMAGE:
+    if status == NO_IMAGE:
         message = f'Failed to pull image "{image}": manifest for {image} not found: manifest unknown'
         yield Event(PODS, pod.name, "Failed", message, *created)
         return
-    if state == remedies.NO_CONFIG:
-        message = f'Error: configmap "{sources(template)[-1]}" not found'
-        yield Event(PODS, pod.name, "Failed", message, *created)
+    if status == NO_CONFIG:
+        yield Event(
+            PODS, pod.name, "Failed", f'Error: configmap "{sources(template)[-1]}" not found', *created
+        )
         return
-    starts = pod.created_s, pod.started_s, pod.restarts + (pod.ready or not pod.restarts)
+    last_start_s = death.started_s if death and started_s is None else started_s or pod.created_s
+    starts = pod.created_s, last_start_s, restarts + (started_s is not None)
     yield Event(PODS, pod.name, "Pulled", f'Container image "{image}" already present on machine', *starts)
     yield Event(PODS, pod.name, "Created", f"Created container: {name}", *starts)
     yield Event(PODS, pod.name, "Started", f"Started container {name}", *starts)
-    if pod.crashed_s is not None:
+    if death:
         message = f"Back-off restarting failed container {name} in pod {pod.name}"
-        last_s = pod.crashed_s if pod.ready else visit.now_s
-        yield Event(PODS, pod.name, "BackOff", message, pod.crashed_s, last_s, pod.restarts)
+        last_s = visit.now_s if status == BACKING_OFF else started_s or death.died_s
+        yield Event(PODS, pod.name, "BackOff", message, death.died_s, last_s, restarts)
 
 
 def _cells(visit: Visit, item: Item) -> list[Any]:

@@ -1,23 +1,24 @@
-"""Nodes. Each service has one to itself, with room for its quota."""
+"""Nodes. Several services share each, and all are of one size and age, whatever has happened to them."""
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
-from incident_env.catalog.vocabulary import Look, Spec
-from incident_env.engine.state import TICK_S, Exit
-from incident_env.engine.tables import array
-from incident_env.kube import schemas
-from incident_env.kube.cluster import Object
-from incident_env.kube.kind import NONE, Item, Kind, age_of, edit_of
-from incident_env.kube.kinds import quota
-from incident_env.kube.kinds.plain import only_keep
-from incident_env.kube.pod_views import CLUSTER_FOUNDED_S, node_address, node_at
+from incident_env.catalog.vocabulary import Look
+from incident_env.kube import remedies, schemas
+from incident_env.kube.cluster import NO_NODE, Object
+from incident_env.kube.kind import NONE, Item, Kind, age_of
+from incident_env.kube.kinds.pods import PODS
+from incident_env.kube.listed_pods import SURGE_SLOT, listed_pods
 from incident_env.kube.quantities import memory_text
-from incident_env.kube.visit import Visit
+from incident_env.kube.scheduling import lost_nodes, set_cordon, slots_to_move
+from incident_env.kube.visit import Visit, once_a_visit
 from incident_env.rules.table import QUOTA
 from incident_env.world.dates import timestamp
-from incident_env.world.system import Component
+from incident_env.world.names import is_cordoned, node_names
+from incident_env.world.pods import CLUSTER_FOUNDED_S, node_address
+from incident_env.world.system import PODS_PER_NODE, Component, System
 
 VERSION = "v1.34.1"
 
@@ -32,50 +33,63 @@ _INFO = {
 _PRESSURES = {"MemoryPressure": "KubeletHasSufficientMemory", "DiskPressure": "KubeletHasNoDiskPressure"}
 
 
-def capacity(component: Component) -> tuple[int, int]:
-    """Cores and MB."""
-    spec = component.spec
-    pods = QUOTA * (spec.replicas + 1)  # one more, so that a canary fits unseen
-    cores, memory_mb = max(pods * spec.cpu, 2), max(pods * quota.LARGEST * spec.memory_mb, 4096)
-    return 2 ** math.ceil(math.log2(cores)), 2 ** math.ceil(math.log2(memory_mb))
+@lru_cache(maxsize=64)
+def capacity(system: System) -> tuple[int, int, int]:
+    """Cores, MB and pods: room for a pinned service at its quota, beside a node's usual share of the rest."""
+    specs = [each.spec for each in system.components.values()]
+    share = PODS_PER_NODE / sum(spec.replicas for spec in specs)
+    cores, memory_mb, pods = (
+        2 ** math.ceil(math.log2(max(QUOTA * max(sizes) + share * sum(sizes), least)))
+        for sizes, least in (
+            ([spec.replicas * spec.cpu for spec in specs], 2),
+            ([spec.replicas * spec.memory_mb for spec in specs], 4096),
+            ([spec.replicas for spec in specs], 1),
+        )
+    )
+    return cores, memory_mb, max(pods, 110)
 
 
-def lost_s(visit: Visit, component: Component) -> float | None:
-    """Since when a service's node has not answered, if it does not."""
-    frames, tick = array(visit.scene.history.frames.groups), visit.tick
-    if set(frames["last_exit"][tick, component.groups].tolist()) != {Exit.NODE_LOST}:
-        return None
-    if frames["ready"][tick, component.groups].any():
-        return None
-    exits = frames["last_exit"][tick::-1, component.groups.start]
-    return (tick + 1 - int((exits != Exit.NODE_LOST).argmax())) * TICK_S
+@once_a_visit
+def _pods_by_node(visit: Visit) -> dict[str, list[Item]]:
+    pods: dict[str, list[Item]] = {}
+    for pod in PODS.items(visit, visit.scene.system.by_index):
+        pods.setdefault(pod.source.pod.node, []).append(pod)
+    return pods
+
+
+def pods_on(visit: Visit, node: Item) -> list[Item]:
+    pods = _pods_by_node(visit).get(node.name, [])
+    return sorted((pod for pod in pods if pod.name not in visit.deleted_pods), key=lambda pod: pod.name)
+
+
+def services_on(visit: Visit, node: Item) -> list[Component]:
+    return [pod.source.pod.component for pod in pods_on(visit, node)]
+
+
+@once_a_visit
+def _all_nodes(visit: Visit) -> list[Item]:
+    """Sorted, since the order of their numbers would tell which ones a fault has reserved."""
+    machine = {"kubernetes.io/arch": "amd64", "kubernetes.io/os": "linux"}
+    return [
+        Item("", name, machine | {"kubernetes.io/hostname": name}, CLUSTER_FOUNDED_S)
+        for name in sorted(node_names(visit.scene))
+    ]
 
 
 def nodes(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    scene, services = visit.scene, array(visit.scene.world.services)
-    for each in components:
-        name, moved = node_at(scene, each, visit.tick), services["spec"].item(each.index, Spec.NODE)
-        labels = {"kubernetes.io/arch": "amd64", "kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}
-        yield Item(
-            "",
-            name,
-            labels,
-            services["edited_s"].item(each.index, Spec.NODE) if moved else CLUSTER_FOUNDED_S,
-            each,
-            each,
-        )
+    return _all_nodes(visit)
 
 
 def _cells(visit: Visit, item: Item) -> list[Any]:
-    status = "Ready" if lost_s(visit, item.source) is None else "NotReady"
-    if edit_of(visit, "nodes", "", item.name).get("spec", {}).get("unschedulable"):
+    status = "NotReady" if item.name in lost_nodes(visit) else "Ready"
+    if is_cordoned(visit.scene, item.name, visit.now_s):
         status += ",SchedulingDisabled"
     software = [_INFO[name] for name in ("osImage", "kernelVersion", "containerRuntimeVersion")]
     return [item.name, status, NONE, age_of(visit, item), VERSION, node_address(item.name), NONE, *software]
 
 
 def _body(visit: Visit, item: Item) -> Object:
-    scene, since_s, (cores, memory_mb) = visit.scene, lost_s(visit, item.source), capacity(item.source)
+    scene, since_s = visit.scene, lost_nodes(visit).get(item.name)
     conditions = [{"type": name, "status": "False", "reason": reason} for name, reason in _PRESSURES.items()]
     conditions.append(
         {
@@ -96,13 +110,10 @@ def _body(visit: Visit, item: Item) -> Object:
             "reason": "NodeStatusUnknown",
             "message": "Kubelet stopped posting node status.",
         }
-    room = {
-        "cpu": str(cores),
-        "memory": memory_text(memory_mb),
-        "pods": str(max(110, QUOTA * (item.source.spec.replicas + 1))),
-    }
+    cores, memory_mb, pods = capacity(scene.system)
+    room = {"cpu": str(cores), "memory": memory_text(memory_mb), "pods": str(pods)}
     return {
-        "spec": {},
+        "spec": {"unschedulable": True} if is_cordoned(scene, item.name, visit.now_s) else {},
         "status": {
             "addresses": [
                 {"type": "InternalIP", "address": node_address(item.name)},
@@ -116,6 +127,17 @@ def _body(visit: Visit, item: Item) -> Object:
     }
 
 
+def _update(visit: Visit, item: Item, written: Object) -> None:
+    """Pods that were waiting for a lost node start elsewhere once it is cordoned."""
+    closed = bool(written["spec"].get("unschedulable"))
+    set_cordon(visit, item.name, closed=closed)
+    for component in visit.scene.system.by_index if closed and item.name in lost_nodes(visit) else ():
+        if moving := slots_to_move(visit, component):
+            waiting = [each.pod.slot for each in listed_pods(visit, component) if each.status == NO_NODE]
+            slots = [slot for slot in moving if slot in waiting or SURGE_SLOT in waiting]
+            remedies.replace_pods(visit, component, slots)
+
+
 NODES = Kind(
     "Node",
     "nodes",
@@ -123,6 +145,7 @@ NODES = Kind(
     namespaced=False,
     look=Look.HEALTH,
     items=nodes,
+    shows=services_on,
     body=_body,
     columns=(
         *("Name", "Status", "Roles", "Age", "Version", "+Internal-IP", "+External-IP", "+OS-Image"),
@@ -130,5 +153,6 @@ NODES = Kind(
     ),
     cells=_cells,
     schema=schemas.Node,
-    update=only_keep,
+    update=_update,
+    owned={"spec": {"unschedulable": None}},
 )

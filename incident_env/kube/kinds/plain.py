@@ -8,12 +8,12 @@ from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import remedies, schemas, settings
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item, Kind, age_of
-from incident_env.kube.pod_views import CLUSTER_FOUNDED_S, founded_s
 from incident_env.kube.selectors import selector_text
 from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit
 from incident_env.world.names import mark
 from incident_env.world.packaging import PROMETHEUS_NODE_PORT, PROMETHEUS_PORT
+from incident_env.world.pods import CLUSTER_FOUNDED_S, founded_s
 from incident_env.world.system import Component
 
 MAX_CREATED = 50  # of each kind
@@ -57,7 +57,7 @@ def _config_maps(visit: Visit, components: Sequence[Component]) -> Iterable[Item
         configs, labels = settings.configs(cluster, each), {site.conventions.selector: each.name}
         for config in configs:
             edited_s = cluster.first_edited_s.item(each.index, Spec.CONFIG)
-            created_s = edited_s if config == configs[-1] else founded_s(cluster, each)
+            created_s = edited_s if config == configs[-1] else founded_s(visit.scene, each)
             yield Item(
                 site.namespace, settings.map_name(cluster, each, config), labels, created_s, each, config
             )
@@ -78,7 +78,7 @@ def _services(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
     for each in components:
         labels, port = {site.conventions.selector: each.name}, site.packages[each].port
         spec = {"selector": labels, "ports": [{"port": port, "targetPort": port, "protocol": "TCP"}]}
-        yield Item(site.namespace, each.name, labels, founded_s(visit.cluster, each), each, spec)
+        yield Item(site.namespace, each.name, labels, founded_s(visit.scene, each), each, spec)
     yield Item("default", "kubernetes", {"component": "apiserver"}, CLUSTER_FOUNDED_S, None, _KUBERNETES)
     yield Item(MONITORING, "prometheus", {"app": "prometheus"}, CLUSTER_FOUNDED_S, None, _PROMETHEUS)
     yield from _created(visit, "services")

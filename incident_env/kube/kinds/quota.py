@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from incident_env.catalog.vocabulary import Spec
-from incident_env.engine.tables import array
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import Item, Kind, age_of
-from incident_env.kube.pod_views import founded_s
 from incident_env.kube.quantities import cpu_text, memory_text
 from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit
 from incident_env.rules.table import QUOTA
+from incident_env.world.pods import founded_s
 from incident_env.world.system import Component
 
 SMALLEST, LARGEST = 0.5, 2.0  # a container's limits, over its usual ones
@@ -22,7 +21,7 @@ _SLACK = 1e-6
 
 def _hard(visit: Visit, component: Component) -> tuple[int, float]:
     """Pods, and the sum of their CPU limits."""
-    pods = round(QUOTA * array(visit.scene.world.services)["usual_replicas"].item(component.index))
+    pods = round(QUOTA * visit.scene.service(component, "usual_replicas"))
     return pods, pods * component.spec.cpu
 
 
@@ -56,7 +55,7 @@ def check_limits(component: Component, cores: float, memory_mb: float) -> None:
 def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
     cluster = visit.cluster
     return (
-        Item(cluster.site.namespace, each.name, {}, founded_s(cluster, each), each, each)
+        Item(cluster.site.namespace, each.name, {}, founded_s(visit.scene, each), each, each)
         for each in components
     )
 

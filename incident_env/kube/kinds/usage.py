@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from incident_env.catalog.vocabulary import Look, Spec
-from incident_env.engine.state import TICK_S
-from incident_env.engine.tables import array
+from incident_env.catalog.vocabulary import Look
+from incident_env.engine.state import NONE, TICK_S
+from incident_env.engine.tables import table_of
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import Item, Kind
-from incident_env.kube.kinds.nodes import lost_s, nodes
+from incident_env.kube.kinds.nodes import nodes, pods_on, services_on
 from incident_env.kube.kinds.pods import PODS, template_of
-from incident_env.kube.pod_views import Pod, pods_at
+from incident_env.kube.scheduling import lost_nodes
 from incident_env.kube.templates import container_of
 from incident_env.kube.visit import Visit
+from incident_env.telemetry.series import Source, samples_in
 from incident_env.world.dates import timestamp
 from incident_env.world.system import Component
 
@@ -23,22 +24,23 @@ _WINDOW = f"{TICK_S:.0f}s"
 
 def used(visit: Visit, item: Item) -> tuple[int, int]:
     """Millicores and KiB, of a pod or of a node."""
-    assert item.component, "both belong to a service"
-    pods: list[Pod] = (
-        [item.source[0]] if item.namespace else pods_at(visit.cluster, item.component, visit.tick)
-    )
-    limit = array(visit.scene.world.services)["spec"].item
-    cores = sum(pod.cpu_share for pod in pods) * limit(item.component.index, Spec.CPU_CORES)
-    memory_mb = sum(pod.memory_share for pod in pods) * limit(item.component.index, Spec.MEMORY_MB)
+    pods = [
+        each.source.pod for each in ([item] if item.namespace else pods_on(visit, item)) if each.source.ready
+    ]
+    (now,) = visit.scene.stretches(visit.tick, visit.tick)
+    sources = table_of(Source, [(pod.component.index, pod.slot, NONE) for pod in pods])
+    shares = samples_in(visit.scene, now, sources)[0]
+    cores = sum(pod.cores * share for pod, share in zip(pods, shares["cpu"].tolist(), strict=True))
+    memory_mb = sum(pod.memory_mb * share for pod, share in zip(pods, shares["memory"].tolist(), strict=True))
     return round(1000 * cores), round(1024 * memory_mb)
 
 
 def _pods(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    return (item for item in PODS.items(visit, components) if item.source[0].ready)
+    return (item for item in PODS.items(visit, components) if item.source.ready)
 
 
 def _nodes(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    return (item for item in nodes(visit, components) if lost_s(visit, item.source) is None)
+    return (item for item in nodes(visit, components) if item.name not in lost_nodes(visit))
 
 
 def _cells(visit: Visit, item: Item) -> list[Any]:
@@ -50,7 +52,7 @@ def _body(visit: Visit, item: Item) -> Object:
     _, cpu, memory, window = _cells(visit, item)
     usage: Object = {"usage": {"cpu": cpu, "memory": memory}}
     if item.namespace:
-        usage = {"containers": [{"name": container_of(template_of(visit, item.source[0]))["name"]} | usage]}
+        usage = {"containers": [{"name": container_of(template_of(visit, item.source.pod))["name"]} | usage]}
     return {"timestamp": timestamp(visit.scene, visit.now_s), "window": window} | usage
 
 
@@ -72,6 +74,7 @@ NODE_METRICS = Kind(
     namespaced=False,
     look=Look.METRICS,
     items=_nodes,
+    shows=services_on,
     body=_body,
     columns=_COLUMNS,
     cells=_cells,

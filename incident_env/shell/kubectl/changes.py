@@ -78,7 +78,7 @@ def delete(run: Invocation) -> None:
         run.say("No resources found")
     for kind, item in found:
         with run.going_on():
-            writing.delete(run.visit, kind, *item[:2])
+            writing.delete(run.visit, kind, *item[:2], force=run.on("force"))
             deed = "force deleted" if run.on("force") else "deleted"
             place = f" from {item.namespace} namespace" if item.namespace else ""
             run.say(f"{kind.singular} {quoted(item.name)} {deed}{place}{dry_run_note(run)}")

@@ -9,10 +9,11 @@ from incident_env.kube.kind import NONE, Item, Kind
 from incident_env.kube.kinds.autoscalers import AUTOSCALERS, readings
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.endpoints import ENDPOINTS, abridged
-from incident_env.kube.kinds.nodes import NODES
+from incident_env.kube.kinds.nodes import NODES, pods_on
 from incident_env.kube.kinds.plain import CONFIG_MAPS, SERVICES
 from incident_env.kube.kinds.pods import PODS
 from incident_env.kube.kinds.replica_sets import REPLICA_SETS
+from incident_env.kube.listed_pods import TERMINATING
 from incident_env.kube.selectors import selector_text
 from incident_env.kube.visit import Visit
 from incident_env.shell.kubectl import sections
@@ -58,14 +59,18 @@ def _pod(visit: Visit, item: Item, pod: Object) -> Lines:
     spec, status = pod["spec"], pod["status"]
     yield f"Priority:\t{spec['priority']}"
     yield f"Service Account:\t{spec['serviceAccountName']}"
-    yield f"Node:\t{spec['nodeName']}/{status['hostIP']}"
-    yield f"Start Time:\t{date(status['startTime'])}"
+    if scheduled := "nodeName" in spec:
+        yield f"Node:\t{spec['nodeName']}/{status['hostIP']}\nStart Time:\t{date(status['startTime'])}"
+    else:
+        yield f"Node:\t{NONE}"
     yield from marks(pod)
-    yield f"Status:\t{status['phase']}"
-    yield f"IP:\t{status['podIP']}\nIPs:\n  IP:\t{status['podIP']}"
+    yield f"Status:\t{TERMINATING if item.source.status == TERMINATING else status['phase']}"
+    yield f"IP:\t{status['podIP']}\nIPs:\n  IP:\t{status['podIP']}" if scheduled else f"IP:\t\nIPs:\t{NONE}"
     yield f"Controlled By:\tReplicaSet/{pod['metadata']['ownerReferences'][0]['name']}"
     yield "Containers:"
-    yield from sections.container(spec["containers"][0], status["containerStatuses"][0])
+    yield from sections.container(
+        spec["containers"][0], status["containerStatuses"][0] if scheduled else None
+    )
     yield "Conditions:\n  Type\tStatus"
     yield from (f"  {each['type']} \t{each['status']} " for each in status["conditions"])
     yield f"Volumes:\t{NONE}\nQoS Class:\t{status['qosClass']}\nNode-Selectors:\t{NONE}\nTolerations:\t{NONE}"
@@ -167,9 +172,7 @@ def _node(visit: Visit, item: Item, node: Object) -> Lines:
     for title in ("capacity", "allocatable"):
         yield f"{title.title()}:"
         yield from (f"  {name}:\t{quantity}" for name, quantity in status[title].items())
-    pods = [
-        PODS.object(visit, pod) for pod in sorted(PODS.items(visit, [item.source]), key=lambda pod: pod.name)
-    ]
+    pods = [PODS.object(visit, pod) for pod in pods_on(visit, item)]
     yield f"Non-terminated Pods:\t({len(pods)} in total)"
     yield "  Namespace\tName\tCPU Requests\tCPU Limits\tMemory Requests\tMemory Limits"
     for pod in pods:

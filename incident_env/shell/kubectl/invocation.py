@@ -135,6 +135,8 @@ class Invocation:
 
 def _from_server(error: Exception) -> str:
     assert isinstance(error, ApiError)
+    if not error.reason:
+        return f"Error from server: {error}"
     if error.reason != "Invalid":
         return f"Error from server ({error.reason}): {error}"
     return f"The {error}" if error.details else f"The request is invalid: {error}"

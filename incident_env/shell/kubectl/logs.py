@@ -19,7 +19,7 @@ from incident_env.shell.kubectl.targets import asked_for
 
 LOGS_FLAGS = (
     "selector/l= container/c= tail= since= since-time= previous/p timestamps follow/f prefix all-containers "
-    "all-pods max-log-requests= ignore-errors"
+    "all-pods limit-bytes= max-log-requests= ignore-errors"
 )
 SELECTOR_TAIL = 10
 
@@ -29,12 +29,16 @@ def logs(run: Invocation) -> None:
         raise Failure("expected 'logs [-f] [-p] (POD | TYPE/NAME) [-c CONTAINER]', or else a selector (-l)")
     container = run.words[1] if len(run.words) > 1 else run.text("container")
     tail = run.number("tail", -1 if run.words else SELECTOR_TAIL)
-    options = LogOptions(container, run.on("previous"), tail, _since_s(run), run.on("timestamps"))
+    if (limit := run.number("limit-bytes", 0)) < 0:
+        raise Failure("--limit-bytes must be greater than 0")
+    options = LogOptions(
+        container, run.on("previous"), tail, _since_s(run), run.on("timestamps"), limit or None
+    )
     pods = _logged_pods(run)
-    if len(run.visit.logged | {pod.source[0].component.index for pod in pods}) > MAX_LOGGED_SERVICES:
+    if len(run.visit.logged | {pod.source.pod.component.index for pod in pods}) > MAX_LOGGED_SERVICES:
         raise Failure(f"one command may read the logs of at most {MAX_LOGGED_SERVICES} deployments")
     for pod in pods:
-        name = container_of(template_of(run.visit, pod.source[0]))["name"]
+        name = container_of(template_of(run.visit, pod.source.pod))["name"]
         if container not in ("", name):
             raise Failure(f"container {container} is not valid for pod {pod.name}")
         prefix = f"[pod/{pod.name}/{name}] " if run.on("prefix") or run.on("all-pods") else ""
@@ -48,6 +52,8 @@ def logs(run: Invocation) -> None:
 def _since_s(run: Invocation) -> float:
     if not (stamp := run.text("since-time")):
         return run.duration_s("since") or math.inf
+    if run.text("since"):
+        raise Failure("at most one of `sinceTime` or `sinceSeconds` may be specified")
     try:
         return run.visit.now_s - moment_s(run.visit.scene, stamp)
     except (ValueError, OverflowError):
@@ -74,7 +80,11 @@ def _logged_pods(run: Invocation) -> list[Item]:
         raise Failure("timed out waiting for the condition")
     if run.on("all-pods"):
         return pods
-    chosen = min(pods, key=lambda pod: (not pod.source[0].ready, -pod.source[0].restarts, pod.created_s))
+    chosen = min(pods, key=_preference)
     if len(pods) > 1:
         run.warn(f"Found {len(pods)} pods, using pod/{chosen.name}")
     return [chosen]
+
+
+def _preference(pod: Item) -> tuple[bool, bool, int, float]:
+    return pod.source.is_pending, not pod.source.ready, -pod.source.restarts, pod.created_s

@@ -1,7 +1,7 @@
 """`kubectl cordon`, `uncordon` and `drain`."""
 
-from incident_env.kube import reading, writing
-from incident_env.kube.kinds.nodes import NODES
+from incident_env.kube import writing
+from incident_env.kube.kinds.nodes import NODES, pods_on
 from incident_env.kube.kinds.pods import PODS
 from incident_env.shell.kubectl.formats import dry_run_note, report, same
 from incident_env.shell.kubectl.invocation import Invocation
@@ -29,9 +29,11 @@ def uncordon(run: Invocation) -> None:
 
 
 def drain(run: Invocation) -> None:
-    for node in _nodes(run):
+    """All the nodes are cordoned first, so that no pod moves from one of them to the next."""
+    for node in (nodes := _nodes(run)):
         _cordon(run, node, closed=True)
-        pods = reading.select(run.visit, PODS, reading.EVERYWHERE, "", f"spec.nodeName={node.item.name}")
+    for node in nodes:
+        pods = pods_on(run.visit, node.item)
         for pod in pods:
             run.say(f"evicting pod {pod.namespace}/{pod.name}")
             writing.delete(run.visit, PODS, *pod[:2])

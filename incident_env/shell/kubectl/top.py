@@ -25,7 +25,7 @@ def top_pods(run: Invocation) -> None:
         )
     rows = [["NAMESPACE"] * spread + ["POD"] * apart + ["NAME", "CPU(cores)", "MEMORY(bytes)", ""]]
     for item, millicores, kib in _by_usage(run, items):
-        container = [container_of(template_of(visit, item.source[0]))["name"]] if apart else []
+        container = [container_of(template_of(visit, item.source.pod))["name"]] if apart else []
         rows.append(
             [*[item.namespace] * spread, item.name, *container, f"{millicores}m", f"{kib // 1024}Mi", ""]
         )
@@ -38,9 +38,9 @@ def top_pods(run: Invocation) -> None:
 def top_nodes(run: Invocation) -> None:
     fields = f"metadata.name={reading.get(run.visit, NODES, '', run.words[0]).name}" if run.words else ""
     items = reading.select(run.visit, NODE_METRICS, "", run.text("selector"), fields)
+    cores, memory_mb, _ = capacity(run.visit.scene.system)
     rows = [["NAME", "CPU(cores)", "CPU(%)", "MEMORY(bytes)", "MEMORY(%)", ""]]
     for item, millicores, kib in _by_usage(run, items):
-        cores, memory_mb = capacity(item.source)
         cpu, memory = f"{millicores // (10 * cores)}%", f"{100 * kib // (1024 * memory_mb)}%"
         rows.append([item.name, f"{millicores}m", cpu, f"{kib // 1024}Mi", memory, ""])
     if not items:
