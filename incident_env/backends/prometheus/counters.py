@@ -8,14 +8,15 @@ import numpy as np
 from incident_env.backends.prometheus.family import Figure, Reading, Rows
 from incident_env.backends.prometheus.flows import OK, Counter, Flow, tally
 from incident_env.backends.prometheus.targets import Target
-from incident_env.backends.prometheus.timeline import Timeline
 from incident_env.backends.promql.values import Floats, Mask
 from incident_env.engine.jit import direct
+from incident_env.engine.noise import SLOTS
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import Grid, array, grid, table_of
 from incident_env.world.names import mark
+from incident_env.world.past import BLOCK_TICKS
 
-YOUNG_TICKS = 112  # before the scene's first
+YOUNG_TICKS = 3 * BLOCK_TICKS  # before the scene's first
 HEADROOM = 1.2  # on an old counter's age, so that counting back through its noise never reaches zero
 
 _tally = direct(tally)
@@ -28,40 +29,33 @@ def _anchor(target: Target) -> int | None:
     return None if target.first_tick > -YOUNG_TICKS else min(target.last_tick, 0)
 
 
-def counted_from(target: Target, first_shown: int) -> int:
-    anchor = _anchor(target)
-    return target.first_tick if anchor is None else max(min(anchor, first_shown), target.first_tick)
-
-
-def ticks_to_count(targets: Iterable[Target], first: int, last: int) -> tuple[int, int]:
+def ticks_to_count(targets: Iterable[Target], first: int, last: int) -> range:
     """The stretch that counters must go through to show the ticks from `first` to `last`."""
     ticks = [each.first_tick if (anchor := _anchor(each)) is None else anchor for each in targets]
-    return min(first, *ticks), max(last, *ticks)
+    return range(min(first, *ticks), max(last, *ticks) + 1)
 
 
 def counted(
     reading: Reading, flows: Grid[Flow], counts: Sequence[Count], bounds: Sequence[float] = ()
 ) -> tuple[Floats, Mask]:
     """Totals by count, bound and tick, with the number of events as a last bound, and when they are there."""
-    timeline, shown, key = reading.timeline, reading.shown, mark(reading.cluster.scene.key, "prometheus")
-    reading.budget.spend(len(counts) * (len(bounds) + 1), len(timeline.ticks))
-    own = [_start(timeline, target) for target in reading.targets]
+    shown, key = reading.shown, mark(reading.scene.key, "prometheus")
+    reading.budget.spend(len(counts) * (len(bounds) + 1), len(reading.ticks))
+    own = [_start(reading, target) for target in reading.targets]
     counters = table_of(Counter, [(*count[1:], *own[count[0]]) for count in counts])
     limits = np.array([*bounds, math.inf])
     out = np.empty((len(counts), len(limits), shown.stop - shown.start))
     present = np.empty((len(counts), shown.stop - shown.start), np.bool_)
-    _tally(
-        flows, timeline.ticks, counters, limits, key, shown.start, np.empty((2, len(limits))), out, present
-    )
+    _tally(flows, reading.ticks, counters, limits, key, shown.start, np.empty((2, len(limits))), out, present)
     return out, present
 
 
-def _start(timeline: Timeline, target: Target) -> tuple[int, int, float]:
+def _start(reading: Reading, target: Target) -> tuple[int, int, float]:
     """The last fields of its counters."""
-    owner = 1009 * target.life.pod.group + target.life.pod.ordinal if target.life else target.component.index
+    owner = SLOTS * target.component.index + (target.pod.slot if target.pod else 0)
     if (anchor := _anchor(target)) is None:
         return owner, 0, 0.0
-    return owner, timeline.column(anchor), HEADROOM * (anchor - target.first_tick + 1) * TICK_S
+    return owner, reading.column(anchor), HEADROOM * (anchor - target.first_tick + 1) * TICK_S
 
 
 def counter(rate: Figure, parts: int = 1) -> Callable[[Reading], Rows]:

@@ -1,6 +1,6 @@
 """A metric, and one reading of it: the chosen targets over the chosen ticks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -8,21 +8,22 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incident_env.backends.prometheus.lives import Life
-from incident_env.backends.prometheus.taps import read_services
+from incident_env.backends.prometheus.dashboards import gauges_in
 from incident_env.backends.prometheus.targets import Scraper, Target
-from incident_env.backends.prometheus.timeline import Timeline
 from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.values import Floats, Labels, Mask
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import Look
-from incident_env.engine.jit import direct
-from incident_env.engine.tables import array, grid
+from incident_env.engine.history import USUAL
+from incident_env.engine.state import NONE
+from incident_env.engine.tables import table_of
 from incident_env.kube.cluster import Cluster
-from incident_env.telemetry.gauges import Gauges
+from incident_env.kube.quantities import MIB
+from incident_env.telemetry.series import Source, samples_in
+from incident_env.world.pods import Pod
+from incident_env.world.scene import Scene, Stretch
 from incident_env.world.system import Component
-
-_read_services = direct(read_services)
 
 
 def allows(matchers: Sequence[Matcher], labels: Labels) -> bool:
@@ -44,46 +45,97 @@ class Rows(NamedTuple):
 
 @dataclass
 class Reading:
-    """Its arrays have a row for each target, and the timeline's columns."""
+    """Its arrays have a row for each target. Column 0 holds what is usual, and each of the others a tick."""
 
     cluster: Cluster
     targets: list[Target]
     matchers: Sequence[Matcher]
-    timeline: Timeline
-    shown: slice  # the columns that were asked for; a counter needs more
+    asked: range  # of ticks
+    needed: range  # A counter needs more of them.
     budget: Budget
 
+    @property
+    def scene(self) -> Scene:
+        return self.cluster.scene
+
     @cached_property
-    def lives(self) -> list[Life]:
-        return [target.life for target in self.targets if target.life]
+    def ticks(self) -> NDArray[np.int64]:
+        """For each column. That of column 0 is only the one before the next."""
+        return np.arange(self.needed.start - 1, self.needed.stop)
+
+    def column(self, tick: int) -> int:
+        return tick - self.needed.start + 1
+
+    @property
+    def shown(self) -> slice:
+        """The columns that were asked for."""
+        return slice(self.column(self.asked.start), self.column(self.asked.stop))
+
+    @cached_property
+    def _stretches(self) -> list[Stretch]:
+        return [*self.scene.stretches(USUAL, USUAL), *self.scene.stretches(self.needed[0], self.needed[-1])]
+
+    def _joined(self, read: Callable[[Stretch], NDArray[Any]]) -> NDArray[Any]:
+        """From arrays with a row for each tick of a stretch."""
+        parts = list(map(read, self._stretches))
+        # NumPy joins records field by field, which is many times slower than joining their bytes.
+        return (
+            np.frombuffer(b"".join([part.tobytes() for part in parts]), parts[0].dtype)
+            .reshape(len(self.ticks), parts[0].shape[1])
+            .T
+        )
+
+    def frames(self, kind: str, field: str, indices: Any = slice(None)) -> NDArray[Any]:
+        """One field of the frames of "groups", "operations" or "calls", with a row for each index."""
+        return self._joined(lambda stretch: stretch.rows(kind)[field][:, indices])
+
+    def samples_of(self, operations: Iterable[tuple[Pod, int]]) -> NDArray[Any]:
+        """A row of `Sample` for each pod and operation."""
+        sources = table_of(Source, [(pod.component.index, pod.slot, index) for pod, index in operations])
+        return self._joined(lambda stretch: samples_in(self.scene, stretch, sources))
+
+    @cached_property
+    def pods(self) -> list[Pod]:
+        return [target.pod for target in self.targets if target.pod]
 
     @cached_property
     def exists(self) -> Mask:
-        spans, ticks = np.array([each[2:4] for each in self.targets]), self.timeline.ticks
-        return (spans[:, :1] <= ticks) & (ticks <= spans[:, 1:])
+        spans = np.array([each[2:4] for each in self.targets])
+        return (spans[:, :1] <= self.ticks) & (self.ticks <= spans[:, 1:])
 
     @cached_property
-    def group(self) -> NDArray[Any]:
-        """The frames of each pod's group."""
-        return self.timeline.frames("groups", np.array([life.pod.group for life in self.lives]))
+    def samples(self) -> NDArray[Any]:
+        """Of each pod, over all its operations."""
+        return self.samples_of((pod, NONE) for pod in self.pods)
+
+    def group(self, field: str) -> NDArray[Any]:
+        """One field of the frames of the group that each pod is in."""
+        return np.take_along_axis(self.frames("groups", field), self.samples["group"], axis=0)
+
+    def share_in(self, condition: Condition) -> NDArray[Any]:
+        """Of each group's requests, with a row for each group of the system."""
+        shares = self._joined(lambda stretch: stretch.rows("groups")["shares"][..., condition])
+        return np.where(self.frames("groups", "conditions") >> condition & 1, shares, 0.0)
+
+    def by_service(self, reduce: np.ufunc, of_groups: NDArray[Any]) -> Floats:
+        """From a row for each group of the system."""
+        rows = [reduce.reduce(of_groups[self.scene.groups(each.component)]) for each in self.targets]
+        return np.array(rows, np.float64)
 
     @cached_property
     def service(self) -> NDArray[Any]:
         """The `Gauges` of each target's service."""
-        timeline, indices = self.timeline, np.array([target.component.index for target in self.targets])
-        gauges, services = grid(Gauges, len(indices), len(timeline.rows)), self.cluster.scene.world.services
-        _read_services(services, timeline.now, timeline.past, timeline.rows, indices, gauges)
-        return array(gauges)
+        indices = np.array([target.component.index for target in self.targets], np.int64)
+        return self._joined(lambda stretch: gauges_in(self.scene, stretch, indices))
 
     @cached_property
     def ready(self) -> Mask:
         """Of a whole service, whether any pod is."""
-        ordinals = self.per_pod(lambda life: life.pod.ordinal) if self.lives else 0
-        ready: Mask = (self.group if self.lives else self.service)["ready"] > ordinals
+        ready: Mask = (self.samples if self.pods else self.service)["ready"] > 0
         return ready
 
-    def per_pod(self, figure: Callable[[Life], float]) -> Floats:
-        return np.array([figure(life) for life in self.lives], np.float64)[:, None]
+    def per_pod(self, figure: Callable[[Pod], float]) -> Floats:
+        return np.array([figure(pod) for pod in self.pods], np.float64)[:, None]
 
     def per_service(self, figure: Callable[[Component], float]) -> Floats:
         return np.array([figure(target.component) for target in self.targets], np.float64)[:, None]
@@ -113,11 +165,12 @@ def is_ready(reading: Reading) -> Mask:
 
 
 def cores(pods: Reading) -> Floats:
-    return pods.per_pod(lambda life: life.cores)
+    """Frames keep limits in single precision, which would show."""
+    return pods.per_pod(lambda pod: round(pod.cores, 6))
 
 
 def memory_bytes(pods: Reading) -> Floats:
-    return pods.per_pod(lambda life: life.memory_bytes)
+    return pods.per_pod(lambda pod: round(pod.memory_mb * MIB))
 
 
 def of_service(name: str) -> Figure:

@@ -12,7 +12,7 @@ from incident_env.engine.noise import uniform
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import Grid, Table, Vector
 
-OK = 0  # as an outcome; the others are ways to fail
+OK = 200  # An outcome is an HTTP status.
 TIME_TAKEN = -1.0  # in place of a bucket's bound: the events' total time, in whole microseconds
 MICROSECONDS = 1e6
 
@@ -25,7 +25,7 @@ class Flow:
     error: float
     latency_s: float
     spread_s: float
-    failure: int  # the outcome of those that fail
+    failure: int  # the outcome of those that fail, or OK if none does
     alive: bool  # whether the process is there to be scraped; if not, it has lost its counts
 
 

@@ -18,34 +18,28 @@ from incident_env.backends.prometheus.family import (
     state,
 )
 from incident_env.backends.prometheus.targets import CADVISOR, PROCESSES
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import STORES
 from incident_env.catalog.vocabulary import Look
-from incident_env.engine.state import Failure
 from incident_env.kube.cluster import Cluster
-from incident_env.telemetry.gauges import THROTTLED_CPU
+from incident_env.telemetry.cgroups import PERIOD_US, PERIODS_PER_S, throttled_periods
 from incident_env.world.system import Component
-
-PERIODS_PER_S = 10.0  # of the kernel's CPU quota
-PERIOD_US = 1e6 / PERIODS_PER_S
-_THROTTLED_FROM = 0.6  # share of the limit, above which bursts begin to hit it
 
 
 def _cpu(pods: Reading) -> Any:
-    return cores(pods) * np.minimum(pods.group["cpu"], THROTTLED_CPU, dtype=np.float64)
+    return cores(pods) * pods.samples["cpu"]
 
 
-def _bytes(field: str, pods: Reading) -> Any:
-    return np.round(memory_bytes(pods) * pods.group[field])
+def _memory(pods: Reading) -> Any:
+    return np.round(memory_bytes(pods) * pods.samples["memory"])
 
 
-def throttled_periods(cpu: Any) -> Any:
-    """In a second, at that share of the limit."""
-    share = np.maximum(cpu - _THROTTLED_FROM, 0.0) / (1.0 - _THROTTLED_FROM)
-    return PERIODS_PER_S * share * share
+def _heap(pods: Reading) -> Any:
+    return np.round(memory_bytes(pods) * pods.group("heap"))
 
 
 def _throttled(pods: Reading) -> Any:
-    return throttled_periods(pods.group["cpu"])
+    return throttled_periods(pods.samples["cpu"])
 
 
 def _threads(pods: Reading) -> Any:
@@ -57,9 +51,9 @@ def _pool(pods: Reading) -> Any:
 
 
 def _failed_handshakes(pods: Reading) -> Any:
-    group = pods.group
-    failing = (group["failures"] & Failure.HANDSHAKE.value) != 0
-    return np.where(failing, group["rate"] * group["refused"] / np.maximum(group["ready"], 1), 0.0)
+    return pods.samples["rate"] * np.take_along_axis(
+        pods.share_in(Condition.HANDSHAKE), pods.samples["group"], 0
+    )
 
 
 def _is_application(cluster: Cluster, component: Component) -> bool:
@@ -74,9 +68,9 @@ def _of_processes() -> Iterator[Family]:
     own = partial(Family, scraper=PROCESSES)
     yield own("up", "gauge", "1 if the target could be scraped.", state(is_ready), look=Look.HEALTH)
     yield own("process_cpu_seconds_total", "counter", "CPU time used.", counter(_cpu, 10**6))
-    yield own("process_resident_memory_bytes", "gauge", "Memory in use.", gauge(partial(_bytes, "heap")))
+    yield own("process_resident_memory_bytes", "gauge", "Memory in use.", gauge(_heap))
     yield own("tls_handshake_errors_total", "counter", "Handshakes that failed.", counter(_failed_handshakes))
-    offset_s = gauge(lambda pods: pods.group["clock_offset_s"].round(3))
+    offset_s = gauge(lambda pods: pods.group("clock_offset_s").astype(np.float64).round(3))
     yield own("clock_offset_seconds", "gauge", "Its clock less NTP's.", offset_s, applies=_is_application)
     for name, field, size, applies in (
         ("worker_threads", "threads", _threads, _is_application),
@@ -88,7 +82,7 @@ def _of_processes() -> Iterator[Family]:
 
 
 def _in_use(field: str, size: Figure, pods: Reading) -> Any:
-    return np.ceil(size(pods) * pods.group[field])
+    return np.ceil(size(pods) * pods.group(field))
 
 
 def _of_containers() -> Iterator[Family]:
@@ -100,7 +94,7 @@ def _of_containers() -> Iterator[Family]:
     ):
         yield own(f"container_cpu_{name}_total", "counter", about, read)
     for name in ("working_set_bytes", "usage_bytes", "rss"):
-        yield own(f"container_memory_{name}", "gauge", "Memory in use.", gauge(partial(_bytes, "memory")))
+        yield own(f"container_memory_{name}", "gauge", "Memory in use.", gauge(_memory))
     for name, about, figure in (
         ("memory_limit_bytes", "Memory limit.", memory_bytes),
         ("cpu_quota", "CPU limit, in microseconds a period.", lambda pods: cores(pods) * PERIOD_US),

@@ -1,59 +1,51 @@
 """What a pod counts of the requests that it serves, and of the calls that it makes."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from incident_env.backends.prometheus.counters import Count, counted, counted_from
+from incident_env.backends.prometheus.counters import Count, counted
 from incident_env.backends.prometheus.family import Family, Reading, Rows, allows, of_kinds
 from incident_env.backends.prometheus.flows import MICROSECONDS, OK, TIME_TAKEN, Flow
-from incident_env.backends.prometheus.taps import Outcome, Tap, read_flows
 from incident_env.backends.prometheus.targets import PROCESSES
-from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.values import Labels, number_text
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.conventions import Conventions
 from incident_env.catalog.fields import STORES
-from incident_env.engine.jit import direct
-from incident_env.engine.state import NONE
-from incident_env.engine.tables import Grid, Table, array, grid, table_of
+from incident_env.engine.tables import Grid, array, grid
 from incident_env.kube.cluster import Cluster
+from incident_env.telemetry.outcomes import TIMEOUTS_SHOW
 from incident_env.telemetry.sight import lacks
 from incident_env.world.system import Component
 
 BOUNDS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 120.0, math.inf)
 
-_HTTP_STATUSES = {
-    Outcome.SUCCESS: "200",
-    Outcome.UNAUTHORIZED: "401",
-    Outcome.THROTTLED: "429",
-    Outcome.ERROR: "500",
-    Outcome.UNREACHABLE: "502",
-    Outcome.UNAVAILABLE: "503",
-    Outcome.TIMEOUT: "504",
-}
-_PLAIN_OUTCOMES = {each: each.name.lower() for each in (Outcome.SUCCESS, Outcome.ERROR, Outcome.TIMEOUT)}
+_FAILED, _TIMED_OUT = Condition.CALL_FAILED.status, Condition.CALL_TIMEOUT.status
+_PLAIN_OUTCOMES = {OK: "success", _FAILED: "error", _TIMED_OUT: "timeout"}
+_NO_ERROR = 1e-6  # a smaller share is the frames' rounding
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _MESSAGING = ("broker", "consumer")
 _BUCKETS: dict[float, Labels] = {bound: {"le": number_text(bound)} for bound in BOUNDS_S}
 
-_read_flows = direct(read_flows)
-
 
 class _Point(NamedTuple):
-    """Where each of a service's pods has a tap."""
+    """What each of a service's pods measures: an operation that it serves, or its calls to a peer."""
 
     labels: Labels
-    operation: int
-    members: Sequence[int]
+    members: Sequence[int]  # the operation, or the calls
+
+
+_Measured = list[tuple[int, _Point]]  # each with its pod's place among the targets
 
 
 class _Meter(NamedTuple):
     points: Callable[[Component], Sequence[_Point]]
-    outcome_label: str = "outcome"
-    outcomes: Mapping[Outcome, str] = _PLAIN_OUTCOMES
+    fill: Callable[[Reading, _Measured, NDArray[Any]], None]  # a row of flows for each
+    status_label: str = ""  # Without one, it tells only errors from timeouts.
 
 
 def route_labels(route_label: str, operation: str) -> Labels:
@@ -63,58 +55,65 @@ def route_labels(route_label: str, operation: str) -> Labels:
 
 @lru_cache(maxsize=1024)
 def _operations(label: str, over_http: bool, component: Component) -> list[_Point]:
-    members = [endpoint.index for endpoint in component.endpoints]
     return [
-        _Point(route_labels(label, each.name) if over_http else {label: each.name}, each.index, members)
+        _Point(route_labels(label, each.name) if over_http else {label: each.name}, [each.index])
         for each in component.endpoints
     ]
 
 
 def _peers(component: Component) -> list[_Point]:
-    return [_Point({"peer": peer.name}, NONE, calls) for peer, calls in component.dependencies.items()]
+    return [_Point({"peer": peer.name}, calls) for peer, calls in component.dependencies.items()]
 
 
-def _taps(meter: _Meter, reading: Reading) -> tuple[Table[Tap], list[int], list[tuple[int, _Point]]]:
-    """With the members that they refer to, and for each its target's place and its point."""
-    points: dict[Component, list[tuple[_Point, tuple[int, ...]]]] = {}
-    members, detailed = list[int](), meter.outcomes is _HTTP_STATUSES
-    for component in dict.fromkeys(target.component for target in reading.targets):
-        points[component] = []
-        for point in meter.points(component):
-            if allows(reading.matchers, point.labels):
-                span = len(members), len(members) + len(point.members)
-                points[component].append((point, (point.operation, *span, detailed, 1 << OK)))
-                members += point.members
-    taps, tapped, first_shown = [], [], reading.timeline.ticks.item(reading.shown.start)
-    for place, (target, life) in enumerate(zip(reading.targets, reading.lives, strict=True)):
-        pod = life.pod.group, life.pod.ordinal, counted_from(target, first_shown), life.last_tick
-        for point, fields in points[life.pod.component]:
-            taps.append(pod + fields)
-            tapped.append((place, point))
-    return table_of(Tap, taps), members, tapped
+def _served(reading: Reading, measured: _Measured, flows: NDArray[Any]) -> None:
+    samples = reading.samples_of((reading.pods[place], point.members[0]) for place, point in measured)
+    for field in ("rate", "error", "latency_s", "spread_s"):
+        flows[field] = samples[field]
+    flows["failure"], flows["alive"] = samples["status"], samples["ready"]
+
+
+def _called(reading: Reading, measured: _Measured, flows: NDArray[Any]) -> None:
+    """A pod makes the same share of its service's calls as it serves of its requests."""
+    rate = reading.frames("calls", "rate").astype(np.float64)
+    amounts = np.array(
+        [rate, *(rate * reading.frames("calls", each) for each in ("error", "timeouts", "latency_s"))]
+    )
+    for flow, (place, point) in zip(flows, measured, strict=True):
+        calls, errors, timeouts, seconds = amounts[:, point.members].sum(axis=1)
+        flow["rate"], flow["alive"] = calls * reading.samples["share"][place], reading.ready[place]
+        flow["error"], flow["latency_s"] = (errors, seconds) / np.maximum(calls, 1e-12)
+        flow["failure"] = np.where(timeouts > TIMEOUTS_SHOW * errors, _TIMED_OUT, _FAILED)
 
 
 def _flows(meter: _Meter, reading: Reading) -> tuple[Grid[Flow], list[Count], list[Labels]]:
     """With a count, and its labels, for each outcome that occurs in them and is asked for."""
-    (taps, members, tapped), timeline = _taps(meter, reading), reading.timeline
-    reading.budget.spend(len(taps), 4 * len(timeline.ticks))
-    flows, world = grid(Flow, len(taps), len(timeline.ticks)), reading.cluster.scene.world
-    indices = np.array(members, np.int64)
-    _read_flows(world, timeline.now, timeline.past, timeline.ticks, timeline.rows, taps, indices, flows)
-    seen, counts, labels = array(taps)["outcomes"].tolist(), [], []
-    wanted = {bits: _outcomes(meter, bits, reading.matchers) for bits in set(seen)}
-    for flow, (place, point) in enumerate(tapped):
-        for outcome, label in wanted[seen[flow]]:
-            counts.append((place, flow, outcome, point.members[0] + point.operation + 1))
-            labels.append(point.labels | label)
-    return flows, counts, labels
-
-
-def _outcomes(meter: _Meter, bits: int, matchers: Sequence[Matcher]) -> list[tuple[int, Labels]]:
-    named = [
-        (int(each), {meter.outcome_label: text}) for each, text in meter.outcomes.items() if bits >> each & 1
+    measured = [
+        (place, point)
+        for place, target in enumerate(reading.targets)
+        for point in meter.points(target.component)
+        if allows(reading.matchers, point.labels)
     ]
-    return [(outcome, label) for outcome, label in named if allows(matchers, label)]
+    reading.budget.spend(len(measured), 4 * len(reading.ticks))
+    flows, counts, labels = grid(Flow, len(measured), len(reading.ticks)), [], []
+    meter.fill(reading, measured, rows := array(flows))
+    rows["alive"] &= reading.exists[[place for place, _ in measured]]
+    if not meter.status_label:
+        rows["failure"][rows["failure"] != _TIMED_OUT] = _FAILED
+    fine = rows["error"] <= _NO_ERROR
+    rows["error"][fine], rows["failure"][fine] = 0.0, OK
+    for outcome in sorted({OK, *np.unique(rows["failure"][~fine]).tolist()}):
+        label = (
+            {meter.status_label: str(outcome)}
+            if meter.status_label
+            else {"outcome": _PLAIN_OUTCOMES[outcome]}
+        )
+        occurs = (rows["failure"] == outcome).any(axis=1) | (outcome == OK)
+        for flow in np.flatnonzero(occurs & allows(reading.matchers, label)).tolist():
+            place, point = measured[flow]
+            counts.append((place, flow, outcome, 2 * point.members[0] + (meter.fill is _called) + 1))
+            labels.append(point.labels | label)
+    order = sorted(range(len(counts)), key=counts.__getitem__)
+    return flows, [counts[each] for each in order], [labels[each] for each in order]
 
 
 def _count(meter: _Meter, reading: Reading) -> Rows:
@@ -158,14 +157,14 @@ def _measures_calls(cluster: Cluster, component: Component) -> bool:
 
 def request_families(conventions: Conventions) -> Iterator[Family]:
     routes = partial(_operations, conventions.route_label, True)
-    http = _Meter(routes, conventions.status_label, _HTTP_STATUSES)
-    plain = partial(_operations, "operation", False)
+    http = _Meter(routes, _served, conventions.status_label)
+    plain = _Meter(partial(_operations, "operation", False), _served)
     if name := conventions.request_counter:
         yield Family(name, "counter", "Requests served.", partial(_count, http), PROCESSES, _serves_http)
     for name, about, meter, applies in (
         (conventions.latency_histogram, "Time taken to serve a request.", http, _serves_http),
-        ("db_operation_duration_seconds", "Time taken by a statement.", _Meter(plain), of_kinds(*STORES)),
-        ("messaging_duration_seconds", "Time taken by a message.", _Meter(plain), of_kinds(*_MESSAGING)),
+        ("db_operation_duration_seconds", "Time taken by a statement.", plain, of_kinds(*STORES)),
+        ("messaging_duration_seconds", "Time taken by a message.", plain, of_kinds(*_MESSAGING)),
     ):
         yield from _histogram(name, about, meter, applies)
     for suffix, read in (("count", _count), ("sum", _sum)):
@@ -173,7 +172,7 @@ def request_families(conventions: Conventions) -> Iterator[Family]:
             f"client_request_duration_seconds_{suffix}",
             "summary",
             "Time taken by a call to a peer, as the caller sees it, retries included.",
-            partial(read, _Meter(_peers)),
+            partial(read, _Meter(_peers, _called)),
             PROCESSES,
             _measures_calls,
         )

@@ -14,8 +14,7 @@ from incident_env.backends.promql.values import NAME, Labels, Vector, without
 from incident_env.engine.harm import LATE_OBJECTIVE
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.visit import Visit
-from incident_env.telemetry.alerts import SERVICE_ALERT_ABOVE
-from incident_env.telemetry.symptoms import LATE_WORK
+from incident_env.telemetry.alerts import LATE_WORK, SERVICE_ALERT_ABOVE
 from incident_env.world.dates import timestamp
 
 _REMEMBERED_TICKS = 240  # in which an alert's beginning is looked for
@@ -55,14 +54,14 @@ def _rules(cluster: Cluster) -> Iterator[_Rule]:
     yield _Rule("HighLatency", slow, "the p99 latency is above its objective")
     yield _Rule(
         "WorkDelayed",
-        f"max(queue_lag_seconds / queue_lag_objective_seconds) > 1 unless on () ({failing} or {slow})",
+        "max(queue_lag_seconds / queue_lag_objective_seconds) > 1",
         LATE_WORK,
         {
             conventions.job_label: cluster.site.packages[scene.system.entries[0].component].job,
             "severity": "critical",
         },
     )
-    for figure in cluster.service_alerts:
+    for figure in scene.sight.service_alerts:
         name, share = _SHORTAGES[figure]
         yield _Rule(name, f"{share} > {SERVICE_ALERT_ABOVE}", f"over {SERVICE_ALERT_ABOVE:.0%} is in use")
 

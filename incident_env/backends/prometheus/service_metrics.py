@@ -18,11 +18,10 @@ from incident_env.backends.prometheus.family import (
     state,
 )
 from incident_env.backends.prometheus.targets import EXPORTERS, VOLUMES
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import QUEUES, STORES
 from incident_env.catalog.vocabulary import Look
-from incident_env.engine.state import Failure
 from incident_env.kube.cluster import Cluster
-from incident_env.telemetry.thresholds import EVICTING_ABOVE
 from incident_env.views.streams import shown_lag_s
 from incident_env.world.system import Component, System
 
@@ -30,8 +29,7 @@ _VOLUME_BYTES = 100 * 2**30
 
 
 def _deadlocks(stores: Reading) -> Any:
-    now = stores.service
-    return now["request_rate"] * now["error_rate"] * ((now["failures"] & Failure.DEADLOCK.value) != 0)
+    return stores.by_service(np.add, stores.frames("groups", "rate") * stores.share_in(Condition.DEADLOCK))
 
 
 def _lock_waits(stores: Reading) -> Any:
@@ -47,7 +45,7 @@ def _hits(caches: Reading) -> Any:
 
 
 def _evictions(caches: Reading) -> Any:
-    return _misses(caches) * (caches.service["memory_pct"] > 100 * EVICTING_ABOVE)
+    return _misses(caches) * (caches.service["conditions"] >> Condition.EVICTING & 1)
 
 
 def _lag_s(queues: Reading) -> Any:
@@ -124,7 +122,7 @@ def _of_queues() -> Iterator[Family]:
 
 def _of_volumes() -> Iterator[Family]:
     def used(stores: Reading) -> Any:
-        return np.round(_VOLUME_BYTES * stores.service["disk_pct"] / 100)
+        return np.round(_VOLUME_BYTES * stores.by_service(np.maximum, stores.frames("groups", "disk")))
 
     for name, figure, look in (
         ("used", used, Look.METRICS),

@@ -1,6 +1,6 @@
 """What kube-state-metrics tells of pods and deployments."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -16,40 +16,54 @@ from incident_env.backends.prometheus.family import (
     of_service,
     state,
 )
-from incident_env.backends.prometheus.lives import Life
 from incident_env.backends.prometheus.targets import (
     CONTAINERS,
     DEPLOYMENTS,
     PLACED_PODS,
     PODS,
 )
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import Look
-from incident_env.engine.state import Exit
+from incident_env.engine.history import USUAL
+from incident_env.engine.state import NONE, Exit
 from incident_env.engine.tables import array
 from incident_env.kube.quantities import MIB
+from incident_env.world.pods import PodState, pods_at
+
+
+def _of_runs(figure: Callable[[PodState], float], pods: Reading) -> Any:
+    """A figure that is 0 in a new pod, and changes only when a container dies or is launched."""
+    scene, values = pods.scene, np.zeros(pods.exists.shape)
+    rows = {(pod.name, pod.created_s): row for row, pod in enumerate(pods.pods)}
+    first, last = max(pods.asked[0], USUAL), max(pods.asked[-1], USUAL)
+    for component in dict.fromkeys(pod.component for pod in pods.pods):
+        frames = array(scene.history.frames.groups)[first + 1 : last + 1, scene.groups(component)]
+        eventful = (frames["count"] > 0) & ((frames["died_with"] != NONE) | (frames["launched_s"] > 0.0))
+        for tick in (first, *(first + 1 + np.flatnonzero(eventful.any(axis=1))).tolist()):
+            for each in pods_at(scene, component, tick):
+                if (row := rows.get((each.pod.name, each.pod.created_s))) is not None:
+                    values[row, pods.column(tick) if tick > first else 0 :] = figure(each)
+    return values
 
 
 def _restarts(pods: Reading) -> Any:
-    """A group's, if it has crashed since this pod joined it."""
-    frames = array(pods.timeline.now.groups)
-
-    def at_birth(life: Life) -> float:
-        before = frames[max(life.first_tick - 1, 0), life.pod.group]
-        return float(before["restarts"]) if before["generation"] == life.pod.frame.generation else 0.0
-
-    return np.where(pods.group["restarts"] > pods.per_pod(at_birth), pods.group["restarts"], 0.0)
+    return _of_runs(lambda each: each.restarts, pods)
 
 
 def _lost(pods: Reading) -> Any:
-    return ~pods.ready & np.equal(pods.group["last_exit"], Exit.NODE_LOST.value)
+    return ~pods.ready & np.equal(pods.group("last_exit"), Exit.NODE_LOST.value)
 
 
 def _backing_off(pods: Reading) -> Any:
-    return ~pods.ready & ~_lost(pods) & (_restarts(pods) > 0)
+    return ~_lost(pods) & (_of_runs(lambda each: each.started_s is None, pods) > 0)
 
 
-def _died_of(exit: Exit, pods: Reading) -> Any:
-    return (_restarts(pods) > 0) & np.equal(pods.group["last_exit"], exit.value)
+def _died(out_of_memory: bool, pods: Reading) -> Any:
+    def died_so(each: PodState) -> bool:
+        death = each.last_death
+        return death is not None and (death.last_words is Condition.OUT_OF_MEMORY) == out_of_memory
+
+    return _of_runs(died_so, pods) > 0
 
 
 def _of_pods() -> Iterator[Family]:
@@ -71,8 +85,8 @@ def _of_statuses() -> Iterator[Family]:
     yield own(f"{stem}_ready", "gauge", "Whether the container is ready.", state(is_ready))
     for name, about, reason, when in (
         ("waiting", "Why it waits.", "CrashLoopBackOff", _backing_off),
-        ("last_terminated", "Why it last died.", "Error", partial(_died_of, Exit.ERROR)),
-        ("last_terminated", "Why it last died.", "OOMKilled", partial(_died_of, Exit.OUT_OF_MEMORY)),
+        ("last_terminated", "Why it last died.", "Error", partial(_died, False)),
+        ("last_terminated", "Why it last died.", "OOMKilled", partial(_died, True)),
     ):
         yield own(f"{stem}_{name}_reason", "gauge", about, gauge(_one, when), labels={"reason": reason})
 
@@ -82,7 +96,7 @@ def _one(pods: Reading) -> float:
 
 
 def _created(pods: Reading) -> Any:
-    return np.floor(pods.cluster.scene.start_unix_s + pods.per_pod(lambda life: life.pod.created_s))
+    return np.floor(pods.scene.start_unix_s + pods.per_pod(lambda pod: pod.created_s))
 
 
 def _cpu_request(pods: Reading) -> Any:

@@ -14,7 +14,6 @@ from incident_env.backends.prometheus.request_metrics import request_families
 from incident_env.backends.prometheus.service_metrics import SERVICE_FAMILIES, store_families
 from incident_env.backends.prometheus.state_metrics import STATE_FAMILIES
 from incident_env.backends.prometheus.targets import Roster, Scraper, Target
-from incident_env.backends.prometheus.timeline import OLDEST_TICK, Timeline
 from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.values import (
@@ -31,6 +30,7 @@ from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import TICK_S
 from incident_env.kube.cluster import Cluster
 from incident_env.world.packaging import packaging_of
+from incident_env.world.past import OLDEST_TICK
 from incident_env.world.system import Component, System
 
 SCRAPE_MS = int(1000 * TICK_S)
@@ -96,7 +96,7 @@ class Storage:
             target
             for component, labels in _services(self.cluster.scene.system, family.scraper)
             if allows(matchers, labels) and family.applies(self.cluster, component)
-            for target in self._roster.targets(family.scraper, component, first)
+            for target in self._roster.targets(family.scraper, component)
             if target.first_tick <= last and first <= target.last_tick and allows(matchers, target.labels)
         ]
 
@@ -107,16 +107,15 @@ class Storage:
         budget.spend(len(self.cluster.scene.system.components), 0)
         if not (targets := self._targets(family, matchers, first, last)):
             return nothing(last - first + 1)
-        span = (first, last) if family.type == "gauge" else ticks_to_count(targets, first, last)
-        budget.spend(len(targets), 8 * (span[1] - span[0] + 1))  # a frame is as large as several samples
-        timeline = Timeline(self.cluster.scene, *span)
-        shown = slice(timeline.column(first), timeline.column(last) + 1)
-        rows = family.read(Reading(self.cluster, targets, matchers, timeline, shown, budget))
+        asked = range(first, last + 1)
+        needed = asked if family.type == "gauge" else ticks_to_count(targets, first, last)
+        budget.spend(len(targets), 8 * len(needed))  # a frame is as large as several samples
+        rows = family.read(Reading(self.cluster, targets, matchers, asked, needed, budget))
         series = _labelled(family, rows)
         # Matchers have been put to the labels that a series has, and not yet to those that it lacks.
-        if needed := {each.name for each in matchers if not each.accepts("")} - targets[0].labels.keys():
-            series.present[[not needed <= labels.keys() for labels in series.labels]] = False
-        names = [target.life.pod.name for target in targets if target.life]
+        if wanted := {each.name for each in matchers if not each.accepts("")} - targets[0].labels.keys():
+            series.present[[not wanted <= labels.keys() for labels in series.labels]] = False
+        names = [target.pod.name for target in targets if target.pod]
         return merged(series.pruned()) if len(set(names)) < len(names) else series.pruned()  # one came back
 
 

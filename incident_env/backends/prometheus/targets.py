@@ -1,28 +1,29 @@
 """What Prometheus scrapes, and the labels that each kind of target gives to all of its series."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from incident_env.backends.prometheus.lives import STILL_THERE, Life, lives_of
-from incident_env.backends.prometheus.timeline import OLDEST_TICK
 from incident_env.backends.promql.values import Labels
+from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.pod_views import pod_address
 from incident_env.world.names import version
 from incident_env.world.packaging import Packaging
+from incident_env.world.past import OLDEST_TICK
+from incident_env.world.pods import Pod, pod_address, pods_since
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
-_RECENT_TICK = -20  # most queries look no further back, and so need no pods that had gone by then
+_STILL_THERE = 2**30  # as a last tick
 _KUBE_STATE = {"job": "kube-state-metrics", "instance": "kube-state-metrics.monitoring:8080"}
 
 
 class Scraper(NamedTuple):
     of_service: Callable[[Packaging, Component], Labels]
-    of_pod: Callable[[Cluster, Life], Labels] | None = None  # None if it has one target for a whole service
+    of_pod: Callable[[Cluster, Pod], Labels] | None = None  # None if it has one target for a whole service
 
 
 class Target(NamedTuple):
@@ -30,7 +31,7 @@ class Target(NamedTuple):
     labels: Labels
     first_tick: int
     last_tick: int
-    life: Life | None = None
+    pod: Pod | None = None
 
 
 def _job(site: Packaging, component: Component) -> Labels:
@@ -38,13 +39,12 @@ def _job(site: Packaging, component: Component) -> Labels:
     return {"job": "kubernetes-pods", "namespace": site.namespace} | job
 
 
-def _instance(cluster: Cluster, life: Life) -> Labels:
-    port = cluster.site.packages[life.pod.component].port
-    return {"instance": f"{pod_address(life.pod)}:{port}", "pod": life.pod.name}
+def _instance(cluster: Cluster, pod: Pod) -> Labels:
+    port = cluster.site.packages[pod.component].port
+    return {"instance": f"{pod_address(pod)}:{port}", "pod": pod.name}
 
 
-def _container(cluster: Cluster, life: Life) -> Labels:
-    pod = life.pod
+def _container(cluster: Cluster, pod: Pod) -> Labels:
     tag = version(cluster.scene, pod.component, pod.frame.revision)
     image = f"{cluster.site.packages[pod.component].image}:{tag}"
     return {"image": image, "instance": pod.node, "node": pod.node, "pod": pod.name}
@@ -56,12 +56,11 @@ def _in_namespace(labels: Labels, name_label: str = "") -> Callable[[Packaging, 
     )
 
 
-def _pod(cluster: Cluster, life: Life) -> Labels:
-    return {"pod": life.pod.name}
+def _pod(cluster: Cluster, pod: Pod) -> Labels:
+    return {"pod": pod.name}
 
 
-def _placed_pod(cluster: Cluster, life: Life) -> Labels:
-    pod = life.pod
+def _placed_pod(cluster: Cluster, pod: Pod) -> Labels:
     owner = {"created_by_kind": "ReplicaSet", "created_by_name": f"{pod.component.name}-{pod.template}"}
     return owner | {"node": pod.node, "pod": pod.name, "pod_ip": pod_address(pod)}
 
@@ -77,44 +76,47 @@ DEPLOYMENTS = Scraper(_in_namespace(_KUBE_STATE, "deployment"))
 
 
 class Roster:
-    """A cluster's targets. What is found is kept until a pod comes or goes, or a spec is edited."""
+    """A cluster's targets. What is found is kept until a pod comes or goes, or the cluster is written to."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
 
-    def targets(self, scraper: Scraper, component: Component, since_tick: int) -> list[Target]:
-        """Some may have ended before then."""
-        horizon, found = _RECENT_TICK if since_tick >= _RECENT_TICK else OLDEST_TICK, self._found.targets
-        if (key := (scraper, component, horizon)) not in found:
-            found[key] = self._discover(*key)
-        return found[key]
+    def targets(self, scraper: Scraper, component: Component) -> list[Target]:
+        """All that have been scraped in the retained time."""
+        if (key := (scraper, component)) not in self._found.targets:
+            self._found.targets[key] = self._discover(*key)
+        return self._found.targets[key]
 
     @cached_property
     def _found(self) -> "_Found":
-        scene, found = self._cluster.scene, _FOUND.get(self._cluster)
-        edits = array(scene.world.services)["edited_s"].tobytes()
-        if found is None or found.edits != edits or not _steady_since(scene, found.tick):
-            _FOUND[self._cluster] = found = _Found(scene.tick, edits, {}, {})
+        cluster, found = self._cluster, _FOUND.get(self._cluster)
+        if found is None or found.writes != cluster.writes or not _steady_since(cluster.scene, found.tick):
+            _FOUND[cluster] = found = _Found(cluster.scene.tick, cluster.writes, {}, {})
         return found
 
-    def _discover(self, scraper: Scraper, component: Component, horizon: int) -> list[Target]:
-        cluster, lives = self._cluster, self._found.lives
+    def _discover(self, scraper: Scraper, component: Component) -> list[Target]:
+        cluster, pods = self._cluster, self._found.pods
         shared = scraper.of_service(cluster.site, component)
         if scraper.of_pod is None:
-            return [Target(component, shared, 2 * OLDEST_TICK, STILL_THERE)]
-        if (component, horizon) not in lives:
-            lives[component, horizon] = lives_of(cluster, component, horizon)
+            return [Target(component, shared, 2 * OLDEST_TICK, _STILL_THERE)]
+        if component not in pods:
+            pods[component] = pods_since(cluster.scene, component, (OLDEST_TICK - 1) * TICK_S)
         return [
-            Target(component, shared | scraper.of_pod(cluster, life), life.first_tick, life.last_tick, life)
-            for life in lives[component, horizon]
+            Target(component, shared | scraper.of_pod(cluster, pod), *_scraped(pod), pod)
+            for pod in pods[component]
         ]
+
+
+def _scraped(pod: Pod) -> tuple[int, int]:
+    """The first and the last tick."""
+    return math.floor(pod.created_s / TICK_S) + 1, math.floor(min(pod.deleted_s / TICK_S, _STILL_THERE))
 
 
 class _Found(NamedTuple):
     tick: int
-    edits: bytes
-    lives: dict[tuple[Component, int], list[Life]]
-    targets: dict[tuple[Scraper, Component, int], list[Target]]
+    writes: int
+    pods: dict[Component, list[Pod]]
+    targets: dict[tuple[Scraper, Component], list[Target]]
 
 
 _FOUND: WeakKeyDictionary[Cluster, _Found] = WeakKeyDictionary()  # outside it, so that no copy carries it
