@@ -47,11 +47,30 @@ def outcome(wiring: Wiring, now: Moment, group: GroupFrame, index: int) -> tuple
     operation, frame = wiring.operations[index], now.operations[index]
     mean_s, variance = own_time(wiring.services[operation.service], group, frame.work_s, frame.wait_s)
     ok = (1.0 - group.failed) * (1.0 - group.failed_writes * operation.writes) * frame.rest_ok
+    rest_s = max(frame.rest_s + _own_egress_s(wiring, now, group, index), 0.0)
+    spared = rest_s / frame.rest_s if rest_s < frame.rest_s else 1.0
     return (
         1.0 - (1.0 - group.refused) * (1.0 - group.dropped) * ok,
-        mean_s + frame.rest_s,
-        variance + frame.rest_variance,
+        mean_s + rest_s,
+        variance + frame.rest_variance * spared * spared,
     )
+
+
+@kernel
+def _own_egress_s(wiring: Wiring, now: Moment, group: GroupFrame, index: int) -> float:
+    """How much longer a group's calls take than its service's: a bad network delays only its own pod."""
+    operation, mean_s = wiring.operations[index], 0.0
+    service = wiring.services[operation.service]
+    for sibling in now.groups[service.first_group : service.end_group]:
+        mean_s += double(sibling.share) * sibling.egress_s
+    if mean_s == 0.0 or now.operations[index].rate == 0.0:
+        return 0.0
+    delayed_s = 0.0
+    for call in range(operation.first_call, operation.end_call):
+        frame, usual_s = now.calls[call], wiring.calls[call].usual_s
+        if not wiring.calls[call].background:
+            delayed_s += frame.rate * min(max(frame.latency_s - usual_s, 0.0), mean_s)
+    return delayed_s / now.operations[index].rate * (group.egress_s / mean_s - 1.0)
 
 
 @kernel

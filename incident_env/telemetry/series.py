@@ -11,6 +11,7 @@ from incident_env.engine.frames import Frames, GroupFrame
 from incident_env.engine.jit import direct, entry_point, inlined
 from incident_env.engine.noise import BALANCE_STREAMS, SLOTS, jitter
 from incident_env.engine.state import NONE, Wiring
+from incident_env.engine.strays import stray_delay_s
 from incident_env.engine.tables import Grid, Short, Single, Table, array, grid
 from incident_env.telemetry.gauges import THROTTLED_CPU
 from incident_env.telemetry.outcomes import Moment, failure_of, group_of, moment_at, outcome
@@ -40,6 +41,8 @@ class Sample:
     error: Single
     latency_s: Single
     spread_s: Single
+    stray_error: Single  # how much of its error and its latency is the strays' doing; for one operation only
+    stray_s: Single
     cpu: Single  # shares of its limits
     memory: Single
 
@@ -97,3 +100,9 @@ def _sample(wiring: Wiring, now: Moment, tick: int, source: Source, sample: Samp
     sample.spread_s = math.sqrt((1.0 - group.refused) * (variance + group.refused * mean_s**2))
     if error > 1e-6:
         sample.status = STATUSES[failure_of(wiring, now, group, source.operation)]
+    frame, service = now.operations[source.operation], wiring.services[source.service]
+    if frame.stray_rate > 0.0:
+        strays, delay_s = frame.stray_rate / frame.rate, stray_delay_s(wiring.operations[source.operation])
+        failing = strays * service.failing_strays
+        sample.stray_error = (1.0 - error) * failing / (1.0 - failing) if failing < 1.0 else 0.0
+        sample.stray_s = (1.0 - group.refused) * strays * service.slow_strays * delay_s
