@@ -1,16 +1,13 @@
 """From a plan or a suite to a folder."""
 
-import json
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from incident_env.aiops.generation import incidents, injector
 from incident_env.aiops.generation.folder import building
-from incident_env.aiops.generation.logs import Logs
 from incident_env.aiops.generation.manifest import (
     LOG_RATE,
     TRACE_RATE,
@@ -19,12 +16,8 @@ from incident_env.aiops.generation.manifest import (
     SuiteManifest,
     identity_of,
 )
-from incident_env.aiops.generation.microservo import MicroServoWriter
-from incident_env.aiops.generation.pods import Pods, Roster
-from incident_env.aiops.generation.rcaeval import RcaEvalWriter
-from incident_env.aiops.generation.recorder import Recorder
-from incident_env.aiops.generation.run import Label, Run
-from incident_env.aiops.generation.traces import Traces
+from incident_env.aiops.generation.recorder import Progress, ends_of, record
+from incident_env.aiops.generation.run import Label, replay
 from incident_env.aiops.plans import Plan, Schedule, load_plan
 from incident_env.aiops.plans.times import moment, spelled
 from incident_env.catalog.loader import open_catalog
@@ -33,10 +26,11 @@ from incident_env.engine.state import TICK_S
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.resolution import incident_of
 from incident_env.errors import InputError
+from incident_env.world.past import OLDEST_TICK
+from incident_env.world.scene import Scene
 
 Place = str | os.PathLike[str]
 When = str | float | datetime | None
-Progress = Callable[[int, int], object]  # how much is done, and of how much. It may raise to stop the run
 
 
 def generate_dataset(
@@ -73,7 +67,7 @@ def generate_dataset(
         raise InputError("RCAEval's layout is a folder for each fault, and there is no fault in the window")
     with building(Path(out), force=force) as folder:
         announce_first_compile()
-        return _write(folder, injector.run_of(schedule), labels, window, options, about, progress)
+        return record(folder, injector.run_of(schedule, window[-1]), labels, window, options, about, progress)
 
 
 def generate_suite(
@@ -100,8 +94,9 @@ def generate_suite(
             identity = cases[f"cases/{name}"] = identity_of(name, chosen.split, options, digest)
             origin = incidents.origin_of(incident, arguments)
             about = {"identity": identity, "name": name, "seed": seed, "incident": origin}
-            run, labels = incidents.run_of(incident), incidents.labels_of(incident)
-            _write(folder / "cases" / name, run, labels, range(1, run.steps + 1), options, about, None)
+            ticks = incidents.left_alone(incident)
+            run, labels = replay(incident.scene, ticks), incidents.labels_of(incident)
+            record(folder / "cases" / name, run, labels, ticks, options, about)
             if progress:
                 progress(len(cases), len(episodes))
         manifest = SuiteManifest(
@@ -111,8 +106,27 @@ def generate_suite(
     return manifest
 
 
+def write_scene(
+    scene: Scene, ticks: range, out: Place, labels: Sequence[Label] = (), **options: object
+) -> Manifest:
+    """Write some of the ticks that a scene has behind it, such as an episode's. Counters begin with them.
+
+    A pod's number is its slot. `options` are the fields of `Options`.
+    """
+    chosen, name = Options.parse(**options), scene.system.name
+    if not (ticks.step == 1 and OLDEST_TICK <= ticks.start < ticks.stop <= scene.tick + 1):
+        raise InputError(f"the window must be a run of ticks from {OLDEST_TICK} to {scene.tick}")
+    about = {
+        "identity": identity_of(name, scene.key, ticks.start, ticks.stop, chosen),
+        "name": name,
+        "seed": 0,
+    }
+    with building(Path(out), force=False) as folder:
+        return record(folder, replay(scene, ticks), [*labels], ticks, chosen, about)
+
+
 def _window(plan: Plan, since: When, until: When) -> range:
-    """The steps that it overlaps."""
+    """The ticks that it overlaps."""
     try:
         first_s = 0.0 if since is None else plan.offset_s(moment(since))
         last_s = plan.duration if until is None else plan.offset_s(moment(until))
@@ -126,64 +140,6 @@ def _window(plan: Plan, since: When, until: When) -> range:
     return range(int(first_s // TICK_S) + 1, math.ceil(last_s / TICK_S) + 1)
 
 
-def _ends(start: int, window: range) -> tuple[int, int]:
-    return start + (window.start - 1) * int(TICK_S), start + (window.stop - 1) * int(TICK_S)
-
-
 def _within(labels: list[Label], start: int, window: range) -> list[Label]:
-    first, last = _ends(start, window)
+    first, last = ends_of(start, window)
     return [label for label in labels if label.timestamp < last and label.timestamp + label.duration > first]
-
-
-def _write(
-    folder: Path,
-    run: Run,
-    labels: list[Label],
-    window: range,
-    options: Options,
-    about: dict[str, Any],
-    progress: Progress | None,
-) -> Manifest:
-    start, end = _ends(run.start, window)
-    recorder, roster = Recorder(run, options), Roster(run)
-    logs, traces = Logs(roster, run.start, options), Traces(roster, run.start)
-    writer = (
-        RcaEvalWriter(folder, roster, run.start, labels)
-        if options.layout == "rcaeval"
-        else MicroServoWriter(folder, roster, run.start, parquet=options.layout == "parquet")
-    )
-    seen = roster.at_start.copy()
-    for chunk in recorder.chunks(window):
-        pods = Pods(roster, chunk)
-        seen |= pods.exists.any(axis=0)
-        writer.write_metrics(pods)
-        if chunk.shown:
-            writer.write_logs(logs.table(pods))
-            writer.write_traces(traces.table(pods))
-        if progress:
-            progress(int(chunk.steps[-1]), window.stop - 1)
-    writer.finish()
-    _write_ground_truth(folder / "groundtruth" / "groundtruth.json", labels)
-    components = roster.components
-    manifest = Manifest(
-        **about,
-        **options.model_dump(),
-        topology=run.scene.system.name,
-        start=start,
-        end=end,
-        step_s=int(TICK_S),
-        services={
-            each.name: [roster.names[pod] for pod in roster.of[each.index] if seen[pod]]
-            for each in components
-        },
-        calls=[(caller.name, callee.name) for caller in components for callee in caller.dependencies],
-        faults=len(labels),
-    )
-    manifest.write(folder)
-    return manifest
-
-
-def _write_ground_truth(path: Path, labels: list[Label]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    columns = {field: [getattr(label, field) for label in labels] for field in Label._fields}
-    path.write_text(json.dumps(columns) + "\n", encoding="utf-8")

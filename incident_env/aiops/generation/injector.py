@@ -1,31 +1,34 @@
-"""Puts a plan's faults into the world, and takes them out again.
+"""Runs a plan: puts its faults into the world, and takes them out again.
 
-The engine is handed only the faults that are on, so a tick costs the same however long the plan is.
+The engine is handed only the faults that are on, and its frames go round one ring. So neither a tick's cost
+nor the memory depends on how long the plan is.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-import numpy as np
-
-from incident_env.aiops.generation import weather
-from incident_env.aiops.generation.run import Label, Run, most_pods
+from incident_env.aiops.generation.run import Label, Run
 from incident_env.aiops.plans.schedule import Injection, Schedule
 from incident_env.catalog.mechanism import Given, Seat
 from incident_env.catalog.vocabulary import Lever, Spec
+from incident_env.engine.frames import Frames
+from incident_env.engine.history import History
+from incident_env.engine.jit import direct
 from incident_env.engine.pods import edit_spec
-from incident_env.engine.state import NONE, TICK_S, Fault
+from incident_env.engine.state import NONE, TICK_S, Fault, World
 from incident_env.engine.tables import Table, array, duplicate, fill, join, table, table_of
+from incident_env.engine.tick import advance
 from incident_env.incidents.givens import set_up
 from incident_env.incidents.placement import PERIOD_S
 from incident_env.world.draws import Draws, key_of
-from incident_env.world.scene import Scene, Sight
+from incident_env.world.scene import Stretch
+from incident_env.world.simulation import Simulation, isolated
 from incident_env.world.system import Component
+from incident_env.world.wear import date_pods, wear_in
 
-QUIRKS = 24  # of each service: over days, it says most of what a fault could make it say
+QUIRKS = 1.5  # chronic conditions of a healthy service, on average
 LONGEST_RAMP = 0.25  # of a fault's duration
-BLOCK_STEPS = 240
 
 # What a lever leaves behind, and whoever ends the fault clears away.
 _RESIDUES = {
@@ -38,15 +41,33 @@ _RESIDUES = {
 }
 _KILLERS = (Lever.CRASH, Lever.MEMORY_LEAK, Lever.MEMORY_HELD)
 
+_advance = direct(advance)
 
-def run_of(schedule: Schedule) -> Run:
-    plan, world = schedule.plan, schedule.system.new_world(table(Fault, 0))
-    fill(world.clock, 0, key=key_of("plan", plan.topology, plan.seed), traffic=plan.traffic)
-    scene = Scene(schedule.system, world, Sight(quirks=QUIRKS))
-    doubled = {each.index for fault in schedule.injections for each in _rescaled(fault)}
-    prepare = _Injector(scene, schedule).prepare
-    steps = math.ceil(plan.duration / TICK_S)
-    return Run(scene, int(plan.start.timestamp()), steps, prepare, most_pods(scene, doubled))
+
+def run_of(schedule: Schedule, last_tick: int) -> Run:
+    plan, system = schedule.plan, schedule.system
+    world, key = system.new_world(table(Fault, 0)), key_of("plan", plan.topology, plan.seed)
+    fill(world.clock, 0, key=key, traffic=plan.traffic, daily_swing=plan.daily_swing)
+    fill(world.clock, 0, start_unix_s=int(plan.start.timestamp()))
+    doubled = {each for fault in schedule.injections for each in _rescaled(fault)}
+    most_pods = []
+    for each in system.by_index:
+        replicas, scaler = each.spec.replicas, each.spec.autoscaler
+        most_pods.append(max(replicas * (1 + (each in doubled)), scaler.max if scaler else 0))
+        world = _with_spare_group(world, each) if most_pods[-1] > replicas and each.spec.started else world
+    wear_in(world, system.key, QUIRKS)
+    date_pods(world)
+    simulation = Simulation(system, world)
+    return Run(simulation.scene, _Injector(simulation, schedule.injections, last_tick).stretches, most_pods)
+
+
+def _with_spare_group(world: World, component: Component) -> World:
+    """For the pods that scaling adds. They would otherwise share the faults of the service's last pod."""
+    end = array(world.services)["end_group"][component.index].item()
+    array(world.groups)["count"][end - 1] += 1
+    world, _ = isolated(world, component.index, component.spec.replicas)
+    array(world.groups)["count"][end] = 0
+    return world
 
 
 def labels_of(schedule: Schedule) -> list[Label]:
@@ -58,63 +79,61 @@ def labels_of(schedule: Schedule) -> list[Label]:
 
 
 class _Injector:
-    def __init__(self, scene: Scene, schedule: Schedule) -> None:
-        self._scene, self._plan, self._injections = scene, schedule.plan, schedule.injections
-        world = scene.world
-        self._usual_services, self._usual_calls = (
-            array(duplicate(world.services)),
-            array(duplicate(world.calls)),
-        )
-        self._usual_counts = array(world.groups)["count"].copy()
-        self._weather = weather.Weather(scene)
-        owners = enumerate(array(world.groups)["service"].tolist())
-        lasting = (-math.inf, math.inf, 1.0, 0.0)
-        alike = [(owner, group, Seat.DEMAND, 0.0, False, owner, NONE, 1.0) for group, owner in owners]
-        self._weather_rows = table_of(
-            Fault, [(*row, lever, 0.0, *lasting) for lever in weather.LEVERS for row in alike]
-        )
+    def __init__(self, simulation: Simulation, injections: list[Injection], last_tick: int) -> None:
+        self._scene, self._world = simulation.scene, simulation.world
+        self._injections, self._last_tick = injections, last_tick
+        self._usual_services = array(duplicate(self._world.services))
+        self._usual_calls = array(duplicate(self._world.calls))
         self._on: dict[int, Table[Fault]] = {}
         self._beginning: dict[int, list[int]] = defaultdict(list)
         self._ending: dict[int, list[int]] = defaultdict(list)
-        for index, injection in enumerate(self._injections):  # it has every tick that it overlaps
-            self._beginning[int(injection.start_s // TICK_S) + 1].append(index)
-            self._ending[math.ceil((injection.start_s + injection.duration_s) / TICK_S) + 1].append(index)
-        self._hand_over()
+        self._rewiring: set[int] = set()
+        for index, injection in enumerate(injections):  # It has every tick that it overlaps.
+            first = int(injection.start_s // TICK_S) + 1
+            end = math.ceil((injection.start_s + injection.duration_s) / TICK_S) + 1
+            self._beginning[first].append(index)
+            self._ending[end].append(index)
+            self._rewiring |= {first, end} if _givens(injection) else set()
 
-    def prepare(self, step: int) -> None:
-        if step in self._ending or step in self._beginning:
-            for index in self._ending.get(step, ()):
+    def stretches(self, longest: int) -> Iterator[Stretch]:
+        """Telemetry reads the wiring as it is now, so a stretch ends before a fault changes that."""
+        frames, first = History(self._world, longest - 1).frames, 1
+        for tick in range(1, self._last_tick + 1):
+            self._play(tick, frames)
+            if tick == self._last_tick or (tick + 1) % longest == 0 or tick + 1 in self._rewiring:
+                yield Stretch(frames, range(first, tick + 1))
+                first = tick + 1
+
+    def _play(self, tick: int, frames: Frames) -> None:
+        if tick in self._ending or tick in self._beginning:
+            for index in self._ending.get(tick, ()):
                 self._end(index)
-            for index in self._beginning.get(step, ()):
+            for index in self._beginning.get(tick, ()):
                 self._begin(index)
             self._hand_over()
-        if (row := (step - 1) % BLOCK_STEPS) == 0:
-            steps = np.arange(step, step + BLOCK_STEPS)
-            self._traffic = weather.traffic(self._plan, self._scene.key, steps)
-            self._luck = self._weather.sizes(steps)
-        array(self._scene.world.clock)["traffic"] = self._traffic[row]
-        array(self._scene.world.faults)["size"][: len(self._weather_rows)] = self._luck[row]
+        _advance(self._world, 1, frames)
 
     def _hand_over(self) -> None:
         """The engine lets go only of the levers that its table names."""
-        world = self._scene.world
-        array(world.groups)["levers"], array(world.calls)["burdened"] = 0.0, NONE
-        self._scene.world = world._replace(faults=join(Fault, [self._weather_rows, *self._on.values()]))
+        world = self._world
+        array(world.groups)["levers"], array(world.groups)["pulled"] = 0.0, False
+        array(world.calls)["burdened"] = array(world.services)["burdened_operation"] = NONE
+        self._world = world._replace(faults=join(Fault, [*self._on.values()]))
 
     def _begin(self, index: int) -> None:
-        injection, world = self._injections[index], self._scene.world
+        injection = self._injections[index]
         key = key_of(self._scene.key, injection.behavior, injection.target.name, injection.start_s)
         self._on[index] = table_of(Fault, list(_rows(injection, Draws(key))))
         for component, given in _givens(injection):
-            set_up(world, component, given)
+            set_up(self._world, component, given)
         if injection.effect.form.begins_with:
             service = injection.target.service
-            edit_spec(world, service.index, Spec.REPLICAS.value, 2.0 * service.spec.replicas)
+            edit_spec(self._world, service.index, Spec.REPLICAS.value, 2.0 * service.spec.replicas)
 
     def _end(self, index: int) -> None:
         """What another fault still needs is left for that one's end."""
-        rows, groups = array(self._on.pop(index)), array(self._scene.world.groups)
-        others = {pull for on in self._on.values() for pull in self._pulls(array(on))}
+        rows, groups = self._on.pop(index), array(self._world.groups)
+        others = {pull for on in self._on.values() for pull in self._pulls(on)}
         for lever, group in self._pulls(rows):
             if (lever, group) not in others:
                 for stock in _RESIDUES.get(lever, ()):
@@ -122,44 +141,46 @@ class _Injector:
                 if lever in _KILLERS:
                     start_s = self._usual_services["start_s"][groups["service"][group]]
                     groups["backoff_s"][group] = 0.0
-                    groups["starting_s"][group] = min(groups["starting_s"][group], start_s)
+                    groups["starting_s"][group] = min(groups["starting_s"][group], start_s + 1.0)
         still_altered = {each for on in self._on for each in _altered(self._injections[on])}
         for component in _altered(self._injections[index]):
             if component not in still_altered:
                 self._restore(component, resize=component in _rescaled(self._injections[index]))
 
-    def _pulls(self, rows: "np.ndarray[tuple[int], np.dtype[np.void]]") -> Iterator[tuple[Lever, int]]:
+    def _pulls(self, rows: Table[Fault]) -> Iterator[tuple[Lever, int]]:
+        """Each lever with each group that it acts on. The pod in a slot has the group in that place."""
         services = self._usual_services
-        for lever, host, group in rows[["lever", "host", "group"]].tolist():
+        for lever, host, service, slot in array(rows)[["lever", "host", "service", "slot"]].tolist():
             whole = range(services["first_group"][host], services["end_group"][host])
-            yield from ((Lever(lever), each) for each in (whole if group == NONE else [group]))
+            struck = whole if slot == NONE or host != service else [whole[slot]]
+            yield from ((Lever(lever), group) for group in struck)
 
     def _restore(self, component: Component, *, resize: bool) -> None:
-        world = self._scene.world
+        world, usual = self._world, self._usual_services[component.index]
         own = [call for calls in component.dependencies.values() for call in calls]
         for field in ("retries", "timeout_s"):
             array(world.calls)[field][own] = self._usual_calls[field][own]
         for field in ("pool", "threads", "spec") if resize else ("pool", "threads"):
-            array(world.services)[field][component.index] = self._usual_services[field][component.index]
+            array(world.services)[field][component.index] = usual[field]
         if resize:
-            array(world.groups)["count"][component.groups] = self._usual_counts[component.groups]
-            array(world.groups)["starting"][component.groups] = 0
+            edit_spec(world, component.index, Spec.REPLICAS.value, float(usual["spec"][Spec.REPLICAS]))
 
 
 def _rows(injection: Injection, draws: Draws) -> Iterator[tuple[object, ...]]:
-    """They sit on demand, which no edit of a spec removes."""
+    """They sit on demand, which no edit removes, or on an offset, by which a crash blames its message."""
     _, (service, pod), start_s, duration_s, (form, (_, peer, call), levers, peer_levers) = injection
     ramp_s = min(draws.between(*form.ramp_s), LONGEST_RAMP * duration_s)
     end_s = start_s + draws.between(*form.lasts_s) if form.lasts_s else math.inf
     period_s = draws.between(*PERIOD_S) if form.comes_and_goes == "always" else 0.0
-    seat, times = (Seat.DEMAND, 0.0, False), (start_s, end_s, ramp_s, period_s)
-    group = NONE if pod is None else service.groups.start + pod
+    seat = Seat.OFFSET if Seat.OFFSET in form.seats else Seat.DEMAND
+    place = service.index, NONE if pod is None else pod, NONE, seat, 0.0, False
+    times = start_s, end_s, ramp_s, period_s
     for lever, size in levers.items():
-        yield service.index, group, *seat, service.index, NONE, 1.0, lever, size, *times
+        yield *place, service.index, NONE, 1.0, lever, size, *times
     if peer and form.peer:
         request_size = draws.between(*form.peer.request_size)
         for lever, size in peer_levers.items():
-            yield service.index, NONE, *seat, peer.index, call, request_size, lever, size, *times
+            yield *place, peer.index, call, request_size, lever, size, *times
 
 
 def _givens(injection: Injection) -> list[tuple[Component, Given]]:

@@ -9,24 +9,22 @@ from incident_env.aiops.generation.containers import Containers
 from incident_env.aiops.generation.mesh import Mesh
 from incident_env.aiops.generation.pods import Pods, Roster
 from incident_env.aiops.generation.spreadsheet import append_csv
-from incident_env.engine.state import TICK_S
 
 
 class MicroServoWriter:
-    def __init__(self, folder: Path, roster: Roster, start: int, *, parquet: bool) -> None:
-        self._folder, self._start, self._parquet = folder, start, parquet
+    def __init__(self, folder: Path, roster: Roster, *, parquet: bool) -> None:
+        self._folder, self._parquet = folder, parquet
         self._meters = Containers(roster), Mesh(roster)
         self._parts: dict[str, list[Path]] = {}
 
-    def write_metrics(self, pods: Pods) -> None:
-        timestamps = self._start + pods.chunk.steps * int(TICK_S)
+    def write_metrics(self, pods: Pods, *, shown: bool) -> None:
         for meter in self._meters:
             for samples in meter.samples(pods):
-                if pods.chunk.shown:
-                    self._append(samples.file, samples.table(timestamps))
+                if shown:
+                    self._append(samples.file, samples.table())
 
     def write_logs(self, lines: pl.DataFrame) -> None:
-        self._append("log/log", lines.drop("pod"), "message")
+        self._append("log/log", lines.drop("pod", "node"), "message")
 
     def write_traces(self, spans: pl.DataFrame) -> None:
         self._append("trace/trace", spans.drop("pod"), "operation_name")

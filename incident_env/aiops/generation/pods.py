@@ -1,96 +1,101 @@
-"""A run's pods, and each one's part in what its service does."""
+"""A run's pods as the columns of arrays, and their figures in one stretch of ticks."""
 
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from incident_env.aiops.generation.noise import Ints, Noise, centred
-from incident_env.aiops.generation.recorder import Chunk
 from incident_env.aiops.generation.run import Run
-from incident_env.engine.history import USUAL
-from incident_env.engine.tables import Vector, array
-from incident_env.kube.pod_views import node_at
+from incident_env.engine.frames import GroupFrame
+from incident_env.engine.state import NONE, TICK_S
+from incident_env.engine.tables import Vector, table_of
+from incident_env.telemetry.series import Source, samples_in
+from incident_env.world.names import node_name_of
+from incident_env.world.pods import pods_since
+from incident_env.world.scene import Stretch
 
-BALANCE_NOISE = 0.05  # standard deviation of a pod's share of the requests, as a part of it
+Ints = NDArray[np.int64]
 
 
 class Roster:
-    """Every pod that there may be, service by service. Those that only scaling would make come last."""
+    """Every slot that may have a pod, service by service. A dataset names a pod after its slot."""
 
-    def __init__(self, run: Run) -> None:
-        self.scene, self.components = run.scene, [*run.scene.system.components.values()]
-        counts = array(run.scene.history.frames.groups)["count"][USUAL].tolist()
-        slots, names = list[tuple[int, int, int]](), []
-        self.of: list[range] = []  # each service's
-        for component in self.components:
-            groups = range(component.groups.start, component.groups.stop)
-            own = [(group, ordinal) for group in groups for ordinal in range(run.most_pods[group])]
-            own.sort(key=lambda slot: slot[1] >= counts[slot[0]])
-            self.of.append(range(len(slots), len(slots) + len(own)))
-            slots += [(component.index, *slot) for slot in own]
-            names += [f"{component.name}-{number}" for number in range(len(own))]
-        self.service, self.group, self.ordinal = np.array(slots, np.int64).T
-        self.at_start = self.ordinal < np.array(counts)[self.group]
-        self.names = pl.Series(names)
+    def __init__(self, run: Run, first_tick: int) -> None:
+        scene = self.scene = run.scene
+        self.components = scene.system.by_index
+        self.of = [range(*ends) for ends in pairwise(accumulate(run.most_pods, initial=0))]  # each service's
+        self.slots = [(service, slot) for service, most in enumerate(run.most_pods) for slot in range(most)]
+        self.service = np.array([service for service, _ in self.slots])
+        self.names = pl.Series([f"{self.components[service].name}-{slot}" for service, slot in self.slots])
         self.service_names = pl.Series([each.name for each in self.components]).gather(self.service)
-        self.nodes = pl.Series([node_at(run.scene, each, USUAL) for each in self.components]).gather(
-            self.service
-        )
-        self._by_slot = np.lexsort((self.ordinal, self.group))
-        self._first_slots = np.cumsum(run.most_pods) - run.most_pods
+        # A handler is one pod's part in one operation.
+        self.handlers = [
+            (pod, each.index) for each in scene.system.endpoints for pod in self.of[each.component.index]
+        ]
+        sources = [(*slot, NONE) for slot in self.slots]
+        self.sources = table_of(Source, sources + [(*self.slots[pod], each) for pod, each in self.handlers])
+        # Frames do not tell of the pods that were replaced before the scene began.
+        since_s = (first_tick - 1) * TICK_S
+        self.replaced = [
+            pod
+            for each in self.components
+            for pod in pods_since(scene, each, since_s)
+            if pod.deleted_s < np.inf
+        ]
+        self._firsts = np.array([pods.start for pods in self.of])
 
     def __len__(self) -> int:
-        return len(self.service)
+        return len(self.slots)
 
-    def pod(self, groups: NDArray[Any], ordinals: NDArray[Any]) -> Ints:
-        pods: Ints = self._by_slot[self._first_slots[groups] + ordinals]
+    def pod(self, services: NDArray[Any], slots: NDArray[Any]) -> Ints:
+        pods: Ints = self._firsts[services] + slots
         return pods
-
-    def spec(self, field: str) -> Vector:
-        """Of each pod's service."""
-        return np.array([getattr(self.components[each].spec, field) for each in self.service], np.float64)
 
     def summed(self, values: NDArray[Any]) -> Vector:
         """From a column for each pod to one for each service."""
-        sums: Vector = np.add.reduceat(values, [pods.start for pods in self.of], axis=1, dtype=np.float64)
+        sums: Vector = np.add.reduceat(values, self._firsts, axis=1, dtype=np.float64)
         return sums
 
 
 class Pods:
-    """The pods in one chunk. Arrays have a row for each step and a column for each pod."""
+    """The pods in one stretch. Arrays have a row for each tick and a column for each pod, or each handler."""
 
-    def __init__(self, roster: Roster, chunk: Chunk) -> None:
-        self.roster, self.chunk = roster, chunk
-        self.exists: NDArray[np.bool_] = roster.ordinal < self.field("count")
-        self.ready: NDArray[np.bool_] = roster.ordinal < self.field("ready")
-        luck = centred(Noise(roster.scene.key, "balance").held(chunk.steps, len(roster)))
-        weight = self.ready * (1.0 + BALANCE_NOISE * luck)
-        self.share = ratio(weight, roster.summed(weight)[:, roster.service])  # of its service's requests
-        self.load = self.share * roster.summed(self.ready)[:, roster.service]  # over that of an average pod
-        firsts = [each.groups.start for each in roster.components]
-        self.service_rate: Vector = np.add.reduceat(chunk.groups["rate"], firsts, axis=1, dtype=np.float64)
-        self.extra_error = self._beyond_siblings(self.field("error"))
-        self.extra_egress_s = self._beyond_siblings(chunk.wires["egress_s"][:, roster.group])
-        callers = [link.caller.component.index for link in roster.scene.system.links]
-        calls = ratio(totals(chunk.calls["rate"], callers, len(firsts)), self.service_rate)[:, roster.service]
-        self.extra_s = self._beyond_siblings(self.field("latency_s")) + calls * self.extra_egress_s
+    def __init__(self, roster: Roster, stretch: Stretch) -> None:
+        self.roster, self.stretch = roster, stretch
+        self.ends_s = np.arange(stretch.ticks.start, stretch.ticks.stop) * int(TICK_S)
+        self.samples, self.handlers = np.hsplit(
+            samples_in(roster.scene, stretch, roster.sources), [len(roster)]
+        )
+        self.exists: NDArray[np.bool_] = self.samples["group"] != NONE
+        self.ready: NDArray[np.bool_] = self.samples["ready"]
+        self.share: Vector = self.samples["share"].astype(np.float64)  # of its service's requests
 
     def field(self, name: str) -> Vector:
         """Of each pod's group."""
-        values: Vector = self.chunk.groups[name][:, self.roster.group].astype(np.float64)
-        return values
+        values = np.take_along_axis(self.stretch.rows("groups")[name], self.samples["group"], axis=1)
+        return values.astype(np.float64)
 
-    def _beyond_siblings(self, values: Vector) -> Vector:
-        beyond: Vector = values - self.roster.summed(values * self.share)[:, self.roster.service]
-        return beyond
-
-
-def shifted_s(mean_s: NDArray[Any], extra_s: Vector, usual_s: NDArray[Any]) -> Vector:
-    """A pod's time, from its service's mean. A slow sibling does not make it faster than pods ever are."""
-    latency_s: Vector = np.maximum(mean_s + extra_s, 0.5 * np.minimum(mean_s, usual_s))
-    return latency_s
+    @cached_property
+    def lives(self) -> tuple[Ints, pl.DataFrame]:
+        """A slot's next pod may run elsewhere. This has each pod's `pod` and `node`, and each cell's row there."""
+        roster, groups = self.roster, self.stretch.rows("groups")
+        turns = np.dstack([self.exists, self.field("generation"), self.field("node")])
+        new = np.vstack([np.ones(len(roster), bool), (turns[1:] != turns[:-1]).any(axis=2)])
+        lives = np.maximum.accumulate(new * (new.cumsum().reshape(new.shape) - 1), axis=0)
+        places = []
+        for row, pod in np.argwhere(new).tolist():
+            (service, slot), frame = roster.slots[pod], groups.item(row, self.samples["group"][row, pod])
+            places.append(
+                (pod, node_name_of(roster.scene, roster.components[service], GroupFrame(*frame), slot))
+            )
+        for gone in roster.replaced:
+            pod = roster.of[gone.component.index][gone.slot]
+            lives[(gone.created_s < self.ends_s) & (self.ends_s <= gone.deleted_s), pod] = len(places)
+            places.append((pod, gone.node))
+        return lives, pl.DataFrame(places, ["pod", "node"], orient="row")
 
 
 def ratio(above: NDArray[Any], below: NDArray[Any]) -> Vector:
@@ -99,8 +104,8 @@ def ratio(above: NDArray[Any], below: NDArray[Any]) -> Vector:
     return quotient
 
 
-def totals(values: NDArray[Any], bins: list[int], count: int) -> Vector:
+def totals(values: NDArray[Any], bins: Ints | list[int], count: int) -> Vector:
     """Add each column to its bin."""
-    sums = np.zeros((count, len(values)))
-    np.add.at(sums, np.array(bins, np.int64), values.T.astype(np.float64))
-    return sums.T
+    cells = np.arange(len(values))[:, None] * count + np.asarray(bins, np.int64)
+    sums = np.bincount(cells.ravel(), values.ravel(), len(values) * count)
+    return sums.reshape(len(values), count).astype(np.float64, copy=False)

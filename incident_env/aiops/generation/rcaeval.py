@@ -25,8 +25,8 @@ class _Case(NamedTuple):
 
 
 class RcaEvalWriter:
-    def __init__(self, folder: Path, roster: Roster, start: int, labels: list[Label]) -> None:
-        self._roster, self._start, self._metrics = roster, start, ServiceMetrics(roster)
+    def __init__(self, folder: Path, roster: Roster, labels: list[Label]) -> None:
+        self._roster, self._metrics = roster, ServiceMetrics(roster)
         self._cases: list[_Case] = []
         numbers = Counter[str]()
         for label in labels:  # its reader splits the name at the underscore
@@ -36,14 +36,14 @@ class RcaEvalWriter:
             self._cases.append(_Case(folder / name / str(numbers[name]), label.timestamp))
         self._from = np.array([label.timestamp - LEAD_S for label in labels])
         self._until = np.array([label.timestamp + max(label.duration, int(TICK_S)) for label in labels])
-        self._near: list[int] = []  # the cases that the latest chunk overlaps
+        self._near: list[int] = []  # the cases that the latest stretch overlaps
 
-    def write_metrics(self, pods: Pods) -> None:
+    def write_metrics(self, pods: Pods, *, shown: bool) -> None:
         self._metrics.add(pods)
-        steps = pods.chunk.steps
-        before, last = (self._start + int(TICK_S) * step for step in (steps[0] - 1, steps[-1]))
+        ends = self._roster.scene.start_unix_s + pods.ends_s
+        before, last = ends[0] - int(TICK_S), ends[-1]
         self._near = np.flatnonzero((self._from <= last) & (self._until >= before)).tolist()
-        for case in self._near if pods.chunk.shown else ():
+        for case in self._near if shown else ():
             times = np.arange(max(self._from[case], before + 1), min(self._until[case], last) + 1)
             table = self._metrics.table(times - before).insert_column(0, pl.Series("time", times))
             append_csv(self._cases[case].folder / "simple_metrics.csv", table)
@@ -55,7 +55,7 @@ class RcaEvalWriter:
             container_name=self._roster.service_names.gather(lines["pod"]),
             message="message",
             pod_name="cmdb_id",
-            node_name=self._roster.nodes.gather(lines["pod"]),
+            node_name="node",
         )
         self._append("logs.csv", table, pl.col("timestamp") // 10**9, "message")
 

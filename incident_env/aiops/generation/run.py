@@ -1,14 +1,10 @@
-"""A world that is about to be recorded, whether a plan drives it or an incident."""
+"""A scene that is about to be recorded, whether a plan drives it or its history is already there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from incident_env.aiops.generation.noise import Ints
-from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.tables import array
-from incident_env.world.scene import Scene
+from incident_env.world.scene import Scene, Stretch
 
 
 class Label(NamedTuple):
@@ -22,18 +18,20 @@ class Label(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Step `n`, from 1, is the tick that ends `n` ticks after `start`."""
+    """`stretches` takes the most ticks that one may have. The next may write over its frames."""
 
     scene: Scene
-    start: int  # in Unix seconds
-    steps: int
-    prepare: Callable[[int], None]  # what is done to the world before a step
-    most_pods: Ints  # that each group may come to have
+    stretches: Callable[[int], Iterator[Stretch]]
+    most_pods: list[int]  # that each service may come to have
 
 
-def most_pods(scene: Scene, doubled: set[int]) -> Ints:
-    """New pods join a service's first group. The services in `doubled` may be scaled to twice their size."""
-    services, most = array(scene.world.services), array(scene.world.groups)["count"].astype(np.int64)
-    for index, (spec, first) in enumerate(zip(services["spec"], services["first_group"], strict=True)):
-        most[first] = max(most[first], spec[Spec.AUTOSCALE_MAX], 2 * spec[Spec.REPLICAS] * (index in doubled))
-    return most
+def replay(scene: Scene, ticks: range) -> Run:
+    """Of ticks that the scene has behind it."""
+
+    def stretches(longest: int) -> Iterator[Stretch]:
+        for frames, held in scene.stretches(ticks.start, ticks.stop - 1):
+            yield from (Stretch(frames, held[at : at + longest]) for at in range(0, len(held), longest))
+
+    counts = array(scene.history.frames.groups)["count"]
+    most = [int(counts[:, scene.groups(each)].sum(axis=1).max()) for each in scene.system.by_index]
+    return Run(scene, stretches, [max(pods, 1) for pods in most])
