@@ -119,11 +119,11 @@ def test_the_samples_of_format_1_are_read_and_are_laid_out_as_today(layout, tmp_
 
 
 @pytest.mark.parametrize("layout", ["csv", "rcaeval"])
-def test_the_bytes_depend_on_the_seed_and_not_on_the_chunks(made, layout, tmp_path, monkeypatch):
+def test_the_bytes_depend_on_the_seed_and_not_on_the_stretches(made, layout, tmp_path, monkeypatch):
     generate(tmp_path / "other", PLAN.edited(seed=1), layout=layout)
     other, first = contents(tmp_path / "other"), contents(made / layout)
     assert all(other[name] != first[name] for name in first if re.search("log|trace|requests|simple", name))
-    monkeypatch.setattr(recorder, "LONGEST_CHUNK", 7)
+    monkeypatch.setattr(recorder, "LONGEST_STRETCH", 7)
     generate(tmp_path / "again", layout=layout)
     assert contents(tmp_path / "again") == first
 

@@ -74,7 +74,7 @@ class Edges:
         return Flow(*(totals(np.hstack(each), bins, len(self.ends)) for each in zip(*parts, strict=True)))
 
     def _at_callers(self, pods: Pods) -> Flow:
-        """Of each call from each pod. What a bad network adds to the mean is that of the pods that have it."""
+        """Of each call from each pod. What a bad network adds to the mean falls on the pods that have it."""
         (_, call, pod), roster = self._made, self._roster
         calls, wiring = pods.stretch.rows("calls"), array(roster.scene.wiring.calls)[call]
         rate, latency_s = calls["rate"][:, call] * pods.share[:, pod], calls["latency_s"][:, call]
@@ -96,7 +96,7 @@ class Edges:
         return Flow(rate, rate * error[:, handler], rate * latency_s[:, handler], rate * size)
 
     def _from_outside(self, pods: Pods, error: Vector, latency_s: Vector) -> Flow:
-        """Of each handler: users, strays, and any load that is neither an operation's nor a caller's doing."""
+        """Of each handler: users, strays, and any direct load that no caller accounts for."""
         roster, operations, handlers = self._roster, pods.stretch.rows("operations"), pods.handlers
         services, count = array(roster.scene.wiring.services), len(roster.of)
         whole = roster.summed(pods.samples["rate"])

@@ -80,7 +80,7 @@ class Pods:
 
     @cached_property
     def lives(self) -> tuple[Ints, pl.DataFrame]:
-        """A slot's next pod may run elsewhere. This has each pod's `pod` and `node`, and each cell's row there."""
+        """A slot's next pod may run elsewhere. For each cell, its row in a table of `pod` and `node`."""
         roster, groups = self.roster, self.stretch.rows("groups")
         turns = np.dstack([self.exists, self.field("generation"), self.field("node")])
         new = np.vstack([np.ones(len(roster), bool), (turns[1:] != turns[:-1]).any(axis=2)])
