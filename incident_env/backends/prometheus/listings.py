@@ -38,7 +38,7 @@ def label_values(name: str, visit: Visit, storage: Storage, parameters: Paramete
     if not LABEL_NAME.fullmatch(name):
         raise BadData(f'invalid label name: "{name}"')
     if name == NAME and not parameters.all("match[]"):
-        return sorted({family.name for family in storage.offered()})
+        return storage.names()
     return sorted({labels[name] for labels in _found(storage, parameters) if name in labels})
 
 
@@ -51,7 +51,7 @@ def _found(storage: Storage, parameters: Parameters) -> list[Labels]:
         budget = Budget()
         reads = [(_matchers(selector), budget) for selector in selectors]
     else:  # no request decides what this costs, so each metric may have a budget to itself
-        reads = [((Matcher(NAME, name),), Budget()) for name in {each.name: 0 for each in storage.offered()}]
+        reads = [((Matcher(NAME, name),), Budget()) for name in storage.names()]
     return [
         labels
         for matchers, budget in reads

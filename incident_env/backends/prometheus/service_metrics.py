@@ -17,11 +17,12 @@ from incident_env.backends.prometheus.family import (
     of_service,
     state,
 )
-from incident_env.backends.prometheus.targets import EXPORTERS, VOLUMES
+from incident_env.backends.prometheus.targets import EXPORTERS, VOLUMES, WORKLOADS
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import QUEUES, STORES
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube.cluster import Cluster
+from incident_env.telemetry.gauges import THROTTLED_CPU
 from incident_env.views.streams import shown_lag_s
 from incident_env.world.system import Component, System
 
@@ -120,9 +121,30 @@ def _of_queues() -> Iterator[Family]:
     yield own("queue_lag_objective_seconds", help="The lag that users bear.", read=objective, look=None)
 
 
+def _fullest(resource: str, services: Reading) -> Any:
+    return services.by_service(np.maximum, services.frames("groups", resource))
+
+
+def _of_workloads() -> Iterator[Family]:
+    """Alerts go by these, since a single pod's figures flap with its luck at the load balancer."""
+    for resource, word, most in (("cpu", "CPU", THROTTLED_CPU), ("memory", "memory", 1.0)):
+        about = f"Share of the {word} limit in use, in the pods that use most."
+        yield Family(
+            f"workload_{resource}_usage_ratio",
+            "gauge",
+            about,
+            state(partial(_share, resource, most)),
+            WORKLOADS,
+        )
+
+
+def _share(resource: str, most: float, services: Reading) -> Any:
+    return np.minimum(_fullest(resource, services), most).round(6)
+
+
 def _of_volumes() -> Iterator[Family]:
     def used(stores: Reading) -> Any:
-        return np.round(_VOLUME_BYTES * stores.by_service(np.maximum, stores.frames("groups", "disk")))
+        return np.round(_VOLUME_BYTES * _fullest("disk", stores))
 
     for name, figure, look in (
         ("used", used, Look.METRICS),
@@ -133,4 +155,4 @@ def _of_volumes() -> Iterator[Family]:
         yield Family(name, "gauge", about, state(figure), VOLUMES, of_kinds("database"), look)
 
 
-SERVICE_FAMILIES = (*_of_queues(), *_of_volumes())
+SERVICE_FAMILIES = (*_of_queues(), *_of_workloads(), *_of_volumes())

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from incident_env.backends.prometheus.alerting import rules_of
 from incident_env.backends.prometheus.counters import ticks_to_count
 from incident_env.backends.prometheus.family import Family, Reading, Rows, allows
 from incident_env.backends.prometheus.objective_metrics import OBJECTIVE_FAMILIES
@@ -18,6 +19,7 @@ from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.values import (
     NAME,
+    Integers,
     Labels,
     Samples,
     Sources,
@@ -34,6 +36,7 @@ from incident_env.world.past import OLDEST_TICK
 from incident_env.world.system import Component, System
 
 SCRAPE_MS = int(1000 * TICK_S)
+ALERTS = "ALERTS"
 
 
 class Source(NamedTuple):
@@ -71,6 +74,8 @@ class Storage:
         times_ms = self._start_ms + SCRAPE_MS * np.arange(first, max(last + 1, first))
         families = self._families(matchers) if len(times_ms) else ()
         parts = [self._read(family, matchers, first, last, budget) for family in families]
+        if len(times_ms) and allows(matchers, {NAME: ALERTS}):
+            parts += self._alerts(matchers, times_ms, budget)
         return Samples(times_ms, stacked(parts) if parts else nothing(len(times_ms)))
 
     def offered(self) -> list[Family]:
@@ -82,6 +87,21 @@ class Storage:
             for family in families
             if any(family.applies(self.cluster, each) for each in system.components.values())
         ]
+
+    def names(self) -> list[str]:
+        return sorted({ALERTS, *(family.name for family in self.offered())})
+
+    def _alerts(self, matchers: Sequence[Matcher], times_ms: Integers, budget: Budget) -> Iterator[Vector]:
+        def read(inner: tuple[Matcher, ...], start_ms: int, end_ms: int, own: Budget) -> Samples:
+            return self(inner, start_ms, end_ms, budget)  # The query that asks for alerts pays for the rules.
+
+        for rule in rules_of(self.cluster):
+            if allows(matchers, {"alertname": rule.name}):
+                found = rule.alerts(read, times_ms)
+                labels = [{NAME: ALERTS, "alertstate": "firing"} | each for each in found.labels]
+                chosen = [all(each.accepts(own.get(each.name, "")) for each in matchers) for own in labels]
+                present = found.present & np.array(chosen, np.bool_)[:, None]
+                yield Vector(labels, found.sources, np.ones(present.shape), present).pruned()
 
     def _families(self, matchers: Sequence[Matcher]) -> Iterator[Family]:
         by_name = families_of(self.cluster.scene.system)

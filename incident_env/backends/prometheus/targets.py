@@ -45,7 +45,7 @@ def _instance(cluster: Cluster, pod: Pod) -> Labels:
 
 
 def _container(cluster: Cluster, pod: Pod) -> Labels:
-    tag = version(cluster.scene, pod.component, pod.frame.revision)
+    tag = version(cluster.scene, pod.component, pod.revision)
     image = f"{cluster.site.packages[pod.component].image}:{tag}"
     return {"image": image, "instance": pod.node, "node": pod.node, "pod": pod.name}
 
@@ -68,6 +68,7 @@ def _placed_pod(cluster: Cluster, pod: Pod) -> Labels:
 PROCESSES = Scraper(_job, _instance)
 EXPORTERS = Scraper(lambda site, each: _job(site, each) | {"instance": f"{each.name}-exporter:9100"})
 CADVISOR = Scraper(_in_namespace({"job": "kubelet"}, "container"), _container)
+WORKLOADS = Scraper(_in_namespace({"job": "kubelet"}, "container"))
 VOLUMES = Scraper(_in_namespace({"job": "kubelet"}, "persistentvolumeclaim"))
 PODS = Scraper(_in_namespace(_KUBE_STATE), _pod)
 PLACED_PODS = Scraper(_in_namespace(_KUBE_STATE), _placed_pod)

@@ -82,7 +82,7 @@ def test_the_alerts_are_those_that_page_the_agent(monitored, task_id):
                     if word in symptoms + "$"
                 }
             assert {frozenset(alert["labels"].items()) for alert in site.data("alerts")["alerts"]} == paged
-            site.scene.advance(7)
+            site.advance(7)
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,15 @@ from pytest import approx
 
 from incident_env.backends.prometheus import targets
 from incident_env.catalog.vocabulary import Spec
-from incident_env.kube.pod_views import pods_at
+from incident_env.engine.state import Fault
+from incident_env.engine.tables import fill, table
 from incident_env.kube.visit import Visit
 from incident_env.shell.kubectl.command import kubectl
 from incident_env.telemetry.sight import lacks
 from incident_env.views.metrics import dashboard
 from incident_env.views.traces import traces
+from incident_env.world.pods import pods_at
+from incident_env.world.simulation import Simulation
 
 SERVICES = {
     "api": {"replicas": 2, "pool": 100, "operations": {"GET /": {"rate": 200, "calls": ["db"]}}},
@@ -28,7 +31,7 @@ INCIDENTS = [
 @pytest.fixture(params=INCIDENTS, ids=str)
 def site(monitored, request):
     site = monitored.incident(*request.param)
-    site.scene.advance(4)
+    site.advance(4)
     return site
 
 
@@ -37,12 +40,21 @@ def shop(monitored):
     return monitored.incident("medium", 1, "sock-shop", ("cpu_spike",))
 
 
+def noisy(rig, **clock):
+    """A healthy system with old pods. The past is made from the world as it settles, so that comes last."""
+    system = rig(SERVICES).system
+    world = system.new_world(table(Fault, 0))
+    fill(world.clock, 0, noise=1, **clock)
+    world.services["edited_s"], world.groups["born_s"] = -1e6, -1e6
+    return Simulation(system, world)
+
+
 def steady(site):
     """The services with all their pods up at the last two scrapes, with their matchers and dashboards."""
     scene, label = site.scene, site.cluster.site.conventions.job_label
     for component, package in site.cluster.site.packages.items():
-        before, now = (pods_at(site.cluster, component, scene.tick - ago) for ago in (1, 0))
-        if [pod.name for pod in before] == [pod.name for pod in now] and all(
+        before, now = (pods_at(site.scene, component, scene.tick - ago) for ago in (1, 0))
+        if [pod.pod.name for pod in before] == [pod.pod.name for pod in now] and all(
             pod.ready for pod in before + now
         ):
             yield component, f'{label}="{package.job}"', dashboard(scene, component)
@@ -99,7 +111,7 @@ def test_cpu_and_memory_are_those_of_the_dashboard_and_of_kubectl_top(site):
     top = kubectl(Visit(site.cluster), ["top", "pods", "-n", site.cluster.site.namespace, "--no-headers"], "")
     shown = {pod: (cpu, memory) for pod, cpu, memory in map(str.split, top.stdout.splitlines())}
     for component, _, figures in steady(site):
-        pods = [pod.name for pod in pods_at(site.cluster, component, site.scene.tick)]
+        pods = [pod.pod.name for pod in pods_at(site.scene, component, site.scene.tick)]
         for pod in pods:
             assert 1000 * cores[pod] == approx(int(shown[pod][0].removesuffix("m")), abs=1)
             assert mebibytes[pod] == approx(int(shown[pod][1].removesuffix("Mi")), abs=1)
@@ -112,7 +124,7 @@ def test_cpu_and_memory_are_those_of_the_dashboard_and_of_kubectl_top(site):
 
 def test_spans_take_as_long_as_the_histogram_says(monitored, rig):
     site = monitored(rig(SERVICES, ("db", {"lock_wait": 0.2}, 30, 900)))
-    site.scene.advance(8)
+    site.advance(8)
     took, count = (f"sum(irate(db_operation_duration_seconds_{part}[1m]" for part in ("sum", "count"))
     now_s, before_s = (site.value(f"{took}{ago})) / {count}{ago}))") for ago in ("", " offset 1h"))
     spans = traces(site.scene, site.scene.system.components["db"])["spans"]
@@ -134,18 +146,18 @@ def test_a_service_that_does_not_measure_its_calls_has_no_series_of_them(site):
 
 def test_a_crash_resets_counters_and_is_counted(monitored, rig):
     shop = monitored(rig(SERVICES, ("api", {"crash": 1}, 60, 90)))
-    shop.scene.advance(20)
+    shop.advance(20)
     pods = [
         pod
         for each in shop.scene.system.components.values()
-        for pod in pods_at(shop.cluster, each, shop.scene.tick)
+        for pod in pods_at(shop.scene, each, shop.scene.tick)
     ]
     assert shop.by("pod", "kube_pod_container_status_restarts_total") == {
-        pod.name: pod.restarts for pod in pods
+        pod.pod.name: pod.restarts for pod in pods
     }
-    assert shop.by("pod", "up") == {pod.name: pod.ready for pod in pods}
+    assert shop.by("pod", "up") == {pod.pod.name: pod.ready for pod in pods}
     assert set(shop.by("pod", "resets(process_cpu_seconds_total[1h]) > 0")) == {
-        pod.name for pod in pods if pod.restarts
+        pod.pod.name for pod in pods if pod.restarts
     }
     assert any(pod.restarts for pod in pods)
 
@@ -162,10 +174,8 @@ def test_series_end_with_their_pods_and_keep_their_old_limits(shop):
 
 
 def test_the_past_has_the_level_and_the_scatter_of_a_healthy_scene(monitored, rig):
-    scene = rig(SERVICES)
-    scene.world.clock["noise"], scene.world.services["edited_s"] = 1, -1e6
-    site = monitored(scene)
-    site.scene.advance(240)
+    site = monitored(noisy(rig))
+    site.advance(240)
     for series in ("sum(irate(http_requests_total[1m]))", "sum(irate(process_cpu_seconds_total[1m]))"):
         for statistic, within in (("avg", 0.04), ("stddev", 0.2)):
             now, *before = (
