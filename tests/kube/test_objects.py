@@ -11,19 +11,17 @@ from pytest import approx
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.vocabulary import Look
 from incident_env.episode.actions import read_action
-from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.systems.generator import generate_topology
-from incident_env.kube.pod_views import pods_at
 from incident_env.kube.registry import KINDS, SECRETS
 from incident_env.telemetry.sight import lacks
 from incident_env.views.changes import changes
 from incident_env.views.health import health
-from incident_env.views.logs import log_lines
 from incident_env.views.metrics import dashboard
+from incident_env.world.pods import pods_at
 
 
 def act(desk, action_type, target):
-    Sandbox(desk.scene).play(read_action({"action_type": action_type, "target": target}))
+    desk.sandbox.play(read_action({"action_type": action_type, "target": target}))
 
 
 def test_the_commands_of_the_service_odyssey_paper(script):
@@ -129,17 +127,17 @@ def test_json_actions_show_in_the_objects(socks):
 
 def test_pods_keep_their_past(socks):
     carts, then = socks.scene.system.components["carts"], socks.scene.tick
-    before = pods_at(socks.cluster, carts, then)
+    before = pods_at(socks.scene, carts, then)
     act(socks, "failover", "carts")
-    after = pods_at(socks.cluster, carts, socks.scene.tick)
-    assert pods_at(socks.cluster, carts, then) == before
-    assert after[0].node != before[0].node
-    assert after[0].created_s == then * 15
+    after = pods_at(socks.scene, carts, socks.scene.tick)
+    assert pods_at(socks.scene, carts, then) == before
+    assert after[0].pod.node != before[0].pod.node
+    assert after[0].pod.created_s == then * 15
 
 
 def test_the_autoscaler_shows_in_the_objects(socks):
     socks("autoscale deploy front-end --min 1 --max 9 --cpu 30%")
-    socks.scene.advance(20)
+    socks.sandbox.simulation.advance(20)
     assert int(socks.rows("get hpa")[0][-2]) == len(socks.rows("get pods -l name=front-end")) > 3
     assert "SuccessfulRescale" in socks("describe hpa front-end")
 
@@ -149,7 +147,7 @@ def test_changes_look_the_same_whatever_the_faults(desk, seed):
     """All that is shown of a change follows from the change log, which holds the guilty and the innocent."""
     here = desk("hard", seed)
     twin = deepcopy(here)
-    twin.scene.world.faults[:] = 0
+    twin.sandbox.simulation.world.faults[:] = 0
     shown = [each.get("deploy,rs,cm,svc,quota,hpa") for each in (here, twin)]
     assert shown[0] == shown[1]
     recent = {row["service"] for row in changes(here.scene)["changes"] if row["age_s"] < 3000}

@@ -84,7 +84,7 @@ def test_mistakes_and_limits(socks, line, stdin, complaint):
 def test_a_watch_shows_what_changes_while_it_waits(socks):
     socks("set resources deploy carts --limits cpu=150m")
     socks("autoscale deploy carts --min 2 --max 4 --cpu 10%")
-    socks.scene.world.faults[:] = 0
+    socks.sandbox.simulation.world.faults[:] = 0
     watched = socks.rows("get pods -l name=carts -w")
     assert socks.visit.waits
     assert {row[0] for row in socks.rows("get pods -l name=carts")} == {row[0] for row in watched}
