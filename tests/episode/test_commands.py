@@ -48,7 +48,7 @@ def test_commands_earn_what_their_actions_do():
     episode, steps = play(TOP, LOGS, UNDO, DECLARE)
     assert [step.reward for step in steps[:3]] == [0.08, 0.10, 0.30]
     assert episode.result.score == 1
-    assert steps[2].data.keys() == {"stdout", "stderr", "exit_status"}
+    assert steps[2].data.keys() == {"stdout", "stderr", "exit_status", "alerts"}
     assert "rolled back" in steps[2].message
 
 
@@ -183,7 +183,7 @@ def test_copies_pickles_and_records_go_on_alike():
 
 def test_a_sandbox_plays_commands_as_an_episode_does():
     episode, steps = play(UNDO, f"sleep 1; {PODS}")
-    sandbox = Sandbox(incident_of(episode.arguments, 0).scene)
+    sandbox = Sandbox(incident_of(episode.arguments, 0).simulation)
     assert [sandbox.play(action).message for action in episode._actions] == [step.message for step in steps]
 
 

@@ -10,18 +10,17 @@ from pytest import approx
 
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.vocabulary import Look
-from incident_env.episode.actions import read_action
+from incident_env.engine.state import NONE
+from incident_env.engine.tables import table_of
 from incident_env.incidents.systems.generator import generate_topology
 from incident_env.kube.registry import KINDS, SECRETS
-from incident_env.telemetry.sight import lacks
+from incident_env.telemetry.series import Source, samples_in
 from incident_env.views.changes import changes
 from incident_env.views.health import health
+from incident_env.views.logs import logs
 from incident_env.views.metrics import dashboard
 from incident_env.world.pods import pods_at
-
-
-def act(desk, action_type, target):
-    desk.sandbox.play(read_action({"action_type": action_type, "target": target}))
+from incident_env.world.wear import KEPT_FOR_UNDO_S
 
 
 def test_the_commands_of_the_service_odyssey_paper(script):
@@ -66,19 +65,48 @@ def test_pods_top_and_logs_agree_with_the_other_views(desk, task, seed):
     here = desk(task, seed)
     for name, component in here.scene.system.components.items():
         selector = f"-l {here.cluster.site.conventions.selector}={name}"
-        shown = {pod["name"]: pod for pod in health(here.scene, component)["pods"]}
-        listed = {row[0]: row for row in here.rows(f"get pods {selector}")}
+        shown, listed = health(here.scene, component)["pods"], here.pods(name)
+        assert shown
         for pod in shown:
-            assert (listed[pod][1] == "1/1") == (shown[pod]["state"] == "Running")
-            assert int(listed[pod][3]) == shown[pod]["restarts"]
+            row = listed[pod["name"]]
+            assert (row.ready == "1/1") == (pod["state"] == "Running")
+            assert (int(row.restarts.split()[0]), row.node) == (pod["restarts"], pod["node"])
         figures, usage = dashboard(here.scene, component), here.rows(f"top pods {selector}")
         if usage:
             millicores, mb = (sum(int(row[at].rstrip("mMi")) for row in usage) / len(usage) for at in (1, 2))
             assert millicores == approx(10 * figures["cpu_pct"] * component.spec.cpu, abs=1, rel=0.01)
             assert mb == approx(figures["memory_pct"] * component.spec.memory_mb / 100, abs=1, rel=0.01)
-        lines, uncollected = log_lines(here.scene, component), lacks(here.scene, component, "logs")
-        assert here(f"logs deploy/{name}").splitlines() == lines
-        assert not (uncollected and lines)
+        digest = logs(here.scene, component)
+        written = here(f"logs {selector} --tail=2000").splitlines()
+        if digest.get("uncollected"):
+            assert not written
+        elif not any(pod["restarts"] for pod in shown):  # or some of its lines are an earlier container's
+            assert {*digest["lines"]} <= {*written}
+
+
+def test_top_gives_each_pod_its_own_sample(socks):
+    front, tick = socks.scene.system.components["front-end"], socks.scene.tick
+    pods = [state.pod for state in pods_at(socks.scene, front, tick)]
+    sources = table_of(Source, [(front.index, pod.slot, NONE) for pod in pods])
+    shares = samples_in(socks.scene, next(socks.scene.stretches(tick, tick)), sources)["cpu"][0].tolist()
+    used = {row[0]: row[1] for row in socks.rows("top pods -l name=front-end")}
+    assert used == {
+        pod.name: f"{round(1000 * pod.cores * share)}m" for pod, share in zip(pods, shares, strict=True)
+    }
+    assert len({*used.values()}) > 1
+
+
+def test_an_old_restart_shows_on_a_healthy_pod(socks):
+    (pod,) = socks.pods("rabbitmq").values()
+    assert (pod.ready, pod.status) == ("1/1", "Running")
+    assert re.fullmatch(r"1 \(\d+d ago\)", pod.restarts)
+    described = " ".join(socks(f"describe pod {pod.name}").split())
+    assert re.search(r"State: Running .* Last State: Terminated Reason: OOMKilled Exit Code: 137", described)
+    assert "Restart Count: 1" in described
+    assert "BackOff" not in described
+    assert socks(f"logs {pod.name} --previous").startswith("unable to retrieve container logs")
+    socks(f"delete pod {pod.name}")
+    assert [row.restarts for row in socks.pods("rabbitmq").values()] == ["0"]
 
 
 def test_yaml_and_json_say_the_same_of_every_kind(socks):
@@ -109,9 +137,9 @@ def test_a_crash_loop_shows_as_kubernetes_shows_one(desk):
 
 def test_json_actions_show_in_the_objects(socks):
     socks("get all")
-    act(socks, "rollback_deployment", "carts-db")
-    act(socks, "revert_config", "carts-db")
-    act(socks, "scale_service", "carts-db")
+    socks.act("rollback_deployment", "carts-db")
+    socks.act("revert_config", "carts-db")
+    socks.act("scale_service", "carts-db")
     causes = [row[1] for row in socks.rows("get deploy carts-db")], socks("rollout history deploy/carts-db")
     assert causes[0] == ["2/2"]
     assert [line.split()[1] for line in causes[1].splitlines()[-3:-1]] == ["release", "config"]
@@ -127,17 +155,17 @@ def test_json_actions_show_in_the_objects(socks):
 
 def test_pods_keep_their_past(socks):
     carts, then = socks.scene.system.components["carts"], socks.scene.tick
-    before = pods_at(socks.scene, carts, then)
-    act(socks, "failover", "carts")
+    before = [state.pod for state in pods_at(socks.scene, carts, then)]
+    socks.act("failover", "carts")
     after = pods_at(socks.scene, carts, socks.scene.tick)
-    assert pods_at(socks.scene, carts, then) == before
-    assert after[0].pod.node != before[0].pod.node
+    assert [state.pod for state in pods_at(socks.scene, carts, then)] == before
+    assert after[0].pod.node != before[0].node
     assert after[0].pod.created_s == then * 15
 
 
 def test_the_autoscaler_shows_in_the_objects(socks):
     socks("autoscale deploy front-end --min 1 --max 9 --cpu 30%")
-    socks.sandbox.simulation.advance(20)
+    socks.simulation.advance(20)
     assert int(socks.rows("get hpa")[0][-2]) == len(socks.rows("get pods -l name=front-end")) > 3
     assert "SuccessfulRescale" in socks("describe hpa front-end")
 
@@ -147,10 +175,11 @@ def test_changes_look_the_same_whatever_the_faults(desk, seed):
     """All that is shown of a change follows from the change log, which holds the guilty and the innocent."""
     here = desk("hard", seed)
     twin = deepcopy(here)
-    twin.sandbox.simulation.world.faults[:] = 0
+    twin.simulation.world.faults[:] = 0
     shown = [each.get("deploy,rs,cm,svc,quota,hpa") for each in (here, twin)]
     assert shown[0] == shown[1]
-    recent = {row["service"] for row in changes(here.scene)["changes"] if row["age_s"] < 3000}
+    rows = [row for each in here.scene.system.by_index for row in changes(here.scene, each)["changes"]]
+    recent = {row["service"] for row in rows if row["age_s"] - here.scene.now_s < KEPT_FOR_UNDO_S}
     names = [
         rs["metadata"]["ownerReferences"][0]["name"] for rs in shown[0]["items"] if rs["kind"] == "ReplicaSet"
     ]

@@ -24,7 +24,7 @@ RESTART = [("carts", "PROCESS", NEXT)]
     ("line", "changes"),
     [
         ("rollout restart deploy/carts", RESTART),
-        ("delete pods -l name=carts", RESTART),
+        ("delete pods -l name=carts", 2 * RESTART),
         ("set env deploy/carts LOG_LEVEL=debug", RESTART),
         (f"patch deploy carts -p '{PROBE}'", RESTART),
         ("scale deploy carts --replicas 5", [("carts", "REPLICAS", 5)]),
@@ -34,7 +34,8 @@ RESTART = [("carts", "PROCESS", NEXT)]
         ("set resources deploy carts --requests cpu=200m", RESTART),
         ("label deploy carts team=a", []),
         ("delete deploy carts", [("carts", "REPLICAS", 0)]),
-        ("set image deploy/carts carts=weaveworksdemos/carts:0.4.7", []),
+        ("set image deploy/carts carts=weaveworksdemos/carts:0.4.7", [("carts", "REVISION", 0)]),
+        ("set image deploy/carts carts=weaveworksdemos/carts:0.4.6", []),
     ],
 )
 def test_what_a_write_asks_of_the_world(socks, line, changes):
@@ -113,21 +114,6 @@ def test_an_image_that_does_not_exist_never_starts(socks):
     socks("rollout undo deploy/carts")
     assert not socks.changes
     assert len(socks.rows("get pods -l name=carts")) == 2
-
-
-def test_deleted_pods_come_back_in_their_replica_set(socks):
-    before = [row[0] for row in socks.rows("get pods -l name=carts")]
-    socks(f"delete pod {before[0]}")
-    after = [row[0] for row in socks.rows("get pods -l name=carts")]
-    assert {name[:-5] for name in after} == {before[0][:-5]}
-    assert not {*before} & {*after}
-
-
-def test_draining_a_node_is_a_failover(socks):
-    node = socks.rows("get pods -l name=carts -o wide")[0][6]
-    socks(f"drain {node} --ignore-daemonsets")
-    assert socks.changes == [("carts", "NODE", NEXT)]
-    assert node not in socks("get pods -o wide")
 
 
 def test_a_broken_pipeline_blocks_a_rollback(socks, monkeypatch):

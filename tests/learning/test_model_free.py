@@ -123,7 +123,7 @@ def test_a_wrong_fact_is_found_out_and_replaced():
         LearntSkill(kind="configuration", subject=subject, value="other", statement="", command="")
         for subject in ("namespace", "selector-label")
     ]
-    console = BudgetedShell(Shell(Ground.named(open_catalog(), "sock-shop").scene(1)).run, 3)
+    console = BudgetedShell(Shell(Ground.named(open_catalog(), "sock-shop").simulation(1)).run, 3)
     work = carry_out(
         Task(text="List the pods of catalogue."), SERVICES, SkillLibrary(wrong), MODEL_FREE_TEAM, console
     )
@@ -133,7 +133,7 @@ def test_a_wrong_fact_is_found_out_and_replaced():
 
 
 def test_chained_calls_each_take_a_step():
-    console = BudgetedShell(Shell(Ground.named(open_catalog(), "sock-shop").scene(1)).run, 2)
+    console = BudgetedShell(Shell(Ground.named(open_catalog(), "sock-shop").simulation(1)).run, 2)
     console.run("kubectl get ns; kubectl get nodes")
     with pytest.raises(OutOfSteps):
         console.run("kubectl get ns")

@@ -6,6 +6,7 @@ from incident_env.backends.kubernetes.api import answer
 from incident_env.backends.web import Request
 from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
+from incident_env.engine.tables import array
 from incident_env.episode.actions import Action, BadAction
 from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.checkup import ailments
@@ -35,7 +36,7 @@ def ground():
 
 @pytest.mark.parametrize("words", WRITES)
 def test_a_write_that_works_otherwise_is_forbidden(ground, words):
-    free, bound = Shell(ground.scene(1)), Shell(ground.scene(1), observe_only=True)
+    free, bound = Shell(ground.simulation(1)), Shell(ground.simulation(1), observe_only=True)
     node = bound.run("kubectl get pods -n sock-shop -l name=catalogue -o wide").text.split()[-3]
     command = f"kubectl -n sock-shop {words.replace('NODE', node)}"
     assert free.run(command).ok
@@ -43,11 +44,11 @@ def test_a_write_that_works_otherwise_is_forbidden(ground, words):
     assert not refusal.ok
     assert 'forbidden: User "oncall" cannot' in refusal.text
     assert bound.cluster.writes == 0
-    assert (bound.cluster.first_specs == bound.cluster.scene.world.services["spec"]).all()
+    assert (bound.cluster.first_specs == array(bound.cluster.scene.wiring.services)["spec"]).all()
 
 
 def test_the_api_answers_403_before_it_looks_for_the_object(ground):
-    shell = Shell(ground.scene(1), observe_only=True)
+    shell = Shell(ground.simulation(1), observe_only=True)
     request = Request("DELETE", "/apis/apps/v1/namespaces/sock-shop/deployments/nothing")
     response = answer(Visit(shell.cluster), request)
     assert (response.status, json.loads(response.body)["reason"]) == (403, "Forbidden")
@@ -56,7 +57,7 @@ def test_the_api_answers_403_before_it_looks_for_the_object(ground):
 
 
 def test_json_remedies_are_refused_and_looks_are_not(ground):
-    sandbox = Sandbox(ground.scene(1), observe_only=True)
+    sandbox = Sandbox(ground.simulation(1), observe_only=True)
     for name in (name for name, kind in ACTION_TYPES.items() if kind.role == "remedy"):
         with pytest.raises(BadAction, match="403 Forbidden"):
             sandbox.play(Action(name, "catalogue"))
@@ -64,7 +65,7 @@ def test_json_remedies_are_refused_and_looks_are_not(ground):
 
 
 def test_creating_its_deployment_starts_a_declared_service(ground):
-    shell = Shell(ground.scene(1, unstarted=True))
+    shell = Shell(ground.simulation(1, unstarted=True))
     served = "curl -sG $PROMETHEUS_URL/api/v1/query --data-urlencode " + (
         "'query=sum(rate(request_duration_seconds_count{job=\"sock-shop/catalogue\"}[1m])) > 1'"
     )
@@ -87,6 +88,6 @@ def test_a_topology_file_may_declare_a_service_that_is_not_started(tmp_path):
     catalog = open_catalog(tmp_path)
     assert not ailments(catalog, catalog.topology("clinic"))
     assert "without reviews" in ailments(catalog, catalog.topology("broken"))[0].complaint
-    shell = Shell(Ground.named(catalog, "clinic").scene(1))
+    shell = Shell(Ground.named(catalog, "clinic").simulation(1))
     assert "reviews" in shell.run("kubectl get services -n clinic").text
     assert "reviews" not in shell.run("kubectl get deployments,pods -n clinic").text

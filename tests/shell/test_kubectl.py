@@ -33,7 +33,7 @@ DEPLOYMENTS = "/apis/apps/v1/namespaces/sock-shop/deployments"
         ("get deploy carts -o 'jsonpath={.metadata.annotations.kubernetes\\.io/nope}'", ""),
         ("get deploy carts -o custom-columns=N:.metadata.name,X:.x", "N       X\ncarts   <none>\n"),
         ("get pod nope --ignore-not-found", ""),
-        ("rollout history deploy/catalogue -o jsonpath={.kind}", "ReplicaSet"),
+        ("rollout history deploy/rabbitmq -o jsonpath={.kind}", "ReplicaSet"),
         ("wait --for condition=available deploy/carts", "deployment.apps/carts condition met\n"),
         ("config current-context", "production\n"),
         ("auth can-i delete pods", "yes\n"),
@@ -84,7 +84,7 @@ def test_mistakes_and_limits(socks, line, stdin, complaint):
 def test_a_watch_shows_what_changes_while_it_waits(socks):
     socks("set resources deploy carts --limits cpu=150m")
     socks("autoscale deploy carts --min 2 --max 4 --cpu 10%")
-    socks.sandbox.simulation.world.faults[:] = 0
+    socks.simulation.world.faults[:] = 0
     watched = socks.rows("get pods -l name=carts -w")
     assert socks.visit.waits
     assert {row[0] for row in socks.rows("get pods -l name=carts")} == {row[0] for row in watched}
