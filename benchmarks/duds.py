@@ -6,7 +6,7 @@ python benchmarks/duds.py [SEEDS]
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
@@ -19,22 +19,27 @@ from incident_env.incidents.answer import Incident, plan_of
 Action = dict[str, str]
 
 
-def solution(incident: Incident, offered: list[str]) -> list[Action]:
+def solution(incident: Incident, offered: Sequence[str] = tuple(ACTION_TYPES)) -> list[Action]:
     """Two looks at each cause, the plan and the declaration."""
     names = [cause.service.name for cause in incident.causes]
     somewhere = names or [incident.scene.system.entries[0].component.name]
     looks = [
         {"action_type": look, "target": name} for name in somewhere for look in ("check_metrics", "read_logs")
     ]
-    fault_types = ",".join(cause.shape.fault_type for cause in incident.causes)
-    declaration = {
-        "action_type": "declare_rca",
-        "target": ",".join(names) or "none",
-        "fault_type": fault_types,
-    }
+    return [*looks, *remedies(incident, offered), declaration(incident)]
+
+
+def remedies(incident: Incident, offered: Sequence[str] = tuple(ACTION_TYPES)) -> list[Action]:
     components = incident.scene.system.by_index
-    plan = [action_of(move, components, offered) for cause in incident.causes for move in plan_of(cause)]
-    return [*looks, *plan, declaration]
+    return [action_of(move, components, offered) for cause in incident.causes for move in plan_of(cause)]
+
+
+def declaration(incident: Incident) -> Action:
+    return {
+        "action_type": "declare_rca",
+        "target": ",".join(cause.service.name for cause in incident.causes) or "none",
+        "fault_type": ",".join(cause.shape.fault_type for cause in incident.causes),
+    }
 
 
 def flaws(arguments: Arguments, seed: int) -> Iterator[str]:

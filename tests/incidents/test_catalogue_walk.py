@@ -3,6 +3,7 @@
 import pytest
 
 from incident_env.catalog.actions import REMEDIES
+from incident_env.catalog.conditions import CONDITIONS, Condition
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.mechanism import Seat
 from incident_env.episode.actions import Action
@@ -10,42 +11,44 @@ from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.scripted_tasks import ScriptedScenario
 from incident_env.incidents.staging import ONSET_S
 from incident_env.telemetry.alerts import alerts
-from incident_env.telemetry.conditions import notices
+from incident_env.telemetry.logs import digest
+from incident_env.telemetry.records import Record
 from incident_env.telemetry.vitals import status
 from incident_env.views.metrics import dashboard
 from incident_env.world.draws import Draws, key_of
-from tests.fixtures.worlds import hurt_ticks
+from tests.fixtures.worlds import conditions_of, hurt_ticks
 
 CATALOG = open_catalog()
 SCRIPTED = [task for task in CATALOG.tasks() if not task.recipe]
 KEYS = [key_of("walk", seed) for seed in range(12)]
 MINUTE = 4  # ticks
+NOT_ITS_OWN_TROUBLE = ("CALL_", "BACKGROUND", "REQUEST", "CHRONIC", "STARTED", "STOPPED")
 
 pytestmark = pytest.mark.parametrize("task", SCRIPTED, ids=lambda task: task.id)
 
 
 def paged(task):
     scenario = ScriptedScenario(CATALOG, task)
-    return [Sandbox(scenario.start(key).scene) for key in KEYS]
+    return [Sandbox(scenario.start(key).simulation) for key in KEYS]
 
 
 def fix(sandbox, cause):
     sandbox.play(Action(REMEDIES[cause.seat], cause.service))
 
 
-def hurt_share(scene, minutes):
+def hurt_share(simulation, minutes):
     hurt = 0
     for _ in range(minutes * MINUTE):
-        scene.advance(1)
-        hurt += hurt_ticks(scene) > 0
+        simulation.advance(1)
+        hurt += hurt_ticks(simulation.scene) > 0
     return hurt / (minutes * MINUTE)
 
 
 def assert_all_is_well(scene):
-    assert alerts(scene, ["cpu_pct", "memory_pct", "disk_pct"]) == []
+    assert alerts(scene) == []
     for component in scene.system.components.values():
         assert status(scene, component, scene.tick) == "healthy", component.name
-        assert {condition for condition, _ in notices(scene, component, scene.tick)} <= {"background_work"}
+        assert conditions_of(scene, component) <= {Condition.BACKGROUND_WORK}
         metrics = dashboard(scene, component)
         for figure in ("error_rate", "memory_pct", "disk_pct", "cache_miss_rate", "clock_offset_s"):
             if figure in metrics:
@@ -54,48 +57,49 @@ def assert_all_is_well(scene):
 
 def test_it_is_healthy_before_the_fault(task):
     for key in KEYS:
-        scene = ScriptedScenario(CATALOG, task).stage(Draws(key), key).scene
-        while scene.now_s < ONSET_S[0]:
-            scene.advance(1)
-            assert_all_is_well(scene)
+        incident = ScriptedScenario(CATALOG, task).stage(Draws(key), key)
+        while incident.scene.now_s < ONSET_S[0]:
+            incident.simulation.advance(1)
+            assert_all_is_well(incident.scene)
 
 
 def test_its_decoys_harm_nobody(task):
     for key in KEYS:
-        scene = ScriptedScenario(CATALOG, task.model_copy(update={"causes": []})).stage(Draws(key), key).scene
-        assert hurt_share(scene, minutes=60) == 0
+        incident = ScriptedScenario(CATALOG, task.model_copy(update={"causes": []})).stage(Draws(key), key)
+        scene = incident.scene
+        assert hurt_share(incident.simulation, minutes=60) == 0
         assert max(dashboard(scene, each)["cpu_pct"] for each in scene.system.components.values()) > 70
 
 
 def test_users_are_hurt_and_stay_hurt_if_nobody_acts(task):
     for sandbox in paged(task):
         assert alerts(sandbox.scene)
-        assert hurt_share(sandbox.scene, minutes=2) == 1
-        sandbox.scene.advance(30 * MINUTE)
-        assert hurt_share(sandbox.scene, minutes=30) > 0.5  # a leak's crashes give brief relief
+        assert hurt_share(sandbox.simulation, minutes=2) == 1
+        sandbox.simulation.advance(30 * MINUTE)
+        assert hurt_share(sandbox.simulation, minutes=30) > 0.5  # a leak's crashes give brief relief
 
 
 def test_each_cause_shows_in_its_logs_and_its_metrics(task):
     for sandbox in paged(task):
         for cause in task.causes:
             if cause is not task.causes[0]:
-                sandbox.scene.advance(5 * MINUTE)  # for one that the first was hiding
+                sandbox.simulation.advance(5 * MINUTE)  # for one that the first was hiding
             component = sandbox.component(cause.service)
             metrics = sandbox.play(Action("check_metrics", cause.service)).data
             assert metrics["error_rate"] > 0.02 or metrics["memory_pct"] > 75, cause
-            noticed = {condition for condition, _ in notices(sandbox.scene, component, sandbox.scene.tick)}
-            own = {condition for condition in noticed if not condition.startswith(("call_", "background"))}
+            logged = {CONDITIONS[Record(*fields).condition] for fields in digest(sandbox.scene, component)}
+            own = {each for each in logged if not each.name.startswith(NOT_ITS_OWN_TROUBLE)}
             assert own & set(component.runtime.wordings), cause
             fix(sandbox, cause)
 
 
 def test_the_fix_heals_every_services_telemetry(task):
     for sandbox in paged(task):
-        sandbox.scene.advance(3 * MINUTE)
+        sandbox.simulation.advance(3 * MINUTE)
         for cause in task.causes:
             fix(sandbox, cause)
-        sandbox.scene.advance(2 * MINUTE - 1)
-        assert hurt_share(sandbox.scene, minutes=10) == 0
+        sandbox.simulation.advance(2 * MINUTE - 1)
+        assert hurt_share(sandbox.simulation, minutes=10) == 0
         assert_all_is_well(sandbox.scene)
 
 
@@ -104,8 +108,8 @@ def test_restarting_the_wrong_services_does_not(task):
     for sandbox in paged(task):
         for name in sandbox.scene.system.components.keys() - causes:
             sandbox.play(Action("restart_service", name))
-        sandbox.scene.advance(5 * MINUTE)
-        assert hurt_share(sandbox.scene, minutes=20) > 0.5
+        sandbox.simulation.advance(5 * MINUTE)
+        assert hurt_share(sandbox.simulation, minutes=20) > 0.5
 
 
 def test_nor_does_the_wrong_remedy_on_the_right_service(task):
@@ -113,8 +117,8 @@ def test_nor_does_the_wrong_remedy_on_the_right_service(task):
         for cause in task.causes:
             other = REMEDIES[Seat.REVISION if cause.seat == Seat.PROCESS else Seat.PROCESS]
             sandbox.play(Action(other, cause.service))
-        sandbox.scene.advance(5 * MINUTE)
-        assert hurt_share(sandbox.scene, minutes=20) > 0.5
+        sandbox.simulation.advance(5 * MINUTE)
+        assert hurt_share(sandbox.simulation, minutes=20) > 0.5
 
 
 def test_its_own_remedies_score_in_full(task, script):

@@ -12,7 +12,7 @@ from incident_env.engine.tables import array
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.incidents.answer import move_of
-from incident_env.rules.moves import make
+from tests.fixtures.worlds import make
 
 CATALOG = open_catalog()
 TASK_OF = {
@@ -58,7 +58,7 @@ def ending(arguments, seed, incident, *actions):
     episode = Episode(arguments, seed)
     for action_type in actions:
         episode.step({"action_type": action_type, "target": incident.causes[0].service.name})
-    return episode.step(duds.solution(incident)[-1]).result
+    return episode.step(duds.declaration(incident)).result
 
 
 def test_each_family_has_its_mechanisms_and_most_have_several_seats():
@@ -89,7 +89,7 @@ def test_neither_shedding_nor_scaling_to_zero_is_recovery(case):
                 episode = Episode(arguments, seed)
                 for _ in range(5):
                     episode.step(action | {"target": name})
-                assert not episode.step(duds.solution(incident)[-1]).result.recovered
+                assert not episode.step(duds.declaration(incident)).result.recovered
 
 
 @pytest.mark.parametrize(
@@ -103,20 +103,20 @@ def test_a_thousand_pods_do_not_drown_a_fault(name):
             {"action_type": "scale_service", "target": incident.causes[0].host.name, "replicas": 1000}
         )
         assert scaled.data["replicas"] == scaled.data["quota"]
-        assert not episode.step(duds.solution(incident)[-1]).result.recovered
+        assert not episode.step(duds.declaration(incident)).result.recovered
 
 
 @pytest.mark.parametrize("name", [name for name in OUTAGES if CATALOG.mechanism(name).forms[0].tempting])
 def test_the_obvious_action_makes_an_outage_worse(name):
     def failures(seed, tempted):
         incident = duds.incident_of(Arguments(task_id="postmortem", faults=(name,)), seed)
-        scene, (cause,) = incident.scene, incident.causes
-        before, until = array(scene.world.clock)["failures"].item(), scene.tick + 12
-        scene.history.reserve(until)
+        simulation, (cause,) = incident.simulation, incident.causes
+        failed = array(simulation.world.clock)["failures"]
+        before, until = failed.item(), incident.scene.tick + 12
         if tempted:
-            make(scene.world, move_of(cause.shape.form.tempting, cause), scene.history.frames)
-        scene.advance(until - scene.tick)
-        return array(scene.world.clock)["failures"].item() - before
+            make(simulation, move_of(cause.shape.form.tempting, cause))
+        simulation.advance(until - incident.scene.tick)
+        return failed.item() - before
 
     assert all(failures(seed, True) > 1.1 * failures(seed, False) for seed in range(4))
 

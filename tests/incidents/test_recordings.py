@@ -8,7 +8,7 @@ import pytest
 from incident_env.catalog.loader import open_catalog
 from incident_env.engine.latency import quantile_s
 from incident_env.incidents.checkup import quiet_hour
-from incident_env.incidents.placement import Placement, Shape, set_scene
+from incident_env.incidents.placement import Placement, Shape, simulate
 from incident_env.world.system import System
 
 CATALOG = open_catalog()
@@ -31,8 +31,8 @@ def p90_s(frame):
 
 
 def figures(scene, service, tick):
-    own, front = (scene.history.groups(tick, each.groups)[0] for each in (service, FRONTEND))
-    calls = [scene.history.call(tick, call) for calls in service.clients.values() for call in calls]
+    own, front = (scene.group_frames(each, tick)[0] for each in (service, FRONTEND))
+    calls = [scene.call(tick, call) for calls in service.clients.values() for call in calls]
     return own.cpu, p90_s(own), median(call.latency_s for call in calls), p90_s(front), front.error
 
 
@@ -41,8 +41,10 @@ def signature(fault_type):
     form, rows = CATALOG.mechanism(fault_type).form("service"), []
     for key, name in enumerate(INJECTED):
         service = SYSTEM.components[name]
-        scene = set_scene(SYSTEM, [Placement(Shape(fault_type, form), service, form.seats[0])], [], key, 1.0)
-        scene.advance(10 * MINUTE)
+        cause = Placement(Shape(fault_type, form), service, form.seats[0])
+        simulation = simulate(SYSTEM, [cause], [], key, 1.0)
+        simulation.advance(10 * MINUTE)
+        scene = simulation.scene
         during = np.median([figures(scene, service, tick) for tick in range(5 * MINUTE, 10 * MINUTE)], axis=0)
         rows.append([*(during[:4] / figures(scene, service, 0)[:4]), during[4]])
     return np.median(rows, axis=0)
@@ -52,7 +54,7 @@ def noise():
     scene = quiet_hour(SYSTEM, 1.0).scene
     series = {figure: [] for figure in RECORDED_NOISE}
     for service in SYSTEM.components.values():
-        frames = [scene.history.groups(tick, service.groups)[0] for tick in range(MINUTE, scene.tick, MINUTE)]
+        frames = [scene.group_frames(service, tick)[0] for tick in range(MINUTE, scene.tick, MINUTE)]
         for figure, rows in series.items():
             rows.append([p90_s(frame) if figure == "p90" else getattr(frame, figure) for frame in frames])
     return {figure: np.array(rows) for figure, rows in series.items()}

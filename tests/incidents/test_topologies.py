@@ -8,9 +8,9 @@ from pytest import approx
 from incident_env.catalog.loader import open_catalog
 from incident_env.engine.latency import quantile_s
 from incident_env.incidents.checkup import quiet_hour
-from incident_env.telemetry.conditions import notices
-from incident_env.views.logs import log_lines
+from incident_env.views.logs import logs
 from incident_env.world.system import System
+from tests.fixtures.worlds import conditions_of
 
 CATALOG = open_catalog()
 every_topology = pytest.mark.parametrize("name", CATALOG.files()["topology"])
@@ -35,8 +35,8 @@ def test_it_is_healthy_for_an_hour_and_neither_idle_nor_saturated(name, traffic)
 def test_its_healthy_logs_are_whole_and_report_no_trouble(name):
     scene = quiet_hour(system(name), 1.15).scene
     for component in scene.system.components.values():
-        assert notices(scene, component, scene.tick) == []
-        lines = log_lines(scene, component)
+        assert not conditions_of(scene, component)
+        lines = logs(scene, component)["lines"]
         assert len(lines) >= 10
         assert not re.search(r"[{}]", "".join(lines))
 
@@ -69,7 +69,7 @@ def test_it_has_the_real_systems_traffic_mix(name, size, mix):
 def test_online_boutique_has_the_recorded_latencies():
     scene = quiet_hour(system("online-boutique"), 1.0).scene
     for name, component in scene.system.components.items():
-        usual = scene.history.groups(0, component.groups)[0]
+        usual = scene.group_frames(component, 0)[0]
         median_s, tail_s = (quantile_s(usual.latency_s, usual.spread_s, share) for share in (0.5, 0.99))
         assert 1.35 < tail_s / median_s < 3, name
         if name == "checkoutservice":

@@ -8,8 +8,9 @@ import pytest
 from benchmarks import duds
 from incident_env.episode.arguments import Arguments
 from incident_env.incidents.answer import plan_of
-from incident_env.rules.moves import Move, Verb, make
+from incident_env.rules.moves import Move, Verb
 from incident_env.rules.recovery import LAST_TICK, recovers
+from tests.fixtures.worlds import make
 
 _recovers = numba.njit(lambda world, truth, least_ticks: recovers(world, truth, least_ticks, not least_ticks))
 
@@ -19,12 +20,13 @@ _recovers = numba.njit(lambda world, truth, least_ticks: recovers(world, truth, 
 def test_the_short_run_and_the_whole_window_agree(task_id):
     verdicts = []
     for seed in range(80):
-        scene, truth, causes, *_ = duds.incident_of(Arguments(task_id=task_id), seed)
-        stray = Move(Verb.CHANGE.value, seed % len(scene.system.components), seed % 8)
+        simulation, truth, causes, *_ = duds.incident_of(Arguments(task_id=task_id), seed)
+        stray = Move(Verb.CHANGE.value, seed % len(simulation.scene.system.components), seed % 8)
         moves = [move for cause in causes for move in plan_of(cause)][: seed % 5] + [stray] * (seed % 2)
-        scene.history.reserve(scene.tick + 8 * len(moves))
         for move in moves:
-            make(scene.world, move, scene.history.frames)
-        verdicts.append([_recovers(copy.deepcopy(scene.world), truth, least) for least in (0, LAST_TICK)])
+            make(simulation, move)
+        verdicts.append(
+            [_recovers(copy.deepcopy(simulation.world), truth, least) for least in (0, LAST_TICK)]
+        )
     assert sum(short != whole for short, whole in verdicts) == 0
     assert {short for short, _ in verdicts} == {True, False}

@@ -1,20 +1,19 @@
 import re
 from datetime import datetime
 from itertools import pairwise
-from typing import get_args
 
 import pytest
 
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.loader import open_catalog
-from incident_env.catalog.runtime import Condition
 
 CATALOG = open_catalog()
 SERVICES = CATALOG.topology("classic").services
 
 
 def test_an_application_has_a_wording_for_every_condition():
-    of_brokers = {"under_replicated", "many_topics"}
-    assert set(CATALOG.runtime("generic").wordings) == set(get_args(Condition)) - of_brokers
+    of_brokers = {Condition.UNDER_REPLICATED, Condition.MANY_TOPICS}
+    assert set(CATALOG.runtime("generic").wordings) == set(Condition) - of_brokers
     assert of_brokers <= set(CATALOG.runtime("kafka").wordings)
 
 

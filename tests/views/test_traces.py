@@ -2,9 +2,8 @@ import statistics
 
 import pytest
 
-from incident_env.engine.tables import array, table
-from incident_env.telemetry.spans import Span, follow_request
-from incident_env.views.traces import MAX_SPANS, traces
+from incident_env.views.traces import traces
+from tests.fixtures.worlds import sampled_traces
 
 CHAIN = {
     "front": {"operations": {"get": {"rate": 40, "calls": [{"to": "middle", "timeout_ms": 1500}, "aside"]}}},
@@ -20,7 +19,7 @@ def through(rig):
     def read(service, *faults):
         world = rig(CHAIN, *faults)
         world.advance(20)
-        return traces(world, world.system.components[service])["spans"]
+        return traces(world.scene, world.system.components[service])["spans"]
 
     return read
 
@@ -65,11 +64,8 @@ def test_a_soft_dependency_fails_loudly_and_harms_nobody(through):
 def test_followed_requests_agree_with_the_metrics(rig, fault):
     world = rig(CHAIN, ("back", fault))
     world.advance(20)
-    entry, spans, roots = world.system.entries[0].index, table(Span, MAX_SPANS), []
-    everywhere = array(world.world.operations)["cpu_s"] > 0
-    for stream in range(3000):
-        follow_request(world.world, entry, everywhere, 7, stream, spans)
-        roots.append(Span(*array(spans).item(0)))
-    measured = world.history.operation(world.tick, entry)
+    roots = [spans[0] for spans in sampled_traces(world.scene, world.tick - 4, world.tick)]
+    measured = world.scene.operation(world.tick, world.system.entries[0].index)
+    assert len(roots) == 3000
     assert statistics.fmean(root.error for root in roots) == pytest.approx(measured.error, abs=0.03)
     assert statistics.fmean(root.duration_s for root in roots) == pytest.approx(measured.latency_s, rel=0.1)

@@ -1,13 +1,16 @@
 """The views of clients, Kafka and CI/CD: each shows its fault, and shows nothing where there is none."""
 
+from collections import Counter, defaultdict
+
 import pytest
 
 from benchmarks import duds
 from incident_env.episode.actions import Action
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.sandbox import Sandbox
-from incident_env.telemetry.quirks import quirks
-from incident_env.telemetry.vitals import vitals
+from incident_env.views.delivery import runs
+from incident_env.views.stores import activity
+from tests.fixtures.worlds import incidents_of
 
 
 def ratio(figure):
@@ -46,7 +49,7 @@ def stops(step):
 def test_a_view_shows_its_fault_until_it_is_mended(task_id, fault_type, look, figure, above):
     for seed in range(3):
         incident = duds.incident_of(Arguments(task_id=task_id, faults=(fault_type,)), seed)
-        sandbox, asked = Sandbox(incident.scene), Action(look, incident.causes[0].host.name)
+        sandbox, asked = Sandbox(incident.simulation), Action(look, incident.causes[0].host.name)
         assert figure(sandbox.play(asked).data) > above
         for action in [*duds.remedies(incident), *[{"action_type": "wait"}] * 3]:
             sandbox.play(Action(**action))
@@ -66,7 +69,9 @@ def test_a_guilty_event_stands_among_innocent_ones(task_id, fault_type, look, ro
         incident = duds.incident_of(Arguments(task_id=task_id, faults=(fault_type,)), seed)
         (cause,) = incident.causes
         shown = (
-            Sandbox(incident.scene).play(Action(look, "all" if task_id == "cicd" else "schema-registry")).data
+            Sandbox(incident.simulation)
+            .play(Action(look, "all" if task_id == "cicd" else "schema-registry"))
+            .data
         )
         recent = [row["service"] for row in shown[rows] if row["age_s"] < 3600]
         if cause.seat.name != "REVISION":
@@ -77,26 +82,55 @@ def test_a_guilty_event_stands_among_innocent_ones(task_id, fault_type, look, ro
 
 def test_in_a_lull_a_dashboard_still_shows_the_trouble():
     for seed in range(5):
-        scene = duds.incident_of(Arguments(task_id="postmortem", faults=("flapping_config",)), seed).scene
-        alerting = max(
-            scene.system.entries, key=lambda entry: scene.history.operation(scene.tick, entry.index).error
-        )
-        shown = [Sandbox(scene).play(Action("check_metrics", alerting.component.name)).data for _ in range(8)]
+        incident = duds.incident_of(Arguments(task_id="postmortem", faults=("flapping_config",)), seed)
+        scene, sandbox = incident.scene, Sandbox(incident.simulation)
+        alerting = max(scene.system.entries, key=lambda entry: scene.operation(scene.tick, entry.index).error)
+        shown = [sandbox.play(Action("check_metrics", alerting.component.name)).data for _ in range(8)]
         assert any(data["error_rate"] == 0 for data in shown)
         assert all(data.get("peak", data)["error_rate"] > 0.01 for data in shown)
 
 
-def test_most_services_have_a_quirk_and_it_stays_the_same():
-    scene = duds.incident_of(Arguments(task_id="medium"), 0).scene
+def test_an_expensive_query_reads_more_rows_in_the_guilty_clients_statement_alone():
+    spared = 0
+    for incident in incidents_of("medium", 20, faults=("expensive_query",)):
+        (cause,), scene = incident.causes, incident.scene
+        guilty = scene.system.links[cause.call].callee.name
+        for row in activity(scene, cause.peer)["statements"]:
+            growth = row["rows_read"] / row["usual"]["rows_read"]
+            assert growth > 20 if row["statement"] == guilty else growth < 2
+            spared += row["statement"] != guilty
+    assert spared > 10
 
-    def conditions():
-        components = scene.system.components.values()
-        return [
-            [quirk[0] for quirk in quirks(scene, each, vitals(scene, each, scene.tick))]
-            for each in components
-        ]
 
-    before = conditions()
-    scene.advance(8)
-    assert conditions() == before
-    assert len({condition for each in before for condition in each}) > 5
+def test_what_a_client_has_written_stays_when_it_is_rolled_back():
+    for seed in range(4):
+        incident = duds.incident_of(Arguments(task_id="medium", faults=("write_flood",)), seed)
+        sandbox, store = Sandbox(incident.simulation), incident.causes[0].peer.name
+        for action in [*duds.remedies(incident), *[{"action_type": "wait"}] * 5]:
+            sandbox.play(Action(**action))
+        assert 95 < sandbox.play(Action("check_metrics", store)).data["disk_pct"] < 100
+        sandbox.play(Action("expand_disk", store))
+        assert 45 < sandbox.play(Action("check_metrics", store)).data["disk_pct"] < 50
+
+
+def test_a_workflow_is_rolled_back_in_words_that_fit_one():
+    incident = duds.incident_of(Arguments(task_id="cicd", faults=("dependency_lock_conflict",)), 0)
+    told = (
+        Sandbox(incident.simulation)
+        .play(Action("rollback_workflow", incident.causes[0].service.name))
+        .message
+    )
+    assert "workflow" in told
+    assert "pod" not in told
+
+
+def test_the_step_at_which_runs_stop_does_not_follow_from_the_fault_type_alone():
+    stopped = defaultdict(set)
+    for fault_type in ("oidc_failure", "dependency_lock_conflict", "stuck_canary_gate"):
+        for incident in incidents_of("cicd", 12, faults=(fault_type,)):
+            steps = Counter(
+                run["failed_step"] for run in runs(incident.scene, incident.causes[0].service)["runs"]
+            )
+            del steps[None]
+            stopped[fault_type].update(step for step, _ in steps.most_common(1))
+    assert all(len(steps) > 1 for steps in stopped.values())
