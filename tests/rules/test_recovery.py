@@ -2,17 +2,20 @@
 
 import copy
 
-import numba
 import pytest
 
 from benchmarks import duds
+from incident_env.engine.jit import entry_point
 from incident_env.episode.arguments import Arguments
 from incident_env.incidents.answer import plan_of
 from incident_env.rules.moves import Move, Verb
 from incident_env.rules.recovery import LAST_TICK, recovers
 from tests.fixtures.worlds import make
 
-_recovers = numba.njit(lambda world, truth, least_ticks: recovers(world, truth, least_ticks, not least_ticks))
+
+@entry_point
+def _recovers(world, truth, least_ticks):
+    return recovers(world, truth, least_ticks, not least_ticks)
 
 
 @pytest.mark.integration

@@ -21,7 +21,6 @@ PAIR = {
 
 
 def delete(simulation, component, slot):
-    simulation.isolate(component.index, slot)
     make(simulation, Move(Verb.CHANGE.value, component.index, Spec.PROCESS.value, NEXT, slot))
 
 
