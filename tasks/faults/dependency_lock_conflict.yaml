@@ -1,5 +1,5 @@
 summary: A lock file no longer agrees with the manifest.
-signature: Runs stop where they install their dependencies.
+signature: Runs stop at a step that cannot resolve their dependencies.
 forms:
   - kinds: [pipeline]
     seats: [revision, config]

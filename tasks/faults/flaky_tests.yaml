@@ -1,5 +1,5 @@
 summary: Tests fail at random.
-signature: Runs stop at their tests, and the same commit may pass when it is tried again.
+signature: Runs stop at a step whose tests fail, and the same commit may pass when it is tried again.
 forms:
   - kinds: [pipeline]
     seats: [revision]

@@ -1,5 +1,5 @@
 summary: The cloud no longer trusts the identity that a pipeline presents.
-signature: Every run of one pipeline stops where it assumes its role.
+signature: Every run of one pipeline stops at a step that is refused its cloud role.
 forms:
   - kinds: [pipeline]
     seats: [config, revision]

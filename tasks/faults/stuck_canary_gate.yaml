@@ -1,5 +1,5 @@
 summary: A pipeline's canary analysis never reaches a verdict.
-signature: Runs of one pipeline hang at the canary gate.
+signature: Runs of one pipeline hang, waiting for the canary analysis.
 forms:
   - kinds: [pipeline]
     seats: [process, config]

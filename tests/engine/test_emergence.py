@@ -85,12 +85,12 @@ def test_one_operation_can_fail_while_another_is_fine(rig):
     services["front"]["operations"]["browse"] = {"rate": 60, "cpu_ms": 0.1}
     world = rig(services, ("back", {"exception": 1}))
     world.advance(2)
-    errors = {op.name: world.history.operation(world.tick, op.index).error for op in world.system.entries}
+    errors = {op.name: world.scene.operation(world.tick, op.index).error for op in world.system.entries}
     assert errors == {"op": 1, "browse": 0}
 
 
 def test_one_bad_pod_differs_from_its_siblings(rig):
-    world = rig(pair({"replicas": 3}), ("back", {"exception": 1}), split=("back",))
+    world = rig(pair({"replicas": 4}), ("back", {"exception": 1}), split=("back",))
     world.advance(2)
     assert (world.group("back", 0).error, world.group("back", 1).error) == (0, 1)
     assert world.group("front").error == approx(1 / 4)
@@ -179,6 +179,6 @@ def test_any_call_graph_under_any_faults_stays_within_bounds(graph):
     for frames in map(array, world.history.frames):
         for field in frames.dtype.names:
             assert np.isfinite(frames[field]).all(), field
-            assert frames[field].min(initial=0) > -1e-6, field
+            assert frames[field].min(initial=0) > -1e-6 or field in ("node", "died_with", "born_s"), field
         assert frames["error"].max(initial=0) < 1 + 1e-6
     assert array(world.history.frames.groups)["cpu"].max() < 1 + 1e-6

@@ -5,13 +5,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from incident_env.catalog.conditions import CONDITIONS
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from incident_env.telemetry.conditions import notices
-from incident_env.telemetry.quirks import quirks
-from incident_env.telemetry.vitals import vitals
+from incident_env.telemetry.sampler import route_through
 from incident_env.views.arrays.features import LOGGED
-from incident_env.views.traces import traced_operations
+from tests.fixtures.worlds import logged
 
 pytestmark = pytest.mark.integration  # for the minute that its kernels take to compile
 
@@ -97,10 +96,10 @@ def test_logs():
     flagged = set()
     for look in looks("read_logs"):
         scene, component = look.scene, look.component
-        told = notices(scene, component, scene.tick)
-        told += quirks(scene, component, vitals(scene, component, scene.tick))
+        records = logged(scene, component, scene.tick - 240, scene.tick)  # Chronic lines are minutes apart.
+        told = {CONDITIONS[each] for each in records["condition"].tolist()}
         bits = {condition for place, condition in enumerate(LOGGED) if look.row[f"logged_{place}"]}
-        assert bits <= ({condition for condition, _ in told} if look.data["lines"] else set())
+        assert bits <= (set() if look.data.get("uncollected") else told)
         flagged |= bits
     assert len(flagged) > 10
 
@@ -108,7 +107,7 @@ def test_logs():
 def test_traces_show_the_way_to_the_service_and_what_that_calls():
     hidden = 0
     for look in looks("read_traces"):
-        wanted = traced_operations(look.scene.system, look.component)
+        wanted = route_through(look.scene.system, look.component)
         visible = {each.component.name for each in look.scene.system.endpoints if wanted[each.index]}
         visible |= {
             link.callee.component.name for link in look.scene.system.links if wanted[link.caller.index]

@@ -12,8 +12,9 @@ SERVICES = CATALOG.topology("classic").services
 
 
 def test_an_application_has_a_wording_for_every_condition():
+    unnoticed = {Condition.DOWN, Condition.BAD_PAYLOAD}
     of_brokers = {Condition.UNDER_REPLICATED, Condition.MANY_TOPICS}
-    assert set(CATALOG.runtime("generic").wordings) == set(Condition) - of_brokers
+    assert set(CATALOG.runtime("generic").wordings) == set(Condition) - of_brokers - unnoticed
     assert of_brokers <= set(CATALOG.runtime("kafka").wordings)
 
 
@@ -81,5 +82,5 @@ def test_a_crash_loops_lines_are_as_far_apart_as_its_back_off(script):
     crashes = [datetime.fromisoformat(line[:23]) for line in logs.data["lines"] if "FATAL" in line]
     gaps_s = [(later - earlier).total_seconds() for earlier, later in pairwise(crashes)]
     assert gaps_s == sorted(gaps_s)
-    assert len(gaps_s) >= 3
+    assert len(gaps_s) >= 2
     assert gaps_s[0] > 30

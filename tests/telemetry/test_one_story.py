@@ -74,7 +74,9 @@ def assert_the_same_memory(witnesses, component):
         assert [in_dataset / MIB, scraped[0] / MIB] == approx([in_top] * 2, rel=0.01, abs=1)
         shares.append(in_dataset / MIB / pod.memory_mb)
     if shares:
-        assert 100 * sum(shares) / len(shares) == approx(witnesses.look("check_metrics", component)["memory_pct"], abs=1)
+        assert 100 * sum(shares) / len(shares) == approx(
+            witnesses.look("check_metrics", component)["memory_pct"], abs=1
+        )
 
 
 def assert_the_same_lines(witnesses, component):
@@ -105,7 +107,9 @@ def assert_the_same_failures(witnesses, gateway):
         return abs(failed / count - measured) < 4 * math.sqrt(0.25 / count) + 0.05
 
     records = logged(scene, gateway, ticks[0], ticks[-1], share=1.0)
-    answered = records[(records["condition"] >= Condition.REQUEST) & (records["condition"] < Condition.CHRONIC)]
+    answered = records[
+        (records["condition"] >= Condition.REQUEST) & (records["condition"] < Condition.CHRONIC)
+    ]
     assert len(answered) == approx(requests * TICK_S, rel=0.05)
     assert agrees((answered["status"] != 200).sum(), len(answered))
     own = pl.col("cmdb_id").str.contains(rf"^{gateway.name}-\d+$")
@@ -121,7 +125,9 @@ def assert_the_same_failures(witnesses, gateway):
 
 @settings(max_examples=25)
 @given(
-    st.sampled_from(["easy", "medium", "hard", "kafka", "postmortem", "task_canary_poison", "task_memory_leak"]),
+    st.sampled_from(
+        ["easy", "medium", "hard", "kafka", "postmortem", "task_canary_poison", "task_memory_leak"]
+    ),
     st.integers(0, 10_000),
     st.integers(0, 24),
 )
@@ -131,7 +137,10 @@ def test_every_output_tells_the_same_story(task_id, seed, ticks_after_the_page):
     gateway = incident.scene.system.entries[0].component
     with tempfile.TemporaryDirectory() as folder:
         witnesses = Witnesses(incident, folder)
-        for component in {gateway, *(each for cause in incident.causes for each in (cause.service, cause.host))}:
+        for component in {
+            gateway,
+            *(each for cause in incident.causes for each in (cause.service, cause.host)),
+        }:
             assert_the_same_pods(witnesses, component)
             assert_the_same_memory(witnesses, component)
             assert_the_same_lines(witnesses, component)

@@ -50,7 +50,7 @@ def test_a_deadlock_is_told_in_the_words_of_that_database(rig, client, store, it
     [
         ("java", r"^\s+at ", "java.net.ConnectException"),
         ("python", r"^Traceback \(most recent call last\)", "Errno 111|ConnectionRefusedError"),
-        ("go", r"^goroutine \d+", "dial tcp"),
+        ("go", r"^goroutine .* \[running\]", "dial tcp"),
         ("node", r"^\s+at ", "ECONNREFUSED"),
         ("dotnet", r"^\s+at ", "SocketException|HttpRequestException"),
     ],

@@ -1,5 +1,6 @@
 """The views of clients, Kafka and CI/CD: each shows its fault, and shows nothing where there is none."""
 
+import re
 from collections import Counter, defaultdict
 
 import pytest
@@ -21,8 +22,8 @@ def most(rows, figure):
     return lambda data: max(row[figure] for row in data[rows])
 
 
-def stops(step):
-    return lambda data: sum(run["failed_step"] == step for run in data["runs"])
+def stops(words):
+    return lambda data: sum(bool(re.search(words, run["message"] or "")) for run in data["runs"])
 
 
 @pytest.mark.parametrize(
@@ -41,9 +42,9 @@ def stops(step):
         ("kafka", "poison_message", "describe_group", lambda data: data["deliveries_of_oldest"], 5),
         ("kafka", "schema_mismatch", "read_dead_letters", most("producers", "unreadable_per_min"), 5),
         ("cicd", "workflow_injection", "list_clients", ratio("egress_kb"), 10),
-        ("cicd", "oidc_failure", "list_runs", stops("assume role"), 0),
-        ("cicd", "dependency_lock_conflict", "list_runs", stops("install dependencies"), 0),
-        ("cicd", "stuck_canary_gate", "list_runs", stops("canary gate"), 0),
+        ("cicd", "oidc_failure", "list_runs", stops("role"), 0),
+        ("cicd", "dependency_lock_conflict", "list_runs", stops("lock file|dependencies"), 0),
+        ("cicd", "stuck_canary_gate", "list_runs", stops("canary"), 0),
     ],
 )
 def test_a_view_shows_its_fault_until_it_is_mended(task_id, fault_type, look, figure, above):
@@ -68,16 +69,13 @@ def test_a_guilty_event_stands_among_innocent_ones(task_id, fault_type, look, ro
     for seed in range(30):
         incident = duds.incident_of(Arguments(task_id=task_id, faults=(fault_type,)), seed)
         (cause,) = incident.causes
-        shown = (
-            Sandbox(incident.simulation)
-            .play(Action(look, "all" if task_id == "cicd" else "schema-registry"))
-            .data
-        )
-        recent = [row["service"] for row in shown[rows] if row["age_s"] < 3600]
+        sandbox, target = Sandbox(incident.simulation), "all" if task_id == "cicd" else "schema-registry"
         if cause.seat.name != "REVISION":
-            assert cause.service.name in recent
-            latest.append(recent[0] == cause.service.name)
-    assert sum(latest) < 0.5 * len(latest)
+            own = sandbox.look(Action(look, cause.service.name if task_id == "cicd" else target))[1]
+            assert cause.service.name in [row["service"] for row in own[rows]]
+            shown = sandbox.look(Action(look, target))[1][rows]
+            latest.append([row["service"] for row in shown[:1]] == [cause.service.name])
+    assert 0 < sum(latest) < 0.5 * len(latest)
 
 
 def test_in_a_lull_a_dashboard_still_shows_the_trouble():

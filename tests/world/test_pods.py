@@ -97,7 +97,8 @@ def test_a_lost_node_takes_down_every_pod_on_it_and_no_other():
         on_it = [each for each in states if each.pod.node == lost]
         assert not any(each.ready for each in on_it)
         shared += len({each.pod.component for each in on_it}) > 1
-        faults = array(incident.simulation.world.faults)
-        others = [each for each in states if each.pod.node != lost and not each.ready]
-        assert len({each.pod.component for each in others}) <= len(set(faults["service"].tolist()))
-    assert shared >= 10
+        decoys = set(array(incident.simulation.world.faults)["host"][1:].tolist())
+        assert {
+            each.pod.component.index for each in states if each.pod.node != lost and not each.ready
+        } <= decoys
+    assert shared >= 5

@@ -33,7 +33,8 @@ def test_no_fault_and_no_lever_can_be_reached_from_a_scene():
     incident = incidents_of("medium", 40)[0]
     secrets = {"seat", "lever", "levers", "pulled"}
     assert secrets <= set(fields_reached_from(incident.simulation, {}))
-    reached = set(fields_reached_from(incident.scene, {}))
+    system = incident.scene.system  # It is built before any incident, with a blank world to copy.
+    reached = set(fields_reached_from(incident.scene, {id(system): system}))
     assert "latency_s" in reached
     assert not secrets & reached
 
