@@ -19,6 +19,8 @@ from incident_env.world.scene import Scene, Stretch
 
 BALANCE_NOISE = 0.05  # standard deviation of a pod's share of the requests, as a part of it
 
+_ROUNDING = 1e-5  # of the frames' single precision
+
 
 @dataclass(slots=True)
 class Source:
@@ -106,3 +108,20 @@ def _sample(wiring: Wiring, now: Moment, tick: int, source: Source, sample: Samp
         failing = strays * service.failing_strays
         sample.stray_error = (1.0 - error) * failing / (1.0 - failing) if failing < 1.0 else 0.0
         sample.stray_s = (1.0 - group.refused) * strays * service.slow_strays * delay_s
+    _add_direct_load(wiring, now, source, group.rate / group.ready * load, sample)
+
+
+@inlined
+def _add_direct_load(wiring: Wiring, now: Moment, source: Source, pod_rate: float, sample: Sample) -> None:
+    """What reaches a service by no call is in no operation's frame. It has the same mix as the rest."""
+    index, operations, called = wiring.services[source.service].first_operation, 0, 0.0
+    while index != NONE:
+        operations, called = operations + 1, called + now.operations[index].rate * sample.share
+        index = wiring.operations[index].next_operation
+    if pod_rate > called * (1.0 + _ROUNDING):
+        direct = 1.0 - called / pod_rate
+        sample.rate = pod_rate * (sample.rate / called if called > 0.0 else 1.0 / operations)
+        sample.error -= direct * sample.stray_error  # There are no more strays than before.
+        sample.latency_s -= direct * sample.stray_s
+        sample.stray_error *= 1.0 - direct
+        sample.stray_s *= 1.0 - direct
