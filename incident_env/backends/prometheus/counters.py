@@ -1,4 +1,9 @@
-"""Counters from flows. A young process counts from its birth. An old one's counter is set at an anchor."""
+"""Counters from flows. A young process counts from its birth.
+
+An old one's counter is set at an anchor, which is the scene's first tick or the process's last, to what its
+age would have brought it to. It is counted forwards and backwards from there. So every increase is exact, and
+a query simulates no more of the past than lies between the anchor and the earliest time that it asks for.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -58,12 +63,16 @@ def _start(reading: Reading, target: Target) -> tuple[int, int, float]:
     return owner, reading.column(anchor), HEADROOM * (anchor - target.first_tick + 1) * TICK_S
 
 
-def counter(rate: Figure, parts: int = 1) -> Callable[[Reading], Rows]:
-    """Adds up a rate a second, in whole `parts` of its unit."""
+def counter(rate: Figure, parts: int = 1, bursts: float = 0.0) -> Callable[[Reading], Rows]:
+    """Adds up a rate a second, in whole `parts` of its unit.
+
+    `bursts` is the average rate that a long life has had beyond the usual one.
+    """
 
     def read(reading: Reading) -> Rows:
         flows = grid(Flow, *reading.exists.shape)
         array(flows)["rate"], array(flows)["alive"] = rate(reading) * parts, reading.exists & reading.ready
+        array(flows)["rate"][:, 0] += bursts * parts
         totals, present = counted(reading, flows, [(row, row, OK, 0) for row in range(len(flows))])
         return Rows(reading.targets, [{}] * len(totals), totals[:, 0] / parts, present)
 

@@ -16,6 +16,10 @@ OK = 200  # An outcome is an HTTP status.
 TIME_TAKEN = -1.0  # in place of a bucket's bound: the events' total time, in whole microseconds
 MICROSECONDS = 1e6
 
+# A long life has had faster and slower spells than the usual flow: each one's share, and its latency as a
+# multiple. Counting back through the past's own spells would otherwise take more from a bucket than it holds.
+_SPELLS = ((0.03, 0.25), (0.12, 0.5), (0.6, 1.0), (0.18, 2.0), (0.06, 4.0), (0.01, 8.0))
+
 
 @dataclass(slots=True)
 class Flow:
@@ -92,21 +96,23 @@ def _count(flow: Flow, counter: Counter, bounds: Vector, key: int, tick: int, to
     if flow.error > 0.0:
         failed = np.floor(events * flow.error + uniform(key, stream, 3 * tick + 1))
         events = events - failed if counter.outcome == OK else failed
-    _add(flow, events, uniform(key, stream, 3 * tick + 2), bounds, totals, 0)
+    _add(flow, events, 1.0, uniform(key, stream, 3 * tick + 2), bounds, totals, 0)
 
 
 @inlined
-def _add(flow: Flow, events: float, luck: float, bounds: Vector, totals: Vector, row: int) -> None:
+def _add(
+    flow: Flow, events: float, slowness: float, luck: float, bounds: Vector, totals: Vector, row: int
+) -> None:
     """One draw rounds all the buckets, so none gets more than a wider one."""
-    within = 0.0
+    within, mean_s, spread_s = 0.0, slowness * flow.latency_s, slowness * flow.spread_s
     for bound in range(len(bounds)):
         if bounds[bound] == TIME_TAKEN:
-            totals[row, bound] += np.floor(events * flow.latency_s * MICROSECONDS + luck)
+            totals[row, bound] += np.floor(events * mean_s * MICROSECONDS + luck)
             continue
         if bounds[bound] == math.inf:
             within = events
         elif within < events:
-            beyond = cut_off(flow.latency_s, flow.spread_s**2, bounds[bound])[0]
+            beyond = cut_off(mean_s, spread_s**2, bounds[bound])[0]
             within = max(np.floor(events * (1.0 - beyond) + luck), within)
         totals[row, bound] += within
 
@@ -116,7 +122,8 @@ def _anchor(usual: Flow, counter: Counter, bounds: Vector, totals: Vector, out: 
     """Move the totals, and the samples so far, to where a long life would have brought them."""
     share = 1.0 - usual.error if counter.outcome == OK else usual.error * (counter.outcome == usual.failure)
     _clear(totals, 1)
-    _add(usual, np.floor(usual.rate * share * counter.history_s), 0.5, bounds, totals, 1)
+    for part, slowness in _SPELLS:
+        _add(usual, np.ceil(usual.rate * share * part * counter.history_s), slowness, 0.5, bounds, totals, 1)
     for bound in range(len(bounds)):
         for column in range(min(shown + 1, out.shape[1])):
             out[bound, column] = max(out[bound, column] + totals[1, bound] - totals[0, bound], 0.0)

@@ -25,6 +25,8 @@ from incident_env.kube.cluster import Cluster
 from incident_env.telemetry.cgroups import PERIOD_US, PERIODS_PER_S, throttled_periods
 from incident_env.world.system import Component
 
+_RARELY_THROTTLED = 0.002 * PERIODS_PER_S  # Even a healthy pod is, in a busy minute.
+
 
 def _cpu(pods: Reading) -> Any:
     return cores(pods) * pods.samples["cpu"]
@@ -90,7 +92,11 @@ def _of_containers() -> Iterator[Family]:
     for name, about, read in (
         ("usage_seconds", "CPU time used.", counter(_cpu, 10**6)),
         ("cfs_periods", "Periods of the CPU quota.", counter(lambda pods: PERIODS_PER_S)),
-        ("cfs_throttled_periods", "Periods in which the quota ran out.", counter(_throttled)),
+        (
+            "cfs_throttled_periods",
+            "Periods in which the quota ran out.",
+            counter(_throttled, bursts=_RARELY_THROTTLED),
+        ),
     ):
         yield own(f"container_cpu_{name}_total", "counter", about, read)
     for name in ("working_set_bytes", "usage_bytes", "rss"):

@@ -130,6 +130,7 @@ class Storage:
         asked = range(first, last + 1)
         needed = asked if family.type == "gauge" else ticks_to_count(targets, first, last)
         budget.spend(len(targets), 8 * len(needed))  # a frame is as large as several samples
+        budget.spend(len(self.cluster.scene.system.components), len(needed))  # The past is simulated whole.
         rows = family.read(Reading(self.cluster, targets, matchers, asked, needed, budget))
         series = _labelled(family, rows)
         # Matchers have been put to the labels that a series has, and not yet to those that it lacks.

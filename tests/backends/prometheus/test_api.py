@@ -64,25 +64,57 @@ def test_targets_are_down_where_pods_are(shop):
     assert down == set(shop.by("pod", "up == 0"))
 
 
-@pytest.mark.parametrize("task_id", ["easy", "hard", "kafka", "task_memory_leak"])
-def test_the_alerts_are_those_that_page_the_agent(monitored, task_id):
-    for key in range(3):
-        site = monitored.incident(task_id, key)
-        conventions, components = site.cluster.site.conventions, site.scene.system.components
-        for _ in range(2):
-            paged = set()
-            for alert in alerts(site.scene):
-                route, colon, symptoms = alert["summary"].rpartition(": ")
-                labels = {conventions.job_label: site.cluster.site.packages[components[alert["service"]]].job}
-                labels |= route_labels(conventions.route_label, route) if colon else {}
-                names = {"failing": "HighErrorRate", "p99": "HighLatency", "late$": "WorkDelayed"}
-                paged |= {
-                    frozenset((labels | {"alertname": name, "severity": "critical"}).items())
-                    for word, name in names.items()
-                    if word in symptoms + "$"
-                }
-            assert {frozenset(alert["labels"].items()) for alert in site.data("alerts")["alerts"]} == paged
-            site.advance(7)
+def paged(site):
+    """The labels that each of the pager's alerts should have."""
+    conventions, components = site.cluster.site.conventions, site.scene.system.components
+    found = set()
+    for alert in alerts(site.scene):
+        route, colon, symptoms = alert["summary"].rpartition(": ")
+        job = {conventions.job_label: site.cluster.site.packages[components[alert["service"]]].job}
+        job |= route_labels(conventions.route_label, route) if colon else {}
+        for word, name, labels in (
+            ("failing", "HighErrorRate", job),
+            ("p99", "HighLatency", job),
+            ("late$", "WorkDelayed", job),
+            ("CPU at", "CpuNearLimit", {"container": alert["service"]}),
+            ("memory at", "MemoryNearLimit", {"container": alert["service"]}),
+            ("disk at", "DiskNearlyFull", {"persistentvolumeclaim": alert["service"]}),
+        ):
+            if word in symptoms + "$":
+                found.add(frozenset((labels | {"alertname": name, "severity": "critical"}).items()))
+    return found
+
+
+@pytest.mark.parametrize("task_id", ["easy", "hard", "kafka", "task_memory_leak", "task_disk_full"])
+def test_the_alerts_are_those_that_page_the_agent_now_and_did_so_before(monitored, task_id):
+    for key in range(2):
+        site, history = monitored.incident(task_id, key), set()
+        site.scene.sight = site.scene.sight._replace(service_alerts=("cpu_pct", "memory_pct", "disk_pct"))
+        start_s = site.now_s
+        for _ in range(6):
+            assert {frozenset(alert["labels"].items()) for alert in site.data("alerts")["alerts"]} == paged(
+                site
+            )
+            history |= {(site.now_s, labels) for labels in paged(site)}
+            site.advance(3)
+        rows = site.data("query_range", query="ALERTS", start=start_s, end=site.now_s - 45, step=45)["result"]
+        assert history
+        assert {
+            (at_s, frozenset(row["metric"].items()) - {("__name__", "ALERTS"), ("alertstate", "firing")})
+            for row in rows
+            for at_s, value in row["values"]
+            if value == "1"
+        } == history
+
+
+def test_alerts_are_selected_like_any_series_and_are_no_evidence(shop):
+    firing = shop.by("alertname", "count by (alertname) (ALERTS)")
+    assert firing["HighErrorRate"] == shop.value('count({alertname=~"HighE.*", alertstate="firing"})')
+    assert shop.value('count(ALERTS{alertstate="pending"} or ALERTS{pod!=""} or ALERTS offset 1h)') is None
+    assert "ALERTS" in shop.data("label/__name__/values")
+    assert shop.data("label/alertname/values") == sorted(firing)
+    assert shop.data("query", query="ALERTS")["result"]
+    assert shop.looks == {}
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,17 @@ from pytest import approx
 
 from incident_env.backends.prometheus import targets
 from incident_env.catalog.vocabulary import Spec
-from incident_env.engine.state import Fault
-from incident_env.engine.tables import fill, table
+from incident_env.engine.state import NONE, Fault
+from incident_env.engine.tables import fill, table, table_of
 from incident_env.kube.visit import Visit
 from incident_env.shell.kubectl.command import kubectl
+from incident_env.telemetry.cgroups import throttled_periods
+from incident_env.telemetry.series import Source, samples_in
 from incident_env.telemetry.sight import lacks
 from incident_env.views.metrics import dashboard
 from incident_env.views.traces import traces
-from incident_env.world.pods import pods_at
+from incident_env.world import past
+from incident_env.world.pods import pods_at, pods_since
 from incident_env.world.simulation import Simulation
 
 SERVICES = {
@@ -183,6 +186,86 @@ def test_the_past_has_the_level_and_the_scatter_of_a_healthy_scene(monitored, ri
                 for ago in ("1s", "30m", "1h", "1d")
             )
             assert before == approx([now] * 3, rel=within)
+
+
+def test_the_day_before_the_page_has_a_quiet_night(shop):
+    query = 'sum(rate(request_duration_seconds_count{job="sock-shop/front-end"}[10m]))'
+    span = {"start": shop.now_s - 26 * 3600, "end": shop.now_s - 900, "step": 900}
+    (row,) = shop.data("query_range", query=query, **span)["result"]
+    times_s, rates = np.array(row["values"], float).T
+    assert len(rates) == 26 * 4
+    assert 1 < times_s[rates.argmin()] % 86_400 / 3600 < 5
+    assert 0.4 < rates.min() / rates.max() < 0.65
+    assert rates[-1] == approx(rates[-1 - 24 * 4], rel=0.15)
+
+
+def test_an_instant_query_simulates_less_than_an_hour_of_the_past(shop, monkeypatch):
+    blocks, simulate = set(), past.Past.block
+    monkeypatch.setattr(past.Past, "block", lambda self, number: blocks.add(number) or simulate(self, number))
+    assert shop.value('count({__name__=~".+"})') > 1000
+    assert shop.value("sum(rate(request_duration_seconds_bucket[5m]))") > 0
+    assert 0 < len(blocks) * past.BLOCK_TICKS < 240
+    blocks.clear()
+    assert shop.value("sum(container_memory_working_set_bytes offset 1d)") > 0
+    assert len(blocks) == 1
+
+
+def test_a_days_increase_is_the_sum_of_each_pods_samples(monitored):
+    site = monitored.incident("hard", 2)
+    scene, first = site.scene, -5760
+    pods = [
+        pod
+        for each in scene.system.components.values()
+        for pod in pods_since(scene, each, 0.0)
+        if pod.created_s < 15 * (first - 1)
+    ]
+    sources = table_of(Source, [(pod.component.index, pod.slot, NONE) for pod in pods])
+    cpu = np.concatenate([samples_in(scene, each, sources)["cpu"] for each in scene.stretches(first + 1, 0)])
+    used_s = 15 * cpu.sum(axis=0, dtype=float) * [pod.cores for pod in pods]
+    throttled = 15 * throttled_periods(cpu).sum(axis=0, dtype=float)
+    assert throttled.max() > 20
+    for name, totals, rounding in (("usage_seconds", used_s, 0.01), ("cfs_throttled_periods", throttled, 8)):
+        name = f"container_cpu_{name}_total"
+        found = site.by("pod", f"{name} - {name} offset 1d", time=scene.start_unix_s)
+        assert [found[pod.name] for pod in pods] == approx(totals, rel=1e-5, abs=rounding)
+
+
+@pytest.mark.parametrize("ago", ["1h", "1d"])
+def test_counting_back_leaves_every_bucket_with_all_of_the_one_before(shop, ago):
+    rows = shop.data("query", query=f"request_duration_seconds_bucket offset {ago}")["result"]
+    assert len(rows) > 200
+    counts = np.array([int(row["value"][1]) for row in rows]).reshape(-1, 14)
+    assert (np.diff(counts) >= 0).all()
+    assert counts[:, -1].all()
+
+
+def test_one_bad_pod_shows_in_its_own_series_alone(monitored, rig):
+    site = monitored(rig(SERVICES, ("api", {"crash": 1}, 60, 90), split=["api"]))
+    site.advance(20)
+    good, bad = (each.pod.name for each in pods_at(site.scene, site.scene.system.components["api"], 20))
+    restarts = site.by("pod", 'kube_pod_container_status_restarts_total{container="api"}')
+    assert (restarts[good], restarts[bad] > 0) == (0, True)
+    assert set(site.by("pod", "resets(process_cpu_seconds_total[5m]) > 0")) == {bad}
+    assert site.by("pod", 'kube_pod_container_status_last_terminated_reason{reason="Error"}') == {bad: 1}
+    peaks = site.by("pod", "max_over_time(irate(http_requests_total[1m])[5m:])")
+    assert (peaks[good], peaks[bad]) == approx((200, 100), rel=0.01)
+
+
+def test_restarts_and_back_offs_at_each_tick_are_those_of_the_pods(monitored):
+    site = monitored.incident("medium", 1, "sock-shop", ("crash_loop",))
+    paged, waited = site.scene.tick, set()
+    site.advance(12)
+    for tick in range(paged, site.scene.tick + 1):
+        at = {"time": site.scene.start_unix_s + 15 * tick}
+        pods = [
+            pod for each in site.scene.system.components.values() for pod in pods_at(site.scene, each, tick)
+        ]
+        restarts = site.by("pod", "kube_pod_container_status_restarts_total", **at)
+        assert restarts == {each.pod.name: each.restarts for each in pods}
+        waiting = set(site.by("pod", "kube_pod_container_status_waiting_reason", **at))
+        assert waiting == {each.pod.name for each in pods if each.started_s is None}
+        waited |= waiting
+    assert waited
 
 
 def test_no_counter_falls_and_no_service_is_missing_in_the_past(shop):
