@@ -23,6 +23,7 @@ from incident_env.world.past import BLOCK_TICKS
 
 YOUNG_TICKS = 3 * BLOCK_TICKS  # before the scene's first
 HEADROOM = 1.2  # on an old counter's age, so that counting back through its noise never reaches zero
+_PASSED_PER_SAMPLE = 4  # A tick that is counted through and not kept costs less of a query's budget.
 
 _tally = direct(tally)
 
@@ -45,7 +46,8 @@ def counted(
 ) -> tuple[Floats, Mask]:
     """Totals by count, bound and tick, with the number of events as a last bound, and when they are there."""
     shown, key = reading.shown, mark(reading.scene.key, "prometheus")
-    reading.budget.spend(len(counts) * (len(bounds) + 1), len(reading.ticks))
+    passed = len(reading.needed) - len(reading.asked)
+    reading.budget.spend(len(counts) * (len(bounds) + 1), len(reading.asked) + passed // _PASSED_PER_SAMPLE)
     own = [_start(reading, target) for target in reading.targets]
     counters = table_of(Counter, [(*count[1:], *own[count[0]]) for count in counts])
     limits = np.array([*bounds, math.inf])

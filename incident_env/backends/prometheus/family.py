@@ -25,6 +25,8 @@ from incident_env.world.pods import Pod
 from incident_env.world.scene import Scene, Stretch
 from incident_env.world.system import Component
 
+RECORD_SAMPLES = 3  # what a record with all the figures of one tick costs of a query's budget
+
 
 def allows(matchers: Sequence[Matcher], labels: Labels) -> bool:
     """Whether some of a series' labels leave it a chance."""
@@ -106,6 +108,7 @@ class Reading:
     @cached_property
     def samples(self) -> NDArray[Any]:
         """Of each pod, over all its operations."""
+        self.budget.spend(len(self.pods), RECORD_SAMPLES * len(self.ticks))
         return self.samples_of((pod, NONE) for pod in self.pods)
 
     def group(self, field: str) -> NDArray[Any]:
@@ -125,6 +128,7 @@ class Reading:
     @cached_property
     def service(self) -> NDArray[Any]:
         """The `Gauges` of each target's service."""
+        self.budget.spend(len(self.targets), RECORD_SAMPLES * len(self.ticks))
         indices = np.array([target.component.index for target in self.targets], np.int64)
         return self._joined(lambda stretch: gauges_in(self.scene, stretch, indices))
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incident_env.backends.prometheus.counters import Count, counted
-from incident_env.backends.prometheus.family import Family, Reading, Rows, allows, of_kinds
+from incident_env.backends.prometheus.family import RECORD_SAMPLES, Family, Reading, Rows, allows, of_kinds
 from incident_env.backends.prometheus.flows import MICROSECONDS, OK, TIME_TAKEN, Flow
 from incident_env.backends.prometheus.targets import PROCESSES
 from incident_env.backends.promql.values import Labels, number_text
@@ -93,7 +93,7 @@ def _flows(meter: _Meter, reading: Reading) -> tuple[Grid[Flow], list[Count], li
         for point in meter.points(target.component)
         if allows(reading.matchers, point.labels)
     ]
-    reading.budget.spend(len(measured), 4 * len(reading.ticks))
+    reading.budget.spend(len(measured), RECORD_SAMPLES * len(reading.ticks))
     flows, counts, labels = grid(Flow, len(measured), len(reading.ticks)), [], []
     meter.fill(reading, measured, rows := array(flows))
     rows["alive"] &= reading.exists[[place for place, _ in measured]]

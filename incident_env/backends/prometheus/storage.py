@@ -129,8 +129,8 @@ class Storage:
             return nothing(last - first + 1)
         asked = range(first, last + 1)
         needed = asked if family.type == "gauge" else ticks_to_count(targets, first, last)
-        budget.spend(len(targets), 8 * len(needed))  # a frame is as large as several samples
-        budget.spend(len(self.cluster.scene.system.components), len(needed))  # The past is simulated whole.
+        # The past is simulated for every service, however few are asked about.
+        budget.spend(len(targets) + len(self.cluster.scene.system.components), len(needed))
         rows = family.read(Reading(self.cluster, targets, matchers, asked, needed, budget))
         series = _labelled(family, rows)
         # Matchers have been put to the labels that a series has, and not yet to those that it lacks.

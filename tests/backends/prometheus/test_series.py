@@ -199,6 +199,15 @@ def test_the_day_before_the_page_has_a_quiet_night(shop):
     assert rates[-1] == approx(rates[-1 - 24 * 4], rel=0.15)
 
 
+def test_a_large_systems_day_is_within_the_limits(monitored):
+    site = monitored.incident("hard", 2)
+    name = site.cluster.site.conventions.latency_histogram
+    span = {"start": site.now_s - 86_400, "end": site.now_s, "step": 3600}
+    (row,) = site.data("query_range", query=f"sum(rate({name}_count[5m]))", **span)["result"]
+    assert len(row["values"]) == 25
+    assert site.value(f"histogram_quantile(0.99, sum by (le) (rate({name}_bucket[5m] offset 1d)))") > 0
+
+
 def test_an_instant_query_simulates_less_than_an_hour_of_the_past(shop, monkeypatch):
     blocks, simulate = set(), past.Past.block
     monkeypatch.setattr(past.Past, "block", lambda self, number: blocks.add(number) or simulate(self, number))
