@@ -169,7 +169,7 @@ def _read_resources(service: Service, groups: Grid[GroupFrame], tick: int, out: 
     for group in range(service.first_group, service.end_group):
         frame = groups[tick, group]
         weight = frame.ready / max(out.ready, 1)
-        cpu += weight * frame.cpu
+        cpu += weight * min(float(frame.cpu), THROTTLED_CPU)
         work += weight * frame.work
         memory += weight * frame.memory
         heap += weight * frame.heap
@@ -182,7 +182,7 @@ def _read_resources(service: Service, groups: Grid[GroupFrame], tick: int, out: 
         out.pool_leaked += _leaked_connections(service, frame)
         out.clients_stale += whole(frame.leaked_threads * service.threads * frame.ready)
         out.queued_messages += whole(frame.backlog)
-    out.cpu_pct = rounded(100 * min(cpu, THROTTLED_CPU), 10)
+    out.cpu_pct = rounded(100 * cpu, 10)
     out.cpu_per_request = rounded(work, 100)
     out.memory_pct = rounded(100 * memory, 10)
     out.heap_pct = rounded(100 * heap, 10)
