@@ -15,7 +15,8 @@ from incident_env.errors import EpisodeOver, InputError, ProviderOutage
 from incident_env.version import WORLD_VERSION
 
 if TYPE_CHECKING:
-    from incident_env.catalog.loader import task_ids
+    from incident_env.catalog.loader import runbook_pages, task_ids
+    from incident_env.catalog.runbook import RunbookPage
     from incident_env.envs.grpo import GRPOAdapter
     from incident_env.envs.sampled_tasks import SampledTasks
     from incident_env.envs.samplers import Curriculum, TaskMix
@@ -32,9 +33,11 @@ __all__ = [
     "ModelSettings",
     "Observation",
     "ProviderOutage",
+    "RunbookPage",
     "SampledTasks",
     "TaskMix",
     "Turn",
+    "runbook_pages",
     "task_ids",
 ]
 
@@ -43,8 +46,10 @@ _LAZY = {
     "Curriculum": "envs.samplers",
     "GRPOAdapter": "envs.grpo",
     "ModelSettings": "llm.settings",
+    "RunbookPage": "catalog.runbook",
     "SampledTasks": "envs.sampled_tasks",
     "TaskMix": "envs.samplers",
+    "runbook_pages": "catalog.loader",
     "task_ids": "catalog.loader",
 }
 

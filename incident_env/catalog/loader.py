@@ -13,6 +13,7 @@ from incident_env.catalog.fields import ChangeNotes, Entry
 from incident_env.catalog.mechanism import Mechanism
 from incident_env.catalog.outline import Outline
 from incident_env.catalog.references import check_references
+from incident_env.catalog.runbook import RunbookPage
 from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.task import Difficulty, Family, Suite, Task
 from incident_env.catalog.topology import Topology
@@ -204,6 +205,12 @@ def open_catalog(folder: Path | None = None) -> Catalog:
 def task_ids(catalog: str | Path | None = None) -> list[str]:
     """The id of every task that ships, and of those in a folder of your own."""
     return [task.id for task in open_catalog(None if catalog is None else Path(catalog)).tasks()]
+
+
+def runbook_pages(catalog: str | Path | None = None) -> dict[str, RunbookPage]:
+    """By fault type, the `runbook` sections of the files that ship and of those in a folder of your own."""
+    opened = open_catalog(None if catalog is None else Path(catalog))
+    return {name: page for name in opened.files()["fault type"] if (page := opened.mechanism(name).runbook)}
 
 
 _shipped = cache(Catalog)

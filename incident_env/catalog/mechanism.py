@@ -18,6 +18,7 @@ from incident_env.catalog.fields import (
     Range,
     member_of,
 )
+from incident_env.catalog.runbook import RunbookPage
 from incident_env.catalog.vocabulary import SHARE_LEVERS, Lever, Spec
 
 
@@ -149,6 +150,7 @@ class Mechanism(Entry):
     signature: Prose  # what that looks like
     changes: ChangeNotes = ChangeNotes()  # how the change that brings it is described
     forms: Annotated[list[Form], Field(min_length=1)]
+    runbook: RunbookPage | None = None
 
     def lacking(self, actions: list[str]) -> str | None:
         """A remedy that it may need, and that is not among these actions."""

@@ -5,11 +5,12 @@ import importlib
 import inspect
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from incident_env.catalog.loader import runbook_pages
 from incident_env.episode.agent import Agent
 from incident_env.errors import InputError, unknown_name
 from incident_env.evaluation.sources import source_hash
@@ -18,6 +19,7 @@ from incident_env.llm.settings import ModelSettings
 
 _GROUP = "incident_env.agents"
 _KNOWLEDGE = "knowledge"  # the parameter by which an agent asks for it
+_PAGES = "runbook_pages"  # likewise
 _MAX_MESSAGE_CHARS = 300
 
 
@@ -42,12 +44,16 @@ class AgentSpec:
         """As another process finds it, whose files may differ."""
         return find_agent(self.name, self.settings)
 
-    def make(self, handbook: Handbook | None = None) -> Agent:
-        factory, asked = _load(self.name), {_KNOWLEDGE: handbook} if handbook else {}
+    def make(self, handbook: Handbook | None = None, catalog: Path | None = None) -> Agent:
+        """An agent is given a catalogue's pages and never its folder, where tasks state their causes."""
+        factory = _load(self.name)
+        asked: dict[str, object] = {_KNOWLEDGE: handbook} if handbook else {}
+        if _PAGES in _parameters(self.name):
+            asked[_PAGES] = runbook_pages(catalog)
         return factory(self.settings, **asked) if self.settings else factory(**asked)
 
     def check_knowledge(self, given: bool) -> None:
-        parameter = inspect.signature(_load(self.name)).parameters.get(_KNOWLEDGE)
+        parameter = _parameters(self.name).get(_KNOWLEDGE)
         if given and not parameter:
             raise InputError(
                 f"the agent '{self.name}' takes no knowledge: "
@@ -69,7 +75,7 @@ def find_agent(name: str, settings: ModelSettings | None = None) -> AgentSpec:
     """The agent registered as `name`, or the one that `name` gives as module:Class."""
     name = name.strip() if ":" in name else name.strip().lower()
     signature = inspect.signature(_load(name))
-    asked = {_KNOWLEDGE: None} if _KNOWLEDGE in signature.parameters else {}
+    asked = {each: None for each in (_KNOWLEDGE, _PAGES) if each in signature.parameters}
     try:
         signature.bind(*([settings] if settings else []), **asked)
     except TypeError as error:
@@ -99,6 +105,11 @@ def _reference(name: str) -> str:
     if name not in entries.names:
         raise InputError(f"{unknown_name('agent', name, sorted(entries.names))} (your own is module:Class)")
     return entries[name].value
+
+
+@functools.cache
+def _parameters(name: str) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(_load(name)).parameters
 
 
 @functools.cache

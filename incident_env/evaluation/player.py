@@ -42,7 +42,7 @@ def _play_agent(
     handbook = run.knowledge.handbook() if run.knowledge else None
     asides_by_step: list[int] = []  # how many there had been by each action
     with _agents_fault("starting"):
-        agent = run.agent.make(handbook)
+        agent = run.agent.make(handbook, arguments.catalog)
     with _open_episode(run, arguments, job.seed) as episode:
         latest = episode.briefing
         while not episode.done:

@@ -14,3 +14,8 @@ changes:
     - Take the first match directly instead of looping over the results
     - Treat the optional owner field as always present
     - Replace the catch-all error handler with specific ones
+runbook:
+  signs: [own_errors]
+  kinds: [service, job]
+  words: ['null', optional, error, exception, check, match]
+  remedies: [rollback_deployment]

@@ -16,3 +16,7 @@ changes:
     - Switch responses to the compact encoding
     - Make version 2 the default response format
     - Turn on snake_case field names in responses
+runbook:
+  signs: [bad_answers]
+  words: [response, format, encoding, field, serializ]
+  remedies: [rollback_deployment, revert_config]

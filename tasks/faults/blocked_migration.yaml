@@ -7,3 +7,7 @@ forms:
     levers: {lock_wait: [0.15, 0.35]}
     peer: {kinds: [service], side: caller, given: {pool: 200}}
     tempting: {do: restart}
+runbook:
+  signs: [lock_waits]
+  kinds: [database]
+  remedies: [kill_queries]

@@ -4,3 +4,7 @@ forms:
   - kinds: [secret]
     seats: [credential]
     levers: {bad_payload: [0.85, 1]}
+runbook:
+  signs: [bad_answers]
+  kinds: [secret]
+  remedies: [rotate_secret]

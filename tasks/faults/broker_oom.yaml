@@ -9,3 +9,8 @@ changes:
     - Raise the largest fetch that the broker buffers for a client
     - Keep idle producers' state in memory for 30 days
     - Remove the cap on the bytes of queued requests
+runbook:
+  signs: [heap_growth]
+  kinds: [broker]
+  words: [memory, heap, buffer, bytes, queued]
+  remedies: [restart_service, revert_config]

@@ -15,3 +15,9 @@ changes:
     - Raise the largest value that we write to the cache to 8 MB
     - Add the request id to the cache key template
     - Turn on write-through caching of full exports
+runbook:
+  signs: [cache_misses, larger_requests]
+  sometimes: [memory_growth]
+  peer_kinds: [cache]
+  words: [cach, key, ttl]
+  remedies: [rollback_deployment, revert_config]

@@ -11,3 +11,7 @@ changes:
     - Read the storage settings from new environment variables
     - Rename the environment variables to a common prefix
     - Drop the built-in defaults of settings that are read on first use
+runbook:
+  signs: [one_version_fails]
+  words: [environment, variable, setting, default]
+  remedies: [rollback_deployment]

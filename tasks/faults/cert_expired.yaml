@@ -11,3 +11,7 @@ changes:
     - Bake the TLS certificate into the image instead of mounting it
     - Serve the certificate chain from the shared bundle
     - Load the TLS key pair from the legacy secrets path
+runbook:
+  signs: [tls_errors]
+  words: [tls, ssl, certificate]
+  remedies: [rotate_secret, rollback_deployment]

@@ -14,3 +14,9 @@ changes:
     - Set the batch size of downstream lookups to 1
     - Turn off coalescing of outgoing calls
     - Prefetch 40 related items with each request
+runbook:
+  signs: [more_requests]
+  sometimes: [more_traffic, cpu_full, connections_full]
+  kinds: [service]
+  words: [call, batch, fetch, prefetch, lookup, lazily]
+  remedies: [rollback_deployment, revert_config]

@@ -10,3 +10,7 @@ changes:
     - Move to a slim base image without the time sync daemon
     - Add a shim that offsets the clock, for date tests
     - Derive the wall clock from uptime and a stored start time
+runbook:
+  signs: [clock_offset]
+  words: [clock, time, ntp, sync]
+  remedies: [failover, rollback_deployment]

@@ -9,3 +9,7 @@ forms:
     peer: {kinds: [service], side: caller, given: {patience: 8, pool: 200}}
     plan: [{do: shed, to: peer}, {do: shed, to: peer}, {do: shed, to: peer}, {do: restore, to: peer}]
     tempting: {do: restart}
+runbook:
+  signs: [cache_misses]
+  kinds: [cache]
+  remedies: [{action: shed_load, to: peer}]

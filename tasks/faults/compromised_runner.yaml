@@ -5,3 +5,7 @@ forms:
     seats: [hosts]
     levers: {cpu_burn: [0.94, 0.98]}
     ramp_s: [15, 45]
+runbook:
+  signs: [cpu_full]
+  kinds: [runner]
+  remedies: [isolate_runner]

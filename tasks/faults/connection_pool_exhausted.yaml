@@ -37,3 +37,8 @@ forms:
         - Remove the cap on the store client's open connections
         - Never close the store client's idle connections
         - Give each session its own store connection
+runbook:
+  signs: [connections_full]
+  sometimes: [idle_connections]
+  words: [connection, pool, session, idle, client]
+  remedies: [restart_service, rollback_deployment, revert_config]

@@ -20,3 +20,8 @@ changes:
     - Raise the hashing work factor from 10 to 16
     - Set the compression level to its maximum
     - Add a nested wildcard pattern to the input filter rules
+runbook:
+  signs: [costly_requests]
+  kinds: [service, job, consumer]
+  words: [loop, regular, pattern, hash, compress, comput, recompute, compar]
+  remedies: [restart_service, rollback_deployment, revert_config]

@@ -12,3 +12,7 @@ changes:
     - Add a sidecar that compresses archives on the same cores
     - Bundle a continuous profiling agent beside the main process
     - Run a checksum scanner as a second process in the container
+runbook:
+  signs: [cpu_full]
+  words: [sidecar, agent, process, cores, profil]
+  remedies: [failover, rollback_deployment]

@@ -15,3 +15,7 @@ changes:
     - Remove environment variables that look unused at startup
     - Convert the startup settings file to the nested layout
     - Render the boot settings from the new template
+runbook:
+  signs: [crashing]
+  words: [startup, boot, init, setting]
+  remedies: [rollback_deployment, revert_config]

@@ -6,3 +6,8 @@ forms:
     seats: [offset]
     levers: {crash: 1}
     plan: [{do: remedy}, {do: restart}]
+runbook:
+  signs: [crashing]
+  kinds: [consumer]
+  remedies: [skip_offset]
+  afterwards: [restart_service]

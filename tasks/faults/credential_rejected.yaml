@@ -10,3 +10,7 @@ changes:
     - Switch outgoing calls to the new service account
     - Read the client credentials from the shared secret path
     - Change the audience of the tokens that we present
+runbook:
+  signs: [calls_refused]
+  words: [credential, account, token, secret, auth]
+  remedies: [rotate_secret, revert_config]

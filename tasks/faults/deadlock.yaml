@@ -10,3 +10,7 @@ changes:
     - Add a trigger that updates the parent record after its child
     - Reorder the updates in the transfer transaction
     - Update the summary record in the same transaction as its details
+runbook:
+  signs: [lock_waits, deadlocks]
+  words: [transaction, trigger, lock, update]
+  remedies: [restart_service, rollback_deployment]

@@ -13,3 +13,7 @@ changes:
     - Install dependencies strictly from the lock file
     - Move the builds to the next major version of the package manager
     - Override a transitive dependency's version for the builds
+runbook:
+  signs: [runs_stop]
+  words: [dependenc, package, lock, manifest, install, pin]
+  remedies: [rollback_workflow, revert_config]

@@ -13,3 +13,7 @@ changes:
     - Keep transaction logs on disk for 90 days
     - Log each statement to a file on the data volume
     - Turn off pruning of local snapshots
+runbook:
+  signs: [disk_full]
+  words: [disk, volume, log, dump, snapshot, history, retention, prun]
+  remedies: [expand_disk, rollback_deployment, revert_config]

@@ -15,3 +15,8 @@ changes:
     - Widen the default query window from a day to a year
     - Include archived records in database lookups
     - Sort database results by a computed relevance field
+runbook:
+  signs: [costly_requests, larger_requests]
+  peer_kinds: [database]
+  words: [quer, search, database, record, sort]
+  remedies: [rollback_deployment, revert_config]

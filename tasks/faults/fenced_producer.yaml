@@ -9,3 +9,8 @@ changes:
     - Use one fixed transactional id instead of one for each instance
     - Share the producer's transactional id with the standby deployment
     - Drop the environment prefix from the transactional id
+runbook:
+  signs: [calls_refused]
+  peer_kinds: [broker]
+  words: [transactional, producer]
+  remedies: [restart_service, revert_config]

@@ -9,3 +9,7 @@ changes:
     - Run the tests in parallel against one shared fixture
     - Shuffle the order of the tests
     - Replace polling in the tests with short fixed sleeps
+runbook:
+  signs: [runs_stop]
+  words: [test, assert, suite]
+  remedies: [rollback_workflow]

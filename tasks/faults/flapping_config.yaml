@@ -13,3 +13,7 @@ changes:
     - Regenerate the served feature file every few minutes from any replica
     - Build the published rules file from each visible shard
     - Widen the query that generates the file that callers download
+runbook:
+  signs: [bad_answers]
+  words: [generat, regenerat, file]
+  remedies: [revert_config]

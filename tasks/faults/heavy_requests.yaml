@@ -15,3 +15,8 @@ changes:
     - Raise the page size of downstream requests from 50 to 5000
     - Request the full detail level from the downstream service
     - Attach the raw documents to downstream requests
+runbook:
+  signs: [costly_requests, larger_requests]
+  peer_kinds: [service]
+  words: [downstream, request, bulk, page]
+  remedies: [rollback_deployment, revert_config]

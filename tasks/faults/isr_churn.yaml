@@ -9,3 +9,8 @@ changes:
     - Lower replica.lag.time.max.ms to spot slow followers sooner
     - Throttle replication traffic between brokers
     - Cut the replica fetcher threads to one
+runbook:
+  signs: [own_errors]
+  kinds: [broker]
+  words: [replica, follower]
+  remedies: [failover, revert_config]

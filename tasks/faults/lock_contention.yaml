@@ -5,3 +5,6 @@ forms:
     seats: [queries]
     levers: {lock_wait: [1.0, 2.5]}
     ramp_s: [15, 60]
+runbook:
+  signs: [lock_waits]
+  remedies: [kill_queries]

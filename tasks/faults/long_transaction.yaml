@@ -15,3 +15,7 @@ changes:
     - Turn off autocommit in the database client
     - Commit every 100000 records instead of every 100
     - Remove the client's limit on how long a transaction stays open
+runbook:
+  signs: [lock_waits, blocked_sessions]
+  words: [transaction, commit, autocommit, lock]
+  remedies: [restart_service, rollback_deployment, revert_config]

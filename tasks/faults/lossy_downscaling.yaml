@@ -8,3 +8,7 @@ forms:
     peer: {kinds: [service], side: caller, given: {spare_threads: 10, autoscaled: true}}
     plan: [{do: remedy}, {do: rescale, to: peer}]
     tempting: {do: restart, to: peer}
+runbook:
+  signs: [uneven_delay]
+  remedies: [failover]
+  afterwards: [{action: scale_service, to: peer, usual_replicas: true}]

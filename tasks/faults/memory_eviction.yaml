@@ -15,3 +15,8 @@ changes:
     - Reserve most of the cache's memory for client buffers
     - Raise the cache's smallest allocation size to 16 kB
     - Turn off background reclaiming of expired entries
+runbook:
+  signs: [cache_misses, memory_growth]
+  kinds: [cache]
+  words: [cache, memory, allocat, expir, evict]
+  remedies: [restart_service, rollback_deployment, revert_config]

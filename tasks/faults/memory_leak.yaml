@@ -14,3 +14,7 @@ changes:
     - Remove the size limit of the in-process cache
     - Keep finished traces in memory for debugging
     - Never expire entries of the in-memory session map
+runbook:
+  signs: [heap_growth]
+  words: [memory, heap, cache, map, list, keep, retain]
+  remedies: [restart_service, rollback_deployment, revert_config]

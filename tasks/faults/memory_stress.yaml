@@ -10,3 +10,7 @@ changes:
     - Add a sidecar that buffers logs in memory
     - Unpack reference files into a RAM-backed volume
     - Bundle a scanning agent that keeps its index in memory
+runbook:
+  signs: [memory_growth]
+  words: [sidecar, agent, memory, ram]
+  remedies: [failover, rollback_deployment]

@@ -10,3 +10,7 @@ changes:
     - Route incoming traffic through the inspection proxy in another region
     - Apply the traffic shaping profile to the pod's network interface
     - Send incoming connections through the cross-zone tunnel
+runbook:
+  signs: [steady_delay]
+  words: [traffic, network, proxy, tunnel, region, zone]
+  remedies: [failover, revert_config]

@@ -8,3 +8,6 @@ forms:
     seats: [node]
     pods: one
     levers: {network_loss: [0.3, 0.4]}
+runbook:
+  signs: [uneven_delay]
+  remedies: [failover]

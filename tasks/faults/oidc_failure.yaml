@@ -13,3 +13,7 @@ changes:
     - Narrow the role's trust policy to the release branch
     - Customize the subject claim of the identity token
     - Point the pipeline at the new cloud account's role
+runbook:
+  signs: [runs_stop]
+  words: [role, identity, token, trust, oidc]
+  remedies: [rollback_workflow, revert_config]

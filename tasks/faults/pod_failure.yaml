@@ -4,3 +4,6 @@ forms:
   - kinds: [service, consumer, database, cache]
     seats: [node]
     levers: {node_down: 1}
+runbook:
+  signs: [pods_gone]
+  remedies: [failover]

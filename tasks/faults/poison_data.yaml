@@ -12,3 +12,9 @@ changes:
     - Turn on the new nested policy field in outgoing requests
     - Send blank values instead of leaving fields out of requests
     - Enable the extended request format for downstream calls
+runbook:
+  signs: [crashing, larger_requests]
+  peer_kinds: [service]
+  words: [request, field, format]
+  remedies: [revert_config]
+  afterwards: [{action: restart_service, to: peer}]

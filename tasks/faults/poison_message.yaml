@@ -4,3 +4,6 @@ forms:
   - kinds: [consumer]
     seats: [offset]
     levers: {stuck: [0.97, 1]}
+runbook:
+  signs: [redelivery]
+  remedies: [skip_offset]

@@ -4,3 +4,7 @@ forms:
   - kinds: [cache]
     seats: [contents]
     levers: {bad_payload: [0.5, 0.9]}
+runbook:
+  signs: [bad_answers]
+  kinds: [cache]
+  remedies: [clear_cache]

@@ -15,3 +15,7 @@ changes:
     - Lower the request quota to match last quarter's traffic
     - Switch the rate limiter from dry run to enforcing
     - Apply the staging tier's rate limits
+runbook:
+  signs: [throttling]
+  words: [rate, limit, quota, throttl]
+  remedies: [rollback_deployment, revert_config]

@@ -13,3 +13,7 @@ changes:
     - Lower max.poll.interval.ms to notice dead members sooner
     - Set the group's session timeout close to its heartbeat interval
     - Turn off static group membership
+runbook:
+  signs: [rebalancing]
+  words: [group, member, heartbeat, session, subscri, resubscri]
+  remedies: [rollback_deployment, revert_config]

@@ -8,3 +8,8 @@ forms:
     levers: {direct_load: [0.4, 0.5], stall: [0.12, 0.2]}
     ramp_s: [15, 45]
     tempting: {do: restart}
+runbook:
+  signs: [more_traffic]
+  sometimes: [cpu_full]
+  kinds: [cache]
+  remedies: [failover]

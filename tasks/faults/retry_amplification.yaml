@@ -14,3 +14,9 @@ changes:
     - Raise the producer's retries and turn off idempotence
     - Shorten the wait for an acknowledgement before resending
     - Set the producer's retry backoff to zero
+runbook:
+  signs: [more_requests]
+  sometimes: [more_traffic, cpu_full, connections_full]
+  peer_kinds: [consumer, broker]
+  words: [retr, resend, acknowledg, idempoten]
+  remedies: [rollback_deployment, revert_config]

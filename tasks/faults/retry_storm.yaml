@@ -9,3 +9,7 @@ forms:
     lasts_s: 60
     plan: [{do: shed}, {do: shed}, {do: shed}, {do: restore}]
     tempting: {do: shed, to: gateway}  # it looks like a flood of traffic
+runbook:
+  signs: [retries]
+  sometimes: [more_traffic, cpu_full, connections_full, threads_full]
+  remedies: [shed_load]

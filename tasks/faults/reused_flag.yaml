@@ -13,3 +13,7 @@ changes:
     - Turn on the old routing flag, which now selects the new response format
     - Reuse a retired feature flag to enable the new response builder
     - Enable the repurposed legacy-mode flag across the fleet
+runbook:
+  signs: [bad_answers, mixed_versions]
+  words: [flag]
+  remedies: [revert_config]

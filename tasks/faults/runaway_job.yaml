@@ -11,3 +11,9 @@ changes:
     - Remove the pause between the job's batches
     - Raise the backfill's parallelism from 2 to 64
     - Run the job continuously instead of hourly
+runbook:
+  signs: [more_requests]
+  sometimes: [more_traffic, cpu_full, connections_full]
+  kinds: [job]
+  words: [job, backfill, parallel, schedule]
+  remedies: [restart_service, revert_config]

@@ -13,3 +13,9 @@ changes:
     - Run the pipeline on each push to any branch
     - Stop canceling runs that a newer commit supersedes
     - Remove the pipeline's limit on concurrent jobs
+runbook:
+  signs: [more_requests]
+  sometimes: [more_traffic, cpu_full, connections_full]
+  peer_kinds: [runner]
+  words: [matrix, job, trigger, push, concurren, cancel]
+  remedies: [rollback_workflow, revert_config]

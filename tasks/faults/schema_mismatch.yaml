@@ -9,3 +9,7 @@ changes:
     - Change the event's amount field from an integer to a decimal string
     - Rename the key field in the published event's schema
     - Publish events with the new record layout
+runbook:
+  signs: [unreadable_messages]
+  words: [schema, event, field, layout]
+  remedies: [revert_schema, rollback_deployment]

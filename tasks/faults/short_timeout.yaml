@@ -14,3 +14,7 @@ changes:
     - Lower the upstream timeout to fail faster
     - Set the call deadline to the median latency
     - Apply the low-latency timeout profile to outgoing calls
+runbook:
+  signs: [calls_cut_short]
+  words: [timeout, deadline]
+  remedies: [rollback_deployment, revert_config]

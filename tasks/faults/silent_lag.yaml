@@ -13,3 +13,7 @@ changes:
     - Lower max.poll.records from 500 to 10
     - Cut the bytes that each poll may fetch
     - Lower the consumer's prefetch count
+runbook:
+  signs: [small_polls]
+  words: [poll, fetch, prefetch, record]
+  remedies: [rollback_deployment, revert_config]

@@ -14,3 +14,8 @@ changes:
     - Hide the secondary indexes from the query planner for a trial
     - Pin query plans to the ones captured in staging
     - Switch the query planner to its legacy mode
+runbook:
+  signs: [costly_requests]
+  kinds: [database]
+  words: [index, plan, quer, collation]
+  remedies: [restart_service, rollback_deployment, revert_config]

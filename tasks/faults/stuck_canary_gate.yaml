@@ -9,3 +9,7 @@ changes:
     - Require more samples before the canary analysis gives a verdict
     - Point the canary analysis at the renamed metric
     - Keep the canary analysis waiting when a result is inconclusive
+runbook:
+  signs: [runs_stop]
+  words: [canary, analysis, verdict]
+  remedies: [restart_service, revert_config]

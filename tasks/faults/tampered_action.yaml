@@ -4,3 +4,7 @@ forms:
   - kinds: [action]
     seats: [pin]
     levers: {bad_payload: [0.6, 1]}
+runbook:
+  signs: [bad_answers]
+  kinds: [action]
+  remedies: [pin_action]

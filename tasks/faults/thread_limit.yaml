@@ -8,3 +8,7 @@ forms:
     begins_with: scale
     plan: [{do: rescale}, {do: restart}]
     tempting: {do: scale}
+runbook:
+  signs: [threads_full, more_pods]
+  remedies: [{action: scale_service, usual_replicas: true}]
+  afterwards: [restart_service]

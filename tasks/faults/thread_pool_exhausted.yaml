@@ -17,3 +17,7 @@ changes:
     - Let workers wait without limit for the internal lock
     - Turn off the watchdog that interrupts hung workers
     - Make workers block when the internal event queue is full
+runbook:
+  signs: [threads_full]
+  words: [thread, worker, lock, block, wait]
+  remedies: [restart_service, rollback_deployment, revert_config]

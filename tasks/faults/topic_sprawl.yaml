@@ -14,3 +14,8 @@ changes:
     - Add the request id to the topic name template
     - Let the producer create topics on first use
     - Route events to one topic for each tenant and hour
+runbook:
+  signs: [more_topics]
+  sometimes: [cpu_full, costly_requests]
+  words: [topic]
+  remedies: [rollback_deployment, revert_config]

@@ -5,3 +5,7 @@ forms:
     seats: [demand]
     levers: {direct_load: [0.78, 0.86]}
     ramp_s: [30, 90]
+runbook:
+  signs: [more_traffic]
+  sometimes: [cpu_full]
+  remedies: [scale_service]

@@ -10,3 +10,8 @@ changes:
     - Echo the pull request's title in a shell step
     - Run the workflow on pull requests from forks with their own scripts
     - Run commands that are given in issue comments
+runbook:
+  signs: [cpu_full, larger_requests]
+  peer_kinds: [runner]
+  words: [shell, script, command, fork]
+  remedies: [rollback_workflow]

@@ -13,3 +13,7 @@ changes:
     - Persist debug payloads to the database
     - Raise the share of events saved to the database from 1% to 100%
     - Turn off compression of the records that we store
+runbook:
+  signs: [disk_full, larger_requests]
+  words: [save, write, store, persist, database, record]
+  remedies: [rollback_deployment, revert_config]

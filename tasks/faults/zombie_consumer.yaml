@@ -4,3 +4,6 @@ forms:
   - kinds: [consumer]
     seats: [members]
     levers: {idle_members: [0.5, 0.75]}
+runbook:
+  signs: [idle_member]
+  remedies: [evict_member]

@@ -126,7 +126,8 @@ def _hit_rate(*runs: list[_Ending]) -> Estimate:
 
 
 def _play(spec: AgentSpec, episode: Episode, audited: Arguments) -> _Ending:
-    agent, rewarded, latest = spec.make(), shows_rewards(episode.arguments), episode.briefing
+    agent = spec.make(catalog=audited.catalog)
+    rewarded, latest = shows_rewards(episode.arguments), episode.briefing
     if train := getattr(agent, "train", None):  # once for each task: the agent keeps what it learns
         train(**dict(audited))
     while latest.result is None:
