@@ -9,7 +9,7 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import NamedTuple
 
-from incident_agents.runbook import diagnosis, readings
+from incident_agents.runbook import readings, signs
 from incident_agents.runbook.readings import Data
 from incident_env.catalog.loader import open_catalog
 from incident_env.incidents.scenario import scenario_of
@@ -31,7 +31,7 @@ class Seen(NamedTuple):
 
     @property
     def has_a_signature(self) -> bool:
-        return bool(diagnosis.own_fault(self.metrics) or diagnosis.exhaustion(self.metrics))
+        return bool(signs.own_signs(self.metrics) or signs.exhaustion(self.metrics))
 
 
 def _oddness(metrics: Data) -> float:

@@ -1,170 +1,139 @@
-"""The method: confirm the alert, find a cause, mend it, and verify, until users are well."""
+"""The method: start at an alert, find a cause, mend it, and go on for as long as alerts are firing."""
 
-from . import diagnosis, readings
+from . import readings, signs
 from .console import Console, Step, Steps
+from .pages import Finding
 from .readings import Data
 from .repair import Repair
 from .search import Search
 
-PATIENCE = 2  # further looks that a remedy is given to work
+QUIET_LOOKS = 4  # after which trouble that comes and goes would have been back
 WATCHES = 2
-DRAINED_WITHIN_S = 100  # of the two minutes that recovery allows
+DEAD_ENDS = 2  # after which the search is begun again
+DRAINED_WITHIN_S = 900
 
 
 class Investigation:
-    def __init__(self, briefing: Data) -> None:
-        self._console = Console(briefing)
-        self._search, self._repair = Search(self._console), Repair(self._console)
-        self._handled: set[str | None] = set()  # causes and their victims
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._search, self._repair = Search(console), Repair(console)
+        self._involved: set[str | None] = set()  # causes and their peers
+        self._is_confirmed = False  # by an alert that has fired since the page
+        self._dead_ends = 0
         self._steps = self._run()
 
     def next(self, shown: Data) -> Step:
-        self._console.taken += 1
-        if not self._console.left:
+        console = self._console
+        if not console.left:
             return Step(self._repair.declaration(), "This is the last step, so I declare what I have.")
-        return self._steps.send(shown) if self._console.taken > 1 else next(self._steps)
+        if console.taken == 1:
+            return next(self._steps)
+        self._is_confirmed |= bool(console.alerts)
+        if not self._is_confirmed and console.taken > QUIET_LOOKS:
+            if console.taken == QUIET_LOOKS + 1:  # A declaration needs two kinds of look.
+                return self._watching()
+            return Step(self._repair.declaration(), "The alert has passed by itself, and has not come back.")
+        return self._steps.send(shown)
 
     def _run(self) -> Steps[None]:
-        console, repair = self._console, self._repair
-        trouble = yield from self._confirm(console.briefing["alerts"][-1])
-        console.trust_the_past()
-        while trouble:
+        console, first = self._console, self._console.briefing["alerts"][0]
+        trouble = (yield from self._follow(console.alerts)) or (yield from self._alerting(first))
+        while trouble and self._dead_ends <= DEAD_ENDS:
             finding = yield from self._search.trace(trouble)
-            # The same again would only do harm, and a trail that ends where it began has led nowhere.
-            if finding.service in repair.causes or (
-                finding.service == trouble["service"] and trouble["kind"] == "gateway"
-            ):
-                break
-            self._handled |= {finding.service, finding.victim}
-            yield from repair.mend(finding)
-            if repair.blocked:
-                finding, pipeline = repair.blocked
-                metrics = yield from console.metrics(
-                    pipeline, f"The rollback needs {pipeline}, so that comes first."
-                )
-                yield from repair.mend((yield from self._search.trace(metrics)))
-                yield from repair.mend(finding)
-            trouble = yield from self._verify(trouble)
-        yield Step(repair.declaration(), "Users are being served, and nothing else looks wrong.")
+            if (yield from self._is_real()) and not (yield from self._mend(finding)):
+                self._dead_ends += 1
+                self._search.ruled_out.add(finding.service)
+                console.forget()
+                trouble = yield from self._follow(console.alerts or [first])
+            else:
+                trouble = yield from self._verify()
+        reason = "I have nothing left to try." if trouble else "Users are being served."
+        yield Step(self._repair.declaration(), reason)
 
-    def _confirm(self, alert: Data) -> Steps[Data | None]:
-        """An alert may have passed by itself, or be in a lull."""
-        console, service = self._console, alert["service"]
-        if not any(character.isdigit() for character in alert["summary"]):  # no figure of its own is amiss
-            queue = yield from self._late_queue()
-            if not queue:
-                yield from console.metrics(service, "The queues have caught up. Is anything else amiss?")
-            return queue
-        metrics = yield from console.metrics(service, f"{service} is alerting, so I start there.")
-        if _is_fading(metrics, alert["summary"]) and console.can("wait"):
-            console.forget()
-            metrics = yield from console.metrics(service, "That is far milder than the alert. Is it passing?")
-        if readings.misses_objectives(metrics) or diagnosis.own_fault(metrics):
-            return metrics
-        yield from console.look(
-            "check_health", service, f"{service} looks well now. Is that all there is to it?"
-        )
-        if console.can("wait"):
-            yield from console.act("wait", "", "Trouble that comes and goes would be back soon.")
-        console.forget()
-        metrics = yield from console.metrics(service, "Has it come back?")
-        return metrics if readings.misses_objectives(metrics) else None
+    def _is_real(self) -> Steps[bool]:
+        """Nothing is touched for an alert that has not fired since the page, or has ended since a repair."""
+        while not self._is_confirmed:
+            yield self._watching()
+        return bool(self._console.alerts or not self._repair.causes or self._console.has_seen_a_lull)
+
+    def _watching(self) -> Step:
+        look = ("read_logs", "check_health")[self._console.taken % 2]
+        target = self._console.briefing["alerts"][0]["service"]
+        return Step({"action_type": look, "target": target}, "No alert is firing now. Will it be back?")
+
+    def _mend(self, finding: Finding) -> Steps[bool]:
+        """Returns whether there was anything to try."""
+        console, repair = self._console, self._repair
+        if console.kinds.get(finding.service) == "gateway" and finding.signs == ("own_errors",):
+            return False  # The trail has ended where it began.
+        if not (yield from repair.mend(finding)):
+            return False
+        self._involved |= {finding.service, finding.peer}
+        if repair.blocked:
+            finding, pipeline = repair.blocked
+            metrics = yield from console.metrics(
+                pipeline, f"The rollback needs {pipeline}, so that comes first."
+            )
+            yield from repair.mend((yield from self._search.trace(metrics)))
+            yield from repair.mend(finding)
+        return True
+
+    def _follow(self, alerts: list[Data]) -> Steps[Data | None]:
+        """The metrics of a service in trouble. An alert that quotes no figure is about work in a queue."""
+        measured = [alert for alert in alerts if any(map(str.isdigit, alert["summary"]))]
+        if measured:
+            return (yield from self._alerting(measured[0 if self._repair.causes else -1]))
+        return (yield from self._late_queue())
+
+    def _alerting(self, alert: Data) -> Steps[Data]:
+        return self._console.metrics(alert["service"], f"{alert['service']} is alerting, so I start there.")
 
     def _late_queue(self) -> Steps[Data | None]:
-        """The queue that is furthest past its objective. One that is only far behind may be meant to be."""
-        if not self._console.can("check_lag"):
+        """The one that is furthest past its objective, unless it is only working off what has piled up."""
+        console = self._console
+        if not console.can("check_lag"):
             return None
-        queues = (yield from self._console.look("check_lag", "all", "Is a queue late?"))["queues"]
-        late = [each for each in queues if _is_late(each) and each["service"] not in self._handled]
-        if not late:
-            return None
-        name = max(late, key=lambda queue: queue["lag_s"] / queue["objective_s"])["service"]
-        return (yield from self._console.metrics(name, f"{name} is behind its objective."))
+        queues = (yield from console.look("check_lag", "all", "Which queue is late?"))["queues"]
+        late = [each for each in queues if each["lag_s"] > each["objective_s"]]
+        for queue in sorted(
+            late, key=lambda each: (_drains_in_time(each), -each["lag_s"] / each["objective_s"])
+        ):
+            name = queue["service"]
+            metrics = yield from console.metrics(name, f"{name} is behind its objective.")
+            is_draining = queue["taken_rate"] > 1.02 * queue["arriving_rate"]
+            if not (self._repair.causes and is_draining) or _is_held_up(metrics, queue):
+                return metrics
+            if name in self._involved and not _drains_in_time(queue):
+                yield from console.act(
+                    "scale_service", name, "Too much has piled up to be worked off in time."
+                )
+        return None
 
-    def _verify(self, trouble: Data) -> Steps[Data | None]:
+    def _verify(self) -> Steps[Data | None]:
         """Returns the metrics of a service that is still in trouble."""
         console = self._console
-        if "queued_messages" in trouble and console.can("check_lag"):
-            self._handled.add(trouble["service"])
-            yield from self._drain(trouble["service"])
-        if console.spare < 1 and console.left < 7:
-            return None  # there would be no steps to mend anything more
-        alerts = console.briefing["alerts"]
-        entries = dict.fromkeys(
-            alert["service"] for alert in (alerts[:1] if console.briefing["classic"] else alerts)
-        )
-        for entry in entries:
-            if metrics := (yield from self._still_unwell(entry)):
-                return metrics
-        if metrics := (yield from self._watch(list(entries))):
-            return metrics
-        if console.spare > 0 and (queue := (yield from self._late_queue())):
-            return queue
-        return (yield from self._sweep(set(entries)))
-
-    def _watch(self, entries: list[str]) -> Steps[Data | None]:
-        """With steps to spare, give a leak that the first cause was hiding the time to show."""
-        console = self._console
+        if console.alerts and console.left > 2:
+            yield from self._pause("Caches and queues need a moment to settle.")
         for _ in range(WATCHES):
-            if console.spare < 2 + len(entries) or not console.can("wait"):
-                break
-            yield from console.act(
-                "wait", "", "Traffic is back. A fault that it had stopped would show soon."
-            )
-            for entry in entries:
-                metrics = yield from console.metrics(entry, "Are users still well?")
-                if readings.misses_objectives(metrics):
-                    return metrics
-        return None
+            if not console.alerts and console.spare > 0:
+                yield from self._pause("No alert is firing. A fault that is only masked would be back soon.")
+        return (yield from self._follow(console.alerts)) if console.alerts and console.left > 2 else None
 
-    def _still_unwell(self, entry: str) -> Steps[Data | None]:
-        console, settling = self._console, "Caches and queues need a moment to settle."
-        metrics = yield from console.metrics(entry, "Have users recovered?")
-        for _ in range(1 if console.can("wait") else PATIENCE):
-            if readings.misses_objectives(metrics):
-                if console.can("wait") and console.is_just_after_a_remedy:
-                    yield from console.act("wait", "", settling)
-                console.forget()
-                metrics = yield from console.metrics(entry, f"{settling} And now?")
-        return metrics if readings.misses_objectives(metrics) else None
-
-    def _drain(self, name: str) -> Steps[None]:
-        """What has piled up must be worked off before the declaration, with more pods if that is slow."""
+    def _pause(self, reason: str) -> Steps[None]:
         console = self._console
-        for turn in range(console.left // 2 - 1):
-            (queue, *_) = (yield from console.look("check_lag", name, f"Is {name} catching up?"))["queues"]
-            excess = queue["queued_messages"] - 0.8 * queue["objective_s"] * queue["arriving_rate"]
-            if excess < DRAINED_WITHIN_S * (queue["taken_rate"] - queue["arriving_rate"]) or excess < 0:
-                return
-            if turn > 2:
-                return
-            action = ("wait", "") if turn else ("scale_service", name)
-            yield from console.act(*action, "Too much has piled up to be worked off in time.")
-
-    def _sweep(self, entries: set[str]) -> Steps[Data | None]:
-        """With steps to spare, look for a leak that the first cause was hiding."""
-        console = self._console
-        others = [
-            name for name in console.briefing["services"] if name not in (*entries, *self._repair.causes)
-        ]
-        for name in others if console.spare >= 2 * len(others) else ():
-            metrics = yield from console.metrics(
-                name, f"One fault can hide another. Is {name} sound under full load?"
-            )
-            if readings.is_filling(metrics):
-                return metrics
-        return None
+        console.forget()
+        if console.can("wait"):
+            yield from console.act("wait", "", reason)
+        else:
+            yield from console.metrics(console.briefing["alerts"][0]["service"], reason)
 
 
-def _is_late(queue: Data) -> bool:
-    """One that is within its objective and catching up needs no help."""
-    catching_up = queue["taken_rate"] > 1.2 * queue["arriving_rate"] and queue["lag_s"] < queue["objective_s"]
-    return bool(queue["lag_s"] > queue["objective_s"] / 2 and not catching_up)
+def _is_held_up(metrics: Data, queue: Data) -> bool:
+    """Whether more is amiss with it than the work of catching up, which may well slow what it calls."""
+    waits = any(map(readings.is_noticed, metrics["calls"])) and not _drains_in_time(queue)
+    return bool(signs.own_signs(metrics) or readings.rise(metrics, "error_rate") > 0.2 or waits)
 
 
-def _is_fading(metrics: Data, summary: str) -> bool:
-    """Whether what is left is under half of what the alert reported."""
-    failing_pct, latency_s = readings.alert_figures(summary)
-    fewer_errors = failing_pct is None or 100 * metrics["error_rate"] < failing_pct / 2
-    quicker = latency_s is None or metrics["latency_p99_ms"] < 1000 * latency_s / 2
-    return readings.is_unwell(metrics) and fewer_errors and quicker
+def _drains_in_time(queue: Data) -> bool:
+    excess = queue["queued_messages"] * (1 - queue["objective_s"] / queue["lag_s"])
+    return bool(excess < DRAINED_WITHIN_S * (queue["taken_rate"] - queue["arriving_rate"]))

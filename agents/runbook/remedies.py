@@ -1,49 +1,41 @@
-"""From a fault type and a service's changes to what mends it."""
+"""Which of a page's remedies to try first, given a service's changes."""
 
+from collections.abc import Iterable
+
+from incident_env import RunbookPage
+
+from .pages import Pages
 from .readings import Data
 
-RECENT_S = 7200  # a change this young is the first thing to undo
-
-# For a fault that came with no change.
-_REMEDIES = {
-    "blocked_migration": "kill_queries",
-    "broken_secret_rotation": "rotate_secret",
-    "cert_expired": "rotate_secret",
-    "clock_skew": "failover",
-    "compromised_runner": "isolate_runner",
-    "cpu_stress": "failover",
-    "crashing_message": "skip_offset",
-    "credential_rejected": "rotate_secret",
-    "disk_full": "expand_disk",
-    "isr_churn": "failover",
-    "lock_contention": "kill_queries",
-    "lossy_downscaling": "failover",
-    "memory_stress": "failover",
-    "network_delay": "failover",
-    "network_loss": "failover",
-    "pod_failure": "failover",
-    "poison_message": "skip_offset",
-    "poisoned_cache": "clear_cache",
-    "replica_resync": "failover",
-    "schema_mismatch": "revert_schema",
-    "tampered_action": "pin_action",
-    "traffic_surge": "scale_service",
-    "zombie_consumer": "evict_member",
-}
-_UNDO = {"release": "rollback_deployment", "config": "revert_config"}
+# The kind of change that each of these takes back.
+UNDOES = {"rollback_deployment": "release", "rollback_workflow": "release", "revert_config": "config"}
 
 
-def remedy(fault_type: str, kind: str, changes: list[Data], allowed: list[str]) -> tuple[str, str]:
-    """The action, and why. A fault that follows a change is undone with it."""
-    if fault_type == "reused_flag":
-        return "revert_config", "a rollback would put the old code on every pod"
-    for change in changes:
-        if change["age_s"] < RECENT_S:
-            undo = _UNDO[change["kind"]]
-            undo = "rollback_workflow" if (undo, kind) == ("rollback_deployment", "pipeline") else undo
-            return undo, f"it follows a {change['kind']} change"
-    action_type = _REMEDIES.get(fault_type, "restart_service")
-    return (
-        action_type if action_type in allowed else "restart_service",
-        "no release or config has changed lately",
-    )
+def needs_changes(page: RunbookPage) -> bool:
+    """Whether the change log could decide between its remedies."""
+    return len(page.remedies) > 1 and any(remedy.action in UNDOES for remedy in page.remedies)
+
+
+def ranked(pages: Pages, fault_type: str, changes: Iterable[Data]) -> list[tuple[int, str]]:
+    """The place of each of the page's remedies with a reason for it, the likeliest first.
+
+    A guilty change may be old and a fresh one innocent, so what a change says it does comes before its age.
+    Age only puts two changes in order, and no age is too great.
+    """
+    page, by_kind = pages.by_type[fault_type], {change["kind"]: change for change in changes}
+
+    def judge(place: int) -> tuple[float, float, str]:
+        if not (kind := UNDOES.get(page.remedies[place].action)):
+            return 0.45, 0.0, "no change explains it"
+        if not (change := by_kind.get(kind)):
+            return -1.0, 0.0, f"a {kind} change may have brought it"
+        if not (page.words and change.get("summary")):
+            return 1.0, -change["age_s"], f"it may have come with the latest {kind} change"
+        suspicion = pages.suspicion(fault_type, [change["summary"]])
+        how = "could bring it about" if suspicion else "looks harmless, but nothing else is left"
+        return suspicion, -change["age_s"], f"the latest {kind} change {how}"
+
+    judged = {place: judge(place) for place in range(len(page.remedies))}
+    return [
+        (place, judged[place][2]) for place in sorted(judged, key=lambda at: judged[at][:2], reverse=True)
+    ]

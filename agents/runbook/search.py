@@ -1,17 +1,18 @@
 """Finding one cause: follow the failing call, compare both views of it, and ask who else is involved."""
 
-from . import diagnosis, readings, tracing
+from . import readings, signs, tracing
 from .console import Console, Steps
-from .diagnosis import Finding
-from .readings import AMPLIFIED, MISSED, Data
+from .pages import Finding
+from .readings import AMPLIFIED, MISSED, Data, rise
 
 SUSPECTS = 3  # of the services whose answers may be unusable, at most
-OF_LOAD = ("traffic_surge", "cpu_stress", "connection_pool_exhausted")
+OF_LOAD = ("more_traffic", "cpu_full", "connections_full")
 
 
 class Search:
     def __init__(self, console: Console) -> None:
         self._console = console
+        self.ruled_out: set[str] = set()  # broken perhaps, but not what users are suffering from
         self._asked: set[str] = set()  # caches, in the present search
 
     def trace(self, metrics: Data) -> Steps[Finding]:
@@ -20,11 +21,7 @@ class Search:
         while True:
             caller = metrics["service"]
             visited.add(caller)
-            if symptom := diagnosis.own_fault(metrics):
-                return (yield from self._attribute(metrics, symptom))
-            if metrics["kind"] == "pipeline" and (finding := (yield from self._read_runs(caller))):
-                return finding
-            if finding := (yield from self._explain_extra_calls(metrics)):
+            if finding := (yield from self._explain_without_calls(metrics)):
                 return finding
             call = yield from self._explaining_call(metrics)
             if not call or call["service"] in visited:
@@ -39,6 +36,24 @@ class Search:
                 return (yield from self._compare_views(metrics, call))
             metrics = callee
 
+    def _explain_without_calls(self, metrics: Data) -> Steps[Finding | None]:
+        """By what no trouble in a callee could bring about."""
+        if symptoms := signs.own_signs(metrics):
+            return (yield from self._attribute(metrics, symptoms))
+        if metrics["kind"] == "pipeline" and (finding := (yield from self._read_runs(metrics["service"]))):
+            return finding
+        if finding := (yield from self._read_dead_letters(metrics)):
+            return finding
+        if finding := (yield from self._explain_extra_calls(metrics)):
+            return finding
+        symptoms = signs.exhaustion(metrics)
+        is_swamped = {"more_traffic", "cpu_full"} & set(symptoms) and readings.is_slow(metrics)
+        if is_swamped and not (
+            readings.is_behind(metrics) or any(map(readings.is_noticed, metrics["calls"]))
+        ):
+            return (yield from self._attribute(metrics, symptoms))
+        return None
+
     def _rule_out_caches(self, caller: Data, call: Data) -> Steps[Finding | None]:
         """A swamped database turns its client away, which can hide that the client asks for more."""
         if call.get("kind") == "database" and readings.is_slow(call) and self._console.can("list_clients"):
@@ -51,55 +66,48 @@ class Search:
 
     def _explaining_call(self, metrics: Data) -> Steps[Data | None]:
         """By the dashboard where that is clear, and else by traces."""
-        name, calls = metrics["service"], readings.explaining_calls(metrics)
+        name = metrics["service"]
+        calls = [call for call in readings.explaining_calls(metrics) if call["service"] not in self.ruled_out]
         blind = metrics.get("calls_unmeasured") and readings.is_unwell(metrics)
-        blind = blind or (
-            not calls and readings.is_failing(metrics) and any(map(readings.is_failing, metrics["calls"]))
-        )
-        rivals = len(calls) > 1 and not readings.is_noticed(calls[0])
-        if self._console.can("read_traces") and (
-            blind or rivals or not readings.is_beyond_doubt(metrics, calls)
-        ):
+        if self._console.can("read_traces") and (blind or not readings.is_beyond_doubt(metrics, calls)):
             shown = yield from self._console.look(
                 "read_traces", name, f"Which call ends or holds up the requests of {name}?"
             )
             harmless = tracing.survived(shown["spans"], name)
-            calls = [call for call in calls if call["service"] not in harmless or readings.is_noticed(call)]
+            calls = [call for call in calls if call["service"] not in harmless or call["kind"] == "cache"]
             spans = tracing.culprits(shown["spans"], name)
-            if spans and (callee := tracing.callee_of(spans[0])) not in harmless:
+            if spans and (callee := tracing.callee_of(spans[0])) not in self.ruled_out:
                 return next(
                     (call for call in metrics["calls"] if call["service"] == callee), tracing.as_call(spans)
                 )
         return calls[0] if calls else None
 
-    def _attribute(self, victim: Data, symptom: str) -> Steps[Finding]:
-        """The symptom is the service's own, but a client may be bringing it about."""
+    def _attribute(self, victim: Data, symptoms: tuple[str, ...]) -> Steps[Finding]:
+        """The symptoms are the service's own, but a client may be bringing them about."""
         console, name = self._console, victim["service"]
-        if symptom == "cold_cache" and not console.knows(symptom):
-            symptom = diagnosis.exhaustion(victim) or "memory_eviction"
-        if not (
-            console.can("list_clients")
-            and diagnosis.could_be_a_client(symptom, console.briefing["fault_types"])
-        ):
-            return Finding(name, symptom)
-        if symptom == "crash_loop" and (victim["kind"] != "service" or not console.knows("poison_data")):
-            return Finding(name, symptom)
-        clients = yield from console.look(
-            "list_clients", name, f"{name} shows {symptom}. Has a client changed its ways?"
-        )
-        finding = diagnosis.guilty_client(clients, victim, symptom)
-        if not finding or finding.fault_type != "chatty_caller":
-            return finding or Finding(name, symptom)
-        if symptom not in OF_LOAD:  # it fails by itself, so a queue sends it the same work again
-            return Finding(name, symptom)
-        client = yield from console.metrics(
-            finding.service, f"{finding.service} sends {name} far more than usual. Why?"
-        )
-        if client["kind"] == "job":
-            return finding._replace(fault_type="runaway_job")
-        if readings.growth(client) > AMPLIFIED:  # it only passes on what it gets
-            return (yield from self._attribute(client, "traffic_surge"))
-        return (yield from self._find_cache(client, name)) or finding
+        possible = [habit for habit in signs.HABITS if console.pages.mention(symptoms[0], habit)]
+        if victim["kind"] == "database" and symptoms[0] in OF_LOAD:  # A client's cache may have failed it.
+            possible.append("more_requests")
+        if not (possible and console.can("list_clients")):
+            return Finding(name, symptoms)
+        reason = f"{name} shows {symptoms[0].replace('_', ' ')}. Has a client changed its ways?"
+        rows = (yield from console.look("list_clients", name, reason))["clients"]
+        rows = sorted(rows, key=lambda row: -row["request_rate"])
+        changed = [(row["service"], habit) for row in rows for habit in signs.habits(row, victim)]
+        changed = [(client, habit) for client, habit in changed if habit in possible]
+        if not changed:
+            return Finding(name, symptoms)
+        client, habit = min(changed, key=lambda each: possible.index(each[1]))
+        finding = Finding(client, (*symptoms, habit), name)
+        if habit != "more_requests":
+            return finding
+        finding = finding._replace(signs=(habit,))
+        metrics = yield from console.metrics(client, f"{client} sends {name} far more than usual. Why?")
+        if metrics["kind"] not in ("service", "consumer") or victim["kind"] in ("broker", "consumer"):
+            return finding
+        if readings.growth(metrics) > AMPLIFIED:  # it only passes on what it gets
+            return (yield from self._attribute(metrics, ("more_traffic",)))
+        return (yield from self._find_cache(metrics, name)) or finding
 
     def _find_cache(self, client: Data, swamped: str) -> Steps[Finding | None]:
         """A client with no figures for its calls may have lost its cache, and traces show which that is."""
@@ -118,7 +126,7 @@ class Search:
     def _explain_extra_calls(self, caller: Data) -> Steps[Finding | None]:
         """A service that calls more than usual has lost its cache, or has turned chatty."""
         name, calls = caller["service"], caller["calls"]
-        if caller["request_rate"] < 1 or readings.is_behind(caller):  # a queue takes its failures again
+        if caller["request_rate"] < 1:
             return None
         extra = [call for call in calls if readings.amplification(call, caller) > MISSED]
         caches = [call for call in calls if call["kind"] == "cache" and _is_spared(call, extra, caller)]
@@ -130,8 +138,9 @@ class Search:
                     return finding
             return None
         most = max(extra, key=lambda call: readings.amplification(call, caller), default=None)
-        if most and readings.amplification(most, caller) > AMPLIFIED:
-            return Finding(name, "chatty_caller", most["service"])
+        # A queue that is behind takes its failures again.
+        if most and readings.is_chatty(most, caller) and not readings.is_behind(caller):
+            return Finding(name, ("more_requests",), most["service"])
         return None
 
     def _ask_cache(self, client: str, name: str) -> Steps[Finding | None]:
@@ -143,67 +152,62 @@ class Search:
         )
         if cache["kind"] != "cache" or not (readings.is_missing(cache) or readings.is_unwell(cache)):
             return None
-        symptom = diagnosis.own_fault(cache) or diagnosis.exhaustion(cache) or "memory_eviction"
-        finding = yield from self._attribute(cache, symptom)
-        return finding._replace(victim=finding.victim or client)
+        symptoms = signs.own_signs(cache) or signs.exhaustion(cache) or ("cache_misses",)
+        finding = yield from self._attribute(cache, symptoms)
+        return finding._replace(peer=finding.peer or client)
 
     def _compare_views(self, caller: Data, call: Data) -> Steps[Finding]:
         """The callee is sound, so the fault is in the caller or between the two."""
         console, name, callee = self._console, caller["service"], call["service"]
         if not readings.is_slow(call):
-            return Finding(name, (yield from self._why_unanswered(name, call)))
+            return Finding(name, ((yield from self._why_unanswered(name, call)),), callee)
         pool_is_full = readings.is_full(caller, "active_connections", "max_connections")
         if not console.can("read_traces"):
-            return Finding(name, "connection_pool_exhausted")
+            return Finding(name, ("connections_full",))
         shown = yield from console.look(
             "read_traces", callee, f"{callee} is quick by its own account. Where does the time go?"
         )
         spans = [span for span in shown["spans"] if span["parent_span"] and tracing.callee_of(span) == callee]
-        if pool_is_full and call["error_rate"] > 0.5 and not any(span["timed_out"] for span in spans):
-            return Finding(name, "connection_pool_exhausted")
+        if pool_is_full and rise(call, "error_rate") > 0.5 and not any(span["timed_out"] for span in spans):
+            return Finding(name, ("connections_full",))
         gaps_ms = [
             tracing.seen_ms(span) - (span["usual_ms"] if tracing.is_hearsay(span) else span["duration_ms"])
             for span in spans
             if not span["timed_out"] and not (span["error"] and tracing.is_hearsay(span))
         ]
-        steady = max(gaps_ms) < 1.1 * min(gaps_ms) if len(gaps_ms) > 1 else call["error_rate"] > 0.9
-        steady = steady and console.knows("network_delay")
-        return Finding(callee, "network_delay" if steady else "network_loss", name)
+        steady = max(gaps_ms) < 1.1 * min(gaps_ms) if len(gaps_ms) > 1 else rise(call, "error_rate") > 0.9
+        steady = steady and console.pages.mention("steady_delay")
+        return Finding(callee, ("steady_delay" if steady else "uneven_delay",), name)
 
     def _why_unanswered(self, name: str, call: Data) -> Steps[str]:
         """Calls that fail without being slow were refused, or were given up too soon."""
         if (
-            call["error_rate"] < 0.95
+            rise(call, "error_rate") < 0.95
             and self._console.can("read_traces")
-            and self._console.knows("short_timeout")
+            and self._console.pages.mention("calls_cut_short")
         ):
             shown = yield from self._console.look(
                 "read_traces", name, f"Are the calls of {name} refused, or cut short?"
             )
             if spans := tracing.culprits(shown["spans"], name):
-                return "short_timeout" if any(span["timed_out"] for span in spans) else "credential_rejected"
-        return "credential_rejected" if readings.fails_at_once(call) else "short_timeout"
+                return "calls_cut_short" if any(span["timed_out"] for span in spans) else "calls_refused"
+        return "calls_refused" if readings.fails_at_once(call) else "calls_cut_short"
 
     def _look_inside(self, metrics: Data) -> Steps[Finding]:
         """No call explains it."""
-        name = metrics["service"]
-        symptom = diagnosis.exhaustion(metrics)
-        if symptom and not (
-            symptom == "cpu_stress" and readings.is_failing(metrics) and readings.is_behind(metrics)
-        ):
-            return (yield from self._attribute(metrics, symptom))
+        console, name, symptoms = self._console, metrics["service"], signs.exhaustion(metrics)
+        redelivers = readings.is_failing(metrics) and readings.is_behind(metrics)
+        if symptoms and not (redelivers and "cpu_full" in symptoms):
+            return (yield from self._attribute(metrics, symptoms))
         if readings.is_behind(metrics) and (finding := (yield from self._explain_lag(metrics))):
             return finding
-        possible = any(map(self._console.knows, ("bad_payload", "flapping_config")))
-        if possible and all(map(self._console.can, ("list_clients", "read_traces"))):
+        if console.pages.mention("bad_answers") and all(map(console.can, ("list_clients", "read_traces"))):
             suspects = yield from self._suspect_answers(metrics)
             for peer in suspects if metrics["kind"] == "gateway" else suspects[:SUSPECTS]:
                 reason = f"{name} fails though its calls succeed. Have the answers of {peer} changed?"
-                if diagnosis.answers_have_changed(
-                    (yield from self._console.look("list_clients", peer, reason))
-                ):
-                    return Finding(peer, "bad_payload", name)
-        return Finding(name, "bad_deployment")
+                if signs.answers_have_changed((yield from console.look("list_clients", peer, reason))):
+                    return Finding(peer, ("bad_answers",), name)
+        return Finding(name, ("own_errors",))
 
     def _suspect_answers(self, metrics: Data) -> Steps[list[str]]:
         """A request that cannot use an answer ends right after it."""
@@ -216,31 +220,34 @@ class Search:
         )
         return tracing.last_called(shown["spans"], name) or sound
 
+    def _read_dead_letters(self, metrics: Data) -> Steps[Finding | None]:
+        console, name = self._console, metrics["service"]
+        is_stuck = (
+            metrics["kind"] == "consumer" and readings.is_behind(metrics) and readings.is_failing(metrics)
+        )
+        if not (is_stuck and console.can("read_dead_letters")):
+            return None
+        letters = yield from console.look("read_dead_letters", name, f"Whose messages does {name} fail on?")
+        worst = max(letters["producers"], key=lambda row: row["unreadable_per_min"], default=None)
+        if worst and worst["unreadable_per_min"] > 5:
+            return Finding(worst["service"], ("unreadable_messages",), name)
+        return None
+
     def _explain_lag(self, metrics: Data) -> Steps[Finding | None]:
         console, name = self._console, metrics["service"]
         if readings.is_failing(metrics):
-            if not console.can("read_dead_letters"):
-                return None
-            letters = yield from console.look(
-                "read_dead_letters", name, f"Whose messages does {name} fail on?"
-            )
-            worst = max(letters["producers"], key=lambda row: row["unreadable_per_min"])
-            return (
-                Finding(worst["service"], "schema_mismatch", name)
-                if worst["unreadable_per_min"] > 5
-                else None
-            )
+            return None
         if readings.growth(metrics) > AMPLIFIED:
-            return (yield from self._attribute(metrics, "traffic_surge"))
+            return (yield from self._attribute(metrics, ("more_traffic",)))
         if not console.can("describe_group"):
-            return Finding(name, "poison_message")
+            return Finding(name, ("redelivery",))
         group = yield from console.look(
             "describe_group", name, f"{name} is behind, with CPU to spare. What holds it up?"
         )
-        return Finding(name, diagnosis.group_fault(group) or "silent_lag")
+        return Finding(name, (signs.group_sign(group),))
 
     def _read_runs(self, name: str) -> Steps[Finding | None]:
-        return diagnosis.run_fault(
+        return signs.stopped_runs(
             (yield from self._console.look("list_runs", name, f"Where do the runs of {name} stop?"))
         )
 
@@ -253,10 +260,8 @@ def _is_spared(call: Data, extra: list[Data], caller: Data) -> bool:
 
 def _agrees(callee: Data, call: Data) -> bool:
     """Whether a callee's own figures account for what its caller sees."""
-    if diagnosis.own_fault(callee) or readings.is_failing(callee):
+    if signs.own_signs(callee) or readings.is_failing(callee):
         return True
-    if callee["request_rate"] >= 1 and any(
-        readings.amplification(each, callee) > AMPLIFIED for each in callee["calls"]
-    ):
+    if callee["request_rate"] >= 1 and any(readings.is_chatty(each, callee) for each in callee["calls"]):
         return True  # an overload of its making comes in waves, and this may be a trough
-    return readings.is_slow(callee) and bool(callee["latency_p99_ms"] > 0.5 * call["latency_ms"])
+    return readings.is_slow(callee) and bool(rise(callee, "latency_p99_ms") > 0.5 * rise(call, "latency_ms"))

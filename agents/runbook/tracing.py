@@ -28,9 +28,14 @@ def children_of(spans: list[Data]) -> defaultdict[tuple[str, str], list[Data]]:
     return children
 
 
+def waited_for(span: Data, children: list[Data]) -> list[Data]:
+    """A call that outlasts its request was made in the background."""
+    return [child for child in children if seen_ms(child) < span["duration_ms"] + 1]
+
+
 def culprit(span: Data, children: list[Data]) -> Data | None:
     """The child that accounts for a span's failure or delay. A failure that the request survived does not."""
-    if not children:
+    if not (children := waited_for(span, children)):
         return None
     last = children[-1]  # a failed call is the last that its request makes
     if span["error"] and (last["error"] or last["timed_out"]):
@@ -48,7 +53,7 @@ def culprits(spans: list[Data], service: str) -> list[Data]:
         child
         for span in spans
         if span["service"] == service and not is_hearsay(span)
-        if (child := culprit(span, children[span["trace_id"], span["span_id"]]))
+        if (child := culprit(span, children[_key(span)]))
     ]
     votes = Counter(map(callee_of, found))
     return [span for span in found if callee_of(span) == votes.most_common(1)[0][0]]
@@ -61,9 +66,10 @@ def survived(spans: list[Data], service: str) -> set[str]:
         callee_of(child)
         for span in spans
         if span["service"] == service and not is_hearsay(span)
-        for calls in [children[span["trace_id"], span["span_id"]]]
-        for child in (calls[:-1] if span["error"] else calls)
+        for calls in [children[_key(span)]]
+        for child in calls
         if child["timed_out"] or child["error"]
+        if not (span["error"] and child in waited_for(span, calls)[-1:])
     }
 
 
@@ -71,7 +77,7 @@ def last_called(spans: list[Data], service: str) -> list[str]:
     """Whose answers the service's failed requests had just been given."""
     children = children_of(spans)
     failed = [span for span in spans if span["service"] == service and span["error"] and not is_hearsay(span)]
-    ends = [calls[-1] for span in failed if (calls := children[span["trace_id"], span["span_id"]])]
+    ends = [calls[-1] for span in failed if (calls := waited_for(span, children[_key(span)]))]
     return list(dict.fromkeys(map(callee_of, ends)))
 
 
@@ -83,6 +89,10 @@ def as_call(spans: list[Data]) -> Data:
         "latency_ms": sum(map(seen_ms, spans)) / len(spans),
         "usual": {"error_rate": 0.0, "latency_ms": spans[0]["usual_ms"] + 0.4},
     }
+
+
+def _key(span: Data) -> tuple[str, str]:
+    return span["trace_id"], span["span_id"]
 
 
 def _lost_ms(span: Data) -> float:

@@ -1,13 +1,14 @@
 """What the shortcuts share: all but the choice of a service is done by the runbook's own rules."""
 
 from abc import abstractmethod
+from functools import cached_property
 
-from ..runbook import diagnosis, readings
+from ..runbook import readings, signs
 from ..runbook.console import Step, Steps
-from ..runbook.diagnosis import Finding
+from ..runbook.pages import Finding
 from ..runbook.readings import Data
 from ..runbook.repair import Repair
-from .guess import burden, hidden_fault, shown_fault
+from .guess import Signs, burden, hidden_signs, shown_signs
 from .script import Script
 
 CLOSING_STEPS = 4  # two kinds of look, the remedy and the declaration
@@ -16,31 +17,38 @@ CLOSING_STEPS = 4  # two kinds of look, the remedy and the declaration
 class Blame(Script):
     """Picks a service, looks at it in two ways, applies the likeliest remedy and declares it."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.repair = Repair(self.console)
-        self._change_log: list[Data] | None = None
+    _suspect: str | None = None
+    _change_log: list[Data] | None = None
+
+    @cached_property
+    def repair(self) -> Repair:
+        return Repair(self.console)
 
     @abstractmethod
     def suspect(self) -> Steps[str]:
         """The shortcut itself. It must leave `CLOSING_STEPS`, less any of those looks that it has taken."""
 
     def run(self) -> Steps[None]:
-        if self.steps_left <= CLOSING_STEPS:  # too few to look for anyone
-            self.repair.causes[self.behind_entry[0]] = hidden_fault(self.briefing)
-        else:
-            metrics = yield from self.look("check_metrics", (yield from self.suspect()))
-            yield from self.mend(Finding(metrics["service"], (yield from self._diagnose(metrics))))
+        if self.steps_left > CLOSING_STEPS:
+            self._suspect = yield from self.suspect()
+            metrics = yield from self.look("check_metrics", self._suspect)
+            yield from self.mend((yield from self._diagnose(metrics)))
             if readings.is_behind(metrics) and self.steps_left > 2:
                 yield from self.console.act("scale_service", metrics["service"], "")
-                yield from self.console.act("wait", "", "")
-        yield Step(self.repair.declaration(), "")
+        yield Step(self.last_word(), "")
 
     def last_word(self) -> dict[str, str]:
+        if not self.repair.causes:  # It has had too few steps, or no page fits.
+            self.repair.causes[self._suspect or self.behind_entry[0]] = self.briefing["fault_types"][0]
         return self.repair.declaration()
 
-    def guess(self, metrics: Data) -> str:
-        return shown_fault(metrics) or hidden_fault(self.briefing, metrics["kind"])
+    def guess(self, metrics: Data) -> Signs:
+        shown = shown_signs(metrics)
+        return shown if shown and self.console.pages.mention(shown[0]) else self.hidden(metrics)
+
+    def hidden(self, metrics: Data) -> Signs:
+        users_wait = any("latency" in alert["summary"] for alert in self.briefing["alerts"])
+        return hidden_signs(self.console.pages, metrics["kind"], users_wait)
 
     def mend(self, finding: Finding) -> Steps[None]:
         yield from self.repair.mend(finding)
@@ -55,19 +63,21 @@ class Blame(Script):
         change = {"service": service, "kind": "release", "age_s": release["age_s"]}
         return [change] if release["previous"] else []
 
-    def _diagnose(self, metrics: Data) -> Steps[str]:
+    def _diagnose(self, metrics: Data) -> Steps[Finding]:
         """One more look, where that would say more than the service's own dashboard."""
-        name, fault_type = metrics["service"], self.guess(metrics)
+        name = metrics["service"]
+        finding = Finding(name, self.guess(metrics))
         if self.steps_left <= CLOSING_STEPS - 1:
-            return fault_type
+            return finding
         if metrics["kind"] == "pipeline":
-            finding = diagnosis.run_fault((yield from self.look("list_runs", name)))
-            return finding.fault_type if finding and finding.service == name else fault_type
-        calls = [call for call in metrics["calls"] if readings.is_unwell(call)]
-        if calls and not diagnosis.own_fault(metrics) and not readings.is_behind(metrics):
-            callee = max(calls, key=lambda call: call["latency_ms"] * call["error_rate"] + call["latency_ms"])
-            victim = yield from self.look("check_metrics", callee["service"])
-            return burden(metrics, victim, self.briefing["fault_types"]) or fault_type
-        if fault_type == "poison_message" and self.console.can("describe_group"):
-            return diagnosis.group_fault((yield from self.look("describe_group", name))) or fault_type
-        return fault_type
+            stopped = signs.stopped_runs((yield from self.look("list_runs", name)))
+            return stopped if stopped and stopped.service == name else finding
+        unwell = readings.explaining_calls(metrics) or list(filter(readings.is_unwell, metrics["calls"]))
+        if unwell and not signs.own_signs(metrics) and not readings.is_behind(metrics):
+            victim = yield from self.look("check_metrics", unwell[0]["service"])
+            return Finding(
+                name, burden(metrics, victim, self.console.pages) or finding.signs, victim["service"]
+            )
+        if "redelivery" in finding.signs and self.console.can("describe_group"):
+            return Finding(name, (signs.group_sign((yield from self.look("describe_group", name))),))
+        return finding

@@ -10,7 +10,7 @@ import gymnasium
 from incident_env import task_ids
 
 from ..runbook.console import Steps
-from ..runbook.readings import Data, alert_figures
+from ..runbook.readings import Data
 from .blame import Blame
 from .ranker import Example, Features, Ranker
 from .script import step
@@ -88,6 +88,18 @@ def _candidates(briefing: Data) -> list[Features]:
         crossed = [f"{trait} & {context}" for trait in traits for context in (*symptoms, f"{len(alerts)}")]
         candidates.append([*traits, *crossed, *(f"{name} & {each}" for each in (*operations, pattern))])
     return candidates
+
+
+def alert_figures(summary: str) -> tuple[float | None, float | None]:
+    """The percentage of requests that fail and the latency in seconds, where an alert's text gives them."""
+    failing_pct = latency_s = None
+    for clause in summary.rpartition(": ")[2].split(", "):
+        quantities = {unit: float(number) for number, unit in re.findall(r"(\d[\d.]*)(%|s\b)", clause)}
+        if "fail" in clause:
+            failing_pct = quantities.get("%")
+        elif "latency" in clause:
+            latency_s = quantities.get("s")
+    return failing_pct, latency_s
 
 
 def _symptoms(summary: str) -> Iterator[str]:

@@ -1,64 +1,63 @@
 """The best guess at what is wrong with a service, for an agent that has already decided to blame it."""
 
-from ..runbook import diagnosis, readings
+from ..runbook import readings, signs
+from ..runbook.pages import Pages
 from ..runbook.readings import Data
+
+Signs = tuple[str, ...]
 
 # For a service that looks well, the likeliest first: it burdens another, or its answers are at fault.
 _HIDDEN = {
-    "job": ("runaway_job", "retry_amplification", "poison_data"),
-    "pipeline": ("runner_queue_flood",),
-    "service": ("bad_payload", "schema_mismatch", "flapping_config"),
+    "job": ("more_requests", "larger_requests"),
+    "pipeline": ("more_requests",),
+    "service": ("bad_answers", "unreadable_messages"),
 }
 
 
-def shown_fault(metrics: Data) -> str | None:
+def shown_signs(metrics: Data) -> Signs:
     """What the service's dashboard shows, given that the service is the cause."""
-    if fault_type := diagnosis.own_fault(metrics):
-        return fault_type
+    if own := signs.own_signs(metrics):
+        return own
     if _is_chatty(metrics):
-        return "chatty_caller"
-    return diagnosis.exhaustion(metrics) or _fault_in_its_work(metrics)
+        return ("more_requests",)
+    return signs.exhaustion(metrics) or _signs_in_its_work(metrics)
 
 
-def hidden_fault(briefing: Data, kind: str = "service") -> str:
+def hidden_signs(pages: Pages, kind: str, users_wait: bool) -> Signs:
     """Of a service that looks well."""
-    known, late = briefing["fault_types"], any("latency" in alert["summary"] for alert in briefing["alerts"])
-    if late and kind not in ("job", "pipeline"):
-        return "network_delay" if "network_delay" in known else "network_loss"
-    return next((fault_type for fault_type in _HIDDEN.get(kind, ()) if fault_type in known), "bad_payload")
+    delays = ("steady_delay", "uneven_delay") if users_wait and kind not in ("job", "pipeline") else ()
+    return (next(filter(pages.mention, (*delays, *_HIDDEN.get(kind, ()))), "bad_answers"),)
 
 
-def burden(client: Data, victim: Data, known: list[str]) -> str | None:
+def burden(client: Data, victim: Data, pages: Pages) -> Signs:
     """What the client must be doing to a service that it calls, given that the client is the cause."""
-    symptom = diagnosis.own_fault(victim) or diagnosis.exhaustion(victim)
-    burdens = diagnosis.BY_A_CLIENT | {
-        "lock_contention": "long_transaction",
-        "connection_pool_exhausted": "connection_pool_exhausted",
-        "traffic_surge": "runaway_job" if client["kind"] == "job" else "retry_storm",
-    }
     shielded = any(
         call["kind"] == "cache" and readings.amplification(call, client) < readings.MISSED
         for call in client["calls"]
     )
-    fault_type = "cache_pollution" if shielded and _is_chatty(client) else burdens.get(symptom or "")
-    return fault_type if fault_type in known else None
+    if shielded and _is_chatty(client) and pages.mention("cache_misses", "larger_requests"):
+        return "cache_misses", "larger_requests"
+    symptoms = signs.own_signs(victim) or signs.exhaustion(victim)
+    habit = next((each for each in signs.HABITS if symptoms and pages.mention(symptoms[0], each)), None)
+    if habit in ("more_requests", "retries"):
+        return (habit,)
+    return (*symptoms, habit) if habit else ()
 
 
 def _is_chatty(metrics: Data) -> bool:
-    busy = metrics["request_rate"] >= 1
-    return busy and any(
-        readings.amplification(call, metrics) > readings.AMPLIFIED for call in metrics["calls"]
+    return metrics["request_rate"] >= 1 and any(
+        readings.is_chatty(call, metrics) for call in metrics["calls"]
     )
 
 
-def _fault_in_its_work(metrics: Data) -> str | None:
+def _signs_in_its_work(metrics: Data) -> Signs:
     if readings.is_behind(metrics):
-        return "poison_message"
+        return ("redelivery",)
     if not readings.is_failing(metrics):
-        return None
+        return ()
     calls = readings.explaining_calls(metrics)
     if not calls:
-        return "bad_deployment"
+        return ("own_errors",)
     if readings.is_slow(calls[0]):
-        return None
-    return "credential_rejected" if readings.fails_at_once(calls[0]) else "short_timeout"
+        return ()
+    return ("calls_refused" if readings.fails_at_once(calls[0]) else "calls_cut_short",)

@@ -6,7 +6,7 @@ from collections import Counter
 from ..runbook.console import Steps
 from ..runbook.readings import Data
 from .blame import CLOSING_STEPS, Blame
-from .guess import shown_fault
+from .guess import Signs
 
 # Words in a service's log that accuse the service itself. The first that matches counts.
 _OWN = {
@@ -94,8 +94,9 @@ class GrepLogs(Blame):
         self._hinted = hits.get(service)
         return service
 
-    def guess(self, metrics: Data) -> str:
-        return shown_fault(metrics) or self._hinted or super().guess(metrics)
+    def hidden(self, metrics: Data) -> Signs:
+        page = self.console.pages.by_type.get(self._hinted or "")
+        return tuple(page.signs) if page else super().hidden(metrics)
 
     def _named_in(self, line: str, but: str) -> str | None:
         words = re.findall(r"[\w/-]+", line)  # a path such as /orders is not the service

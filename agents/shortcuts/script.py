@@ -1,16 +1,17 @@
 """An agent written as a generator, which yields each step and is sent what that step showed."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 
-from incident_env import Observation
+from incident_env import Observation, RunbookPage
 
 from ..runbook.console import Console, Step, Steps
 from ..runbook.readings import Data
 
 
 class Script(ABC):
-    def __init__(self) -> None:
-        self.console = Console({})
+    def __init__(self, runbook_pages: Mapping[str, RunbookPage] | None = None) -> None:
+        self.console = Console(runbook_pages)
         self._steps = self.run()
 
     @abstractmethod
@@ -23,10 +24,7 @@ class Script(ABC):
 
     def act(self, observation: Observation) -> dict[str, str]:
         first = not self.briefing
-        if first:
-            self.console.briefing = observation.data
-            self.console.trust_the_past()
-        self.console.taken += 1
+        self.console.observe(observation.data)
         step = next(self._steps) if first else self._steps.send(observation.data)
         return (not self.console.left and self.last_word()) or step.action
 
@@ -52,6 +50,8 @@ class Script(ABC):
 
     def look(self, action_type: str, target: str) -> Steps[Data]:
         """Takes a step only the first time."""
+        if action_type == "check_metrics":
+            return self.console.metrics(target, "")
         return self.console.look(action_type, target, "")
 
 

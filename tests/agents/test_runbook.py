@@ -5,7 +5,6 @@ import pytest
 
 import incident_agents.runbook
 from incident_agents.runbook import RunbookAgent
-from incident_agents.runbook.readings import alert_figures
 from incident_env import Observation
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
@@ -64,16 +63,3 @@ def test_it_solves_a_system_that_it_has_never_seen(write_catalog):
     task = {"family": "classic", "difficulty": "easy", "max_steps": 16, "topology": "new", "causes": [cause]}
     folder = write_catalog({"topologies/new.yaml": {"services": services}, "tasks/new.yaml": task})
     assert play(task_id="new", catalog=folder)[0].result.score == 1
-
-
-@pytest.mark.parametrize(
-    ("summary", "figures"),
-    [
-        ("12% of 40.5 requests a second failing, p99 latency 1.25s", (12, 1.25)),
-        ("GET /failures: p99 latency 0.60s", (None, 0.6)),
-        ("100% of 3.0 requests a second failing", (100, None)),
-        ("CPU at 99%", (None, None)),
-    ],
-)
-def test_it_reads_the_figures_in_an_alert(summary, figures):
-    assert alert_figures(summary) == figures

@@ -191,3 +191,16 @@ def test_random_types_commands_that_work():
             typed[action["command"]] = shown.data["stderr"]
     assert any(" -n shop" in command for command in typed)
     assert not any("NotFound" in stderr for stderr in typed.values())
+
+
+@pytest.mark.parametrize(
+    ("summary", "figures"),
+    [
+        ("12% of 40.5 requests a second failing, p99 latency 1.25s", (12, 1.25)),
+        ("GET /failures: p99 latency 0.60s", (None, 0.6)),
+        ("100% of 3.0 requests a second failing", (100, None)),
+        ("CPU at 99%", (None, None)),
+    ],
+)
+def test_the_classifier_reads_the_figures_in_an_alert(summary, figures):
+    assert classifier.alert_figures(summary) == figures
