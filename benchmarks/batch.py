@@ -107,7 +107,7 @@ def main() -> None:
     started = time.process_time()
     one: Any = make(threads=1)
     pool_s, batch = time.process_time() - started, one._batch
-    pool_mb = sum(each.nbytes for each in (*batch.pool.states, *batch.pool[1:])) / 1e6
+    pool_mb = sum(each.nbytes for each in (*batch.pool.states, *batch.pool[1:-1])) / 1e6
     lane_kb = sum(each.nbytes for each in batch.states) / LANES / 1e3
     print(f"A pool of {INCIDENTS} takes {pool_s:.1f} s and {pool_mb:.0f} MB. A lane holds {lane_kb:.1f} kB.")
     runbook, shared, cpu = runbook_policy(one.action_labels), make(threads=1, copy=False), time.process_time

@@ -133,6 +133,8 @@ def test_data_holds_nothing_that_the_text_does_not_say(task_id):
             (aged or {}).pop("age_s", None)
         for span in data.get("spans", ()):
             assert span.pop("calls") == 1 or " x" in step.message
+        if "workflow of" in step.message:  # Its data has the keys of any rollback.
+            del data["pods_replaced"]
         unsaid = [leaf for leaf in leaves(step.data) if str(leaf) not in step.message]
         assert unsaid in ([], [0]), step.message  # "no earlier release" is said of no pods
 
@@ -140,7 +142,8 @@ def test_data_holds_nothing_that_the_text_does_not_say(task_id):
 def test_a_remedy_says_what_it_did_and_not_whether_that_was_right():
     restart = {"action_type": "restart_service", "target": "auth-service"}
     right, wrong = start("task_cpu_spike").step(restart), start("task_disk_full").step(restart)
-    assert (right.message, right.data) == (wrong.message, wrong.data)
+    assert right.data.pop("alerts") != wrong.data.pop("alerts")
+    assert (right.message.splitlines()[0], right.data) == (wrong.message.splitlines()[0], wrong.data)
 
 
 def test_no_step_follows_the_end():

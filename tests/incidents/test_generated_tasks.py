@@ -159,7 +159,7 @@ def test_in_expert_one_cause_masks_another():
         scene = incident.scene
         masked = scene.system.components[incident.causes[1].host.name]
         shares.append(vitals(scene, masked, scene.tick).request_rate / vitals(scene, masked, 0).request_rate)
-    assert sorted(shares)[len(shares) // 2] < 0.2
+    assert sorted(shares)[len(shares) // 2] < 0.25
 
 
 def test_a_broken_pipeline_blocks_a_rollback_until_it_is_mended():

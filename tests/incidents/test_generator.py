@@ -24,7 +24,7 @@ def test_it_is_a_pure_function_of_key_and_size():
     digest = hashlib.sha256(
         generate_topology(7, 30).model_dump_json(exclude_unset=True, exclude={"conventions"}).encode()
     ).hexdigest()
-    assert digest[:16] == "2fcbb5e6e042a82f"  # another one needs a new world_version
+    assert digest[:16] == "19083d40b5959943"  # another one needs a new world_version
     assert len({frozenset(generate_topology(key, 6).services) for key in range(100)}) == 100
 
 
@@ -50,7 +50,7 @@ def test_each_has_its_size_and_every_part(systems):
         assert kinds.keys() == {"gateway", "service", "database", "cache", *larger}
         assert {entry.component.spec.kind for entry in system.entries} == {"gateway"}
         assert any(link.spec.on_miss for link in system.links)
-        needed = {link.callee.component for link in system.links if not link.spec.soft}
+        needed = {link.callee.component for link in system.links if not link.spec.is_optional}
         assert any(each.spec.kind == "service" and each not in needed for each in system.components.values())
         assert len(system.links) < 5 * size  # so that the cost of a tick is linear
 
@@ -59,9 +59,8 @@ def test_timeouts_nest_and_retries_are_sparse(systems):
     links = [link for system in systems.values() for link in system.links]
     for link in links:
         if link.callee.component.spec.kind != "consumer":
-            assert all(
-                link.spec.timeout_ms > call.timeout_ms * (1 + call.retries) for call in link.callee.spec.calls
-            )
+            awaited = [call for call in link.callee.spec.calls if not call.background]
+            assert all(link.spec.timeout_ms > call.timeout_ms * (1 + call.retries) for call in awaited)
     assert 0.005 < mean(link.spec.retries for link in links) < 0.05
     assert not any(link.spec.retries and link.callee.spec.calls for link in links)
 

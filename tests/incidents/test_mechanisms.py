@@ -76,9 +76,10 @@ def test_it_hurts_users_until_its_plan_is_followed(case):
 
 
 @cases(lambda case: case[2] not in (Seat.PROCESS, Seat.STATE))
-def test_a_restart_wears_off_on_any_other_seat(case):
+def test_a_restart_wears_off_on_any_other_seat_unless_it_moves_a_pod_off_its_node(case):
+    moves = CATALOG.mechanism(case[0]).forms[case[1]].pods == "one"
     for example in examples(case):
-        assert not ending(*example, "restart_service").recovered
+        assert ending(*example, "restart_service").recovered == moves
 
 
 @cases()

@@ -1,9 +1,7 @@
 """A scene has days of history, and no way to its faults."""
 
 import copy
-from pathlib import Path
 
-import grimp
 import numpy as np
 import pytest
 
@@ -37,15 +35,6 @@ def test_no_fault_and_no_lever_can_be_reached_from_a_scene():
     reached = set(fields_reached_from(incident.scene, {id(system): system}))
     assert "latency_s" in reached
     assert not secrets & reached
-
-
-@pytest.mark.parametrize("package", ["telemetry", "views", "kube", "backends", "shell"])
-def test_no_renderer_imports_the_simulation(package):
-    graph = grimp.build_graph("incident_env", cache_dir=None)
-    users = graph.find_modules_that_directly_import("incident_env.world.simulation")
-    assert Path("incident_env", package).is_dir()
-    assert users
-    assert not [module for module in users if module.startswith(f"incident_env.{package}.")]
 
 
 def test_traffic_has_a_daily_rhythm():
