@@ -81,7 +81,9 @@ class Exchange:
     def ask(self, line: str) -> Response:
         request = request_of(line)
         latest = self._visit
-        if latest.waits or (latest.changes and request.method == "GET"):  # so that it comes after them
+        # A read comes after the changes before it. But a drain asks after each pod whether it is gone.
+        reads = request.method == "GET" and request.path.rpartition("/pods/")[2] not in latest.deleted_pods
+        if latest.waits or (latest.changes and reads):
             self._visit = self.round.visit()
         response = _ANSWERS[self._api](self._visit, request)
         self._lines.append(line)

@@ -91,6 +91,16 @@ def test_a_read_after_a_change_sees_it_made():
     assert client.episode.close_step().step == 1
 
 
+def test_evictions_that_each_wait_for_their_pod_are_one_change():
+    client = Client()
+    pods, began_s = client.pods("a"), client.episode._sandbox.scene.now_s
+    for pod in pods[:6]:
+        assert client.ask("a", f"/api/v1/NS/pods/{pod}", "DELETE").status == 200
+        assert client.ask("a", f"/api/v1/NS/pods/{pod}").status == 404
+    assert client.episode.close_step().step == 1
+    assert client.episode._sandbox.scene.now_s - began_s == 60
+
+
 def test_an_open_step_survives_a_copy_and_a_pickle():
     client = Client()
     client.restart("a")

@@ -4,6 +4,7 @@ import difflib
 import re
 import shlex
 import subprocess
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,9 @@ top pod {pod} --containers
 top nodes
 logs {pod} --tail=4
 logs deploy/payment --since=8s --timestamps
+logs {pod} --since=1h
+logs {pod} --tail=1000 --limit-bytes=3000
+describe pods -l name=rabbitmq
 logs -l name=catalogue --prefix --tail 2
 rollout history deploy/carts-db
 rollout history deploy/carts-db -o name
@@ -84,7 +88,7 @@ get pods -n default
 get pods --nope
 logs {pod} --previous
 logs nope
-rollout undo deploy/catalogue
+rollout undo deploy/rabbitmq
 """
 WRITING = """
 scale deploy catalogue --replicas=3
@@ -130,6 +134,9 @@ get rs,pods -l app=notification-service
 LOST = """
 get nodes
 get pods -o wide
+logs {pod}
+delete pod {pod} --wait=false
+get pods -o wide
 cordon {node}
 get node {node}
 drain {node}
@@ -148,10 +155,11 @@ def comparable(line, text):
         head, title, events = text.partition("Events:\n") if line.startswith("describe") else ("", "", text)
         text = head + title + re.sub(" +", " ", EVENT_AGE.sub("AGE ", events))
     lines = STAMP.sub("restartedAt", text).splitlines(True)
-    if line.startswith("drain"):
-        # The real one evicts in parallel, and says nothing of a pod that went with its sibling.
-        return "".join(sorted({re.sub(r"pod/\S+ evicted", "evicted", each) for each in lines}))
-    if "--prefix" in line:  # and it reads pods in the order of a Go map
+    if line.startswith("drain"):  # The real one evicts in parallel,
+        lines.sort()
+    if "lastTimestamp" in line:  # its sort is not stable,
+        lines = [each for _, tied in groupby(lines, lambda each: each.split()[0]) for each in sorted(tied)]
+    if "--prefix" in line:  # and it reads pods in the order of a Go map.
         lines.sort(key=lambda each: each.partition("]")[0])
     return "".join(lines)
 
