@@ -11,6 +11,7 @@ from incident_env.kube.kinds import autoscalers
 from incident_env.kube.kinds.deployments import selector_of
 from incident_env.kube.visit import Visit
 from incident_env.operations.gauges import Gauges
+from incident_env.world.pods import pods_at
 from incident_env.world.system import Component
 
 Answer = Mapping[str, float | str]
@@ -61,7 +62,8 @@ def restarted(service: Component) -> Goal:
     def holds(cluster: Cluster, _: Answer) -> bool:
         first, now = cluster.first_specs[service.index].tolist(), Visit(cluster).spec(service)
         changed = {field for field in Spec if now[field] != first[field]}
-        return bool(changed) and changed <= {Spec.PROCESS, Spec.NODE}
+        pods = pods_at(cluster.scene, service, cluster.scene.tick)
+        return changed <= {Spec.PROCESS, Spec.NODE} and all(each.pod.created_s > 0.0 for each in pods)
 
     return holds
 

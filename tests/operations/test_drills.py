@@ -64,6 +64,12 @@ def test_a_change_is_graded_on_the_cluster(sittings, drill):
     assert [passes(sittings[drill][0], command) for command in CHANGES[drill]] == [True, False]
 
 
+def test_a_restart_by_deleting_pods_must_take_them_all(sittings):
+    [sitting] = sittings["restart"]
+    pods = sitting.shell.snapshot().run(f"{K} get pods -l name=catalogue -o name").text.split()
+    assert [passes(sitting, f"{K} delete {' '.join(some)}") for some in (pods, pods[1:])] == [True, False]
+
+
 def test_a_figure_must_be_the_clusters_own(sittings):
     [sitting] = sittings["report-cpu"]
     table = sitting.shell.snapshot().run(f"{K} top pods -l name=catalogue --no-headers").text
