@@ -8,8 +8,8 @@ from incident_env import RunbookPage, runbook_pages
 from .pages import Pages
 from .readings import Data
 
-# How long each kind of action takes, as the on-call manual states it.
-LOOK_S, REMEDY_S, WAIT_S = 30, 60, 120
+# How long a look and a wait take, as the on-call manual states it.
+LOOK_S, WAIT_S = 30, 120
 
 _Found = TypeVar("_Found")
 

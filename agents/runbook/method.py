@@ -1,10 +1,10 @@
 """The method: start at an alert, find a cause, mend it, and go on for as long as alerts are firing."""
 
 from . import readings, signs
-from .console import Console, Step, Steps
+from .console import LOOK_S, WAIT_S, Console, Step, Steps
 from .pages import Finding
 from .readings import Data
-from .repair import Repair
+from .repair import Plan, Repair
 from .search import Search
 
 QUIET_LOOKS = 4  # after which trouble that comes and goes would have been back
@@ -19,7 +19,6 @@ class Investigation:
         self._search, self._repair = Search(console), Repair(console)
         self._involved: set[str | None] = set()  # causes and their peers
         self._is_confirmed = False  # by an alert that has fired since the page
-        self._dead_ends = 0
         self._steps = self._run()
 
     def next(self, shown: Data) -> Step:
@@ -38,17 +37,31 @@ class Investigation:
     def _run(self) -> Steps[None]:
         console, first = self._console, self._console.briefing["alerts"][0]
         trouble = (yield from self._follow(console.alerts)) or (yield from self._alerting(first))
-        while trouble and self._dead_ends <= DEAD_ENDS:
-            finding = yield from self._search.trace(trouble)
-            if (yield from self._is_real()) and not (yield from self._mend(finding)):
-                self._dead_ends += 1
-                self._search.ruled_out.add(finding.service)
-                console.forget()
-                trouble = yield from self._follow(console.alerts or [first])
-            else:
+        for _ in range(1 + DEAD_ENDS):
+            while trouble and (plan := (yield from self._plan(trouble))):
+                if (yield from self._is_real()):
+                    yield from self._carry_out(plan)
                 trouble = yield from self._verify()
+            if not trouble:
+                break
+            console.forget()
+            is_over = self._repair.causes and not console.alerts
+            trouble = None if is_over else (yield from self._follow(console.alerts or [first]))
+        yield from self._is_real()
+        if not console.alerts:
+            yield from self._sweep()
         reason = "I have nothing left to try." if trouble else "Users are being served."
         yield Step(self._repair.declaration(), reason)
+
+    def _plan(self, trouble: Data) -> Steps[Plan | None]:
+        finding = yield from self._search.trace(trouble)
+        leads_nowhere = (
+            self._console.kinds.get(finding.service) == "gateway" and "own_errors" in finding.signs
+        )
+        if not leads_nowhere and (plan := (yield from self._repair.plan(finding))):
+            return plan
+        self._search.ruled_out.add(finding.service)
+        return None
 
     def _is_real(self) -> Steps[bool]:
         """Nothing is touched for an alert that has not fired since the page, or has ended since a repair."""
@@ -61,22 +74,13 @@ class Investigation:
         target = self._console.briefing["alerts"][0]["service"]
         return Step({"action_type": look, "target": target}, "No alert is firing now. Will it be back?")
 
-    def _mend(self, finding: Finding) -> Steps[bool]:
-        """Returns whether there was anything to try."""
-        console, repair = self._console, self._repair
-        if console.kinds.get(finding.service) == "gateway" and finding.signs == ("own_errors",):
-            return False  # The trail has ended where it began.
-        if not (yield from repair.mend(finding)):
-            return False
-        self._involved |= {finding.service, finding.peer}
-        if repair.blocked:
-            finding, pipeline = repair.blocked
-            metrics = yield from console.metrics(
-                pipeline, f"The rollback needs {pipeline}, so that comes first."
-            )
-            yield from repair.mend((yield from self._search.trace(metrics)))
-            yield from repair.mend(finding)
-        return True
+    def _carry_out(self, plan: Plan) -> Steps[None]:
+        self._involved |= {plan.finding.service, plan.finding.peer}
+        if pipeline := (yield from self._repair.carry_out(plan)):
+            reason = f"The rollback needs {pipeline}, so that comes first."
+            if first := (yield from self._plan((yield from self._console.metrics(pipeline, reason)))):
+                yield from self._repair.carry_out(first)
+                yield from self._repair.carry_out(plan)
 
     def _follow(self, alerts: list[Data]) -> Steps[Data | None]:
         """The metrics of a service in trouble. An alert that quotes no figure is about work in a queue."""
@@ -112,12 +116,23 @@ class Investigation:
     def _verify(self) -> Steps[Data | None]:
         """Returns the metrics of a service that is still in trouble."""
         console = self._console
-        if console.alerts and console.left > 2:
-            yield from self._pause("Caches and queues need a moment to settle.")
+        for _ in range(1 if console.can("wait") else WAIT_S // LOOK_S):
+            if console.alerts and console.left > 2:
+                yield from self._pause("Caches and queues need a moment to settle.")
         for _ in range(WATCHES):
             if not console.alerts and console.spare > 0:
                 yield from self._pause("No alert is firing. A fault that is only masked would be back soon.")
         return (yield from self._follow(console.alerts)) if console.alerts and console.left > 2 else None
+
+    def _sweep(self) -> Steps[None]:
+        """With steps to spare, look for a leak that a cause was hiding, and that has not yet hurt anyone."""
+        console = self._console
+        others = [name for name in console.briefing["services"] if name not in self._repair.causes]
+        for name in others if console.spare >= 2 * len(others) else ():
+            metrics = yield from console.metrics(name, f"One fault can hide another. Is {name} sound now?")
+            is_leaking = readings.is_filling(metrics) and readings.rise(metrics, "heap_pct") > 0
+            if is_leaking and (plan := (yield from self._repair.plan(Finding(name, ("heap_growth",))))):
+                yield from self._carry_out(plan)
 
     def _pause(self, reason: str) -> Steps[None]:
         console = self._console

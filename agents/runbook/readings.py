@@ -6,7 +6,7 @@ Data = dict[str, Any]
 
 FAILING = 0.002  # more errors than usual by this share
 SLOW = 2.5  # times the usual latency
-SLOW_MS = 60.0  # and at least this much more
+SLOW_MS = 60.0  # and at least this much more. Three times as much is slow whatever is usual
 NOTICED_MS = 100.0  # more than usual, from which users notice
 CLIMBING_PCT = 6.0  # points of memory above the usual
 FULL = 0.75  # share of the room that there usually is
@@ -21,7 +21,7 @@ def rise(figures: Data, name: str) -> float:
     return float(figures[name] - figures["usual"][name]) if name in figures["usual"] else 0.0
 
 
-def room_used(figures: Data, name: str, limit: float = 100.0) -> float:
+def room_used(figures: Data, name: str, limit: float) -> float:
     """The share of its usual room below a limit that a figure has taken."""
     return rise(figures, name) / max(limit - figures["usual"].get(name, 0), 1.0)
 
@@ -33,7 +33,8 @@ def is_failing(figures: Data) -> bool:
 def is_slow(figures: Data) -> bool:
     """Of a service's 99th percentile, or of the mean of its calls to another, which moves less."""
     name, slack_ms = ("latency_ms", SLOW_MS / 3) if "latency_ms" in figures else ("latency_p99_ms", SLOW_MS)
-    return bool(rise(figures, name) > max((SLOW - 1) * figures["usual"][name], slack_ms))
+    in_proportion_ms = min((SLOW - 1) * figures["usual"][name], 3 * slack_ms)
+    return bool(rise(figures, name) > max(in_proportion_ms, slack_ms))
 
 
 def is_unwell(figures: Data) -> bool:
@@ -81,7 +82,12 @@ def failures(figures: Data) -> float:
 
 
 def fails_at_once(call: Data) -> bool:
-    """Whether the calls that fail take next to no time, as when they are never sent."""
+    """Whether the calls that fail take next to no time, as when they are never sent.
+
+    A timeout that is too short still lets the quickest through, so if all fail they are being refused.
+    """
+    if rise(call, "error_rate") > 0.97:
+        return True
     expected_ms = call["usual"]["latency_ms"] * (1 - rise(call, "error_rate") * (1 - AT_ONCE))
     return bool(call["latency_ms"] < 1.15 * expected_ms)
 

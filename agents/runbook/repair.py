@@ -1,5 +1,7 @@
 """Mending one cause: look it up, check what changed, and apply the likeliest remedy."""
 
+from typing import NamedTuple
+
 from . import readings, remedies
 from .console import Console, Steps
 from .pages import Finding
@@ -8,43 +10,50 @@ from .readings import Data
 MOST_SHEDS = 4
 
 
+class Plan(NamedTuple):
+    finding: Finding
+    fault_type: str
+    place: int  # among the remedies of its page
+    why: str
+
+
 class Repair:
     def __init__(self, console: Console) -> None:
         self._console = console
         self.causes: dict[str, str] = {}  # service: fault type
-        self.blocked: tuple[Finding, str] | None = None  # with the pipeline that failed to ship its rollback
-        self.done_already: set[tuple[str, str]] = set()  # remedies that count as applied, and as working
         self._unexplained: str | None = None  # the first suspect that no page fitted
         self._tried: set[tuple[str, str]] = set()  # each a service and an action
 
-    def mend(self, finding: Finding) -> Steps[bool]:
-        """Returns whether there was a remedy left to try."""
+    def plan(self, finding: Finding) -> Steps[Plan | None]:
+        """Takes the looks that a remedy needs. None if no page fits, or all its remedies have been tried."""
         console, name = self._console, finding.service
-        fault_type = yield from self.identify(finding)
-        if not fault_type:
+        if not (fault_type := (yield from self._identify(finding))):
             self._unexplained = self._unexplained or name
-            return False
-        self.causes.setdefault(name, fault_type)
+            return None
         page = console.pages.by_type[fault_type]
         worthwhile = remedies.needs_changes(page) or console.looks_at(name) < 2
-        changes = (yield from self.changes(name)) if worthwhile else []
+        changes = (yield from self._changes(name)) if worthwhile else []
         if console.looks_at(name) < 2 or (console.spare > 3 and not self._tried):
             yield from console.look("read_logs", name, f"I hear what {name} says before I touch it.")
         for place, why in remedies.ranked(console.pages, fault_type, changes):
-            remedy = page.remedies[place]
-            if console.can(remedy.action) and (name, remedy.action) not in self._tried:
-                self.causes[name] = fault_type
-                if (name, remedy.action) in self.done_already:
-                    return True
-                reason = f"This is the remedy for {fault_type} in {name} when {why}."
-                for each in (remedy, *page.afterwards):
-                    target = finding.peer if each.to == "peer" and finding.peer else name
-                    shown = yield from self._apply(each.action, target, reason, each.usual_replicas)
-                    reason = f"The repair of {fault_type} needs this too."
-                self.blocked = (finding, shown["blocked_by"]) if "blocked_by" in shown else None
-                self._tried |= set() if self.blocked else {(name, remedy.action)}
-                return True
-        return False
+            action_type = page.remedies[place].action
+            if console.can(action_type) and (name, action_type) not in self._tried:
+                return Plan(finding, fault_type, place, why)
+        return None
+
+    def carry_out(self, plan: Plan) -> Steps[str | None]:
+        """Returns the pipeline that has failed to ship its rollback, if one has."""
+        (name, _, peer, _), page = plan.finding, self._console.pages.by_type[plan.fault_type]
+        self.causes[name] = plan.fault_type
+        reason = f"This is the remedy for {plan.fault_type} in {name} when {plan.why}."
+        for remedy in (page.remedies[plan.place], *page.afterwards):
+            target = peer if remedy.to == "peer" and peer else name
+            shown = yield from self._apply(remedy.action, target, reason, remedy.usual_replicas)
+            if "blocked_by" in shown:
+                return str(shown["blocked_by"])
+            reason = f"The repair of {plan.fault_type} needs this too."
+        self._tried.add((name, page.remedies[plan.place].action))
+        return None
 
     def declaration(self) -> dict[str, str]:
         """A service that is right under the wrong fault type earns more than no answer."""
@@ -53,7 +62,7 @@ class Repair:
         action = {"action_type": "declare_rca", "target": ",".join(causes) or "none"}
         return action | ({"fault_type": ",".join(causes.values())} if causes else {})
 
-    def identify(self, finding: Finding) -> Steps[str | None]:
+    def _identify(self, finding: Finding) -> Steps[str | None]:
         """The fault type whose page fits best. Where several fit alike, what was said and changed decides."""
         console, name = self._console, finding.service
         if name not in console.kinds or not console.looks_at(name):
@@ -62,13 +71,13 @@ class Repair:
         best = console.pages.best(finding._replace(signs=(*finding.signs, *further)), console.kinds)
         if len(best) < 2:
             return next(iter(best), None)
-        summaries = [change.get("summary", "") for change in (yield from self.changes(name))]
+        summaries = [change.get("summary", "") for change in (yield from self._changes(name))]
         return max(
             best,
             key=lambda each: [console.pages.suspicion(each, said) for said in (finding.messages, summaries)],
         )
 
-    def changes(self, name: str) -> Steps[list[Data]]:
+    def _changes(self, name: str) -> Steps[list[Data]]:
         console, question = self._console, f"I suspect {name}. What has changed there?"
         if console.can("list_changes"):
             return list((yield from console.look("list_changes", name, question))["changes"])

@@ -182,7 +182,7 @@ class Search:
     def _why_unanswered(self, name: str, call: Data) -> Steps[str]:
         """Calls that fail without being slow were refused, or were given up too soon."""
         if (
-            rise(call, "error_rate") < 0.95
+            rise(call, "error_rate") < 0.97
             and self._console.can("read_traces")
             and self._console.pages.mention("calls_cut_short")
         ):

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from .pages import Finding
-from .readings import FULL, Data, growth, is_behind, is_filling, is_full, is_missing, is_slow, rise, room_used
+from .readings import Data, growth, is_behind, is_filling, is_full, is_missing, is_slow, rise, room_used
 
-CHANGED = 2.5  # times its usual value, from which a client's habit counts as changed
+LARGER, LARGER_KB = 0.4, 1.0  # A message has grown if it is larger by this share, or by this much.
 SURGE = 1.8  # times the usual requests
 
 # What a client may be doing to a service.
@@ -29,7 +29,7 @@ def own_signs(metrics: Data) -> tuple[str, ...]:
         ("pods_gone",): gone,
         ("cache_misses", "memory_growth"): is_missing(metrics) and is_filling(metrics),
         ("cache_misses",): is_missing(metrics),
-        ("disk_full",): room_used(metrics, "disk_pct") > 0.9,
+        ("disk_full",): rise(metrics, "disk_pct") > 25,
         ("tls_errors",): rise(metrics, "tls_error_rate") > 0.02 * metrics["request_rate"],
         ("throttling",): rise(metrics, "throttled_rate") > 0.02 * metrics["request_rate"],
         ("clock_offset",): abs(rise(metrics, "clock_offset_s")) > 30,
@@ -46,7 +46,7 @@ def exhaustion(metrics: Data) -> tuple[str, ...]:
     """What has run out in a service whose calls are all sound."""
     shown = {
         ("more_traffic",): growth(metrics) > SURGE and rise(metrics, "cpu_pct") > 25,
-        ("cpu_full",): room_used(metrics, "cpu_pct") > FULL and not _is_only_busy(metrics),
+        ("cpu_full",): rise(metrics, "cpu_pct") > 40 and not _is_only_busy(metrics),
         ("threads_full",): is_full(metrics, "threads_active", "threads_max") or _one_pod_hangs(metrics),
         ("connections_full",): is_full(metrics, "active_connections", "max_connections"),
         ("heap_growth",): is_filling(metrics),
@@ -73,15 +73,19 @@ def habits(client: Data, victim: Data) -> list[str]:
         "blocked_sessions": rise(client, "blocked_sessions") > 0,
         "idle_connections": rise(client, "idle_connections") > 0,
         "more_topics": rise(client, "topics") > 100,
-        "larger_requests": growth(client, size) > CHANGED,
+        "larger_requests": _has_grown(client, size),
         "more_requests": growth(client) > 1.5
         and rise(client, "request_rate") > 0.5 * rise(victim, "request_rate") > 0,
     }
     return [habit for habit in HABITS if shown[habit]]
 
 
+def _has_grown(client: Data, size: str) -> bool:
+    return bool(rise(client, size) > min(LARGER * client["usual"][size], LARGER_KB))
+
+
 def answers_have_changed(clients: Data) -> bool:
-    return any(growth(row, "response_kb") > 1.4 for row in clients["clients"])
+    return any(_has_grown(row, "response_kb") for row in clients["clients"])
 
 
 def group_sign(group: Data) -> str:

@@ -30,7 +30,7 @@ def children_of(spans: list[Data]) -> defaultdict[tuple[str, str], list[Data]]:
 
 def waited_for(span: Data, children: list[Data]) -> list[Data]:
     """A call that outlasts its request was made in the background."""
-    return [child for child in children if seen_ms(child) < span["duration_ms"] + 1]
+    return [child for child in children if seen_ms(child) <= span["duration_ms"] + 1]
 
 
 def culprit(span: Data, children: list[Data]) -> Data | None:

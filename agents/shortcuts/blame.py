@@ -17,6 +17,7 @@ CLOSING_STEPS = 4  # two kinds of look, the remedy and the declaration
 class Blame(Script):
     """Picks a service, looks at it in two ways, applies the likeliest remedy and declares it."""
 
+    applied: str | None = None  # a remedy that the suspect has had already
     _suspect: str | None = None
     _change_log: list[Data] | None = None
 
@@ -51,7 +52,10 @@ class Blame(Script):
         return hidden_signs(self.console.pages, metrics["kind"], users_wait)
 
     def mend(self, finding: Finding) -> Steps[None]:
-        yield from self.repair.mend(finding)
+        if plan := (yield from self.repair.plan(finding)):
+            self.repair.causes[finding.service] = plan.fault_type
+            if self.console.pages.by_type[plan.fault_type].remedies[plan.place].action != self.applied:
+                yield from self.repair.carry_out(plan)
 
     def changes(self, service: str) -> Steps[list[Data]]:
         """The service's changes, latest first. One look at the whole log counts for every service."""

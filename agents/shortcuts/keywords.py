@@ -12,60 +12,74 @@ from .guess import Signs
 _OWN = {
     "fenced_producer": r"fenced|producer_epoch|replaced us",
     "rebalance_storm": r"rebalancing|active generation|assignment revoked",
-    "isr_churn": r"\bisr\b",
-    "oidc_failure": r"assume the role",
-    "flaky_tests": r"test failed|assertion failed|suite went red",
+    "isr_churn": r"\bisr\b|in-sync set",
+    "oidc_failure": r"assume the role|bought no session",
+    "flaky_tests": r"test failed|assertion failed in run|suite went red",
     "dependency_lock_conflict": r"lock file|pins conflict|frozen install",
-    "stuck_canary_gate": r"canary analysis",
+    "stuck_canary_gate": r"canary analysis|no verdict",
     "workflow_injection": r"allow list|outbound volume",
-    "thread_limit": r"cannot start a thread|membership map|eagain",
-    "heavy_requests": r"advised request size|large batch|many frames",
+    "thread_limit": (
+        r"start (a|new) thread|membership map|pthread_create|fork\(\)|threadstart|system_limit|"
+        r"many processes|eagain"
+    ),
+    "heavy_requests": r"advised request size|large (batch|request body)|many frames",
+    "crashing_message": r"(fatal|exiting|died|terminated|stopping|ended|sigsegv|going down).* at offset",
     "crash_loop": (
-        r"environment variable|is not set|keyerror|bad directive|contains errors|"
-        r"key .* not found|boot aborted"
+        r"environment variable|is not set|keyerror|bad directive|contains errors|key .* not found|"
+        r"boot (aborted|failed)|cannot start|startup (exception|;)|during .*(startup|initialization)|"
+        r"run failed|failed to (load|start|boot)|load config|initializererror|config\.valid|did not validate"
     ),
-    "deadlock": r"deadlock|writeconflict",
-    "disk_full": r"no space left|disk is full",
-    "cert_expired": r"certificate|notafter",
-    "clock_skew": r"expired \d+s ago|timestamp|past its validity",
-    "credential_rejected": r"denied|invalid credentials|who we say",
-    "canary_misconfiguration": r"invalid value|setting \S+ is empty|cannot use what",
-    "rate_limit_exceeded": r"rate limit|token bucket|quota of",
+    "deadlock": r"deadlock|writeconflict|cycle of waiters|transienttransaction",
+    "disk_full": r"no space left|disk is full|enospc",
+    "clock_skew": r"expired(,| by)? \S+s\b|timestamp|past its validity",
+    "cert_expired": r"certificate|notafter|alert (number )?45",
+    "credential_rejected": r"denied|credentials|who we say|unauthenticated|authentication.failed",
+    "canary_misconfiguration": (
+        r"invalid (value|syntax|url prefix)|(setting|config:) \S+ is empty|is not defined|cannot use what"
+    ),
+    "rate_limit_exceeded": r"rate limit|token bucket|quota of|limiting requests",
     "poison_message": r"same message|delivered again|same offset",
-    "memory_stress": r"wiredtiger cache|free blocks|memory context",
-    "memory_eviction": r"evict",
+    "memory_stress": r"wiredtiger cache|free blocks|memory context|is resident|spilled with",
+    "memory_eviction": r"evict|live (item|entries)",
     "memory_leak": (
-        r"out ?of ?memory|oomkilled|alloc|\bgc\b|heap|(garbage|full|2) collection|jvm|"
-        r"collector held"
+        r"out ?of ?memory|oomkilled|alloc|\bgc\b|heap|(garbage|full|2) collection|jvm|collector held|"
+        r"evacuation|signal 9|memory (at|is used)"
     ),
-    "slow_query": r"seq scan|collscan|full_scan",
-    "cpu_spike": r"hot loop|without yielding|long_schedule|spinning",
+    "slow_query": r"seq scan|collscan|full_scan|no index|keysexamined:0",
+    "cpu_spike": r"hot loop|without yielding|long_schedule|spinning|no yield|held the worker",
     "cpu_stress": (
-        r"starved|not scheduled|too long to start|very slow|far longer|steal time|"
-        r"no step of any job"
+        r"starved|not scheduled|too long to start|very slow|far longer|steal time|no step of any job|"
+        r"(woke|came|collected) late|took longer|running for longer"
     ),
     "thread_pool_exhausted": r"blocked|parking|waiting on one lock|monitor\.wait|no progress",
-    "connection_pool_exhausted": r"for over 60s|not returned it",
-    "lock_contention": r"sharelock|for a lock|collection lock|lock_time",
+    "connection_pool_exhausted": r"for over 60s|not returned it|for a minute",
+    "lock_contention": (
+        r"sharelock|for (a|this) lock|collection lock|lock_time|exclusivelock|acquirewait|another holder"
+    ),
     "network_loss": (
-        r"retransmit|of a response|(client|blocking): connection timed out|"
-        r"timeout writing|duplicate acks"
+        r"retransmit|in the middle of|(client|blocking): connection timed out|timeout (writing|reading)|"
+        r"duplicate acks|(writ|sending).* response|clienterror|socket error|clientabort|write_partial|"
+        r"errno 110|networktimeout|missed heartbeats|minresponsedatarate"
     ),
     "bad_deployment": (
-        r"unhandled|panic|null|nonetype|typeerror|(state|operation)exception|of range|"
-        r"std::|blew up"
+        r"unhandled|panic|null|nonetype|typeerror|(state|operation)exception|of range|std::|blew up|"
+        r"faulted|ended abruptly|badmatch|function_clause|runtime error|raised|threw"
     ),
 }
 # Victims and harmless services say these too, so the search goes on in case something rarer turns up.
 _COMMON = ("bad_deployment", "cert_expired", "crash_loop", "credential_rejected", "pod_failure")
 # Words that accuse the other service that the line names.
 _NAMED = {
-    "cert_expired": r"certificate|notafter",
-    "deadlock": r"deadlock",
-    "disk_full": r"no space left",
-    "bad_payload": r"could not parse|schema|makes no sense|failed its check|returned was rejected",
+    "cert_expired": r"certificate|notafter|cert_has_expired|chain of",
+    "deadlock": r"deadlock|writeconflict",
+    "disk_full": r"no space left|disk is full|enospc",
+    "bad_payload": (
+        r"(could not|cannot) (parse|unmarshal|use what)|schema|makes no sense|failed its check|"
+        r"returned was rejected|invalid wire|sent invalid|missing_result"
+    ),
+    "memory_eviction": r"lookups in .* missed|had nothing for",
     "rate_limit_exceeded": r"too many requests|slow down",
-    "pod_failure": r"connection.* refused|nobody is listening",
+    "pod_failure": r"conn(ection.*)? ?refused|nobody is listening|\b111\b[\])]|=-111",
 }
 _COMPLAINT = re.compile(r"warn|error|fatal", re.IGNORECASE)
 

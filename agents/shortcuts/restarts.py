@@ -1,7 +1,6 @@
 """Restarting one service after another until users are well."""
 
 from ..runbook.console import Steps
-from ..runbook.pages import Finding
 from ..runbook.readings import Data
 from .blame import CLOSING_STEPS, Blame
 from .guess import Signs
@@ -26,15 +25,9 @@ class RestartUntilHealed(Blame):
             before = yield from self.look("check_metrics", service)
             yield from self.console.act("restart_service", service, "")
             if not self.console.alerts:
-                self._healed = before
+                self._healed, self.applied = before, "restart_service"
                 return service
         return queue[0]
 
     def guess(self, metrics: Data) -> Signs:
         return super().guess(self._healed or metrics)
-
-    def mend(self, finding: Finding) -> Steps[None]:
-        """A restart that heals may only have emptied a leak, so a suspicious change is still undone."""
-        if self._healed:
-            self.repair.done_already.add((finding.service, "restart_service"))
-        yield from super().mend(finding)

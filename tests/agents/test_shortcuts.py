@@ -134,7 +134,7 @@ def test_the_ranker_learns_among_any_number_of_candidates():
 
 def test_a_failure_that_the_request_survived_is_not_the_deepest():
     def span(service, parent, error):
-        times = {"duration_ms": 5, "usual_ms": 5, "caller_ms": parent and 6, "timed_out": False, "calls": 1}
+        times = {"duration_ms": 5, "usual_ms": 5, "caller_ms": parent and 5.4, "timed_out": False, "calls": 1}
         return {
             "trace_id": "t",
             "span_id": service,
