@@ -42,7 +42,8 @@ def why_unscheduled(visit: Visit) -> str:
     nodes, lost = len(node_names(visit.scene)), len(lost_nodes(visit))
     return (
         f"0/{nodes} nodes are available: {lost} node(s) had untolerated taint "
-        f"{{node.kubernetes.io/unreachable: }}, {nodes - lost} node(s) didn't match Pod's node affinity/selector."
+        "{node.kubernetes.io/unreachable: }, "
+        f"{nodes - lost} node(s) didn't match Pod's node affinity/selector."
     )
 
 
