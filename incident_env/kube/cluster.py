@@ -27,6 +27,7 @@ class Revision:
     rolled_s: float  # when it last became the newest
     cause: str = ""
     trouble: str = ""  # why its pods cannot start, if they cannot
+    retried_s: tuple[float, ...] = ()  # when the pod that cannot start was deleted, and so made again
 
     def __deepcopy__(self, memo: object) -> Self:
         return replace(self)

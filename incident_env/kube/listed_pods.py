@@ -60,11 +60,13 @@ def _listed(visit: Visit, state: PodState) -> Iterator[ListedPod]:
 def _surge(visit: Visit, sibling: Pod) -> Iterator[ListedPod]:
     newest = rollouts_of(visit, sibling.component).revisions[-1]
     if newest.trouble:
+        generation, created_s = (
+            -newest.number - len(newest.retried_s),
+            max((newest.rolled_s, *newest.retried_s)),
+        )
+        name = pod_name(visit.scene, sibling.component, newest.hash, SURGE_SLOT, generation)
+        node = "" if newest.trouble == NO_NODE else open_node(visit, name, created_s)
         pod = sibling._replace(
-            name=pod_name(visit.scene, sibling.component, newest.hash, SURGE_SLOT, -newest.number),
-            slot=SURGE_SLOT,
-            template=newest.hash,
-            node="" if newest.trouble == NO_NODE else open_node(visit, sibling.node, newest.rolled_s),
-            created_s=newest.rolled_s,
+            name=name, slot=SURGE_SLOT, template=newest.hash, node=node, created_s=created_s
         )
         yield ListedPod(pod, newest.trouble)

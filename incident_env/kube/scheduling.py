@@ -15,7 +15,7 @@ from incident_env.engine.state import NONE, TICK_S, Exit
 from incident_env.engine.tables import array
 from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit, once_a_visit
-from incident_env.world.names import is_cordoned, node_name, node_name_of, node_names
+from incident_env.world.names import is_cordoned, node_name, node_name_of, node_names, trait
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -61,13 +61,12 @@ def set_cordon(visit: Visit, node: str, *, closed: bool) -> None:
     scene.cordons.setdefault(node, []).append((now_s, math.inf))
 
 
-def open_node(visit: Visit, preferred: str, at_s: float) -> str:
-    """One that took new pods at a time."""
+def open_node(visit: Visit, pod: str, at_s: float) -> str:
+    """For a pod that the physics does not have: one that took new pods at a time."""
     scene, lost = visit.scene, lost_nodes(visit)
-    names = (preferred, *sorted(node_names(scene)))
-    return next(
-        (each for each in names if each not in lost and not is_cordoned(scene, each, at_s)), preferred
-    )
+    names = sorted(node_names(scene))
+    choices = [each for each in names if each not in lost and not is_cordoned(scene, each, at_s)] or names
+    return choices[int(trait(scene, pod) * len(choices))]
 
 
 def slots_to_move(visit: Visit, component: Component) -> list[int]:

@@ -131,6 +131,19 @@ def test_a_cordon_keeps_new_pods_off_a_node_and_a_drain_empties_it(socks, place)
     assert on_node(socks, node)
 
 
+def test_a_pod_that_cannot_pull_its_image_stays_on_its_node_until_it_is_evicted(socks):
+    def stuck():
+        (pod,) = (pod for pod in socks.pods("carts").values() if pod.status == "ImagePullBackOff")
+        return pod.name, pod.node
+
+    socks("set image deploy/carts *=carts:latest")
+    name, node = stuck()
+    socks(f"delete pod {' '.join(socks.pods('carts').keys() - {name})}")
+    assert stuck() == (name, node)
+    socks(f"drain {node}")
+    assert not {name, node} & {*stuck()}
+
+
 def test_some_nodes_must_stay_open(socks):
     assert "at most 2 nodes" in socks.run("cordon -l kubernetes.io/os").stderr
     assert sum("SchedulingDisabled" in row[1] for row in socks.rows("get nodes")) == 2

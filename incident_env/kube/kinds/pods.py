@@ -10,7 +10,7 @@ from incident_env.kube.cluster import Deletion, Object
 from incident_env.kube.history import revision_of, rollouts_of
 from incident_env.kube.kind import NONE, Item, Kind, owner
 from incident_env.kube.kinds.deployments import deployed
-from incident_env.kube.listed_pods import BACKING_OFF, LOST, RUNNING, ListedPod, listed_pods
+from incident_env.kube.listed_pods import BACKING_OFF, LOST, RUNNING, SURGE_SLOT, ListedPod, listed_pods
 from incident_env.kube.scheduling import lost_nodes, slots_to_move
 from incident_env.kube.status import Invalid
 from incident_env.kube.templates import HASH_LABEL, container_of
@@ -155,7 +155,9 @@ def _update(visit: Visit, item: Item, written: Object) -> None:
 
 def _delete(visit: Visit, item: Item) -> None:
     listed, pod, scene = item.source, item.source.pod, visit.scene
-    if not listed.is_pending:
+    if pod.slot == SURGE_SLOT:
+        rollouts_of(visit, pod.component).revisions[-1].retried_s += (visit.now_s,)
+    elif not listed.is_pending:
         remedies.replace_pods(visit, pod.component, [pod.slot])
     pinned = scene.service(pod.component, "pinned")
     if listed.is_unreachable and pinned and pod.slot not in slots_to_move(visit, pod.component):
