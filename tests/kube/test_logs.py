@@ -119,7 +119,7 @@ def test_little_more_is_drawn_than_is_given(canary, monkeypatch, flag, lines):
     monkeypatch.setattr(logs, "worded", lambda *given: drawn.append(len(given[2])) or worded(*given))
     assert len(read(here, f"{pod} {flag}")) == lines
     assert sum(drawn[:-1]) < lines
-    assert drawn[-1] < 2000
+    assert drawn[-1] < 100
 
 
 def test_the_api_gives_the_same_window(canary):

@@ -28,6 +28,7 @@ FILE_CHARACTERS, FILE_S = 12_000, 3600.0
 KUBELET_PORT = 10250
 
 _INSTANT_S = 0.001
+_WORDED_AT_ONCE = 32  # records
 
 
 class LogOptions(NamedTuple):
@@ -92,6 +93,9 @@ def _wanted_lines(scene: Scene, pod: Pod, after_s: float, until_s: float, option
 def _lines(scene: Scene, pod: Pod, after_s: float, until_s: float, *, stamped: bool) -> Iterator[str]:
     """The latest first, so that nothing older than what is wanted has to be drawn."""
     for records in pod_records(scene, pod.component, pod.slot, after_s, until_s):
-        for at_s, entry in reversed(worded(scene, pod.component, records.tolist())):
-            stamp = "{}T{}000000Z ".format(*date_and_time(scene, at_s)) if stamped else ""
-            yield from (f"{stamp}{line}\n" for line in reversed(entry.split("\n")))
+        for end in range(len(records), 0, -_WORDED_AT_ONCE):
+            batch = records[max(end - _WORDED_AT_ONCE, 0) : end].tolist()
+            for at_s, entry in reversed(worded(scene, pod.component, batch)):
+                stamp = "{}T{}000000Z ".format(*date_and_time(scene, at_s)) if stamped else ""
+                for line in reversed(entry.split("\n")):
+                    yield f"{stamp}{line}\n"
