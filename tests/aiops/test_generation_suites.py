@@ -1,14 +1,11 @@
 import json
 
-import numpy as np
 import pytest
 
 from incident_env.aiops import open_dataset
 from incident_env.aiops.generation import generate_suite, incidents
-from incident_env.aiops.generation.manifest import Options
-from incident_env.aiops.generation.recorder import Recorder
+from incident_env.aiops.generation.dataset import write_scene
 from incident_env.catalog.loader import open_catalog
-from incident_env.engine.tables import array
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.resolution import incident_of
 
@@ -51,13 +48,17 @@ def test_a_suite_is_its_incidents_with_their_decoys(layout, tmp_path):
 
 @pytest.mark.integration
 @pytest.mark.parametrize("task_id", ["medium", "hard", "expert", "kafka", "cicd", "postmortem"])
-def test_the_world_that_is_recorded_is_the_one_that_the_agent_is_paged_to(task_id):
-    incident = judged(task_id, 0)
-    window = range(1, incidents.LEAD_STEPS + incident.scene.tick + 1)
-    *_, last = Recorder(incidents.run_of(incident), Options(trace_rate=0, logs=False)).chunks(window)
-    seen = array(incident.scene.history.frames.groups)[incident.scene.tick]
-    for field in ("ready", "revision", "rate", "error", "cpu", "memory"):
-        np.testing.assert_allclose(last.groups[field][-1], seen[field], rtol=0.05, atol=0.01, err_msg=field)
+def test_the_world_that_is_recorded_is_the_one_that_the_agent_is_paged_to(task_id, tmp_path):
+    (tmp_path / "catalog/suites").mkdir(parents=True)
+    (tmp_path / "catalog/suites/one.yaml").write_text(f"split: test\ntasks: {{{task_id}: 1}}")
+    generate_suite("one", tmp_path / "suite", catalog=tmp_path / "catalog")
+    scene = judged(task_id, 0).scene
+    write_scene(scene, range(1 - incidents.LEAD_TICKS, scene.tick + 1), tmp_path / "paged")
+    for path in (tmp_path / "paged").rglob("*.csv"):
+        whole = tmp_path / f"suite/cases/{task_id}-0" / path.relative_to(tmp_path / "paged")
+        until_paged = path.read_bytes()
+        assert whole.read_bytes().startswith(until_paged), path.name
+        assert whole.stat().st_size > len(until_paged) or until_paged.count(b"\n") == 1
 
 
 @pytest.mark.integration

@@ -9,7 +9,7 @@ from pytest import approx
 
 from incident_env.aiops import open_dataset
 from incident_env.aiops.generation import generate_dataset
-from incident_env.aiops.generation.noise import Noise
+from incident_env.aiops.generation.samples import Counters
 from incident_env.aiops.plans import Plan, PlanError, Schedule
 from incident_env.catalog.loader import open_catalog
 
@@ -124,11 +124,11 @@ def test_spans_take_as_long_as_the_metrics_say(folder):
     assert spans["duration"].mean() / 1000 == approx(usual_ms, rel=0.2)
 
 
-@pytest.mark.parametrize("mean", [0.0, 0.02, 3.0, 29.0, 31.0, 5000.0])
-def test_counts_of_requests_vary_as_much_as_their_mean(mean):
-    counts = Noise(1, "test").counted(np.arange(1000), np.full((1000, 50), mean))
-    assert counts.mean() == approx(mean, rel=0.01, abs=0.003)
-    assert counts.var() == approx(mean, rel=0.05, abs=0.003)
+def test_whole_requests_add_up_to_their_rates():
+    counters, expected = Counters(), np.tile([0.0, 0.02, 3.4, 5000.5], (500, 1))
+    counts = np.vstack([counters.events("requests", part) for part in np.array_split(expected, 7)])
+    assert counts.dtype == np.int64
+    assert np.abs(counts.cumsum(axis=0) - expected.cumsum(axis=0)).max() <= 0.501
 
 
 @pytest.mark.integration

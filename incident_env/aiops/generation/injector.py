@@ -7,7 +7,9 @@ nor the memory depends on how long the plan is.
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
+from incident_env.aiops.generation.nodes import is_a_neighbours, is_of_a_node, nodes_of, place_pods
 from incident_env.aiops.generation.run import Label, Run
 from incident_env.aiops.plans.schedule import Injection, Schedule
 from incident_env.catalog.mechanism import Given, Seat
@@ -57,6 +59,7 @@ def run_of(schedule: Schedule, last_tick: int) -> Run:
         world = _with_spare_group(world, each) if most_pods[-1] > replicas and each.spec.started else world
     wear_in(world, system.key, QUIRKS)
     date_pods(world)
+    place_pods(world, schedule.injections)
     simulation = Simulation(system, world)
     return Run(simulation.scene, _Injector(simulation, schedule.injections, last_tick).stretches, most_pods)
 
@@ -123,7 +126,7 @@ class _Injector:
     def _begin(self, index: int) -> None:
         injection = self._injections[index]
         key = key_of(self._scene.key, injection.behavior, injection.target.name, injection.start_s)
-        self._on[index] = table_of(Fault, list(_rows(injection, Draws(key))))
+        self._on[index] = table_of(Fault, list(_rows(self._world, injection, Draws(key))))
         for component, given in _givens(injection):
             set_up(self._world, component, given)
         if injection.effect.form.begins_with:
@@ -166,21 +169,24 @@ class _Injector:
             edit_spec(world, component.index, Spec.REPLICAS.value, float(usual["spec"][Spec.REPLICAS]))
 
 
-def _rows(injection: Injection, draws: Draws) -> Iterator[tuple[object, ...]]:
-    """They sit on demand, which no edit removes, or on an offset, by which a crash blames its message."""
+def _rows(world: World, injection: Injection, draws: Draws) -> Iterator[tuple[object, ...]]:
     _, (service, pod), start_s, duration_s, (form, (_, peer, call), levers, peer_levers) = injection
     ramp_s = min(draws.between(*form.ramp_s), LONGEST_RAMP * duration_s)
     end_s = start_s + draws.between(*form.lasts_s) if form.lasts_s else math.inf
     period_s = draws.between(*PERIOD_S) if form.comes_and_goes == "always" else 0.0
+    nodes, times = nodes_of(world, injection.target), (start_s, end_s, ramp_s, period_s)
+    place = service.index, NONE if pod is None else pod
+    # No edit removes demand. On an offset, a crash blames its message.
     seat = Seat.OFFSET if Seat.OFFSET in form.seats else Seat.DEMAND
-    place = service.index, NONE if pod is None else pod, NONE, seat, 0.0, False
-    times = start_s, end_s, ramp_s, period_s
+    own = (nodes[0], Seat.NODE) if nodes and is_of_a_node(injection) else (NONE, seat)
     for lever, size in levers.items():
-        yield *place, service.index, NONE, 1.0, lever, size, *times
+        yield *place, *own, 0.0, False, service.index, NONE, 1.0, lever, size, *times
     if peer and form.peer:
         request_size = draws.between(*form.peer.request_size)
-        for lever, size in peer_levers.items():
-            yield *place, peer.index, call, request_size, lever, size, *times
+        for node, (lever, size) in product(
+            nodes if is_a_neighbours(injection) else [NONE], peer_levers.items()
+        ):
+            yield *place, node, seat, 0.0, False, peer.index, call, request_size, lever, size, *times
 
 
 def _givens(injection: Injection) -> list[tuple[Component, Given]]:

@@ -37,13 +37,13 @@ class Roster:
         ]
         sources = [(*slot, NONE) for slot in self.slots]
         self.sources = table_of(Source, sources + [(*self.slots[pod], each) for pod, each in self.handlers])
-        # Frames do not tell of the pods that were replaced before the scene began.
+        # Frames tell neither of the pods from before the scene, nor of a cordon that a new pod passed over.
         since_s = (first_tick - 1) * TICK_S
-        self.replaced = [
+        self.known = [
             pod
             for each in self.components
             for pod in pods_since(scene, each, since_s)
-            if pod.deleted_s < np.inf
+            if pod.deleted_s < np.inf or pod.created_s > 0.0
         ]
         self._firsts = np.array([pods.start for pods in self.of])
 
@@ -91,10 +91,10 @@ class Pods:
             places.append(
                 (pod, node_name_of(roster.scene, roster.components[service], GroupFrame(*frame), slot))
             )
-        for gone in roster.replaced:
-            pod = roster.of[gone.component.index][gone.slot]
-            lives[(gone.created_s < self.ends_s) & (self.ends_s <= gone.deleted_s), pod] = len(places)
-            places.append((pod, gone.node))
+        for known in roster.known:
+            pod = roster.of[known.component.index][known.slot]
+            lives[(known.created_s < self.ends_s) & (self.ends_s <= known.deleted_s), pod] = len(places)
+            places.append((pod, known.node))
         return lives, pl.DataFrame(places, ["pod", "node"], orient="row")
 
 
