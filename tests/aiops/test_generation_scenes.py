@@ -8,19 +8,23 @@ from incident_env.aiops.generation.dataset import write_scene
 from incident_env.catalog.fields import STORES
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import table_of
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.resolution import incident_of
 from incident_env.errors import InputError
 from incident_env.telemetry.logs import records_in
 from incident_env.telemetry.records import PodSlot
 from incident_env.telemetry.wording import worded
-from incident_env.world.pods import pods_at
+from incident_env.world.pods import pods_at, pods_since
 
 FIRST_TICK = -20
 
 
 @pytest.fixture(scope="module", params=["task_k8s_pod_crashloop", "task_canary_poison", "kafka"])
-def written(request, script, tmp_path_factory):
-    episode, _ = script(request.param)
-    scene, out = episode.incident.scene, tmp_path_factory.mktemp("scene") / "data"
+def written(request, tmp_path_factory):
+    scene, out = (
+        incident_of(Arguments(task_id=request.param), 0).scene,
+        tmp_path_factory.mktemp("scene") / "data",
+    )
     write_scene(scene, range(FIRST_TICK, scene.tick + 1), out, trace_rate=0.001, log_rate=0.002)
     return scene, out
 
@@ -40,14 +44,19 @@ def test_its_lines_are_those_of_each_pod_word_for_word(written):
 def test_its_pods_are_on_their_nodes_with_their_memory(written):
     scene, out = written
     rows = pl.read_csv(out / "metric/container/kpi_container_memory_working_set_bytes.csv")
-    for tick in (0, scene.tick):
-        expected = {
-            f"{pod.node}.{component.name}-{pod.slot}": ready * frame.memory * pod.memory_mb * 2**20
-            for component in scene.system.by_index
-            for pod, frame, ready, *_ in pods_at(scene, component, tick)
-        }
-        now = rows.filter(timestamp=scene.start_unix_s + int(tick * TICK_S))
-        assert dict(now.select("cmdb_id", "value").iter_rows()) == approx(expected, abs=5000)
+    first, last = (rows.filter(timestamp=scene.start_unix_s + int(TICK_S * tick)) for tick in (0, scene.tick))
+    expected = {
+        f"{pod.node}.{component.name}-{pod.slot}": ready * frame.memory * pod.memory_mb * 2**20
+        for component in scene.system.by_index
+        for pod, frame, ready, *_ in pods_at(scene, component, scene.tick)
+    }
+    assert dict(last.select("cmdb_id", "value").iter_rows()) == approx(expected, abs=5000)
+    assert set(first["cmdb_id"]) == {  # A release since may have replaced them.
+        f"{pod.node}.{component.name}-{pod.slot}"
+        for component in scene.system.by_index
+        for pod in pods_since(scene, component, -1.0)
+        if pod.created_s < 0.0
+    }
 
 
 def test_its_counters_count_each_services_requests_and_failures(written):
