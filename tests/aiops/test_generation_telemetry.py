@@ -160,13 +160,29 @@ def _every_fault():
             break
 
 
+def _failures_from_outside(plan, folder):
+    """For each pod that has had any, how many there were in the last two minutes."""
+    generate_dataset(plan, folder)
+    rows = pl.read_csv(folder / "metric/istio/kpi_istio_requests_total.csv").filter(
+        pl.col("cmdb_id").str.contains("unknown"),
+        pl.col("kpi_name").str.contains(r"\.500\."),
+        pl.col("value") > 0,
+    )
+    before = pl.col("value").filter(pl.col("timestamp") <= START + 1080).max().fill_null(0)
+    return dict(rows.group_by("cmdb_id").agg(pl.col("value").max() - before).iter_rows())
+
+
 @pytest.mark.integration
 def test_every_fault_of_the_catalogue_that_fits_runs_and_is_over_afterwards(tmp_path):
-    still_failing, plans = {}, list(_every_fault())
+    """Strays fail in a healthy system too, give or take the one that a counter has yet to round up to."""
+    still_failing, healthy, plans = {}, {}, list(_every_fault())
     for plan in plans:
-        generate_dataset(plan, tmp_path / plan.name)
-        failed = metric(tmp_path / plan.name, "istio_requests_total", r"unknown.*\.500\.")
-        if lately := failed[START + 1200] - failed[START + 1080]:
-            still_failing[plan.name] = lately
+        if plan.topology not in healthy:
+            healthy[plan.topology] = _failures_from_outside(
+                plan.edited(campaigns=[]), tmp_path / plan.topology
+            )
+        for pod, lately in _failures_from_outside(plan, tmp_path / plan.name).items():
+            if lately > healthy[plan.topology].get(pod, -1) + 1:
+                still_failing[plan.name, pod] = lately
     assert len(plans) >= 40
     assert not still_failing
