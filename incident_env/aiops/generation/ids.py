@@ -13,7 +13,8 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 def spread(numbers: NDArray[Any]) -> NDArray[np.uint64]:
     """Over all 64 bits. Distinct numbers stay distinct."""
     bits = numbers.astype(np.uint64) * _ODD
-    return (bits ^ (bits >> np.uint64(32))) * _ODD
+    mixed: NDArray[np.uint64] = (bits ^ (bits >> np.uint64(32))) * _ODD
+    return mixed
 
 
 def in_hex(*words: NDArray[Any]) -> pl.Series:
