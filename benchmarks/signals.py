@@ -11,15 +11,17 @@ from typing import NamedTuple
 
 from incident_agents.runbook import readings, signs
 from incident_agents.runbook.readings import Data
+from incident_env import runbook_pages
 from incident_env.catalog.loader import open_catalog
 from incident_env.incidents.scenario import scenario_of
 from incident_env.views.changes import changes
 from incident_env.views.health import health
-from incident_env.views.logs import log_lines
+from incident_env.views.logs import logs
 from incident_env.views.metrics import dashboard
 from incident_env.world.draws import key_of
 
 TASKS = ("medium", "hard", "kafka", "cicd", "postmortem")
+FRESH_S = 3600
 
 
 class Seen(NamedTuple):
@@ -27,16 +29,28 @@ class Seen(NamedTuple):
     metrics: Data
     lines: list[str]
     status: str
-    changed: bool
+    changes: list[Data]
+    suspicious_age_s: float  # of its latest change that sounds as if it could bring some fault
+
+    @property
+    def changed(self) -> bool:
+        return any(change["age_s"] < FRESH_S for change in self.changes)
 
     @property
     def has_a_signature(self) -> bool:
         return bool(signs.own_signs(self.metrics) or signs.exhaustion(self.metrics))
 
 
+def _suspicious_age_s(changes: list[Data], stems: tuple[str, ...]) -> float:
+    suspicious = (
+        each for each in changes if any(word.startswith(stems) for word in each["summary"].lower().split())
+    )
+    return float(min((each["age_s"] for each in suspicious), default=math.inf))
+
+
 def _oddness(metrics: Data) -> float:
     return sum(
-        abs(math.log((abs(metrics[name]) + 0.05) / (usual + 0.05)))
+        abs(math.log((abs(metrics[name]) + 0.05) / (abs(usual) + 0.05)))
         for name, usual in metrics["usual"].items()
     )
 
@@ -53,6 +67,7 @@ SIGNALS: dict[str, Callable[[Seen], float]] = {
     "most error lines": lambda seen: sum("ERROR" in line.upper() for line in seen.lines),
     "longest log": lambda seen: sum(map(len, seen.lines)),
     "a fault's signature": lambda seen: seen.has_a_signature,
+    "latest change that sounds harmful": lambda seen: -seen.suspicious_age_s,
     "changed, and unwell": lambda seen: seen.changed + readings.is_unwell(seen.metrics),
     "changed, with a signature": lambda seen: seen.changed + seen.has_a_signature,
 }
@@ -61,15 +76,19 @@ SIGNALS: dict[str, Callable[[Seen], float]] = {
 def hit_rates(task: str, seeds: int) -> dict[str, float]:
     """A tie is shared out. Gateways are passed over, as they are never the cause."""
     hits: dict[str, list[float]] = {name: [] for name in SIGNALS}
+    pages, fault_types = runbook_pages(), open_catalog().task(task).family.fault_types
+    stems = tuple(stem for fault_type in fault_types for stem in pages[fault_type].words)
     for seed in range(seeds):
-        scene, _, causes, *_ = scenario_of(open_catalog(), task, "test").start(key_of("signals", seed))
+        incident = scenario_of(open_catalog(), task, "test").start(key_of("signals", seed))
+        scene, causes = incident.scene, incident.causes
         seen = {
             name: Seen(
                 each.index,
                 (metrics := dashboard(scene, each)).get("peak", metrics),
-                log_lines(scene, each),
+                logs(scene, each)["lines"],
                 health(scene, each)["status"],
-                bool(changes(scene, each)["changes"]),
+                (latest := changes(scene, each)["changes"]),
+                _suspicious_age_s(latest, stems),
             )
             for name, each in scene.system.components.items()
             if causes and each.spec.kind != "gateway"

@@ -37,9 +37,9 @@ class Pages:
 
     def suspicion(self, fault_type: str, texts: Sequence[str]) -> float:
         """How much the texts speak of a fault type. What speaks more of another type counts for less."""
-        hits = {name: _hits(page, texts) for name, page in self.by_type.items()}
-        own = hits.pop(fault_type)
-        return own and own * own / max(own, *hits.values(), 1)
+        words = re.findall(r"[a-z0-9]+", " ".join(texts).lower())
+        own = _hits(self.by_type[fault_type], words)
+        return own and own * own / max(_hits(page, words) for page in self.by_type.values())
 
 
 def _fit(page: RunbookPage, finding: Finding, kinds: Mapping[str, str]) -> float:
@@ -54,6 +54,5 @@ def _fit(page: RunbookPage, finding: Finding, kinds: Mapping[str, str]) -> float
     return fit
 
 
-def _hits(page: RunbookPage, texts: Sequence[str]) -> int:
-    words = re.findall(r"[a-z0-9]+", " ".join(texts).lower())
+def _hits(page: RunbookPage, words: list[str]) -> int:
     return sum(any(word.startswith(stem) for word in words) for stem in page.words)

@@ -12,6 +12,7 @@ from .guess import Signs, burden, hidden_signs, shown_signs
 from .script import Script
 
 CLOSING_STEPS = 4  # two kinds of look, the remedy and the declaration
+_QUIET = ("cache", "runner", "consumer")  # whose callers notice nothing when they are burdened
 
 
 class Blame(Script):
@@ -67,21 +68,42 @@ class Blame(Script):
         change = {"service": service, "kind": "release", "age_s": release["age_s"]}
         return [change] if release["previous"] else []
 
+    def _confession(self, metrics: Data) -> Steps[Finding | None]:
+        """A change that plainly describes a burden on some kind of service that this one calls."""
+        name, pages = metrics["service"], self.console.pages
+        if not self.console.can("list_changes"):
+            return None
+        for change in (yield from self.look("list_changes", name))["changes"]:
+            for fault_type, page in pages.by_type.items():
+                peers = [call for call in metrics["calls"] if call["kind"] in page.peer_kinds]
+                peers = [call for call in peers if call["kind"] in _QUIET or readings.is_unwell(call)]
+                if peers and pages.suspicion(fault_type, [change["summary"]]) >= 1:
+                    return Finding(name, tuple(page.signs), max(peers, key=readings.failures)["service"])
+        return None
+
     def _diagnose(self, metrics: Data) -> Steps[Finding]:
         """One more look, where that would say more than the service's own dashboard."""
         name = metrics["service"]
         finding = Finding(name, self.guess(metrics))
         if self.steps_left <= CLOSING_STEPS - 1:
             return finding
-        if metrics["kind"] == "pipeline":
-            stopped = signs.stopped_runs((yield from self.look("list_runs", name)))
-            return stopped if stopped and stopped.service == name else finding
-        unwell = readings.explaining_calls(metrics) or list(filter(readings.is_unwell, metrics["calls"]))
-        if unwell and not signs.own_signs(metrics) and not readings.is_behind(metrics):
-            victim = yield from self.look("check_metrics", unwell[0]["service"])
-            return Finding(
-                name, burden(metrics, victim, self.console.pages) or finding.signs, victim["service"]
-            )
+        if "cache_misses" in finding.signs and self.console.can("list_clients"):
+            clients = (yield from self.look("list_clients", name))["clients"]
+            return finding._replace(peer=max(clients, key=lambda row: row["request_rate"])["service"])
         if "redelivery" in finding.signs and self.console.can("describe_group"):
             return Finding(name, (signs.group_sign((yield from self.look("describe_group", name))),))
-        return finding
+        if signs.own_signs(metrics):
+            return finding
+        if metrics["kind"] == "pipeline":
+            stopped = signs.stopped_runs((yield from self.look("list_runs", name)))
+            if stopped and stopped.service == name and readings.is_unwell(metrics):
+                return stopped
+        return (yield from self._burden(metrics)) or (yield from self._confession(metrics)) or finding
+
+    def _burden(self, metrics: Data) -> Steps[Finding | None]:
+        unwell = readings.explaining_calls(metrics) or list(filter(readings.is_unwell, metrics["calls"]))
+        if not unwell or readings.is_behind(metrics):
+            return None
+        victim = yield from self.look("check_metrics", unwell[0]["service"])
+        shown = burden(metrics, victim, self.console.pages) or shown_signs(metrics)
+        return Finding(metrics["service"], shown, victim["service"]) if shown else None

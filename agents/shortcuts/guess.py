@@ -35,7 +35,13 @@ def burden(client: Data, victim: Data, pages: Pages) -> Signs:
         call["kind"] == "cache" and readings.amplification(call, client) < readings.MISSED
         for call in client["calls"]
     )
-    if shielded and _is_chatty(client) and pages.mention("cache_misses", "larger_requests"):
+    leans = victim["kind"] == "database" and readings.growth(victim) > readings.MISSED
+    if (
+        shielded
+        and (leans or _is_chatty(client))
+        and client["kind"] != "job"
+        and pages.mention("cache_misses", "larger_requests")
+    ):
         return "cache_misses", "larger_requests"
     symptoms = signs.own_signs(victim) or signs.exhaustion(victim)
     habit = next((each for each in signs.HABITS if symptoms and pages.mention(symptoms[0], each)), None)

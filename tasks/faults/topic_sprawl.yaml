@@ -17,5 +17,6 @@ changes:
 runbook:
   signs: [more_topics]
   sometimes: [cpu_full, costly_requests]
+  peer_kinds: [broker]
   words: [topic]
   remedies: [rollback_deployment, revert_config]
