@@ -46,6 +46,7 @@ benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/shell.py
 	$(BIN)/python benchmarks/duds.py
 	$(BIN)/python benchmarks/signals.py
+	$(BIN)/python benchmarks/robustness.py
 	$(BIN)/pip install --quiet minigrid
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/sockets.py

@@ -66,7 +66,7 @@ class Console:
         """In a lull it reads the worst of the last minutes instead, unless a remedy has come since."""
         if (action_type, target) not in self._seen:
             shown = yield Step({"action_type": action_type, "target": target}, reason)
-            peak = shown.get("peak")
+            peak = shown.get("peak", {})
             is_news = peak and (self._since_s is None or peak["age_s"] < self._since_s)
             self._seen[action_type, target] = peak if is_news else shown
             self.has_seen_a_lull |= self._since_s is None and not self.alerts

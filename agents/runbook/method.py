@@ -36,7 +36,9 @@ class Investigation:
 
     def _run(self) -> Steps[None]:
         console, first = self._console, self._console.briefing["alerts"][0]
-        trouble = (yield from self._follow(console.alerts)) or (yield from self._alerting(first))
+        trouble = yield from self._follow(console.alerts)
+        if not trouble:
+            trouble = yield from self._alerting(first)
         for _ in range(1 + DEAD_ENDS):
             while trouble and (plan := (yield from self._plan(trouble))):
                 if (yield from self._is_real()):

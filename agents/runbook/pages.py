@@ -49,8 +49,8 @@ def _fit(page: RunbookPage, finding: Finding, kinds: Mapping[str, str]) -> float
     fit = sum(1.0 if sign in seen else MISSING_SIGN for sign in page.signs)
     fit += FURTHER_SIGN * len(seen.intersection(page.sometimes))
     for expected, service in ((page.kinds, finding.service), (page.peer_kinds, finding.peer)):
-        if expected and service in kinds:
-            fit += RIGHT_KIND if kinds[service] in expected else WRONG_KIND
+        if expected and service and service in kinds:
+            fit += RIGHT_KIND if kinds[service] in map(str, expected) else WRONG_KIND
     return fit
 
 
