@@ -3,15 +3,16 @@
 python benchmarks/robustness.py [SALT] [CONSTANT ...]
 """
 
+import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
 from statistics import fmean
 from typing import Any
 
 from incident_agents.runbook import RunbookAgent
-from incident_env import Observation
+from incident_env import Observation, runbook_pages
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
@@ -21,13 +22,7 @@ Edit = Callable[[Data], object]  # of one mapping within an observation, in plac
 
 CONSTANTS = (1.0, 10.0, 100.0)
 MOST_LOST = 0.03
-
-
-def mappings(value: object) -> Iterator[Data]:
-    if isinstance(value, dict):
-        yield value
-    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from mappings(each)
+PAGES = runbook_pages()
 
 
 def shift(gauge: str, constant: float, row: Data) -> None:
@@ -48,28 +43,52 @@ def blank_descriptions(row: Data) -> None:
         row["summary"] = ""
 
 
-def mean_score(episodes: Sequence[Episode], edit: Edit) -> float:
-    scores = []
-    for episode in map(deepcopy, episodes):
-        agent, shown = RunbookAgent(), episode.briefing
+def _edited(observation: str, edit: Edit) -> Observation:
+    def hook(row: Data) -> Data:
+        edit(row)
+        return row
+
+    return Observation("", json.loads(observation, object_hook=hook))
+
+
+class Played:
+    """An episode with what the agent saw and did in it, when nothing was edited."""
+
+    def __init__(self, episode: Episode) -> None:
+        self._episode = episode
+        self._score, self._steps = self._play(lambda row: None)
+
+    def score(self, edit: Edit) -> float:
+        """An episode follows from its actions, so it is simulated again only if the agent's differ."""
+        agent = RunbookAgent(PAGES)
+        is_same = all(agent.act(_edited(seen, edit)) == action for seen, action in self._steps)
+        return self._score if is_same else self._play(edit)[0]
+
+    def _play(self, edit: Edit) -> tuple[float, list[tuple[str, dict[str, str]]]]:
+        episode, agent, steps = deepcopy(self._episode), RunbookAgent(PAGES), []
+        shown = episode.briefing
         while not shown.result:
-            data = deepcopy(shown.data)
-            for row in mappings(data):
-                edit(row)
-            shown = episode.step(agent.act(Observation("", data)))
-        scores.append(shown.result.score)
-    return fmean(scores)
+            seen = json.dumps(shown.data)
+            steps.append((seen, agent.act(_edited(seen, edit))))
+            shown = episode.step(steps[-1][1])
+        return shown.result.score, steps
 
 
-def score_and_gauges(episodes: Sequence[Episode]) -> tuple[float, list[str]]:
+def mean_score(episodes: Sequence[Played], edit: Edit) -> float:
+    return fmean(episode.score(edit) for episode in episodes)
+
+
+def score_and_gauges(episodes: Sequence[Played]) -> tuple[float, list[str]]:
     """The score as things are, and every gauge that the agent is shown with a usual value."""
     gauges: set[str] = set()
     return mean_score(episodes, lambda row: gauges.update(row.get("usual", ()))), sorted(gauges)
 
 
-def episodes_of(suite: str, salt: str) -> list[Episode]:
+def episodes_of(suite: str, salt: str) -> list[Played]:
     incidents = open_catalog().suite(suite).episodes()
-    return [Episode(Arguments(task_id=task, split="test", salt=salt), seed) for task, seed in incidents]
+    return [
+        Played(Episode(Arguments(task_id=task, split="test", salt=salt), seed)) for task, seed in incidents
+    ]
 
 
 def main(salt: str = "robustness", *given: str) -> int:

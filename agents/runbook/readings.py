@@ -10,6 +10,7 @@ SLOW_MS = 60.0  # and at least this much more. Three times as much is slow whate
 NOTICED_MS = 100.0  # more than usual, from which users notice
 CLIMBING_PCT = 6.0  # points of memory above the usual
 FULL = 0.75  # share of the room that there usually is
+HELD_CONNECTIONS, HELD_THREADS = 15, 50  # more than usual
 AMPLIFIED = 2.0  # times the usual calls for each request
 MISSED = 1.25  # times the usual calls for each request, from which a cache may have failed it
 BACKLOG_S = 30.0  # of a queue's work
@@ -69,6 +70,11 @@ def is_filling(metrics: Data) -> bool:
 
 def is_full(metrics: Data, used: str, limit: str) -> bool:
     return used in metrics and room_used(metrics, used, metrics[limit]) > FULL
+
+
+def holds_connections(metrics: Data) -> bool:
+    """Whether it is failing with far more connections than usual, whatever its limit is said to be."""
+    return rise(metrics, "active_connections") > HELD_CONNECTIONS and is_failing(metrics)
 
 
 def is_missing(metrics: Data) -> bool:

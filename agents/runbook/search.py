@@ -161,7 +161,7 @@ class Search:
         console, name, callee = self._console, caller["service"], call["service"]
         if not readings.is_slow(call):
             return Finding(name, ((yield from self._why_unanswered(name, call)),), callee)
-        pool_is_full = readings.is_full(caller, "active_connections", "max_connections")
+        pool_is_full = readings.holds_connections(caller)
         if not console.can("read_traces"):
             return Finding(name, ("connections_full",))
         shown = yield from console.look(

@@ -3,7 +3,20 @@
 from collections import Counter
 
 from .pages import Finding
-from .readings import Data, growth, is_behind, is_filling, is_full, is_missing, is_slow, rise, room_used
+from .readings import (
+    HELD_THREADS,
+    Data,
+    growth,
+    holds_connections,
+    is_behind,
+    is_failing,
+    is_filling,
+    is_full,
+    is_missing,
+    is_slow,
+    rise,
+    room_used,
+)
 
 LARGER, LARGER_KB = 0.4, 1.0  # A message has grown if it is larger by this share, or by this much.
 SURGE = 1.8  # times the usual requests
@@ -49,9 +62,15 @@ def exhaustion(metrics: Data) -> tuple[str, ...]:
         ("cpu_full",): rise(metrics, "cpu_pct") > 40 and not _is_only_busy(metrics),
         ("threads_full",): is_full(metrics, "threads_active", "threads_max") or _one_pod_hangs(metrics),
         ("connections_full",): is_full(metrics, "active_connections", "max_connections"),
-        ("heap_growth",): is_filling(metrics),
     }
-    return next((signs for signs, is_shown in shown.items() if is_shown), ())
+    if signs := next((signs for signs, is_shown in shown.items() if is_shown), ()):
+        return signs
+    # The real limit may be lower than the dashboard's.
+    if holds_connections(metrics):
+        return ("connections_full",)
+    if rise(metrics, "threads_active") > HELD_THREADS and is_failing(metrics):
+        return ("threads_full",)
+    return ("heap_growth",) if is_filling(metrics) else ()
 
 
 def _is_only_busy(metrics: Data) -> bool:
