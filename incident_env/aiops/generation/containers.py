@@ -86,7 +86,8 @@ class Containers:
     def _by_service(self, purpose: str, low: float, high: float) -> Vector:
         roster = self._roster
         shares = np.array([trait(roster.scene, purpose, each.name) for each in roster.components])
-        return low + (high - low) * shares[roster.service]
+        by_pod: Vector = low + (high - low) * shares[roster.service]
+        return by_pod
 
 
 def _pages(size_bytes: Vector) -> Vector:

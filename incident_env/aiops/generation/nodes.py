@@ -27,7 +27,8 @@ def place_pods(world: World, injections: list[Injection]) -> None:
     groups = array(world.groups)
     for group in groups:
         if group["count"]:
-            group["node"] = node_of(world.clock, *group[["service", "node", "first_slot"]].item(), 0)
+            service, node, slot = group[["service", "node", "first_slot"]].item()
+            group["node"] = node_of(world.clock, service, node, slot, 0)
     kept: set[int] = set()  # groups that an earlier fault needs where they are
     for injection in filter(is_a_neighbours, injections):
         assert injection.effect.place.peer

@@ -73,4 +73,5 @@ class Counters:
         due = np.rint(expected * (1 << _FRACTION_BITS)).astype(np.int64).cumsum(axis=0)
         due += self._fractions.get(name, 1 << _FRACTION_BITS - 1)
         self._fractions[name] = due[-1] % (1 << _FRACTION_BITS)
-        return np.diff(due >> _FRACTION_BITS, axis=0, prepend=0)
+        counts: Ints = np.diff(due >> _FRACTION_BITS, axis=0, prepend=0)
+        return counts

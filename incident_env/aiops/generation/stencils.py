@@ -84,7 +84,8 @@ class Stencils:
 
 
 def unix_ms(scene: Scene, at_s: NDArray[Any]) -> NDArray[np.int64]:
-    return ((scene.start_unix_s + at_s) * 1000).astype(np.int64)
+    at_ms: NDArray[np.int64] = ((scene.start_unix_s + at_s) * 1000).astype(np.int64)
+    return at_ms
 
 
 def in_iso_8601(at_ms: NDArray[np.int64]) -> pl.Series:

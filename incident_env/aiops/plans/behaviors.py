@@ -12,7 +12,7 @@ from incident_env.catalog.loader import Catalog
 from incident_env.catalog.mechanism import MOST_EXTRA_CALLS, Form
 from incident_env.catalog.vocabulary import SHARE_LEVERS, Lever
 from incident_env.engine.calls import WORST_LOSS
-from incident_env.engine.queues import PRESSURE_FROM
+from incident_env.engine.conditions import PRESSURE_FROM
 from incident_env.errors import InputError, unknown_name
 from incident_env.incidents.reach import Place, places_at
 from incident_env.world.draws import Draws
