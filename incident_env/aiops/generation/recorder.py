@@ -90,9 +90,9 @@ def _longest_stretch(run: Run, options: Options) -> int:
 
 
 def _cut_at(tick: int, stretches: Iterator[Stretch]) -> Iterator[Stretch]:
-    for frames, ticks in stretches:
-        before = max(tick - ticks.start, 0)
-        yield from (Stretch(frames, part) for part in (ticks[:before], ticks[before:]) if part)
+    for stretch in stretches:
+        ticks, before = stretch.ticks, max(tick - stretch.ticks.start, 0)
+        yield from (stretch._replace(ticks=part) for part in (ticks[:before], ticks[before:]) if part)
 
 
 def _write_ground_truth(path: Path, labels: list[Label]) -> None:

@@ -1,9 +1,13 @@
 """A scene that is about to be recorded, whether a plan drives it or its history is already there."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from incident_env.engine.tables import array
+import numpy as np
+from numpy.typing import NDArray
+
+from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
+from incident_env.engine.tables import array, grid
 from incident_env.world.scene import Scene, Stretch
 
 
@@ -29,9 +33,31 @@ def replay(scene: Scene, ticks: range) -> Run:
     """Of ticks that the scene has behind it."""
 
     def stretches(longest: int) -> Iterator[Stretch]:
-        for frames, held in scene.stretches(ticks.start, ticks.stop - 1):
-            yield from (Stretch(frames, held[at : at + longest]) for at in range(0, len(held), longest))
+        return (_joined(scene, ticks[at : at + longest]) for at in range(0, len(ticks), longest))
 
     counts = array(scene.history.frames.groups)["count"]
     most = [int(counts[:, scene.groups(each)].sum(axis=1).max()) for each in scene.system.by_index]
     return Run(scene, stretches, [max(pods, 1) for pods in most])
+
+
+class _Wrapped(Stretch):
+    """Its ticks may go round the end of its ring."""
+
+    def rows(self, kind: str) -> NDArray[Any]:
+        ring = array(getattr(self.frames, kind))
+        # As bytes, since NumPy copies records a field at a time.
+        rows: NDArray[Any] = ring.view(np.uint8).take(self.ticks, axis=0, mode="wrap").view(ring.dtype)
+        return rows
+
+
+def _joined(scene: Scene, ticks: range) -> Stretch:
+    """The past comes in short blocks, and each stretch costs a write to every file."""
+    groups, operations, calls = (array(each).shape[1] for each in scene.history.frames)
+    rows = len(ticks)
+    ring = Frames(
+        grid(GroupFrame, rows, groups), grid(OperationFrame, rows, operations), grid(CallFrame, rows, calls)
+    )
+    for piece in scene.stretches(ticks.start, ticks[-1]):
+        for kind in Frames._fields:
+            array(getattr(ring, kind))[np.array(piece.ticks) % rows] = piece.rows(kind)
+    return _Wrapped(ring, ticks)
