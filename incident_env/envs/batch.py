@@ -106,7 +106,7 @@ class Batch:
         widths = {GroupFrame: states.groups, OperationFrame: states.operations, CallFrame: states.calls}
         frames = Frames(*(grid(row, 1, rows.shape[1]) for row, rows in widths.items()))
         rows = 1 if self.pool.alert_rules & RESOURCE_RULES else 0
-        step_frames = Frames(*(array(each)[:rows] for each in frames))  # type: ignore[arg-type]
+        step_frames = Frames(*(array(each)[:rows] for each in frames))
         lengths = {Gauges: 2, Trace: SHOWN, Span: (SHOWN + 1) * MOST_FOLDED_SPANS}
         gauges, traces, spans = (array(table(row, length)) for row, length in lengths.items())
         alerts = array(room_for_alerts(states.services.shape[1], states.operations.shape[1]))
