@@ -23,14 +23,14 @@ import numpy as np
 
 from incident_env import WORLD_VERSION, Observation
 
-ROUNDS, DATASET_ROUNDS = 30, 7
-CLASSIC = [
+ROUNDS, DATASET_ROUNDS, EPISODES = 40, 7, 30
+CLASSIC = (
     "task_cpu_spike",
     "task_memory_leak",
     "task_slow_query_postgres",
     "task_canary_poison",
     "task_expert",
-]
+)
 LANES, LANE_STEPS = 2048, 24
 TURN = "--take-turns"
 
@@ -50,10 +50,16 @@ def actions_of(agent_name: str, task_id: str, seed: int) -> list[Any]:
     return actions
 
 
-def text_form(agent_name: str, tasks: list[str], turn: int) -> float:
-    """Steps a second with resets included, on actions that are worked out beforehand."""
-    seeds = range(turn * 30 // len(tasks), (turn + 1) * 30 // len(tasks))
-    scripts = [(text_env(task), seed, actions_of(agent_name, task, seed)) for task in tasks for seed in seeds]
+@cache
+def scripts_of(agent_name: str, tasks: tuple[str, ...]) -> list[tuple[Any, int, list[Any]]]:
+    """Those of all rounds are worked out first, so that no cache still holds an incident when it is timed."""
+    seeds = range((ROUNDS + 1) * EPISODES // len(tasks))
+    return [(text_env(task), seed, actions_of(agent_name, task, seed)) for seed in seeds for task in tasks]
+
+
+def text_form(agent_name: str, tasks: tuple[str, ...], turn: int) -> float:
+    """Steps a second, with resets included."""
+    scripts = scripts_of(agent_name, tasks)[turn * EPISODES : (turn + 1) * EPISODES]
     started = time.process_time()
     for env, seed, actions in scripts:
         env.reset(seed=seed)
@@ -94,8 +100,8 @@ def dataset(turn: int) -> float:
 JOBS: dict[str, Callable[[int], float]] = {
     "classic": partial(text_form, "runbook", CLASSIC),
     "classic-random": partial(text_form, "random", CLASSIC),
-    "easy": partial(text_form, "runbook", ["easy"]),
-    "medium": partial(text_form, "runbook", ["medium"]),
+    "easy": partial(text_form, "runbook", ("easy",)),
+    "medium": partial(text_form, "runbook", ("medium",)),
     "vector": vector_form,
     "dataset": dataset,
 }

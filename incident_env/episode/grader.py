@@ -10,10 +10,10 @@ import numpy as np
 from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import Table, array, duplicate, fill, table, table_of
-from incident_env.episode.records import Cause, Result
+from incident_env.episode.records import Result
 from incident_env.rules import truth as answers
 from incident_env.rules.ledger import Event, Ledger, LooksTaken, Progress, Sheet
-from incident_env.rules.moves import REMEDY_TICKS, WAIT_TICKS, Move
+from incident_env.rules.moves import LOOK_TICKS, REMEDY_TICKS, WAIT_TICKS, Move, Verb
 from incident_env.rules.score import grade_episode
 from incident_env.rules.step import Events, step
 from incident_env.rules.truth import Truth
@@ -27,6 +27,7 @@ UNLIMITED_STEPS = 2**30
 _step, _grade_episode = direct(step), direct(grade_episode)
 _FIGURES = ["score", "success", "recovered", "found", "care", "pace", "user_harm", "time_to_recover_s"]
 _RESULT = array(table(Sheet, 0))[_FIGURES].dtype
+_TICKS = {Verb.CHANGE.value: REMEDY_TICKS, Verb.WAIT.value: WAIT_TICKS}
 _EVENTS = tuple(Event)
 _NO_CAUSE = table(answers.Cause, 0)
 
@@ -62,7 +63,7 @@ class Grader:
 
     def play_one(self, move: Move) -> Grade:
         """The whole step of a JSON action."""
-        return self._step(_alone(move), True, False)
+        return self._step(_alone(move), _TICKS.get(move.verb, LOOK_TICKS), True, False)
 
     def play(self, moves: Sequence[Move], *, last: bool = True, reworded: bool = False) -> Grade:
         """A step, or a part of one that is not its `last`. The moves hold at most one wait."""
@@ -73,7 +74,7 @@ class Grader:
         ):
             row = [move for _, move in places]
             self._simulation.isolate(row[0].service, row[0].pod, len(row))
-        return self._step(table_of(Move, list(moves)), last, reworded)
+        return self._step(table_of(Move, list(moves)), REMEDY_TICKS + WAIT_TICKS, last, reworded)
 
     def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:
         if not declared:
@@ -81,9 +82,9 @@ class Grader:
         services = list(self._simulation.scene.system.components)
         return result_of(self.ledger.sheet, self._truth, services, fault_types)
 
-    def _step(self, moves: Table[Move], last: bool, reworded: bool) -> Grade:
+    def _step(self, moves: Table[Move], most_ticks: int, last: bool, reworded: bool) -> Grade:
         simulation, events = self._simulation, np.empty(len(moves), np.int32)
-        simulation.history.reserve(simulation.scene.tick + REMEDY_TICKS + WAIT_TICKS)
+        simulation.history.reserve(simulation.scene.tick + most_ticks)
         reward, event = _step(
             simulation.world,
             simulation.history.frames,
@@ -118,9 +119,9 @@ def result_of(
     figures = dict(zip(_FIGURES, array(sheet).view(_RESULT).item(), strict=True))
     if figures["time_to_recover_s"] < 0:
         del figures["time_to_recover_s"]
-    causes = [
-        Cause(service=services[service], fault_type=fault_types[fault_type])
+    figures["causes"] = [
+        {"service": services[service], "fault_type": fault_types[fault_type]}
         for _, service, fault_type, *_ in array(truth).tolist()
         if service != NONE
     ]
-    return Result(**figures, rca_correct=figures["found"] == 1.0, causes=causes)
+    return Result(**figures, rca_correct=figures["found"] == 1.0)

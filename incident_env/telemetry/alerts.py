@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import starmap
 
 from incident_env.engine.frames import Frames, GroupFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
@@ -29,6 +28,7 @@ class Rule(IntEnum):
 
 
 _RESOURCES = ("CPU", "memory", "disk")
+_HUNDREDTHS = [f".{number:02}" for number in range(100)]
 RESOURCE_RULES = (1 << len(_RESOURCES)) - 1  # a bit for each
 
 
@@ -67,21 +67,25 @@ class Pager:
         return self._out[: _read_alerts(scene.wiring, scene.history.frames, self._rules, self._out)]
 
     def alerts(self) -> list[dict[str, str]]:
-        return list(starmap(self._worded, array(self.firing()).tolist()))
-
-    def _worded(
-        self, rule: int, service: int, operation: int, rate: float, share: float, slowest_s: float
-    ) -> dict[str, str]:
-        system = self._scene.system
-        if rule < len(_RESOURCES):
-            summary = f"{_RESOURCES[rule]} at {share:.0%}"
-        elif not (share or slowest_s):
-            summary = LATE_WORK
-        else:
-            summary = f"{max(share, 0.01):.0%} of {rate:.1f} requests a second failing" if share else ""
-            summary += f"{', ' if share else ''}p99 latency {slowest_s:.2f}s" if slowest_s else ""
-            summary = summary if operation == NONE else f"{system.endpoints[operation].name}: {summary}"
-        return {"service": system.by_index[service].name, "summary": summary}
+        """Whole numbers are several times quicker to spell than rounded ones, and each step spells these."""
+        system, worded = self._scene.system, []
+        for rule, service, operation, rate, share, slowest_s in array(self.firing()).tolist():
+            pct, tenths, hundredths = (
+                int(100 * share + 0.5) or 1,
+                int(10 * rate + 0.5),
+                int(100 * slowest_s + 0.5),
+            )
+            summary = f"{pct}% of {tenths // 10}.{tenths % 10} requests a second failing" if share else ""
+            if slowest_s:
+                summary += (
+                    f"{', ' if share else ''}p99 latency {hundredths // 100}{_HUNDREDTHS[hundredths % 100]}s"
+                )
+            if rule < len(_RESOURCES):
+                summary = f"{_RESOURCES[rule]} at {pct}%"
+            elif operation != NONE:
+                summary = f"{system.endpoints[operation].name}: {summary}"
+            worded.append({"service": system.by_index[service].name, "summary": summary or LATE_WORK})
+        return worded
 
 
 def alerts(scene: Scene) -> list[dict[str, str]]:

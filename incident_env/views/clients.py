@@ -51,11 +51,11 @@ def _figures(
     scene: Scene, component: Component, by_client: dict[Component, list[int]], tick: int
 ) -> dict[Component | None, dict[str, float]]:
     """By client, and under None what none of them accounts for."""
-    gauges, groups = vitals(scene, component, tick), scene.group_frames(component, tick)
-    garbled = sum(each.rate for each in groups if each.conditions >> Condition.BAD_PAYLOAD & 1) / max(
-        gauges.request_rate, 0.1
-    )
-    kind = component.spec.kind
+    gauges, kind = vitals(scene, component, tick), component.spec.kind
+    unusual = kind == "broker" or gauges.conditions >> Condition.BAD_PAYLOAD & 1
+    groups = scene.group_frames(component, tick) if unusual else []
+    garbled = sum(each.rate for each in groups if each.conditions >> Condition.BAD_PAYLOAD & 1)
+    garbled /= max(gauges.request_rate, 0.1)
     figures: dict[Component | None, dict[str, float]] = {}
     for client, calls in by_client.items():
         frames = [scene.call(tick, call) for call in calls]

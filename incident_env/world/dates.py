@@ -5,21 +5,22 @@ from functools import lru_cache
 
 from incident_env.world.scene import Scene
 
+_MINUTES = [f"{number // 60:02}:{number % 60:02}:" for number in range(1440)]
 _SECONDS = [f"{number:02}." for number in range(60)]
 _MILLISECONDS = [f"{number:03}" for number in range(1000)]
 
 
 @lru_cache(maxsize=512)
-def _date_and_minute(unix_minute: int) -> tuple[str, str]:
-    day, minute = divmod(unix_minute, 1440)
-    return (date(1970, 1, 1) + timedelta(day)).isoformat(), f"{minute // 60:02}:{minute % 60:02}:"
+def _date(unix_day: int) -> str:
+    return (date(1970, 1, 1) + timedelta(unix_day)).isoformat()
 
 
 def date_and_time(scene: Scene, at_s: float) -> tuple[str, str]:
     """In UTC, to the millisecond. This is arithmetic because `strftime` would be half the cost of a log."""
     ms = int((scene.start_unix_s + at_s) * 1000)
-    day, minute = _date_and_minute(ms // 60_000)
-    return day, minute + _SECONDS[ms // 1000 % 60] + _MILLISECONDS[ms % 1000]
+    return _date(ms // 86_400_000), _MINUTES[ms // 60_000 % 1440] + _SECONDS[ms // 1000 % 60] + _MILLISECONDS[
+        ms % 1000
+    ]
 
 
 def timestamp(scene: Scene, at_s: float) -> str:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
 from incident_env.engine.history import History
-from incident_env.engine.state import TICK_S, Wiring
-from incident_env.engine.tables import array
+from incident_env.engine.state import TICK_S, Service, Wiring
+from incident_env.engine.tables import Table, array
 from incident_env.world.past import BLOCK_TICKS, OLDEST_TICK, Past
 from incident_env.world.system import Component, System
 
@@ -38,6 +38,11 @@ class Stretch(NamedTuple):
         """The frames of "groups", "operations" or "calls", with a row for each tick."""
         first = self.ticks.start % len(self.frames.groups)
         return array(getattr(self.frames, kind))[first : first + len(self.ticks)]
+
+
+def groups_of(services: Table[Service], index: int) -> slice:
+    rows = array(services)
+    return slice(rows["first_group"].item(index), rows["end_group"].item(index))
 
 
 class Scene:
@@ -71,7 +76,7 @@ class Scene:
 
     def groups(self, component: Component) -> slice:
         """Its columns in the frames. They move when a pod gets a group of its own."""
-        return slice(*array(self.wiring.services).item(component.index)[:2])
+        return groups_of(self.wiring.services, component.index)
 
     def frames_at(self, tick: int) -> Frames:
         return self.history.frames if tick >= 0 else self.past.block(tick // BLOCK_TICKS)

@@ -7,7 +7,7 @@ from incident_env.engine.state import Group, Wiring, World
 from incident_env.engine.tables import array, table
 from incident_env.engine.tick import advance, advance_until_hurt, settle
 from incident_env.world.past import Past
-from incident_env.world.scene import FULL_SIGHT, Scene, Sight
+from incident_env.world.scene import FULL_SIGHT, Scene, Sight, groups_of
 from incident_env.world.system import System
 
 _FIRST_TICKS = 48  # of history: enough for a short episode
@@ -50,10 +50,10 @@ def isolated(world: World, service: int, slot: int, pods: int = 1) -> tuple[Worl
     """The world with some pods parted from the others, and the places of the groups that this has added."""
     places = []
     for boundary in (slot, slot + pods):
-        first, end = array(world.services).item(service)[:2]
-        groups = array(world.groups)[first:end]
+        own = groups_of(world.services, service)
+        groups = array(world.groups)[own]
         held = zip(groups["first_slot"].tolist(), groups["count"].tolist(), strict=True)
-        for parent, (first_slot, count) in enumerate(held, first):
+        for parent, (first_slot, count) in enumerate(held, own.start):
             if first_slot < boundary < first_slot + count:
                 longer = table(Group, len(world.groups) + 1)
                 _split_group(world, parent, boundary, longer)
