@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from incident_env.envs.grpo import GRPOAdapter
     from incident_env.envs.sampled_tasks import SampledTasks
     from incident_env.envs.samplers import Curriculum, TaskMix
+    from incident_env.knowledge.handbook import Handbook
+    from incident_env.llm.chat import ModelChat
     from incident_env.llm.settings import ModelSettings
 
 __all__ = [
@@ -27,8 +29,10 @@ __all__ = [
     "Curriculum",
     "EpisodeOver",
     "GRPOAdapter",
+    "Handbook",
     "IncidentAction",
     "InputError",
+    "ModelChat",
     "ModelSettings",
     "Observation",
     "ProviderOutage",
@@ -42,6 +46,8 @@ __all__ = [
 _LAZY = {
     "Curriculum": "envs.samplers",
     "GRPOAdapter": "envs.grpo",
+    "Handbook": "knowledge.handbook",
+    "ModelChat": "llm.chat",
     "ModelSettings": "llm.settings",
     "SampledTasks": "envs.sampled_tasks",
     "TaskMix": "envs.samplers",

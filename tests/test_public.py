@@ -11,8 +11,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = {
-    "incident_env": """WORLD_VERSION Agent Curriculum EpisodeOver GRPOAdapter IncidentAction InputError
-        ModelSettings Observation ProviderOutage SampledTasks TaskMix Turn task_ids""",
+    "incident_env": """WORLD_VERSION Agent Curriculum EpisodeOver GRPOAdapter Handbook IncidentAction
+        InputError ModelChat ModelSettings Observation ProviderOutage SampledTasks TaskMix Turn task_ids""",
     "incident_env.aiops": """NEW Algorithm Case Dataset Evaluation Fault Leaderboard Window evaluate
         open_dataset read_leaderboards""",
     "incident_env.aiops.generation": "generate_dataset generate_suite",
@@ -74,8 +74,6 @@ def private_names(source):
 
 @pytest.mark.parametrize("path", AGENTS)
 def test_our_agents_import_only_the_public_api(path):
-    if path == "agents/llm.py" and private_names((ROOT / path).read_text("utf-8")):
-        pytest.xfail("LLMAgent still takes its conversation and its client from incident_env.llm")
     assert not private_names((ROOT / path).read_text("utf-8"))
 
 

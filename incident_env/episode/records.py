@@ -11,6 +11,7 @@ from incident_env.episode.actions import Action, Unreadable, read_action
 from incident_env.version import WORLD_VERSION
 
 FORMAT = 1
+CUT_OFF = "length"  # the `finish_reason` of a reply that hit the token limit
 
 Fields = dict[str, Any]  # of a record or a step, as `model_dump` would give them
 
@@ -53,6 +54,20 @@ class Turn(BaseModel):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost_usd: float | None = None  # None where the model's price is unknown
+    cached_tokens: int = 0  # of the prompt's, those that the provider read from its cache
+    finish_reason: str | None = None
+    refusals: int = 0  # of this step's requests, before one was answered
+    logprobs: list[Any] | None = None  # of the reply's tokens, if they were asked for
+
+    def after(self, earlier: "Turn | None") -> "Turn":
+        """This turn, charged also for an earlier request of the same step."""
+        if earlier is None:
+            return self
+        counts = ("prompt_tokens", "cached_tokens", "completion_tokens", "refusals")
+        totals = {name: getattr(earlier, name) + getattr(self, name) for name in counts}
+        costs = [turn.cost_usd for turn in (earlier, self) if turn.prompt_tokens or turn.cost_usd]
+        totals["cost_usd"] = None if None in costs else sum(filter(None, costs)) or None
+        return self.model_copy(update=totals | {"fallback": earlier.fallback or self.fallback})
 
 
 class Aside(BaseModel):

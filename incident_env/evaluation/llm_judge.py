@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from incident_env.episode.records import Record, StepRecord
 from incident_env.llm.client import Client
-from incident_env.llm.exchange import ContextExceeded, Reply, Request
+from incident_env.llm.exchange import Reply, Request
+from incident_env.llm.failures import ContextExceeded
 from incident_env.llm.replies import one_line, read_json
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings

@@ -13,13 +13,19 @@ from tenacity import (
     wait_random,
 )
 
-from incident_env.errors import ProviderOutage
+from incident_env.episode.records import Turn
+from incident_env.errors import InputError
+from incident_env.llm.conversation import Conversation
 from incident_env.llm.endpoints import Endpoint, endpoints
-from incident_env.llm.exchange import Reply, Request, Transient, exchange
+from incident_env.llm.exchange import Reply, Request, exchange
+from incident_env.llm.failures import NoCredit, Refused, Transient, Unanswered
 from incident_env.llm.settings import ModelSettings
 
 MAX_BACKOFF_S = 30.0
 MAX_RETRY_AFTER_S = 120.0  # a provider that asks for longer is out for now
+
+# The manual, which episodes share, and all up to the latest message, with which the next request begins.
+_CACHE_MARKS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
 
 
 class _Turnstile:
@@ -59,17 +65,43 @@ class Client:
         self._endpoints = endpoints(settings)
         jitter = wait_random(0, settings.backoff_s)  # or episodes that failed together would retry together
         self._backoff = wait_exponential(settings.backoff_s, MAX_BACKOFF_S) + jitter
+        self._billed: Turn | None = None  # for replies that could not be used, since the last that could
 
     def ask(self, request: Request) -> Reply:
         """Raises `ProviderOutage` when all attempts are spent, and `InputError` where none could help."""
+        return self._ask_each(lambda _: request)
+
+    def converse(self, conversation: Conversation) -> Reply:
+        """Ask for a conversation's next message. Unlike a single request, it is worth caching."""
+
+        def request_for(endpoint: Endpoint) -> Request:
+            marks = {"cache_control_injection_points": _CACHE_MARKS} if endpoint.needs_cache_marks else {}
+            return conversation.request("fallback" if endpoint.is_fallback else "model") | marks
+
+        return self._ask_each(request_for)
+
+    def _ask_each(self, request_for: Callable[[Endpoint], Request]) -> Reply:
         failures = []
-        for _ in range(len(self._endpoints)):
+        for endpoint in list(self._endpoints):
             try:
-                return self._ask_patiently(self._endpoints[0], request)
-            except ProviderOutage as outage:
-                failures.append(str(outage))
+                reply = self._ask_patiently(endpoint, request_for(endpoint))
+            except Unanswered as failure:
+                failures.append(failure)
                 self._endpoints.reverse()
-        raise ProviderOutage("; then ".join(failures))
+            else:
+                reply.turn.refusals = sum(isinstance(failure, Refused) for failure in failures)
+                return reply._replace(turn=reply.turn.after(self._take_bill()))
+        causes = "; then ".join(map(str, failures))
+        if all(isinstance(failure, NoCredit) for failure in failures):
+            raise InputError(causes)
+        refused = any(isinstance(failure, Refused) for failure in failures)
+        outage = Refused(causes) if refused else Unanswered(causes)
+        outage.billed = self._take_bill()
+        raise outage
+
+    def _take_bill(self) -> Turn | None:
+        billed, self._billed = self._billed, None
+        return billed
 
     def _ask_patiently(self, endpoint: Endpoint, request: Request) -> Reply:
         retrying = Retrying(
@@ -84,7 +116,12 @@ class Client:
         if self._settings.rpm:
             provider = endpoint.api_base or endpoint.route.partition("/")[0]
             _wait(provider, 60 / self._settings.rpm)
-        return exchange(endpoint, request, self._settings)
+        try:
+            return exchange(endpoint, request, self._settings)
+        except Unanswered as failure:
+            if failure.billed:
+                self._billed = failure.billed.after(self._billed)
+            raise
 
     def _wait_s(self, state: RetryCallState) -> float:
         failure = state.outcome.exception() if state.outcome else None

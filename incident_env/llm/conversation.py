@@ -2,23 +2,59 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 from incident_env.episode.actions import Action, Unreadable
 from incident_env.episode.records import Aside, Known
 from incident_env.llm.asides import TOOLS
 from incident_env.llm.manual import system_prompt
+from incident_env.llm.originals import NO_REPLY, is_bound_to_its_prefix
 from incident_env.llm.replies import one_line
 from incident_env.llm.schemas import Json, action_format, parameters, tool_schemas
 from incident_env.llm.settings import Mode
 
 _NOTED_CHARS = 80  # of a command whose step is left out
+_NOT_RUN = "Not run: only the first call of a reply is played."
+
+
+Writer = Literal["model", "fallback", "agent"]
+
+
+class Author(NamedTuple):
+    """Who wrote a message: one of the two models, or the agent's own code."""
+
+    who: Writer = "model"
+    original: Json | None = None  # the message as it came, if its provider needs it back so
+
+
+_FIRST_MODEL = Author()
+
+
+@dataclass
+class _Entry:
+    """An action or an aside, and the answer to it."""
+
+    said: Json
+    spelled: str  # the same as text
+    answer: str
+    author: Author
+    in_words: bool = False
+
+    def messages(self, reader: Writer) -> list[Json]:
+        """Providers refuse a tool call that lacks their own signature, so another's is retold in words."""
+        if self.in_words or self.author.who != reader:
+            return _answered(_words(self.spelled, ""), self.answer)
+        return _answered(self.author.original or self.said, self.answer)
+
+    @property
+    def chars(self) -> int:
+        return len(self.spelled) + len(self.answer)
 
 
 class _Step(NamedTuple):
     action: Action | Unreadable
-    messages: list[Json]  # any asides, then the action and the observation that it brought
-    chars: int
+    entries: list[_Entry]  # any asides, then the action
 
 
 class Conversation:
@@ -39,29 +75,33 @@ class Conversation:
         self._mode = mode
         self._steps: list[_Step] = []
         self._dropped = 0  # the oldest steps, which no longer fit
-        self._asides: list[Json] = []  # since the last step
-        self._asides_chars = 0
+        self._asides: list[_Entry] = []  # since the last step
 
     def add(
-        self, action: Action | Unreadable, observation: str, reward: float | None = None, reasoning: str = ""
+        self,
+        action: Action | Unreadable,
+        observation: str,
+        reward: float | None = None,
+        reasoning: str = "",
+        author: Author = _FIRST_MODEL,
     ) -> None:
         if reward is not None:
             observation += f"\nReward: {reward:+.2f}"
-        said = self.message_for(action, reasoning)
-        chars = self._asides_chars + len(self._spelled(action)) + len(observation)
-        self._steps.append(_Step(action, [*self._asides, said, _answer(said, observation)], chars))
-        self._asides, self._asides_chars = [], 0
+        entry = self._entry(self.message_for(action, reasoning), self._spelled(action), observation, author)
+        self._steps.append(_Step(action, [*self._asides, entry]))
+        self._asides = []
 
-    def add_aside(self, aside: Aside, reasoning: str = "") -> None:
+    def add_aside(self, aside: Aside, reasoning: str = "", author: Author = _FIRST_MODEL) -> None:
         """It goes with the step that follows, and is dropped with it."""
         arguments = {TOOLS[aside.tool].field: aside.argument}
+        spelled = json.dumps({"action_type": aside.tool} | arguments)
         if self._mode == "tools":
-            call_id = f"a{len(self._steps) + 1:05d}{len(self._asides) // 2:03d}"
-            said = _call(call_id, aside.tool, arguments, reasoning)
+            said = _call(
+                f"a{len(self._steps) + 1:05d}{len(self._asides):03d}", aside.tool, arguments, reasoning
+            )
         else:
-            said = _words(json.dumps({"action_type": aside.tool} | arguments), reasoning)
-        self._asides += [said, _answer(said, aside.result)]
-        self._asides_chars += len(aside.argument) + len(aside.result)
+            said = _words(spelled, reasoning)
+        self._asides.append(self._entry(said, spelled, aside.result, author))
 
     def message_for(self, action: Action | Unreadable, reasoning: str = "") -> Json:
         """The assistant's message that takes `action` as the next step."""
@@ -71,17 +111,16 @@ class Conversation:
             f"call{len(self._steps) + 1:05d}", action.action_type, self._arguments(action), reasoning
         )
 
-    def messages(self) -> list[Json]:
+    def messages(self, reader: Writer = "model") -> list[Json]:
         opening = [
             {"role": "system", "content": self.system_prompt},
             {"role": "user", "content": self._briefing + self._note_on_dropped_steps()},
         ]
-        shown = [message for step in self._steps[self._dropped :] for message in step.messages]
-        return opening + shown + self._asides
+        return opening + [message for entry in self._shown() for message in entry.messages(reader)]
 
-    def request(self) -> Json:
+    def request(self, reader: Writer = "model") -> Json:
         """What a provider is sent for the next action."""
-        request: Json = {"messages": self.messages()}
+        request: Json = {"messages": self.messages(reader)}
         if self._mode == "tools":
             request["tools"] = tool_schemas(self._data, self._tools)
         elif self._mode == "schema":
@@ -89,7 +128,7 @@ class Conversation:
         return request
 
     def history_chars(self) -> int:
-        return sum(step.chars for step in self._steps[self._dropped :]) + self._asides_chars
+        return sum(entry.chars for entry in self._shown())
 
     def shorten(self) -> bool:
         """Drop the older half of the steps still shown. False if only the latest is left.
@@ -98,7 +137,16 @@ class Conversation:
         """
         half = (len(self._steps) - self._dropped) // 2
         self._dropped += half
+        for entry in self._shown() if half else ():
+            entry.in_words = is_bound_to_its_prefix(entry.author.original or {})
         return half > 0
+
+    def _entry(self, said: Json, spelled: str, answer: str, author: Author) -> _Entry:
+        """Only a conversation with tools needs its reasoning back."""
+        return _Entry(said, spelled, answer, author if self._mode == "tools" else Author(author.who))
+
+    def _shown(self) -> list[_Entry]:
+        return [entry for step in self._steps[self._dropped :] for entry in step.entries] + self._asides
 
     def _note_on_dropped_steps(self) -> str:
         if not self._dropped:
@@ -123,7 +171,7 @@ class Conversation:
 
     def _spelled(self, action: Action | Unreadable) -> str:
         if isinstance(action, Unreadable):
-            return action.text.strip() or "(no reply)"  # providers refuse an empty message
+            return action.text.strip() or NO_REPLY
         fields = self._arguments(action) if self._is_offered(action) else action.as_dict()
         return json.dumps({"action_type": action.action_type} | fields)
 
@@ -139,7 +187,11 @@ def _call(call_id: str, name: str, arguments: dict[str, str], reasoning: str) ->
     return {"role": "assistant", "content": _words("", reasoning)["content"].rstrip(), "tool_calls": [call]}
 
 
-def _answer(said: Json, text: str) -> Json:
-    if "tool_calls" in said:
-        return {"role": "tool", "tool_call_id": said["tool_calls"][0]["id"], "content": text}
-    return {"role": "user", "content": text}
+def _answered(said: Json, text: str) -> list[Json]:
+    if "tool_calls" not in said:
+        return [said, {"role": "user", "content": text}]
+    answers = (
+        {"role": "tool", "tool_call_id": call["id"], "content": _NOT_RUN if place else text}
+        for place, call in enumerate(said["tool_calls"])
+    )
+    return [said, *answers]

@@ -14,6 +14,7 @@ FALLBACK_KEY_VARIABLE = "INCIDENT_ENV_FALLBACK_API_KEY"
 NO_KEY = "no-key"
 
 _KEY_REQUIRED = ("openai", "anthropic", "groq", "huggingface")
+_CLAUDE_HOSTS = ("bedrock", "vertex_ai", "azure_ai", "openrouter", "litellm_proxy")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,12 @@ class Endpoint:
     key: str | None = field(repr=False)  # None leaves it to litellm, as for a cloud's own credentials
     key_variable: str
     is_fallback: bool
+
+    @property
+    def needs_cache_marks(self) -> bool:
+        """Claude caches only what a request marks, whoever serves it. Other models cache by themselves."""
+        provider, _, name = self.route.partition("/")
+        return provider == "anthropic" or (provider in _CLAUDE_HOSTS and "claude" in name.lower())
 
 
 def endpoints(settings: ModelSettings) -> list[Endpoint]:

@@ -1,140 +1,154 @@
-"""One request through litellm, and what each way of failing means."""
+"""One request through litellm, and its reply read whole."""
 
 import json
-import math
 import re
-import time
-from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from incident_env.episode.records import Turn
-from incident_env.errors import InputError, ProviderOutage
-from incident_env.llm.endpoints import NO_KEY, Endpoint
+from incident_env.episode.records import CUT_OFF, Turn
+from incident_env.llm.endpoints import Endpoint
+from incident_env.llm.failures import Failure, Refused, Transient, Unanswered, quoted
 from incident_env.llm.litellm_import import load_litellm
-from incident_env.llm.replies import one_line, read_json
+from incident_env.llm.originals import original_message
+from incident_env.llm.schemas import Json
 from incident_env.llm.settings import ModelSettings
 
 Request = dict[str, Any]  # `messages`, and `tools` or `response_format`
 
-_LITELLM_PREFIXES = re.compile(r"^(?:(?:litellm\.)?[\w ]*(?:Error|Exception|Timeout)(?::| -) )+")
+MALFORMED_CALL = "malformed_call"
+
+# Several servers report the model's own mistake as their error. Asking again would be a free second try.
+_MALFORMED = re.compile(
+    r"MALFORMED_(?:FUNCTION_CALL|RESPONSE)|UNEXPECTED_TOOL_CALL|(?:error parsing|failed to parse) tool call"
+    r"|Model produced invalid sequence",
+    re.IGNORECASE,
+)
+_OUT_OF_TOKENS = "max_tokens or model output limit was reached"
+
+# The reverse: litellm reports these reasons, by which a provider says that it broke off, as a normal stop.
+_BROKEN_OFF = {"error", "network_error", "insufficient_system_resource", "abort", "missing_thought_signature"}
 
 
 class Reply(NamedTuple):
     turn: Turn
     text: str
     call: tuple[str, str] | None = None  # the first tool that was called, and its arguments as JSON text
-
-
-class Transient(ProviderOutage):
-    """A failure that the same request may not meet again."""
-
-    def __init__(self, message: str, retry_after_s: float = 0.0) -> None:
-        super().__init__(message)
-        self.retry_after_s = retry_after_s
-
-
-class ContextExceeded(InputError):
-    """The request is longer than the model can read."""
+    original: Json | None = None  # the message itself, if its provider needs it back as it came
 
 
 def exchange(endpoint: Endpoint, request: Request, settings: ModelSettings) -> Reply:
     # Sampling settings were chosen for the first model, so the fallback goes without those that it lacks.
-    arguments = {"drop_params": endpoint.is_fallback, **settings.model_args, **request}
-    litellm = load_litellm()
+    arguments = {"drop_params": endpoint.is_fallback, **request, **settings.model_args}
+    received: Json = {}
     try:
-        response = litellm.completion(
+        response = load_litellm().completion(
             model=endpoint.route,
             api_base=endpoint.api_base,
             api_key=endpoint.key,
             timeout=settings.timeout_s,
             num_retries=0,
             max_retries=0,
+            logger_fn=lambda call: _keep_body(call, received),
             **arguments,
         )
     except Exception as error:  # litellm's errors share no base class of its own
-        details = _details(error)
-        if "failed_generation" in details:  # Groq answers 400 when the model writes a malformed call
-            text = str(details["failed_generation"])
-            return Reply(Turn(reply=text, model=endpoint.model, fallback=endpoint.is_fallback), text)
-        raise _meaning(error, details, endpoint) from None  # the original may quote the key
-    return _reply(response, endpoint)
+        if blocked := (received.get("promptFeedback") or {}).get("blockReason"):  # Gemini's, with no usage
+            raise Refused(f"{endpoint.model} refused: {quoted(str(blocked), endpoint)}") from None
+        failure = Failure.of(error, received)
+        if reply := _models_mistake(failure, received, endpoint):
+            return reply
+        raise failure.meaning(endpoint) from None  # the original may quote the key
+    return _reply(response, received, endpoint)
 
 
-def _reply(response: Any, endpoint: Endpoint) -> Reply:
-    usage = getattr(response, "usage", None)
-    prompt_tokens = getattr(usage, "prompt_tokens", 0) or 0
-    message = response.choices[0].message if response.choices else None
-    # An empty reply is the model's own only if there is a sign that the model ran.
-    if message is None or (message.content is None and not message.tool_calls and not prompt_tokens):
-        raise Transient(f"{endpoint.model} answered with something that is not a completion")
-    text = raw = message.content or ""
+def _keep_body(call: Json, received: Json) -> None:
+    """litellm shows the provider's own body only to a logger, and leaves parts of it out of its response."""
+    body = call.get("original_response") if call.get("log_event_type") == "post_api_call" else None
+    with suppress(ValueError, RecursionError):
+        body = json.loads(body) if isinstance(body, str) else body
+    if isinstance(body, dict):
+        received.update(body)
+
+
+def _first(received: Json, key: str) -> Json:
+    listed = received.get(key)
+    return listed[0] if isinstance(listed, list) and listed and isinstance(listed[0], dict) else {}
+
+
+def _models_mistake(failure: Failure, received: Json, endpoint: Endpoint) -> Reply | None:
+    turn = Turn(model=endpoint.model, fallback=endpoint.is_fallback, finish_reason=MALFORMED_CALL)
+    if "failed_generation" in failure.details:  # Groq's
+        turn.reply = str(failure.details["failed_generation"])
+        return Reply(turn, turn.reply)
+    if _OUT_OF_TOKENS in failure.message:
+        turn.reply, turn.finish_reason = "", CUT_OFF
+        return Reply(turn, "")
+    if not _MALFORMED.search(f"{failure.message} {_first(received, 'choices').get('native_finish_reason')}"):
+        return None
+    turn.reply = quoted(str(_first(received, "candidates").get("finishMessage") or failure.message), endpoint)
+    usage = received.get("usageMetadata") or {}  # Gemini's
+    turn.prompt_tokens = usage.get("promptTokenCount", 0)
+    turn.completion_tokens = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
+    return Reply(turn, "")
+
+
+def _reply(response: Any, received: Json, endpoint: Endpoint) -> Reply:
+    turn = _bill(response, endpoint)
+    choice = response.choices[0] if response.choices else None
+    try:
+        turn.finish_reason = _finish_reason(choice, received, turn, endpoint)
+    except Unanswered as failure:
+        failure.billed = turn if turn.prompt_tokens else None
+        raise
+    assert choice is not None
+    message = choice.message
+    text = turn.reply = message.content or ""
     call = None
     if function := message.tool_calls and getattr(message.tool_calls[0], "function", None):
         call = (function.name or "", function.arguments or "")
-        raw = f"{text}\n{json.dumps({'name': call[0], 'arguments': call[1]})}".lstrip()
-    turn = Turn(
-        reply=raw,
-        reasoning=getattr(message, "reasoning_content", None) or None,
+        turn.reply = f"{text}\n{json.dumps({'name': call[0], 'arguments': call[1]})}".lstrip()
+    turn.reasoning = _reasoning(message)
+    turn.logprobs = (choice.model_dump(include={"logprobs"}).get("logprobs") or {}).get("content")
+    sent = _first(received, "choices").get("message")
+    return Reply(turn, text, call, original_message(message.model_dump(exclude_none=True), sent))
+
+
+def _bill(response: Any, endpoint: Endpoint) -> Turn:
+    usage = getattr(response, "usage", None)
+    return Turn(
         model=endpoint.model,
         fallback=endpoint.is_fallback,
-        prompt_tokens=prompt_tokens,
+        prompt_tokens=getattr(usage, "prompt_tokens", 0) or 0,
+        cached_tokens=getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0) or 0,
         completion_tokens=getattr(usage, "completion_tokens", 0) or 0,
         cost_usd=response._hidden_params.get("response_cost") or None,  # 0 too stands for an unknown price
     )
-    return Reply(turn, text, call)
 
 
-def _details(error: Exception) -> dict[str, Any]:
-    """The provider's own error object, which litellm keeps in one of two places."""
-    body = getattr(error, "body", None)
-    if not isinstance(body, dict):
-        body = read_json(str(error), "error").value or {}
-    inner = body.get("error")
-    return inner if isinstance(inner, dict) else body
+def _reasoning(message: Any) -> str | None:
+    given = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
+    return given if given and isinstance(given, str) else None
 
 
-def _meaning(error: Exception, details: dict[str, Any], endpoint: Endpoint) -> Exception:
-    litellm = load_litellm()
-    model, status = endpoint.model, getattr(error, "status_code", None)
-    said = _quote(str(details.get("message") or error), endpoint)
-    if (
-        isinstance(error, litellm.ContextWindowExceededError)
-        or details.get("code") == "context_length_exceeded"
-        or status == 413
-        # Past a whole minute's quota. litellm calls it a 429, but no wait helps.
-        or "Request too large" in said
-    ):
-        return ContextExceeded(f"the prompt does not fit the context of {model}: {said}")
-    if status in (401, 403):
-        if endpoint.key in (None, NO_KEY):
-            return InputError(f"{model} needs an API key: set {endpoint.key_variable} (HTTP {status})")
-        return InputError(f"{model} refused the API key in {endpoint.key_variable} (HTTP {status}): {said}")
-    if status == 404:
-        return InputError(f"unknown model {model!r}, or a wrong address for it (HTTP 404): {said}")
-    if status == 402 or isinstance(error, litellm.ContentPolicyViolationError):
-        return ProviderOutage(f"{model} declined: {said}")
-    if isinstance(status, int) and (status in (408, 409, 429) or status >= 500):
-        headers = getattr(error, "litellm_response_headers", None) or {}
-        kind = {408: "timed out", 429: "is rate-limited"}.get(status, "failed")
-        return Transient(f"{model} {kind}: {said}", retry_after_s(headers))
-    return InputError(f"{model} rejected the request: {said}")
-
-
-def _quote(text: str, endpoint: Endpoint) -> str:
-    if endpoint.key:
-        text = re.sub(rf"(?<!\w){re.escape(endpoint.key)}(?!\w)", "[key]", text)
-    return _LITELLM_PREFIXES.sub("", one_line(text.partition("\nTraceback")[0], 300))
-
-
-def retry_after_s(headers: Mapping[str, str]) -> float:
-    """The wait that Retry-After asks for, as seconds or as a date; 0 if it is missing or makes no sense."""
-    value = headers.get("retry-after", "")
-    try:
-        seconds = float(value)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(value).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return 0.0
-    return max(seconds, 0.0) if math.isfinite(seconds) else 0.0
+def _finish_reason(choice: Any, received: Json, bill: Turn, endpoint: Endpoint) -> str:
+    """Why the model stopped. Raises if it was not the model that did."""
+    hollow = Transient(f"{endpoint.model} answered with something that is not a completion")
+    if choice is None:
+        raise Failure.within(received["error"]).meaning(endpoint) if received.get("error") else hollow
+    message, sent = choice.message, _first(received, "choices")
+    extras = getattr(choice, "provider_specific_fields", None) or {}
+    own = extras.get("native_finish_reason") or extras.get("block_reason") or choice.finish_reason
+    if _MALFORMED.search(f"{own} {sent.get('native_finish_reason')}"):
+        return MALFORMED_CALL
+    refusal = getattr(message, "refusal", None)
+    if refusal or choice.finish_reason == "content_filter":
+        raise Refused(f"{endpoint.model} refused: {quoted(str(refusal or own), endpoint)}")
+    if sent.get("error"):
+        raise Failure.within(sent["error"]).meaning(endpoint)
+    if str(own).lower() in _BROKEN_OFF:
+        raise Transient(f"{endpoint.model} broke off its reply: {own}")
+    # An empty reply is the model's own only if there is a sign that the model ran.
+    ran = bill.prompt_tokens or _reasoning(message) or choice.finish_reason == CUT_OFF
+    if message.content is None and not message.tool_calls and not ran:
+        raise hollow
+    return str(choice.finish_reason)

@@ -1,6 +1,7 @@
 """Which model to ask, where, and how."""
 
 import hashlib
+import re
 from importlib import resources
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -22,16 +23,18 @@ Mode = Literal["json", "schema", "tools"]
 
 # litellm takes these beside sampling settings. They would carry a key into records and to the fallback,
 # send the request elsewhere, or change the shape of the exchange behind the client's back.
-_SECRET_WORDS = frozenset({"key", "secret", "token", "password", "credentials", "headers"})
+_SECRET = re.compile(
+    r"secret|password|credentials|headers|authorization|(?:api|access)_?key|(?:^|_)(?<!cache_)(?:key|token)$"
+)
 _RESERVED_ARGS = frozenset(
     {"api_base", "base_url", "custom_llm_provider", "model", "model_list"}
     | {"messages", "n", "response_format", "stream", "tools", "mock_response", "mock_tool_calls"}
-    | {"context_window_fallback_dict", "fallbacks", "max_retries", "num_retries", "timeout"}
+    | {"context_window_fallback_dict", "fallbacks", "max_retries", "num_retries", "timeout", "logger_fn"}
 )
 
 _PROMPT_SOURCES = (
     *("manual.md.jinja", "knowledge.md.jinja", "judge.md.jinja"),
-    *("conversation.py", "asides.py", "schemas.py", "replies.py"),
+    *("chat.py", "conversation.py", "originals.py", "asides.py", "schemas.py", "replies.py"),
 )
 
 
@@ -69,7 +72,7 @@ class ModelSettings(Parsed):
     @classmethod
     def _only_sampling(cls, args: dict[str, JsonValue]) -> dict[str, JsonValue]:
         for name in args:
-            if _SECRET_WORDS.intersection(name.lower().split("_")):
+            if _SECRET.search(name.lower()):
                 raise ValueError(f"{name!r} is not a sampling setting: keys are read from the environment")
             if name in _RESERVED_ARGS:
                 raise ValueError(f"{name!r} is not a sampling setting")

@@ -55,7 +55,7 @@ def test_providers_in_openais_format(
 def test_anthropics_format(provider, record_llm, solution, monkeypatch, mode):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key")
     provider.script(*(as_call(provider, action) if mode == "tools" else action for action in solution))
-    record = record_llm(provider.settings(model="anthropic/claude-sonnet-4-5", mode=mode))
+    record = record_llm(provider.settings(model="anthropic/claude-sonnet-5-5", mode=mode))
     assert record.final_score == 1.0
     assert all(step.cost_usd > 0 for step in record.steps)
 

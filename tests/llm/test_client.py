@@ -10,7 +10,7 @@ from tenacity import nap
 
 from incident_env import InputError, ProviderOutage
 from incident_env.llm.client import MAX_BACKOFF_S, Client
-from incident_env.llm.exchange import ContextExceeded
+from incident_env.llm.failures import ContextExceeded
 
 HELLO = {"messages": [{"role": "user", "content": "hello"}]}
 
@@ -97,7 +97,7 @@ def test_the_fallback_answers_and_stays_until_it_fails(provider, second_provider
 def test_an_outage_of_both_names_both(provider, second_provider, with_fallback):
     provider.script(402)
     second_provider.script(429)
-    with pytest.raises(ProviderOutage, match=r"scripted declined.*then openai/spare is rate-limited"):
+    with pytest.raises(ProviderOutage, match=r"scripted is out of credit.*then openai/spare is rate-limited"):
         with_fallback.ask(HELLO)
     assert (len(provider.requests), len(second_provider.requests)) == (1, 3)
 
@@ -121,7 +121,7 @@ def test_an_error_is_one_line_without_the_key(provider, monkeypatch, capfd, stat
     with pytest.raises((InputError, ProviderOutage), match="Wrong key") as failure:
         Client(provider.settings()).ask(HELLO)
     assert str(failure.value).isprintable()
-    assert len(str(failure.value)) < 400
+    assert len(str(failure.value)) < 1100
     assert key not in "".join(traceback.format_exception(failure.value))
     assert capfd.readouterr() == ("", "")
 

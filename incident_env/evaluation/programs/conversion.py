@@ -8,7 +8,8 @@ from typing import Any
 from incident_env.episode.actions import FALSE_ALARM, Action, read_action
 from incident_env.episode.records import Turn
 from incident_env.llm.client import Client
-from incident_env.llm.exchange import ContextExceeded, Reply, Request
+from incident_env.llm.exchange import Reply, Request
+from incident_env.llm.failures import ContextExceeded
 from incident_env.llm.replies import read_json
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings

@@ -9,7 +9,8 @@ from incident_env.errors import first_problem
 from incident_env.learning.call_log import CallLog
 from incident_env.learning.settings import Role
 from incident_env.llm.client import Client
-from incident_env.llm.exchange import ContextExceeded, Request
+from incident_env.llm.exchange import Request
+from incident_env.llm.failures import ContextExceeded
 from incident_env.llm.replies import one_line, read_json
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings
