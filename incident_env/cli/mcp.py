@@ -55,7 +55,12 @@ def mcp(
         catalog = catalog and catalog.expanduser()
         open_catalog(catalog)  # so that a wrong one fails now, and not at the first incident
         settings = ServerSettings.parse(
-            salt=salt, catalog=catalog, trajectories=path, idle_timeout_s=_NEVER_S
+            salt=salt,
+            catalog=catalog,
+            trajectories=path,
+            idle_timeout_s=_NEVER_S,
+            client_is_operator=True,
+            child_processes=False,
         )
         fields = {"task_id": task, "seed": seed, "split": split, "reward": reward, "max_steps": max_steps}
         fields |= {"topology": topology, "faults": faults, "interface": interface, "agent": agent}

@@ -95,4 +95,4 @@ def serve(
             if workers > 1:
                 serve_with_workers(settings, listener, workers)
             else:
-                server_for(app).run([listener])
+                server_for(app, settings.idle_timeout_s).run([listener])

@@ -1,5 +1,6 @@
 """Putting the server together."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -30,8 +31,10 @@ def app_of(sessions: Sessions) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         sessions.warmup.start()
+        sweeping = asyncio.create_task(sessions.sweep())
         yield
-        await sessions.recorder.drain()
+        sweeping.cancel()
+        await sessions.close()
 
     # FastAPI's documentation pages are off because they load their scripts from another site.
     app = FastAPI(title=NAME, version=_OPENENV_API_VERSION, lifespan=lifespan, docs_url=None, redoc_url=None)

@@ -3,17 +3,22 @@
 import gc
 import logging
 import socket
+import sys
+from typing import Any, cast
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from incident_env.errors import InputError
+from incident_env.server.connections import MAX_PATIENCE_S, Connections
 from incident_env.server.origins import is_loopback
 from incident_env.server.settings import SOCKET_CEILING_BYTES
 
 SHUTDOWN_S = 10  # for requests under way
 _BACKLOG = 2048  # connections that wait to be accepted
 _ALLOCATIONS_PER_COLLECTION = 20_000
+_SWITCH_INTERVAL_S = 0.0001
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -43,11 +48,24 @@ def dedicate_process() -> None:
     # At Python's own threshold, sessions in play count as old objects and keep setting off full collections.
     # Each of those walks all of Numba while every client waits.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.freeze()
+    # Short work lets go of the interpreter at each read, write and kernel. A thread with long work then keeps
+    # it for this long, which by default is 5 ms.
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
 
 
-def server_for(app: ASGIApp) -> uvicorn.Server:
+def server_for(app: ASGIApp, idle_timeout_s: float = MAX_PATIENCE_S) -> uvicorn.Server:
+    connections = Connections(cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, app))), idle_timeout_s)
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            connections.hang_up_on_half_requests()
+            await super().shutdown(sockets)
+
     config = uvicorn.Config(
-        app,
+        connections,
+        http=connections.protocol,
+        proxy_headers=False,  # They are read further in, since `connections` needs each real address.
         log_config=None,
         log_level="warning",
         access_log=False,  # it would hold session ids, which are credentials
@@ -57,4 +75,4 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
         ws_ping_timeout=None,  # Pings keep a proxy from hanging up, but a busy client may not answer them.
         timeout_graceful_shutdown=SHUTDOWN_S,
     )
-    return uvicorn.Server(config)
+    return Server(config)

@@ -25,10 +25,10 @@ class _Borrowed(Sessions):
     """The episode's owner grades and records it."""
 
     def __init__(self) -> None:
-        super().__init__(ServerSettings(idle_timeout_s=2 * MAX_TIME_LIMIT_S))
+        super().__init__(ServerSettings(idle_timeout_s=2 * MAX_TIME_LIMIT_S, child_processes=False))
         self.over = threading.Event()
 
-    async def finish(self, session_id: str, session: Session) -> None:
+    async def finish(self, session: Session, *, abandoned: bool = False) -> None:
         self.over.set()
 
     def playing(self, session_id: str) -> Session:
@@ -42,7 +42,7 @@ def staged(episode: Episode) -> Iterator[Stage]:
     """Until this ends, the episode belongs to the server's thread."""
     warm_up_shell()  # or the compiler would take some of the program's time
     sessions = _Borrowed()
-    paths = paths_of(sessions.add(Session(episode, None, "program", private=False)))
+    paths = paths_of(sessions.adopt(episode, "program"))
     server = server_for(for_agents(FastAPI(openapi_url=None), sessions))
     with listen("127.0.0.1", 0) as listener:
         url = url_of(listener)

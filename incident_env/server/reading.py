@@ -4,6 +4,7 @@ The standard library's parser is used for its leniency. It takes NaN and lone su
 holds them reaches the episode and is answered like any other bad action.
 """
 
+import asyncio
 import json
 from typing import Any
 
@@ -11,13 +12,16 @@ from starlette.requests import ClientDisconnect, Request
 
 from incident_env.files import decode
 from incident_env.server.refusal import Reason, Refusal
-from incident_env.server.settings import MAX_DEPTH
+from incident_env.server.settings import MAX_DEPTH, MAX_VALUES
+
+_SMALL_BYTES = 2**17
+_LARGE_BYTES_PER_S = 2**20
 
 
-async def read_body(request: Request, max_bytes: int) -> object:
+async def read_body(request: Request, max_bytes: int, max_values: int = MAX_VALUES) -> object:
     """A request's JSON, whatever its Content-Type. No body counts as `{}`."""
     text = _decoded(await read_bytes(request, max_bytes))
-    return _parse(text) if text.strip() else {}
+    return _parse(text, max_values) if text.strip() else {}
 
 
 async def read_bytes(request: Request, max_bytes: int) -> bytes:
@@ -31,7 +35,14 @@ async def read_bytes(request: Request, max_bytes: int) -> bytes:
             _check_size(len(body), max_bytes)
     except ClientDisconnect:
         raise Refusal(Reason.NOT_JSON, "the message was cut short") from None
+    await pace(len(body))
     return bytes(body)
+
+
+async def pace(size_bytes: int) -> None:
+    """Hold a large message back, so that reading a stream of them takes a small share of the event loop."""
+    if size_bytes > _SMALL_BYTES:
+        await asyncio.sleep(min(size_bytes / _LARGE_BYTES_PER_S, 1))
 
 
 def read_line(line: bytes, max_bytes: int) -> object:
@@ -65,7 +76,20 @@ def _decoded(message: bytes) -> str:
         raise Refusal(Reason.NOT_JSON, "the message is not UTF-8 text") from None
 
 
-def _parse(text: str) -> object:
+def _has_too_many_values(text: str, max_values: int) -> bool:
+    """Told without parsing, which takes a hundred times as long for a megabyte of small values."""
+    if len(text) <= max_values:
+        return False
+    unescaped = text.replace("\\\\", "").replace('\\"', "") if "\\" in text else text
+    parts = unescaped.split('"', 4 * max_values)  # A value may have a key.
+    between_strings = "".join(parts[::2])
+    return len(parts) > 4 * max_values or sum(map(between_strings.count, ",[{")) > max_values
+
+
+def _parse(text: str, max_values: int = MAX_VALUES) -> object:
+    if _has_too_many_values(text, max_values):
+        limits = f"at most {max_values} values, nested at most {MAX_DEPTH} deep"
+        raise Refusal(Reason.INVALID, f"a message may have {limits}")
     try:
         value = json.loads(text)
         # Counting brackets clears an ordinary message without a walk.

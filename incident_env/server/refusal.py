@@ -21,10 +21,12 @@ class Reason(Enum):
     UNKNOWN_SESSION = (404, "EXECUTION_ERROR")
     IDLE = (408, "SESSION_ERROR")
     OUT_OF_TURN = (409, "EXECUTION_ERROR")
+    LOST = (410, "EXECUTION_ERROR")
     TOO_LARGE = (413, "VALIDATION_ERROR")
     INVALID = (422, "VALIDATION_ERROR")
     FULL = (429, "CAPACITY_REACHED")
     BROKEN = (500, "EXECUTION_ERROR")
+    UNAVAILABLE = (503, "EXECUTION_ERROR")
 
     def __init__(self, status: int, code: str) -> None:
         self.status = status
@@ -50,12 +52,15 @@ class Refusal(Exception):
         super().__init__(message[:_MAX_MESSAGE_CHARS])
         self.reason = reason
 
+    def __reduce__(self) -> tuple[type["Refusal"], tuple[Reason, str]]:
+        return Refusal, (self.reason, str(self))
+
     def response(self, scope: Scope) -> Response:
         """In the form of the API that was asked, since kubectl and Prometheus's clients print no other."""
         status, api = self.reason.status, api_of(scope)
         headers = dict(_HEADERS.get(self.reason, {}))
         body: dict[str, object] = {"detail": str(self)}
-        if api in (KUBERNETES, PROMETHEUS) and status in (404, 409):
+        if api in (KUBERNETES, PROMETHEUS) and status in (404, 409, 410):
             status = 400  # a client takes those for a missing object or a reason to retry, and hides the text
         if api == KUBERNETES:
             reason = HTTPStatus(status).phrase.replace(" ", "")

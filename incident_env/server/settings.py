@@ -9,6 +9,7 @@ from incident_env.episode.trajectories import DEFAULT_PATH
 from incident_env.errors import Parsed
 
 MAX_DEPTH = 32  # of lists and objects in a message
+MAX_VALUES = 20_000  # in an agent's message
 
 # The most that is read of one WebSocket message. It is well above any `max_message_kb`, because a message
 # has to be read before it can be refused on a socket that stays open.
@@ -25,6 +26,8 @@ class ServerSettings(Parsed):
     trajectories: Path = DEFAULT_PATH
     leaderboards: Path = Path("leaderboards")  # of AIOps algorithms, for the console
     loopback_only: bool = False  # whether it is known to listen nowhere else; an application cannot tell
+    client_is_operator: bool = False  # as with `incident-env mcp`, whose flags are the fields of each reset
+    child_processes: bool = True  # for the episodes that can ask for long work; else they get only threads
     play_only: bool = False  # the console shows no records and starts no work, whoever asks
     max_sessions: int = Field(default=1024, ge=1)  # unfinished episodes; and, counted apart, open sockets
     max_finished_mb: int = Field(default=64, ge=1)  # of records kept for /grade and /record

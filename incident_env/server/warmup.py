@@ -1,4 +1,4 @@
-"""Compiling the kernels in the background, so that the server answers from its first moment."""
+"""Compiling the kernels in the background, so that the server can say that it is starting."""
 
 import asyncio
 import functools
@@ -16,6 +16,7 @@ _log = logging.getLogger(__name__)
 class Warmup:
     def __init__(self) -> None:
         self._over: Future[None] = Future()
+        self.failed = False
 
     @property
     def over(self) -> bool:
@@ -37,6 +38,7 @@ class Warmup:
             warm_up()
         except Exception:
             _log.exception("the simulator failed to start")
+            self.failed = True
         finally:
             self._over.set_result(None)
 

@@ -80,7 +80,7 @@ def record():
 @pytest.mark.parametrize("line", list(lines()))
 def test_it_is_refused_in_one_line_that_names_it(cli, line, wrong, record, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
-    monkeypatch.setattr(listening, "server_for", lambda _: SimpleNamespace(run=lambda _: None))
+    monkeypatch.setattr(listening, "server_for", lambda *_: SimpleNamespace(run=lambda _: None))
     monkeypatch.setattr(listening, "dedicate_process", lambda: None)
     Path("good.jsonl").write_bytes(record)
     Path("good.csv").write_text("caller,callee\nweb,db\n")

@@ -5,11 +5,8 @@ import re
 import pytest
 from starlette.requests import Request
 
-from incident_env.episode.arguments import Arguments
-from incident_env.episode.episode import Episode
 from incident_env.server import ServerSettings, app
 from incident_env.server.console.access import why_locked
-from incident_env.server.sessions.session import Session
 
 FOR_PLAYERS = {"/console/about", "/console/debriefing"}
 FOR_THE_OPERATOR = [
@@ -25,9 +22,8 @@ def statuses(client, **options):
     return {client.request(method, path, **options).status_code for method, path in FOR_THE_OPERATOR}
 
 
-def begin(client, seed, private=False, **arguments):
-    episode = Episode(Arguments(**arguments), seed)
-    return client.sessions.add(Session(episode, None, "player", private))
+def begin(client, **fields):
+    return client.post("/reset", json={"agent": "player", **fields}).json()["session_id"]
 
 
 def test_a_server_on_the_network_shows_only_play(console, tmp_path):
@@ -102,9 +98,7 @@ def test_an_incident_in_play_is_kept_back_until_it_ends(console):
 def test_a_private_test_set_stays_private_even_with_the_token(console):
     client = console(salt="of-the-operator", token="s3cret")
     client.headers["Authorization"] = "Bearer s3cret"
-    session_id = begin(
-        client, 1, private=True, task_id="task_disk_full", split="test", salt="of-the-operator"
-    )
+    session_id = begin(client, seed=1, task_id="task_disk_full", split="test")
     client.post("/step", json={"session_id": session_id, **GIVE_UP})
 
     debriefing = client.get("/console/debriefing", params={"session_id": session_id}).json()

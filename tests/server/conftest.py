@@ -11,8 +11,7 @@ from websockets.sync.client import connect
 from incident_env.episode.trajectories import read_records
 from incident_env.server import ServerSettings, create_app
 from incident_env.server.listening import listen, server_for, url_of
-
-PATIENCE_S = 300  # the first episode of a fresh install waits for the compiler
+from tests.server.waiting import PATIENCE_S
 
 SOLUTION = [
     {"action_type": action_type, "target": "auth-service"}
@@ -41,14 +40,18 @@ class Served:
         self._cleanup = cleanup
         listener = listen("127.0.0.1", 0)
         self.url = url_of(listener)
-        server = server_for(create_app(settings))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        cleanup.callback(thread.join)
-        cleanup.callback(setattr, server, "should_exit", True)
+        self.port = listener.getsockname()[1]
+        self.uvicorn = server_for(create_app(settings), settings.idle_timeout_s)
+        self._thread = threading.Thread(target=self.uvicorn.run, args=([listener],))
+        self._thread.start()
+        cleanup.callback(self.stop)
         self.http = cleanup.enter_context(
             httpx.Client(base_url=self.url, timeout=PATIENCE_S, trust_env=False, verify=False)
         )
+
+    def stop(self):
+        self.uvicorn.should_exit = True
+        self._thread.join()
 
     def socket(self, **options):
         url = self.url.replace("http", "ws") + "/ws"
@@ -59,6 +62,9 @@ class Served:
 
     def get(self, path, session_id):
         return self.http.get(path, params={"session_id": session_id})
+
+    def delete(self, session_id):
+        self.http.delete("/session", params={"session_id": session_id}).raise_for_status()
 
     def reset(self, **fields):
         return self.post("/reset", **fields).raise_for_status().json()["session_id"]
@@ -80,7 +86,8 @@ class Served:
 @pytest.fixture
 def start(tmp_path):
     with ExitStack() as cleanup:
-        defaults = {"trajectories": tmp_path / "trajectories.jsonl"}
+        # A child process takes seconds to start.
+        defaults = {"trajectories": tmp_path / "trajectories.jsonl", "child_processes": False}
         yield lambda **settings: Served(ServerSettings(**defaults | settings), cleanup)
 
 

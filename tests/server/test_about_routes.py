@@ -37,7 +37,7 @@ def test_the_schemas_name_all_that_is_sent(server):
 
 def test_the_limits_in_force_are_stated(start):
     limits = {"max_sessions": 3, "max_finished_mb": 4, "max_message_kb": 5, "idle_timeout_s": 6}
-    assert start(**limits).metadata()["limits"] == limits | {"max_depth": 32}
+    assert start(**limits).metadata()["limits"] == limits | {"max_depth": 32, "max_values": 20_000}
 
 
 def test_the_operators_own_tasks_are_listed_and_played(start, tmp_path):

@@ -12,6 +12,7 @@ from incident_env.server.settings import MAX_DEPTH
 BAD_ACTIONS = {
     "random text": "let me think about it",
     "long text": "x" * 100_000,
+    "text that looks like many values": '[{"a": "\\"}, ' * 30_000,
     "unknown service": {"action_type": "read_logs", "target": "mainframe"},
     "unknown action": {"action_type": "pray"},
     "lone surrogate": {"action_type": "read_logs", "target": "\ud800"},
@@ -34,6 +35,7 @@ BAD_MESSAGES = {
     "NaN": ("NaN", 422, "VALIDATION_ERROR", "must be a JSON object"),
     "deep": ('{"a":' * 100 + "1" + "}" * 100, 422, "VALIDATION_ERROR", "at most 32 deep"),
     "deeper than the stack": ("[" * 500_000, 422, "VALIDATION_ERROR", "at most 32 deep"),
+    "many values": (json.dumps({"a": [0] * 20_000}), 422, "VALIDATION_ERROR", "at most 20000 values"),
     "huge": (json.dumps({"a": "x" * 5_000_000}), 413, "VALIDATION_ERROR", "at most 1048576 bytes"),
     "huge only in bytes": ('"' + "é" * 600_000 + '"', 413, "VALIDATION_ERROR", "at most 1048576 bytes"),
     "binary": (b"\xff\xfe\x00", 400, "INVALID_JSON", "text"),

@@ -9,7 +9,7 @@ def test_every_route_but_health_needs_the_token(start):
     paths = server.http.get("/openapi.json", headers={"Authorization": f"Bearer {TOKEN}"}).json()["paths"]
     answers = {path: server.http.request(next(iter(methods)), path) for path, methods in paths.items()}
 
-    assert answers.pop("/health").status_code == 200
+    assert answers.pop("/health").json()["status"] in ("starting", "healthy")
     assert {"/reset", "/step", "/record", "/mcp"} < answers.keys()
     assert {(a.status_code, a.headers["WWW-Authenticate"]) for a in answers.values()} == {(401, "Bearer")}
 

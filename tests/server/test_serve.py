@@ -80,7 +80,7 @@ def test_a_server_is_exposed_off_loopback_with_no_token(address, token, exposed)
 def test_exposure_and_a_folder_that_takes_no_records_are_warnings(tmp_path, monkeypatch, capsys):
     ran = []
     monkeypatch.setattr(listening, "is_exposed", lambda *_: True)  # so that no test leaves loopback
-    monkeypatch.setattr(listening, "server_for", lambda _: SimpleNamespace(run=ran.append))
+    monkeypatch.setattr(listening, "server_for", lambda *_: SimpleNamespace(run=ran.append))
     (tmp_path / "file").touch()
 
     assert main(["serve", "--port=0", f"--out={tmp_path / 'file'}"]) == 0

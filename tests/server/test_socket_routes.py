@@ -1,23 +1,14 @@
-import time
-
 import pytest
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK
 
 from incident_env.episode.episode import Episode
 from incident_env.server.settings import SOCKET_CEILING_BYTES
+from tests.server.waiting import wait_until
 
 
 def code_of(frame):
     assert frame["type"] == "error"
     return frame["data"]["code"]
-
-
-def wait_until(condition):
-    for _ in range(3000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
 
 
 def test_a_socket_gives_what_http_gives(server, solution):

@@ -9,13 +9,12 @@ from incident_env.backends.prometheus.parameters import BadData, Parameters, inv
 from incident_env.backends.prometheus.storage import Source, Storage
 from incident_env.backends.promql.evaluator import evaluate
 from incident_env.backends.promql.functions import as_vector
-from incident_env.backends.promql.limits import MAX_STEPS
+from incident_env.backends.promql.limits import MAX_STEPS, spend_points
 from incident_env.backends.promql.parsing import parse
 from incident_env.backends.promql.syntax import Range, Subquery
 from incident_env.backends.promql.values import (
     Labels,
     ParseError,
-    QueryError,
     Samples,
     Scalar,
     Sources,
@@ -23,8 +22,6 @@ from incident_env.backends.promql.values import (
     number_text,
 )
 from incident_env.kube.visit import Visit
-
-MAX_POINTS = 250_000  # in an answer
 
 
 def query(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
@@ -92,8 +89,7 @@ def in_order(labels: Labels) -> Labels:
 
 def _matrix(visit: Visit, samples: Samples, skew_ms: int) -> dict[str, Any]:
     times_ms, series = samples
-    if series.present.sum() > MAX_POINTS:
-        raise QueryError(f"the answer would have too many points: the limit is {MAX_POINTS:,}")
+    spend_points(int(series.present.sum()))
     note(visit, series.sources)
     times = [_seconds(at_ms - skew_ms) for at_ms in times_ms.tolist()] if series.labels else []
     rows = []

@@ -5,6 +5,7 @@ import sys
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, Self
@@ -43,10 +44,20 @@ class RecordedRun:
     fallback_trials: set[tuple[Incident, int]] = field(default_factory=set)  # which are not the agent's own
 
     def add(self, record: Record) -> None:
-        """As in `eval`, the first record of a trial is the one that counts."""
+        """As in `eval`, the first record of a trial is the one that counts.
+
+        On a server's private test set it is the agent's first attempt, or the worst of several at once.
+        """
         incident = Incident.of(record)
+        attempt = getattr(record, "attempt", None)
         if record.used_fallback:
             self.fallback_trials.add((incident, record.trial))
+        elif isinstance(attempt, dict):
+            if not attempt.get("repeat"):
+                trials, outcome = self.incidents.setdefault(incident, {}), Outcome.of(record)
+                trials[record.trial] = min(
+                    trials.get(record.trial, outcome), outcome, key=attrgetter("score")
+                )
         else:
             self.agent = record.agent
             self.incidents.setdefault(incident, {}).setdefault(record.trial, Outcome.of(record))

@@ -56,7 +56,7 @@ def calendar_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
     @router.post("/plan", openapi_extra=_TAKES_A_PLAN)
     async def edited(request: Request) -> Response:
         """Check a plan's fields, and lay it out."""
-        fields = as_object(await read_body(request, max_bytes), "a plan")
+        fields = as_object(await read_body(request, max_bytes, max_values=max_bytes), "a plan")
         return await worker.answer(lambda: lazy.calendar.edited(fields))
 
     @router.post("/plan/file", openapi_extra=_TAKES_A_PLAN)
@@ -68,7 +68,7 @@ def calendar_routes(sessions: Sessions, worker: ConsoleWorker) -> APIRouter:
     @router.post("/dataset", openapi_extra=_TAKES_A_PLAN)
     async def generate(request: Request, format: str = "csv") -> Response:
         """Begin to generate a plan's dataset."""
-        fields = as_object(await read_body(request, max_bytes), "a plan")
+        fields = as_object(await read_body(request, max_bytes, max_values=max_bytes), "a plan")
         await sessions.warmup.wait()
         return await worker.answer(lambda: lazy.calendar.generate(fields, format))
 

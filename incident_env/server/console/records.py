@@ -75,4 +75,4 @@ async def _in_play(sessions: Sessions) -> set[Draw] | None:
     """None if it could be any incident: other workers only say how many they have."""
     if sessions.peers and any(peer["sessions"]["playing"] for peer in await sessions.peers.metadata()):
         return None
-    return {Draw(each.arguments.task_id, each.arguments.split, each.seed) for each in sessions.episodes()}
+    return {Draw(each.arguments.task_id, each.arguments.split, each.seed) for each in sessions.openings()}

@@ -1,5 +1,6 @@
 """What is remembered of an MCP client for as long as it is connected, from one episode to the next."""
 
+import asyncio
 import math
 import secrets
 from collections.abc import Callable
@@ -21,6 +22,7 @@ class McpClient:
     session_id: str | None = None  # of its latest episode
     started: int = 0  # episodes
     bound: bool = False  # to an episode that someone else started, and whose result is theirs to read
+    starting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @classmethod
     def of(cls, fields: dict[str, Any], settings: ServerSettings) -> Self:

@@ -1,5 +1,6 @@
 """JSON-RPC 2.0: requests, notifications, batches and errors."""
 
+import asyncio
 import math
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -29,7 +30,12 @@ async def answer(sent: object, methods: Methods) -> Json | list[Json] | None:
         return await _answer_one(sent, methods)
     if not 1 <= len(sent) <= MAX_BATCH:
         return _error(None, INVALID_REQUEST, f"a batch has 1 to {MAX_BATCH} requests")
-    return [said for call in sent if (said := await _answer_one(call, methods))] or None
+    answers = []
+    for call in sent:
+        if said := await _answer_one(call, methods):
+            answers.append(said)
+        await asyncio.sleep(0)  # Otherwise a batch would keep the event loop from other clients.
+    return answers or None
 
 
 def refused(refusal: Refusal, sent: object = None) -> Json:

@@ -59,7 +59,10 @@ class McpMethods:
     def _tools(self) -> list[Json]:
         """They stay the same for as long as the client lasts, since many hosts ask only once."""
         if self.client.bound:
-            return [briefing_tool(), *action_tools(self._playing().episode.briefing.data["action_types"])]
+            return [
+                briefing_tool(),
+                *action_tools(self._playing().opening.briefing["observation"]["data"]["action_types"]),
+            ]
         catalog, request = open_catalog(self.sessions.settings.catalog), ResetRequest.read(self.client.fields)
         tasks = [catalog.task(request.task_id)] if "task_id" in self.client.fields else catalog.tasks()
         actions = {name for task in tasks for name in task.actions}
@@ -81,7 +84,8 @@ class McpMethods:
             raise Failure(INVALID_PARAMS, unknown_name("tool", name[:_MAX_NAME_CHARS], names))
         try:
             if name == START:
-                await self._start(arguments)
+                async with self.client.starting:  # or two calls at once would open two incidents
+                    await self._start(arguments)
             if name in (START, BRIEFING):
                 return _briefing(self._playing())
             return await self._step(name, arguments)
@@ -108,7 +112,7 @@ class McpMethods:
         return self.sessions.playing(self.client.session_id or "")
 
     async def _step(self, name: str, arguments: Json) -> Json:
-        rewarded = shows_rewards(self._playing().episode.arguments)
+        rewarded = shows_rewards(self._playing().opening.arguments)
         fields = {key: value for key, value in arguments.items() if key.strip().lower() != "action_type"}
         reply = await self.sessions.step(self.client.session_id or "", fields | {"action_type": name})
         seen, done = reply["observation"], reply["done"]
@@ -127,10 +131,10 @@ class McpMethods:
 
 
 def _briefing(session: Session) -> Json:
-    episode = session.episode
-    manual = system_prompt(episode.briefing.data, "tools", shows_rewards(episode.arguments))
-    told = {"data": episode.briefing.data, "step": episode.steps, "max_steps": episode.max_steps}
-    return _result(f"{episode.briefing.message}\n\n{manual}", told | {"done": False, "manual": manual})
+    seen = session.opening.briefing["observation"]
+    manual = system_prompt(seen["data"], "tools", shows_rewards(session.opening.arguments))
+    told = {"data": seen["data"], "step": session.steps, "max_steps": session.max_steps}
+    return _result(f"{seen['message']}\n\n{manual}", told | {"done": False, "manual": manual})
 
 
 def _verdict(grade: Grade) -> str:

@@ -26,7 +26,7 @@ def converse(methods: McpMethods, source: BinaryIO, sink: TextIO) -> None:
                 if answer:
                     print(json.dumps(answer), file=sink, flush=True)
         finally:
-            runner.run(sessions.recorder.drain())
+            runner.run(sessions.close())
 
 
 def _lines(source: BinaryIO, max_bytes: int) -> Iterator[bytes]:

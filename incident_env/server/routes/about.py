@@ -3,14 +3,15 @@
 from importlib import metadata
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import TypeAdapter
 
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.actions import IncidentAction
 from incident_env.server.messages import IncidentObservation, IncidentState, TaskList
+from incident_env.server.refusal import Reason
 from incident_env.server.sessions.registry import Sessions
-from incident_env.server.settings import MAX_DEPTH
+from incident_env.server.settings import MAX_DEPTH, MAX_VALUES
 from incident_env.version import WORLD_VERSION
 
 NAME = "incident-env"
@@ -25,10 +26,13 @@ def about_routes(sessions: Sessions) -> APIRouter:
     catalog_digest = catalog.digest()
     package = metadata.metadata(NAME)
 
-    @router.get("/health")
-    async def health() -> dict[str, str]:
-        """Needs no token."""
-        return {"status": "healthy"}
+    @router.get("/health", responses={503: {"description": "The simulator is starting, or failed to."}})
+    async def health(response: Response) -> dict[str, str]:
+        """Whether a reset would be answered now. It needs no token."""
+        if sessions.get_ready() and (not sessions.peers or await sessions.peers.are_ready()):
+            return {"status": "healthy"}
+        response.status_code = Reason.UNAVAILABLE.status
+        return {"status": "failed" if sessions.warmup.failed else "starting"}
 
     @router.get("/metadata")
     async def describe() -> dict[str, Any]:
@@ -42,7 +46,8 @@ def about_routes(sessions: Sessions) -> APIRouter:
             "world_version": WORLD_VERSION,
             "catalog_digest": catalog_digest,
             "private_test_set": settings.salt is not None,
-            "limits": settings.model_dump(include=_LIMITS) | {"max_depth": MAX_DEPTH},
+            "limits": settings.model_dump(include=_LIMITS)
+            | {"max_depth": MAX_DEPTH, "max_values": MAX_VALUES},
             "compiled": sessions.warmup.over and all(peer["compiled"] for peer in peers),
             "workers": 1 + len(peers),
             "sessions": {

@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
 from incident_env.backends import web
-from incident_env.errors import EpisodeOver
+from incident_env.server.episodes.placement import Kind
+from incident_env.server.episodes.served import Api, ServedEpisode
 from incident_env.server.reading import read_bytes
 from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal
 from incident_env.server.sessions.registry import Sessions
@@ -37,13 +37,10 @@ class _ClusterRequests:
         self._sessions = sessions
         self._last_steps: dict[str, asyncio.Task[None]] = {}
 
-    async def ask(
-        self, api: Literal["kubernetes", "prometheus"], session_id: str, path: str, request: Request
-    ) -> Response:
+    async def ask(self, api: Api, session_id: str, path: str, request: Request) -> Response:
         body = await read_bytes(request, self._sessions.settings.max_message_bytes)
-        session = self._sessions.playing(session_id)
-        episode, header = session.episode, request.headers.get
-        if episode.arguments.interface != "shell":
+        session, header = self._sessions.playing(session_id), request.headers.get
+        if session.kind is not Kind.SHELL:
             raise Refusal(Reason.OUT_OF_TURN, 'this episode has no cluster: reset with "interface": "shell"')
         query = request.scope["query_string"].decode(errors="replace")
         if api == "prometheus":  # whose clients ask about times on our clock, which is not the episode's
@@ -56,18 +53,11 @@ class _ClusterRequests:
             header("content-type", ""),
             header("accept", ""),
         )
-        try:
-            answer = episode.request(api, asked, header("kubectl-session") if api == "kubernetes" else None)
-        except EpisodeOver:
-            raise Refusal(
-                Reason.OUT_OF_TURN, f"the episode is over: all {episode.steps} steps are used"
-            ) from None
-        finally:
-            if episode.done:
-                await self._sessions.finish(session_id, session)
-        if episode.steps == episode.max_steps - 1:
+        command = header("kubectl-session") if api == "kubernetes" else None
+        answer = await self._sessions.call(session_id, ServedEpisode.answer, api, asked, command)
+        if session.steps == session.max_steps - 1:
             self._expect_silence(session_id)
-        return Response(answer.body.encode(errors="replace"), answer.status, media_type=answer.content_type)
+        return Response(answer.body, answer.status, media_type=answer.content_type)
 
     def _expect_silence(self, session_id: str) -> None:
         """kubectl never says that it has done, and no later command may come to end the episode."""

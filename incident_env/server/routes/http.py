@@ -63,8 +63,8 @@ def http_routes(sessions: Sessions) -> APIRouter:
 
     @router.delete("/session", status_code=204)
     async def delete(session_id: SessionId = "") -> None:
-        """Free a session. An unfinished episode is not recorded."""
-        sessions.delete(await settled(session_id))
+        """Free a session. An unfinished episode is recorded only if it is of a private test set."""
+        await sessions.delete(await settled(session_id))
 
     return router
 

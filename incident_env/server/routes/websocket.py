@@ -7,7 +7,7 @@ from contextlib import suppress
 import orjson
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
-from incident_env.server.reading import as_object, read_frame
+from incident_env.server.reading import as_object, pace, read_frame
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.sessions.registry import Sessions
 
@@ -71,6 +71,7 @@ class _Conversation:
         return None
 
     async def _answer(self, text: str | None) -> str | None:
+        await pace(len(text or ""))
         try:
             return await self._obey(read_frame(text, self._sessions.settings.max_message_bytes))
         except Refusal as refusal:

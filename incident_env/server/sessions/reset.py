@@ -8,10 +8,13 @@ from typing import Any, Self
 from pydantic import Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
+from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import MAX_SEED, Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.resolution import resolve
 from incident_env.errors import InputError, first_problem
+from incident_env.server.episodes.placement import Kind
+from incident_env.server.episodes.served import ServedEpisode
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.settings import ServerSettings
 
@@ -42,10 +45,19 @@ class ResetRequest(Arguments):
         """Whether the episode belongs to the server's own test set."""
         return settings.salt is not None and self.split == "test"
 
-    def start(self, settings: ServerSettings) -> Episode:
+    def kind(self, settings: ServerSettings) -> Kind:
+        if self.interface != "json":
+            return Kind.SHELL
+        with _as_refusal():
+            return (
+                Kind.CLASSIC if open_catalog(settings.catalog).task(self.task_id).classic else Kind.GENERATED
+            )
+
+    def start(self, settings: ServerSettings) -> ServedEpisode:
         seed = secrets.randbits(_DRAWN_SEED_BITS) if self.seed is None else self.seed
         with _as_refusal():
-            return Episode(self._arguments(settings), seed, witnessed=True)
+            episode = Episode(self._arguments(settings), seed, witnessed=True)
+        return ServedEpisode(episode, private=self.is_private(settings))
 
     def check(self, settings: ServerSettings) -> None:
         """Refuse now what `start` would refuse, as far as that can be told while the task may be open."""
@@ -59,6 +71,10 @@ class ResetRequest(Arguments):
             raise Refusal(Reason.INVALID, "salt: this server keeps its own")
         if self.is_private(settings) and self.faults:
             raise Refusal(Reason.INVALID, "faults: a private test set cannot be narrowed to its answers")
+        if self.is_private(settings) and self.max_steps and not settings.client_is_operator:
+            own = open_catalog(settings.catalog).task(self.task_id).max_steps
+            if self.max_steps != own:
+                raise Refusal(Reason.INVALID, f"max_steps: a private test set keeps the task's own, {own}")
         chosen = {name: getattr(self, name) for name in Arguments.model_fields}
         chosen["catalog"] = settings.catalog
         if self.is_private(settings):

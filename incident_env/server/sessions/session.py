@@ -1,13 +1,21 @@
-"""One client's episode, and all that the client is told about it."""
+"""One client's hold on an episode, wherever that is kept."""
 
-from dataclasses import dataclass
-from typing import cast
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
-from incident_env.episode.episode import Episode
-from incident_env.episode.records import Result
-from incident_env.episode.trajectories import line_of
-from incident_env.episode.transition import Transition
-from incident_env.server.messages import Grade, IncidentObservation, IncidentState, Reply
+from incident_env.server.episodes.placement import Kind
+from incident_env.server.episodes.served import Opening, ServedEpisode
+from incident_env.server.episodes.store import Call, Store
+from incident_env.server.messages import Grade, IncidentState
+from incident_env.server.refusal import Refusal
+from incident_env.server.sessions.attempts import Attempt
+
+_SHORT_RECORD_STEPS = 20
+
+Given = ParamSpec("Given")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,41 +27,50 @@ class Finished:
     record_json: bytes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Session:
-    episode: Episode
-    episode_id: str | None
+    id: str
+    kind: Kind
+    store: Store
+    opening: Opening
     agent: str
-    private: bool  # whether the causes stay secret after the end too
+    episode_id: str | None = None
+    attempt: Attempt | None = None  # at a private test set
+    steps: int = 0
+    done: bool = False
+    used_s: float = 0.0  # when it was last asked for
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def reply(self, transition: Transition) -> Reply:
-        observation: IncidentObservation = {
-            "message": transition.message,
-            "alert": self.episode.alert,
-            "step": transition.step,
-            "max_steps": self.episode.max_steps,
-            "data": transition.data,
-        }
-        if transition.result is not None:
-            observation["result"] = self._grade(transition.result)
-        return {"observation": observation, "reward": transition.reward, "done": "result" in observation}
+    @property
+    def max_steps(self) -> int:
+        return self.opening.briefing["observation"]["max_steps"]
+
+    async def call(
+        self,
+        method: Callable[Concatenate[ServedEpisode, Given], Value],
+        *arguments: Given.args,
+        **_: Given.kwargs,
+    ) -> Value:
+        """The caller holds the lock, and gives the arguments by position."""
+        outcome = await self.store.perform(Call(self.id, method, arguments, self._is_short(method)))
+        self.steps, self.done = max(self.steps, outcome.steps), self.done or outcome.done
+        if isinstance(outcome.value, Refusal):
+            raise outcome.value
+        return cast(Value, outcome.value)
 
     def state(self) -> IncidentState:
         state: IncidentState = {
             "episode_id": self.episode_id,
-            "step_count": self.episode.steps,
-            "max_steps": self.episode.max_steps,
-            "done": self.episode.done,
+            "step_count": self.steps,
+            "max_steps": self.max_steps,
+            "done": self.done,
         }
-        if self.episode.done:
-            state["task_id"] = self.episode.arguments.task_id
-            state["seed"] = self.episode.seed
+        if self.done:
+            state["task_id"] = self.opening.arguments.task_id
+            state["seed"] = self.opening.seed
         return state
 
-    def finished(self, line: bytes) -> Finished:
-        assert self.episode.result, "only a finished episode has a line"
-        shown = line_of(self.episode.record(self.agent).without_answers()) if self.private else line
-        return Finished(self.state(), self._grade(self.episode.result), shown)
-
-    def _grade(self, result: Result) -> Grade:
-        return cast(Grade, result.model_dump(exclude={"causes"} if self.private else None))
+    def _is_short(self, method: Callable[..., Any]) -> bool:
+        if method is ServedEpisode.ending:  # which may play the episode again, from its reset on
+            return self.kind is Kind.CLASSIC and self.steps <= _SHORT_RECORD_STEPS
+        return self.kind is not Kind.SHELL

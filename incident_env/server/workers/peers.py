@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from incident_env.server.refusal import Reason, Refusal
 
 _TIMEOUT_S = 60
+_HEALTH_TIMEOUT_S = 2
 _KEEP_ALIVE_S = 2  # less than uvicorn's 5, or a request could meet a closing connection
 _PASSED_ON = (b"accept", b"content-type", b"kubectl-session", b"mcp-protocol-version")
 _PASSED_BACK = ("content-type", "warning")
@@ -39,6 +40,17 @@ class Peers:
         for prefix, url in self._urls.items():
             if session_id.startswith(prefix):
                 raise Elsewhere(url)
+
+    async def are_ready(self) -> bool:
+        """Those that have died are left out, since the others take their share."""
+
+        async def ask(url: str) -> bool:
+            try:
+                return (await self.http.get(f"{url}/health", timeout=_HEALTH_TIMEOUT_S)).is_success
+            except httpx.HTTPError as error:
+                return not isinstance(error, httpx.TimeoutException)
+
+        return all(await asyncio.gather(*map(ask, self._urls.values())))
 
     async def metadata(self) -> list[dict[str, Any]]:
         """Of those that are alive."""

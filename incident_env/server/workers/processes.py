@@ -15,6 +15,7 @@ from multiprocessing.process import BaseProcess
 from incident_env.errors import InputError
 from incident_env.evaluation.workers.spawning import SPAWN, ctrl_c_held_back, reap
 from incident_env.server.application import app_of
+from incident_env.server.connections import MAX_PATIENCE_S
 from incident_env.server.listening import SHUTDOWN_S, dedicate_process, listen, server_for, url_of
 from incident_env.server.sessions.registry import Sessions
 from incident_env.server.settings import ServerSettings
@@ -47,7 +48,9 @@ def serve_with_workers(settings: ServerSettings, listener: socket.socket, worker
             threading.Thread(target=_watch, args=(process, leaving), daemon=True).start()
         closing.callback(leaving.set)
         ours, theirs = socket.socketpair()
-        handover = Handover(closing.enter_context(ours), channels, settings.idle_timeout_s)
+        handover = Handover(
+            closing.enter_context(ours), channels, min(settings.idle_timeout_s, MAX_PATIENCE_S)
+        )
         sessions = Sessions(settings, peers=Peers(urls, settings.token))
         asyncio.run(_serve_as_first(sessions, theirs, handover, listener))
 
@@ -74,7 +77,7 @@ async def _serve(sessions: Sessions, channel: socket.socket, *listeners: socket.
     def stop() -> None:
         server.should_exit = True
 
-    server = server_for(app_of(sessions))
+    server = server_for(app_of(sessions), sessions.settings.idle_timeout_s)
     await server.serve([ChannelListener(channel, on_end=stop), *listeners])
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from incident_env.backends.promql.limits import one_command
 from incident_env.kube.visit import Visit
 from incident_env.shell.bash import filters
 from incident_env.shell.bash.grep import grep
@@ -59,6 +60,7 @@ class _Call(NamedTuple):
     stdout: str
 
 
+@one_command()
 def run(command: str, next_visit: Callable[[], Visit]) -> Output:
     """Each call of kubectl, curl or sleep makes a visit of its own."""
     shell = _Shell(next_visit)

@@ -1,0 +1,1 @@
+"""Where a session's episode is kept and played: in this process, or in one beside it."""
