@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,13 +15,36 @@ from incident_env.catalog.fields import Misplaced, field_name, in_words
 from incident_env.errors import first_problem
 from incident_env.files import FileError, read_text
 
-MAX_DEPTH = 32
-MAX_VALUES = 1_000_000  # with aliases spelled out
+MAX_DEPTH = 32  # with aliases spelled out
+MAX_VALUES = 1_000_000  # likewise
+MAX_DIGITS = 150  # of a whole number, so that a float can hold it in any of YAML's bases
 
 _FENCE = re.compile(r"\A```\w*|^```(?=\s*\Z)", re.MULTILINE)
 _SURROGATE = re.compile(r"\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 _Model = TypeVar("_Model", bound=BaseModel)
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """PyYAML lets Python's own errors out, with no line, for a value that does not fit its tag."""
+        try:
+            if node.tag.endswith(":int") and len(node.value) > MAX_DIGITS:
+                return self.construct_scalar(node)  # Where a number is wanted, the model refuses text.
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError, TypeError, OverflowError):
+            value = f"'{node.value[:40]}'" if isinstance(node, yaml.ScalarNode) else "this"
+            problem = f"{value} is not a valid {node.tag.rpartition(':')[2]}: put it in quotes, with no tag"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
+
+
+@dataclass
+class _Collection:
+    """One whose end has not been read yet."""
+
+    opening: Any
+    values_before: int
+    items: list[object] = field(default_factory=list)
+    depth: int = 1  # of what it holds so far, with itself
 
 
 class Document:
@@ -56,7 +80,7 @@ class Document:
 
     @cached_property
     def _root(self) -> yaml.Node:
-        root = yaml.compose(self._text, _Loader)
+        root: yaml.Node | None = yaml.compose(self._text, _Loader)
         assert root, "an empty file has been refused"
         return root
 
@@ -98,22 +122,37 @@ def _reading_yaml(path: Path, text: str) -> Iterator[None]:
 def _check_shape(path: Path, text: str, *, unique_keys: bool) -> None:
     """Refuse what would exhaust the stack or memory, and a key said twice, which YAML would drop."""
     values = 0
-    sizes: dict[str | None, int] = {}  # of each anchor
-    nest: list[tuple[Any, int, list[object]]] = []  # the opening event, values before it, and its items
+    anchored: dict[str | None, tuple[int, int]] = {}  # the values and the depth of each collection
+    nest: list[_Collection] = []
     for event in yaml.parse(text, _Loader):
+        depth = 0
         if isinstance(event, yaml.CollectionEndEvent):
-            opening, before, items = nest.pop()
-            sizes[opening.anchor] = values - before
-            if unique_keys and isinstance(opening, yaml.MappingStartEvent):
-                _check_keys(path, items[::2])
+            closed = nest.pop()
+            depth = closed.depth
+            anchored[closed.opening.anchor] = values - closed.values_before, depth
+            if unique_keys and isinstance(closed.opening, yaml.MappingStartEvent):
+                _check_keys(path, closed.items[::2])
         elif isinstance(event, yaml.NodeEvent):
-            values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+            size = 1
+            if isinstance(event, yaml.AliasEvent):
+                _check_alias(path, event, nest)
+                size, depth = anchored.get(event.anchor, (1, 0))
+            values += size
             if nest:
-                nest[-1][2].append(event)
+                nest[-1].items.append(event)
             if isinstance(event, yaml.CollectionStartEvent):
-                nest.append((event, values, []))
-        if len(nest) > MAX_DEPTH or values > MAX_VALUES:
+                nest.append(_Collection(event, values))
+        elif isinstance(event, yaml.DocumentEndEvent):
+            anchored.clear()
+        if depth and nest:
+            nest[-1].depth = max(nest[-1].depth, depth + 1)
+        if len(nest) + depth > MAX_DEPTH or values > MAX_VALUES:
             raise FileError(path, None, f"over {MAX_DEPTH} levels deep or {MAX_VALUES:,} values long")
+
+
+def _check_alias(path: Path, alias: Any, nest: list[_Collection]) -> None:
+    if any(each.opening.anchor == alias.anchor for each in nest):
+        raise FileError(path, alias.start_mark.line + 1, f"*{alias.anchor} is inside the value that it names")
 
 
 def _check_keys(path: Path, keys: list[Any]) -> None:

@@ -53,6 +53,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(shop, saved):
 
 
 BOMB = "a0: &a0 [x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12))
+CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 1200))
 
 
 @pytest.mark.parametrize(
@@ -84,6 +85,13 @@ BOMB = "a0: &a0 [x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 
         ("a: " + "[" * 100 + "]" * 100, r"levels deep"),
         ("a: " + "[" * 100_000, r"levels deep|nesting depth"),
         (BOMB, r"values long"),
+        (CHAIN, r"levels deep"),
+        ("services: &all [{web: *all}]", r"shop.yaml:1: \*all is inside the value that it names"),
+        (TOPOLOGY.replace("ms: 5", "ms: !!bool x"), r"shop.yaml:10: 'x' is not a valid bool"),
+        (TOPOLOGY.replace("ms: 5", "ms: !!int ''"), r"shop.yaml:10: '' is not a valid int"),
+        (TOPOLOGY.replace("ms: 5", "ms: !!timestamp x"), r"shop.yaml:10: 'x' is not a valid timestamp"),
+        (TOPOLOGY.replace("ms: 5", "ms: 2024-13-01"), r"shop.yaml:10: '2024-13-01' is not a valid timest"),
+        (TOPOLOGY.replace("ms: 5", "ms: 0x" + "f" * 5000), r"shop.yaml:10: .*cpu_ms"),
         ("#" * 5_000_000, r"at most 4,000,000 bytes"),
     ],
     ids=lambda value: value[-25:] if isinstance(value, str) else None,

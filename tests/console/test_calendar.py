@@ -63,6 +63,8 @@ def test_bad_requests_are_refused_with_their_cause(console, tmp_path, monkeypatc
         client.post("/console/plan", json=[]),
         client.post("/console/plan", content='{"topology": "\\ud800", "duration": NaN, "\\ud800": 1}'),
         client.post("/console/plan/file", content=b"\0\xff"),
+        client.post("/console/plan/file", content=b"seed: !!bool x"),
+        client.post("/console/plan/file", content=b"{kind: List, items: &i [{kind: List, items: *i}]}"),
         client.get("/console/dataset/metrics", params={"since_s": 0, "until_s": "nan"}),
         client.get("/console/dataset/metrics", params={"since_s": 0, "until_s": 1}),
     ]
