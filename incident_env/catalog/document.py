@@ -24,7 +24,7 @@ _SURROGATE = re.compile(r"\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class CheckedConstructor(yaml.constructor.SafeConstructor):
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         """PyYAML lets Python's own errors out, with no line, for a value that does not fit its tag."""
         try:
@@ -35,6 +35,10 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
             value = f"'{node.value[:40]}'" if isinstance(node, yaml.ScalarNode) else "this"
             problem = f"{value} is not a valid {node.tag.rpartition(':')[2]}: put it in quotes, with no tag"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader), CheckedConstructor):  # type: ignore[misc]
+    pass
 
 
 @dataclass
@@ -142,8 +146,6 @@ def _check_shape(path: Path, text: str, *, unique_keys: bool) -> None:
                 nest[-1].items.append(event)
             if isinstance(event, yaml.CollectionStartEvent):
                 nest.append(_Collection(event, values))
-        elif isinstance(event, yaml.DocumentEndEvent):
-            anchored.clear()
         if depth and nest:
             nest[-1].depth = max(nest[-1].depth, depth + 1)
         if len(nest) + depth > MAX_DEPTH or values > MAX_VALUES:

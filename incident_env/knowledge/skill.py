@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from incident_env.catalog.document import CheckedConstructor
 from incident_env.errors import InputError
 from incident_env.knowledge.confined_files import unix_lines
 from incident_env.llm.replies import one_line
@@ -34,7 +35,7 @@ class Skill:
     source: str = field(default="", compare=False)
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.SafeLoader, CheckedConstructor):
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):  # a few lines of which can fill the memory
             raise yaml.YAMLError("aliases are not allowed")
@@ -101,8 +102,8 @@ def _split(text: str, warn: Warn) -> tuple[dict[Any, Any] | None, str]:
     body = text[closing.end() :]
     try:
         front = yaml.load(lines, _Loader) or {}
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
-        # PyYAML lets Python's own errors out for a bad tag or for deep nesting.
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        # PyYAML lets Python's own errors out for a bad escape or for deep nesting.
         front, cause = None, one_line(str(getattr(error, "problem", None) or error), 100)
     else:
         cause = "expected lines of key: value"

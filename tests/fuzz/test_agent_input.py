@@ -41,7 +41,7 @@ LANGUAGES = {
             "sort -k2 -g | sort -k2 -h | sort -n | tail -1",
         ],
     ),
-    "basic patterns": (TEXT + "grep -o {quoted}", [r"^\(a\|b\)\{1,2\} [[:digit:]a-f]*\<z\>$", r"[^]a]\+\w"]),
+    "basic patterns": (TEXT + "grep -o {quoted}", [r"^\(a\|b\)\{1,2\} [[:digit:]a-f ]*\<z\>$", r"[^]a]\+\w"]),
     "extended patterns": (TEXT + "grep -oiE {quoted}", [r"^(a|b){1,2} [[:digit:]a-f]+\b.?(z)*$"]),
     "curl": (
         "curl {}",
@@ -56,7 +56,7 @@ LANGUAGES = {
             'topk(3, sum by (job) (rate(process_cpu_seconds_total{job=~"a.+"}[5m] offset 1m))) > bool 0.5',
             'label_replace(max_over_time(up[3m:20s] @ 1700000000), "a", "$1", "pod", "(.*)") or vector(1)',
             "histogram_quantile(0.9, up) / on (pod) group_left (job) round(clamp(up, 0, 2), 5) ^ 2 % 3",
-            'count_values("a", predict_linear(up[1m], 60)) unless hour(quantile(0.5, up) * 1)',
+            'count_values("a", predict_linear(up[1m], 60)) unless ceil(quantile(0.5, up) * 1)',
         ],
     ),
     "Prometheus's parameters": (
@@ -73,21 +73,21 @@ LANGUAGES = {
             "{.items[?(@.spec.replicas>=2)].metadata['name','uid']} {.items[-1]..image}",
         ],
     ),
-    "selectors": (GET + "pods -l {quoted}", ["app in (a, b),!x,tier!=web,app=auth-service"]),
+    "selectors": (GET + "pods -l {quoted}", ["app in (a, auth-service),!x,tier!=web,app=auth-service"]),
     "kubectl's flags": (
         "kubectl -n shop {}",
         [
-            "logs deploy/auth-service --since=5m30s --tail 3 --limit-bytes=99",
+            "logs deploy/auth-service --since=5m30s --tail 3 --timestamps",
             "logs deploy/auth-service --since-time=2024-03-21T16:00:05Z",
             "get pods --sort-by=.metadata.name -o 'custom-columns=A:.spec.containers[0].image'",
-            "set resources deploy/auth-service --limits=cpu=1500m,memory=1.5Gi",
-            "scale deploy/auth-service --replicas=3 --current-replicas 2",
-            "rollout undo deploy/auth-service --to-revision=1",
+            "set resources deploy/auth-service --limits=cpu=750m,memory=1.5Gi --dry-run=client",
+            "scale deploy/auth-service --replicas=4 --current-replicas 3",
+            "rollout history deploy/auth-service --revision=0",
         ],
     ),
     "patches": (
         "kubectl -n shop patch deploy auth-service --type json -p {quoted}",
-        ['[{"op": "replace", "path": "/spec/replicas", "value": 3}, {"op": "remove", "path": "/a/0"}]'],
+        ['[{"op": "replace", "path": "/spec/replicas", "value": 4}, {"op": "remove", "path": "/status"}]'],
     ),
 }
 ACTIONS = [
@@ -114,7 +114,7 @@ def test_commands(shell, command, samples):
     def check(text):
         assert answer(text).keys() & {"exit_status", "error"}
 
-    assert answer(samples[0])["exit_status"] == 0
+    assert [answer(sample)["exit_status"] for sample in samples] == [0] * len(samples)
     check()
 
 

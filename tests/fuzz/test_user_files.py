@@ -4,7 +4,7 @@ from contextlib import suppress
 from importlib import resources
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from incident_env.aiops.plans import Schedule, load_plan
@@ -71,8 +71,8 @@ SHEETS = [
 SKILL = "---\nformat: 1\nname: restart\ndescription: Restart a service.\ntags: [a, b]\n---\n\nDo it.\n"
 VALUES = """\
 knowledge:
-  architecture: One shop.
-  skills:
+  environment: One shop.
+  extraSkills:
     restart: "---\\ndescription: Restart a service.\\n---\\nDo it."
 """
 
@@ -155,6 +155,7 @@ def test_sheets(saved, text):
 
 @fuzzing(2)
 @given(yaml_mutants([SKILL]))
+@example(SKILL.replace("format: 1", "format: 0x" + "f" * 4000))
 def test_skills(text):
     with suppress(InputError):
         skill_text(parse_skill("restart", text, "", lambda warning: None))
