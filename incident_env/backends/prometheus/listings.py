@@ -9,7 +9,7 @@ from incident_env.backends.prometheus.queries import in_order, note
 from incident_env.backends.prometheus.storage import SCRAPE_MS, Storage
 from incident_env.backends.promql.evaluator import evaluate
 from incident_env.backends.promql.labelling import LABEL_NAME
-from incident_env.backends.promql.limits import Budget
+from incident_env.backends.promql.limits import SAMPLES_PER_LISTING, Budget
 from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.parsing import parse
 from incident_env.backends.promql.syntax import Selector
@@ -51,7 +51,9 @@ def _found(storage: Storage, parameters: Parameters) -> list[Labels]:
         budget = Budget()
         reads = [(_matchers(selector), budget) for selector in selectors]
     else:  # no request decides what this costs, so each metric may have a budget to itself
-        reads = [((Matcher(NAME, name),), Budget()) for name in {each.name: 0 for each in storage.offered()}]
+        Budget().spend(1, SAMPLES_PER_LISTING)
+        names = dict.fromkeys(each.name for each in storage.offered())
+        reads = [((Matcher(NAME, name),), Budget(shared_with_command=False)) for name in names]
     return [
         labels
         for matchers, budget in reads

@@ -18,6 +18,7 @@ MAX_DAYS = 366  # of a range, a step or an offset
 MAX_STEPS = 11_000
 MAX_SAMPLES = 10_000_000  # read or computed, over all parts of a query
 MAX_POINTS = 250_000  # in an answer
+SAMPLES_PER_LISTING = 1_000_000  # what a list of all series counts as, whatever the size of the system
 SAMPLES_PER_SERIES = 50  # what handling its labels counts as, each time
 
 TOO_LONG = f"duration is too long: the limit is {MAX_DAYS} days"
@@ -57,8 +58,9 @@ def spend_points(points: int) -> None:
 class Budget:
     """The samples that one request may still go through."""
 
-    def __init__(self) -> None:
-        self._left, self._command = MAX_SAMPLES, _of_command.get()
+    def __init__(self, *, shared_with_command: bool = True) -> None:
+        self._left = MAX_SAMPLES
+        self._command = _of_command.get() if shared_with_command else None
 
     def spend(self, series: int, samples_each: int) -> None:
         samples = series * (samples_each + SAMPLES_PER_SERIES)
