@@ -16,7 +16,7 @@ validation:
     cpu: 1
     memory_mb: 1024
     disk_mb: 2048
-    episode_timeout_s: 300  # the first episode waits for the kernels to compile
+    episode_timeout_s: 300
   capabilities:
     verifier:
       kind: reward_channel

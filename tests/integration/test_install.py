@@ -68,21 +68,23 @@ def test_a_git_url_installs_the_same_files_as_a_wheel(root, tmp_path):
 
 def test_a_wheel_serves_and_plays_for_an_unprivileged_user_on_a_read_only_tree(root, unprivileged):
     scratch = root / "tmp"
-    run("chmod", "-R", "a-w", root / "venv")
     scratch.mkdir()
     scratch.chmod(0o1777)
     path = f"{root / 'venv/bin'}{os.pathsep}{os.environ['PATH']}"
     image = {"cwd": root / "venv", "env": {"PATH": path, "HOME": str(root / "venv"), "TMPDIR": str(scratch)}}
+    compile_as_the_image_does(root / "venv", image)
+    run("chmod", "-R", "a-w", root / "venv")
 
     where = run(*unprivileged, "python", "-c", f"print(*map(__import__, {PACKAGES}))", **image)
     assert where.count(str(root / "venv")) == 3
     with container(scratch, unprivileged, image) as http:
-        assert not http.get("/metadata").json()["compiled"]
+        assert http.get("/metadata").json()["compiled"]
         session = {"session_id": http.post("/reset").json()["session_id"]}
         assert http.post("/step", json=session | {"action_type": "declare_rca", "target": "none"}).json()[
             "done"
         ]
     assert len((scratch / "records/trajectories.jsonl").read_text().splitlines()) == 1
+    assert machine_code(scratch) == machine_code(root / "venv/cache") != {}  # Nothing was compiled again.
 
     program, image["cwd"] = (*unprivileged, "incident-env"), scratch
     summary = json.loads(run(*program, "eval", "--suite", "classic", "--json", **image))
@@ -90,6 +92,18 @@ def test_a_wheel_serves_and_plays_for_an_unprivileged_user_on_a_read_only_tree(r
     assert summary["mean_score"] >= 0.9
     run(*program, "export", "sft_data/trajectories.jsonl", "--format", "tools", "--out", "sft.jsonl", **image)
     assert len((scratch / "sft.jsonl").read_text().splitlines()) == 80
+
+
+def compile_as_the_image_does(venv, image):
+    last_stage = (CHECKOUT / "Dockerfile").read_text().rpartition("\nFROM ")[2]
+    last_stage = last_stage.replace("/opt/incident-env", str(venv))
+    image["env"] |= dict(re.findall(r"^ENV (?!PATH)(\w+)=(.*)", last_stage, re.M))
+    (step,) = re.findall(r"^RUN (.*)", last_stage, re.M)
+    run("sh", "-c", step, **image)
+
+
+def machine_code(folder):
+    return {path.name: path.read_bytes() for path in folder.rglob("*.nbc")}
 
 
 @contextmanager

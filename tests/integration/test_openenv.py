@@ -10,16 +10,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
 from incident_env.episode.trajectories import read_records
 from tests.fixtures.tools import require
+from tests.server.waiting import wait_until
 
 pytestmark = pytest.mark.integration
 
 ROOT = Path(__file__).parents[2]
 OPENENV_BIN = ROOT / ".venv/openenv/bin"
-PATIENCE_S = 300
+PATIENCE_S = 900
 
 SOLUTION = [
     {"action_type": action_type, "target": "auth-service"}
@@ -38,7 +40,7 @@ from openenv.core.generic_client import GenericEnvClient
 
 url, episodes = sys.argv[1], json.loads(sys.argv[2])
 played = []
-with GenericEnvClient(base_url=url, message_timeout_s=300).sync() as env:
+with GenericEnvClient(base_url=url).sync() as env:
     for actions in episodes:
         env.reset(task_id="task_cpu_spike", seed=7, episode_id="mine", agent="openenv-client")
         steps = [env.step(action) for action in actions]
@@ -50,11 +52,40 @@ USE_TOOLS = """
 import json, sys
 from openenv.core.mcp_client import MCPToolClient
 
-with MCPToolClient(base_url=sys.argv[1], message_timeout_s=300).sync() as env:
+with MCPToolClient(base_url=sys.argv[1]).sync() as env:
     env.reset(task_id="task_cpu_spike", seed=7)
     tools = [tool.name for tool in env.list_tools()]
     results = [env.call_tool(step["action_type"], target=step["target"]) for step in json.loads(sys.argv[2])]
 print(json.dumps([tools, results[-1]]))
+"""
+
+# What `openenv push` does before it signs in and uploads.
+STAGE = """
+import json, sys
+from contextlib import redirect_stdout
+from importlib import import_module
+from pathlib import Path
+
+push = import_module("openenv.cli.commands.push")
+space, staged = map(Path, sys.argv[1:])
+with redirect_stdout(sys.stderr):
+    name, _ = push._validate_openenv_directory(space)
+    push._prepare_staging_directory(space, name, staged, push._load_ignore_patterns(space, None))
+print(json.dumps(name))
+"""
+
+FROM_ENV = """
+import json, sys
+
+sys.path.insert(0, sys.argv[1])
+from staged import IncidentEnv
+
+options = {"project_path": f"{sys.argv[1]}/staged", "host": "127.0.0.1", "context_timeout_s": 800}
+options["env_vars"] = {"UVICORN_LOG_LEVEL": "warning", "UVICORN_WS_PING_TIMEOUT": "900"}
+with IncidentEnv.from_env("unused/unused", use_docker=False, **options).sync() as env:
+    env.reset(task_id="task_cpu_spike", seed=7)
+    steps = [env.step(action) for action in json.loads(sys.argv[2])]
+print(json.dumps(steps[-1].observation["result"]))
 """
 
 GRADE = """
@@ -92,18 +123,20 @@ def url(out):
     environment = os.environ | {"INCIDENT_ENV_TOKEN": ""}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as serve:
         try:
-            yield re.match(r"Serving on (\S+)", serve.stderr.readline())[1]
+            url = re.match(r"Serving on (\S+)", serve.stderr.readline())[1]
+            wait_until(lambda: httpx.get(f"{url}/health", trust_env=False, timeout=60).is_success)
+            yield url
         finally:
             serve.terminate()
 
 
-def run(program, *arguments):
+def run(program, *arguments, cwd=ROOT):
     """The JSON that one of OpenEnv's programs prints."""
     offline = {"HF_HUB_OFFLINE": "1", "GRADIO_ANALYTICS_ENABLED": "False", "no_proxy": "127.0.0.1"}
     done = subprocess.run(
         [OPENENV_BIN / program, *arguments],
-        cwd=ROOT,
-        env=os.environ | offline,
+        cwd=cwd,
+        env=os.environ | offline | {"PATH": f"{OPENENV_BIN}{os.pathsep}{os.environ['PATH']}"},
         capture_output=True,
         text=True,
         timeout=PATIENCE_S,
@@ -116,6 +149,17 @@ def test_the_package_passes_the_static_validation():
     report = run("openenv", "validate", "--level", "static", "--json")
     assert report["verdict"] == "pass"
     assert {result["check_id"]: result["status"] for result in report["results"]}["static.manifest"] == "pass"
+
+
+def test_the_folder_for_a_space_is_fit_to_push_and_starts_without_docker(tmp_path):
+    space, staged = tmp_path / "space", tmp_path / "staged"
+    subprocess.run([sys.executable, ROOT / "deploy/space.py", space], check=True)
+    assert run("openenv", "validate", "--level", "static", "--json", cwd=space)["verdict"] == "pass"
+    assert run("python", "-c", STAGE, space, staged) == "incident-env"
+    assert re.findall(r"^base_path: .*", (staged / "README.md").read_text(), re.M) == ["base_path: /"]
+
+    assert run("python", "-c", FROM_ENV, tmp_path, json.dumps(SOLUTION), cwd=tmp_path)["score"] == 1.0
+    assert len(list(read_records(tmp_path / "sft_data/trajectories.jsonl"))) == 1
 
 
 def test_the_running_server_passes_the_validation(url):

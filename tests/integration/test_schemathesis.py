@@ -8,6 +8,8 @@ import sys
 import httpx
 import pytest
 
+from tests.server.waiting import wait_until
+
 pytestmark = pytest.mark.integration
 
 EXAMPLES = 15  # for each operation
@@ -69,6 +71,7 @@ def test_no_request_gets_a_5xx(served, tmp_path):
             )
             return [playing[-1], finished]
 
+        wait_until(lambda: http.get("/health").is_success)  # It is 503 until then.
         finished = http.post("/reset").json()["session_id"]
         http.post("/step", json={"session_id": finished, "action_type": "declare_rca", "target": "none"})
         schema = http.get("/openapi.json").json()

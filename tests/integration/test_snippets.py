@@ -21,6 +21,8 @@ NOT_RUN = {
     r"--model (?!.*--dry-run)|MODEL|API_KEY": "needs a model",
     r"GRPOTrainer": "needs torch and a model; benchmarks/trl_check.py runs it",
     r"^make |^(\S*/)?pip |-m venv |^git |algorithms add": "installs packages",
+    r"^python deploy/|from_env": "test_openenv.py runs it",
+    r"^openenv push": "publishes",
     r"^docker ": "needs a Docker engine",
     r"^incident-env serve": "runs until it is stopped; the snippets' clients get a server of the test's",
     r"^incident-env (audit|learn)\b|--episodes 100000|benchmarks/": "takes minutes",
