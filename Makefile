@@ -50,6 +50,8 @@ benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/sockets.py
 	$(BIN)/python benchmarks/sockets.py --workers 2
+	$(BIN)/python benchmarks/isolation.py
+	$(BIN)/python benchmarks/silence.py
 	$(BIN)/python benchmarks/soak.py
 	$(BIN)/python benchmarks/collection.py
 	$(BIN)/python benchmarks/learning.py

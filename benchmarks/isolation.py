@@ -23,7 +23,7 @@ from multiprocessing import get_context
 from multiprocessing.sharedctypes import Synchronized
 from multiprocessing.synchronize import Event
 
-from socket_load import Client, Exchange
+from socket_load import Client, Exchange, answer
 from sockets import SESSIONS, Served, connect, serving
 from speed import write_scripts
 
@@ -83,9 +83,7 @@ def send_heavy(port: int, kind: str, wanted: Event, resting: Event, answers: "Sy
         if not wanted.is_set():
             resting.set()
             wanted.wait()
-        client.ask()
-        while not client.answered():
-            pass
+        answer(client)
         answers.value += 1
 
 

@@ -65,6 +65,13 @@ class Client:
         return answered
 
 
+def answer(client: Client) -> None:
+    """Send a client's next message, and wait for the whole answer."""
+    client.ask()
+    while not client.answered():
+        pass
+
+
 def play(clients: list[Client], seconds: float) -> int:
     """Keep every client busy for a while, wait for the last answers, and return the steps taken."""
     steps, busy, ends_s = 0, len(clients), time.monotonic() + seconds

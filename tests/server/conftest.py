@@ -92,10 +92,14 @@ def start(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(tmp_path_factory, request):
     """One server with the default limits, for the tests that touch only their own sessions."""
+    settings = ServerSettings(
+        trajectories=tmp_path_factory.mktemp("served") / "t.jsonl",
+        child_processes=getattr(request.module, "CHILD_PROCESSES", False),
+    )
     with ExitStack() as cleanup:
-        yield Served(ServerSettings(trajectories=tmp_path_factory.mktemp("served") / "t.jsonl"), cleanup)
+        yield Served(settings, cleanup)
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from incident_env.server.sessions.reset import ResetRequest
 from incident_env.server.settings import MAX_DEPTH
 
+CHILD_PROCESSES = True  # for the `server` fixture
+
 BAD_ACTIONS = {
     "random text": "let me think about it",
     "long text": "x" * 100_000,

@@ -5,6 +5,8 @@ import pytest
 from incident_env.evaluation.replay import first_difference
 from incident_env.server.routes import cluster as cluster_routes
 
+CHILD_PROCESSES = True  # for the `server` fixture
+
 PODS = "/api/v1/pods"
 QUERY = "/api/v1/query"
 

@@ -13,6 +13,8 @@ import pytest
 from incident_env.episode.episode import Episode
 from tests.server.waiting import PATIENCE_S, wait_until
 
+CHILD_PROCESSES = True  # for the `server` fixture
+
 SHELL = {"interface": "shell", "max_steps": 30}
 LIST_PODS = {"action_type": "shell", "command": "kubectl get pods -A"}
 DECLARE = {"action_type": "declare_rca", "target": "none"}
