@@ -7,6 +7,7 @@ import base64
 import gzip
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
@@ -17,7 +18,7 @@ from incident_env.console.json_values import Json, to_json
 from incident_env.console.pages import POLICY, joined_modules, joined_styles
 from incident_env.console.replay.episodes import view_of
 from incident_env.episode.records import Record
-from incident_env.episode.trajectories import no_records_in, numbered_records
+from incident_env.episode.trajectories import line_of, no_records_in, numbered_records
 from incident_env.errors import InputError
 
 BUNDLE_EPISODES = 50
@@ -36,6 +37,18 @@ _HEAD = """<!doctype html>
 """
 
 
+@dataclass
+class Damage:
+    """The lines that were passed over."""
+
+    lines: int = 0
+    first: str | None = None
+
+    def add(self, problem: str) -> None:
+        self.lines += 1
+        self.first = self.first or problem
+
+
 def write_report(
     files: Sequence[Path],
     page: TextIO,
@@ -44,16 +57,17 @@ def write_report(
     algorithms: Json | None = None,
     include_private: bool = False,
     on_record: Callable[[], object] = lambda: None,
-) -> Index:
+) -> tuple[Index, Damage]:
     """Unless asked, episodes that were drawn with a salt only count on the leaderboards."""
     styles, script, index = joined_styles("styles/all.css"), joined_modules("report.js"), Index()
     policy = f"{POLICY}; style-src {_hash(styles)}; script-src {_hash(script)}"
     page.write(_HEAD.format(policy=policy, styles=styles))
-    records = _indexed(files, index, include_private, on_record)
+    damage = Damage()
+    records = _indexed(files, index, damage, include_private, on_record)
     for bundle in _bundles(view_of(record, catalog) for record in records):
         page.write(f'<script type="text/plain" class="bundle">{bundle}</script>\n')
     if not index.runs:
-        raise InputError(no_records_in(files))
+        raise InputError(damage.first or no_records_in(files))
     contents = {
         "listing": {"rows": index.rows, "private_episodes": index.private_episodes},
         "bundle_episodes": BUNDLE_EPISODES,
@@ -63,23 +77,32 @@ def write_report(
     as_text = to_json(contents).decode().replace("<", r"\u003c")  # so that no text can end the element
     page.write(f'<script type="application/json" id="contents">{as_text}</script>\n')
     page.write(f'<script type="module">{script}</script>\n</body>\n</html>\n')
-    return index
+    return index, damage
 
 
 def _indexed(
-    files: Sequence[Path], index: Index, include_private: bool, on_record: Callable[[], object]
+    files: Sequence[Path],
+    index: Index,
+    damage: Damage,
+    include_private: bool,
+    on_record: Callable[[], object],
 ) -> Iterator[Record]:
-    """Those that get a row."""
+    """Those that get a row. A record that several files hold, as copies of one file do, gets one."""
+    seen: set[bytes] = set()
     for file in files:
-        for line, record in numbered_records(file):
+        for line, record in numbered_records(file, damage.add):
+            on_record()
+            if (digest := hashlib.sha256(line_of(record)).digest()) in seen:
+                continue
+            seen.add(digest)
             private = not include_private and (record.withheld or bool(record.arguments.get("salt_hash")))
             try:
                 index.add(record, private=private)
             except (ValueError, TypeError) as error:
-                raise InputError(f"{file}, line {line}: {error}") from None
-            on_record()
-            if not private:
-                yield record
+                damage.add(f"{file}, line {line}: {error}")
+            else:
+                if not private:
+                    yield record
 
 
 def _bundles(views: Iterable[Json]) -> Iterator[str]:

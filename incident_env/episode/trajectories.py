@@ -93,14 +93,19 @@ def no_records_in(paths: Sequence[Path]) -> str:
     return f"{paths[0]} holds no records" if len(paths) == 1 else f"the {len(paths)} files hold no records"
 
 
-def numbered_records(path: str | Path) -> Iterator[tuple[int, Record]]:
-    """Each record with the number of its line."""
+def numbered_records(
+    path: str | Path, on_damage: Callable[[str], None] | None = None
+) -> Iterator[tuple[int, Record]]:
+    """Each record with the number of its line. With `on_damage`, a bad line is told to it and passed over."""
     for number, line in _lines(Path(path)):
         try:
             record = parse_record(line)
         except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-        yield number, record
+            if on_damage is None:
+                raise InputError(f"{path}, line {number}: {error}") from None
+            on_damage(f"{path}, line {number}: {error}")
+        else:
+            yield number, record
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -47,6 +47,17 @@ def test_it_holds_every_episode_as_text_and_simulates_nothing(report, solved, mo
     assert not re.search(r"<[^>]*\b(src|href)=\"(?!data:)", page)
 
 
+def test_a_damaged_line_is_passed_over_and_a_copy_is_listed_once(report, solved, capsys):
+    first, second = (line_of(solved.model_copy(update={"seed": seed})) for seed in (1, 2))
+    impossible = line_of(solved.model_copy(update={"final_score": 7}))
+    Path("copy.jsonl").write_bytes(first.replace(b"\n", b"\r\n") + second[:99] + b"\n" + impossible + second)
+    page = report([solved.model_copy(update={"seed": 1})], "copy.jsonl", "--json")
+    out, err = capsys.readouterr()
+    assert [each["seed"] for each in episodes_in(page)] == ["1", "2"]
+    assert json.loads(out).items() >= {"episodes": 2, "damaged_lines": 2}.items()
+    assert "copy.jsonl, line 2: not valid JSON" in err
+
+
 def test_salted_episodes_are_scored_but_not_shown_unless_asked_for(report, record_actions, solution):
     private = [record_actions(solution, split="test", salt="secret")]
     page = report(private)
