@@ -12,7 +12,7 @@ MAX_EPISODES = 1_000_000
 MAX_TRIALS = 1000
 
 
-class _Seeds(NamedTuple):
+class Seeds(NamedTuple):
     """Consecutive seeds of one task."""
 
     task_id: str
@@ -24,6 +24,12 @@ class _Seeds(NamedTuple):
 
     def number(self, task_id: str, seed: int) -> int | None:
         return seed - self.first if task_id == self.task_id and 0 <= seed - self.first < self.size else None
+
+    def ranges(self) -> list["Seeds"]:
+        return [self]
+
+    def overlaps(self, other: "Seeds") -> bool:
+        return self.task_id == other.task_id and -other.size < other.first - self.first < self.size
 
 
 class _Listed:
@@ -40,12 +46,21 @@ class _Listed:
     def number(self, task_id: str, seed: int) -> int | None:
         return self._numbers.get((task_id, seed))
 
+    def ranges(self) -> list[Seeds]:
+        ranges: list[Seeds] = []
+        for task_id, seed in sorted(self._numbers):
+            if ranges and (last := ranges[-1]).task_id == task_id and last.first + last.size == seed:
+                ranges[-1] = last._replace(size=last.size + 1)
+            else:
+                ranges.append(Seeds(task_id, seed, 1))
+        return ranges
+
 
 @dataclass(frozen=True)
 class Plan:
     """Jobs by position: round by round, so that a part of a run covers as many incidents as it can."""
 
-    incidents: _Seeds | _Listed
+    incidents: Seeds | _Listed
     trials: int = 1
 
     @classmethod
@@ -54,7 +69,7 @@ class Plan:
             raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}")
         if not 0 <= first_seed <= MAX_SEED - episodes + 1:
             raise InputError(f"every seed must be from 0 to {MAX_SEED}")
-        return cls(_Seeds(task_id, first_seed, episodes))
+        return cls(Seeds(task_id, first_seed, episodes))
 
     @classmethod
     def of_suite(cls, incidents: Sequence[tuple[str, int]]) -> Self:

@@ -8,11 +8,9 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from incident_env.episode import trajectories
-from incident_env.episode.records import run_id
 from incident_env.episode.trajectories import append_lines, despite_the_disk
+from incident_env.evaluation.claims import claimed
 from incident_env.evaluation.costs.prices import Prices
 from incident_env.evaluation.costs.spending import Spending
 from incident_env.evaluation.entries import Entry, Filing
@@ -106,18 +104,9 @@ def open_store(
     on_wait: Callable[[], None],
     complain: Callable[[str], None] | None,
 ) -> Iterator[RunStore]:
-    """The store, once no other copy of the command is at work on it.
-
-    Commands that begin with the same job take turns, so that the later one pays for nothing twice. Those for
-    other tasks or other seeds go on side by side.
-    """
-    lock = FileLock(path.resolve().parent / ".locks" / run_id(run=run.id, first=plan.job(0)))
+    """The store, once no other command is at work on any of the plan's incidents."""
     with ExitStack() as held:
         with despite_the_disk(complain):
-            try:
-                held.enter_context(lock.acquire(blocking=False))
-            except Timeout:
-                on_wait()
-                held.enter_context(lock.acquire())
+            held.enter_context(claimed(path.resolve().parent / ".locks", run.id, plan, on_wait))
             trajectories.prepare(path)
         yield held.enter_context(closing(RunStore(path, run, plan, prices, complain)))

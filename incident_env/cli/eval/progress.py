@@ -30,7 +30,7 @@ def carry_out(
         endpoints(run.judge)  # a judge with no key would otherwise be found out only after an episode
 
     def on_wait() -> None:
-        terminal.note("Another process is playing this run: waiting for it.")
+        terminal.note("Another process is playing some of these episodes: waiting for it.")
 
     # A model is not paid for episodes that would be lost. Anything else plays on, warned once of each cause.
     complain = None if run.models else cache(warn_unrecorded)

@@ -49,16 +49,17 @@ def test_ctrl_c_does_not_wait_for_the_agent_and_the_run_resumes(spawn, cli, agen
 
 
 @pytest.mark.integration
-def test_two_copies_at_once_play_each_episode_once(spawn, cli, agent, recorded):
+@pytest.mark.parametrize(("first_seed", "seeds"), [(0, range(4)), (3, range(7))])
+def test_two_commands_at_once_play_each_shared_episode_once(spawn, cli, agent, recorded, first_seed, seeds):
     name = agent(HELD)
     Path("hold").touch()
     first = spawn(f"{TASK} --agent {name} --episodes 4")
     wait_for(first, "held")
-    second = spawn(f"{TASK} --agent {name} --episodes 4")
+    second = spawn(f"{TASK} --agent {name} --episodes 4 --seed {first_seed}")
     wait_for(second, "waiting")
     assert cli(f"{TASK} --agent {name} --episodes 1 --seed 100").code == 0  # other seeds need not wait
 
     Path("hold").unlink()
-    assert first.communicate()[0] == second.communicate()[0]
+    assert [json.loads(process.communicate()[0])["episodes"] for process in (first, second)] == [4, 4]
     assert (first.returncode, second.returncode) == (0, 0)
-    assert sorted(record["seed"] for record in recorded()) == [0, 1, 2, 3, 100]
+    assert sorted(record["seed"] for record in recorded()) == [*seeds, 100]
