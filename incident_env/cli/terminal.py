@@ -3,8 +3,10 @@
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from datetime import timedelta
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 # Control characters but for tab and newline, the marks that reverse text, and what UTF-8 cannot encode.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNWRAPPED_COLUMNS = 1000
+_LOG_EVERY_S = 10.0
 
 
 def plain(text: str) -> str:
@@ -51,11 +54,12 @@ def table(names: list[str], figures: list[str]) -> "Table":
     return made
 
 
-def progress_bar() -> "Progress":
-    """A bar on standard error, drawn only if that is a terminal."""
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """A bar on standard error if that is a terminal. A log file gets a line now and then instead."""
     from rich import progress
 
-    return progress.Progress(
+    bar = progress.Progress(
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
@@ -64,6 +68,31 @@ def progress_bar() -> "Progress":
         transient=True,
         disable=not sys.stderr.isatty(),
     )
+    with _logged(bar) if bar.disable else bar:
+        yield bar
+
+
+@contextmanager
+def _logged(bar: "Progress") -> Iterator[None]:
+    ended = threading.Event()
+    logger = threading.Thread(target=_log_progress, args=(bar, ended), daemon=True)
+    logger.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        logger.join()
+
+
+def _log_progress(bar: "Progress", ended: threading.Event) -> None:
+    """A line is written only if it says something new, so that a slow run does not fill its log."""
+    said = ""
+    while not ended.wait(_LOG_EVERY_S):
+        for task in bar.tasks[-1:]:
+            total = "" if task.total is None else f"/{task.total:,.0f}"
+            if (state := f"{task.completed:,.0f}{total} {task.description}") != said:
+                note(f"[{timedelta(seconds=int(task.elapsed or 0))}] {state}")
+                said = state
 
 
 @contextmanager

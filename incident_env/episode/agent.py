@@ -17,4 +17,4 @@ class Agent(Protocol):
     """Made anew for each episode. The first observation is the briefing."""
 
     def act(self, observation: Observation) -> object:
-        """Return the next action: a dict, its JSON text or an `IncidentAction`."""
+        """Return the next action: a dict, its JSON text or an `IncidentAction`. It may be `async`."""

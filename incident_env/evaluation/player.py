@@ -1,6 +1,7 @@
 """One agent playing one episode, in this process or on a server."""
 
-from collections.abc import Callable, Iterator
+from asyncio import CancelledError
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from incident_env.episode.resolution import shows_rewards
 from incident_env.episode.transition import Transition
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.agents import AgentFailure, describe_failure
+from incident_env.evaluation.async_agents import wait_for
 from incident_env.evaluation.programs.spec import ProgramSpec
 from incident_env.evaluation.remote import RemoteEpisode, RemoteTransition
 from incident_env.evaluation.runs import Job, Run
@@ -48,7 +50,7 @@ def _play_agent(
         while not episode.done:
             with _agents_fault(f"step {episode.steps + 1}"):
                 try:
-                    action = _as_json_value(agent.act(_observation(latest, rewarded)))
+                    action = _as_json_value(_act(agent, _observation(latest, rewarded)))
                 finally:  # a step that fails may have paid for asides
                     if on_turns:
                         on_turns(_turns(agent))
@@ -61,6 +63,11 @@ def _play_agent(
             step.asides = handbook.asides[first:end] or None
     with _agents_fault("handing over its turns"):
         return _with_account(record, agent)
+
+
+def _act(agent: Agent, observation: Observation) -> object:
+    action = agent.act(observation)
+    return wait_for(action) if isinstance(action, Awaitable) else action
 
 
 def _open_episode(
@@ -108,5 +115,5 @@ def _agents_fault(moment: str) -> Iterator[None]:
         yield
     except (ProviderOutage, InputError):
         raise
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, CancelledError) as error:
         raise AgentFailure(f"{moment}: {describe_failure(error)}") from error

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
-from incident_env.cli import main
+from incident_env.cli import main, terminal
 
 AGENT = """
 import os, pathlib, sys, time
@@ -51,6 +51,7 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.delenv("INCIDENT_ENV_TOKEN", raising=False)
+    monkeypatch.setattr(terminal, "_LOG_EVERY_S", 3600)  # or a slow machine would add lines to standard error
 
 
 @pytest.fixture

@@ -1,8 +1,11 @@
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
+
+from incident_env.cli import terminal
 
 TASK = "eval --task task_cpu_spike --json"
 
@@ -174,3 +177,53 @@ def test_a_folder_that_cannot_take_records_is_refused_before_anyone_plays(cli, a
     name = agent("calls.append(1)")
     assert cli(f"{TASK} --agent {name} --out taken").refused("taken")
     assert not calls_of(name)
+
+
+ASYNC_AGENT = """
+import asyncio, sys
+from incident_env import ProviderOutage
+
+loops = set()
+
+class Agent:
+    def __init__(self):
+        self.plan = ["check_metrics", "read_logs", "restart_service", "declare_rca"]
+
+    async def act(self, observation):
+        await asyncio.sleep(0)
+        loops.add(asyncio.get_running_loop())
+        assert len(loops) == 1, "a shared client would break"
+        FAILURE
+        return {"action_type": self.plan.pop(0), "target": "auth-service"}
+"""
+
+
+@pytest.mark.parametrize(
+    ("failure", "wanted"),
+    [
+        ("sys.exit(3)", {"agent_errors": 2, "episodes": 0}),
+        ("raise asyncio.CancelledError", {"agent_errors": 2, "episodes": 0}),
+        ("raise ProviderOutage('down')", {"provider_errors": 4, "episodes": 0}),
+        ("pass", {"mean_score": 1, "episodes": 2}),
+    ],
+)
+def test_an_async_agent_plays_and_fails_like_any_other(cli, agent, failure, wanted):
+    name = agent()
+    Path(name.replace(":Agent", ".py")).write_text(ASYNC_AGENT.replace("FAILURE", failure))
+    report = cli(f"eval --task task_cpu_spike --episodes 2 --concurrency 2 --agent {name} --json").json
+    assert {key: report[key] for key in wanted} == wanted
+
+
+def test_progress_shows_in_a_log_file(cli, agent, monkeypatch):
+    monkeypatch.setattr(terminal, "_LOG_EVERY_S", 0.001)
+    logged = []
+    monkeypatch.setattr(terminal, "note", logged.append)
+    monkeypatch.setattr(sys, "logged", logged, raising=False)
+    waits_for_the_log = """
+    calls.append(1)
+    deadline = time.monotonic() + 30
+    while len(calls) == 5 and "1/2" not in str(sys.logged) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    """
+    assert cli(f"eval --task task_cpu_spike --episodes 2 --agent {agent(waits_for_the_log)}").code == 0
+    assert sum(bool(re.fullmatch(r"\[0:\d\d:\d\d\] 1/2 episodes", line)) for line in logged) == 1
