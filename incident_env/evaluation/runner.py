@@ -18,6 +18,7 @@ from incident_env.evaluation.run_store import RunStore
 from incident_env.evaluation.runs import Job, Run
 from incident_env.evaluation.workers.worker import Assignment, Played, Unfit
 from incident_env.evaluation.workers.worker_pool import Ending, Judged, Lost, Placement, Unplayed, WorkerPool
+from incident_env.llm.failures import Refused
 from incident_env.llm.settings import ModelSettings
 
 PLAYS_PER_JOB = 3
@@ -33,6 +34,7 @@ class Troubles:
     """What went wrong while this process ran. None of it is scored."""
 
     provider_errors: int = 0
+    provider_refusals: int = 0  # those of its errors that were refusals or content filters
     agent_errors: int = 0
     judge_errors: int = 0
     workers_lost: int = 0
@@ -181,6 +183,7 @@ class _Runner:
         self._store.spending.write_off(turns)
         if isinstance(error, ProviderOutage):
             self.troubles.provider_errors += 1
+            self.troubles.provider_refusals += isinstance(error, Refused)
             self._blame("provider", f"the provider failed: {error}")
             self._outages[job] += 1
             if self._outages[job] < PLAYS_PER_JOB:

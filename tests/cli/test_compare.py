@@ -72,6 +72,31 @@ def test_pairing_shows_a_small_steady_gain_that_separate_intervals_hide(cli, pla
     assert "A scores higher: A - B is +0.150" in cli(PAIR).out
 
 
+def test_it_says_how_many_incidents_would_show_a_difference(cli, play, rewrite):
+    def edit(record):
+        record["final_score"] = 0.97 if record["agent"] == "runbook" else float(record["seed"] % 5 > 0)
+
+    def compared(episodes):
+        play(f"--episodes {episodes}", f"--episodes {episodes}")
+        rewrite(edit, "a")
+        rewrite(edit, "b")
+        return cli(PAIR).out
+
+    out = compared(10)
+    needed = cli(f"{PAIR} --json").json["incidents_needed"]
+    assert "No difference is shown" in out
+    assert f"{needed} shared incidents would show it" in out
+    out = compared(needed)
+    assert ("A scores higher" in out, "would show it" in out) == (True, False)
+
+
+def test_equal_runs_are_not_promised_a_difference(cli, play, rewrite):
+    play()
+    for folder in "ab":
+        rewrite(lambda record: record.update(final_score=0.5), folder)
+    assert "too small for even 1,000,000 incidents" in cli(PAIR).out
+
+
 @pytest.mark.parametrize(
     ("a", "b", "cause"),
     [

@@ -9,15 +9,11 @@ from incident_env import InputError, ProviderOutage
 from incident_env.llm.client import Client
 from incident_env.llm.failures import ContextExceeded, Refused
 from tests.fixtures.provider import Raw
-from tests.fixtures.strict_models import candidate, claude_message, completion
+from tests.fixtures.strict_models import answer, candidate, claude_message, completion
 
 HELLO = {"messages": [{"role": "user", "content": "hello"}]}
 OPENAI, CLAUDE, GEMINI = "openai/m", "anthropic/claude-sonnet-5-5", "gemini/gemini-3.8-flash"
 ROUTER = "openrouter/org/m"
-
-
-def answer(body, status=200):
-    return Raw(status, (body if isinstance(body, str) else json.dumps(body)).encode())
 
 
 def error(status, message, /, **fields):
@@ -52,7 +48,7 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_providers_message_is_never_lost(provider, model, shape):
     provider.script(answer(SHAPES[shape]("top_z is not a thing"), 400))
-    with pytest.raises(InputError, match="rejected the request: .*top_z is not a thing"):
+    with pytest.raises(InputError, match=r"rejected the request: .*top_z is not a thing"):
         Client(provider.settings(model=model)).ask(HELLO)
 
 

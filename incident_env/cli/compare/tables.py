@@ -6,6 +6,7 @@ from incident_env.cli import terminal
 from incident_env.cli.figures import figure, interval, with_interval
 from incident_env.evaluation.statistics.comparison import Comparison, Contrast
 from incident_env.evaluation.statistics.recorded_runs import RecordedRun
+from incident_env.evaluation.statistics.sample_size import MAX_INCIDENTS, POWER
 
 _FIGURES = ["shared", "A", "B", "A - B", "95% interval", "W/T/L"]
 _OTHERS = {
@@ -58,6 +59,15 @@ def _cells(contrast: Contrast) -> list[str]:
     ]
 
 
+def _advice(overall: Contrast) -> str:
+    if overall.incidents_needed is None:
+        return f"The difference is too small for even {MAX_INCIDENTS:,} incidents to show."
+    return (
+        f"If this difference is real, {overall.incidents_needed:,} shared incidents would show it "
+        f"with a chance of about {POWER:.0%}. These runs share {overall.score.incidents:,}."
+    )
+
+
 def _remarks(comparison: Comparison) -> Iterator[str]:
     overall = comparison.overall
     assert overall.score.ci95, "there is at least one shared incident"
@@ -65,6 +75,8 @@ def _remarks(comparison: Comparison) -> Iterator[str]:
     verdict = "A scores higher" if low > 0 else "B scores higher" if high < 0 else "No difference is shown"
     tally = f"A wins {overall.wins:,}, ties {overall.ties:,} and loses {overall.losses:,}"
     yield f"{verdict}: A - B is {with_interval(overall.score, '{:+.3f}')}. {tally}."
+    if low <= 0 <= high:
+        yield _advice(overall)
     for name, (heading, form) in _OTHERS.items():
         if overall.others[name].incidents:
             yield f"{heading}: {with_interval(overall.others[name], form)}."

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TextIO
 
 from incident_env.cli import terminal
+from incident_env.cli.eval.cautions import cautions
 from incident_env.cli.figures import figure, interval, with_interval
 from incident_env.evaluation.costs.budget import dollars
 from incident_env.evaluation.statistics.report import Report
@@ -37,8 +38,10 @@ def print_report(report: Report, groupings: list[str], file: TextIO) -> None:
         console.print("", table)
     if tables:
         console.print()
-    for remark in [*_results(report), *_costs(report), *_knowledge(report), *_cautions(report, groupings)]:
+    for remark in [*_results(report), *_costs(report), *_knowledge(report), *cautions(report, groupings)]:
         console.print(terminal.one_line(remark), soft_wrap=True)
+    if report.missing + report.unrecorded < report.planned:
+        console.print(terminal.one_line(f"Records: {report.trajectories}"), soft_wrap=True)
 
 
 def _conditions(report: Report) -> str:
@@ -141,19 +144,3 @@ def _knowledge(report: Report) -> Iterator[str]:
     if use.notes:
         yield "Notes that the agent saved. Check them, since later episodes are shown them:"
         yield from (f"- {note['text']} ({note['task_id']} seed {note['seed']})" for note in use.notes)
-
-
-def _cautions(report: Report, groupings: list[str]) -> Iterator[str]:
-    failures = "Crashes of the program" if report.time_limit_s else "Exceptions in the agent"
-    counts = {
-        "Replies that were not a JSON object": report.overall.format_errors,
-        "Provider errors, not scored": report.troubles.provider_errors,
-        f"{failures}, not scored": report.troubles.agent_errors,
-        "Episodes with the rules' feedback in place of the judge's": report.unjudged,
-        "Episodes whose mechanisms the server withholds": report.withheld if "mechanism" in groupings else 0,
-    }
-    yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
-    if report.program_endings["out_of_steps"]:
-        yield "Each kubectl command and each query is a step: --max-steps gives more."
-    if report.missing + report.unrecorded < report.planned:
-        yield f"Records: {report.trajectories}"

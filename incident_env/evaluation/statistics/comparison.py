@@ -8,9 +8,10 @@ from statistics import fmean
 from typing import Any, NamedTuple, Self
 
 from incident_env.errors import InputError
-from incident_env.evaluation.statistics.intervals import Estimate, bounded_mean, unbounded_mean
+from incident_env.evaluation.statistics.intervals import Estimate, Moments, bounded_mean, unbounded_mean
 from incident_env.evaluation.statistics.outcomes import GROUPINGS, Outcome, grouped, trial_mean
 from incident_env.evaluation.statistics.recorded_runs import RecordedRun
+from incident_env.evaluation.statistics.sample_size import incidents_to_show
 
 _TIE = 1e-9  # means of equal scores may differ by rounding
 
@@ -36,6 +37,7 @@ class Contrast:
     mean_score_a: float
     mean_score_b: float
     score: Estimate
+    incidents_needed: int | None  # to show a difference of this size; None if it is too small for any run
     wins: int
     ties: int
     losses: int
@@ -49,6 +51,7 @@ class Contrast:
             mean_score_a=fmean(fmean(trial.score for trial in pair.a) for pair in pairs),
             mean_score_b=fmean(fmean(trial.score for trial in pair.b) for pair in pairs),
             score=bounded_mean(gaps, lowest=-1),
+            incidents_needed=incidents_to_show(Moments.of(gaps)),
             wins=sum(gap > _TIE for gap in gaps),
             ties=sum(abs(gap) <= _TIE for gap in gaps),
             losses=sum(gap < -_TIE for gap in gaps),
@@ -63,6 +66,7 @@ class Contrast:
             "mean_score_b": self.mean_score_b,
             "mean_difference": self.score.mean,
             "ci95": self.score.ci95,
+            "incidents_needed": self.incidents_needed,
             "wins": self.wins,
             "ties": self.ties,
             "losses": self.losses,

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self, TypeVar
 from incident_env.episode.actions import FALSE_ALARM
 from incident_env.episode.records import Record, Turn
 from incident_env.evaluation.costs.prices import judges_turn, model_turns
+from incident_env.evaluation.statistics.mistakes import Mistakes
 from incident_env.llm.asides import LOAD_SKILL, SAVE_NOTE, Tool
 
 _Item = TypeVar("_Item")
@@ -44,7 +45,7 @@ class Outcome(NamedTuple):
     steps: int
     time_to_recover_s: float | None
     user_harm: float | None
-    format_errors: int
+    mistakes: Mistakes
     usage: Usage
     judge_usage: Usage
     used_fallback: bool
@@ -68,7 +69,7 @@ class Outcome(NamedTuple):
             steps=len(record.steps),
             time_to_recover_s=record.result.time_to_recover_s,
             user_harm=record.result.user_harm,
-            format_errors=sum(step.format_error for step in record.steps),
+            mistakes=Mistakes.of(record),
             usage=Usage.total(model_turns(record.steps)),
             judge_usage=Usage.total([judged] if judged else []),
             used_fallback=record.used_fallback,

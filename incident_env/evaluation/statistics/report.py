@@ -122,6 +122,7 @@ class Report:
             "trials": self.trials,
             **self.overall.as_json(),
             "provider_errors": self.troubles.provider_errors,
+            "provider_refusals": self.troubles.provider_refusals,
             "agent_errors": self.troubles.agent_errors,
             "judge_errors": self.troubles.judge_errors,
             "workers_lost": self.troubles.workers_lost,

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from incident_env.evaluation.statistics.intervals import Estimate, Moments
+from incident_env.evaluation.statistics.mistakes import Mistakes
 from incident_env.evaluation.statistics.outcomes import Outcome, Usage, trial_mean
+from incident_env.evaluation.statistics.sample_size import incidents_to_narrow
 
 _MEASURES = ("score", "success", "steps", "recovered", "restored", "time_to_recover_s", "user_harm")
 
@@ -14,6 +16,7 @@ _MEASURES = ("score", "success", "steps", "recovered", "restored", "time_to_reco
 class Summary:
     episodes: int
     score: Estimate
+    incidents_needed: int | None  # for the score to have a narrow interval
     success: Estimate
     pass_k: dict[int, Estimate]
     steps: Estimate
@@ -21,7 +24,7 @@ class Summary:
     restored: Estimate
     time_to_recover_s: Estimate  # where users were restored
     user_harm: Estimate
-    format_errors: int
+    mistakes: Mistakes
     usage: Usage
 
     def as_json(self) -> dict[str, object]:
@@ -30,6 +33,7 @@ class Summary:
             "incidents": self.score.incidents,
             "mean_score": self.score.mean,
             "ci95": self.score.ci95,
+            "incidents_needed": self.incidents_needed,
             "success_rate": self.success.mean,
             "success_ci95": self.success.ci95,
             "mean_steps": self.steps.mean,
@@ -39,7 +43,7 @@ class Summary:
             "restored": asdict(self.restored),
             "time_to_recover_s": asdict(self.time_to_recover_s),
             "user_harm": asdict(self.user_harm),
-            "format_errors": self.format_errors,
+            **self.mistakes._asdict(),
             **self.usage._asdict(),
         }
 
@@ -51,7 +55,7 @@ class Tally:
         self._measures = {measure: Moments() for measure in _MEASURES}
         self._pass_k = {k: Moments() for k in range(1, trials + 1)}
         self._episodes = 0
-        self._format_errors = 0
+        self._mistakes = Mistakes()
         self._usage = Usage()
 
     def add(self, trials: Sequence[Outcome]) -> None:
@@ -64,7 +68,8 @@ class Tally:
         for k in range(1, len(trials) + 1):
             self._pass_k[k].add(math.comb(won, k) / math.comb(len(trials), k))
         self._episodes += len(trials)
-        self._format_errors += sum(trial.format_errors for trial in trials)
+        for trial in trials:
+            self._mistakes = self._mistakes.plus(trial.mistakes)
         self._usage = Usage.total([self._usage, *(trial.usage for trial in trials)])
 
     def summary(self) -> Summary:
@@ -72,6 +77,7 @@ class Tally:
         return Summary(
             episodes=self._episodes,
             score=measures["score"].bounded(),
+            incidents_needed=incidents_to_narrow(measures["score"]),
             success=measures["success"].bounded(),
             pass_k={k: moments.bounded() for k, moments in self._pass_k.items()},
             steps=measures["steps"].unbounded(),
@@ -79,6 +85,6 @@ class Tally:
             restored=measures["restored"].bounded(),
             time_to_recover_s=measures["time_to_recover_s"].unbounded(),
             user_harm=measures["user_harm"].unbounded(),
-            format_errors=self._format_errors,
+            mistakes=self._mistakes,
             usage=self._usage,
         )

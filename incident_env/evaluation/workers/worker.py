@@ -22,6 +22,7 @@ from incident_env.evaluation.player import play
 from incident_env.evaluation.runs import Job, Run
 from incident_env.knowledge.notes import RecentNotes
 from incident_env.llm.endpoints import endpoints
+from incident_env.llm.failures import Refused
 
 
 class Assignment(NamedTuple):
@@ -164,7 +165,7 @@ class Worker:
 
 def _portable(error: BaseException) -> BaseException:
     """The same failure in a plain class. A subclass may not survive pickling, or be unknown to the reader."""
-    for kind in (ProviderOutage, AgentFailure, InputError, OSError, KeyboardInterrupt):
+    for kind in (Refused, ProviderOutage, AgentFailure, InputError, OSError, KeyboardInterrupt):
         if isinstance(error, kind):
             return kind(str(error))
     return RuntimeError("".join(traceback.format_exception(error)))
