@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-# make run MODEL=openai/gpt-4o-mini plays with a language model; ARGS holds any other flags of `eval`.
+# make run MODEL=PROVIDER/NAME plays with a language model; ARGS holds any other flags of `eval`.
 PLAYER := $(if $(MODEL),--model '$(MODEL)',--agent runbook)
 # A weak model may play no episode that is worth exporting. `export` says so, and the run has not failed.
 OR_NOTHING := $(if $(MODEL),|| true)

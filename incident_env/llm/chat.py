@@ -1,4 +1,4 @@
-"""One episode as a chat with a model: observations go in, actions come out, and each step is accounted for."""
+"""One episode as a chat with a model: observations go in, actions come out, and each step is billed."""
 
 from incident_env.episode.actions import Action, Unreadable, read_action
 from incident_env.episode.agent import Observation

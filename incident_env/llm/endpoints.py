@@ -77,7 +77,7 @@ def _split(model: str, api_base: str | None) -> tuple[str, str]:
         name, provider, *_ = litellm.get_llm_provider(model)
     except litellm.BadRequestError:
         raise InputError(
-            f"unknown model {model!r}: write PROVIDER/MODEL, such as openai/gpt-4o-mini, or give --api-base"
+            f"unknown model {model!r}: write PROVIDER/MODEL, as litellm names it, or give --api-base"
         ) from None
     return provider, name
 

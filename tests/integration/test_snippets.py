@@ -18,7 +18,7 @@ pytestmark = pytest.mark.integration
 
 # A command line or a Python block that one of these matches is only parsed, by tests/test_docs.py.
 NOT_RUN = {
-    r"--model (?!.*--dry-run)|MODEL|API_KEY": "needs a model",
+    r"--model |MODEL|API_KEY": "needs a model",
     r"GRPOTrainer": "needs torch and a model; benchmarks/trl_check.py runs it",
     r"^make |^(\S*/)?pip |-m venv |^git |algorithms add": "installs packages",
     r"^python deploy/|from_env": "test_openenv.py runs it",

@@ -112,10 +112,10 @@ def eval(
       incident-env eval --agent my_agent:MyAgent --task task_cpu_spike --episodes 20
       incident-env eval --command 'sh examples/kubectl_agent.sh' --task easy --max-steps 60
       incident-env eval --task easy --episodes 100000 --workers 8
-      incident-env eval --model gpt-4o-mini --model-arg temperature=0 --suite classic
-      incident-env eval --model gpt-4o-mini --task medium --knowledge my-knowledge --values prod.yaml
-      incident-env eval --model gpt-4o-mini --suite classic --trials 4 --dry-run
-      incident-env eval --model gpt-4o-mini --suite classic --trials 4 --max-cost 2 --by mechanism
+      incident-env eval --model MODEL --model-arg max_tokens=4000 --suite classic
+      incident-env eval --model MODEL --task medium --knowledge my-knowledge --values prod.yaml
+      incident-env eval --model MODEL --suite classic --trials 4 --dry-run
+      incident-env eval --model MODEL --suite classic --trials 4 --max-cost 2 --by mechanism
     """
     with terminal.reserved_stdout() as stdout:  # from the start: importing an agent may print too
         from incident_env.cli.eval import choices

@@ -76,7 +76,7 @@ def learn(
     Examples:
       incident-env learn
       incident-env learn --topology generated --seed 7 --observe-only --area prometheus --out site-7
-      incident-env learn --model gpt-4o-mini --role curator=gpt-4o --trials 3 --max-cost 5 --out llm
+      incident-env learn --model MODEL --role curator=LARGER_MODEL --trials 3 --max-cost 5 --out llm
     """
     with terminal.reserved_stdout() as stdout:
         from incident_env.cli.eval.choices import sampling_setting

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import signal
 import threading
 from pathlib import Path
@@ -154,3 +155,21 @@ def test_the_unit_of_work_can_be_sent_to_another_process(provider):
     function, *arguments = pickle.loads(pickle.dumps(work))
     assert function(*arguments) == play(*work[1:])
     assert not list(Path().iterdir())
+
+
+def test_examples_name_one_hosted_model_in_one_place_and_it_runs(cli, provider):
+    root = Path(__file__).parents[3]
+    pages = [
+        root / "README.md",
+        root / "Makefile",
+        *root.glob("docs/*.md"),
+        *root.glob("incident_env/**/*.py"),
+    ]
+    named = r"\b(?:gpt-\d|claude-[a-z]+-\d|gemini-\d)"
+    [example] = [
+        line for page in pages for line in page.read_text("utf-8").splitlines() if re.search(named, line)
+    ]
+    provider.script(RIGHT)
+    line = example.removeprefix("incident-env").replace("--suite classic", "--task easy --episodes 1")
+    report = cli(f"{line} --api-base {provider.url} --max-steps 1 --json").json
+    assert (report["finished"], report["format_errors"], report["cost_usd"] > 0) == (True, 0, True)
