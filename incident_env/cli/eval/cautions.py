@@ -11,8 +11,8 @@ _WIDE = 2 * NARROW
 
 
 def cautions(report: Report, groupings: list[str]) -> Iterator[str]:
-    yield from _wide_interval(report.overall)
     yield from _mistakes(report.overall.mistakes)
+    yield from _wide_interval(report.overall)
     troubles, refused = report.troubles, report.overall.mistakes.refusals + report.fallback.mistakes.refusals
     failures = "Crashes of the program" if report.time_limit_s else "Exceptions in the agent"
     counts = {
