@@ -14,7 +14,7 @@ validation:
     floor_margin: 0.5
   resources:
     cpu: 1
-    memory_mb: 1024
+    memory_mb: 2048  # for the server and its two children
     disk_mb: 2048
     episode_timeout_s: 300
   capabilities:

@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sockets import serving
+from sockets import family, serving
 from websockets.sync.client import connect
 
 ROUNDS = 10
@@ -99,12 +99,12 @@ def play(port: int, lingering: ExitStack, seed: int) -> str:
 
 
 def held(pid: int, port: int) -> tuple[float, int, int]:
-    """The server's resident memory in MB, its sessions and its open files."""
-    files = len(list(Path(f"/proc/{pid}/fd").iterdir()))
+    """The server's resident memory in MB, its sessions and its open files, over all its processes."""
+    files = sum(len(list((process / "fd").iterdir())) for process in family(pid))
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as link:
         sessions = sum(ask(link, "GET", "/metadata")["sessions"].values())
-    (resident_kb,) = re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(resident_kb) / 1024, sessions, files
+    statuses = "".join((process / "status").read_text() for process in family(pid))
+    return sum(map(int, re.findall(r"VmRSS:\s+(\d+)", statuses))) / 1024, sessions, files
 
 
 def main() -> None:

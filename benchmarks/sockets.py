@@ -75,11 +75,15 @@ def serving(*arguments: str) -> Iterator[Served]:
             process.terminate()
 
 
-def cpu_s(pid: int) -> float:
-    """Of a process and those below it."""
-    ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
+def family(pid: int) -> list[Path]:
+    """The folders in /proc of a process and those below it."""
     children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
-    return ticks / os.sysconf("SC_CLK_TCK") + sum(cpu_s(int(child)) for child in children.split())
+    return [Path(f"/proc/{pid}"), *chain.from_iterable(family(int(child)) for child in children.split())]
+
+
+def cpu_s(pid: int) -> float:
+    stats = ((process / "stat").read_text().rpartition(")")[2].split() for process in family(pid))
+    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
 
 
 def exchanges(script: Script, echoed: bool) -> list[Exchange]:
