@@ -84,7 +84,8 @@ def test_a_wheel_serves_and_plays_for_an_unprivileged_user_on_a_read_only_tree(r
             "done"
         ]
     assert len((scratch / "records/trajectories.jsonl").read_text().splitlines()) == 1
-    assert machine_code(scratch) == machine_code(root / "venv/cache") != {}  # Nothing was compiled again.
+    log = (scratch / "server.log").read_text()
+    assert ("[cache] data loaded" in log, "[cache] data saved" in log) == (True, False)
 
     program, image["cwd"] = (*unprivileged, "incident-env"), scratch
     summary = json.loads(run(*program, "eval", "--suite", "classic", "--json", **image))
@@ -102,10 +103,6 @@ def compile_as_the_image_does(venv, image):
     run("sh", "-c", step, **image)
 
 
-def machine_code(folder):
-    return {path.name: path.read_bytes() for path in folder.rglob("*.nbc")}
-
-
 @contextmanager
 def container(scratch, unprivileged, image):
     """The Dockerfile's command once its health check passes, but on loopback and with a /tmp of its own."""
@@ -114,7 +111,11 @@ def container(scratch, unprivileged, image):
     text = (CHECKOUT / "Dockerfile").read_text().replace("0.0.0.0", "127.0.0.1").replace("8000", port)
     check, command = map(json.loads, re.findall(r"CMD (\[.*\])", text.replace("/tmp", str(scratch))))
     deadline_s = time.monotonic() + HEALTHY_WITHIN_S
-    with subprocess.Popen([*unprivileged, *command], **image) as server:
+    logging = {"env": image["env"] | {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}}
+    with (
+        (scratch / "server.log").open("w") as log,
+        subprocess.Popen([*unprivileged, *command], stdout=log, stderr=log, **image | logging) as server,
+    ):
         try:
             while subprocess.run(
                 [*unprivileged, *check], capture_output=True, check=False, **image

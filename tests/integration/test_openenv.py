@@ -82,6 +82,7 @@ from staged import IncidentEnv
 
 options = {"project_path": f"{sys.argv[1]}/staged", "host": "127.0.0.1", "context_timeout_s": 800}
 options["env_vars"] = {"UVICORN_LOG_LEVEL": "warning", "UVICORN_WS_PING_TIMEOUT": "900"}
+options["env_vars"]["INCIDENT_ENV_CACHE"] = f"{sys.argv[1]}/cache"
 with IncidentEnv.from_env("unused/unused", use_docker=False, **options).sync() as env:
     env.reset(task_id="task_cpu_spike", seed=7)
     steps = [env.step(action) for action in json.loads(sys.argv[2])]
