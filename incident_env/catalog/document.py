@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -25,7 +25,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 class CheckedConstructor(yaml.constructor.SafeConstructor):
-    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
         """PyYAML lets Python's own errors out, with no line, for a value that does not fit its tag."""
         try:
             if node.tag.endswith(":int") and len(node.value) > MAX_DIGITS:
@@ -96,7 +96,7 @@ def read_documents(path: Path) -> list[tuple[int, Any]]:
         text = _SURROGATE.sub(r"\\ufffd", text)
     with _reading_yaml(path, text):
         _check_shape(path, text, unique_keys=False)
-        loader = _Loader(text)
+        loader = cast(Any, _Loader)(text)
         while loader.check_node() and (node := loader.get_node()):
             documents.append((node.start_mark.line + 1, loader.construct_document(node)))
     return documents
