@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-# make run MODEL=openai/gpt-4o-mini plays with a language model; ARGS holds any other flags of `eval`.
+# make run MODEL=PROVIDER/NAME plays with a language model; ARGS holds any other flags of `eval`.
 PLAYER := $(if $(MODEL),--model '$(MODEL)',--agent runbook)
 # A weak model may play no episode that is worth exporting. `export` says so, and the run has not failed.
 OR_NOTHING := $(if $(MODEL),|| true)
@@ -51,6 +51,8 @@ benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/sockets.py
 	$(BIN)/python benchmarks/sockets.py --workers 2
+	$(BIN)/python benchmarks/isolation.py
+	$(BIN)/python benchmarks/silence.py
 	$(BIN)/python benchmarks/soak.py
 	$(BIN)/python benchmarks/collection.py
 	$(BIN)/python benchmarks/learning.py

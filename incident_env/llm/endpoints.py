@@ -14,6 +14,7 @@ FALLBACK_KEY_VARIABLE = "INCIDENT_ENV_FALLBACK_API_KEY"
 NO_KEY = "no-key"
 
 _KEY_REQUIRED = ("openai", "anthropic", "groq", "huggingface")
+_CLAUDE_HOSTS = ("bedrock", "vertex_ai", "azure_ai", "openrouter", "litellm_proxy")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,12 @@ class Endpoint:
     key: str | None = field(repr=False)  # None leaves it to litellm, as for a cloud's own credentials
     key_variable: str
     is_fallback: bool
+
+    @property
+    def needs_cache_marks(self) -> bool:
+        """Claude caches only what a request marks, whoever serves it. Other models cache by themselves."""
+        provider, _, name = self.route.partition("/")
+        return provider == "anthropic" or (provider in _CLAUDE_HOSTS and "claude" in name.lower())
 
 
 def endpoints(settings: ModelSettings) -> list[Endpoint]:
@@ -70,7 +77,7 @@ def _split(model: str, api_base: str | None) -> tuple[str, str]:
         name, provider, *_ = litellm.get_llm_provider(model)
     except litellm.BadRequestError:
         raise InputError(
-            f"unknown model {model!r}: write PROVIDER/MODEL, such as openai/gpt-4o-mini, or give --api-base"
+            f"unknown model {model!r}: write PROVIDER/MODEL, as litellm names it, or give --api-base"
         ) from None
     return provider, name
 
