@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 
 from incident_env.engine.frames import Frames, GroupFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
 from incident_env.engine.jit import direct, entry_point, inlined, kernel
 from incident_env.engine.latency import quantile_s
-from incident_env.engine.rounding import double, wide
+from incident_env.engine.rounding import double, rounded, wide
 from incident_env.engine.state import NONE, Wiring
 from incident_env.engine.tables import Table, array, table
 from incident_env.telemetry.gauges import THROTTLED_CPU
@@ -28,12 +29,13 @@ class Rule(IntEnum):
 
 
 _RESOURCES = ("CPU", "memory", "disk")
-_HUNDREDTHS = [f".{number:02}" for number in range(100)]
 RESOURCE_RULES = (1 << len(_RESOURCES)) - 1  # a bit for each
 
 
 @dataclass(slots=True)
 class Alert:
+    """Its figures are rounded as they are shown."""
+
     rule: int
     service: int
     operation: int  # or NONE
@@ -67,25 +69,24 @@ class Pager:
         return self._out[: _read_alerts(scene.wiring, scene.history.frames, self._rules, self._out)]
 
     def alerts(self) -> list[dict[str, str]]:
-        """Whole numbers are several times quicker to spell than rounded ones, and each step spells these."""
         system, worded = self._scene.system, []
         for rule, service, operation, rate, share, slowest_s in array(self.firing()).tolist():
-            pct, tenths, hundredths = (
-                int(100 * share + 0.5) or 1,
-                int(10 * rate + 0.5),
-                int(100 * slowest_s + 0.5),
-            )
-            summary = f"{pct}% of {tenths // 10}.{tenths % 10} requests a second failing" if share else ""
-            if slowest_s:
-                summary += (
-                    f"{', ' if share else ''}p99 latency {hundredths // 100}{_HUNDREDTHS[hundredths % 100]}s"
-                )
-            if rule < len(_RESOURCES):
-                summary = f"{_RESOURCES[rule]} at {pct}%"
-            elif operation != NONE:
-                summary = f"{system.endpoints[operation].name}: {summary}"
-            worded.append({"service": system.by_index[service].name, "summary": summary or LATE_WORK})
+            before, after = _summary(rule, share, slowest_s)
+            route = "" if operation == NONE else system.endpoints[operation].name + ": "
+            summary = f"{route}{before}{rate}{after}" if after else route + before
+            worded.append({"service": system.by_index[service].name, "summary": summary})
         return worded
+
+
+@lru_cache(maxsize=2048)
+def _summary(rule: int, share: float, slowest_s: float) -> tuple[str, str]:
+    """The words before and after the rate, if it has one. These figures repeat, and the rate does not."""
+    if rule < len(_RESOURCES):
+        return f"{_RESOURCES[rule]} at {share:.0%}", ""
+    slow = f"p99 latency {slowest_s:.2f}s" if slowest_s else ""
+    if share:
+        return f"{share:.0%} of ", f" requests a second failing{', ' if slow else ''}{slow}"
+    return slow or LATE_WORK, ""
 
 
 def alerts(scene: Scene) -> list[dict[str, str]]:
@@ -115,7 +116,7 @@ def read_alerts(wiring: Wiring, groups: Table[GroupFrame], rules: int, out: Tabl
                     (min(double(group.cpu), THROTTLED_CPU), double(group.memory), double(group.disk))[rule],
                 )
             if used > SERVICE_ALERT_ABOVE:
-                _open(out[count], rule, index, NONE).share = min(used, 1.0)
+                _open(out[count], rule, index, NONE).share = rounded(min(used, 1.0), 100)
                 count += 1
     return count
 
@@ -152,7 +153,8 @@ def _missed_objectives(wiring: Wiring, by_route: bool, out: Table[Alert]) -> int
     firing = 0
     for alert in out[:count]:
         if alert.share > 0.0 or alert.slowest_s > 0.0:
-            alert.share /= max(alert.rate, 1e-9)
+            alert.share = max(rounded(alert.share / alert.rate, 100), 0.01) if alert.share else 0.0
+            alert.rate, alert.slowest_s = rounded(alert.rate, 10), rounded(alert.slowest_s, 100)
             out[firing] = alert  # type: ignore[index]
             firing += 1
     if wiring.clock[0].work_is_late:

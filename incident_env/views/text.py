@@ -40,7 +40,13 @@ def _dashboard(data: Data) -> str:
     for row in data.get("odd_pods", ()):
         lines.append(f"Pod {row['pod']} differs from the rest: {pairs(row, 'pod')}")
     for call in data["calls"]:
-        lines.append(f"Its calls to {call['service']} ({call['kind']}): {beside_usual(call)}")
+        usual = call["usual"]
+        lines.append(
+            f"Its calls to {call['service']} ({call['kind']}):"
+            f" request_rate {call['request_rate']} ({usual['request_rate']}),"
+            f" error_rate {call['error_rate']} ({usual['error_rate']}),"
+            f" latency_ms {call['latency_ms']} ({usual['latency_ms']})"
+        )
     if "calls_unmeasured" in data:
         lines.append("It reports no figures for its calls.")
     return "\n".join(lines)
