@@ -6,6 +6,7 @@ from typing import Any
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import STORES
 from incident_env.engine.history import USUAL
+from incident_env.engine.state import NONE
 from incident_env.engine.tables import array
 from incident_env.telemetry.sight import with_peak
 from incident_env.telemetry.vitals import vitals
@@ -76,7 +77,9 @@ def _figures(
         if kind == "database":
             row["blocked_sessions"] = waiting_for_locks(gauges) if size else 0
         if kind == "broker":
-            made = groups[0].extra_topics if size else 0
+            # A client may also burden a consumer through this broker, which makes no topics.
+            beyond = set(map(array(scene.wiring.calls)["burdened"].item, calls)) - {NONE, component.index}
+            made = groups[0].extra_topics if size and not beyond else 0
             row["topics"] = len({scene.system.links[call].callee for call in calls}) + round(made)
         figures[client] = row
     known = sum(row["request_rate"] for row in figures.values())

@@ -9,6 +9,7 @@ from benchmarks import duds
 from incident_env.episode.actions import Action
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.sandbox import Sandbox
+from incident_env.views.clients import clients
 from incident_env.views.delivery import runs
 from incident_env.views.stores import activity
 from tests.fixtures.worlds import incidents_of
@@ -132,3 +133,10 @@ def test_the_step_at_which_runs_stop_does_not_follow_from_the_fault_type_alone()
             del steps[None]
             stopped[fault_type].update(step for step, _ in steps.most_common(1))
     assert all(len(steps) > 1 for steps in stopped.values())
+
+
+def test_only_the_client_that_made_a_brokers_topics_is_credited_with_them():
+    for incident in incidents_of("kafka", 40, faults=("topic_sprawl",)):
+        (cause,) = incident.causes
+        rows = clients(incident.scene, cause.peer)["clients"]
+        assert [row["service"] for row in rows if row["topics"] > 100] == [cause.service.name]
