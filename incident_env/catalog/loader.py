@@ -141,12 +141,17 @@ class Catalog:
                 "held_out": model.held_out | runtime.held_out,
                 "replies": model.replies | runtime.replies,
                 "steps": runtime.steps or model.steps,
-                "changes": ChangeNotes(
-                    revision=runtime.changes.revision or model.changes.revision,
-                    config=runtime.changes.config or model.changes.config,
-                ),
             }
             runtime = runtime.model_copy(update=filled)
+        if not (
+            runtime.changes.revision and runtime.changes.config
+        ):  # or only guilty changes would have words
+            usual = self.runtime(runtime.like or "generic").changes
+            notes = ChangeNotes(
+                revision=runtime.changes.revision or usual.revision,
+                config=runtime.changes.config or usual.config,
+            )
+            runtime = runtime.model_copy(update={"changes": notes})
         if Condition.REQUEST not in runtime.wordings:
             raise document.complaint("a runtime needs wordings for 'request'", "wordings")
         return runtime

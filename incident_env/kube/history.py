@@ -8,6 +8,7 @@ from incident_env.kube import templates
 from incident_env.kube.cluster import NO_NODE, Cluster, Object, Revision, Rollouts
 from incident_env.kube.scheduling import is_stranded
 from incident_env.kube.visit import Visit
+from incident_env.world.change_log import summary
 from incident_env.world.dates import timestamp
 from incident_env.world.names import hash_of, mark, rollout_of, template_hash, version
 from incident_env.world.pods import founded_s
@@ -66,6 +67,8 @@ def _first_rollouts(cluster: Cluster, component: Component) -> Rollouts:
         hashed = hash_of(scene, component, rollout, int(spec[Spec.REVISION]))
         template, at_s = templates.site_template(cluster, component, spec), edited_s[field]
         cause = _cause(cluster, component, field, spec)
+        if spec[field] == present[field]:  # The change log knows only the latest of each kind.
+            cause += f": {summary(scene, scene.past.services(), component, field)}"
         revisions.insert(0, Revision(number - len(revisions), hashed, template, at_s, at_s, cause))
         if not spec[field]:
             return Rollouts(revisions, present)

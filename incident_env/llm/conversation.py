@@ -13,6 +13,7 @@ from incident_env.llm.originals import NO_REPLY, is_bound_to_its_prefix
 from incident_env.llm.replies import one_line
 from incident_env.llm.schemas import Json, action_format, parameters, tool_schemas
 from incident_env.llm.settings import Mode
+from incident_env.version import WORLD_VERSION
 
 _NOTED_CHARS = 80  # of a command whose step is left out
 _NOT_RUN = "Not run: only the first call of a reply is played."
@@ -67,8 +68,9 @@ class Conversation:
         mode: Mode,
         rewards: bool = False,
         known: Known | None = None,
+        world_version: int = WORLD_VERSION,
     ) -> None:
-        self.system_prompt = system_prompt(data, mode, rewards, known)
+        self.system_prompt = system_prompt(data, mode, rewards, known, world_version)
         self._tools = known.tools if known else []
         self._briefing = briefing
         self._data = data

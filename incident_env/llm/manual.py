@@ -12,6 +12,7 @@ from incident_env.llm.settings import Mode
 from incident_env.llm.templates import render
 from incident_env.rules import table
 from incident_env.shell.bash import screen
+from incident_env.version import WORLD_VERSION
 
 _HEADER = """\
 <!-- The LLM agent's system prompt. The shell, classic tasks and rewards are told of only where they hold.
@@ -19,16 +20,22 @@ _HEADER = """\
 """
 
 
-def system_prompt(briefing: Mapping[str, Any], mode: Mode, rewards: bool, known: Known | None = None) -> str:
+def system_prompt(
+    briefing: Mapping[str, Any],
+    mode: Mode,
+    rewards: bool,
+    known: Known | None = None,
+    world_version: int = WORLD_VERSION,
+) -> str:
     """The manual, then any knowledge. What changes most often comes last, for providers' prompt caches."""
-    manual = _manual(briefing, mode, rewards)
+    manual = _manual(briefing, mode, rewards, world_version)
     if known is None:
         return manual
     knowledge = render("knowledge", tools=known.tools, prompt=known.prompt, mode=mode, asides=asides)
     return f"{manual}\n\n{knowledge}"
 
 
-def _manual(briefing: Mapping[str, Any], mode: Mode, rewards: bool) -> str:
+def _manual(briefing: Mapping[str, Any], mode: Mode, rewards: bool, world_version: int) -> str:
     """As it holds for one episode. It is made from the briefing alone, so it knows no answer."""
     for name in briefing["action_types"]:
         if name not in ACTION_TYPES:  # a newer server's, or a newer record's
@@ -42,6 +49,7 @@ def _manual(briefing: Mapping[str, Any], mode: Mode, rewards: bool) -> str:
         generated=not briefing["classic"] or "wait" in briefing["action_types"],  # the whole manual has both
         rewards=rewards,
         mode=mode,
+        world_version=world_version,
         rules=table,
         shell=screen,
     )

@@ -49,6 +49,8 @@ def warm_up_shell() -> None:
     episode = Episode(Arguments(interface="shell"), seed=0)
     for command in (
         "kubectl get pods -A; kubectl -n shop rollout restart deployment/auth-service; sleep 1",
+        "kubectl -n shop logs deployment/auth-service --since=10m; kubectl -n shop top pods",
+        "kubectl -n shop delete pod --selector app=order-service",
         """curl -G $PROMETHEUS_URL/api/v1/query --data-urlencode 'query=count({job=~".+"})'""",
     ):
         episode.step({"action_type": SHELL, "command": command})
@@ -57,7 +59,10 @@ def warm_up_shell() -> None:
 def warm_up() -> None:
     """Take every kind of action, so that no kernel is left to compile on the event loop."""
     actions = [
-        {"action_type": name, "target": "postgres-db"} for name in ACTION_TYPES if name != "declare_rca"
+        {"action_type": name, "target": target}
+        for target in ("postgres-db", "order-service")
+        for name in ACTION_TYPES
+        if name != "declare_rca"
     ]
     episode = Episode(Arguments(task_id="easy", max_steps=len(actions)), seed=0)
     for action in actions:

@@ -17,7 +17,7 @@ from incident_env.engine.harm import LATE_OBJECTIVE, slow_above_s
 from incident_env.engine.history import USUAL
 from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.latency import quantile_s
-from incident_env.engine.rounding import rounded, whole
+from incident_env.engine.rounding import double, rounded, whole
 from incident_env.engine.state import Clock, Service
 from incident_env.engine.tables import Grid, Table
 
@@ -160,7 +160,23 @@ def _read_traffic(service: Service, groups: Grid[GroupFrame], tick: int, out: Ga
     if rate >= QUIET_RATE and out.ready:
         mean_s = seconds / rate
         spread_s = math.sqrt(max(square / rate - mean_s**2, 0.0))
-        out.latency_p99_ms = rounded(1000 * quantile_s(mean_s, spread_s, 1.0 - LATE_OBJECTIVE), 10)
+        p99_s = quantile_s(mean_s, spread_s, 1.0 - LATE_OBJECTIVE)
+        if (
+            service.end_group - service.first_group > 1
+        ):  # The fit of a mixture can pass that of its worst part.
+            p99_s = min(p99_s, _worst_p99_s(service, groups, tick))
+        out.latency_p99_ms = rounded(1000 * p99_s, 10)
+
+
+@inlined
+def _worst_p99_s(service: Service, groups: Grid[GroupFrame], tick: int) -> float:
+    worst_s = 0.0
+    for group in range(service.first_group, service.end_group):
+        frame = groups[tick, group]
+        worst_s = max(
+            worst_s, quantile_s(double(frame.latency_s), double(frame.spread_s), 1.0 - LATE_OBJECTIVE)
+        )
+    return worst_s
 
 
 @inlined

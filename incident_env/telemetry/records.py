@@ -36,6 +36,7 @@ MOST_ERRORS, MOST_WARNINGS, CHRONIC_LINES = 2.0, 1.0, 0.2
 SAMPLED_REQUESTS = 3.5
 SAMPLED = -1.0  # as the share of requests to log: as many as `SAMPLED_REQUESTS`
 HEAVY = 3.0  # times the usual size of a request, from which its sender says so
+STANDING_LIMIT = 2.0  # of a healthy service, in multiples of its usual traffic
 STARTS_AFTER_S = 0.5  # from when its pod was made
 
 _REQUEST_STREAMS, _CALL_STREAMS = 1 << 32, 1 << 16  # within a pod's tick; the lowest are the conditions'
@@ -238,8 +239,9 @@ def _add_figures(
         record.used = max(whole(group.leaked_threads * service.threads), 1)
     elif condition == Condition.MANY_TOPICS:
         record.used = whole(group.extra_topics)
-    elif condition == Condition.THROTTLED:
-        record.limit = whole(group.rate / group.share * (1.0 - group.refused))
+    elif condition == Condition.THROTTLED:  # A stray's burst has passed a limit that users stay well under.
+        standing = 100 * math.ceil(STANDING_LIMIT * service.usual_pod_rate * service.usual_replicas / 100)
+        record.limit = standing if stray else whole(group.rate / group.share * (1.0 - group.refused))
     elif condition == Condition.BAD_TIMESTAMP:  # A stray's own clock is wrong, by however much.
         record.seconds = 1 + record.id % 900 if stray else whole(abs(group.clock_offset_s) - CLOCK_LEEWAY_S)
     elif condition == Condition.BACKGROUND_WORK:
@@ -346,6 +348,16 @@ def write_requests(
 
 
 @inlined
+def _shortest_timeout_s(wiring: Wiring, now: Moment, operation: int) -> float:
+    """Of its calls that time out. A request that fails so has waited at least this long."""
+    shortest_s = math.inf
+    for call in range(wiring.operations[operation].first_call, wiring.operations[operation].end_call):
+        if now.calls[call].timeouts > 1e-6 and not wiring.calls[call].soft:
+            shortest_s = min(shortest_s, double(now.calls[call].limit_s))
+    return shortest_s if shortest_s < math.inf else 0.0
+
+
+@inlined
 def _serve(wiring: Wiring, now: Moment, group: GroupFrame, record: Record, luck: tuple[float, float]) -> bool:
     """Fill in how a request went. Returns whether it got as far as the process."""
     if luck[0] < group.refused:
@@ -357,7 +369,10 @@ def _serve(wiring: Wiring, now: Moment, group: GroupFrame, record: Record, luck:
     record.ms, record.status = whole(1000 * took_s), 200
     if luck[0] < error:
         record.condition = Condition.REQUEST_FAILED.value
-        record.status = STATUSES[failure_of(wiring, now, group, record.operation)]
+        failure = failure_of(wiring, now, group, record.operation)
+        record.status = STATUSES[failure]
+        if failure == Condition.CALL_TIMEOUT:
+            record.ms = max(record.ms, whole(1000 * _shortest_timeout_s(wiring, now, record.operation)))
     elif took_s > slow_above_s(wiring.operations[record.operation].usual_s, wiring.clock[0].latency_factor):
         record.condition = Condition.REQUEST_SLOW.value
     return True

@@ -5,10 +5,9 @@ from operator import itemgetter
 from typing import Any
 
 from incident_env.catalog.vocabulary import Spec
-from incident_env.engine.state import BY_THE_OPERATOR
 from incident_env.engine.tables import array
 from incident_env.engine.weather import DAY_S
-from incident_env.world.names import mark
+from incident_env.world.change_log import summary
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -19,8 +18,14 @@ _KINDS = {Spec.REVISION: "release", Spec.CONFIG: "config"}
 
 def changes(scene: Scene, component: Component | None = None) -> dict[str, Any]:
     """The latest change of each kind, to one service or to all."""
+    services = scene.wiring.services
     rows = [
-        {"service": each.name, "kind": _KINDS[field], "age_s": age_s, "summary": summary(scene, each, field)}
+        {
+            "service": each.name,
+            "kind": _KINDS[field],
+            "age_s": age_s,
+            "summary": summary(scene, services, each, field),
+        }
         for age_s, each, field in latest_edits(scene, component, lambda _: _KINDS)
     ]
     return {"service": component.name if component else "all", "changes": rows}
@@ -38,18 +43,3 @@ def latest_edits(
         if component or ages_s[each.index][field] < SURVEY_S
     ]
     return sorted(edits, key=itemgetter(0))
-
-
-def summary(scene: Scene, component: Component, field: Spec) -> str:
-    """What the author of a service's latest release or config change said of it."""
-    release = field == Spec.REVISION
-    if (note := scene.service(component, "release_note" if release else "config_note")) >= 0:
-        return str(scene.sight.change_notes[note])
-    if note == BY_THE_OPERATOR:
-        return "Changed by the operator on call"
-    harmless = component.runtime.changes.revision if release else component.runtime.changes.config
-    return (
-        harmless[(mark(scene.key, component.name) >> 8 * field) % len(harmless)]
-        if harmless
-        else "No description"
-    )

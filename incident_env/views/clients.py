@@ -10,7 +10,7 @@ from incident_env.engine.state import NONE
 from incident_env.engine.tables import array
 from incident_env.telemetry.sight import with_peak
 from incident_env.telemetry.vitals import vitals
-from incident_env.views.stores import waiting_for_locks
+from incident_env.views.stores import newly_idle, waiting_for_locks
 from incident_env.world.names import trait
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component, System
@@ -73,7 +73,7 @@ def _figures(
             "response_kb": round((8 - usual_kb) * (1.0 + (GARBLED_SIZE - 1.0) * garbled) / noise, 1),
         }
         if kind in STORES:
-            row["idle_connections"] = gauges.clients_stale if size else 0
+            row["idle_connections"] = newly_idle(scene, component, gauges) if size else 0
         if kind == "database":
             row["blocked_sessions"] = waiting_for_locks(gauges) if size else 0
         if kind == "broker":

@@ -38,9 +38,14 @@ def _client(
     return {
         "service": client.name,
         "request_rate": round(arriving, 1),
-        "idle_in_transaction": leaked + now.clients_stale * burdens,
+        "idle_in_transaction": leaked + (newly_idle(scene, store, now) if burdens else 0),
         **({"blocking": waiting_for_locks(now) * burdens} if store.spec.kind == "database" else {}),
     }
+
+
+def newly_idle(scene: Scene, store: Component, now: Gauges) -> int:
+    """Those of its idle connections that are not its usual strays'."""
+    return max(now.clients_stale - vitals(scene, store, USUAL).clients_stale, 0)
 
 
 def waiting_for_locks(now: Gauges) -> int:

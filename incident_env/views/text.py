@@ -96,6 +96,7 @@ def traces_text(data: Data) -> str:
         line += " ERROR" if span["error"] else ""
         if span["caller_ms"] is not None:
             line += f", caller saw {span['caller_ms']}ms{' TIMEOUT' if span['timed_out'] else ''}"
+        line += ", in the background" if span["background"] else ""
         lines.append(f"{'  ' * depth}[{span['span_id']}] {line}")
     return "\n".join(lines)
 

@@ -65,4 +65,5 @@ def _row(scene: Scene, trace_id: str, index: int, span: Span, untraced: bool) ->
         "error": span.error,
         "caller_ms": round(span.caller_s * 10_000) / 10 if nested and own_span else None,
         "timed_out": nested and span.timed_out,
+        "background": nested and system.links[span.call].spec.background,
     }

@@ -28,6 +28,7 @@ def test_they_export(cli, form):
     assert cli(f"export {SAMPLE} --format {form} --min-score 0.8 --out rows.jsonl --json").json["rows"] == 1
     (row,) = Path("rows.jsonl").read_text().splitlines()
     assert json.dumps(STORED[0]["briefing"])[1:-1] in row
+    assert "alerts that are firing" not in row  # Its observations have none, so its manual promises none.
 
 
 def test_replay_says_that_they_are_not_comparable(cli):

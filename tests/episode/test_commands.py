@@ -1,10 +1,12 @@
 """A shell command as a step: what it counts as, and that it is as safe and repeatable as any other."""
 
 import copy
+import json
 import pickle
 import socket
 import subprocess
 import sys
+from datetime import datetime
 
 import gymnasium
 import pytest
@@ -19,6 +21,7 @@ from incident_env.episode.episode import Episode
 from incident_env.episode.resolution import incident_of
 from incident_env.episode.sandbox import Sandbox
 from incident_env.evaluation.replay import first_difference
+from incident_env.views.changes import changes
 
 N = "-n NAMESPACE"
 LOGS, TOP = f"kubectl logs deploy/auth-service {N}", f"kubectl top pods {N} | grep auth-service"
@@ -267,3 +270,24 @@ def test_it_starts_no_process_and_opens_no_file_or_socket(tmp_path, monkeypatch)
         assert (tmp_path / "notes").read_text() == "query=up"
         listening.clear()
     assert events == ["open"]  # the test's own
+
+
+def test_a_look_and_a_command_show_the_same_moment():
+    looked, typed = (Episode(Arguments(task_id="task_memory_leak", interface="shell"), 0) for _ in range(2))
+    paged = looked.briefing.data["time"]
+    assert looked.step({"action_type": "read_logs", "target": "api-gateway"}).data["time"] == paged
+    command = "curl -s $PROMETHEUS_URL/api/v1/query?query=time%28%29"
+    (_, now_s) = json.loads(typed.step({"action_type": "shell", "command": command}).data["stdout"])["data"][
+        "result"
+    ]
+    assert float(now_s) == datetime.fromisoformat(paged).timestamp()
+    assert looked.scene.tick == typed.scene.tick
+
+
+def test_a_rollouts_history_says_what_the_change_log_says():
+    episode = Episode(Arguments(task_id="task_auth_service_500", interface="shell"), 0)
+    latest = changes(episode.scene, episode.scene.system.components["auth-service"])["changes"][0]
+    shown = episode.step(
+        {"action_type": "shell", "command": "kubectl -n shop rollout history deploy/auth-service"}
+    )
+    assert shown.data["stdout"].rstrip().endswith(latest["summary"])

@@ -28,7 +28,7 @@ def as_json(label, incident, suspects):
     if name == "suspect":
         return suspects.append((service, fault_type))
     if name == "rescale":
-        replicas = incident.scene.world.services["usual_replicas"][target]
+        replicas = incident.simulation.world.services["usual_replicas"][target]
         return {"action_type": "scale_service", "target": service, "replicas": int(replicas)}
     if label == ("declare_rca", "", ""):
         service, fault_type = map(",".join, zip(*suspects, strict=True))

@@ -9,6 +9,7 @@ from incident_env.catalog.conditions import CONDITIONS
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.telemetry.sampler import route_through
+from incident_env.telemetry.vitals import vitals
 from incident_env.views.arrays.features import LOGGED
 from tests.fixtures.worlds import logged
 
@@ -135,6 +136,7 @@ def test_queries():
     for look in looks("run_db_query"):
         for client in look.data.get("clients", []):
             holds = look.edge(client["service"], look.data["service"])["holds"]
-            assert holds == bool(client["idle_in_transaction"] or client.get("blocking"))
+            usual = vitals(look.scene, look.components[client["service"]], 0).pool_leaked
+            assert holds == bool(client["idle_in_transaction"] > usual or client.get("blocking"))
             holding += holds
     assert holding > 2

@@ -1,7 +1,12 @@
 """Each row of the reward table."""
 
+import numpy as np
 import pytest
 from pytest import approx
+
+from incident_env.catalog.vocabulary import Look
+from incident_env.engine.tables import array, table
+from incident_env.rules.ledger import SURVEYED, LooksTaken
 
 GUIDE = (
     "check_metrics auth-service",
@@ -110,3 +115,8 @@ def test_outcome_rewards_are_zero_until_the_score(rewards):
 def test_the_reward_mode_changes_no_observation(script):
     shaped, outcome = (script("task_cpu_spike", *GUIDE, reward=mode)[1] for mode in ("shaped", "outcome"))
     assert [(step.message, step.data) for step in shaped] == [(step.message, step.data) for step in outcome]
+
+
+def test_the_ledger_has_a_bit_for_each_kind_of_look_and_of_survey():
+    taken = array(table(LooksTaken, 1))
+    assert 1 << max(Look) + SURVEYED <= np.iinfo(taken["looks"].dtype).max

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import threading
 
 from incident_env.server import warmup
@@ -40,3 +42,33 @@ def test_the_rehearsal_plays_a_whole_episode_and_records_none(start, caplog):
     server.reset()
     assert not caplog.records
     assert not server.settings.trajectories.exists()
+
+
+PLAY_AFTER_WARMING_UP = """
+import gc
+from numba.core.dispatcher import Dispatcher
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode
+from incident_env.server.warmup import warm_up
+from incident_env.world.packaging import packaging_of
+
+def loaded():
+    kernels = [each for each in gc.get_objects() if issubclass(type(each), Dispatcher)]
+    return {(each.py_func.__name__, len(each.signatures)) for each in kernels if each.signatures}
+
+warm_up()
+ready = loaded()
+for task_id in ("task_canary_poison", "hard", "expert", "kafka", "cicd", "postmortem"):
+    episode = Episode(Arguments(task_id=task_id, interface="shell", max_steps=200), 1)
+    briefing, kubectl = episode.briefing.data, f"kubectl -n {packaging_of(episode.scene.system).namespace}"
+    for name in briefing["services"][:3]:
+        for action_type in set(briefing["action_types"]) - {"declare_rca", "shell"}:
+            episode.step({"action_type": action_type, "target": name})
+        episode.step({"action_type": "shell", "command": f"{kubectl} logs deploy/{name}; {kubectl} top pods"})
+    episode.step({"action_type": "declare_rca", "target": "none"})
+print(sorted(loaded() - ready))
+"""
+
+
+def test_no_kernel_is_left_to_load_once_it_has_warmed_up():
+    assert subprocess.check_output([sys.executable, "-c", PLAY_AFTER_WARMING_UP], text=True).strip() == "[]"

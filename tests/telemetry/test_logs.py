@@ -6,6 +6,7 @@ import pytest
 
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.loader import open_catalog
+from tests.fixtures.worlds import logged
 
 CATALOG = open_catalog()
 SERVICES = CATALOG.topology("classic").services
@@ -84,3 +85,13 @@ def test_a_crash_loops_lines_are_as_far_apart_as_its_back_off(script):
     assert gaps_s == sorted(gaps_s)
     assert len(gaps_s) >= 2
     assert gaps_s[0] > 30
+
+
+def test_a_request_that_timed_out_has_waited_for_its_timeout(rig):
+    front = {"operations": {"get": {"rate": 40, "calls": [{"to": "back", "timeout_ms": 500}]}}}
+    world = rig({"front": front, "back": {"operations": {"get": {}}}}, ("back", {"network_loss": 0.2}))
+    world.advance(20)
+    records = logged(world.scene, world.system.components["front"], 10, 20, share=1.0)
+    timed_out = records[(records["condition"] == Condition.REQUEST_FAILED) & (records["status"] == 504)]
+    assert len(timed_out) > 100
+    assert timed_out["ms"].min() >= 500

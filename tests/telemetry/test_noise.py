@@ -101,3 +101,12 @@ def test_a_passing_disturbance_slows_a_pod_as_its_log_says():
             slowed.append(frames["wait_s"][disturbed].mean() / frames["wait_s"][~disturbed].mean())
     assert len(slowed) > 20
     assert min(slowed) > 3
+
+
+def test_a_healthy_services_rate_limit_is_one_number_above_its_traffic():
+    limited = [each for each in healthy_services()[:200] if Condition.THROTTLED in chronic(*each)]
+    for scene, component in limited:
+        records = logged(scene, component, -HOUR, -1)
+        (limit,) = set(records["limit"][records["condition"] == Condition.THROTTLED].tolist())
+        assert limit > vitals(scene, component, 0).request_rate
+    assert len(limited) > 5

@@ -66,7 +66,10 @@ def test_one_bad_pod_stands_out_and_only_its_own_deletion_helps(fault_type):
         simulation, scene = incident.simulation, incident.scene
         service = scene.system.components[incident.causes[0].service.name]
         bad, *good = pods(scene, service)
-        assert [row["pod"] for row in dashboard(scene, service)["odd_pods"]] == [bad.name]
+        metrics = dashboard(scene, service)
+        (odd,) = metrics["odd_pods"]
+        assert odd["pod"] == bad.name
+        assert metrics["latency_p99_ms"] <= odd["latency_p99_ms"] + 0.1
         records = logged(scene, service, scene.tick - 2, scene.tick)
         assert set(records["slot"][records["condition"] == Condition.QUEUE_FULL].tolist()) <= {bad.slot}
         delete(simulation, service, good[-1].slot)

@@ -40,7 +40,11 @@ def transcript(record: Record, format: Format, reasoning: bool) -> Transcript:
     """Of a record that has a usable step."""
     calls = format in ("tools", "openai")
     conversation = Conversation(
-        record.briefing, record.briefing_data, "tools" if calls else "json", known=record.knowledge
+        record.briefing,
+        record.briefing_data,
+        "tools" if calls else "json",
+        known=record.knowledge,
+        world_version=record.world_version,
     )
     usable = {step.step for step in usable_steps(record)}
     steps: list[int | None] = []

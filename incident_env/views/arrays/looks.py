@@ -29,6 +29,7 @@ from incident_env.views.clients import GARBLED_SIZE, UNEXPLAINED
 TRACED_REQUESTS = 4
 
 _LOGGED = tuple(condition.value for condition in LOGGED)
+_POOL_EMPTY = 1 << Condition.POOL_EMPTY.value
 _DATABASE, _CACHE = map(KINDS.index, ("database", "cache"))
 _AUDITED = (Spec.CREDENTIAL.value, Spec.PIN.value, Spec.CONTENTS.value, Spec.HOSTS.value)
 _AUDITED_KINDS = tuple(map(KINDS.index, ("secret", "action", "cache", "runner")))
@@ -193,10 +194,16 @@ def _logs(wiring: Wiring, tools: Instruments, row: ServiceFeatures, index: int) 
     service, said, ready = wiring.services[index], 0, False
     for group in tools.frames.groups[0][_groups_of(service)]:
         said, ready = said | group.conditions * (group.ready > 0), ready or group.ready > 0
+    starved, said = said & _POOL_EMPTY, said & ~_POOL_EMPTY
     own = service.first_operation if ready else NONE
     while own != NONE:
         for call in range(wiring.operations[own].first_call, wiring.operations[own].end_call):
-            said |= (tools.frames.calls[0, call].garbled > 0.0) << Condition.CALL_GARBLED.value
+            frame = tools.frames.calls[0, call]  # A log tells only of a call's main trouble.
+            failed = frame.failed - frame.unsent
+            if frame.unsent > max(failed, frame.garbled):
+                said |= starved
+            elif frame.garbled > failed:
+                said |= 1 << Condition.CALL_GARBLED.value
         own = wiring.operations[own].next_operation
     for place in range(len(_LOGGED)):
         row.logged[place] = (said & tools.profiles[index].words) >> _LOGGED[place] & 1
