@@ -138,9 +138,5 @@ def _strength(deviation: pl.Expr) -> pl.Expr:
 
 
 def _minute(case: Case) -> pl.Expr:
-    return ((pl.col("time_s") - _onset_s(case)) / MINUTE_S).ceil()
-
-
-def _onset_s(case: Case) -> float:
     assert case.onset_s is not None
-    return case.onset_s
+    return ((pl.col("time_s") - case.onset_s) / MINUTE_S).ceil()

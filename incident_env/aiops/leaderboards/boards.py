@@ -1,7 +1,7 @@
 """Stored results, gathered by scenario and ranked. Reading them runs nothing, and needs no dataset."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 from warnings import warn
@@ -13,17 +13,7 @@ from incident_env.aiops.scoring import SCORERS
 from incident_env.aiops.scoring.scores import Measures
 from incident_env.files import FileError
 
-_FAMILIES = {
-    "point": "Point",
-    "range": "Range",
-    "event": "Event",
-    "micro": "Micro",
-    "macro": "Macro",
-    "weighted": "Weighted",
-    "new": "New",
-    "accuracy": "Accuracy",
-    "avg": "Avg",
-}
+_FAMILIES = ("point", "range", "event", "micro", "macro", "weighted", "new", "accuracy", "avg")
 _SHORT = {"precision": "P", "recall": "R", "f1": "F1", "mar": "MAR", "average_precision": "AP"}
 
 
@@ -36,7 +26,7 @@ class Column(NamedTuple):
     def of(cls, measure: str) -> "Column":
         family, _, rest = measure.replace("@", "_@").partition("_")
         if family in _FAMILIES:
-            return cls(measure, _FAMILIES[family], _SHORT.get(rest, rest))
+            return cls(measure, family.capitalize(), _SHORT.get(rest, rest))
         return cls(measure, "", _SHORT.get(measure, measure))
 
 
@@ -97,21 +87,19 @@ def read_leaderboards(
 ) -> list[Leaderboard]:
     """A file that cannot be read is complained of and left out."""
     by_key: dict[str, list[Result]] = {}
-    for result in _results(Path(folder), complain):
-        by_key.setdefault(result.scenario.key, []).append(result)
+    for path in sorted(
+        path for kind in ("floor", "result") for path in Path(folder).glob(f"*/{kind}-*.json")
+    ):
+        try:
+            result = read_result(path)
+            by_key.setdefault(result.scenario.key, []).append(result)
+        except FileError as error:
+            complain(f"{error}, and is left out")
     boards = [_board(key, results) for key, results in by_key.items()]
     tasks = list(SCORERS)
     return sorted(
         boards, key=lambda each: (each.scenario.dataset.name, tasks.index(each.scenario.task), each.id)
     )
-
-
-def _results(folder: Path, complain: Callable[[str], object]) -> Iterator[Result]:
-    for path in sorted(path for kind in ("floor", "result") for path in folder.glob(f"*/{kind}-*.json")):
-        try:
-            yield read_result(path)
-        except FileError as error:
-            complain(f"{error}, and is left out")
 
 
 def _board(key: str, results: list[Result]) -> Leaderboard:

@@ -1,7 +1,6 @@
 """Bringing a leaderboard up to date, by running only the algorithms that it lacks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +9,7 @@ from filelock import FileLock
 from incident_env.aiops.contract import Dataset, Task
 from incident_env.aiops.cutting import Cut
 from incident_env.aiops.evaluation import examine
-from incident_env.aiops.exam import Exam, set_exam
+from incident_env.aiops.exam import set_exam
 from incident_env.aiops.leaderboards.results import DatasetName, Result, Row, Scenario, path_of, read_result
 from incident_env.aiops.plugins.plugin import Plugin
 from incident_env.aiops.scoring import SCORERS
@@ -20,11 +19,28 @@ from incident_env.files import FileError
 _UNREAD: dict[Task, set[str]] = {"detection": {"before_s", "delay_s"}}
 
 
-@dataclass(frozen=True)
 class Contest:
-    folder: Path
-    scenario: Scenario
-    exam: Exam
+    """It starts with its chance row."""
+
+    def __init__(
+        self, folder: Path, task: Task, dataset: Dataset, cut: Cut, train: Sequence[Dataset]
+    ) -> None:
+        unread = _UNREAD.get(task, set()) | ({"train_share"} if train else set())
+        cut = Cut(**cut.model_dump(exclude=unread))
+        self.folder, self.exam = folder, set_exam(task, dataset, cut, train)
+        self.scenario = Scenario(
+            task=task,
+            dataset=DatasetName.of(dataset),
+            trained_on=[DatasetName.of(each) for each in train],
+            cut=cut,
+            training_cases=len(self.exam.training.cases),
+            test_cases=len(self.exam.cases),
+        )
+        for name, scores in SCORERS[task].floors(self.exam).items():
+            row = Row(
+                algorithm=name, floor=True, measures=scores.measures, by_fault_type=scores.by_fault_type
+            )
+            Result(scenario=self.scenario, row=row).write(folder)
 
     def enter(self, plugin: Plugin, time_limit_s: float, *, rerun: bool = False) -> bool:
         """Whether it had to be run. A run elsewhere of the same algorithm is waited for, and not repeated."""
@@ -49,25 +65,6 @@ class Contest:
             )
             result.write(self.folder)
         return True
-
-
-def open_contest(folder: Path, task: Task, dataset: Dataset, cut: Cut, train: Sequence[Dataset]) -> Contest:
-    """It starts with its chance row."""
-    unread = _UNREAD.get(task, set()) | ({"train_share"} if train else set())
-    cut = Cut(**cut.model_dump(exclude=unread))
-    exam = set_exam(task, dataset, cut, train)
-    scenario = Scenario(
-        task=task,
-        dataset=DatasetName.of(dataset),
-        trained_on=[DatasetName.of(each) for each in train],
-        cut=cut,
-        training_cases=len(exam.training.cases),
-        test_cases=len(exam.cases),
-    )
-    for name, scores in SCORERS[task].floors(exam).items():
-        row = Row(algorithm=name, floor=True, measures=scores.measures, by_fault_type=scores.by_fault_type)
-        Result(scenario=scenario, row=row).write(folder)
-    return Contest(folder, scenario, exam)
 
 
 def _is_current(path: Path, fingerprint: str, time_limit_s: float) -> bool:

@@ -136,7 +136,7 @@ def _algorithms(folder: str) -> dict[str, type]:
     return found
 
 
-def _description(attribute: str, algorithm: Any) -> dict[str, Any]:
+def description(attribute: str, algorithm: Any) -> dict[str, Any]:
     summary = (algorithm.__doc__ or "").strip().partition("\n")[0]
     name = getattr(algorithm, "name", None)
     return {
@@ -150,7 +150,7 @@ def _description(attribute: str, algorithm: Any) -> dict[str, Any]:
 def _serve(host: _Host) -> None:
     job = host.ask("job")
     if job["attribute"] is None:
-        host.ask("done", found=[_description(*each) for each in _algorithms(job["folder"]).items()])
+        host.ask("done", found=[description(*each) for each in _algorithms(job["folder"]).items()])
         return
     if job["folder"]:
         sys.path.insert(0, job["folder"])

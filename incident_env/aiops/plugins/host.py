@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -40,13 +41,14 @@ class Transcript:
     done: bool = False
 
 
-def run_guest(python: Path, own_environment: bool, job: Job, exam: Exam | None, limit_s: float) -> Transcript:
+def run_guest(python: Path | None, job: Job, exam: Exam | None, limit_s: float) -> Transcript:
+    """`python` is that of the algorithm's own environment, if it has one."""
     transcript = Transcript()
     ours, theirs = socket.socketpair()
-    environment = child_environment(keep_path=not own_environment)
+    environment = child_environment(keep_path=python is None)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as thread:
         serving = thread.submit(_Conversation(job, exam, transcript).hold, Connection(ours.detach()))
-        words = shlex.join([str(python), "-BP", guest.__file__])
+        words = shlex.join([str(python or sys.executable), "-BP", guest.__file__])
         command = f"cd {shlex.quote(scratch)} && unset OLDPWD && exec {words}"
         with theirs, theirs.makefile("rb") as stdin:
             try:
@@ -92,7 +94,7 @@ class _Conversation:
             "job": lambda: asdict(self._job),
             "training": self._training,
             "case": self._case,
-            "answer": self._answer,
+            "answer": lambda **reply: self._transcript.replies.append(reply),
             "table": self._table,
             "done": self._done,
             "failed": self._failed,
@@ -147,9 +149,6 @@ class _Conversation:
         except InputError as error:
             self._failed(str(error))  # it names a file, whose path may hold a label
             return f"the dataset's {table} cannot be read"
-
-    def _answer(self, **reply: Any) -> None:
-        self._transcript.replies.append(reply)
 
     def _done(self, found: list[dict[str, Any]] | None = None) -> None:
         self._transcript.found, self._transcript.done = found or [], True

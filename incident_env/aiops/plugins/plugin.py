@@ -1,7 +1,6 @@
 """An algorithm that is known by its code's place, and so can be run in a process of its own."""
 
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from incident_env.aiops.contract import Task
 from incident_env.aiops.exam import Exam
 from incident_env.aiops.folders import digest, digest_of_files
 from incident_env.aiops.plugins.environments import python_for
-from incident_env.aiops.plugins.guest import ENTRY_FILE
+from incident_env.aiops.plugins.guest import ENTRY_FILE, description
 from incident_env.aiops.plugins.host import Job, Transcript, run_guest
 from incident_env.aiops.scoring import task_named
 from incident_env.errors import InputError
@@ -51,15 +50,7 @@ def built_in() -> list[Plugin]:
     from incident_env.aiops.baselines import BASELINES
 
     return [
-        Plugin(
-            name=each.name,
-            task=task_named(each.task),
-            summary=(each.__doc__ or "").strip().partition("\n")[0],
-            folder=None,
-            module=each.__module__,
-            attribute=each.__name__,
-        )
-        for each in BASELINES
+        Plugin(**description(each.__name__, each), folder=None, module=each.__module__) for each in BASELINES
     ]
 
 
@@ -67,19 +58,16 @@ def plugins_in(path: Path) -> list[Plugin]:
     """Installs the folder's requirements, and imports its file in another process to see what it has."""
     folder = (path.parent if path.name == ENTRY_FILE else path).expanduser().resolve()
     transcript = _run(folder, Job(str(folder), _ENTRY_MODULE, None), None, _IMPORT_LIMIT_S)
+    entry = folder / ENTRY_FILE
     if transcript.failure or not transcript.found:
-        raise FileError(
-            folder / ENTRY_FILE, None, transcript.failure or "it has no class with `task` and `detect`"
-        )
+        raise FileError(entry, None, transcript.failure or "it has no class with `task` and `detect`")
     plugins: list[Plugin] = []
     for found in transcript.found:
         name = found["name"] or (folder.name if len(transcript.found) == 1 else found["attribute"])
         if not (name.isprintable() and name == name.strip() and len(name) <= _LONGEST_NAME):
-            raise FileError(
-                folder / ENTRY_FILE, None, f"a name must be 1 to {_LONGEST_NAME} printable characters"
-            )
+            raise FileError(entry, None, f"a name must be 1 to {_LONGEST_NAME} printable characters")
         if any(name == other.name for other in plugins):
-            raise FileError(folder / ENTRY_FILE, None, f"two of its classes are named '{name}'")
+            raise FileError(entry, None, f"two of its classes are named '{name}'")
         known = {"name": name, "task": task_named(found["task"]), "folder": folder, "module": _ENTRY_MODULE}
         plugins.append(Plugin.model_validate(found | known))
     return plugins
@@ -89,8 +77,7 @@ def _run(folder: Path | None, job: Job, exam: Exam | None, limit_s: float) -> Tr
     if folder and not (folder / ENTRY_FILE).is_file():
         cause = f"it has no {ENTRY_FILE}" if folder.is_dir() else "there is no such folder"
         raise FileError(folder, None, cause)
-    python = python_for(folder) if folder else None
-    return run_guest(python or Path(sys.executable), python is not None, job, exam, limit_s)
+    return run_guest(python_for(folder) if folder else None, job, exam, limit_s)
 
 
 def _own_files(folder: Path) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from incident_env.aiops.reading import vocabulary
 from incident_env.aiops.reading.labels import label_rows
 from incident_env.aiops.reading.microservo_metrics import tidy_metrics
 from incident_env.aiops.reading.sampling import Part
-from incident_env.aiops.reading.sheets import batches, sheets_in
+from incident_env.aiops.reading.sheets import all_batches, sheets_in
 from incident_env.files import FileError
 
 
@@ -28,33 +28,30 @@ def metrics(folder: Path) -> Iterator[Part]:
 
 
 def logs(folder: Path) -> Iterator[pl.DataFrame]:
-    for path in sheets_in(folder / "log"):
-        for batch in batches(path, ["timestamp", "cmdb_id"]):
-            if not (heading := next(filter(batch.has, ("message", "value")), None)):
-                raise FileError(path, None, "it needs the column message")
-            yield pl.select(
-                time_s=batch.times_s("timestamp"),
-                pod=batch.names("cmdb_id"),
-                message=batch.prose(heading),
-            )
+    for batch in all_batches(sheets_in(folder / "log"), ["timestamp", "cmdb_id"]):
+        if not (heading := next(filter(batch.has, ("message", "value")), None)):
+            raise FileError(batch.path, None, "it needs the column message")
+        yield pl.select(
+            time_s=batch.times_s("timestamp"),
+            pod=batch.names("cmdb_id"),
+            message=batch.prose(heading),
+        )
 
 
 def traces(folder: Path) -> Iterator[pl.DataFrame]:
-    for path in sheets_in(folder / "trace"):
-        for batch in batches(
-            path, ["timestamp", "cmdb_id", "parent_span", "span_id", "trace_id", "duration"]
-        ):
-            yield pl.select(
-                time_s=batch.times_s("timestamp"),
-                pod=batch.names("cmdb_id"),
-                trace_id=batch.text("trace_id"),
-                span_id=batch.text("span_id"),
-                parent_span=batch.text("parent_span"),
-                operation=batch.prose("operation_name").str.strip_chars(),
-                duration_s=batch.numbers("duration") / 1e6,
-                outgoing=batch.text("type").str.contains(r"(?i)^\s*(external|db)\s*$"),
-                error=vocabulary.failed(batch.text("status_code")),
-            )
+    required = ["timestamp", "cmdb_id", "parent_span", "span_id", "trace_id", "duration"]
+    for batch in all_batches(sheets_in(folder / "trace"), required):
+        yield pl.select(
+            time_s=batch.times_s("timestamp"),
+            pod=batch.names("cmdb_id"),
+            trace_id=batch.text("trace_id"),
+            span_id=batch.text("span_id"),
+            parent_span=batch.text("parent_span"),
+            operation=batch.prose("operation_name").str.strip_chars(),
+            duration_s=batch.numbers("duration") / 1e6,
+            outgoing=batch.text("type").str.contains(r"(?i)^\s*(external|db)\s*$"),
+            error=vocabulary.failed(batch.text("status_code")),
+        )
 
 
 def faults(folder: Path, end_s: float) -> list[Fault]:

@@ -7,13 +7,14 @@ import polars as pl
 
 from incident_env.aiops.contract import Fault
 from incident_env.aiops.reading import vocabulary
-from incident_env.aiops.reading.cells import Batch, heading_key
+from incident_env.aiops.reading.cells import heading_key
 from incident_env.aiops.reading.labels import label_rows
 from incident_env.aiops.reading.sampling import Clock, Part, joined, total
-from incident_env.aiops.reading.sheets import batches, sheets_in
+from incident_env.aiops.reading.sheets import all_batches, batches, sheets_in
 from incident_env.files import FileError
 
 _FAULT_S = 180.0  # its fault list has no durations; this is how long its CPU faults are seen to last
+_TIME = "Time"  # `TimeStamp` says the same, where it is not corrupt
 _NOT_METRICS = ("time", "timestamp", "podname", "servicename")
 _FRONT_END = "frontend"  # its days of Train Ticket name it too, though they have no such pod
 _CALL_FILES = {"source_50": "latency_s", "destination_50": "callee_latency_s"}
@@ -52,31 +53,29 @@ def metrics(folder: Path) -> Iterator[Part]:
 
 
 def logs(folder: Path) -> Iterator[pl.DataFrame]:
-    for path in sheets_in(folder / "log"):
-        for batch in batches(path, ["TimeUnixNano", "PodName", "Log"]):
-            wrapped = batch.text("Log")  # by Docker, as JSON
-            yield pl.select(
-                time_s=batch.times_s("TimeUnixNano"),
-                pod=batch.names("PodName"),
-                message=wrapped.str.json_path_match("$.log").fill_null(wrapped).str.strip_chars_end(),
-            )
+    for batch in all_batches(sheets_in(folder / "log"), ["TimeUnixNano", "PodName", "Log"]):
+        wrapped = batch.text("Log")  # by Docker, as JSON
+        yield pl.select(
+            time_s=batch.times_s("TimeUnixNano"),
+            pod=batch.names("PodName"),
+            message=wrapped.str.json_path_match("$.log").fill_null(wrapped).str.strip_chars_end(),
+        )
 
 
 def traces(folder: Path) -> Iterator[pl.DataFrame]:
     required = ["StartTimeUnixNano", "EndTimeUnixNano", "TraceID", "SpanID", "ParentID", "PodName"]
-    for path in sheets_in(folder / "trace"):
-        for batch in batches(path, required):
-            start_s = batch.times_s("StartTimeUnixNano")
-            yield pl.select(
-                time_s=start_s,
-                pod=batch.names("PodName"),
-                trace_id=batch.text("TraceID"),
-                span_id=batch.text("SpanID"),
-                parent_span=batch.text("ParentID").replace("root", None),
-                operation=batch.text("OperationName"),
-                duration_s=batch.times_s("EndTimeUnixNano") - start_s,
-                error=False,
-            )
+    for batch in all_batches(sheets_in(folder / "trace"), required):
+        start_s = batch.times_s("StartTimeUnixNano")
+        yield pl.select(
+            time_s=start_s,
+            pod=batch.names("PodName"),
+            trace_id=batch.text("TraceID"),
+            span_id=batch.text("SpanID"),
+            parent_span=batch.text("ParentID").replace("root", None),
+            operation=batch.text("OperationName"),
+            duration_s=batch.times_s("EndTimeUnixNano") - start_s,
+            error=False,
+        )
 
 
 def faults(folder: Path, end_s: float) -> list[Fault]:
@@ -101,15 +100,11 @@ def _fault_lists(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*fault_list.json")) + sorted(folder.glob("fault_list.json"))
 
 
-def _times_s(batch: Batch) -> pl.Series:
-    return batch.times_s("Time")  # `TimeStamp` says the same, where it is not corrupt
-
-
 def _series(path: Path) -> pl.DataFrame:
     columns = [
         pl.select(time_s=times_s, name=pl.lit(heading), value=batch.numbers(heading))
-        for batch in batches(path, ["Time"])
-        for times_s in [_times_s(batch)]
+        for batch in batches(path, [_TIME])
+        for times_s in [batch.times_s(_TIME)]
         for key, heading in sorted(batch.columns.items())
         if key not in _NOT_METRICS and batch.has_numbers(heading)
     ]
@@ -144,11 +139,11 @@ def _users_errors(path: Path, clock: Clock, services: list[str]) -> pl.DataFrame
     """The front end's is the only success rate that was recorded: those of the pods are always 0."""
     frames = [
         pl.select(
-            time_s=clock.nearest(pl.lit(_times_s(batch))),
+            time_s=clock.nearest(pl.lit(batch.times_s(_TIME))),
             service=batch.names_among("ServiceName", [*services, _FRONT_END], "the service of any pod"),
             error_share=1 - batch.numbers("SuccessRate(%)") / 100,
         )
-        for batch in batches(path, ["Time", "ServiceName"])
+        for batch in batches(path, [_TIME, "ServiceName"])
     ]
     nothing = pl.DataFrame(schema={"time_s": float, "service": str, "error_share": float})
     return pl.concat([nothing, *frames]).unique(["time_s", "service"], keep="last")

@@ -8,7 +8,7 @@ import polars as pl
 from incident_env.aiops.contract import Fault
 from incident_env.aiops.reading import vocabulary
 from incident_env.aiops.reading.sampling import Clock, Part
-from incident_env.aiops.reading.sheets import batches, sheets_in
+from incident_env.aiops.reading.sheets import all_batches, batches, sheets_in
 from incident_env.files import FileError, read_text
 
 _METRIC_FILES = ("simple_metrics", "simple_data", "data", "metrics")  # the first that is there
@@ -55,30 +55,28 @@ def metrics(folder: Path) -> Iterator[Part]:
 
 
 def logs(folder: Path) -> Iterator[pl.DataFrame]:
-    for path in _sheet(folder, "logs"):
-        for batch in batches(path, ["timestamp", "container_name", "message"]):
-            yield pl.select(
-                time_s=batch.times_s("timestamp"),
-                service=batch.names("container_name"),
-                pod=batch.text("pod_name").str.strip_chars(),
-                message=batch.prose("message"),
-            )
+    for batch in all_batches(_sheet(folder, "logs"), ["timestamp", "container_name", "message"]):
+        yield pl.select(
+            time_s=batch.times_s("timestamp"),
+            service=batch.names("container_name"),
+            pod=batch.text("pod_name").str.strip_chars(),
+            message=batch.prose("message"),
+        )
 
 
 def traces(folder: Path) -> Iterator[pl.DataFrame]:
     required = ["startTime", "traceID", "spanID", "parentSpanID", "serviceName", "duration"]
-    for path in _sheet(folder, "traces"):
-        for batch in batches(path, required):
-            yield pl.select(
-                time_s=batch.times_s("startTime"),
-                service=batch.names("serviceName"),
-                trace_id=batch.text("traceID"),
-                span_id=batch.text("spanID"),
-                parent_span=batch.text("parentSpanID"),
-                operation=batch.prose("operationName"),
-                duration_s=batch.numbers("duration") / 1e6,
-                error=vocabulary.failed(batch.text("statusCode")),
-            )
+    for batch in all_batches(_sheet(folder, "traces"), required):
+        yield pl.select(
+            time_s=batch.times_s("startTime"),
+            service=batch.names("serviceName"),
+            trace_id=batch.text("traceID"),
+            span_id=batch.text("spanID"),
+            parent_span=batch.text("parentSpanID"),
+            operation=batch.prose("operationName"),
+            duration_s=batch.numbers("duration") / 1e6,
+            error=vocabulary.failed(batch.text("statusCode")),
+        )
 
 
 def faults(folder: Path, end_s: float) -> list[Fault]:

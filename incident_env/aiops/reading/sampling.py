@@ -1,6 +1,7 @@
 """Putting samples on one clock, and tables in the contract's shape."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, Self
 
 import polars as pl
@@ -57,10 +58,7 @@ def shaped(table: str, rows: pl.DataFrame) -> pl.DataFrame:
 
 def joined(frames: list[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
     """Side by side, with a row for any keys that one of them has."""
-    whole = frames[0]
-    for frame in frames[1:]:
-        whole = whole.join(frame, on=keys, how="full", coalesce=True)
-    return whole
+    return reduce(lambda whole, frame: whole.join(frame, on=keys, how="full", coalesce=True), frames)
 
 
 def total(values: pl.Expr) -> pl.Expr:

@@ -41,6 +41,10 @@ def batches(path: Path, required: Sequence[str]) -> Iterator[Batch]:
         raise FileError(path, None, f"it cannot be read: {str(error).splitlines()[0]}") from None
 
 
+def all_batches(paths: Sequence[Path], required: Sequence[str]) -> Iterator[Batch]:
+    return (batch for path in paths for batch in batches(path, required))
+
+
 def _parquet(path: Path, required: Sequence[str]) -> Iterator[Batch]:
     rows = pl.scan_parquet(path, glob=False)
     columns = {heading_key(name): name for name in rows.collect_schema()}

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -38,6 +37,10 @@ class Store:
         keys = pl.read_parquet(parts, columns=["time_s", "service"], glob=False)
         self._times_s = keys["time_s"].unique().sort()
         self._services = tuple(keys["service"].unique().sort())
+        # Tracers call the front end `frontendservice`.
+        self._aliases = {
+            f"{name}service": name for name in self._services if f"{name}service" not in self._services
+        }
         step_s = self._times_s.diff().min()
         if not isinstance(step_s, float):
             raise FileError(source, None, "its metrics have too few samples")
@@ -91,11 +94,6 @@ class Store:
     def _with_services(self, rows: pl.DataFrame) -> pl.DataFrame:
         names = rows["service"] if "service" in rows else vocabulary.services_of_pods(rows["pod"])
         return rows.with_columns(service=names.replace(self._aliases))
-
-    @cached_property
-    def _aliases(self) -> dict[str, str]:
-        """Tracers call the front end `frontendservice`."""
-        return {f"{name}service": name for name in self._services if f"{name}service" not in self._services}
 
 
 def _convert(folder: Path, parts: Callable[[], Iterable[Part]]) -> None:

@@ -124,7 +124,7 @@ def _contests(
     out: Path, datasets: Sequence[Path], train: Sequence[Path], tasks: Sequence["Task"], cut: "Cut"
 ) -> list["Contest"]:
     from incident_env.aiops import open_dataset
-    from incident_env.aiops.leaderboards.runs import open_contest
+    from incident_env.aiops.leaderboards.runs import Contest
 
     opened = {}
     with terminal.progress_bar() as bar:
@@ -134,7 +134,7 @@ def _contests(
             opened[path] = open_dataset(path)
             bar.advance(progress)
         training = [opened[path] for path in train]
-        return [open_contest(out, task, opened[path], cut, training) for path in datasets for task in tasks]
+        return [Contest(out, task, opened[path], cut, training) for path in datasets for task in tasks]
 
 
 def _run(

@@ -11,7 +11,7 @@ import pytest
 
 from incident_env.aiops import open_dataset, read_leaderboards
 from incident_env.aiops.cutting import Cut
-from incident_env.aiops.leaderboards.runs import open_contest
+from incident_env.aiops.leaderboards.runs import Contest
 from incident_env.aiops.plugins import registry
 
 pytestmark = pytest.mark.usefixtures("workbench")
@@ -97,7 +97,7 @@ def test_runs_at_once_share_the_work(shop, plugin, tmp_path):
     (mine,) = registry.add(plugin("mine", counting(tmp_path, ["web"])))
 
     def enter(_):
-        return open_contest(Path("boards"), "localisation", open_dataset(shop), Cut(), []).enter(mine, 60)
+        return Contest(Path("boards"), "localisation", open_dataset(shop), Cut(), []).enter(mine, 60)
 
     with ThreadPoolExecutor(3) as threads:
         assert sorted(threads.map(enter, range(3))) == [False, False, True]
