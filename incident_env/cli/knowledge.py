@@ -60,10 +60,8 @@ def list_(
     elif not rows:
         terminal.note("There are no notes." if learned else "There are no skills.")
     else:
-        table = terminal.table(list(rows[0]), [])
-        for row in rows:
-            table.add_row(*(terminal.one_line(cell or "-") for cell in row.values()))
-        terminal.console().print(table)
+        cells = ([cell or "-" for cell in row.values()] for row in rows)
+        terminal.console().print(terminal.table(list(rows[0]), [], cells))
 
 
 @knowledge.command()
@@ -79,10 +77,10 @@ def doctor(
     Example:
       incident-env knowledge doctor --knowledge my-knowledge --values prod.yaml
     """
-    from incident_env.knowledge.checkup import check_up
+    from incident_env.knowledge.checkup import Checkup
 
-    found = check_up(folders or (), values or (), notes)
-    for line in [json.dumps(found._asdict())] if as_json else map(terminal.one_line, _findings(found)):
+    found = Checkup(folders or (), values or (), notes)
+    for line in [json.dumps(vars(found))] if as_json else map(terminal.one_line, _findings(found)):
         print(line)
     if found.problems:
         raise typer.Exit(UNWELL)

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
 from typing import TYPE_CHECKING, TextIO
@@ -41,8 +41,8 @@ def console(file: TextIO | None = None) -> "Console":
     return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
 
 
-def table(names: list[str], figures: list[str]) -> "Table":
-    """A table with the columns `names` set left, then `figures` set right."""
+def table(names: list[str], figures: list[str], rows: Iterable[Iterable[object]] = ()) -> "Table":
+    """A table with the columns `names` set left, then `figures` set right. A cell is one plain line."""
     from rich import box
     from rich.table import Table
 
@@ -51,6 +51,8 @@ def table(names: list[str], figures: list[str]) -> "Table":
         made.add_column(heading, overflow="fold")
     for heading in figures:
         made.add_column(heading, justify="right", no_wrap=True)
+    for row in rows:
+        made.add_row(*(one_line(str(cell)) for cell in row))
     return made
 
 

@@ -11,7 +11,7 @@ from filelock import FileLock
 from incident_env import WORLD_VERSION
 from incident_env.catalog.loader import open_catalog
 from incident_env.cli import main
-from incident_env.knowledge.checkup import check_up
+from incident_env.knowledge.checkup import Checkup
 from incident_env.knowledge.skill import Skill
 from incident_env.knowledge.store import SkillStore
 from incident_env.learning.model_free.logbook import entries_in
@@ -267,7 +267,7 @@ def test_a_run_in_an_older_world_is_left_whole_and_its_skills_start_a_new_one(le
 
 
 def test_learnt_skills_of_format_1_keep_the_hash_by_which_runs_resume():
-    found = check_up([str(HERE / "format_1_knowledge")], [], None)
+    found = Checkup([str(HERE / "format_1_knowledge")], [], None)
     assert (found.skills, found.hash, found.problems) == (4, "39eab0998639", [])
 
 

@@ -16,14 +16,7 @@ class ModelFreeCurator:
         ]
 
     def read_log(self, log: str, known: Sequence[LearntSkill]) -> list[Claim]:
-        return [
-            Claim(
-                skill=LearntSkill(
-                    kind="command", subject=subject, statement=purpose, command=command, expect=expect
-                )
-            )
-            for subject, purpose, command, expect in entries_in(log)
-        ]
+        return [Claim(skill=skill) for skill in entries_in(log)]
 
     def confirms(self, skill: LearntSkill, output: str) -> bool:
         """A setting that the output gives another value is refuted."""

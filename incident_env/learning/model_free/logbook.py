@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from incident_env.learning.roles.skills import LearntSkill
 
 _AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u00a0\u202f", "''\"\"  ", "\ufeff\u200b")
 _LONG_DASH = re.compile("(?<= )[\u2013\u2014](?=([a-z]{2})?)(?=[A-Za-z])")  # an editor's, before a flag
@@ -13,14 +14,7 @@ _TYPED = re.compile(rf"(?:\S{{0,80}}[$%>]\s+|PS \S{{1,80}}>\s*)?({_PROGRAM}.*)",
 _QUOTED = re.compile(rf"`(?:\$ )?({_PROGRAM}[^`]*)`")
 
 
-class Entry(NamedTuple):
-    subject: str
-    purpose: str
-    command: str
-    expect: str
-
-
-def entries_in(log: str) -> Iterator[Entry]:
+def entries_in(log: str) -> Iterator[LearntSkill]:
     """A command has a line of its own, or is in backticks. Its purpose is the latest prose."""
     text = _LONG_DASH.sub(lambda dash: "--" if dash[1] else "-", log.translate(_AS_TYPED))
     purpose, in_output = "", False
@@ -39,11 +33,12 @@ def entries_in(log: str) -> Iterator[Entry]:
             purpose, in_output = line, False
 
 
-def _entry(purpose: str, typed: str) -> Entry:
+def _entry(purpose: str, typed: str) -> LearntSkill:
     program, rest = typed.strip().split(maxsplit=1)
     command, said = f"{program.lower()} {rest}", " ".join(purpose.split())[:300].rstrip(":")
     deployment = re.search(r"\bdeploy(?:ment)?[/ ](\w[\w.-]*)", command)
     named = deployment[1] if deployment and not re.search(r"\blogs\b|jsonpath|\|", command) else ""
     subject = f"{said[:40]} {hashlib.sha256(ascii(command.split()).encode()).hexdigest()[:6]}"
     expect = '"status":"success"' if "/api/v1/" in command and "|" not in command else named
-    return Entry(subject, said or "A command from an incident's log.", command, expect)
+    statement = said or "A command from an incident's log."
+    return LearntSkill(kind="command", subject=subject, statement=statement, command=command, expect=expect)

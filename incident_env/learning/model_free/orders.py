@@ -3,21 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from incident_env.learning.roles.interfaces import Order, OrderReport, Task, Verdict
-from incident_env.learning.roles.skills import LearntSkill
+from incident_env.learning.roles.interfaces import Order, OrderReport, Task, TaskState, Verdict
 
 _LATENCY_AIM = re.compile(r"p99 .* under (\d+) ms")
 
 
 class ModelFreeManager:
-    def direct(
-        self,
-        task: Task,
-        services: Sequence[str],
-        skills: Sequence[LearntSkill],
-        reports: Sequence[OrderReport],
-        last: bool,
-    ) -> list[Order] | Verdict:
+    def direct(self, state: TaskState) -> list[Order] | Verdict:
+        task, services, _, reports, last = state
         named = [name for name in services if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", task.text)]
         named = named[::-1] or [services[0]]  # the gateway first: one that chokes hides the load behind it
         if not reports and not last:

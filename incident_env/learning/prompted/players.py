@@ -8,7 +8,15 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from incident_env.learning.prompted.prompter import Command, Line, Prompter
 from incident_env.learning.roles.budgeted_shell import BudgetedShell
-from incident_env.learning.roles.interfaces import Order, OrderReport, Situation, Task, Values, Verdict
+from incident_env.learning.roles.interfaces import (
+    Order,
+    OrderReport,
+    Situation,
+    Task,
+    TaskState,
+    Values,
+    Verdict,
+)
 from incident_env.learning.roles.skills import LearntSkill
 
 _NO_ANSWER = "The model gave no usable answer."
@@ -85,20 +93,13 @@ class PromptedManager:
     def __init__(self, prompter: Prompter) -> None:
         self._prompter = prompter
 
-    def direct(
-        self,
-        task: Task,
-        services: Sequence[str],
-        skills: Sequence[LearntSkill],
-        reports: Sequence[OrderReport],
-        last: bool,
-    ) -> list[Order] | Verdict:
-        given = {"task": task, "services": services, "skills": skills, "reports": reports, "last": last}
-        if (said := self._prompter.ask("manager", _Plan, **given)) is None:
+    def direct(self, state: TaskState) -> list[Order] | Verdict:
+        if (said := self._prompter.ask("manager", _Plan, **state._asdict())) is None:
             return Verdict(done=False, summary=_NO_ANSWER)
-        if said.orders and not last:
+        if said.orders and not state.last:
             return [Order(**each.model_dump()) for each in said.orders]
-        return Verdict(done=said.done and bool(reports), summary=said.summary, values=_as_values(said.values))
+        done = said.done and bool(state.reports)
+        return Verdict(done=done, summary=said.summary, values=_as_values(said.values))
 
 
 class _Move(BaseModel):

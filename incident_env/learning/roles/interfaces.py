@@ -70,6 +70,16 @@ class Situation(NamedTuple):
     refused: Sequence[str] = ()  # tasks that it has just proposed, each with why it was refused
 
 
+class TaskState(NamedTuple):
+    """What the manager decides on."""
+
+    task: Task
+    services: Sequence[str]  # they end with the gateway
+    skills: Sequence[LearntSkill]
+    reports: Sequence[OrderReport]
+    last: bool  # no order can follow
+
+
 class Claim(FrozenModel):
     skill: LearntSkill
     contradicts: str = ""  # the name of a known skill
@@ -80,15 +90,8 @@ class CurriculumBuilder(Protocol):
 
 
 class Manager(Protocol):
-    def direct(
-        self,
-        task: Task,
-        services: Sequence[str],
-        skills: Sequence[LearntSkill],
-        reports: Sequence[OrderReport],
-        last: bool,
-    ) -> list[Order] | Verdict:
-        """Orders, or the task's end. `services` end with the gateway. No order follows the `last` call."""
+    def direct(self, state: TaskState) -> list[Order] | Verdict:
+        """Orders, or the task's end."""
 
 
 class ServiceAgent(Protocol):

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from incident_env.learning.roles.budgeted_shell import BudgetedShell
-from incident_env.learning.roles.interfaces import Feedback, Order, OrderReport, Task, Team, Verdict, Work
+from incident_env.learning.roles.interfaces import (
+    Feedback,
+    Order,
+    OrderReport,
+    Task,
+    TaskState,
+    Team,
+    Verdict,
+    Work,
+)
 from incident_env.learning.roles.skills import LearntSkill, SkillLibrary
 
 MAX_PLANS = 4
@@ -19,7 +28,7 @@ def carry_out(
     execution = _Execution(team, shell, skills)
     for number in range(MAX_PLANS + 1):
         last = number == MAX_PLANS or not shell.steps_left
-        plan = team.manager.direct(task, services, skills, execution.reports, last)
+        plan = team.manager.direct(TaskState(task, services, skills, execution.reports, last))
         if isinstance(plan, Verdict) or last:
             break
         execution.follow(plan[:MAX_ORDERS])
