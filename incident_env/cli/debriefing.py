@@ -8,11 +8,8 @@ _TYPED_CHARS = 200  # a command may be pages long
 
 def print_debriefing(record: Record) -> None:
     result = record.result
-    steps = terminal.table(["step", "action", "feedback"], ["reward"])
-    for step in record.steps:
-        steps.add_row(
-            str(step.step), _typed(step), terminal.one_line(step.judge_feedback), f"{step.reward:+.2f}"
-        )
+    rows = [(step.step, _typed(step), step.judge_feedback, f"{step.reward:+.2f}") for step in record.steps]
+    steps = terminal.table(["step", "action", "feedback"], ["reward"], rows)
     factors = terminal.table(["factor", "measures"], ["value"])
     factors.add_row("found", "how much of the cause you named", f"{result.found:.2f}")
     factors.add_row(
@@ -40,4 +37,4 @@ def _verdict(result: Result) -> str:
 
 def _typed(step: StepRecord) -> str:
     words = step.action if isinstance(step.action, str) else " ".join(map(str, step.action.values()))
-    return terminal.one_line(words[:_TYPED_CHARS])
+    return words[:_TYPED_CHARS]

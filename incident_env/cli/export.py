@@ -92,10 +92,10 @@ def _left_out(counts: "Counts") -> str:
 
 
 def _show(counts: "Counts", format: str, out: Path) -> None:
-    table = terminal.table(["agent"], ["episodes", "rows"])
-    for agent, episodes in sorted(counts.episodes.items()):
-        table.add_row(terminal.one_line(agent), f"{episodes:,}", f"{counts.rows[agent]:,}")
-    terminal.console().print(table)
+    rows = [
+        (agent, f"{count:,}", f"{counts.rows[agent]:,}") for agent, count in sorted(counts.episodes.items())
+    ]
+    terminal.console().print(terminal.table(["agent"], ["episodes", "rows"], rows))
     print()
     if counts.left_out:
         print(f"Episodes left out: {_left_out(counts)}")

@@ -39,7 +39,7 @@ def report(
     algorithms = _algorithms(leaderboards) if leaderboards else None
     with terminal.progress_bar() as bar, replacing(out) as page:
         reading = bar.add_task("records read", total=None)
-        index, damage = write_report(
+        index = write_report(
             list({file.resolve(): file for file in files}.values()),
             page,
             open_catalog(catalog),
@@ -47,13 +47,13 @@ def report(
             include_private=include_private,
             on_record=lambda: bar.advance(reading),
         )
-    if damage.lines:
-        terminal.note(f"warning: damaged lines passed over: {damage.lines:,}. The first is {damage.first}")
+    if damaged := index.damaged_lines:
+        terminal.note(f"warning: damaged lines passed over: {damaged:,}. The first is {index.first_damage}")
     counts = {
         "episodes": len(index.rows),
         "private_episodes": index.private_episodes,
         "notes": len(index.notes),
-        "damaged_lines": damage.lines,
+        "damaged_lines": damaged,
     }
     if as_json:
         print(json.dumps({"out": str(out), **counts, "runs": [run.as_json() for run in index.runs.values()]}))

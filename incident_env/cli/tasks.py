@@ -20,8 +20,5 @@ def tasks(catalog: flags.Catalog = None, as_json: flags.Json = False) -> None:
     ]
     if as_json:
         print(json.dumps(rows))
-        return
-    table = terminal.table(["task", "difficulty"], ["steps"])
-    for row in rows:
-        table.add_row(*(terminal.one_line(str(cell)) for cell in row.values()))
-    terminal.console().print(table)
+    else:
+        terminal.console().print(terminal.table(["task", "difficulty"], ["steps"], map(dict.values, rows)))

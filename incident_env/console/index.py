@@ -29,6 +29,13 @@ class Index:
         self.classic_tasks: set[str] = set()
         self.private: set[Draw] = set()
         self.private_episodes = 0
+        self.damaged_lines = 0
+        self.first_damage: str | None = None
+
+    def pass_over(self, problem: str) -> None:
+        """Count a line that holds no usable record."""
+        self.damaged_lines += 1
+        self.first_damage = self.first_damage or problem
 
     def add(self, record: Record, *, private: bool) -> None:
         """A private episode counts on the leaderboards, and gets no row: its actions tell its answer."""

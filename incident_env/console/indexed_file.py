@@ -29,8 +29,6 @@ class IndexedFile:
         self._read_bytes = 0
         self._seam = b""  # the last bytes read: if they are no longer there, the file was replaced
         self._line = 1
-        self._damaged_lines = 0
-        self._first_damage: str | None = None
 
     def read_on(self, budget_s: float) -> Json:
         """Index what has been added, for about that long, and say how far that has come."""
@@ -46,8 +44,8 @@ class IndexedFile:
             "edition": self._edition,
             "share_read": share_read,
             "private_episodes": self.index.private_episodes,
-            "damaged_lines": self._damaged_lines,
-            "first_damage": self._first_damage,
+            "damaged_lines": self.index.damaged_lines,
+            "first_damage": self.index.first_damage,
         }
 
     def record(self, number: int) -> Record:
@@ -72,8 +70,7 @@ class IndexedFile:
             except (ValueError, TypeError) as error:
                 if _is_being_written(line):
                     break
-                self._damaged_lines += 1
-                self._first_damage = self._first_damage or f"{self._path}, line {self._line}: {error}"
+                self.index.pass_over(f"{self._path}, line {self._line}: {error}")
             self._read_bytes += len(line)
             self._seam = (self._seam + line[-_SEAM_BYTES:])[-_SEAM_BYTES:]
             self._line += line.endswith(b"\n")

@@ -7,7 +7,7 @@ import base64
 import gzip
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -37,18 +37,6 @@ _HEAD = """<!doctype html>
 """
 
 
-@dataclass
-class Damage:
-    """The lines that were passed over."""
-
-    lines: int = 0
-    first: str | None = None
-
-    def add(self, problem: str) -> None:
-        self.lines += 1
-        self.first = self.first or problem
-
-
 def write_report(
     files: Sequence[Path],
     page: TextIO,
@@ -57,17 +45,16 @@ def write_report(
     algorithms: Json | None = None,
     include_private: bool = False,
     on_record: Callable[[], object] = lambda: None,
-) -> tuple[Index, Damage]:
+) -> Index:
     """Unless asked, episodes that were drawn with a salt only count on the leaderboards."""
     styles, script, index = joined_styles("styles/all.css"), joined_modules("report.js"), Index()
     policy = f"{POLICY}; style-src {_hash(styles)}; script-src {_hash(script)}"
     page.write(_HEAD.format(policy=policy, styles=styles))
-    damage = Damage()
-    records = _indexed(files, index, damage, include_private, on_record)
+    records = _indexed(files, index, include_private, on_record)
     for bundle in _bundles(view_of(record, catalog) for record in records):
         page.write(f'<script type="text/plain" class="bundle">{bundle}</script>\n')
     if not index.runs:
-        raise InputError(damage.first or no_records_in(files))
+        raise InputError(index.first_damage or no_records_in(files))
     contents = {
         "listing": {"rows": index.rows, "private_episodes": index.private_episodes},
         "bundle_episodes": BUNDLE_EPISODES,
@@ -77,20 +64,16 @@ def write_report(
     as_text = to_json(contents).decode().replace("<", r"\u003c")  # so that no text can end the element
     page.write(f'<script type="application/json" id="contents">{as_text}</script>\n')
     page.write(f'<script type="module">{script}</script>\n</body>\n</html>\n')
-    return index, damage
+    return index
 
 
 def _indexed(
-    files: Sequence[Path],
-    index: Index,
-    damage: Damage,
-    include_private: bool,
-    on_record: Callable[[], object],
+    files: Sequence[Path], index: Index, include_private: bool, on_record: Callable[[], object]
 ) -> Iterator[Record]:
     """Those that get a row. A record that several files hold, as copies of one file do, gets one."""
     seen: set[bytes] = set()
     for file in files:
-        for line, record in numbered_records(file, damage.add):
+        for line, record in numbered_records(file, index.pass_over):
             on_record()
             if (digest := hashlib.sha256(line_of(record)).digest()) in seen:
                 continue
@@ -99,25 +82,16 @@ def _indexed(
             try:
                 index.add(record, private=private)
             except (ValueError, TypeError) as error:
-                damage.add(f"{file}, line {line}: {error}")
+                index.pass_over(f"{file}, line {line}: {error}")
             else:
                 if not private:
                     yield record
 
 
 def _bundles(views: Iterable[Json]) -> Iterator[str]:
-    waiting: list[bytes] = []
-    for view in views:
-        waiting.append(to_json(view))
-        if len(waiting) == BUNDLE_EPISODES:
-            yield _packed(waiting)
-            waiting = []
-    if waiting:
-        yield _packed(waiting)
-
-
-def _packed(lines: list[bytes]) -> str:
-    return base64.b64encode(gzip.compress(b"\n".join(lines), compresslevel=6, mtime=0)).decode()
+    lines = map(to_json, views)
+    while bundle := b"\n".join(islice(lines, BUNDLE_EPISODES)):
+        yield base64.b64encode(gzip.compress(bundle, compresslevel=6, mtime=0)).decode()
 
 
 def _hash(text: str) -> str:

@@ -18,17 +18,14 @@ _OTHERS = {
 
 
 def print_runs(runs: list[RecordedRun]) -> None:
-    table = terminal.table(
-        ["run", "agent", "interface"], ["world", "tasks", "incidents", "episodes", "score"]
-    )
+    rows = []
     for run in runs:
         facts = run.as_json()
         counts = (run.world_version, len(facts["tasks"]), facts["incidents"], facts["episodes"])
         score = "-" if facts["mean_score"] is None else f"{facts['mean_score']:.3f}"
-        table.add_row(
-            *map(terminal.one_line, (run.run_id, run.agent, run.interface)), *map(str, counts), score
-        )
-    terminal.console().print(table)
+        rows.append((run.run_id, run.agent, run.interface, *counts, score))
+    figures = ["world", "tasks", "incidents", "episodes", "score"]
+    terminal.console().print(terminal.table(["run", "agent", "interface"], figures, rows))
     print("\nName two of them, by run or by agent: --run A --run B.")
 
 
@@ -39,9 +36,8 @@ def print_comparison(comparison: Comparison, groupings: list[str]) -> None:
         heading = terminal.one_line(f"{letter}: {run.agent}{how} (run {run.run_id})")
         console.print(heading, style="bold", soft_wrap=True)
     for by in groupings:
-        table = terminal.table([by], _FIGURES)
-        for name, contrast in comparison.by[by].items():
-            table.add_row(terminal.one_line(name), *_cells(contrast))
+        rows = [(name, *_cells(contrast)) for name, contrast in comparison.by[by].items()]
+        table = terminal.table([by], _FIGURES, rows)
         if by == "task" and len(table.rows) > 1:
             table.add_row("all", *_cells(comparison.overall), style="bold")
         console.print("", table if table.rows else f"The records name no {by}.")

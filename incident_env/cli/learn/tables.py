@@ -1,6 +1,5 @@
 """A report, for a terminal."""
 
-from collections import Counter
 from statistics import fmean
 from typing import TextIO, get_args
 
@@ -50,26 +49,14 @@ def _story(round: Round) -> list[str]:
 
 
 def _knowledge(trial: TrialReport) -> Table:
-    kinds, fates = get_args(Kind), ("rejected", "retired")
-    headings = [
-        *(f"{kind.title()}s" for kind in kinds),
-        "Conflicts",
-        *map(str.title, fates),
-        "Tokens",
-        "Cost",
-    ]
-    table = terminal.table(["Round"], headings)
+    kinds, fates, rows = get_args(Kind), ("rejected", "retired"), []
     for round in trial.rounds:
-        changes = Counter[str](each.what for each in round.changes)
-        counts = [
-            *(round.skills.get(kind, 0) for kind in kinds),
-            round.open_conflicts,
-            *map(changes.__getitem__, fates),
-        ]
-        table.add_row(
-            str(round.round), *map(str, counts), _tokens(round.usage), dollars(round.usage.cost_usd)
-        )
-    return table
+        held = [round.skills.get(kind, 0) for kind in kinds]
+        lost = [sum(each.what == fate for each in round.changes) for fate in fates]
+        spent = _tokens(round.usage), dollars(round.usage.cost_usd)
+        rows.append((round.round, *held, round.open_conflicts, *lost, *spent))
+    counted = [*(f"{kind.title()}s" for kind in kinds), "Conflicts", *map(str.title, fates)]
+    return terminal.table(["Round"], [*counted, "Tokens", "Cost"], rows)
 
 
 def _grid(trial: TrialReport) -> Table:
@@ -82,14 +69,12 @@ def _grid(trial: TrialReport) -> Table:
 
 
 def _across(trials: list[TrialReport]) -> Table:
-    table = terminal.table(["Round"], ["Mean", "Lowest", "Highest", "Trials"])
+    rows = []
     for number in range(len(trials[0].rounds)):
         rounds = [round for trial in trials for round in trial.rounds[number : number + 1]]
         if rates := [round.pass_rate for round in rounds if round.pass_rate is not None]:
-            table.add_row(
-                str(number), *map(_percent, (fmean(rates), min(rates), max(rates))), str(len(rates))
-            )
-    return table
+            rows.append((number, *map(_percent, (fmean(rates), min(rates), max(rates))), len(rates)))
+    return terminal.table(["Round"], ["Mean", "Lowest", "Highest", "Trials"], rows)
 
 
 def _tokens(usage: Usage) -> str:

@@ -7,7 +7,6 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
-from typing import NamedTuple
 
 from incident_env.catalog.loader import Catalog
 from incident_env.console.index import Draw, Index
@@ -24,11 +23,6 @@ _NAMED_TASKS = 3
 _Trials = Sequence[Outcome]  # of one incident
 
 
-class _IncidentSet(NamedTuple):
-    world_version: int
-    incidents: frozenset[Incident]
-
-
 def agent_boards(index: Index, catalog: Catalog, in_play: Collection[Draw] | None = ()) -> Json:
     """What would tell the cause of a private incident is left out, and of one `in_play`: if None, of any."""
 
@@ -39,7 +33,7 @@ def agent_boards(index: Index, catalog: Catalog, in_play: Collection[Draw] | Non
     for run in index.runs.values():
         for incident in run.incidents:
             players[run.world_version, incident].append(run)
-    sets = sorted(_incident_sets(index), key=lambda each: -len(each.incidents))
+    sets = sorted(dict.fromkeys(_incident_sets(index)), key=lambda each: -len(each[1]))
     boards: list[Json] = []
     for version, incidents in sets[:MAX_BOARDS]:
         candidates = min((players[version, incident] for incident in incidents), key=len)
@@ -55,17 +49,12 @@ def agent_boards(index: Index, catalog: Catalog, in_play: Collection[Draw] | Non
     }
 
 
-def _incident_sets(index: Index) -> list[_IncidentSet]:
-    """What each run played. The classic tasks are a tutorial, and are never averaged with others."""
-    sets = (
-        _IncidentSet(
-            run.world_version,
-            frozenset(each for each in run.incidents if (each.task_id in index.classic_tasks) == classic),
-        )
-        for run in index.runs.values()
-        for classic in (False, True)
-    )
-    return [each for each in dict.fromkeys(sets) if each.incidents]
+def _incident_sets(index: Index) -> Iterator[tuple[int, frozenset[Incident]]]:
+    """What each run played, with its world version. The classic tasks are a tutorial, and stand apart."""
+    for run in index.runs.values():
+        classic = frozenset(each for each in run.incidents if each.task_id in index.classic_tasks)
+        for part in filter(None, (frozenset(run.incidents) - classic, classic)):
+            yield run.world_version, part
 
 
 def _heading(incidents: Collection[Incident], draws: Collection[Draw], catalog: Catalog) -> Json:

@@ -116,14 +116,11 @@ class Generation:
         except _Stopped:
             self._state = "stopped"
         except Exception as error:
-            _log.error("%s was NOT generated: %s", self._out, error, exc_info=_is_a_surprise(error))
+            is_a_surprise = not isinstance(error, InputError | OSError)
+            _log.error("%s was NOT generated: %s", self._out, error, exc_info=is_a_surprise)
             self._error, self._state = str(error), "failed"
 
     def _progress(self, done: int, total: int) -> None:
         if self._stop.is_set():
             raise _Stopped
         self._share_done = done / total
-
-
-def _is_a_surprise(error: Exception) -> bool:
-    return not isinstance(error, InputError | OSError)
