@@ -37,10 +37,8 @@ class Mesh:
         self._ids = pl.Series(
             [f"{names[end.pod]}.{'source' if end.at_caller else 'destination'}.{_edge(end)}" for end in ends]
         )
-        self._pod, self._inner = (
-            np.array([end.pod for end in ends]),
-            np.array([bool(end.caller) for end in ends]),
-        )
+        self._pod = np.array([end.pod for end in ends])
+        self._inner = np.array([bool(end.caller) for end in ends])
         self._protocols = np.array([_protocol(end.callee) for end in ends])
         self._request_bytes, self._response_bytes = (
             low + (high - low) * np.array([trait(roster.scene, "bytes", low, _edge(end)) for end in ends])

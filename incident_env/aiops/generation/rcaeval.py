@@ -2,7 +2,6 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,21 +18,16 @@ _SHORT_NAMES = {"cpu_stress": "cpu", "memory_stress": "mem", "network_delay": "d
 _GRPC_CODES = {200: 0, 500: 13, 503: 14, 504: 4}
 
 
-class _Case(NamedTuple):
-    folder: Path
-    inject_time: int
-
-
 class RcaEvalWriter:
     def __init__(self, folder: Path, roster: Roster, labels: list[Label]) -> None:
         self._roster, self._metrics = roster, ServiceMetrics(roster)
-        self._cases: list[_Case] = []
+        self._folders: list[Path] = []
         numbers = Counter[str]()
         for label in labels:  # its reader splits the name at the underscore
             parts = label.service, _SHORT_NAMES.get(label.failure_type, label.failure_type)
             name = "_".join(part.replace("_", "-") for part in parts)
             numbers[name] += 1
-            self._cases.append(_Case(folder / name / str(numbers[name]), label.timestamp))
+            self._folders.append(folder / name / str(numbers[name]))
         self._from = np.array([label.timestamp - LEAD_S for label in labels])
         self._until = np.array([label.timestamp + max(label.duration, int(TICK_S)) for label in labels])
         self._near: list[int] = []  # the cases that the latest stretch overlaps
@@ -46,7 +40,7 @@ class RcaEvalWriter:
         for case in self._near if shown else ():
             times = np.arange(max(self._from[case], before + 1), min(self._until[case], last) + 1)
             table = self._metrics.table(times - before).insert_column(0, pl.Series("time", times))
-            append_csv(self._cases[case].folder / "simple_metrics.csv", table)
+            append_csv(self._folders[case] / "simple_metrics.csv", table)
 
     def write_logs(self, lines: pl.DataFrame) -> None:
         table = lines.select(
@@ -77,11 +71,11 @@ class RcaEvalWriter:
         self._append("traces.csv", table, began, "methodName", "operationName")
 
     def finish(self) -> None:
-        for folder, inject_time in self._cases:
+        for folder, inject_time in zip(self._folders, self._from + LEAD_S, strict=True):
             (folder / "inject_time.txt").write_text(f"{inject_time}\n", encoding="utf-8")
 
     def _append(self, file: str, table: pl.DataFrame, time: pl.Expr, *texts: str) -> None:
         times = table.select(time).to_series()
         for case in self._near if table.height else ():
             own = table.filter(times.is_between(int(self._from[case]), int(self._until[case])))
-            append_csv(self._cases[case].folder / file, own, *texts)
+            append_csv(self._folders[case] / file, own, *texts)

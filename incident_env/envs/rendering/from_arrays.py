@@ -40,10 +40,8 @@ def _tile(row: _Features) -> Tile:
     tile = Tile(bool(row["alerting"]), [look.name.lower() for look in looks])
     tile.remedies = round(2 * row["remedies"])
     if Look.METRICS in looks:
-        tile.reading, tile.unwell = (
-            f"{row['error_rate']:.0%} errors, p99 x{_slowdown(row):.1f}",
-            _troubled(row),
-        )
+        tile.reading = f"{row['error_rate']:.0%} errors, p99 x{_slowdown(row):.1f}"
+        tile.unwell = _troubled(row)
     elif Look.HEALTH in looks:
         tile.reading = ("healthy", "degraded", "down")[round(2 * row["status"])]
         tile.unwell = row["status"] > 0
