@@ -16,7 +16,7 @@ from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.agents import AgentFailure, describe_failure
 from incident_env.evaluation.async_agents import wait_for
 from incident_env.evaluation.programs.spec import ProgramSpec
-from incident_env.evaluation.remote import RemoteEpisode, RemoteTransition
+from incident_env.evaluation.remote import RemoteEpisode
 from incident_env.evaluation.runs import Job, Run
 
 
@@ -78,7 +78,7 @@ def _open_episode(
     return nullcontext(Episode(arguments, seed))
 
 
-def _observation(transition: Transition | RemoteTransition, rewarded: bool) -> Observation:
+def _observation(transition: Transition | Observation, rewarded: bool) -> Observation:
     return Observation(transition.message, transition.data, transition.reward if rewarded else None)
 
 

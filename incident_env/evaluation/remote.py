@@ -4,11 +4,12 @@ import functools
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
+from incident_env.episode.agent import Observation
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.records import Record
 from incident_env.errors import InputError
@@ -82,12 +83,6 @@ class Server:
         raise InputError(f"{self.url} answered {route} with status {response.status_code}: {cause}")
 
 
-class RemoteTransition(NamedTuple):
-    message: str
-    data: dict[str, Any]
-    reward: float
-
-
 class RemoteEpisode:
     def __init__(self, server: Server, arguments: Arguments, seed: int, agent: str) -> None:
         fields = arguments.model_dump(exclude={"catalog"}, exclude_none=True)
@@ -96,7 +91,7 @@ class RemoteEpisode:
         self._session_id: str = reply["session_id"]
         self.briefing = self._hear(reply)
 
-    def step(self, action: object) -> RemoteTransition:
+    def step(self, action: object) -> Observation:
         return self._hear(
             self._server.call("POST", "/step", {"session_id": self._session_id, "action": action})
         )
@@ -109,11 +104,11 @@ class RemoteEpisode:
         with suppress(InputError):  # a session that cannot be freed expires
             self._server.call("DELETE", "/session", session_id=self._session_id)
 
-    def _hear(self, reply: dict[str, Any]) -> RemoteTransition:
+    def _hear(self, reply: dict[str, Any]) -> Observation:
         observation = reply["observation"]
         self.steps: int = observation["step"]
         self.done: bool = reply["done"]
-        return RemoteTransition(observation["message"], observation["data"], reply["reward"])
+        return Observation(observation["message"], observation["data"], reply["reward"])
 
 
 def _is_plain_url(url: str) -> bool:

@@ -73,7 +73,8 @@ def audit(
         audits = {
             name: audit_task(checked[name], agents, episodes, lambda: bar.advance(line)) for name in tasks
         }
-    report = AuditReport(shared, agents, episodes, audits, [name for name in tasks if is_held(tasks[name])])
+    held = {name: audits[name] for name in tasks if is_held(tasks[name])}
+    report = AuditReport(shared, agents, episodes, audits, held)
     if as_json:
         print(json.dumps(report.as_json()))
     else:

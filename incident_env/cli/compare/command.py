@@ -41,7 +41,7 @@ def compare(
     with terminal.progress_bar() as bar:
         reading = bar.add_task("records read", total=None)
         runs = read_runs(files, on_record=lambda: bar.advance(reading))
-    comparison = Comparison.of(find_run(runs, run[0]), find_run(runs, run[1])) if run else None
+    comparison = Comparison(find_run(runs, run[0]), find_run(runs, run[1])) if run else None
     if as_json:
         print(json.dumps(comparison.as_json() if comparison else {"runs": [each.as_json() for each in runs]}))
     elif comparison:

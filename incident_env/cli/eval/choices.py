@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
@@ -98,6 +99,14 @@ def prices(run: Run, stated: list[str] | None, max_cost_usd: float | None, dry_r
     return found
 
 
+class RequestLimits(NamedTuple):
+    """They hold for the player and the judge alike."""
+
+    timeout_s: float | None
+    attempts: int | None
+    rpm: float | None
+
+
 @dataclass(frozen=True)
 class ModelFlags:
     model: str | None
@@ -108,9 +117,7 @@ class ModelFlags:
     fallback_api_base: str | None
     judge: str | None
     judge_api_base: str | None
-    timeout_s: float | None
-    attempts: int | None
-    rpm: float | None
+    limits: RequestLimits
 
     def player(self) -> ModelSettings | None:
         if self.model is not None:
@@ -121,15 +128,18 @@ class ModelFlags:
                 model_args=dict(map(sampling_setting, self.model_args or [])),
                 fallback=self.fallback,
                 fallback_api_base=self.fallback_api_base or self._shared_api_base(self.fallback),
-                timeout_s=self.timeout_s,
-                attempts=self.attempts,
-                rpm=self.rpm,
+                **self.limits._asdict(),
             )
         idle: dict[str, object] = {"--mode": self.mode, "--model-arg": self.model_args}
         idle |= {"--fallback": self.fallback, "--fallback-api-base": self.fallback_api_base}
         if self.judge is None:
-            idle |= {"--api-base": self.api_base, "--timeout": self.timeout_s, "--attempts": self.attempts}
-            idle |= {"--rpm": self.rpm}
+            timeout_s, attempts, rpm = self.limits
+            idle |= {
+                "--api-base": self.api_base,
+                "--timeout": timeout_s,
+                "--attempts": attempts,
+                "--rpm": rpm,
+            }
         _refuse(idle, "needs --model")
         return None
 
@@ -138,13 +148,7 @@ class ModelFlags:
             _refuse({"--judge-api-base": self.judge_api_base}, "needs --judge")
             return None
         api_base = self.judge_api_base or self._shared_api_base(self.judge)
-        return ModelSettings.parse(
-            model=self.judge,
-            api_base=api_base,
-            timeout_s=self.timeout_s,
-            attempts=self.attempts,
-            rpm=self.rpm,
-        )
+        return ModelSettings.parse(model=self.judge, api_base=api_base, **self.limits._asdict())
 
     def _shared_api_base(self, other: str | None) -> str | None:
         """--api-base serves a second model of the same provider. Another provider's key must not go there."""

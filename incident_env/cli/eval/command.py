@@ -130,18 +130,9 @@ def eval(
         arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
         arguments, plan = choices.episodes(arguments, suite, episodes, seed)
         plan, shown, path = plan.in_trials(trials), groupings(by), out / DEFAULT_PATH.name
+        limits = choices.RequestLimits(timeout, attempts, rpm)
         models = choices.ModelFlags(
-            model,
-            api_base,
-            mode,
-            model_arg,
-            fallback,
-            fallback_api_base,
-            judge,
-            judge_api_base,
-            timeout,
-            attempts,
-            rpm,
+            model, api_base, mode, model_arg, fallback, fallback_api_base, judge, judge_api_base, limits
         )
         if command is None:
             player = choices.agent(agent, models.player(), time_limit)
@@ -154,9 +145,13 @@ def eval(
         run = Run.of(player, arguments, models.judging(), choices.server(url, token), known)
         prices = choices.prices(run, price, max_cost, dry_run)
         if dry_run:
-            from incident_env.cli.eval.dry_run import print_forecast
+            from incident_env.cli.eval.dry_run import forecast_of, print_forecast
 
-            print_forecast(run, plan, path, prices, rpm, max_cost, as_json, stdout)
+            forecast = forecast_of(run, plan, path, prices)
+            if as_json:
+                print(json.dumps(forecast.as_json()), file=stdout)
+            else:
+                print_forecast(forecast, rpm, max_cost, stdout)
             return
         at_once = concurrency or (_MODEL_CONCURRENCY if (model or judge) and command is None else 1)
         report = carry_out(run, plan, path, prices, PlacementFlags(workers, ray, at_once), max_cost)

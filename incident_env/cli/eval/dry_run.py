@@ -1,6 +1,5 @@
 """`incident-env eval --dry-run`."""
 
-import json
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -15,34 +14,21 @@ from incident_env.evaluation.run_store import RunStore
 from incident_env.evaluation.runs import Run
 
 
-def print_forecast(
-    run: Run,
-    plan: Plan,
-    path: Path,
-    prices: Prices,
-    rpm: float | None,
-    max_cost_usd: float | None,
-    as_json: bool,
-    file: TextIO,
-) -> None:
+def forecast_of(run: Run, plan: Plan, path: Path, prices: Prices) -> Forecast:
     with closing(RunStore(path, run, plan, prices)) as store:
-        forecast = Forecast.of(run, store, prices)
-    if as_json:
-        print(json.dumps(forecast.as_json()), file=file)
-        return
+        return Forecast(run, store, prices)
+
+
+def print_forecast(forecast: Forecast, rpm: float | None, max_cost_usd: float | None, file: TextIO) -> None:
     console = terminal.console(file)
     heading = (
         f"{forecast.agent} (run {forecast.run_id}), DRY RUN: {forecast.missing:,} of {forecast.planned:,}"
     )
     console.print(terminal.one_line(f"{heading} episodes to play"), style="bold", soft_wrap=True)
     if forecast.expected.requests:
-        table = terminal.table(["estimate"], ["requests", "tokens in", "tokens out", "cost"])
-        for name, bill in {
-            "expected": forecast.expected,
-            "at the step limit": forecast.at_step_limit,
-        }.items():
-            *counts, cost_usd = bill
-            table.add_row(name, *(f"{count:,}" for count in counts), dollars(cost_usd))
+        bills = {"expected": forecast.expected, "at the step limit": forecast.at_step_limit}
+        rows = [(name, *map("{:,}".format, counts), dollars(usd)) for name, (*counts, usd) in bills.items()]
+        table = terminal.table(["estimate"], ["requests", "tokens in", "tokens out", "cost"], rows)
         console.print("", table, "")
     for remark in [*forecast.method, *_remarks(forecast, rpm, max_cost_usd)]:
         console.print(terminal.one_line(remark), soft_wrap=True)

@@ -51,7 +51,7 @@ def carry_out(
 
         with where.open(run, store) as placement:
             troubles = run_missing(run, store, placement, where.concurrency, budget, on_progress)
-        return Report.of(run, store, troubles)
+        return Report(run, store, troubles)
 
 
 def conclude(report: Report) -> None:

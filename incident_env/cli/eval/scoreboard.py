@@ -112,10 +112,8 @@ def _results(report: Report) -> Iterator[str]:
         yield f"Of {overall.episodes:,} episodes, the program {', '.join(told)}."
         yield f"Recovered, with or without a declaration: {with_interval(overall.recovered, '{:.0%}')}."
     if overall.time_to_recover_s.mean is not None:
-        share, time = (
-            figure(overall.restored, "{:.0%}"),
-            with_interval(overall.time_to_recover_s, "{:,.0f} s"),
-        )
+        share = figure(overall.restored, "{:.0%}")
+        time = with_interval(overall.time_to_recover_s, "{:,.0f} s")
         yield f"Users were restored in {share} of episodes, and there the time to recover was {time}."
     if overall.user_harm.mean is not None:
         yield f"Harm, in failed or late requests an episode: {with_interval(overall.user_harm, '{:,.0f}')}."

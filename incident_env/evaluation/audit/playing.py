@@ -9,7 +9,6 @@ from incident_env.catalog.task import MAX_STEPS
 from incident_env.episode.agent import Observation
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from incident_env.episode.records import Result
 from incident_env.episode.resolution import shows_rewards
 from incident_env.errors import InputError, unknown_name
 from incident_env.evaluation.agents import AgentSpec, find_agent
@@ -56,16 +55,9 @@ class TaskAudit:
 
 
 class _Ending(NamedTuple):
-    result: Result
-    declared: list[str]  # services
-
-    @property
-    def false_alarm(self) -> bool:
-        return not self.result.causes
-
-    @property
-    def named_a_cause(self) -> bool:
-        return any(cause.service in self.declared for cause in self.result.causes)
+    score: float
+    false_alarm: bool
+    named_a_cause: bool
 
 
 def agents_of(arguments: Arguments, only: Collection[str] = ()) -> list[str]:
@@ -109,7 +101,7 @@ def audit_task(
         if incidents == episodes:
             break
     return TaskAudit(
-        scores={name: bounded_mean([each.result.score for each in endings[name]]) for name in names},
+        scores={name: bounded_mean([each.score for each in endings[name]]) for name in names},
         signals={name: _hit_rate(endings[name], unhurried_endings.get(name, [])) for name in signals},
         false_alarms=fmean(each.false_alarm for each in endings[ALWAYS_NONE]),
     )
@@ -133,4 +125,5 @@ def _play(spec: AgentSpec, episode: Episode, audited: Arguments) -> _Ending:
     while latest.result is None:
         observation = Observation(latest.message, latest.data, latest.reward if rewarded else None)
         latest = episode.step(agent.act(observation))
-    return _Ending(latest.result, [claim.split()[0] for claim in latest.data.get("declared", ())])
+    result, declared = latest.result, {claim.split()[0] for claim in latest.data.get("declared", ())}
+    return _Ending(result.score, not result.causes, any(each.service in declared for each in result.causes))

@@ -15,20 +15,16 @@ class AuditReport:
     agents: list[str]
     episodes: int
     tasks: dict[str, TaskAudit]
-    held: list[str]  # the tasks that the limits apply to
+    held: dict[str, TaskAudit]  # those that the limits apply to
 
     @property
     def breaches(self) -> list[Check]:
-        return breaches(self._held_audits)
+        return breaches(self.held)
 
     @property
     def averages(self) -> dict[str, float]:
         """Each agent's score over the tasks that are held, if any is."""
-        return {agent: average_score(agent, self._held_audits) for agent in self.agents if self.held}
-
-    @property
-    def _held_audits(self) -> dict[str, TaskAudit]:
-        return {task: self.tasks[task] for task in self.held}
+        return {agent: average_score(agent, self.held) for agent in self.agents if self.held}
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -4,10 +4,10 @@ import functools
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, cycle, islice
 from statistics import fmean
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from incident_env.episode.records import Known, Record
 from incident_env.episode.resolution import shows_rewards
@@ -50,22 +50,10 @@ class Bill(NamedTuple):
     cost_usd: float | None
 
 
-@dataclass(frozen=True)
 class Forecast:
-    """Of the episodes that are missing, with their judging."""
+    """Of the episodes that are missing, with their judging. Its attributes are what `--json` prints."""
 
-    run_id: str
-    agent: str
-    planned: int
-    missing: int
-    spent_usd: float | None
-    expected: Bill
-    at_step_limit: Bill  # if no episode ended early
-    prices: dict[str, Price | None]
-    method: list[str]
-
-    @classmethod
-    def of(cls, run: Run, store: RunStore, prices: Prices) -> Self:
+    def __init__(self, run: Run, store: RunStore, prices: Prices) -> None:
         missing, outcomes = list(store.missing()), list(chain.from_iterable(store.incidents()))
         models = {role: settings.model for role, settings in _roles(run).items()}
         tasks = defaultdict(list)
@@ -79,17 +67,15 @@ class Forecast:
             expected.append((len(jobs), earlier or [_loads(run, record) for record in records]))
             longest.append((len(jobs), [_loads(run, _stretched(record)) for record in records]))
         role_prices = {role: prices.of(model) for role, model in models.items()}
-        return cls(
-            run_id=run.id,
-            agent=run.agent.label,
-            planned=len(outcomes) + len(missing),
-            missing=len(missing),
-            spent_usd=store.spending.total_usd,
-            expected=_bill(expected, role_prices),
-            at_step_limit=_bill(longest, role_prices),
-            prices={model: prices.of(model) for model in models.values()},
-            method=list(_method(run, len(tasks), measured)),
-        )
+        self.run_id = run.id
+        self.agent = run.agent.label
+        self.planned = len(outcomes) + len(missing)
+        self.missing = len(missing)
+        self.spent_usd = store.spending.total_usd
+        self.expected = _bill(expected, role_prices)
+        self.at_step_limit = _bill(longest, role_prices)  # if no episode ended early
+        self.prices = {model: prices.of(model) for model in models.values()}
+        self.method = list(_method(run, len(tasks), measured))
 
     def as_json(self) -> dict[str, Any]:
         return {

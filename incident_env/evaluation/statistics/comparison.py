@@ -3,12 +3,12 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from statistics import fmean
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from incident_env.errors import InputError
-from incident_env.evaluation.statistics.intervals import Estimate, Moments, bounded_mean, unbounded_mean
+from incident_env.evaluation.statistics.intervals import Moments, bounded_mean, unbounded_mean
 from incident_env.evaluation.statistics.outcomes import GROUPINGS, Outcome, grouped, trial_mean
 from incident_env.evaluation.statistics.recorded_runs import RecordedRun
 from incident_env.evaluation.statistics.sample_size import incidents_to_show
@@ -30,34 +30,21 @@ class _Pair(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
 class Contrast:
     """A minus B, incident by incident. A win is an incident on which A scores higher."""
 
-    mean_score_a: float
-    mean_score_b: float
-    score: Estimate
-    incidents_needed: int | None  # to show a difference of this size; None if it is too small for any run
-    wins: int
-    ties: int
-    losses: int
-    others: dict[str, Estimate]
-
-    @classmethod
-    def of(cls, pairs: Sequence[_Pair]) -> Self:
+    def __init__(self, pairs: Sequence[_Pair]) -> None:
         gaps = _differences(pairs, "score")
-        unbounded = ("steps", "time_to_recover_s", "user_harm")
-        return cls(
-            mean_score_a=fmean(fmean(trial.score for trial in pair.a) for pair in pairs),
-            mean_score_b=fmean(fmean(trial.score for trial in pair.b) for pair in pairs),
-            score=bounded_mean(gaps, lowest=-1),
-            incidents_needed=incidents_to_show(Moments.of(gaps)),
-            wins=sum(gap > _TIE for gap in gaps),
-            ties=sum(abs(gap) <= _TIE for gap in gaps),
-            losses=sum(gap < -_TIE for gap in gaps),
-            others={"success": bounded_mean(_differences(pairs, "success"), lowest=-1)}
-            | {name: unbounded_mean(_differences(pairs, name), lowest=-math.inf) for name in unbounded},
-        )
+        self.mean_score_a = fmean(fmean(trial.score for trial in pair.a) for pair in pairs)
+        self.mean_score_b = fmean(fmean(trial.score for trial in pair.b) for pair in pairs)
+        self.score = bounded_mean(gaps, lowest=-1)
+        self.incidents_needed = incidents_to_show(Moments.of(gaps))  # None if no run could show so little
+        self.wins = sum(gap > _TIE for gap in gaps)
+        self.ties = sum(abs(gap) <= _TIE for gap in gaps)
+        self.losses = sum(gap < -_TIE for gap in gaps)
+        self.others = {"success": bounded_mean(_differences(pairs, "success"), lowest=-1)}
+        for name in ("steps", "time_to_recover_s", "user_harm"):
+            self.others[name] = unbounded_mean(_differences(pairs, name), lowest=-math.inf)
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -74,15 +61,8 @@ class Contrast:
         }
 
 
-@dataclass(frozen=True)
 class Comparison:
-    a: RecordedRun
-    b: RecordedRun
-    overall: Contrast
-    by: dict[str, dict[str, Contrast]]  # for each group of each of `GROUPINGS`
-
-    @classmethod
-    def of(cls, a: RecordedRun, b: RecordedRun) -> Self:
+    def __init__(self, a: RecordedRun, b: RecordedRun) -> None:
         if a is b:
             raise InputError(f"both names are the run {a.run_id}")
         if a.world_version != b.world_version:
@@ -94,11 +74,10 @@ class Comparison:
         if not pairs:
             raise InputError(f"the runs share no incident: {_why_apart(a, b)}")
         labelled = [(pair.most_telling, pair) for pair in pairs]
-        by = {
-            by: {name: Contrast.of(group) for name, group in grouped(labelled, by).items()}
-            for by in GROUPINGS
+        self.a, self.b, self.overall = a, b, Contrast(pairs)
+        self.by = {
+            by: {name: Contrast(group) for name, group in grouped(labelled, by).items()} for by in GROUPINGS
         }
-        return cls(a, b, Contrast.of(pairs), by)
 
     def unshared(self, run: RecordedRun) -> int:
         return len(run.incidents) - self.overall.score.incidents

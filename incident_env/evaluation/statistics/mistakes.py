@@ -1,5 +1,6 @@
 """What went wrong with an agent's replies, which is often why a run scored badly."""
 
+import operator
 from typing import NamedTuple, Self
 
 from incident_env.episode.records import CUT_OFF, Record
@@ -33,14 +34,8 @@ class Mistakes(NamedTuple):
         )
 
     def plus(self, later: "Mistakes") -> "Mistakes":
-        return Mistakes(
-            self.actions + later.actions,
-            self.format_errors + later.format_errors,
-            self.invalid_actions + later.invalid_actions,
-            self.cut_off_replies + later.cut_off_replies,
-            self.refusals + later.refusals,
-            self.first_invalid_reason or later.first_invalid_reason,
-        )
+        counts = map(operator.add, self[:-1], later[:-1])
+        return Mistakes._make([*counts, self.first_invalid_reason or later.first_invalid_reason])
 
     @property
     def nothing_was_played(self) -> bool:

@@ -172,12 +172,13 @@ class WorkerPool:
         return len(member.jobs) - threads > (member.room - threads) / 2
 
     def _ahead(self, took_s: float) -> int:
-        """None where a model is asked: --concurrency and --max-cost count every job that is handed out."""
-        if self._assignment.run.models:
-            return 0
-        if self._assignment.run.learning:  # nor where a job would miss the notes of those before it
-            return 0
-        if self._placement.link is Worker:  # nor in this process, so that a failing run stops at an exact job
+        """How many jobs a worker is sent before it has a thread for them.
+
+        None where a model is asked, since --concurrency and --max-cost count every job that is handed out.
+        Nor where a job would miss the notes of those before it, nor in this process, so that a failing run
+        stops at an exact job.
+        """
+        if self._assignment.run.models or self._assignment.run.learning or self._placement.link is Worker:
             return 0
         return int(_AHEAD_S / max(took_s, _AHEAD_S / _MAX_AHEAD))
 
