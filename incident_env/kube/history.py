@@ -42,10 +42,8 @@ def add_revision(
     created_s = next((each.created_s for each in revisions if each.hash == hashed), at_s)
     newest = Revision(revisions[-1].number + 1, hashed, template, created_s, at_s, cause, trouble)
     kept = [each for each in revisions if each.hash != hashed]
-    rollouts.revisions = [each for each in kept[:-KEPT_REVISIONS] if each is running] + [
-        *kept[-KEPT_REVISIONS:],
-        newest,
-    ]
+    still_running = [each for each in kept[:-KEPT_REVISIONS] if each is running]
+    rollouts.revisions = [*still_running, *kept[-KEPT_REVISIONS:], newest]
 
 
 def _cause(cluster: Cluster, component: Component, field: Spec, spec: list[float]) -> str:
@@ -126,10 +124,7 @@ def _adopt_strays(cluster: Cluster, component: Component, rollouts: Rollouts, ti
 
 
 def revision_of(rollouts: Rollouts, hashed: str) -> Revision:
-    for revision in reversed(rollouts.revisions):  # nearly always the first
-        if revision.hash == hashed:
-            return revision
-    return rollouts.running
+    return next((each for each in reversed(rollouts.revisions) if each.hash == hashed), rollouts.running)
 
 
 def pods_by_hash(scene: Scene, component: Component, groups: list[GroupFrame]) -> dict[str, tuple[int, int]]:

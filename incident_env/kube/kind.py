@@ -14,6 +14,7 @@ from incident_env.kube.times import age
 from incident_env.kube.visit import Visit
 from incident_env.world.dates import timestamp
 from incident_env.world.draws import key_of
+from incident_env.world.pods import founded_s
 from incident_env.world.system import Component
 
 NONE = "<none>"
@@ -30,24 +31,18 @@ class Item(NamedTuple):
     source: Any = None  # what its kind makes the rest from
 
 
-def _no_items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    return ()
+def service_item(visit: Visit, component: Component, labels: dict[str, str], source: Any) -> Item:
+    """An object that has its service's name and age."""
+    created_s = founded_s(visit.scene, component)
+    return Item(visit.cluster.site.namespace, component.name, labels, created_s, component, source)
+
+
+def _nothing(visit: Visit, subject: object) -> dict[Any, Any]:
+    return {}
 
 
 def _own_service(visit: Visit, item: Item) -> list[Component]:
     return [item.component] if item.component else []
-
-
-def _name_and_age(visit: Visit, item: Item) -> list[Any]:
-    return [item.name, age_of(visit, item)]
-
-
-def _no_body(visit: Visit, item: Item) -> Object:
-    return {}
-
-
-def _no_fields(visit: Visit, item: Item) -> dict[str, str]:
-    return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +56,11 @@ class Kind:
     look: Look | None = None  # what reading it amounts to
     shows: Callable[[Visit, Item], list[Component]] = _own_service  # and at which services
     # Those of the given services, and those of none.
-    items: Callable[[Visit, Sequence[Component]], Iterable[Item]] = _no_items
-    body: Callable[[Visit, Item], Object] = _no_body
+    items: Callable[[Visit, Sequence[Component]], Iterable[Item]] = _nothing
+    body: Callable[[Visit, Item], Object] = _nothing
     columns: tuple[str, ...] = ("Name", "Age")  # with a + before those that only `-o wide` shows
-    cells: Callable[[Visit, Item], list[Any]] = _name_and_age
-    fields: Callable[[Visit, Item], dict[str, str]] = _no_fields  # that a field selector may name
+    cells: Callable[[Visit, Item], Iterable[Any]] = _nothing  # of all columns but Name and Age
+    fields: Callable[[Visit, Item], dict[str, str]] = _nothing  # that a field selector may name
     # A kind that can be written to has a schema. These carry a write out in the world, or refuse it.
     schema: type[BaseModel] | None = None
     create: Callable[[Visit, Object], None] | None = None
@@ -86,6 +81,13 @@ class Kind:
     def singular(self) -> str:
         """Such as `deployment.apps`."""
         return f"{self.name.lower()}.{self.group}".rstrip(".")
+
+    def row(self, visit: Visit, item: Item) -> list[Any]:
+        own, common = (
+            iter(self.cells(visit, item)),
+            {"Name": item.name, "Age": age(visit.now_s - item.created_s)},
+        )
+        return [common[column] if column in common else next(own) for column in self.columns]
 
     def unedited(self, visit: Visit, item: Item) -> Object:
         scene, body = visit.scene, self.body(visit, item)
@@ -108,10 +110,6 @@ class Kind:
 
 def edit_of(visit: Visit, plural: str, namespace: str, name: str) -> Object:
     return visit.cluster.edits.get(plural, {}).get((namespace, name), {})
-
-
-def age_of(visit: Visit, item: Item) -> str:
-    return age(visit.now_s - item.created_s)
 
 
 def resource_version(visit: Visit) -> str:

@@ -60,10 +60,8 @@ def _listed(visit: Visit, state: PodState) -> Iterator[ListedPod]:
 def _surge(visit: Visit, sibling: Pod) -> Iterator[ListedPod]:
     newest = rollouts_of(visit, sibling.component).revisions[-1]
     if newest.trouble:
-        generation, created_s = (
-            -newest.number - len(newest.retried_s),
-            max((newest.rolled_s, *newest.retried_s)),
-        )
+        generation = -newest.number - len(newest.retried_s)
+        created_s = max((newest.rolled_s, *newest.retried_s))
         name = pod_name(visit.scene, sibling.component, newest.hash, SURGE_SLOT, generation)
         node = "" if newest.trouble == NO_NODE else open_node(visit, name, created_s)
         pod = sibling._replace(

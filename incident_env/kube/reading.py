@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
-from incident_env.kube.kind import Item, Kind
+from incident_env.kube.kind import Item, Kind, edit_of
 from incident_env.kube.kinds.autoscalers import AUTOSCALERS
 from incident_env.kube.kinds.endpoints import SERVICE_LABEL
 from incident_env.kube.patches import merged
@@ -12,8 +12,6 @@ from incident_env.kube.selectors import Requirement, field_selector, label_selec
 from incident_env.kube.status import USER, ApiError, not_found, quoted
 from incident_env.kube.visit import Visit
 from incident_env.world.system import Component
-
-EVERYWHERE = ""  # in place of a namespace
 
 _NAMING_FIELDS = ("metadata.name", "involvedObject.name")
 
@@ -37,9 +35,15 @@ def find(visit: Visit, kind: Kind, namespace: str, name: str) -> Item | None:
     return next((item for item in _items(visit, kind, namespace, candidates) if item.name == name), None)
 
 
-def get(visit: Visit, kind: Kind, namespace: str, name: str) -> Item:
+def existing(visit: Visit, kind: Kind, namespace: str, name: str) -> Item:
+    """Like `find`, this shows nothing to anyone."""
     if (item := find(visit, kind, namespace, name)) is None:
         raise not_found(kind.resource, name)
+    return item
+
+
+def get(visit: Visit, kind: Kind, namespace: str, name: str) -> Item:
+    item = existing(visit, kind, namespace, name)
     if kind.look is not None:
         visit.glance(kind.look, kind.shows(visit, item))
     return item
@@ -59,14 +63,9 @@ def _items(visit: Visit, kind: Kind, namespace: str, components: Sequence[Compon
     items = list(kind.items(visit, components))
     if namespace and kind.namespaced:
         items = [item for item in items if item.namespace == namespace]
-    if edits := visit.cluster.edits.get(kind.plural):
-        relabelled = [
-            edits.get((item.namespace, item.name), {}).get("metadata", {}).get("labels", {}) for item in items
-        ]
-        items = [
-            item._replace(labels=merged(item.labels, edit))
-            for item, edit in zip(items, relabelled, strict=True)
-        ]
+    for place, item in enumerate(items if kind.plural in visit.cluster.edits else ()):
+        relabelled = edit_of(visit, kind.plural, *item[:2]).get("metadata", {}).get("labels", {})
+        items[place] = item._replace(labels=merged(item.labels, relabelled))
     return items
 
 
@@ -75,19 +74,14 @@ def _candidates(
 ) -> list[Component]:
     """The services whose objects might match, so that asking for one costs the same in any system."""
     cluster, components = visit.cluster, visit.scene.system.components
-    names_tell = kind is not AUTOSCALERS
     for key, values, wanted in fields:
-        if key in _NAMING_FIELDS and wanted and values and names_tell:
+        if key in _NAMING_FIELDS and wanted and values and kind is not AUTOSCALERS:
             name = values[0][:64]  # an object's name begins with its service's
             stems = [name[:end] for end, letter in enumerate(name + "-") if letter in "-."]
             return [components[stem] for stem in stems if stem in components]
+    naming_labels = () if cluster.writes else (cluster.site.conventions.selector, SERVICE_LABEL)
     for key, values, wanted in labels:
-        if (
-            key in (cluster.site.conventions.selector, SERVICE_LABEL)
-            and wanted
-            and values
-            and not cluster.writes
-        ):
+        if key in naming_labels and wanted and values:
             return [components[name] for name in dict.fromkeys(values) if name in components]
     return list(components.values())
 

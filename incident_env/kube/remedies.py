@@ -117,13 +117,10 @@ def _replace(
 
 
 def _follows_reload(rollouts: Rollouts, template: Object, now_s: float) -> bool:
-    running = rollouts.revisions[-1]
-    recent = (
-        not running.trouble
-        and rollouts.reloaded_s == running.rolled_s
-        and now_s - running.rolled_s <= SAME_RELOAD_S
-    )
-    return recent and bool(merged(template, _UNSTAMPED) == merged(running.template, _UNSTAMPED))
+    newest = rollouts.revisions[-1]
+    if newest.trouble or rollouts.reloaded_s != newest.rolled_s or now_s - newest.rolled_s > SAME_RELOAD_S:
+        return False
+    return bool(merged(template, _UNSTAMPED) == merged(newest.template, _UNSTAMPED))
 
 
 def _known_hash(rollouts: Rollouts, template: Object) -> str:

@@ -199,13 +199,13 @@ class Autoscaler(Anything):
     spec: _AutoscalerSpec
 
 
-def check(schema: type[BaseModel], written: Object) -> None:
+def check(schema: type[BaseModel], written: Object, kind: str, name: str) -> None:
     try:
         schema.model_validate(written)
     except ValidationError as error:
         problem = error.errors()[0]
         field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
-        invalid = (
-            f"Invalid value: {quoted(problem['input'])[:200]}: {problem['msg'].removeprefix('Value error, ')}"
-        )
-        raise Invalid(field[1:], "Required value" if problem["type"] == "missing" else invalid) from None
+        why = problem["msg"].removeprefix("Value error, ")
+        invalid = f"Invalid value: {quoted(problem['input'])[:200]}: {why}"
+        complaint = "Required value" if problem["type"] == "missing" else invalid
+        raise Invalid(field[1:], complaint).of(kind, name) from None

@@ -1,8 +1,10 @@
 """What one command amounts to."""
 
 from collections.abc import Callable, Collection, Iterable
-from functools import wraps
-from typing import Any, TypeVar
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from cachetools import cached
 
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.state import NONE
@@ -33,7 +35,6 @@ class Visit:
         self.changes: list[Move] = []
         self.waits = False
         self.deleted_pods: set[str] = set()
-        self.found: dict[str, Any] = {}  # what `once_a_visit` keeps
         self._glance = 0  # a place in _GLANCES
 
     def look(self, kind: Look, components: Iterable[Component]) -> None:
@@ -64,6 +65,9 @@ class Visit:
                 spec[field] = spec[field] + 1.0 if value == NEXT else value
         return spec
 
+    def component(self, namespace: str, name: str) -> Component | None:
+        return self.scene.system.components.get(name) if namespace == self.cluster.site.namespace else None
+
     def has_deployment(self, component: Component) -> bool:
         """One that was deleted is back once a JSON action gives its service pods."""
         return component.index not in self.cluster.undeployed or self.spec(component)[Spec.REPLICAS] > 0
@@ -74,12 +78,4 @@ class Visit:
 
 def once_a_visit(find: Callable[[Visit], _Found]) -> Callable[[Visit], _Found]:
     """For what takes a pass over the whole system, and which no write changes before the visit is played."""
-
-    @wraps(find)
-    def remembered(visit: Visit) -> _Found:
-        if find.__name__ not in visit.found:
-            visit.found[find.__name__] = find(visit)
-        found: _Found = visit.found[find.__name__]
-        return found
-
-    return remembered
+    return cached(WeakKeyDictionary(), key=lambda visit: visit)(find)

@@ -39,7 +39,7 @@ def watch(visit: Visit, kind: Kind, namespace: str, labels: str, fields: str) ->
 
 
 def _state(visit: Visit, kind: Kind, item: Item) -> list[object]:
-    cells = zip(kind.columns, kind.cells(visit, item), strict=True)
+    cells = zip(kind.columns, kind.row(visit, item), strict=True)
     return [cell for column, cell in cells if not column.endswith(("Age", "Seen"))]
 
 

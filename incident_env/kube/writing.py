@@ -8,12 +8,12 @@ from typing import Any
 from incident_env.kube import schemas
 from incident_env.kube.cluster import Object
 from incident_env.kube.documents import bounded
-from incident_env.kube.kind import Item, Kind
+from incident_env.kube.kind import Kind
 from incident_env.kube.kinds.autoscalers import from_v1
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.plain import NAMESPACES
 from incident_env.kube.patches import difference, merged, patched, pruned
-from incident_env.kube.reading import denial, find
+from incident_env.kube.reading import denial, existing, find
 from incident_env.kube.selectors import selector_text
 from incident_env.kube.status import ApiError, Forbidden, Invalid, not_found, quoted
 from incident_env.kube.visit import Visit
@@ -29,8 +29,7 @@ def rehearsal(visit: Visit) -> Visit:
 
 
 def create(visit: Visit, kind: Kind, namespace: str, written: Any) -> Object:
-    _authorise(visit, kind, "create", namespace)
-    if not kind.create:
+    if visit.cluster.observe_only or not kind.create:
         raise denial(kind, "create", namespace)
     written = _checked(kind, namespace, written)
     name = written["metadata"]["name"]
@@ -45,7 +44,7 @@ def create(visit: Visit, kind: Kind, namespace: str, written: Any) -> Object:
 
 def replace(visit: Visit, kind: Kind, namespace: str, name: str, written: Any) -> Object:
     _authorise(visit, kind, "update", namespace)
-    item = _existing(visit, kind, namespace, name)
+    item = existing(visit, kind, namespace, name)
     if not kind.update:
         raise denial(kind, "patch", namespace)
     written = _checked(kind, namespace, written)
@@ -58,14 +57,14 @@ def replace(visit: Visit, kind: Kind, namespace: str, name: str, written: Any) -
 
 def patch(visit: Visit, kind: Kind, namespace: str, name: str, change: Any, how: str = "strategic") -> Object:
     _authorise(visit, kind, "patch", namespace)
-    present = kind.object(visit, _existing(visit, kind, namespace, name))
+    present = kind.object(visit, existing(visit, kind, namespace, name))
     return replace(visit, kind, namespace, name, patched(present, change, how))
 
 
 def delete(visit: Visit, kind: Kind, namespace: str, name: str, *, force: bool = False) -> Object:
     """With `force`, a pod is gone without a word from its kubelet."""
     _authorise(visit, kind, "delete", namespace)
-    item = _existing(visit, kind, namespace, name)
+    item = existing(visit, kind, namespace, name)
     if not kind.delete:
         raise denial(kind, "delete", namespace)
     last = kind.object(visit, item)
@@ -91,13 +90,9 @@ def scale_of(deployment: Object) -> Object:
 
 
 def rescale(visit: Visit, namespace: str, name: str, scale: Any) -> Object:
-    try:
-        schemas.check(schemas.Scale, scale)
-    except Invalid as invalid:
-        raise invalid.of("Scale", name) from None
-    return scale_of(
-        patch(visit, DEPLOYMENTS, namespace, name, {"spec": {"replicas": scale["spec"].get("replicas", 0)}})
-    )
+    schemas.check(schemas.Scale, scale, "Scale", name)
+    replicas = scale["spec"].get("replicas", 0)
+    return scale_of(patch(visit, DEPLOYMENTS, namespace, name, {"spec": {"replicas": replicas}}))
 
 
 def _authorise(visit: Visit, kind: Kind, verb: str, namespace: str) -> None:
@@ -106,23 +101,12 @@ def _authorise(visit: Visit, kind: Kind, verb: str, namespace: str) -> None:
         raise denial(kind, verb, namespace)
 
 
-def _existing(visit: Visit, kind: Kind, namespace: str, name: str) -> Item:
-    if (item := find(visit, kind, namespace, name)) is None:
-        raise not_found(kind.resource, name)
-    return item
-
-
 def _checked(kind: Kind, namespace: str, written: Any) -> Object:
     if not isinstance(written, dict) or written.get("kind", kind.name) != kind.name:
         raise ApiError("BadRequest", f"the body of the request cannot be handled as a {kind.name}")
     whole: Object = from_v1(pruned(bounded(written)))
-    try:
-        schemas.check(kind.schema or schemas.Anything, whole)
-    except Invalid as invalid:
-        metadata = whole.get("metadata")
-        raise invalid.of(
-            kind.name, str(metadata.get("name", "")) if isinstance(metadata, dict) else ""
-        ) from None
+    name = str(metadata.get("name", "")) if isinstance(metadata := whole.get("metadata"), dict) else ""
+    schemas.check(kind.schema or schemas.Anything, whole, kind.name, name)
     if kind.namespaced and whole["metadata"].get("namespace", namespace) != namespace:
         raise ApiError(
             "BadRequest",
@@ -149,7 +133,7 @@ def _keep(visit: Visit, kind: Kind, namespace: str, name: str, written: Object) 
     """Remember how the written object differs from what the world now shows. Gives the two together."""
     edits, key = visit.cluster.edits.setdefault(kind.plural, {}), (namespace if kind.namespaced else "", name)
     edits.pop(key, None)
-    item = _existing(visit, kind, namespace, name)
+    item = existing(visit, kind, namespace, name)
     shown = kind.unedited(visit, item)
     if isinstance(shown.get("spec"), dict) and isinstance(written.get("spec"), dict):
         written = written | {"spec": shown["spec"] | written["spec"]}  # the server fills in what is left out

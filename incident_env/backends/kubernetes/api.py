@@ -131,7 +131,7 @@ def _table(visit: Visit, call: _Call, items: list[Item]) -> Object:
         }
         rows.append(
             {
-                "cells": kind.cells(visit, item),
+                "cells": kind.row(visit, item),
                 "object": whole if call.query.get("includeObject") == "Object" else partial,
             }
         )

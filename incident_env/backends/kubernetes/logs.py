@@ -9,10 +9,9 @@ from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import TICK_S
 from incident_env.kube.cluster import NO_IMAGE, NO_NODE
 from incident_env.kube.kind import Item
-from incident_env.kube.kinds.pods import template_of
+from incident_env.kube.kinds.pods import container_name
 from incident_env.kube.listed_pods import ListedPod
 from incident_env.kube.status import ApiError
-from incident_env.kube.templates import container_of
 from incident_env.kube.visit import Visit
 from incident_env.telemetry.logs import pod_records
 from incident_env.telemetry.sight import lacks
@@ -42,7 +41,7 @@ class LogOptions(NamedTuple):
 
 def pod_log(visit: Visit, item: Item, options: LogOptions) -> str:
     listed: ListedPod = item.source
-    pod, name = listed.pod, container_of(template_of(visit, listed.pod))["name"]
+    pod, name = listed.pod, container_name(visit, listed.pod)
     _check(listed, name, options)
     if listed.status == NO_NODE:
         return ""

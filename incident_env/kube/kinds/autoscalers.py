@@ -7,7 +7,7 @@ from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import schemas
 from incident_env.kube.cluster import Object
 from incident_env.kube.history import rollouts_of
-from incident_env.kube.kind import Item, Kind, age_of
+from incident_env.kube.kind import Item, Kind
 from incident_env.kube.kinds import quota
 from incident_env.kube.patches import merged
 from incident_env.kube.status import Forbidden, Invalid, not_found, quoted
@@ -92,14 +92,7 @@ def _cells(visit: Visit, item: Item) -> list[Any]:
     whole = AUTOSCALERS.object(visit, item)
     targets = ", ".join(f"{name}: {now}/{target}" for name, now, target in readings(whole))
     bounds = whole["spec"]["minReplicas"], whole["spec"]["maxReplicas"]
-    return [
-        item.name,
-        f"Deployment/{item.source.name}",
-        targets,
-        *bounds,
-        whole["status"]["currentReplicas"],
-        age_of(visit, item),
-    ]
+    return [f"Deployment/{item.source.name}", targets, *bounds, whole["status"]["currentReplicas"]]
 
 
 def _set(visit: Visit, component: Component, fewest: float, most: float, share: float) -> None:
@@ -107,14 +100,12 @@ def _set(visit: Visit, component: Component, fewest: float, most: float, share: 
     spec = visit.spec(component)
     most = min(most, quota.most_replicas(visit, component, spec[Spec.CPU_CORES]))
     fewest = min(fewest, most)
-    replicas = (
-        min(max(spec[Spec.REPLICAS], fewest), most) if share and spec[Spec.REPLICAS] else spec[Spec.REPLICAS]
-    )
+    replicas = spec[Spec.REPLICAS]
     wanted = {
         Spec.AUTOSCALE_MIN: fewest,
         Spec.AUTOSCALE_MAX: most,
         Spec.AUTOSCALE_CPU: share,
-        Spec.REPLICAS: replicas,
+        Spec.REPLICAS: min(max(replicas, fewest), most) if share and replicas else replicas,
     }
     for field, value in wanted.items():
         if value != spec[field]:
@@ -137,19 +128,14 @@ def _write(visit: Visit, component: Component, stated: Object) -> None:
             "spec.maxReplicas", f"Invalid value: {most}: must be greater than or equal to `minReplicas`"
         )
     resources = [each["resource"] for each in stated.get("metrics", cpu_metrics(USUAL_PERCENT))]
-    if not (
-        percents := [each["target"]["averageUtilization"] for each in resources if each["name"] == "cpu"]
-    ):
+    percents = [each["target"]["averageUtilization"] for each in resources if each["name"] == "cpu"]
+    if not percents:
         raise Invalid("spec.metrics", "Required value: must have a target for cpu")
     headroom = _headroom(rollouts_of(visit, component).running.template)["cpu"]
     share = visit.spec(component)[Spec.AUTOSCALE_CPU]
-    _set(
-        visit,
-        component,
-        fewest,
-        most,
-        share if round(100 * share * headroom) == min(percents) else min(percents) / 100 / headroom,
-    )
+    if round(100 * share * headroom) != min(percents):
+        share = min(percents) / 100 / headroom
+    _set(visit, component, fewest, most, share)
 
 
 def _update(visit: Visit, item: Item, written: Object) -> None:
@@ -160,12 +146,8 @@ def _update(visit: Visit, item: Item, written: Object) -> None:
 
 def _create(visit: Visit, written: Object) -> None:
     cluster, name = visit.cluster, written["spec"]["scaleTargetRef"]["name"]
-    component = visit.scene.system.components.get(name)
-    if (
-        not component
-        or not visit.has_deployment(component)
-        or written["metadata"]["namespace"] != cluster.site.namespace
-    ):
+    component = visit.component(written["metadata"]["namespace"], name)
+    if not component or not visit.has_deployment(component):
         raise not_found("deployments.apps", name)
     if visit.spec(component)[Spec.AUTOSCALE_CPU]:
         raise Forbidden(f"the deployment {quoted(name)} has an autoscaler already")

@@ -7,7 +7,7 @@ from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import schemas, templates
 from incident_env.kube.cluster import Object, Revision
 from incident_env.kube.history import KEPT_REVISIONS, pods_by_hash, rollouts_of
-from incident_env.kube.kind import Item, Kind, age_of, edit_of
+from incident_env.kube.kind import Item, Kind, edit_of, service_item
 from incident_env.kube.kinds import autoscalers, quota
 from incident_env.kube.patches import merged
 from incident_env.kube.remedies import replace_pods, roll_out
@@ -17,7 +17,6 @@ from incident_env.kube.status import Forbidden, Invalid, quoted
 from incident_env.kube.visit import Visit
 from incident_env.rules.table import WAIT_S
 from incident_env.world.dates import timestamp
-from incident_env.world.pods import founded_s
 from incident_env.world.system import Component
 
 REVISION = "deployment.kubernetes.io/revision"
@@ -74,23 +73,15 @@ def template_cells(template: Object, selector: dict[str, str]) -> list[str]:
 
 
 def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    site = visit.cluster.site
     for each in deployed(visit, components):
-        yield Item(
-            site.namespace,
-            each.name,
-            {site.conventions.selector: each.name},
-            founded_s(visit.scene, each),
-            each,
-            each,
-        )
+        yield service_item(visit, each, {visit.cluster.site.conventions.selector: each.name}, each)
 
 
 def _cells(visit: Visit, item: Item) -> list[Any]:
     newest = rollouts_of(visit, item.source).revisions[-1]
     wanted, _, updated, ready = census(visit, item.source, newest)
     wide = template_cells(newest.template, selector_of(visit, item.source))
-    return [item.name, f"{ready}/{wanted}", updated, ready, age_of(visit, item), *wide]
+    return [f"{ready}/{wanted}", updated, ready, *wide]
 
 
 def _body(visit: Visit, item: Item) -> Object:
@@ -143,10 +134,8 @@ def _write(visit: Visit, component: Component, written: Object) -> None:
     template = templates.defaulted(
         stated["template"], templates.limits(visit.cluster.first_specs[component.index].tolist())
     )
-    if (
-        not stated["selector"]["matchLabels"].items()
-        <= (labels := template["metadata"].get("labels", {})).items()
-    ):
+    labels = template["metadata"].get("labels", {})
+    if not stated["selector"]["matchLabels"].items() <= labels.items():
         complaint = f"Invalid value: {quoted(labels)}: `selector` does not match template `labels`"
         raise Invalid("spec.template.metadata.labels", complaint)
     if stated.get("paused"):
@@ -179,12 +168,9 @@ def _update(visit: Visit, item: Item, written: Object) -> None:
 
 def _create(visit: Visit, written: Object) -> None:
     """It starts a service that the topology has, and that is not running."""
-    metadata, namespace = written["metadata"], visit.cluster.site.namespace
-    component = visit.scene.system.components.get(metadata["name"])
-    if component is None or metadata["namespace"] != namespace:
-        raise Forbidden(
-            f"no service of that name is registered in the namespace {quoted(metadata['namespace'])}"
-        )
+    namespace = written["metadata"]["namespace"]
+    if not (component := visit.component(namespace, written["metadata"]["name"])):
+        raise Forbidden(f"no service of that name is registered in the namespace {quoted(namespace)}")
     _write(visit, component, written)
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube.cluster import Object
-from incident_env.kube.kind import NONE, Item, Kind, age_of
+from incident_env.kube.kind import NONE, Item, Kind, service_item
 from incident_env.kube.listed_pods import listed_pods
 from incident_env.kube.visit import Visit
-from incident_env.world.pods import founded_s, pod_address
+from incident_env.world.pods import pod_address
 from incident_env.world.system import Component
 
 SERVICE_LABEL = "kubernetes.io/service-name"
@@ -22,28 +22,17 @@ def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
     for each in components:
         ready = {pod_address(one.pod): one.ready for one in listed_pods(visit, each) if not one.is_pending}
         labels = {site.conventions.selector: each.name, SERVICE_LABEL: each.name}
-        yield Item(
-            site.namespace,
-            each.name,
-            labels,
-            founded_s(visit.scene, each),
-            each,
-            (site.packages[each].port, ready),
-        )
+        yield service_item(visit, each, labels, (site.packages[each].port, ready))
 
 
-def abridged(addresses: list[str]) -> str:
+def _abridged(addresses: list[str]) -> str:
     more = f" + {len(addresses) - _SHOWN} more..." if len(addresses) > _SHOWN else ""
     return ",".join(addresses[:_SHOWN]) + more
 
 
-def _cells(visit: Visit, item: Item) -> list[Any]:
+def ready_addresses(item: Item) -> str:
     port, ready = item.source
-    return [
-        item.name,
-        abridged([f"{each}:{port}" for each in ready if ready[each]]) or NONE,
-        age_of(visit, item),
-    ]
+    return _abridged([f"{each}:{port}" for each in ready if ready[each]])
 
 
 def _body(visit: Visit, item: Item) -> Object:
@@ -56,7 +45,7 @@ def _body(visit: Visit, item: Item) -> Object:
 
 def _slice_cells(visit: Visit, item: Item) -> list[Any]:
     port, ready = item.source
-    return [item.name, "IPv4", port, abridged(list(ready)) or "<unset>", age_of(visit, item)]
+    return ["IPv4", port, _abridged(list(ready)) or "<unset>"]
 
 
 def _slice_body(visit: Visit, item: Item) -> Object:
@@ -76,7 +65,7 @@ ENDPOINTS = Kind(
     items=_items,
     body=_body,
     columns=("Name", "Endpoints", "Age"),
-    cells=_cells,
+    cells=lambda visit, item: [ready_addresses(item) or NONE],
 )
 ENDPOINT_SLICES = Kind(
     "EndpointSlice",

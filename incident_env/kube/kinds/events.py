@@ -9,13 +9,13 @@ import numpy as np
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
-from incident_env.kube.cluster import NO_CONFIG, NO_IMAGE, NO_NODE, Object, Rollouts
+from incident_env.kube.cluster import NO_IMAGE, NO_NODE, Object, Rollouts
 from incident_env.kube.history import groups_after, pods_by_hash, rollouts_of
 from incident_env.kube.kind import Item, Kind, uid
 from incident_env.kube.kinds.autoscalers import AUTOSCALERS
 from incident_env.kube.kinds.deployments import DEPLOYMENTS, deployed
 from incident_env.kube.kinds.nodes import NODES
-from incident_env.kube.kinds.pods import PODS, template_of, why_unscheduled
+from incident_env.kube.kinds.pods import PODS, container_name, template_of, why_unscheduled
 from incident_env.kube.listed_pods import BACKING_OFF, RUNNING, ListedPod, listed_pods
 from incident_env.kube.scheduling import lost_nodes
 from incident_env.kube.settings import sources
@@ -118,9 +118,7 @@ def _of_scaling(visit: Visit, component: Component, ticks: list[int]) -> Iterato
         at_s, groups = tick * TICK_S, scene.group_frames(component, tick + 1)
         size = sum(group.count for group in groups)
         growth = size - sum(group.count for group in scene.group_frames(component, tick))
-        hashed, (pods, _) = [*pods_by_hash(scene, component, groups).items()][
-            -1
-        ]  # Its last pods come and go.
+        hashed, (pods, _) = pods_by_hash(scene, component, groups).popitem()  # Its last pods come and go.
         yield _scaled(component, hashed, max(pods - growth, 0), pods, at_s)
         for scaler in AUTOSCALERS.items(visit, [component]):
             if at_s >= scaler.created_s and at_s != by_hand_s:
@@ -139,7 +137,7 @@ def _of_pods(visit: Visit, component: Component, oldest_s: float) -> Iterator[Ev
         if pod.deleted_s < math.inf and pod.created_s < lost_s:
             yield from _of_start(visit, ListedPod(pod, RUNNING, started_s=pod.created_s))
             if pod.deleted_s < lost_s:
-                message = f"Stopping container {container_of(template_of(visit, pod))['name']}"
+                message = f"Stopping container {container_name(visit, pod)}"
                 yield Event(PODS, pod.name, "Killing", message, pod.deleted_s, pod.deleted_s)
 
 
@@ -152,14 +150,12 @@ def _of_start(visit: Visit, listed: ListedPod) -> Iterator[Event]:
     name, image = container_of(template)["name"], container_of(template)["image"]
     path = f"{visit.cluster.site.namespace}/{pod.name}"
     yield Event(PODS, pod.name, "Scheduled", f"Successfully assigned {path} to {pod.node}", *created)
-    if status == NO_IMAGE:
-        message = f'Failed to pull image "{image}": manifest for {image} not found: manifest unknown'
+    if listed.is_pending:
+        if status == NO_IMAGE:
+            message = f'Failed to pull image "{image}": manifest for {image} not found: manifest unknown'
+        else:
+            message = f'Error: configmap "{sources(template)[-1]}" not found'
         yield Event(PODS, pod.name, "Failed", message, *created)
-        return
-    if status == NO_CONFIG:
-        yield Event(
-            PODS, pod.name, "Failed", f'Error: configmap "{sources(template)[-1]}" not found', *created
-        )
         return
     last_start_s = death.started_s if death and started_s is None else started_s or pod.created_s
     starts = pod.created_s, last_start_s, restarts + (started_s is not None)

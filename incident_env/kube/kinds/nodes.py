@@ -1,14 +1,13 @@
 """Nodes. Several services share each, and all are of one size and age, whatever has happened to them."""
 
 import math
-from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube import remedies, schemas
 from incident_env.kube.cluster import NO_NODE, Object
-from incident_env.kube.kind import NONE, Item, Kind, age_of
+from incident_env.kube.kind import NONE, Item, Kind
 from incident_env.kube.kinds.pods import PODS
 from incident_env.kube.listed_pods import SURGE_SLOT, listed_pods
 from incident_env.kube.quantities import memory_text
@@ -76,16 +75,12 @@ def _all_nodes(visit: Visit) -> list[Item]:
     ]
 
 
-def nodes(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    return _all_nodes(visit)
-
-
 def _cells(visit: Visit, item: Item) -> list[Any]:
     status = "NotReady" if item.name in lost_nodes(visit) else "Ready"
     if is_cordoned(visit.scene, item.name, visit.now_s):
         status += ",SchedulingDisabled"
     software = [_INFO[name] for name in ("osImage", "kernelVersion", "containerRuntimeVersion")]
-    return [item.name, status, NONE, age_of(visit, item), VERSION, node_address(item.name), NONE, *software]
+    return [status, NONE, VERSION, node_address(item.name), NONE, *software]
 
 
 def _body(visit: Visit, item: Item) -> Object:
@@ -144,7 +139,7 @@ NODES = Kind(
     short=("no",),
     namespaced=False,
     look=Look.HEALTH,
-    items=nodes,
+    items=lambda visit, components: _all_nodes(visit),
     shows=services_on,
     body=_body,
     columns=(

@@ -7,7 +7,7 @@ from typing import Any
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import remedies, schemas, settings
 from incident_env.kube.cluster import Object
-from incident_env.kube.kind import NONE, Item, Kind, age_of
+from incident_env.kube.kind import NONE, Item, Kind, service_item
 from incident_env.kube.selectors import selector_text
 from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit
@@ -78,7 +78,7 @@ def _services(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
     for each in components:
         labels, port = {site.conventions.selector: each.name}, site.packages[each].port
         spec = {"selector": labels, "ports": [{"port": port, "targetPort": port, "protocol": "TCP"}]}
-        yield Item(site.namespace, each.name, labels, founded_s(visit.scene, each), each, spec)
+        yield service_item(visit, each, labels, spec)
     yield Item("default", "kubernetes", {"component": "apiserver"}, CLUSTER_FOUNDED_S, None, _KUBERNETES)
     yield Item(MONITORING, "prometheus", {"app": "prometheus"}, CLUSTER_FOUNDED_S, None, _PROMETHEUS)
     yield from _created(visit, "services")
@@ -100,8 +100,7 @@ def _service_cells(visit: Visit, item: Item) -> list[Any]:
         for port in spec["ports"]
     )
     external = "<pending>" if spec["type"] == "LoadBalancer" else NONE
-    selector = selector_text(spec.get("selector"))
-    return [item.name, spec["type"], spec["clusterIP"], external, ports, age_of(visit, item), selector]
+    return [spec["type"], spec["clusterIP"], external, ports, selector_text(spec.get("selector"))]
 
 
 NAMESPACES = Kind(
@@ -112,7 +111,7 @@ NAMESPACES = Kind(
     items=_namespaces,
     body=lambda visit, item: {"spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}},
     columns=("Name", "Status", "Age"),
-    cells=lambda visit, item: [item.name, "Active", age_of(visit, item)],
+    cells=lambda visit, item: ["Active"],
     schema=schemas.Anything,
     create=partial(_create, "namespaces"),
     update=only_keep,
@@ -127,11 +126,7 @@ CONFIG_MAPS: Kind = Kind(
     items=_config_maps,
     body=_config_map,
     columns=("Name", "Data", "Age"),
-    cells=lambda visit, item: [
-        item.name,
-        len(CONFIG_MAPS.object(visit, item).get("data", ())),
-        age_of(visit, item),
-    ],
+    cells=lambda visit, item: [len(CONFIG_MAPS.object(visit, item).get("data", ()))],
     schema=schemas.ConfigMap,
     create=partial(_create, "configmaps"),
     update=_edit_config_map,

@@ -37,6 +37,10 @@ def template_of(visit: Visit, pod: Pod) -> Object:
     return revision_of(rollouts_of(visit, pod.component), pod.template).template
 
 
+def container_name(visit: Visit, pod: Pod) -> str:
+    return str(container_of(template_of(visit, pod))["name"])
+
+
 def why_unscheduled(visit: Visit) -> str:
     """The scheduler's words for a pinned service's pod, whose node is lost."""
     nodes, lost = len(node_names(visit.scene)), len(lost_nodes(visit))
@@ -52,18 +56,9 @@ def _address(pod: Pod) -> str:
 
 
 def _cells(visit: Visit, item: Item) -> list[Any]:
-    (pod, status, ready, restarts, _, death), now_s = item.source, visit.now_s
-    return [
-        item.name,
-        "1/1" if ready else "0/1",
-        status,
-        f"{restarts} ({age(now_s - death.died_s)} ago)" if death else "0",
-        age(now_s - item.created_s),
-        _address(pod) or NONE,
-        pod.node or NONE,
-        NONE,
-        NONE,
-    ]
+    pod, status, ready, restarts, _, death = item.source
+    restarted = f"{restarts} ({age(visit.now_s - death.died_s)} ago)" if death else "0"
+    return ["1/1" if ready else "0/1", status, restarted, _address(pod) or NONE, pod.node or NONE, NONE, NONE]
 
 
 def _phase(listed: ListedPod) -> str:

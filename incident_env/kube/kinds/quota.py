@@ -1,16 +1,14 @@
 """What a service may be given. More would drown most faults, and less would be a way to switch it off."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from incident_env.catalog.vocabulary import Spec
 from incident_env.kube.cluster import Object
-from incident_env.kube.kind import Item, Kind, age_of
+from incident_env.kube.kind import Item, Kind, service_item
 from incident_env.kube.quantities import cpu_text, memory_text
 from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit
 from incident_env.rules.table import QUOTA
-from incident_env.world.pods import founded_s
 from incident_env.world.system import Component
 
 SMALLEST, LARGEST = 0.5, 2.0  # a container's limits, over its usual ones
@@ -52,14 +50,6 @@ def check_limits(component: Component, cores: float, memory_mb: float) -> None:
             raise Forbidden(f"{bound} usage per Container is {allowed}, but limit is {text(limit)}")
 
 
-def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    cluster = visit.cluster
-    return (
-        Item(cluster.site.namespace, each.name, {}, founded_s(visit.scene, each), each, each)
-        for each in components
-    )
-
-
 def _body(visit: Visit, item: Item) -> Object:
     (pods, cores), spec = _hard(visit, item.source), visit.spec(item.source)
     hard = {"limits.cpu": cpu_text(cores), "pods": str(pods)}
@@ -72,15 +62,14 @@ def _body(visit: Visit, item: Item) -> Object:
 
 def _cells(visit: Visit, item: Item) -> list[Any]:
     status = _body(visit, item)["status"]
-    shares = [f"{name}: {status['used'][name]}/{status['hard'][name]}" for name in ("pods", "limits.cpu")]
-    return [item.name, *shares, age_of(visit, item)]
+    return [f"{name}: {status['used'][name]}/{status['hard'][name]}" for name in ("pods", "limits.cpu")]
 
 
 QUOTAS = Kind(
     "ResourceQuota",
     "resourcequotas",
     short=("quota",),
-    items=_items,
+    items=lambda visit, components: [service_item(visit, each, {}, each) for each in components],
     body=_body,
     columns=("Name", "Request", "Limit", "Age"),
     cells=_cells,

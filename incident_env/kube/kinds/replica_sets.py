@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube.cluster import Object, Revision
 from incident_env.kube.history import rollouts_of
-from incident_env.kube.kind import Item, Kind, age_of, owner
+from incident_env.kube.kind import Item, Kind, owner
 from incident_env.kube.kinds import deployments
 from incident_env.kube.patches import merged
 from incident_env.kube.templates import HASH_LABEL
@@ -36,14 +36,7 @@ def _items(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
 
 def _cells(visit: Visit, item: Item) -> list[Any]:
     revision, selector, pods, ready = item.source
-    return [
-        item.name,
-        pods,
-        pods,
-        ready,
-        age_of(visit, item),
-        *deployments.template_cells(revision.template, selector),
-    ]
+    return [pods, pods, ready, *deployments.template_cells(revision.template, selector)]
 
 
 def _body(visit: Visit, item: Item) -> Object:

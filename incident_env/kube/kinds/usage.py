@@ -1,6 +1,7 @@
 """The metrics API: what pods and nodes use now."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from incident_env.catalog.vocabulary import Look
@@ -8,17 +9,14 @@ from incident_env.engine.state import NONE, TICK_S
 from incident_env.engine.tables import table_of
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import Item, Kind
-from incident_env.kube.kinds.nodes import nodes, pods_on, services_on
-from incident_env.kube.kinds.pods import PODS, template_of
+from incident_env.kube.kinds.nodes import NODES, pods_on, services_on
+from incident_env.kube.kinds.pods import PODS, container_name
 from incident_env.kube.scheduling import lost_nodes
-from incident_env.kube.templates import container_of
 from incident_env.kube.visit import Visit
 from incident_env.telemetry.series import Source, samples_in
 from incident_env.world.dates import timestamp
 from incident_env.world.system import Component
 
-_API_VERSION = "metrics.k8s.io/v1beta1"
-_COLUMNS = ("Name", "cpu", "memory", "Window")
 _WINDOW = f"{TICK_S:.0f}s"
 
 
@@ -40,42 +38,39 @@ def _pods(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
 
 
 def _nodes(visit: Visit, components: Sequence[Component]) -> Iterable[Item]:
-    return (item for item in nodes(visit, components) if item.name not in lost_nodes(visit))
+    return (item for item in NODES.items(visit, components) if item.name not in lost_nodes(visit))
 
 
 def _cells(visit: Visit, item: Item) -> list[Any]:
     millicores, kib = used(visit, item)
-    return [item.name, f"{millicores}m", f"{kib}Ki", _WINDOW]
+    return [f"{millicores}m", f"{kib}Ki", _WINDOW]
 
 
 def _body(visit: Visit, item: Item) -> Object:
-    _, cpu, memory, window = _cells(visit, item)
+    cpu, memory, window = _cells(visit, item)
     usage: Object = {"usage": {"cpu": cpu, "memory": memory}}
     if item.namespace:
-        usage = {"containers": [{"name": container_of(template_of(visit, item.source.pod))["name"]} | usage]}
+        usage = {"containers": [{"name": container_name(visit, item.source.pod)} | usage]}
     return {"timestamp": timestamp(visit.scene, visit.now_s), "window": window} | usage
 
 
 POD_METRICS = Kind(
     "PodMetrics",
     "pods",
-    _API_VERSION,
+    "metrics.k8s.io/v1beta1",
     look=Look.METRICS,
     items=_pods,
     body=_body,
-    columns=_COLUMNS,
+    columns=("Name", "cpu", "memory", "Window"),
     cells=_cells,
     fields=PODS.fields,
 )
-NODE_METRICS = Kind(
-    "NodeMetrics",
-    "nodes",
-    _API_VERSION,
+NODE_METRICS = replace(
+    POD_METRICS,
+    name="NodeMetrics",
+    plural="nodes",
     namespaced=False,
-    look=Look.METRICS,
     items=_nodes,
     shows=services_on,
-    body=_body,
-    columns=_COLUMNS,
-    cells=_cells,
+    fields=NODES.fields,
 )

@@ -8,7 +8,7 @@ from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item, Kind
 from incident_env.kube.kinds.autoscalers import AUTOSCALERS, readings
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
-from incident_env.kube.kinds.endpoints import ENDPOINTS, abridged
+from incident_env.kube.kinds.endpoints import ENDPOINTS, ready_addresses
 from incident_env.kube.kinds.nodes import NODES, pods_on
 from incident_env.kube.kinds.plain import CONFIG_MAPS, SERVICES
 from incident_env.kube.kinds.pods import PODS
@@ -130,9 +130,7 @@ def _service(visit: Visit, item: Item, service: Object) -> Lines:
         yield f"TargetPort:\t{sections.one_line(str(port.get('targetPort', port['port'])))}/{protocol}"
         if "nodePort" in port:
             yield f"NodePort:\t{name}\t{port['nodePort']}/{protocol}"
-        number, ready = endpoints.source if endpoints else (0, {})
-        addresses = abridged([f"{each}:{number}" for each in ready if ready[each]])
-        yield f"Endpoints:\t{addresses if endpoints else NONE}"
+        yield f"Endpoints:\t{ready_addresses(endpoints) if endpoints else NONE}"
     yield "Session Affinity:\tNone"
 
 

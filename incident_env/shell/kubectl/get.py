@@ -66,7 +66,7 @@ def _rows(
     rows: list[Sequence[object]] = [] if run.on("no-headers") else [heading]
     prefixed = mixed and kind.columns[0] == "Name"
     for visit, item in items:
-        row = pick(kind.cells(visit, item))
+        row = pick(kind.row(visit, item))
         if prefixed:
             row = f"{kind.singular}/{row[0]}", *row[1:]
         if keys or labelled:

@@ -8,10 +8,9 @@ from incident_env.kube import reading
 from incident_env.kube.kind import Item
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.plain import SERVICES
-from incident_env.kube.kinds.pods import PODS, template_of
+from incident_env.kube.kinds.pods import PODS, container_name
 from incident_env.kube.kinds.replica_sets import REPLICA_SETS
 from incident_env.kube.status import ApiError, quoted
-from incident_env.kube.templates import container_of
 from incident_env.kube.times import moment_s
 from incident_env.kube.visit import MAX_LOGGED_SERVICES
 from incident_env.shell.kubectl.invocation import Failure, Invocation
@@ -38,7 +37,7 @@ def logs(run: Invocation) -> None:
     if len(run.visit.logged | {pod.source.pod.component.index for pod in pods}) > MAX_LOGGED_SERVICES:
         raise Failure(f"one command may read the logs of at most {MAX_LOGGED_SERVICES} deployments")
     for pod in pods:
-        name = container_of(template_of(run.visit, pod.source.pod))["name"]
+        name = container_name(run.visit, pod.source.pod)
         if container not in ("", name):
             raise Failure(f"container {container} is not valid for pod {pod.name}")
         prefix = f"[pod/{pod.name}/{name}] " if run.on("prefix") or run.on("all-pods") else ""

@@ -5,9 +5,8 @@ from operator import itemgetter
 from incident_env.kube import reading
 from incident_env.kube.kind import Item
 from incident_env.kube.kinds.nodes import NODES, capacity
-from incident_env.kube.kinds.pods import PODS, template_of
+from incident_env.kube.kinds.pods import PODS, container_name
 from incident_env.kube.kinds.usage import NODE_METRICS, POD_METRICS, used
-from incident_env.kube.templates import container_of
 from incident_env.shell.kubectl.columns import table
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 
@@ -25,7 +24,7 @@ def top_pods(run: Invocation) -> None:
         )
     rows = [["NAMESPACE"] * spread + ["POD"] * apart + ["NAME", "CPU(cores)", "MEMORY(bytes)", ""]]
     for item, millicores, kib in _by_usage(run, items):
-        container = [container_of(template_of(visit, item.source.pod))["name"]] if apart else []
+        container = [container_name(visit, item.source.pod)] if apart else []
         rows.append(
             [*[item.namespace] * spread, item.name, *container, f"{millicores}m", f"{kib // 1024}Mi", ""]
         )
