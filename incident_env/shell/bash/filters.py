@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import chain, groupby
 
-from incident_env.shell.bash.options import Misuse, lines_of, number, read_options, refuse_files, text_of
+from incident_env.shell.bash.options import Misuse, lines_of, number, read_options, text_of
 from incident_env.shell.bash.words import unescaped
 from incident_env.shell.program import Output
 
@@ -26,9 +26,8 @@ def tail(arguments: list[str], stdin: str) -> Output:
 
 
 def _part(arguments: list[str], stdin: str, choose: Callable[[int, bool], slice]) -> Output:
-    options = read_options(arguments, "n:c:qf", {"lines": "n", "bytes": "c", "quiet": "q"}, bare_number="n")
-    refuse_files(options.operands)
-    unit, count = ("bytes", options.value("c")) if options.has("c") else ("lines", options.value("n", "10"))
+    options = read_options(arguments, "lines/n= bytes/c= quiet/q /f", bare_number="n")
+    unit, count = ("bytes", options.text("c")) if options.has("c") else ("lines", options.text("n", "10"))
     chosen = choose(number(count, f"invalid number of {unit}"), count.startswith("+"))
     if unit == "bytes":
         return Output(_bytes(stdin)[chosen].decode(errors="replace"))
@@ -36,30 +35,24 @@ def _part(arguments: list[str], stdin: str, choose: Callable[[int, bool], slice]
 
 
 def wc(arguments: list[str], stdin: str) -> Output:
-    options = read_options(arguments, "lwmc", {"lines": "l", "words": "w", "chars": "m", "bytes": "c"})
-    refuse_files(options.operands)
+    options = read_options(arguments, "lines/l words/w chars/m bytes/c")
     counts = {"l": stdin.count("\n"), "w": len(stdin.split()), "m": len(stdin), "c": len(_bytes(stdin))}
-    asked = [count for letter, count in counts.items() if letter in (options.given or "lwc")]
+    asked = [count for letter, count in counts.items() if letter in ("".join(options.values) or "lwc")]
     return Output(" ".join(f"{count:{7 if len(asked) > 1 else 1}}" for count in asked) + "\n")
 
 
 def uniq(arguments: list[str], stdin: str) -> Output:
-    options = read_options(
-        arguments, "cdui", {"count": "c", "repeated": "d", "unique": "u", "ignore-case": "i"}
-    )
-    refuse_files(options.operands)
+    options = read_options(arguments, "count/c repeated/d unique/u ignore-case/i")
     runs = (list(run) for _, run in groupby(lines_of(stdin), str.lower if options.has("i") else None))
     kept = [run for run in runs if not options.has("u" if len(run) > 1 else "d")]
     return Output(text_of([f"{len(run):7} {run[0]}" if options.has("c") else run[0] for run in kept]))
 
 
 def cut(arguments: list[str], stdin: str) -> Output:
-    long = {"delimiter": "d", "fields": "f", "characters": "c", "only-delimited": "s"}
-    options = read_options(arguments, "d:f:c:s", long)
-    refuse_files(options.operands)
+    options = read_options(arguments, "delimiter/d= fields/f= characters/c= only-delimited/s")
     if options.has("f") == options.has("c"):
         raise Misuse("you must specify a list of bytes, characters, or fields")
-    spans, delimiter = _spans(options.value("f") or options.value("c")), options.value("d", "\t")
+    spans, delimiter = _spans(options.text("f") or options.text("c")), options.text("d", "\t")
     if len(delimiter) != 1:
         raise Misuse("the delimiter must be a single character")
 
@@ -92,7 +85,7 @@ def _spans(listed: str) -> list[slice]:
 
 
 def cat(arguments: list[str], stdin: str) -> Output:
-    refuse_files(read_options(arguments, "", {}).operands)
+    read_options(arguments, "")
     return Output(stdin)
 
 

@@ -5,8 +5,9 @@ from itertools import islice
 from typing import Any
 
 from incident_env.backends.regex import BadPattern, compile_pattern
-from incident_env.shell.bash.options import Misuse, Options, lines_of, number, read_options, refuse_files
+from incident_env.shell.bash.options import Misuse, lines_of, number, read_options, refuse_files
 from incident_env.shell.bash.patterns import literal, translated
+from incident_env.shell.flags import Given
 from incident_env.shell.program import Output
 
 MAX_PATTERN_CHARS = 1000
@@ -15,43 +16,28 @@ MAX_WORK = 100_000_000  # the input's length times the size of the compiled patt
 MAX_MATCHES = 50_000  # that -o prints
 MAX_SEARCHED_CHARS = 500_000_000  # by -o, which may read to the end of the line for each match
 
-_LETTERS = "EFGPivwxcnoqshae:m:A:B:C:"
-_LONG = {
-    "extended-regexp": "E",
-    "fixed-strings": "F",
-    "basic-regexp": "G",
-    "perl-regexp": "P",
-    "regexp": "e",
-    "ignore-case": "i",
-    "invert-match": "v",
-    "word-regexp": "w",
-    "line-regexp": "x",
-    "count": "c",
-    "line-number": "n",
-    "only-matching": "o",
-    "quiet": "q",
-    "max-count": "m",
-    "after-context": "A",
-    "before-context": "B",
-    "context": "C",
-    **dict.fromkeys(("color", "colour", "line-buffered", "text"), "a"),  # none of which changes anything here
-}
+_FLAGS = (
+    "extended-regexp/E fixed-strings/F basic-regexp/G perl-regexp/P regexp/e= "
+    "ignore-case/i invert-match/v word-regexp/w line-regexp/x max-count/m= "
+    "count/c line-number/n only-matching/o quiet/q after-context/A= before-context/B= context/C= "
+    "color/a colour/a line-buffered/a text/a /s /h"  # none of which changes anything here
+)
 
 
 def grep(arguments: list[str], stdin: str) -> Output:
-    options = read_options(arguments, _LETTERS, _LONG, bare_number="C")
-    patterns = options.given.get("e") or options.operands[:1]
+    options = read_options(arguments, _FLAGS, bare_number="C", files=False)
+    patterns = options.every("e") or options.every("")[:1]
     if not patterns:
         return Output(stderr="Usage: grep [OPTION]... PATTERNS [FILE]...\n", status=2)
-    refuse_files(options.operands[0 if options.has("e") else 1 :])
+    refuse_files(options.every("")[0 if options.has("e") else 1 :])
     regex = _compiled("\n".join(patterns).split("\n"), options)
     if regex.programsize * len(stdin) > MAX_WORK:
         raise Misuse("the pattern is too costly for this much input")
     lines, inverted = [line.encode(errors="replace") for line in lines_of(stdin)], options.has("v")
-    most = number(options.value("m", "-1"), "invalid max count")
+    most = number(options.text("m", "-1"), "invalid max count")
     hits = (index for index, line in enumerate(lines) if (regex.search(line) is None) == inverted)
     chosen = list(islice(hits, most if most >= 0 else None))
-    if options.has("q") or options.has("c"):
+    if options.has("q", "c"):
         return Output("" if options.has("q") else f"{len(chosen)}\n", status=int(not chosen))
     rows = _matches(regex, lines, chosen) if options.has("o") else _with_context(lines, chosen, options)
     numbered = options.has("n")
@@ -59,7 +45,7 @@ def grep(arguments: list[str], stdin: str) -> Output:
     return Output(printed.decode(errors="replace"), status=int(not chosen))
 
 
-def _compiled(patterns: list[str], options: Options) -> Any:
+def _compiled(patterns: list[str], options: Given) -> Any:
     if sum(map(len, patterns)) + len(patterns) - 1 > MAX_PATTERN_CHARS:
         raise Misuse(f"the patterns may have at most {MAX_PATTERN_CHARS} characters")
     if options.has("F"):
@@ -91,12 +77,12 @@ def _matches(regex: Any, lines: list[bytes], chosen: list[int]) -> Iterator[tupl
             at = max(match.end(1), at + 1)
 
 
-def _with_context(lines: list[bytes], chosen: list[int], options: Options) -> Iterator[tuple[bytes, bytes]]:
-    both, complaint = options.value("C", "0"), "invalid context length argument"
-    before, after = (number(options.value(letter, both), complaint) for letter in "BA")
+def _with_context(lines: list[bytes], chosen: list[int], options: Given) -> Iterator[tuple[bytes, bytes]]:
+    both, complaint = options.text("C", "0"), "invalid context length argument"
+    before, after = (number(options.text(letter, both), complaint) for letter in "BA")
     if min(before, after) < 0:
         raise Misuse(complaint)
-    hits, separated, reached = set(chosen), any(map(options.has, "ABC")), 0
+    hits, separated, reached = set(chosen), options.has("A", "B", "C"), 0
     for hit in chosen:
         if separated and 0 < reached < hit - before:
             yield b"", b"--"

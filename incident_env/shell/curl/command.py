@@ -10,8 +10,9 @@ from incident_env.backends.web import Request, Response
 from incident_env.kube.visit import Visit
 from incident_env.shell.curl.addresses import PAPERS_ADDRESS, Address, address_of, connect
 from incident_env.shell.curl.failure import Failure, Misuse
-from incident_env.shell.curl.flags import Flags, read_flags
+from incident_env.shell.curl.flags import curl_flags
 from incident_env.shell.curl.globbing import MAX_URLS, expanded, too_many
+from incident_env.shell.flags import Given
 from incident_env.shell.program import Output
 
 _VERSION = "curl 7.88.1 (x86_64-pc-linux-gnu) libcurl/7.88.1\nProtocols: http https\n"
@@ -48,10 +49,10 @@ _NO_RESPONSE = Response(0, "", "")
 
 def curl(visit: Visit, arguments: list[str], stdin: str) -> Output:
     try:
-        flags = read_flags(arguments, stdin)
-        if not flags.switches.isdisjoint(("help", "version")):
-            return Output(_HELP if "help" in flags.switches else _VERSION)
-        if not flags.all("url"):
+        flags = curl_flags(arguments, stdin)
+        if flags.has("help", "version"):
+            return Output(_HELP if flags.has("help") else _VERSION)
+        if not flags.every("url"):
             raise Misuse("no URL specified!" if arguments else "")
     except Misuse as misuse:
         return Output("", str(misuse), misuse.status)
@@ -59,17 +60,16 @@ def curl(visit: Visit, arguments: list[str], stdin: str) -> Output:
 
 
 class _Command:
-    def __init__(self, visit: Visit, flags: Flags) -> None:
-        self._visit, self._flags, self._on = visit, flags, flags.switches
-        self._stdout: list[str] = []
-        self._stderr: list[str] = []
+    def __init__(self, visit: Visit, flags: Given) -> None:
+        self._visit, self._flags = visit, flags
+        self._stdout = self._stderr = ""
         self._status = 0
 
     def run(self) -> Output:
         """Each `--output` is for one URL as it was typed. The exit status is the last transfer's."""
-        outputs, transfers = iter(self._flags.all("output")), list[tuple[str, str]]()
+        outputs, transfers = iter(self._flags.every("output")), list[tuple[str, str]]()
         try:
-            for typed in self._flags.all("url"):
+            for typed in self._flags.every("url"):
                 output = next(outputs, "-")
                 transfers += [(url, output) for url in self._urls(typed)]
                 if len(transfers) > MAX_URLS:
@@ -79,20 +79,20 @@ class _Command:
         else:
             for url, output in transfers:
                 self._transfer(url, output)
-        return Output("".join(self._stdout), "".join(self._stderr), self._status)
+        return Output(self._stdout, self._stderr, self._status)
 
     def _urls(self, url: str) -> list[str]:
         if url.startswith(PAPERS_ADDRESS) and _NEEDS_ENCODING.search(url):
             # Those skills are printed with their URLs decoded, and should work as they are printed.
-            if self._on.isdisjoint(("silent", "globoff")):
-                self._stderr.append(_ENCODED)
+            if not self._flags.has("silent", "globoff"):
+                self._stderr += _ENCODED
             return [quote(re.sub(r"\\([][{}])", r"\1", url), safe=":/?&=%+", errors="replace")]
-        return [url] if "globoff" in self._on else expanded(url)
+        return [url] if self._flags.has("globoff") else expanded(url)
 
     def _fail(self, failure: Failure) -> None:
         self._status = failure.status
-        if "silent" not in self._on or "show-error" in self._on:
-            self._stderr.append(str(failure))
+        if not self._flags.has("silent") or self._flags.has("show-error"):
+            self._stderr += str(failure)
 
     def _transfer(self, url: str, output: str) -> None:
         self._status, response = 0, _NO_RESPONSE
@@ -100,47 +100,49 @@ class _Command:
             address = address_of(self._with_query(url))
             connect(self._visit.cluster, address)
             # What is thrown away unseen is no evidence.
-            seen = output in _STANDARD_OUTPUT and "head" not in self._on
+            seen = output in _STANDARD_OUTPUT and not self._flags.has("head")
             request = self._request(address)
             response = answer(self._visit if seen else Visit(self._visit.cluster), request)
             self._print(address, request, response, output)
         except Failure as failure:
             self._fail(failure)
-        if template := self._flags.last("write-out"):
+        if template := self._flags.text("write-out"):
             self._write_out(template, url, response)
 
     def _with_query(self, url: str) -> str:
-        fields = self._flags.all("url-query") + (self._flags.all("data") if "get" in self._on else [])
+        fields = self._flags.every("url-query") + (
+            self._flags.every("data") if self._flags.has("get") else []
+        )
         return f"{url}{'&' if '?' in url else '?'}{'&'.join(fields)}" if fields else url
 
     def _request(self, address: Address) -> Request:
-        form = [] if "get" in self._on else self._flags.all("data")
-        method = self._flags.last("request") or ("HEAD" if "head" in self._on else "POST" if form else "GET")
-        fields = (header.partition(":") for header in self._flags.all("header"))
+        flags = self._flags
+        form = [] if flags.has("get") else flags.every("data")
+        method = flags.text("request") or ("HEAD" if flags.has("head") else "POST" if form else "GET")
+        fields = (header.partition(":") for header in flags.every("header"))
         headers = {name.lower(): value.strip() for name, _, value in fields}
         content_type = headers.get("content-type", FORM if form else "")
         return Request(method, unquote(address.path), address.query, "&".join(form), content_type)
 
     def _print(self, address: Address, request: Request, response: Response, output: str) -> None:
-        if "verbose" in self._on:
+        if self._flags.has("verbose"):
             target = address.path + (f"?{address.query}" if address.query else "")
             sent = [f"{request.method} {target} HTTP/1.1", f"Host: {address.host}:{address.port}", ""]
-            self._stderr.append(f"* Connected to {address.host} port {address.port} (#0)\n")
-            self._stderr += [f"> {line}\n" for line in sent] + [
-                f"< {line}\n" for line in self._head(response)
-            ]
-        places = self._flags.all("dump-header")[-1:] + ([output] if self._on & {"include", "head"} else [])
-        for place in places:
+            self._stderr += f"* Connected to {address.host} port {address.port} (#0)\n"
+            self._stderr += "".join(f"> {line}\n" for line in sent)
+            self._stderr += "".join(f"< {line}\n" for line in self._head(response))
+        included = [output] if self._flags.has("include", "head") else []
+        for place in self._flags.every("dump-header")[-1:] + included:
             self._write(place, "".join(f"{line}\r\n" for line in self._head(response)))
         failed = response.status >= 400
-        if "head" not in self._on and not (failed and "fail" in self._on):
+        if not self._flags.has("head") and not (failed and self._flags.has("fail")):
             self._write(output, response.body)
-        if failed and not self._on.isdisjoint(("fail", "fail-with-body")):
+        if failed and self._flags.has("fail", "fail-with-body"):
             raise Failure(22, f"The requested URL returned error: {response.status}")
 
     def _write(self, place: str, text: str) -> None:
         if place in _STANDARD_OUTPUT:
-            self._stdout.append(text)
+            self._stdout += text
         elif place != "/dev/null":
             raise Failure(23, "Failure writing output to destination")
 
@@ -168,7 +170,7 @@ class _Command:
 
         def filled(found: re.Match[str]) -> str:
             if found[1] is not None and found[1] not in variables:
-                self._stderr.append(f"curl: unknown --write-out variable: '{found[1]}'\n")
+                self._stderr += f"curl: unknown --write-out variable: '{found[1]}'\n"
             return _ESCAPES.get(found[0]) or variables.get(found[1], "")
 
-        self._stdout.append(_WRITE_OUT.sub(filled, template))
+        self._stdout += _WRITE_OUT.sub(filled, template)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from incident_env.kube.status import quoted
 from incident_env.kube.visit import Visit
+from incident_env.shell.flags import listed_flags
 from incident_env.shell.kubectl import about, changes, containers, creation, maintenance, rollout, top
 from incident_env.shell.kubectl.describe import DESCRIBE_FLAGS, describe
 from incident_env.shell.kubectl.events import EVENTS_FLAGS, events
@@ -145,8 +146,7 @@ def _dispatch(run: Invocation, name: str, arguments: list[str]) -> None:
 
 
 def _options(flags: str) -> str:
-    lines = []
-    for flag in f"{flags} {GLOBAL_FLAGS}".split():
-        name, _, letter = flag.rstrip("=").partition("/")
-        lines.append(f"  {f'-{letter}, ' if letter else ''}--{name}{'=VALUE' if flag.endswith('=') else ''}")
-    return "\n".join(lines)
+    return "\n".join(
+        f"  {f'-{letter}, ' if letter else ''}--{name}{'=VALUE' if takes_value else ''}"
+        for name, letter, takes_value in listed_flags(f"{flags} {GLOBAL_FLAGS}")
+    )

@@ -12,6 +12,7 @@ from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.plain import CONFIG_MAPS, NAMESPACES
 from incident_env.kube.patches import merged, with_removals
 from incident_env.kube.status import quoted
+from incident_env.shell.flags import AFTER_DASHES
 from incident_env.shell.kubectl.formats import report, same
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 from incident_env.shell.kubectl.sections import LAST_APPLIED
@@ -84,8 +85,8 @@ def create_deployment(run: Invocation) -> None:
     }
     if run.text("port"):
         container["ports"] = [{"containerPort": run.number("port")}]
-    if run.after_dashes:
-        container["command"] = run.after_dashes
+    if command := run.every(AFTER_DASHES.name):
+        container["command"] = command
     labelled = {"metadata": {"labels": {"app": name}}}
     spec = {
         "replicas": run.number("replicas", 1),

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 from incident_env.kube.status import ApiError, quoted
 from incident_env.kube.visit import Visit
 from incident_env.kube.writing import rehearsal
+from incident_env.shell.flags import OPERAND, Dialect, Given, read_flags
 
-# A flag is NAME or NAME/LETTER, and ends in = if it takes a value.
 GLOBAL_FLAGS = "namespace/n= context= cluster= user= kubeconfig= request-timeout= v/v= help/h"
 MAX_OUTPUT_CHARACTERS = 2_000_000
 
@@ -22,41 +21,26 @@ class Failure(Exception):
     """kubectl's own complaint."""
 
 
-@cache
-def _flag_table(flags: str) -> dict[str, tuple[str, bool]]:
-    """Each spelling's name, and whether it takes a value."""
-    table = {}
-    for flag in f"{GLOBAL_FLAGS} {flags}".split():
-        name, _, letter = flag.rstrip("=").partition("/")
-        table[f"--{name}"] = table[f"-{letter or '-' + name}"] = name, flag.endswith("=")
-    return table
+_DIALECT = Dialect(
+    Failure,
+    unknown=("unknown flag: {spelling}", "unknown shorthand flag: '{letter}' in -{onward}"),
+    no_value=("flag needs an argument: {spelling}", "flag needs an argument: '{letter}' in {word}"),
+    equals_after_letter=True,
+)
 
 
-class Invocation:
+class Invocation(Given):
     def __init__(self, visit: Visit, stdin: str) -> None:
+        super().__init__()
         self.visit, self.stdin = visit, stdin
-        self.words: list[str] = []
-        self.after_dashes: list[str] = []
         self.stdout: list[str] = []
         self.stderr: list[str] = []
         self.status = 0
-        self._flags: dict[str, list[str]] = {}
         self._printed = 0
 
     def read(self, arguments: list[str], flags: str) -> None:
-        table, rest = _flag_table(flags), iter(arguments)
-        for argument in rest:
-            if argument == "--":
-                self.after_dashes = list(rest)
-            elif argument.startswith("--"):
-                spelling, equals, value = argument.partition("=")
-                if spelling not in table:
-                    raise Failure(f"unknown flag: {spelling}")
-                self._take(table[spelling], value if equals else None, rest, spelling)
-            elif argument.startswith("-") and argument != "-":
-                self._read_letters(argument, table, rest)
-            else:
-                self.words.append(argument)
+        for flag, value in read_flags(arguments, f"{GLOBAL_FLAGS} {flags}", _DIALECT):
+            self.add(flag.name, value)
         if self.text("dry-run", "none") not in ("none", "client", "server", "true"):
             raise Failure(
                 f'Invalid dry-run value ({self.text("dry-run")}). Must be "none", "server", or "client".'
@@ -64,29 +48,12 @@ class Invocation:
         if self.on("dry-run"):
             self.visit = rehearsal(self.visit)
 
-    def _read_letters(self, argument: str, table: dict[str, tuple[str, bool]], rest: Iterator[str]) -> None:
-        for end, letter in enumerate(argument[1:], 2):
-            if not (flag := table.get(f"-{letter}")):
-                raise Failure(f"unknown shorthand flag: '{letter}' in -{argument[end - 1 :]}")
-            if flag[1] or argument[end : end + 1] == "=":
-                value = argument[end:].removeprefix("=") if argument[end:] else None
-                return self._take(flag, value, rest, f"'{letter}' in {argument}")
-            self._take(flag, None, rest, letter)
-        return None
-
-    def _take(self, flag: tuple[str, bool], value: str | None, rest: Iterator[str], spelling: str) -> None:
-        if value is None and (value := next(rest, None) if flag[1] else "true") is None:
-            raise Failure(f"flag needs an argument: {spelling}")
-        self._flags.setdefault(flag[0], []).append(value)
-
-    def every(self, flag: str) -> list[str]:
-        return self._flags.get(flag, [])
-
-    def text(self, flag: str, usual: str = "") -> str:
-        return self._flags[flag][-1] if flag in self._flags else usual
+    @property
+    def words(self) -> list[str]:
+        return self.every(OPERAND.name)
 
     def on(self, flag: str) -> bool:
-        return flag in self._flags and self._flags[flag][-1].lower() not in _OFF
+        return self.text(flag, "false").lower() not in _OFF
 
     def number(self, flag: str, usual: int = -1) -> int:
         if not re.fullmatch(r"[-+]?[0-9]{1,9}", text := self.text(flag, str(usual))):
