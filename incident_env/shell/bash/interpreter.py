@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from incident_env.backends.promql.limits import one_command
 from incident_env.kube.visit import Visit
@@ -55,11 +54,6 @@ FILTERS: dict[str, Callable[[list[str], str], Output]] = {
 }
 
 
-class _Call(NamedTuple):
-    visit: Visit
-    stdout: str
-
-
 @one_command()
 def run(command: str, next_visit: Callable[[], Visit]) -> Output:
     """Each call of kubectl, curl or sleep makes a visit of its own."""
@@ -79,7 +73,7 @@ class _Shell:
         self.stdout, self.stderr, self.status = "", "", 0
         self._next_visit = next_visit
         self._variables = {"PROMETHEUS_URL": PROMETHEUS_URL, "?": "0"}
-        self._calls: list[_Call] = []  # of the pipeline that is running
+        self._calls: list[tuple[Visit, str]] = []  # of the running pipeline, with what each printed
         self._calls_made = self._piped_chars = 0
 
     def run(self, pipeline: Pipeline) -> None:
@@ -95,8 +89,8 @@ class _Shell:
         self._variables["?"] = str(self.status)
 
     def forget_calls(self) -> None:
-        for call in self._calls:
-            call.visit.looks.clear()
+        for visit, _ in self._calls:
+            visit.looks.clear()
         self._calls = []
 
     def _keep_what_is_seen(self, seen: str) -> None:
@@ -160,7 +154,7 @@ class _Shell:
             )
         visit = self._next_visit()
         output = CALLS[name](visit, arguments, stdin)
-        self._calls.append(_Call(visit, output.stdout))
+        self._calls.append((visit, output.stdout))
         return output
 
 

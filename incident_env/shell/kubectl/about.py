@@ -1,8 +1,5 @@
 """What kubectl says of itself and of the cluster, and why it cannot do some things."""
 
-from incident_env.backends.kubernetes.discovery import API_VERSIONS
-from incident_env.kube import reading
-from incident_env.kube.kind import Kind
 from incident_env.kube.kinds.nodes import VERSION
 from incident_env.kube.registry import KINDS, SECRETS, verbs_of
 from incident_env.kube.status import USER
@@ -11,30 +8,14 @@ from incident_env.shell.kubectl.invocation import Failure, Invocation
 from incident_env.shell.kubectl.targets import kind_named
 
 CONTEXT = "production"
+CONTEXTS = table([["CURRENT", "NAME", "CLUSTER", "AUTHINFO", "NAMESPACE"], ["*", CONTEXT, CONTEXT, USER, ""]])
+CLUSTER_INFO = "Kubernetes control plane is running at https://kubernetes.default.svc"
 
 
 def version(run: Invocation) -> None:
     run.say(f"Client Version: {VERSION}")
     if not run.on("client"):
         run.say(f"Server Version: {VERSION}")
-
-
-def cluster_info(run: Invocation) -> None:
-    run.say("Kubernetes control plane is running at https://kubernetes.default.svc")
-
-
-def current_context(run: Invocation) -> None:
-    run.say(CONTEXT)
-
-
-def get_contexts(run: Invocation) -> None:
-    run.write(
-        table([["CURRENT", "NAME", "CLUSTER", "AUTHINFO", "NAMESPACE"], ["*", CONTEXT, CONTEXT, USER, ""]])
-    )
-
-
-def api_versions(run: Invocation) -> None:
-    run.say("\n".join(sorted(API_VERSIONS)))
 
 
 def api_resources(run: Invocation) -> None:
@@ -47,9 +28,7 @@ def api_resources(run: Invocation) -> None:
         [each.plural, ",".join(each.short), each.api_version, str(each.namespaced).lower(), each.name]
         for each in kinds
     ]
-    run.write(
-        table([["NAME", "SHORTNAMES", "APIVERSION", "NAMESPACED", "KIND"], *rows][run.on("no-headers") :])
-    )
+    run.tabulate(["NAME", "SHORTNAMES", "APIVERSION", "NAMESPACED", "KIND"], rows)
 
 
 def can_i(run: Invocation) -> None:
@@ -61,11 +40,3 @@ def can_i(run: Invocation) -> None:
         allowed &= run.words[0] in ("get", "list", "watch")
     run.say("yes" if allowed else "no")
     run.status = int(not allowed)
-
-
-def denied(subresource: str, run: Invocation) -> None:
-    raise reading.denial(Kind("Pod", subresource), "create", run.namespace)
-
-
-def impossible(why: str, run: Invocation) -> None:
-    raise Failure(why)

@@ -22,9 +22,8 @@ def scale(run: Invocation) -> None:
         present = kind.object(run.visit, item)["spec"]["replicas"]
         if (expected := run.number("current-replicas", present)) != present:
             raise Failure(f"Expected replicas to be {expected}, was {present}")
-        report(
-            run, kind, writing.patch(run.visit, kind, *item[:2], {"spec": {"replicas": replicas}}), "scaled"
-        )
+        scaled = writing.patch(run.visit, kind, *item[:2], {"spec": {"replicas": replicas}})
+        report(run, kind, scaled, "scaled")
 
 
 def patch(run: Invocation) -> None:
@@ -41,15 +40,8 @@ def patch(run: Invocation) -> None:
         report(run, kind, after, "patched (no change)" if same(before, after) else "patched")
 
 
-def label(run: Invocation) -> None:
-    _mark(run, "label", "labeled")
-
-
-def annotate(run: Invocation) -> None:
-    _mark(run, "annotation", "annotated")
-
-
-def _mark(run: Invocation, noun: str, deed: str) -> None:
+def mark(noun: str, run: Invocation) -> None:
+    """`noun` is `label` or `annotation`."""
     words, marks = split_pairs(run.words)
     if not marks:
         raise Failure(f"at least one {noun} update is required")
@@ -62,10 +54,9 @@ def _mark(run: Invocation, noun: str, deed: str) -> None:
             declared = f"--overwrite is false but found the following declared annotation(s): {clash}"
             raise Failure(f"{clash}, and --overwrite is false" if noun == "label" else declared)
         after = writing.patch(run.visit, kind, *item[:2], {"metadata": {f"{noun}s": marks}}, "merge")
-        if noun == "label":
-            added = any(value is not None for value in marks.values())
-            deed = "not labeled" if same(before, after) else "labeled" if added else "unlabeled"
-        report(run, kind, after, deed)
+        added = any(value is not None for value in marks.values())
+        labelled = "not labeled" if same(before, after) else "labeled" if added else "unlabeled"
+        report(run, kind, after, labelled if noun == "label" else "annotated")
 
 
 def delete(run: Invocation) -> None:

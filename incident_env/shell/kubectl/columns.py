@@ -1,6 +1,7 @@
 """Text in columns, aligned as Go's tabwriter aligns it."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 _NARROWEST, _GAP = 6, 3
 
@@ -18,16 +19,16 @@ def table(rows: Sequence[Sequence[object]]) -> str:
 def aligned(text: str) -> str:
     """A tab ends a cell, and a column is as wide as its cells in the lines that follow one another."""
     lines = [line.split("\t") for line in text.split("\n")]
-    remaining, column = [place for place, cells in enumerate(lines) if len(cells) > 1], 0
-    while remaining:
-        first = 0
-        for end, place in enumerate(remaining, 1):
-            if end == len(remaining) or remaining[end] != place + 1:
-                block = [lines[each] for each in remaining[first:end]]
-                width = 2 + max(len(cells[column]) for cells in block)
-                for cells in block:
-                    cells[column] = cells[column].ljust(width)
-                first = end
+    blocks, column = [lines], 0
+    while blocks := [block for wider in blocks for block in _blocks(wider, column)]:
+        for block in blocks:
+            width = 2 + max(len(cells[column]) for cells in block)
+            for cells in block:
+                cells[column] = cells[column].ljust(width)
         column += 1
-        remaining = [place for place in remaining if len(lines[place]) > column + 1]
     return "\n".join(map("".join, lines))
+
+
+def _blocks(lines: list[list[str]], column: int) -> list[list[list[str]]]:
+    """The runs of lines in which a tab ends that column."""
+    return [list(run) for is_ended, run in groupby(lines, lambda cells: len(cells) > column + 1) if is_ended]

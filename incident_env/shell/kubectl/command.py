@@ -5,6 +5,9 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from incident_env.backends.kubernetes.discovery import API_VERSIONS
+from incident_env.kube.kind import Kind
+from incident_env.kube.reading import denial
 from incident_env.kube.status import quoted
 from incident_env.kube.visit import Visit
 from incident_env.shell.flags import listed_flags
@@ -23,7 +26,7 @@ MAX_ARGUMENTS = 200
 
 
 class _Command(NamedTuple):
-    run: Callable[[Invocation], None]
+    run: Callable[[Invocation], object]
     flags: str = ""
 
 
@@ -47,8 +50,8 @@ _COMMANDS = {
     "scale": _Command(changes.scale, f"{_CHANGING} replicas= current-replicas= timeout="),
     "autoscale": _Command(creation.autoscale, f"{_CHANGING} min= max= cpu= cpu-percent= name="),
     "patch": _Command(changes.patch, f"{WRITING} filename/f= patch/p= type="),
-    "label": _Command(changes.label, f"{_CHANGING} overwrite"),
-    "annotate": _Command(changes.annotate, f"{_CHANGING} overwrite"),
+    "label": _Command(partial(changes.mark, "label"), f"{_CHANGING} overwrite"),
+    "annotate": _Command(partial(changes.mark, "annotation"), f"{_CHANGING} overwrite"),
     "delete": _Command(
         changes.delete, f"{SELECTING} dry-run force now wait grace-period= timeout= ignore-not-found"
     ),
@@ -59,31 +62,32 @@ _COMMANDS = {
     "create configmap": _Command(creation.create_config_map, f"{WRITING} from-literal="),
     "create namespace": _Command(creation.create_namespace, WRITING),
     "cordon": _Command(maintenance.cordon, "selector/l= dry-run"),
-    "uncordon": _Command(maintenance.uncordon, "selector/l= dry-run"),
+    "uncordon": _Command(partial(maintenance.cordon, closed=False), "selector/l= dry-run"),
     "drain": _Command(maintenance.drain, _DRAINING),
     "api-resources": _Command(about.api_resources, "namespaced no-headers output/o="),
-    "api-versions": _Command(about.api_versions),
+    "api-versions": _Command(lambda run: run.say("\n".join(sorted(API_VERSIONS)))),
     "auth can-i": _Command(about.can_i, "all-namespaces/A"),
-    "cluster-info": _Command(about.cluster_info),
-    "config current-context": _Command(about.current_context),
-    "config get-contexts": _Command(about.get_contexts),
+    "cluster-info": _Command(lambda run: run.say(about.CLUSTER_INFO)),
+    "config current-context": _Command(lambda run: run.say(about.CONTEXT)),
+    "config get-contexts": _Command(lambda run: run.write(about.CONTEXTS)),
     "version": _Command(about.version, "client"),
 }
-_READ_ONLY = partial(about.impossible, "open /home/oncall/.kube/config.lock: read-only file system")
-_REFUSED = {  # whatever their flags
-    **dict.fromkeys(("exec", "cp"), partial(about.denied, "pods/exec")),
+# These two are refused whatever their flags: the first by the server, which lets nobody create that resource.
+_DENIED = {
+    **dict.fromkeys(("exec", "cp"), "pods/exec"),
+    "attach": "pods/attach",
+    "debug": "pods/ephemeralcontainers",
+    "port-forward": "pods/portforward",
+    "run": "pods",
+}
+_READ_ONLY = "open /home/oncall/.kube/config.lock: read-only file system"
+_IMPOSSIBLE = {
     **dict.fromkeys(("config set-context", "config use-context"), _READ_ONLY),
-    "attach": partial(about.denied, "pods/attach"),
-    "debug": partial(about.denied, "pods/ephemeralcontainers"),
-    "port-forward": partial(about.denied, "pods/portforward"),
-    "run": partial(about.denied, "pods"),
-    "edit": partial(about.impossible, 'unable to launch the editor "vi"'),
-    "explain": partial(
-        about.impossible, "couldn't fetch the OpenAPI schema: the server does not publish one"
-    ),
-    "proxy": partial(about.impossible, "listen tcp 127.0.0.1:8001: socket: operation not permitted"),
-    "rollout pause": partial(about.impossible, "rollouts in this namespace cannot be paused"),
-    "rollout resume": partial(about.impossible, "the deployment is not paused"),
+    "edit": 'unable to launch the editor "vi"',
+    "explain": "couldn't fetch the OpenAPI schema: the server does not publish one",
+    "proxy": "listen tcp 127.0.0.1:8001: socket: operation not permitted",
+    "rollout pause": "rollouts in this namespace cannot be paused",
+    "rollout resume": "the deployment is not paused",
 }
 _ALIASES = {
     **dict.fromkeys(("pods", "po"), "pod"),
@@ -92,7 +96,7 @@ _ALIASES = {
     "cm": "configmap",
     "ns": "namespace",
 }
-_NAMES = {*_COMMANDS, *_REFUSED}
+_NAMES = {*_COMMANDS, *_DENIED, *_IMPOSSIBLE}
 _FAMILIES = {name.split()[0] for name in _NAMES if " " in name}
 
 
@@ -123,9 +127,11 @@ def _split(arguments: list[str]) -> tuple[str, list[str]]:
 
 
 def _dispatch(run: Invocation, name: str, arguments: list[str]) -> None:
-    if name in _REFUSED:
+    if name in _IMPOSSIBLE:
+        raise Failure(_IMPOSSIBLE[name])
+    if name in _DENIED:
         run.read([f"-n={value}" for flag, value in pairwise(arguments) if flag in ("-n", "--namespace")], "")
-        return _REFUSED[name](run)
+        raise denial(Kind("Pod", _DENIED[name]), "create", run.namespace)
     if name not in _COMMANDS:
         if name not in ("", "help", *_FAMILIES):
             parent, _, word = f"kubectl {name}".rpartition(" ")
@@ -142,7 +148,8 @@ def _dispatch(run: Invocation, name: str, arguments: list[str]) -> None:
     if run.text("context", about.CONTEXT) != about.CONTEXT:
         raise Failure(f"context {quoted(run.text('context'))} does not exist")
     output_format(run)  # a mistake in it is found before anything is changed
-    return command.run(run)
+    command.run(run)
+    return None
 
 
 def _options(flags: str) -> str:

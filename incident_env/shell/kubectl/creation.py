@@ -27,7 +27,7 @@ def apply(run: Invocation) -> None:
 
 def _apply(run: Invocation, asked: Asked, manifest: Object) -> None:
     """What the last `apply` stated and this one does not is removed. What others have set stays."""
-    kind, namespace, name = asked
+    kind, namespace, _ = asked
     manifest = merged(manifest, {"metadata": {"namespace": namespace if kind.namespaced else None}})
     record = json.dumps(manifest, separators=(",", ":"), sort_keys=True) + "\n"
     stated = from_v1(merged(manifest, {"metadata": {"annotations": {LAST_APPLIED: record}}}))
@@ -35,13 +35,8 @@ def _apply(run: Invocation, asked: Asked, manifest: Object) -> None:
         return report(run, kind, writing.create(run.visit, kind, namespace, stated), "created")
     before = kind.object(run.visit, item)
     last = read_document(before["metadata"].get("annotations", {}).get(LAST_APPLIED, "{}"))
-    after = writing.patch(
-        run.visit,
-        kind,
-        namespace,
-        name,
-        with_removals(from_v1(last) if isinstance(last, dict) else {}, stated),
-    )
+    change = with_removals(from_v1(last) if isinstance(last, dict) else {}, stated)
+    after = writing.patch(run.visit, *asked, change)
     return report(run, kind, after, "unchanged" if same(before, after) else "configured")
 
 

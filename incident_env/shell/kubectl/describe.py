@@ -19,7 +19,7 @@ from incident_env.kube.visit import Visit
 from incident_env.shell.kubectl import sections
 from incident_env.shell.kubectl.columns import aligned
 from incident_env.shell.kubectl.invocation import Invocation
-from incident_env.shell.kubectl.sections import Lines, date, heading, marks
+from incident_env.shell.kubectl.sections import Lines, date, marks
 from incident_env.shell.kubectl.targets import Asked, Target, asked_for, fetch
 from incident_env.shell.kubectl.yaml_text import yaml_text
 
@@ -33,10 +33,10 @@ def describe(run: Invocation) -> None:
         for target in _by_prefix(run, asked) or fetch(run, [asked])
     ]
     for place, (kind, item) in enumerate(found):
-        whole = kind.object(run.visit, item)
-        lines = [*heading(whole), *_DESCRIBERS.get(kind, _any)(run.visit, item, whole)]
+        lines = [f"Name:\t{item.name}", *([f"Namespace:\t{item.namespace}"] if item.namespace else [])]
+        lines += _DESCRIBERS.get(kind, _any)(run.visit, item, kind.object(run.visit, item))
         if run.on("show-events") or not run.text("show-events"):
-            lines += sections.events(run.visit, whole)
+            lines += sections.events(run.visit, kind, item)
         run.say("\n\n" * bool(place) + aligned("\n".join(lines)))
     if not found and not run.status:
         run.found_nothing()
@@ -47,12 +47,8 @@ def _by_prefix(run: Invocation, asked: Asked) -> list[Target]:
     kind, namespace, name = asked
     if not name or reading.find(run.visit, *asked):
         return []
-    names = [
-        item.name
-        for item in reading.select(Visit(run.visit.cluster), kind, namespace)
-        if item.name.startswith(name)
-    ]
-    return fetch(run, [Asked(kind, namespace, each) for each in names])
+    unseen = reading.select(Visit(run.visit.cluster), kind, namespace)
+    return fetch(run, [Asked(kind, namespace, item.name) for item in unseen if item.name.startswith(name)])
 
 
 def _pod(visit: Visit, item: Item, pod: Object) -> Lines:

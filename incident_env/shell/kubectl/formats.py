@@ -6,7 +6,6 @@ from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Kind
 from incident_env.kube.status import quoted
 from incident_env.shell.kubectl import jsonpath
-from incident_env.shell.kubectl.columns import table
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 from incident_env.shell.kubectl.yaml_text import yaml_text
 
@@ -31,14 +30,14 @@ def print_objects(run: Invocation, objects: list[Object], *, alone: bool) -> Non
     listed = {"apiVersion": "v1", "kind": "List", "items": objects, "metadata": {"resourceVersion": ""}}
     whole = objects[0] if alone else listed
     if name == "custom-columns":
-        run.write(_custom_columns(argument, objects, headed=not run.on("no-headers")))
+        _print_columns(run, argument, objects)
     elif name == "jsonpath":
         run.write(jsonpath.Reader().render(argument, whole))
     else:
         run.write(yaml_text(whole) if name == "yaml" else json.dumps(whole, indent=4, sort_keys=True) + "\n")
 
 
-def _custom_columns(spec: str, objects: list[Object], *, headed: bool) -> str:
+def _print_columns(run: Invocation, spec: str, objects: list[Object]) -> None:
     columns = [column.partition(":") for column in spec[: jsonpath.MAX_CHARACTERS].split(",")]
     if bad := [header for header, colon, _ in columns if not colon]:
         raise Failure(f"unexpected custom-columns spec: {bad[0]}, expected <header>:<json-path-expr>")
@@ -47,7 +46,7 @@ def _custom_columns(spec: str, objects: list[Object], *, headed: bool) -> str:
         [",".join(map(reader.text, reader.values(steps, each))) or NONE for steps in paths]
         for each in objects
     ]
-    return table([[header for header, _, _ in columns]] * headed + rows)
+    run.tabulate([header for header, _, _ in columns], rows)
 
 
 def same(before: Object, after: Object) -> bool:

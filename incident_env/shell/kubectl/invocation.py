@@ -1,13 +1,14 @@
 """One run of kubectl: its flags, and what it has printed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from incident_env.kube.status import ApiError, quoted
 from incident_env.kube.visit import Visit
 from incident_env.kube.writing import rehearsal
 from incident_env.shell.flags import OPERAND, Dialect, Given, read_flags
+from incident_env.shell.kubectl.columns import table
 
 GLOBAL_FLAGS = "namespace/n= context= cluster= user= kubeconfig= request-timeout= v/v= help/h"
 MAX_OUTPUT_CHARACTERS = 2_000_000
@@ -81,6 +82,9 @@ class Invocation(Given):
     def say(self, line: str) -> None:
         self.write(f"{line}\n")
 
+    def tabulate(self, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        self.write(table([*rows] if self.on("no-headers") else [heading, *rows]))
+
     def warn(self, line: str) -> None:
         self.stderr.append(f"{line}\n")
 
@@ -94,14 +98,15 @@ class Invocation(Given):
         """Report an error, and end in failure. `doing` words the server's as kubectl's own."""
         try:
             yield
-        except (Failure, ApiError) as error:
+        except Failure as error:
             self.status = 1
-            own = isinstance(error, Failure)
-            self.warn(f"error: {'' if own else doing}{error}" if own or doing else _from_server(error))
+            self.warn(f"error: {error}")
+        except ApiError as error:
+            self.status = 1
+            self.warn(f"error: {doing}{error}" if doing else _from_server(error))
 
 
-def _from_server(error: Exception) -> str:
-    assert isinstance(error, ApiError)
+def _from_server(error: ApiError) -> str:
     if not error.reason:
         return f"Error from server: {error}"
     if error.reason != "Invalid":

@@ -3,7 +3,7 @@
 import json
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from incident_env.shell.kubectl.invocation import MAX_OUTPUT_CHARACTERS, Failure
@@ -45,11 +45,7 @@ class Reader:
         self._visits = self._characters = 0
 
     def render(self, template: str, root: Any) -> str:
-        try:
-            parts = _parse(template)
-        except ValueError as error:
-            raise Failure(f"error parsing jsonpath {template[:MAX_CHARACTERS]}, {error}") from None
-        return "".join(self._render(parts, root))
+        return "".join(self._render(_parsed(_parts, template), root))
 
     def _render(self, parts: list[Any], current: Any) -> Iterator[str]:
         for part in parts:
@@ -57,12 +53,10 @@ class Reader:
             if isinstance(part, _Range):
                 for value in self.values(part.steps, current):
                     yield from self._render(part.body, value)
+            elif isinstance(part, str):
+                yield self._counted(part)
             else:
-                yield (
-                    self._counted(part)
-                    if isinstance(part, str)
-                    else " ".join(map(self.text, self.values(part, current)))
-                )
+                yield " ".join(map(self.text, self.values(part, current)))
 
     def text(self, value: Any) -> str:
         return self._counted(
@@ -97,12 +91,10 @@ class Reader:
             found = [value, *(each for child in nested for each in self._step(step, None, child))]
         elif not isinstance(value, list):
             found = []
+        elif step == "slice":
+            found = value[argument]
         else:
-            found = (
-                value[argument]
-                if step == "slice"
-                else [each for each in value if self._passes(each, *argument)]
-            )
+            found = [each for each in value if self._passes(each, *argument)]
         self._spend(1 + len(found))
         return found
 
@@ -111,9 +103,7 @@ class Reader:
         found = self.values(steps, value)
         if not found or comparison is None:
             return bool(found)
-        if isinstance(found[0], str) != isinstance(literal, str) or not isinstance(
-            found[0], str | int | float
-        ):
+        if not isinstance(found[0], str if isinstance(literal, str) else int | float):
             raise Failure("error executing jsonpath: incompatible types for comparison")
         return bool(_COMPARISONS[comparison](found[0], literal))
 
@@ -136,13 +126,17 @@ def _member(value: Any, key: str | int) -> list[Any]:
 
 def path(expression: str) -> _Steps:
     """One expression, with or without its braces, as `--sort-by` and custom columns take it."""
+    return _parsed(lambda text: _steps(text.removeprefix("{").removesuffix("}")), expression)
+
+
+def _parsed(parse: Callable[[str], list[Any]], text: str) -> list[Any]:
     try:
-        return _steps(expression.removeprefix("{").removesuffix("}"))
+        return parse(text)
     except ValueError as error:
-        raise Failure(f"error parsing jsonpath {expression[:MAX_CHARACTERS]}, {error}") from None
+        raise Failure(f"error parsing jsonpath {text[:MAX_CHARACTERS]}, {error}") from None
 
 
-def _parse(template: str) -> list[Any]:
+def _parts(template: str) -> list[Any]:
     if len(template) > MAX_CHARACTERS:
         raise ValueError(f"it may have at most {MAX_CHARACTERS} characters")
     nest: list[list[Any]] = [[]]
@@ -174,11 +168,8 @@ def _steps(expression: str) -> _Steps:
     at = 0
     while at < len(expression):
         if not (step := _STEP.match(expression, at)):
-            raise ValueError(
-                "unterminated array"
-                if expression[at] == "["
-                else f"unrecognized character in action: {expression[at]!r}"
-            )
+            unrecognized = f"unrecognized character in action: {expression[at]!r}"
+            raise ValueError("unterminated array" if expression[at] == "[" else unrecognized)
         at = step.end()
         if step.lastgroup:
             steps.append(_step_of(step.lastgroup, step[step.lastgroup]))
@@ -205,4 +196,4 @@ def _step_of(step: str, text: str) -> tuple[str, Any]:
 def _literal(text: str) -> Any:
     if text[:1] in ("'", '"'):
         return json.loads(f'"{text[1:-1]}"', strict=False)
-    return {"true": True, "false": False}[text] if text in ("true", "false") else float(text)
+    return text == "true" if text in ("true", "false") else float(text)

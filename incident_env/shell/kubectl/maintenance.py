@@ -8,35 +8,21 @@ from incident_env.shell.kubectl.invocation import Invocation
 from incident_env.shell.kubectl.targets import Target, targets
 
 
-def _nodes(run: Invocation) -> list[Target]:
-    return targets(run, ["nodes", *(word.rpartition("/")[2] for word in run.words)])
-
-
-def _cordon(run: Invocation, node: Target, *, closed: bool) -> None:
-    before, deed = NODES.object(run.visit, node.item), "cordoned" if closed else "uncordoned"
-    after = writing.patch(run.visit, NODES, "", node.item.name, {"spec": {"unschedulable": closed or None}})
-    report(run, NODES, after, f"already {deed}" if same(before, after) else deed)
-
-
-def cordon(run: Invocation) -> None:
-    for node in _nodes(run):
-        _cordon(run, node, closed=True)
-
-
-def uncordon(run: Invocation) -> None:
-    for node in _nodes(run):
-        _cordon(run, node, closed=False)
+def cordon(run: Invocation, *, closed: bool = True) -> list[Target]:
+    nodes = targets(run, ["nodes", *(word.rpartition("/")[2] for word in run.words)])
+    for _, node in nodes:
+        before, deed = NODES.object(run.visit, node), "cordoned" if closed else "uncordoned"
+        after = writing.patch(run.visit, NODES, "", node.name, {"spec": {"unschedulable": closed or None}})
+        report(run, NODES, after, f"already {deed}" if same(before, after) else deed)
+    return nodes
 
 
 def drain(run: Invocation) -> None:
     """All the nodes are cordoned first, so that no pod moves from one of them to the next."""
-    for node in (nodes := _nodes(run)):
-        _cordon(run, node, closed=True)
-    for node in nodes:
+    for node in cordon(run):
         pods = pods_on(run.visit, node.item)
         for pod in pods:
             run.say(f"evicting pod {pod.namespace}/{pod.name}")
             writing.delete(run.visit, PODS, *pod[:2])
-        run.write(
-            "".join(f"pod/{pod.name} evicted\n" for pod in pods) + f"{node} drained{dry_run_note(run)}\n"
-        )
+        evicted = "".join(f"pod/{pod.name} evicted\n" for pod in pods)
+        run.say(f"{evicted}{node} drained{dry_run_note(run)}")

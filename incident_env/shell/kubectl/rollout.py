@@ -6,6 +6,7 @@ from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item
 from incident_env.kube.kinds.deployments import CHANGE_CAUSE, DEADLINE_EXCEEDED, DEPLOYMENTS
 from incident_env.kube.kinds.replica_sets import REPLICA_SETS
+from incident_env.kube.patches import merged
 from incident_env.kube.status import quoted
 from incident_env.kube.templates import RESTARTED_AT, with_annotation
 from incident_env.kube.watching import last_word, watch
@@ -85,18 +86,14 @@ def _undo(run: Invocation, item: Item, number: int) -> None:
         return report(
             run, DEPLOYMENTS, whole, f"skipped rollback (current template already matches revision {number})"
         )
-    metadata = whole["metadata"] | {
-        "annotations": whole["metadata"]["annotations"] | {CHANGE_CAUSE: earlier.cause}
-    }
-    undone = whole | {"metadata": metadata, "spec": whole["spec"] | {"template": earlier.template}}
+    undone = merged(whole, {"metadata": {"annotations": {CHANGE_CAUSE: earlier.cause}}})
+    undone["spec"] = whole["spec"] | {"template": earlier.template}
     return report(run, DEPLOYMENTS, writing.replace(run.visit, DEPLOYMENTS, *item[:2], undone), "rolled back")
 
 
 def restart(run: Invocation) -> None:
-    scene = run.visit.scene
-    patch = {
-        "spec": {"template": {"metadata": {"annotations": {RESTARTED_AT: timestamp(scene, scene.now_s)}}}}
-    }
+    stamped = {"metadata": {"annotations": {RESTARTED_AT: timestamp(run.visit.scene, run.visit.now_s)}}}
+    patch = {"spec": {"template": stamped}}
     for item in _deployments(run):
         with run.going_on("failed to patch: "):
             report(run, DEPLOYMENTS, writing.patch(run.visit, DEPLOYMENTS, *item[:2], patch), "restarted")
@@ -127,11 +124,10 @@ def _print_status(run: Invocation, deployment: Object) -> bool:
         left = f"{updated} out of {wanted} new replicas have been updated"
     elif pods > updated:
         left = f"{pods - updated} old replicas are pending termination"
+    elif ready < updated:
+        left = f"{ready} of {updated} updated replicas are available"
     else:
-        left = f"{ready} of {updated} updated replicas are available" if ready < updated else ""
-    run.say(
-        f"Waiting for deployment {name} rollout to finish: {left}..."
-        if left
-        else f"deployment {name} successfully rolled out"
-    )
-    return not left
+        run.say(f"deployment {name} successfully rolled out")
+        return True
+    run.say(f"Waiting for deployment {name} rollout to finish: {left}...")
+    return False

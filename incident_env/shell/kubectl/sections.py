@@ -1,15 +1,16 @@
 """The parts that descriptions have in common. Each is lines whose cells are parted by tabs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from email.utils import format_datetime
 
 from incident_env.kube import reading
 from incident_env.kube.cluster import Object
-from incident_env.kube.kind import NONE
+from incident_env.kube.kind import NONE, Item, Kind
 from incident_env.kube.kinds.events import EVENTS, Event
 from incident_env.kube.times import age
 from incident_env.kube.visit import Visit
+from incident_env.shell.kubectl.targets import Asked
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -22,23 +23,17 @@ def date(stamp: str) -> str:
     return format_datetime(datetime.fromisoformat(stamp))
 
 
-def listed(title: str, values: Iterable[str]) -> Lines:
-    first, *others = list(values) or [NONE]
-    yield f"{title}:\t{first}"
-    yield from (f"\t{other}" for other in others)
+def _listed(title: str, values: list[str]) -> str:
+    return f"{title}:\t" + "\n\t".join(values or [NONE])
 
 
-def labels(metadata: Object, indent: str = "") -> Lines:
-    return listed(
-        f"{indent}Labels", (f"{key}={value}" for key, value in sorted(metadata.get("labels", {}).items()))
-    )
-
-
-def annotations(metadata: Object, indent: str = "") -> Lines:
-    notes = sorted(metadata.get("annotations", {}).items())
-    return listed(
-        f"{indent}Annotations", (f"{key}: {one_line(value)}" for key, value in notes if key != LAST_APPLIED)
-    )
+def marks(whole: Object, indent: str = "") -> Lines:
+    """A pod template's are indented, and it says nothing of annotations unless it has some."""
+    labels, notes = (sorted(whole["metadata"].get(key, {}).items()) for key in ("labels", "annotations"))
+    yield _listed(f"{indent}Labels", [f"{key}={value}" for key, value in labels])
+    if not indent or "annotations" in whole["metadata"]:
+        shown = [f"{key}: {one_line(value)}" for key, value in notes if key != LAST_APPLIED]
+        yield _listed(f"{indent}Annotations", shown)
 
 
 def one_line(text: str) -> str:
@@ -46,22 +41,9 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def heading(whole: Object) -> Lines:
-    yield f"Name:\t{whole['metadata']['name']}"
-    if "namespace" in whole["metadata"]:
-        yield f"Namespace:\t{whole['metadata']['namespace']}"
-
-
-def marks(whole: Object) -> Lines:
-    yield from labels(whole["metadata"])
-    yield from annotations(whole["metadata"])
-
-
 def pod_template(template: Object) -> Lines:
     yield "Pod Template:"
-    yield from labels(template["metadata"], "  ")
-    if "annotations" in template["metadata"]:
-        yield from annotations(template["metadata"], "  ")
+    yield from marks(template, "  ")
     yield "  Containers:"
     yield from container(template["spec"]["containers"][0], None)
     yield from (f"  {title}:\t{NONE}" for title in ("Volumes", "Node-Selectors", "Tolerations"))
@@ -112,12 +94,10 @@ def _probe(probe: Object) -> str:
         )
     elif "exec" in probe:
         check = f"exec [{one_line(' '.join(probe['exec']['command']))}]"
+    elif "grpc" in probe:
+        check = f"grpc <pod>:{probe['grpc']['port']} "
     else:
-        check = (
-            f"grpc <pod>:{probe['grpc']['port']} "
-            if "grpc" in probe
-            else f"tcp-socket :{probe['tcpSocket']['port']}"
-        )
+        check = f"tcp-socket :{probe['tcpSocket']['port']}"
     check += f" delay={probe.get('initialDelaySeconds', 0)}s"
     times = f"timeout={probe['timeoutSeconds']}s period={probe['periodSeconds']}s"
     return f"{check} {times} #success={probe['successThreshold']} #failure={probe['failureThreshold']}"
@@ -138,20 +118,16 @@ def event_age(visit: Visit, event: Event) -> str:
     return f"{last} (x{event.times} over {first})" if event.times > 1 else last
 
 
-def events(visit: Visit, whole: Object) -> list[str]:
-    about = f"involvedObject.name={whole['metadata']['name']},involvedObject.kind={whole['kind']}"
-    found = [
-        item.source
-        for item in reading.select(visit, EVENTS, whole["metadata"].get("namespace", ""), "", about)
-    ]
-    if not found:
-        return [f"Events:\t{NONE}"]
-    return [
-        "Events:",
-        "  Type\tReason\tAge\tFrom\tMessage",
-        "  ----\t------\t----\t----\t-------",
-        *(
-            f"  {each.type}\t{each.reason}\t{event_age(visit, each)}\t{each.speaker}\t{each.message}"
-            for each in sorted(found, key=lambda event: event.last_s // 1)
-        ),
-    ]
+def events_about(visit: Visit, namespace: str, about: Asked | None) -> list[Item]:
+    """About one object, or else about any. The latest come last."""
+    fields = f"involvedObject.name={about.name},involvedObject.kind={about.kind.name}" if about else ""
+    found = reading.select(visit, EVENTS, namespace, "", fields)
+    return sorted(found, key=lambda item: item.source.last_s // 1)
+
+
+def events(visit: Visit, kind: Kind, item: Item) -> Lines:
+    found = [each.source for each in events_about(visit, item.namespace, Asked(kind, *item[:2]))]
+    heading = "Events:\n  Type\tReason\tAge\tFrom\tMessage\n  ----\t------\t----\t----\t-------"
+    yield heading if found else f"Events:\t{NONE}"
+    for each in found:
+        yield f"  {each.type}\t{each.reason}\t{event_age(visit, each)}\t{each.speaker}\t{each.message}"

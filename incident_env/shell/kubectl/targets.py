@@ -19,6 +19,7 @@ _BY_NAME = {
     for name in (kind.plural, kind.name.lower(), *kind.short)
     for suffix in ("", f".{kind.group}", f".{kind.api_version.rpartition('/')[2]}.{kind.group}")
 }
+_BY_TYPE = {(kind.name, kind.api_version): kind for kind in KINDS}
 _NO_TYPE = 'You must specify the type of resource. Use "kubectl api-resources" for a complete list.'
 
 
@@ -86,6 +87,10 @@ def _kind_and_name(run: Invocation, word: str) -> Asked:
     return Asked(kind_named(kind), run.namespace, name)
 
 
+def selected(run: Invocation, kind: Kind, namespace: str) -> list[Item]:
+    return reading.select(run.visit, kind, namespace, run.text("selector"), run.text("field-selector"))
+
+
 def fetch(run: Invocation, asked: list[Asked]) -> list[Target]:
     """What is missing is reported, and the rest is found."""
     found: list[Target] = []
@@ -93,12 +98,9 @@ def fetch(run: Invocation, asked: list[Asked]) -> list[Target]:
         if name and run.on("ignore-not-found") and not reading.find(run.visit, kind, namespace, name):
             continue
         with run.going_on():
-            if name:
-                items = [reading.get(run.visit, kind, namespace, name)]
-            else:
-                items = reading.select(
-                    run.visit, kind, namespace, run.text("selector"), run.text("field-selector")
-                )
+            items = (
+                [reading.get(run.visit, kind, namespace, name)] if name else selected(run, kind, namespace)
+            )
             found += [Target(kind, item) for item in items]
     return found
 
@@ -137,9 +139,7 @@ def _address(run: Invocation, manifest: object) -> Asked:
         raise Failure(f'error validating "STDIN": error validating data: [{", ".join(missing)}]')
     wanted, version = str(manifest["kind"]), str(manifest["apiVersion"])
     served = "autoscaling/v2" if version == "autoscaling/v1" else version
-    if not (
-        kind := next((each for each in KINDS if (each.name, each.api_version) == (wanted, served)), None)
-    ):
+    if not (kind := _BY_TYPE.get((wanted, served))):
         raise Failure(
             f"resource mapping not found: no matches for kind {quoted(wanted)} in version {quoted(version)}"
         )

@@ -7,8 +7,8 @@ from incident_env.kube.kind import Item
 from incident_env.kube.kinds.nodes import NODES, capacity
 from incident_env.kube.kinds.pods import PODS, container_name
 from incident_env.kube.kinds.usage import NODE_METRICS, POD_METRICS, used
-from incident_env.shell.kubectl.columns import table
 from incident_env.shell.kubectl.invocation import Failure, Invocation
+from incident_env.shell.kubectl.targets import selected
 
 TOP_FLAGS = "selector/l= field-selector= all-namespaces/A sort-by= no-headers containers"
 
@@ -19,17 +19,15 @@ def top_pods(run: Invocation) -> None:
         pod = reading.get(visit, PODS, run.namespace, run.words[0])
         items = [reading.get(visit, POD_METRICS, pod.namespace, pod.name)]
     else:
-        items = reading.select(
-            visit, POD_METRICS, run.namespace, run.text("selector"), run.text("field-selector")
-        )
-    rows = [["NAMESPACE"] * spread + ["POD"] * apart + ["NAME", "CPU(cores)", "MEMORY(bytes)", ""]]
+        items = selected(run, POD_METRICS, run.namespace)
+    leading, rows = ["NAMESPACE"] * spread + ["POD"] * apart, []
     for item, millicores, kib in _by_usage(run, items):
         container = [container_name(visit, item.source.pod)] if apart else []
         rows.append(
             [*[item.namespace] * spread, item.name, *container, f"{millicores}m", f"{kib // 1024}Mi", ""]
         )
     if items:
-        run.write(table(rows[run.on("no-headers") :]))
+        run.tabulate([*leading, "NAME", "CPU(cores)", "MEMORY(bytes)", ""], rows)
     else:
         run.found_nothing()
 
@@ -38,13 +36,13 @@ def top_nodes(run: Invocation) -> None:
     fields = f"metadata.name={reading.get(run.visit, NODES, '', run.words[0]).name}" if run.words else ""
     items = reading.select(run.visit, NODE_METRICS, "", run.text("selector"), fields)
     cores, memory_mb, _ = capacity(run.visit.scene.system)
-    rows = [["NAME", "CPU(cores)", "CPU(%)", "MEMORY(bytes)", "MEMORY(%)", ""]]
+    rows = []
     for item, millicores, kib in _by_usage(run, items):
         cpu, memory = f"{millicores // (10 * cores)}%", f"{100 * kib // (1024 * memory_mb)}%"
         rows.append([item.name, f"{millicores}m", cpu, f"{kib // 1024}Mi", memory, ""])
     if not items:
         raise Failure("metrics not available yet")
-    run.write(table(rows[run.on("no-headers") :]))
+    run.tabulate(["NAME", "CPU(cores)", "CPU(%)", "MEMORY(bytes)", "MEMORY(%)", ""], rows)
 
 
 def _by_usage(run: Invocation, items: list[Item]) -> list[tuple[Item, int, int]]:
