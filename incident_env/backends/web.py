@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-JSON = "application/json"
-
 
 class Request(NamedTuple):
     method: str
@@ -17,4 +15,4 @@ class Request(NamedTuple):
 class Response(NamedTuple):
     status: int
     body: str
-    content_type: str = JSON
+    content_type: str = "application/json"

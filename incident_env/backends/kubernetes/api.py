@@ -27,6 +27,7 @@ _PATH = re.compile(
     r"(/api/[^/]+|/apis/[^/]+/[^/]+)(?:/namespaces/([^/]+)(?=/))?/([^/]+)(?:/([^/]+))?(?:/([^/]+))?"
 )
 _KINDS = {(root_of(kind.api_version), kind.plural): kind for kind in KINDS}
+_META = "meta.k8s.io/v1"
 _APPLY = "application/apply-patch+yaml"
 _PATCHES = {
     "application/json-patch+json": "json",
@@ -123,18 +124,10 @@ def _watch(visit: Visit, call: _Call, selectors: tuple[str, str], *, as_table: b
 def _table(visit: Visit, call: _Call, items: list[Item]) -> Object:
     kind, rows = call.kind, []
     for item in items:
-        whole = kind.object(visit, item)
-        partial = {
-            "kind": "PartialObjectMetadata",
-            "apiVersion": "meta.k8s.io/v1",
-            "metadata": whole["metadata"],
-        }
-        rows.append(
-            {
-                "cells": kind.row(visit, item),
-                "object": whole if call.query.get("includeObject") == "Object" else partial,
-            }
-        )
+        shown = kind.object(visit, item)
+        if call.query.get("includeObject") != "Object":
+            shown = {"kind": "PartialObjectMetadata", "apiVersion": _META, "metadata": shown["metadata"]}
+        rows.append({"cells": kind.row(visit, item), "object": shown})
     columns = [
         {
             "name": name.lstrip("+"),
@@ -147,7 +140,7 @@ def _table(visit: Visit, call: _Call, items: list[Item]) -> Object:
     metadata = {"resourceVersion": resource_version(visit)}
     return {
         "kind": "Table",
-        "apiVersion": "meta.k8s.io/v1",
+        "apiVersion": _META,
         "metadata": metadata,
         "columnDefinitions": columns,
         "rows": rows,
@@ -174,11 +167,8 @@ def _write(visit: Visit, call: _Call) -> Response:
 def _subresource(visit: Visit, call: _Call, subresource: str) -> Response:
     request, kind, namespace, name, _ = call
     if kind is PODS and (subresource, request.method) == ("log", "GET"):
-        return Response(
-            200,
-            pod_log(visit, reading.get(visit, kind, namespace, name), _log_options(visit, call)),
-            "text/plain",
-        )
+        pod = reading.get(visit, kind, namespace, name)
+        return Response(200, pod_log(visit, pod, _log_options(visit, call)), "text/plain")
     if kind is PODS and (subresource, request.method) == ("eviction", "POST"):
         writing.delete(visit, kind, namespace, name)
         return _json({"kind": "Status", "apiVersion": "v1", "status": "Success", "code": 201}, 201)

@@ -145,8 +145,15 @@ class Reading:
         return np.array([figure(target.component) for target in self.targets], np.float64)[:, None]
 
 
-def _always(cluster: Cluster, component: Component) -> bool:
-    return True
+def of_kinds(*kinds: str) -> Callable[[Cluster, Component], bool]:
+    return lambda cluster, component: component.spec.kind in kinds
+
+
+def but_kinds(*kinds: str) -> Callable[[Cluster, Component], bool]:
+    return lambda cluster, component: component.spec.kind not in kinds
+
+
+_ALL_KINDS = but_kinds()
 
 
 @dataclass(frozen=True)
@@ -156,7 +163,7 @@ class Family:
     help: str
     read: Callable[[Reading], Rows]
     scraper: Scraper
-    applies: Callable[[Cluster, Component], bool] = _always
+    applies: Callable[[Cluster, Component], bool] = _ALL_KINDS
     look: Look | None = Look.METRICS  # what seeing it amounts to; a setting is no evidence
     labels: Labels = field(default_factory=dict)
 
@@ -177,6 +184,10 @@ def memory_bytes(pods: Reading) -> Floats:
     return pods.per_pod(lambda pod: round(pod.memory_mb * MIB))
 
 
+def of_spec(name: str) -> Figure:
+    return lambda reading: reading.per_service(lambda component: getattr(component.spec, name))
+
+
 def of_service(name: str) -> Figure:
     return lambda services: services.service[name]
 
@@ -193,7 +204,3 @@ def gauge(figure: Figure, when: Figure = is_ready) -> Callable[[Reading], Rows]:
 def state(figure: Figure) -> Callable[[Reading], Rows]:
     """A gauge that something else reports, and so is there while its subject is down."""
     return gauge(figure, lambda reading: True)
-
-
-def of_kinds(*kinds: str) -> Callable[[Cluster, Component], bool]:
-    return lambda cluster, component: component.spec.kind in kinds

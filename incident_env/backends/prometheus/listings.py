@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid
+from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid, parsed
 from incident_env.backends.prometheus.queries import in_order, note
 from incident_env.backends.prometheus.storage import SCRAPE_MS, Storage
 from incident_env.backends.promql.evaluator import evaluate
@@ -13,7 +13,7 @@ from incident_env.backends.promql.limits import SAMPLES_PER_LISTING, Budget
 from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.parsing import parse
 from incident_env.backends.promql.syntax import Selector
-from incident_env.backends.promql.values import NAME, Labels, ParseError, Vector, without
+from incident_env.backends.promql.values import NAME, Labels, Vector, without
 from incident_env.kube.visit import Visit
 from incident_env.world.dates import timestamp
 
@@ -24,10 +24,8 @@ MAX_SELECTORS = 16
 def series(visit: Visit, storage: Storage, parameters: Parameters) -> list[Labels]:
     if not parameters.all("match[]"):
         raise BadData("no match[] parameter provided")
-    return [
-        dict(labels)
-        for labels in sorted({tuple(sorted(each.items())) for each in _found(storage, parameters)})
-    ]
+    distinct = {tuple(sorted(labels.items())) for labels in _found(storage, parameters)}
+    return [dict(labels) for labels in sorted(distinct)]
 
 
 def label_names(visit: Visit, storage: Storage, parameters: Parameters) -> list[str]:
@@ -61,11 +59,7 @@ def _found(storage: Storage, parameters: Parameters) -> list[Labels]:
 
 
 def _matchers(selector: str) -> tuple[Matcher, ...]:
-    try:
-        node = parse(selector)
-    except ParseError as error:
-        raise invalid("match[]", f"parse error: {error}") from None
-    if not isinstance(node, Selector):
+    if not isinstance(node := parsed(selector, "match[]"), Selector):
         raise invalid("match[]", "parse error: expected a series selector")
     return node.matchers
 

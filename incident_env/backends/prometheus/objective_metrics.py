@@ -11,6 +11,7 @@ from incident_env.backends.prometheus.family import Family, Reading, Rows, allow
 from incident_env.backends.prometheus.request_metrics import route_labels
 from incident_env.backends.prometheus.targets import EXPORTERS
 from incident_env.backends.promql.values import Floats
+from incident_env.catalog.vocabulary import Look
 from incident_env.engine.tables import array
 from incident_env.kube.cluster import Cluster
 from incident_env.world.system import Component
@@ -25,13 +26,16 @@ def _slow_share(frames: _Frames, objectives_s: Floats) -> Floats:
     return shares
 
 
+def _objective_s(frames: _Frames, objectives_s: Floats) -> Floats:
+    return objectives_s[:, None]
+
+
 def _read(figure: Callable[[_Frames, Floats], Any], reading: Reading) -> Rows:
     route_label, targets, labels, indices = reading.cluster.site.conventions.route_label, [], [], []
     for target in reading.targets:
         for endpoint in target.component.endpoints:
-            if endpoint.is_entry and allows(
-                reading.matchers, route := route_labels(route_label, endpoint.name)
-            ):
+            route = route_labels(route_label, endpoint.name)
+            if endpoint.is_entry and allows(reading.matchers, route):
                 targets.append(target)
                 labels.append(route)
                 indices.append(endpoint.index)
@@ -49,22 +53,12 @@ def _has_users(cluster: Cluster, component: Component) -> bool:
     return any(endpoint.is_entry for endpoint in component.endpoints)
 
 
-_family = partial(Family, type="gauge", scraper=EXPORTERS, applies=_has_users)
-
-OBJECTIVE_FAMILIES = (
-    _family(
-        "slo_request_rate", help="Requests a second.", read=partial(_read, lambda frames, _: frames("rate"))
-    ),
-    _family(
-        "slo_error_ratio", help="Share that fail.", read=partial(_read, lambda frames, _: frames("error"))
-    ),
-    _family(
-        "slo_slow_ratio", help="Share that miss the latency objective.", read=partial(_read, _slow_share)
-    ),
-    _family(
-        "slo_latency_objective_seconds",
-        help="What 99% of requests should stay under.",
-        read=partial(_read, lambda _, objectives_s: objectives_s[:, None]),
-        look=None,
-    ),
+OBJECTIVE_FAMILIES = tuple(
+    Family(f"slo_{name}", "gauge", about, partial(_read, figure), EXPORTERS, _has_users, look)
+    for name, about, figure, look in (
+        ("request_rate", "Requests a second.", lambda frames, _: frames("rate"), Look.METRICS),
+        ("error_ratio", "Share that fail.", lambda frames, _: frames("error"), Look.METRICS),
+        ("slow_ratio", "Share that miss the latency objective.", _slow_share, Look.METRICS),
+        ("latency_objective_seconds", "What 99% of requests should stay under.", _objective_s, None),
+    )
 )

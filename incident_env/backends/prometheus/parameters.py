@@ -4,9 +4,12 @@ import contextlib
 import re
 from datetime import datetime
 from typing import NamedTuple
-from urllib.parse import unquote_plus
+from urllib.parse import parse_qs
 
 from incident_env.backends.promql.limits import MAX_DAYS, TOO_LONG
+from incident_env.backends.promql.parsing import parse
+from incident_env.backends.promql.syntax import Node
+from incident_env.backends.promql.values import ParseError
 from incident_env.backends.web import Request
 
 MAX_FORM_CHARS = 65_536
@@ -29,6 +32,14 @@ def invalid(name: str, reason: object) -> BadData:
     return BadData(f'invalid parameter "{name}": {reason}')
 
 
+def parsed(text: str, name: str = "") -> Node:
+    """A query. A complaint about it names its parameter, if that is given."""
+    try:
+        return parse(text)
+    except ParseError as error:
+        raise (invalid(name, f"parse error: {error}") if name else BadData(f"parse error: {error}")) from None
+
+
 class Time(NamedTuple):
     at_ms: int  # on the scene's clock
     skew_ms: int  # how far that is ahead of the clock by which it was stated
@@ -42,11 +53,8 @@ class Parameters:
         form = f"{request.body}&{request.query}" if posted else request.query
         if len(form) > MAX_FORM_CHARS:
             raise BadData(f"parameters are too long: the limit is {MAX_FORM_CHARS} characters")
-        self._values: dict[str, list[str]] = {}
-        for pair in form.split("&"):
-            if not _MALFORMED.search(pair):
-                name, _, value = pair.partition("=")
-                self._values.setdefault(unquote_plus(name), []).append(unquote_plus(value))
+        pairs = [pair for pair in form.split("&") if not _MALFORMED.search(pair)]
+        self._values = parse_qs("&".join(pairs), keep_blank_values=True)
         self._now_ms, self._client_ms = now_ms, self._stated_ms("client_time", now_ms)
 
     def all(self, name: str) -> list[str]:

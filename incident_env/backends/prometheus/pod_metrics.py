@@ -9,12 +9,13 @@ import numpy as np
 from incident_env.backends.prometheus.counters import counter
 from incident_env.backends.prometheus.family import (
     Family,
-    Figure,
     Reading,
+    but_kinds,
     cores,
     gauge,
     is_ready,
     memory_bytes,
+    of_spec,
     state,
 )
 from incident_env.backends.prometheus.targets import CADVISOR, PROCESSES
@@ -44,22 +45,10 @@ def _throttled(pods: Reading) -> Any:
     return throttled_periods(pods.samples["cpu"])
 
 
-def _threads(pods: Reading) -> Any:
-    return pods.per_service(lambda component: component.spec.threads)
-
-
-def _pool(pods: Reading) -> Any:
-    return pods.per_service(lambda component: component.spec.pool)
-
-
 def _failed_handshakes(pods: Reading) -> Any:
     return pods.samples["rate"] * np.take_along_axis(
         pods.share_in(Condition.HANDSHAKE), pods.samples["group"], 0
     )
-
-
-def _is_application(cluster: Cluster, component: Component) -> bool:
-    return component.spec.kind not in STORES
 
 
 def _has_pool(cluster: Cluster, component: Component) -> bool:
@@ -73,18 +62,20 @@ def _of_processes() -> Iterator[Family]:
     yield own("process_resident_memory_bytes", "gauge", "Memory in use.", gauge(_heap))
     yield own("tls_handshake_errors_total", "counter", "Handshakes that failed.", counter(_failed_handshakes))
     offset_s = gauge(lambda pods: pods.group("clock_offset_s").astype(np.float64).round(3))
-    yield own("clock_offset_seconds", "gauge", "Its clock less NTP's.", offset_s, applies=_is_application)
-    for name, field, size, applies in (
-        ("worker_threads", "threads", _threads, _is_application),
-        ("db_pool_connections", "pool", _pool, _has_pool),
+    yield own("clock_offset_seconds", "gauge", "Its clock less NTP's.", offset_s, applies=but_kinds(*STORES))
+    for name, field, applies in (
+        ("worker_threads", "threads", but_kinds(*STORES)),
+        ("db_pool_connections", "pool", _has_pool),
     ):
-        what, in_use = name.replace("_", " ").capitalize(), gauge(partial(_in_use, field, size))
+        what, in_use = name.replace("_", " ").capitalize(), gauge(partial(_in_use, field))
         yield own(f"{name}_active", "gauge", f"{what} in use.", in_use, applies=applies)
-        yield own(f"{name}_max", "gauge", f"{what} allowed.", gauge(size), applies=applies, look=None)
+        yield own(
+            f"{name}_max", "gauge", f"{what} allowed.", gauge(of_spec(field)), applies=applies, look=None
+        )
 
 
-def _in_use(field: str, size: Figure, pods: Reading) -> Any:
-    return np.ceil(size(pods) * pods.group(field))
+def _in_use(field: str, pods: Reading) -> Any:
+    return np.ceil(of_spec(field)(pods) * pods.group(field))
 
 
 def _of_containers() -> Iterator[Family]:

@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid
+from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid, parsed
 from incident_env.backends.prometheus.storage import Source, Storage
 from incident_env.backends.promql.evaluator import evaluate
 from incident_env.backends.promql.functions import as_vector
 from incident_env.backends.promql.limits import MAX_STEPS, spend_points
-from incident_env.backends.promql.parsing import parse
 from incident_env.backends.promql.syntax import Range, Subquery
 from incident_env.backends.promql.values import (
     Labels,
-    ParseError,
     Samples,
     Scalar,
     Sources,
@@ -26,10 +24,7 @@ from incident_env.kube.visit import Visit
 
 def query(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
     at_ms, skew_ms = parameters.time("time", storage.now_ms)
-    try:
-        node = parse(parameters.text("query"))
-    except ParseError as error:
-        raise invalid("query", f"parse error: {error}") from None
+    node = parsed(parameters.text("query"), "query")
     result, at = evaluate(node, storage, np.array([at_ms])), _seconds(at_ms - skew_ms)
     if isinstance(result, Samples):
         return _matrix(visit, result, skew_ms)
@@ -58,10 +53,7 @@ def query_range(visit: Visit, storage: Storage, parameters: Parameters) -> dict[
             f"exceeded maximum resolution of {MAX_STEPS:,} points per timeseries."
             " Try decreasing the query resolution (?step=XX)"
         )
-    try:
-        node = parse(parameters.text("query"))
-    except ParseError as error:
-        raise BadData(f"parse error: {error}") from None
+    node = parsed(parameters.text("query"))
     if isinstance(node, str | Range | Subquery):
         kind = "string" if isinstance(node, str) else "range vector"
         raise BadData(f'invalid expression type "{kind}" for range query, must be Scalar or instant Vector')

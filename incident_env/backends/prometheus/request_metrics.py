@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incident_env.backends.prometheus.counters import Count, counted
-from incident_env.backends.prometheus.family import RECORD_SAMPLES, Family, Reading, Rows, allows, of_kinds
+from incident_env.backends.prometheus.family import (
+    RECORD_SAMPLES,
+    Family,
+    Reading,
+    Rows,
+    allows,
+    but_kinds,
+    of_kinds,
+)
 from incident_env.backends.prometheus.flows import MICROSECONDS, OK, TIME_TAKEN, Flow
 from incident_env.backends.prometheus.targets import PROCESSES
 from incident_env.backends.promql.values import Labels, number_text
@@ -94,7 +102,7 @@ def _flows(meter: _Meter, reading: Reading) -> tuple[Grid[Flow], list[Count], li
         if allows(reading.matchers, point.labels)
     ]
     reading.budget.spend(len(measured), RECORD_SAMPLES * len(reading.ticks))
-    flows, counts, labels = grid(Flow, len(measured), len(reading.ticks)), [], []
+    flows, labels = grid(Flow, len(measured), len(reading.ticks)), dict[Count, Labels]()
     meter.fill(reading, measured, rows := array(flows))
     rows["alive"] &= reading.exists[[place for place, _ in measured]]
     if not meter.status_label:
@@ -102,30 +110,20 @@ def _flows(meter: _Meter, reading: Reading) -> tuple[Grid[Flow], list[Count], li
     fine = rows["error"] <= _NO_ERROR
     rows["error"][fine], rows["failure"][fine] = 0.0, OK
     for outcome in sorted({OK, *np.unique(rows["failure"][~fine]).tolist()}):
-        label = (
-            {meter.status_label: str(outcome)}
-            if meter.status_label
-            else {"outcome": _PLAIN_OUTCOMES[outcome]}
-        )
+        word = str(outcome) if meter.status_label else _PLAIN_OUTCOMES[outcome]
+        label = {meter.status_label or "outcome": word}
         occurs = (rows["failure"] == outcome).any(axis=1) | (outcome == OK)
         for flow in np.flatnonzero(occurs & allows(reading.matchers, label)).tolist():
             place, point = measured[flow]
-            counts.append((place, flow, outcome, 2 * point.members[0] + (meter.fill is _called) + 1))
-            labels.append(point.labels | label)
-    order = sorted(range(len(counts)), key=counts.__getitem__)
-    return flows, [counts[each] for each in order], [labels[each] for each in order]
+            subject = 2 * point.members[0] + (meter.fill is _called) + 1
+            labels[place, flow, outcome, subject] = point.labels | label
+    return flows, sorted(labels), [labels[count] for count in sorted(labels)]
 
 
-def _count(meter: _Meter, reading: Reading) -> Rows:
+def _totals(bounds: Sequence[float], parts: float, meter: _Meter, reading: Reading) -> Rows:
     flows, counts, labels = _flows(meter, reading)
-    totals, present = counted(reading, flows, counts)
-    return Rows([reading.targets[count[0]] for count in counts], labels, totals[:, 0], present)
-
-
-def _sum(meter: _Meter, reading: Reading) -> Rows:
-    flows, counts, labels = _flows(meter, reading)
-    totals, present = counted(reading, flows, counts, [TIME_TAKEN])
-    return Rows([reading.targets[count[0]] for count in counts], labels, totals[:, 0] / MICROSECONDS, present)
+    totals, present = counted(reading, flows, counts, bounds)
+    return Rows([reading.targets[count[0]] for count in counts], labels, totals[:, 0] / parts, present)
 
 
 def _buckets(meter: _Meter, reading: Reading) -> Rows:
@@ -140,15 +138,10 @@ def _buckets(meter: _Meter, reading: Reading) -> Rows:
     )
 
 
-def _histogram(
-    name: str, about: str, meter: _Meter, applies: Callable[[Cluster, Component], bool]
-) -> Iterator[Family]:
-    for suffix, read in (("bucket", _buckets), ("count", _count), ("sum", _sum)):
-        yield Family(f"{name}_{suffix}", "histogram", about, partial(read, meter), PROCESSES, applies)
-
-
-def _serves_http(cluster: Cluster, component: Component) -> bool:
-    return component.spec.kind not in (*STORES, *_MESSAGING)
+# The series of each type of metric, by their suffixes.
+_Series = dict[str, Callable[[_Meter, Reading], Rows]]
+_SUMMARY: _Series = {"count": partial(_totals, (), 1.0), "sum": partial(_totals, [TIME_TAKEN], MICROSECONDS)}
+_HISTOGRAM: _Series = {"bucket": _buckets, **_SUMMARY}
 
 
 def _measures_calls(cluster: Cluster, component: Component) -> bool:
@@ -159,20 +152,18 @@ def request_families(conventions: Conventions) -> Iterator[Family]:
     routes = partial(_operations, conventions.route_label, True)
     http = _Meter(routes, _served, conventions.status_label)
     plain = _Meter(partial(_operations, "operation", False), _served)
+    serves_http = but_kinds(*STORES, *_MESSAGING)
     if name := conventions.request_counter:
-        yield Family(name, "counter", "Requests served.", partial(_count, http), PROCESSES, _serves_http)
+        count = partial(_SUMMARY["count"], http)
+        yield Family(name, "counter", "Requests served.", count, PROCESSES, serves_http)
     for name, about, meter, applies in (
-        (conventions.latency_histogram, "Time taken to serve a request.", http, _serves_http),
+        (conventions.latency_histogram, "Time taken to serve a request.", http, serves_http),
         ("db_operation_duration_seconds", "Time taken by a statement.", plain, of_kinds(*STORES)),
         ("messaging_duration_seconds", "Time taken by a message.", plain, of_kinds(*_MESSAGING)),
     ):
-        yield from _histogram(name, about, meter, applies)
-    for suffix, read in (("count", _count), ("sum", _sum)):
-        yield Family(
-            f"client_request_duration_seconds_{suffix}",
-            "summary",
-            "Time taken by a call to a peer, as the caller sees it, retries included.",
-            partial(read, _Meter(_peers, _called)),
-            PROCESSES,
-            _measures_calls,
-        )
+        for suffix, read in _HISTOGRAM.items():
+            yield Family(f"{name}_{suffix}", "histogram", about, partial(read, meter), PROCESSES, applies)
+    about = "Time taken by a call to a peer, as the caller sees it, retries included."
+    for suffix, read in _SUMMARY.items():
+        name, calls = f"client_request_duration_seconds_{suffix}", partial(read, _Meter(_peers, _called))
+        yield Family(name, "summary", about, calls, PROCESSES, _measures_calls)

@@ -15,6 +15,7 @@ from incident_env.backends.prometheus.family import (
     is_ready,
     of_kinds,
     of_service,
+    of_spec,
     state,
 )
 from incident_env.backends.prometheus.targets import EXPORTERS, VOLUMES, WORKLOADS
@@ -115,7 +116,7 @@ def store_families(system: System) -> Iterator[Family]:
 
 def _of_queues() -> Iterator[Family]:
     own = partial(Family, type="gauge", scraper=EXPORTERS, applies=of_kinds(*QUEUES), look=Look.LAG)
-    objective = state(lambda queues: queues.per_service(lambda each: each.spec.lag_objective_s))
+    objective = state(of_spec("lag_objective_s"))
     yield own("queue_messages", help="Messages that wait.", read=state(of_service("queued_messages")))
     yield own("queue_lag_seconds", help="Age of the oldest message.", read=state(_lag_s))
     yield own("queue_lag_objective_seconds", help="The lag that users bear.", read=objective, look=None)
@@ -129,13 +130,8 @@ def _of_workloads() -> Iterator[Family]:
     """Alerts go by these, since a single pod's figures flap with its luck at the load balancer."""
     for resource, word, most in (("cpu", "CPU", THROTTLED_CPU), ("memory", "memory", 1.0)):
         about = f"Share of the {word} limit in use, in the pods that use most."
-        yield Family(
-            f"workload_{resource}_usage_ratio",
-            "gauge",
-            about,
-            state(partial(_share, resource, most)),
-            WORKLOADS,
-        )
+        share = state(partial(_share, resource, most))
+        yield Family(f"workload_{resource}_usage_ratio", "gauge", about, share, WORKLOADS)
 
 
 def _share(resource: str, most: float, services: Reading) -> Any:

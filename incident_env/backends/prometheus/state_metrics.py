@@ -46,10 +46,6 @@ def _of_runs(figure: Callable[[PodState], float], pods: Reading) -> Any:
     return values
 
 
-def _restarts(pods: Reading) -> Any:
-    return _of_runs(lambda each: each.restarts, pods)
-
-
 def _lost(pods: Reading) -> Any:
     return ~pods.ready & np.equal(pods.group("last_exit"), Exit.NODE_LOST.value)
 
@@ -81,7 +77,8 @@ def _of_pods() -> Iterator[Family]:
 
 def _of_statuses() -> Iterator[Family]:
     own, stem = partial(Family, scraper=CONTAINERS, look=Look.HEALTH), "kube_pod_container_status"
-    yield own(f"{stem}_restarts_total", "counter", "Restarts of the container.", state(_restarts))
+    restarts = partial(_of_runs, lambda each: each.restarts)
+    yield own(f"{stem}_restarts_total", "counter", "Restarts of the container.", state(restarts))
     yield own(f"{stem}_ready", "gauge", "Whether the container is ready.", state(is_ready))
     for name, about, reason, when in (
         ("waiting", "Why it waits.", "CrashLoopBackOff", _backing_off),

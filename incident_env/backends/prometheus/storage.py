@@ -14,7 +14,7 @@ from incident_env.backends.prometheus.pod_metrics import POD_FAMILIES
 from incident_env.backends.prometheus.request_metrics import request_families
 from incident_env.backends.prometheus.service_metrics import SERVICE_FAMILIES, store_families
 from incident_env.backends.prometheus.state_metrics import STATE_FAMILIES
-from incident_env.backends.prometheus.targets import Roster, Scraper, Target
+from incident_env.backends.prometheus.targets import Scraper, Target, roster_of
 from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.values import (
@@ -64,7 +64,7 @@ class Storage:
     """For one request, during which the world stands still. Every target is scraped at every tick."""
 
     def __init__(self, cluster: Cluster) -> None:
-        self.cluster, self._roster = cluster, Roster(cluster)
+        self.cluster, self._roster = cluster, roster_of(cluster)
         self._tick, self._start_ms = cluster.scene.tick, 1000 * cluster.scene.start_unix_s
         self.now_ms = self._start_ms + SCRAPE_MS * self._tick
 
@@ -116,7 +116,7 @@ class Storage:
             target
             for component, labels in _services(self.cluster.scene.system, family.scraper)
             if allows(matchers, labels) and family.applies(self.cluster, component)
-            for target in self._roster.targets(family.scraper, component)
+            for target in self._roster.targets(self.cluster, family.scraper, component)
             if target.first_tick <= last and first <= target.last_tick and allows(matchers, target.labels)
         ]
 

@@ -1,8 +1,7 @@
 """What Prometheus scrapes, and the labels that each kind of target gives to all of its series."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -10,7 +9,7 @@ from incident_env.backends.promql.values import Labels
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
 from incident_env.kube.cluster import Cluster
-from incident_env.world.names import version
+from incident_env.kube.templates import image_of
 from incident_env.world.packaging import Packaging
 from incident_env.world.past import OLDEST_TICK
 from incident_env.world.pods import Pod, pod_address, pods_since
@@ -45,8 +44,7 @@ def _instance(cluster: Cluster, pod: Pod) -> Labels:
 
 
 def _container(cluster: Cluster, pod: Pod) -> Labels:
-    tag = version(cluster.scene, pod.component, pod.revision)
-    image = f"{cluster.site.packages[pod.component].image}:{tag}"
+    image = image_of(cluster, pod.component, pod.revision)
     return {"image": image, "instance": pod.node, "node": pod.node, "pod": pod.name}
 
 
@@ -77,35 +75,28 @@ DEPLOYMENTS = Scraper(_in_namespace(_KUBE_STATE, "deployment"))
 
 
 class Roster:
-    """A cluster's targets. What is found is kept until a pod comes or goes, or the cluster is written to."""
+    """The targets found in one cluster. It does not keep the cluster, which could then never be freed."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, tick: int, writes: int) -> None:
+        self.tick, self.writes = tick, writes
+        self._pods: dict[Component, list[Pod]] = {}
+        self._targets: dict[tuple[Scraper, Component], list[Target]] = {}
 
-    def targets(self, scraper: Scraper, component: Component) -> list[Target]:
+    def targets(self, cluster: Cluster, scraper: Scraper, component: Component) -> list[Target]:
         """All that have been scraped in the retained time."""
-        if (key := (scraper, component)) not in self._found.targets:
-            self._found.targets[key] = self._discover(*key)
-        return self._found.targets[key]
+        if (key := (scraper, component)) not in self._targets:
+            self._targets[key] = list(self._discover(cluster, *key))
+        return self._targets[key]
 
-    @cached_property
-    def _found(self) -> "_Found":
-        cluster, found = self._cluster, _FOUND.get(self._cluster)
-        if found is None or found.writes != cluster.writes or not _steady_since(cluster.scene, found.tick):
-            _FOUND[cluster] = found = _Found(cluster.scene.tick, cluster.writes, {}, {})
-        return found
-
-    def _discover(self, scraper: Scraper, component: Component) -> list[Target]:
-        cluster, pods = self._cluster, self._found.pods
+    def _discover(self, cluster: Cluster, scraper: Scraper, component: Component) -> Iterator[Target]:
         shared = scraper.of_service(cluster.site, component)
         if scraper.of_pod is None:
-            return [Target(component, shared, 2 * OLDEST_TICK, _STILL_THERE)]
-        if component not in pods:
-            pods[component] = pods_since(cluster.scene, component, (OLDEST_TICK - 1) * TICK_S)
-        return [
-            Target(component, shared | scraper.of_pod(cluster, pod), *_scraped(pod), pod)
-            for pod in pods[component]
-        ]
+            yield Target(component, shared, 2 * OLDEST_TICK, _STILL_THERE)
+            return
+        if component not in self._pods:
+            self._pods[component] = pods_since(cluster.scene, component, (OLDEST_TICK - 1) * TICK_S)
+        for pod in self._pods[component]:
+            yield Target(component, shared | scraper.of_pod(cluster, pod), *_scraped(pod), pod)
 
 
 def _scraped(pod: Pod) -> tuple[int, int]:
@@ -113,14 +104,15 @@ def _scraped(pod: Pod) -> tuple[int, int]:
     return math.floor(pod.created_s / TICK_S) + 1, math.floor(min(pod.deleted_s / TICK_S, _STILL_THERE))
 
 
-class _Found(NamedTuple):
-    tick: int
-    writes: int
-    pods: dict[Component, list[Pod]]
-    targets: dict[tuple[Scraper, Component], list[Target]]
+_FOUND: WeakKeyDictionary[Cluster, Roster] = WeakKeyDictionary()  # outside it, so that no copy carries it
 
 
-_FOUND: WeakKeyDictionary[Cluster, _Found] = WeakKeyDictionary()  # outside it, so that no copy carries it
+def roster_of(cluster: Cluster) -> Roster:
+    """One is kept until a pod comes or goes, or the cluster is written to."""
+    roster = _FOUND.get(cluster)
+    if roster is None or roster.writes != cluster.writes or not _steady_since(cluster.scene, roster.tick):
+        roster = _FOUND[cluster] = Roster(cluster.scene.tick, cluster.writes)
+    return roster
 
 
 def _steady_since(scene: Scene, tick: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from incident_env.backends.promql.aggregation import signatures
+from incident_env.backends.promql.aggregation import kept, signatures
 from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.syntax import Binary
 from incident_env.backends.promql.values import (
@@ -111,8 +111,7 @@ def _result_labels(node: Binary, labels: Labels, partner: Labels) -> Labels:
 
 def _duplicates(node: Binary, one: Vector, rows: list[int]) -> QueryError:
     first, second = (one.labels[row] for row in rows[:2])
-    names, keeps = node.matching
-    group = only(first, names) if keeps else without(first, (NAME, *names))
+    group = kept(first, node.matching)
     return QueryError(
         f"found duplicate series for the match group {_text(group)} on the"
         f" {'left' if node.many == 'right' else 'right'} hand-side of the operation:"
