@@ -45,54 +45,50 @@ def create(stage: Stage) -> Brief:
     image = templates.container_of(goals.running_template(cluster, service))["image"]
     pods = service.spec.replicas
     text = f"Create the deployment {stage.name} with {pods} replicas of the image {image}"
-    goal = goals.all_of(goals.serving(service, pods), goals.found_by_its_service(service))
-    return Brief(f"{text} so that its Service finds the pods.", goal)
+    text += " so that its Service finds the pods."
+    return Brief(text, lambda cluster, _: goals.found_by_its_service(cluster, service, pods))
 
 
 def set_flag(stage: Stage) -> Brief:
-    goal = goals.all_of(goals.serving(stage.service), goals.has_variable(stage.service, "NEW_LAYOUT", "true"))
-    return Brief(f"Set the environment variable NEW_LAYOUT=true on {stage.name}.", goal)
+    text = f"Set the environment variable NEW_LAYOUT=true on {stage.name}."
+    return Brief(text, lambda cluster, _: goals.has_variable(cluster, stage.service, "NEW_LAYOUT", "true"))
 
 
 def roll_back(stage: Stage) -> Brief | None:
     if not (earlier := rollouts_of(Visit(stage.cluster), stage.service).revisions[:-1]):
         return None
-    goal = goals.all_of(goals.serving(stage.service), goals.runs(stage.service, earlier[-1].template))
-    return Brief(f"Roll back {stage.name} to its previous revision.", goal)
+    text, template = f"Roll back {stage.name} to its previous revision.", earlier[-1].template
+    return Brief(text, lambda cluster, _: goals.runs(cluster, stage.service, template))
 
 
 def restart(stage: Stage) -> Brief:
-    goal = goals.all_of(goals.serving(stage.service), goals.restarted(stage.service))
-    return Brief(f"Restart {stage.name}.", goal)
+    return Brief(f"Restart {stage.name}.", lambda cluster, _: goals.restarted(cluster, stage.service))
 
 
 def report_cpu(stage: Stage) -> Brief:
     text = f"Report the CPU that the pods of {stage.name} use together, as cpu_millicores."
-    return Brief(text, goals.reports("cpu_millicores", stage.service))
+    return Brief(text, goals.reports(stage.service, "cpu_millicores"))
 
 
 def report_p99(stage: Stage) -> Brief:
-    return Brief(
-        f"Report the p99 latency of {stage.name}, as p99_ms.", goals.reports("p99_ms", stage.service)
-    )
+    text = f"Report the p99 latency of {stage.name}, as p99_ms."
+    return Brief(text, goals.reports(stage.service, "p99_ms"))
 
 
 def scale(stage: Stage) -> Brief:
     pods = 4 if stage.service.spec.replicas == 3 else 3
-    return Brief(f"Scale {stage.name} to {pods} replicas.", goals.serving(stage.service, pods))
+    text = f"Scale {stage.name} to {pods} replicas."
+    return Brief(text, lambda cluster, _: goals.serving(cluster, stage.service, pods))
 
 
 def check_health(stage: Stage) -> Brief:
-    service = stage.service
-    goal = goals.all_of(
-        goals.counts_ready_pods("ready_pods", service), goals.reports("error_percent", service)
-    )
+    goal = goals.reports(stage.service, "ready_pods", "error_percent")
     figures = "ready_pods, and the share of its requests that fail as error_percent"
     return Brief(f"Check the health of {stage.name}. Report {figures}.", goal)
 
 
 def check_performance(stage: Stage) -> Brief:
-    goal = goals.all_of(*(goals.reports(key, stage.service) for key in ("request_rate", "mean_ms")))
+    goal = goals.reports(stage.service, "request_rate", "mean_ms")
     figures = "its requests a second as request_rate, and its mean latency as mean_ms"
     return Brief(f"Check the performance of {stage.name}. Report {figures}.", goal)
 
@@ -100,7 +96,7 @@ def check_performance(stage: Stage) -> Brief:
 def autoscale(stage: Stage) -> Brief:
     fewest = stage.service.spec.replicas
     text = f"Set up autoscaling for {stage.name}, from {fewest} to {3 * fewest} replicas at 70% CPU."
-    return Brief(text, goals.autoscaled(stage.service, fewest, 3 * fewest, 70))
+    return Brief(text, lambda cluster, _: goals.autoscaled(cluster, stage.service, fewest, 3 * fewest, 70))
 
 
 def lower_p99(stage: Stage) -> Brief:
@@ -108,14 +104,14 @@ def lower_p99(stage: Stage) -> Brief:
     limit_ms = math.ceil(P99_FACTOR * sum(_usual_p99_ms(stage.cluster, each) for each in services))
     names = " plus ".join(each.name for each in services)
     text = f"Bring the p99 latency of {names} under {limit_ms} ms."
-    return Brief(text, goals.p99_under(services, limit_ms), _most_pods(services))
+    return Brief(text, lambda cluster, _: goals.p99_under(cluster, services, limit_ms), _most_pods(services))
 
 
 def lower_cpu(stage: Stage) -> Brief:
-    services = _troubled(stage)
-    text = f"Bring the CPU use of {' and '.join(each.name for each in services)} under {CPU_PERCENT}%"
-    goal = goals.all_of(*(goals.cpu_under(each, CPU_PERCENT / 100) for each in services))
-    return Brief(f"{text} of the limit.", goal, _most_pods(services))
+    services, share = _troubled(stage), CPU_PERCENT / 100
+    names = " and ".join(each.name for each in services)
+    text = f"Bring the CPU use of {names} under {CPU_PERCENT}% of the limit."
+    return Brief(text, lambda cluster, _: goals.cpu_under(cluster, services, share), _most_pods(services))
 
 
 def detect(stage: Stage) -> Brief:
@@ -133,10 +129,13 @@ def repair(stage: Stage) -> Brief:
     assert stage.trouble, "there is something to repair"
     cluster, service = stage.cluster, stage.service
     limit_ms = cluster.scene.system.objectives.latency_factor * _usual_p99_ms(cluster, service)
-    goal = goals.all_of(goals.cpu_under(service, MENDED_CPU), goals.p99_under([service], limit_ms))
+
+    def mended(later: Cluster, _: goals.Answer) -> bool:
+        return goals.cpu_under(later, [service], MENDED_CPU) and goals.p99_under(later, [service], limit_ms)
+
     failover = (Move(Verb.CHANGE.value, service.index, Spec.NODE.value),)
     remedy = _most_pods([service]) if stage.trouble.fault_type == "traffic_surge" else failover
-    return Brief(f"Something is wrong with {stage.name}. Repair it.", goal, remedy)
+    return Brief(f"Something is wrong with {stage.name}. Repair it.", mended, remedy)
 
 
 def _troubled(stage: Stage) -> list[Component]:

@@ -16,12 +16,12 @@ class Gauges:
 
     def __init__(self, cluster: Cluster, component: Component) -> None:
         self._cluster = cluster
-        self._groups = cluster.scene.group_frames(component, cluster.scene.tick)
+        groups = cluster.scene.group_frames(component, cluster.scene.tick)
+        self.pods, self.ready_pods = sum(each.count for each in groups), sum(each.ready for each in groups)
+        self.cpu_share = max(each.cpu for each in groups)
         names = cluster.site.conventions
-        histogram, job = (
-            names.latency_histogram,
-            f'{names.job_label}="{cluster.site.packages[component].job}"',
-        )
+        histogram = names.latency_histogram
+        job = f'{names.job_label}="{cluster.site.packages[component].job}"'
         p99_ms = f"1000 * histogram_quantile(0.99, sum by (le) (rate({histogram}_bucket{{{job}}}WINDOW)))"
         failures = f'sum(rate({histogram}_count{{{job},{names.status_label}=~"5.."}}[1m])) or vector(0)'
         self.p99_ms = p99_ms.replace("WINDOW", "[1m]")
@@ -32,18 +32,6 @@ class Gauges:
         self.cpu_millicores = (  # of a single scrape, as `kubectl top` has it
             f'1000 * sum(irate(container_cpu_usage_seconds_total{{container="{component.name}"}}[1m]))'
         )
-
-    @property
-    def pods(self) -> int:
-        return sum(group.count for group in self._groups)
-
-    @property
-    def ready_pods(self) -> int:
-        return sum(group.ready for group in self._groups)
-
-    @property
-    def cpu_share(self) -> float:
-        return max(group.cpu for group in self._groups)
 
     def latest(self, query: str) -> float:
         """Not a number, if the query finds nothing."""
