@@ -28,6 +28,13 @@ DIGESTS = {
         "arrays": "7733c3108dceb7ff",
         "datasets": "fa3b7e5d95388a8b",
     },
+    2: {
+        "looks": "615a92d2f39e33f2",
+        "shell": "3eec9dd5b40b80e2",
+        "promql": "0e263da3b084eef3",
+        "arrays": "ARRAYS",
+        "datasets": "3621f3ee2c67c675",
+    },
 }
 SHELL_TASKS = ("task_canary_poison", "task_memory_leak", "medium", "kafka")
 COMMANDS = (
