@@ -32,7 +32,7 @@ DIGESTS = {
         "looks": "615a92d2f39e33f2",
         "shell": "3eec9dd5b40b80e2",
         "promql": "0e263da3b084eef3",
-        "arrays": "ARRAYS",
+        "arrays": "bc6e5fc3147ac05d",
         "datasets": "3621f3ee2c67c675",
     },
 }
