@@ -1,7 +1,9 @@
 """Record arrays declared as classes, so that kernels read named fields and mypy checks them."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cache
+from struct import Struct, calcsize
 from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin, overload
 
 import numpy as np
@@ -110,3 +112,16 @@ def fill(rows: Table[Any], index: int, **fields: object) -> None:
     row = array(rows)[index]
     for name, value in fields.items():
         row[name] = value
+
+
+def rows_of(rows: Table[Any]) -> Iterator[tuple[Any, ...]]:
+    """Each row's fields, with a vector's items in its place. NumPy's `tolist` takes several times as long."""
+    source = array(rows)
+    return _layout_of(source.dtype).iter_unpack(source.tobytes())
+
+
+@cache
+def _layout_of(dtype: np.dtype[np.void]) -> Struct:
+    """`struct` aligns fields as NumPy does, and leaves only the padding at the end to us."""
+    fields = "".join(f"{math.prod(dtype[name].shape)}{dtype[name].base.char}" for name in dtype.names or ())
+    return Struct(f"{fields}{dtype.itemsize - calcsize(fields)}x")

@@ -9,7 +9,7 @@ import numpy as np
 
 from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
-from incident_env.engine.tables import Table, array, duplicate, fill, table, table_of
+from incident_env.engine.tables import Table, array, duplicate, fill, rows_of, table, table_of
 from incident_env.episode.records import Result
 from incident_env.rules import truth as answers
 from incident_env.rules.ledger import Event, Ledger, LooksTaken, Progress, Sheet
@@ -63,7 +63,7 @@ class Grader:
 
     def play_one(self, move: Move) -> Grade:
         """The whole step of a JSON action."""
-        return self._step(_alone(move), _TICKS.get(move.verb, LOOK_TICKS), True, False)
+        return self._step(*_alone(move), True, False)
 
     def play(self, moves: Sequence[Move], *, last: bool = True, reworded: bool = False) -> Grade:
         """A step, or a part of one that is not its `last`. The moves hold at most one wait."""
@@ -99,8 +99,9 @@ class Grader:
 
 
 @lru_cache(maxsize=4096)
-def _alone(move: Move) -> Table[Move]:
-    return table_of(Move, [move])
+def _alone(move: Move) -> tuple[Table[Move], int]:
+    """With the ticks that it takes."""
+    return table_of(Move, [move]), _TICKS.get(move.verb, LOOK_TICKS)
 
 
 @lru_cache(maxsize=1024)
@@ -121,7 +122,7 @@ def result_of(
         del figures["time_to_recover_s"]
     figures["causes"] = [
         {"service": services[service], "fault_type": fault_types[fault_type]}
-        for _, service, fault_type, *_ in array(truth).tolist()
+        for _, service, fault_type, *_ in rows_of(truth)
         if service != NONE
     ]
     return Result(**figures, rca_correct=figures["found"] == 1.0)

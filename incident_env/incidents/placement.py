@@ -16,7 +16,7 @@ from incident_env.incidents.givens import set_up
 from incident_env.incidents.reach import host_of
 from incident_env.incidents.staging import ParameterRange, Pods, Spot, stage
 from incident_env.world.draws import Draws
-from incident_env.world.scene import FULL_SIGHT, Sight
+from incident_env.world.scene import FULL_SIGHT, Sight, groups_of
 from incident_env.world.simulation import Simulation, isolated
 from incident_env.world.system import Component, System
 
@@ -116,9 +116,8 @@ def simulate(
 
 def _with_lone_pod(world: World, component: Component, *, extra: bool) -> World:
     if extra:
-        service = array(world.services)[component.index]
-        service["spec"][Spec.REPLICAS] += 1
-        array(world.groups)["count"][service["end_group"] - 1] += 1
+        array(world.services)["spec"][component.index, Spec.REPLICAS] += 1
+        array(world.groups)["count"][groups_of(world.services, component.index).stop - 1] += 1
     return isolated(world, component.index, 0)[0]
 
 

@@ -11,7 +11,7 @@ from incident_env.engine.jit import direct, entry_point, inlined, kernel
 from incident_env.engine.latency import quantile_s
 from incident_env.engine.rounding import double, rounded, wide
 from incident_env.engine.state import NONE, Wiring
-from incident_env.engine.tables import Table, array, table
+from incident_env.engine.tables import Table, rows_of, table
 from incident_env.telemetry.gauges import THROTTLED_CPU
 from incident_env.world.scene import Scene, Sight
 
@@ -70,7 +70,7 @@ class Pager:
 
     def alerts(self) -> list[dict[str, str]]:
         system, worded = self._scene.system, []
-        for rule, service, operation, rate, share, slowest_s in array(self.firing()).tolist():
+        for rule, service, operation, rate, share, slowest_s in rows_of(self.firing()):
             before, after = _summary(rule, share, slowest_s)
             route = "" if operation == NONE else system.endpoints[operation].name + ": "
             summary = f"{route}{before}{rate}{after}" if after else route + before

@@ -11,7 +11,7 @@ from incident_env.catalog.conditions import Condition
 from incident_env.engine.frames import Frames
 from incident_env.engine.jit import direct, entry_point, inlined
 from incident_env.engine.state import TICK_S, Wiring
-from incident_env.engine.tables import Table, array, table, table_of
+from incident_env.engine.tables import Table, array, rows_of, table, table_of
 from incident_env.telemetry.outcomes import Moment, moment_at
 from incident_env.telemetry.records import SAMPLED, PodSlot, Record, write_logs, write_notices, write_requests
 from incident_env.world.past import BLOCK_TICKS, OLDEST_TICK
@@ -61,7 +61,7 @@ def digest(scene: Scene, component: Component) -> list[tuple[Any, ...]]:
     """The fields of each record, in the order of time."""
     out = table(Record, _ROOM + MOST_NOTICES + DIGEST_RECORDS)
     count = _write_digest(scene.wiring, scene.history.frames, component.index, out)
-    return sorted(array(out)[:count].tolist())
+    return sorted(rows_of(out[:count]))
 
 
 @direct

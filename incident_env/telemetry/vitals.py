@@ -1,5 +1,6 @@
 """Python's way to the compiled gauges."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +12,7 @@ from incident_env.engine.frames import GroupFrame, OperationFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
 from incident_env.engine.jit import direct
 from incident_env.engine.latency import quantile_s
-from incident_env.engine.tables import array, table
+from incident_env.engine.tables import array, rows_of, table
 from incident_env.telemetry.gauges import (
     STATUSES,
     CallGauges,
@@ -27,28 +28,22 @@ _read_gauges, _read_call_gauges = direct(read_gauges), direct(read_call_gauges)
 _read_statuses = direct(read_statuses)
 
 
-def _read(scene: Scene, component: Component, tick: int) -> NDArray[Any]:
+def gauge_rows(scene: Scene, component: Component, tick: int) -> Iterator[tuple[Any, ...]]:
+    """The fields of `Gauges` at a tick, and then their usual values."""
     out, wiring = table(Gauges, 2), scene.wiring
     _read_gauges(wiring.clock, wiring.services, scene.history.frames.groups, component.index, tick, out)
-    return array(out)
-
-
-def gauge_rows(scene: Scene, component: Component, tick: int) -> list[tuple[Any, ...]]:
-    """The fields of `Gauges` at a tick, and then their usual values."""
-    rows: list[tuple[Any, ...]] = _read(scene, component, tick).tolist()
-    return rows
+    return rows_of(out)
 
 
 def vitals(scene: Scene, component: Component, tick: int) -> Gauges:
-    return Gauges(*_read(scene, component, tick).item(0))
+    return Gauges(*next(gauge_rows(scene, component, tick)))
 
 
-def call_rows(scene: Scene, component: Component, tick: int) -> list[tuple[float, float, float]]:
+def call_rows(scene: Scene, component: Component, tick: int) -> Iterator[tuple[float, ...]]:
     """The fields of `CallGauges` for each dependency in turn: at a tick, and then their usual values."""
     out = table(CallGauges, 2 * len(component.dependencies))
     _read_call_gauges(scene.history.frames.calls, _wiring(component), tick, out)
-    rows: list[tuple[float, float, float]] = array(out).tolist()
-    return rows
+    return rows_of(out)
 
 
 @lru_cache(maxsize=4096)
@@ -62,7 +57,7 @@ def p99_s(frame: GroupFrame | OperationFrame) -> float:
 
 
 def status(scene: Scene, component: Component, tick: int) -> Status:
-    return STATUSES[int(_read(scene, component, tick)["status"].item(0))]
+    return STATUSES[int(next(gauge_rows(scene, component, tick))[0])]
 
 
 def statuses(scene: Scene) -> dict[str, Status]:

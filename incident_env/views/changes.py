@@ -35,11 +35,11 @@ def latest_edits(
     scene: Scene, component: Component | None, fields_of: Callable[[Component], Iterable[Spec]]
 ) -> list[tuple[int, Component, Spec]]:
     """The age of the last edit of some fields of each spec, the latest first."""
-    ages_s = (scene.now_s - array(scene.wiring.services)["edited_s"]).tolist()
+    now_s, edited_s = scene.now_s, array(scene.wiring.services)["edited_s"].item
     edits = [
-        (round(ages_s[each.index][field]), each, field)
+        (round(age_s), each, field)
         for each in ([component] if component else scene.system.by_index)
         for field in fields_of(each)
-        if component or ages_s[each.index][field] < SURVEY_S
+        if (age_s := now_s - edited_s(each.index, field)) < SURVEY_S or component
     ]
     return sorted(edits, key=itemgetter(0))

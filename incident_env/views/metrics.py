@@ -82,7 +82,7 @@ def _panels(kind: str, pooled: bool) -> tuple[tuple[str, ...], Callable[[Any], t
 
 
 def _calls(scene: Scene, component: Component, tick: int) -> list[dict[str, Any]]:
-    rows = iter(call_rows(scene, component, tick))
+    rows = call_rows(scene, component, tick)
     return [
         {
             "service": callee.name,

@@ -1,11 +1,12 @@
 """A few traces through a service, chosen as a tail sampler would: failed and slow ones first."""
 
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Any
 
 from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
-from incident_env.engine.tables import array, table
+from incident_env.engine.tables import array, rows_of, table
 from incident_env.telemetry.sampler import MOST_FOLDED_SPANS, Trace, route_through, sample_tail
 from incident_env.telemetry.sight import lacks
 from incident_env.telemetry.spans import Span
@@ -24,10 +25,8 @@ def traces(scene: Scene, component: Component) -> dict[str, Any]:
     found = _sample_tail(scene.wiring, scene.history.frames, component.index, route, FOLLOWED, kept, spans)
     rows = [
         row
-        for key, _, first, count in array(kept)[:found].tolist()
-        for row in _rows(
-            scene, f"{key >> 21:08x}", [Span(*each) for each in array(spans)[first : first + count].tolist()]
-        )
+        for key, _, first, count in rows_of(kept[:found])
+        for row in _rows(scene, f"{key >> 21:08x}", [*starmap(Span, rows_of(spans[first : first + count]))])
     ]
     return {"service": component.name, "spans": rows}
 

@@ -1,15 +1,15 @@
 """A system with its history: all that telemetry may read. No fault and no lever can be reached from it."""
 
 from collections.abc import Iterator
-from itertools import starmap
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from incident_env.catalog.conditions import OWN_CONDITIONS
 from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
 from incident_env.engine.history import History
 from incident_env.engine.state import TICK_S, Service, Wiring
-from incident_env.engine.tables import Table, array
+from incident_env.engine.tables import Table, array, rows_of
 from incident_env.world.past import BLOCK_TICKS, OLDEST_TICK, Past
 from incident_env.world.system import Component, System
 
@@ -91,12 +91,13 @@ class Scene:
 
     def group_frames(self, component: Component, tick: int) -> list[GroupFrame]:
         groups = array(self.frames_at(tick).groups)
-        return list(starmap(GroupFrame, groups[tick % len(groups), self.groups(component)].tolist()))
+        rows = rows_of(groups[tick % len(groups), self.groups(component)])
+        return [GroupFrame(*row[:-OWN_CONDITIONS], row[-OWN_CONDITIONS:]) for row in rows]  # type: ignore[call-arg]
 
     def operation(self, tick: int, index: int) -> OperationFrame:
         operations = array(self.frames_at(tick).operations)
-        return OperationFrame(*operations.item(tick % len(operations), index))
+        return OperationFrame(*next(rows_of(operations[tick % len(operations), index : index + 1])))
 
     def call(self, tick: int, index: int) -> CallFrame:
         calls = array(self.frames_at(tick).calls)
-        return CallFrame(*calls.item(tick % len(calls), index))
+        return CallFrame(*next(rows_of(calls[tick % len(calls), index : index + 1])))
