@@ -39,7 +39,6 @@ def shows_rewards(arguments: Arguments) -> bool:
     )
 
 
-@lru_cache(maxsize=256)
 def _scenario(arguments: Arguments) -> Scenario:
     catalog = open_catalog(arguments.catalog)
     return scenario_of(catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults)
