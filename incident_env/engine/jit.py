@@ -73,7 +73,7 @@ def direct(entry: _Function) -> _Function:
 def announce_first_compile() -> None:
     """Say why the first episode on this machine is about to take a while."""
     if not any(entry.is_filled() for entry in _cache_entries):
-        print("incident-env: compiling the simulator; this takes up to a minute, once.", file=sys.stderr)
+        print("incident-env: compiling the simulator; this takes about two minutes, once.", file=sys.stderr)
 
 
 def _dispatcher(function: Callable[..., object], **options: bool) -> Any:

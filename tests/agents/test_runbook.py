@@ -46,6 +46,7 @@ def test_it_solves_each_classic_task_on_seeds_outside_the_suite(task):
 
 
 @pytest.mark.parametrize(("task_id", "least"), [("easy", 0.90), ("medium", 0.85)])
+@pytest.mark.integration
 def test_it_succeeds_in_most_generated_incidents_under_any_salt(task_id, least):
     results = [play(seed, task_id=task_id, split="test", salt="pepper")[0].result for seed in range(200)]
     assert sum(result.success for result in results) / len(results) >= least

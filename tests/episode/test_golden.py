@@ -134,6 +134,7 @@ def test_behaviour_is_that_of_this_world_version(output):
     assert digest(output) == DIGESTS[WORLD_VERSION][output.__name__]
 
 
+@pytest.mark.integration
 def test_another_process_gives_the_same_bytes():
     elsewhere = os.environ | {"PYTHONHASHSEED": "4321", "TZ": "Pacific/Auckland"}
     there = subprocess.check_output([sys.executable, __file__, "looks", "shell"], env=elsewhere, text=True)

@@ -15,6 +15,8 @@ CATALOG = open_catalog()
 TASKS = [task.id for task in CATALOG.tasks() if task.recipe]
 SEEDS = range(150)
 
+pytestmark = pytest.mark.integration  # for the two thousand incidents that it draws
+
 
 def start(task_id, seed, **arguments):
     return Episode(Arguments.parse(task_id=task_id, **arguments), seed)

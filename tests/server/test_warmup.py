@@ -3,6 +3,8 @@ import subprocess
 import sys
 import threading
 
+import pytest
+
 from incident_env.server import warmup
 from tests.server.waiting import wait_until
 
@@ -70,5 +72,6 @@ print(sorted(loaded() - ready))
 """
 
 
+@pytest.mark.integration
 def test_no_kernel_is_left_to_load_once_it_has_warmed_up():
     assert subprocess.check_output([sys.executable, "-c", PLAY_AFTER_WARMING_UP], text=True).strip() == "[]"

@@ -52,7 +52,7 @@ export async function startForm(about, onStart) {
     form.ariaBusy = true;
     fill(
       status,
-      notice("Starting. The first episode on a machine compiles the simulator, for up to a minute."),
+      notice("Starting. The first episode on a machine compiles the simulator, for about two minutes."),
     );
     try {
       onStart(await Session.start(Object.fromEntries([...new FormData(form)].filter(([, value]) => value))));
