@@ -2,7 +2,7 @@
 
 from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
 from incident_env.engine.state import World
-from incident_env.engine.tables import extend, grid, with_blank_column
+from incident_env.engine.tables import extend, unwritten_grid, with_blank_column
 
 USUAL = 0  # the tick that holds the healthy steady state
 
@@ -12,9 +12,9 @@ _SPARE_TICKS = 16
 class History:
     def __init__(self, world: World, ticks: int) -> None:
         self.frames = Frames(
-            grid(GroupFrame, ticks + 1, len(world.groups)),
-            grid(OperationFrame, ticks + 1, len(world.operations)),
-            grid(CallFrame, ticks + 1, len(world.calls)),
+            unwritten_grid(GroupFrame, ticks + 1, len(world.groups)),
+            unwritten_grid(OperationFrame, ticks + 1, len(world.operations)),
+            unwritten_grid(CallFrame, ticks + 1, len(world.calls)),
         )
 
     def reserve(self, last_tick: int) -> None:

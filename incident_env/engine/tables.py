@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import starmap
 from struct import Struct, calcsize
-from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin, overload
+from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,22 +56,30 @@ def _dtype_of(row: Any) -> np.dtype[np.void]:
 
 
 # NumPy zeroes and copies records field by field, which is many times slower than handling their bytes.
-_over: Callable[..., Any] = np.ndarray
+_table_over: Callable[..., Table[Any]] = np.ndarray
+_grid_over: Callable[..., Grid[Any]] = np.ndarray
 
 
 def table(row: Callable[..., _Row], length: int) -> Table[_Row]:
     dtype = _dtype_of(row)
-    return cast("Table[_Row]", _over(length, dtype, bytearray(length * dtype.itemsize)))
+    return _table_over(length, dtype, bytearray(length * dtype.itemsize))
 
 
 def table_of(row: Callable[..., _Row], rows: list[Any]) -> Table[_Row]:
     """From a tuple of fields for each row."""
-    return cast("Table[_Row]", np.array(rows, _dtype_of(row)))
+    dtype = _dtype_of(row)
+    return _table_over(len(rows), dtype, bytearray().join(starmap(_layout_of(dtype).pack, rows)))
 
 
 def grid(row: Callable[..., _Row], ticks: int, length: int) -> Grid[_Row]:
     dtype = _dtype_of(row)
-    return cast("Grid[_Row]", _over((ticks, length), dtype, bytearray(ticks * length * dtype.itemsize)))
+    return _grid_over((ticks, length), dtype, bytearray(ticks * length * dtype.itemsize))
+
+
+def unwritten_grid(row: Callable[..., _Row], ticks: int, length: int) -> Grid[_Row]:
+    """Its memory is not cleared, so no field may be read before it is written."""
+    dtype = _dtype_of(row)
+    return _grid_over((ticks, length), dtype, np.empty(ticks * length * dtype.itemsize, np.uint8))
 
 
 def array(rows: Table[Any] | Grid[Any]) -> NDArray[Any]:
@@ -80,31 +89,31 @@ def array(rows: Table[Any] | Grid[Any]) -> NDArray[Any]:
 
 def duplicate(rows: Table[_Row]) -> Table[_Row]:
     source = array(rows)
-    return cast("Table[_Row]", _over(source.shape, source.dtype, bytearray(source.tobytes())))
+    return _table_over(source.shape, source.dtype, bytearray(source.tobytes()))
 
 
 def join(row: Callable[..., _Row], tables: list[Table[_Row]]) -> Table[_Row]:
-    memory = bytearray().join([array(rows).tobytes() for rows in tables])
-    return cast("Table[_Row]", _over(sum(map(len, tables)), _dtype_of(row), memory))
+    return from_bytes(row, b"".join([array(rows).tobytes() for rows in tables]))
 
 
 def extend(rows: Grid[_Row], ticks: int) -> Grid[_Row]:
+    """The rows that it gains are unwritten."""
     source = array(rows)
-    memory = bytearray(ticks * source.shape[1] * source.itemsize)
-    memory[: source.nbytes] = source.tobytes()
-    return cast("Grid[_Row]", _over((ticks, source.shape[1]), source.dtype, memory))
+    memory = np.empty(ticks * source.shape[1] * source.itemsize, np.uint8)
+    memory[: source.nbytes] = source.reshape(-1).view(np.uint8)
+    return _grid_over((ticks, source.shape[1]), source.dtype, memory)
 
 
 def from_bytes(row: Callable[..., _Row], memory: bytes) -> Table[_Row]:
     dtype = _dtype_of(row)
-    return cast("Table[_Row]", _over(len(memory) // dtype.itemsize, dtype, bytearray(memory)))
+    return _table_over(len(memory) // dtype.itemsize, dtype, bytearray(memory))
 
 
 def with_blank_column(rows: Grid[_Row], place: int) -> Grid[_Row]:
     source = array(rows)
     cells = source.view(np.uint8).reshape(*source.shape, -1)
     wider = np.insert(cells, place, 0, axis=1)
-    return cast("Grid[_Row]", _over(wider.shape[:2], source.dtype, bytearray(wider.tobytes())))
+    return _grid_over(wider.shape[:2], source.dtype, bytearray(wider.tobytes()))
 
 
 def fill(rows: Table[Any], index: int, **fields: object) -> None:

@@ -99,7 +99,7 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
                 self._board.reveal(step.result, self._episode.scene.system)
         info = {"data": step.data}
         if step.result is not None:
-            info["result"] = step.result.model_dump()
+            info["result"] = vars(step.result) | {"causes": [dict(vars(each)) for each in step.result.causes]}
             self._record(self._episode)
         return step.message, step.reward, step.terminated, step.truncated, info
 

@@ -101,13 +101,13 @@ def _from_text(text: str) -> Action | Unreadable:
 
 
 def _from_fields(fields: Mapping[Any, object]) -> Action:
+    action_type, target = fields.get("action_type"), fields.get("target")
+    if len(fields) == 2 and type(action_type) is type(target) is str and len(action_type) + len(target) < 200:
+        return _plain(action_type, target)
     if not fields.keys() <= _FIELDS:
         fields = {key.strip().lower(): value for key, value in fields.items() if isinstance(key, str)}
     get = fields.get
-    action_type, target = get("action_type"), get("target")
-    if len(fields) == 2 and type(action_type) is type(target) is str and len(action_type) + len(target) < 200:
-        return _plain(action_type, target)
-    name = _name(action_type)
+    name, target = _name(get("action_type")), get("target")
     if name == SHELL:
         return Action(name, command=_command(get("command"), MAX_COMMAND_CHARS))
     if name == HTTP:

@@ -6,12 +6,13 @@ from incident_env.catalog.task import Family
 from incident_env.engine.state import NONE
 from incident_env.episode.actions import FALSE_ALARM, Action, BadAction
 from incident_env.episode.grader import Claim
-from incident_env.episode.sandbox import Sandbox
+from incident_env.episode.sandbox import component_named
 from incident_env.errors import unknown_name
 from incident_env.rules.ledger import ANY_TYPE, MAX_CLAIMS
+from incident_env.world.system import System
 
 
-def read_declaration(action: Action, sandbox: Sandbox, family: Family) -> dict[str, Claim]:
+def read_declaration(action: Action, system: System, family: Family) -> dict[str, Claim]:
     """Each claim, by the way in which it is echoed."""
     targets, fault_types = _split(action.target), _split(action.fault_type)
     if not any(targets):
@@ -33,7 +34,7 @@ def read_declaration(action: Action, sandbox: Sandbox, family: Family) -> dict[s
             raise BadAction(unknown_name("fault_type", fault_type, family.fault_types))
         if target:
             claim = (
-                sandbox.component(target).index,
+                component_named(system, target).index,
                 family.fault_types.index(fault_type) if fault_type else ANY_TYPE,
             )
             claims[f"{target} ({fault_type})" if fault_type else target] = claim

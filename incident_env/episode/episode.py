@@ -13,7 +13,7 @@ from incident_env.episode.declaration import read_declaration
 from incident_env.episode.grader import Grader
 from incident_env.episode.recording import Played, heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
-from incident_env.episode.resolution import incident_of, offered_actions, resolve, task_of
+from incident_env.episode.resolution import offered_actions, resolve, scenario_for, started
 from incident_env.episode.sandbox import Outcome, Sandbox, closed
 from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver, InputError
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 WITNESSED_STEPS = 20  # a longer episode lets its transitions go, so that a session stays small
 
+_DECLARED = Event.DECLARED.value
 _INVALID, _DECLARE = Move(Verb.INVALID.value), Move(Verb.DECLARE.value)
 
 
@@ -39,13 +40,14 @@ class Episode:
     def __init__(self, arguments: Arguments, seed: int, *, witnessed: bool = False) -> None:
         """A witnessed one keeps its transitions, which nobody may change, to spare `record` a replay."""
         self.arguments, self.seed = resolve(arguments), checked_seed(seed)
-        task = task_of(arguments)
+        scenario = scenario_for(arguments)
+        task = scenario.task
         self.max_steps = arguments.max_steps or task.max_steps
         self._actions: list[Action | Unreadable] = []
         self._open: Exchange | None = None  # the step that a real client has left open
         self.result: Result | None = None
 
-        incident = incident_of(arguments, self.seed)
+        incident = started(scenario, arguments, self.seed)
         self._task, self._topology, self._unseen = task, incident.topology, incident.unseen
         action_types = offered_actions(task, arguments)
         shaped = self.arguments.reward == "shaped"
@@ -177,8 +179,8 @@ class Episode:
 
     def _end_step(self, action: Action | Unreadable, outcome: Outcome) -> Transition:
         self._actions.append(action)
-        message, data, (reward, event, _), gist = outcome
-        steps, declared = len(self._actions), event is Event.DECLARED
+        message, data, (reward, event), gist = outcome.message, outcome.data, outcome.grade, outcome.gist
+        steps, declared = len(self._actions), event == _DECLARED
         if not declared:
             data["alerts"] = self._pager.alerts()
             if not gist:  # A command's output is its own, and it can ask Prometheus what is firing.
@@ -191,7 +193,7 @@ class Episode:
         if steps > self._witnessed_steps:
             self._played = None
         elif self._played is not None:
-            self._played.append(Played(action, transition, event, statuses(self._sandbox.scene)))
+            self._played.append(Played(action, transition, Event(event), statuses(self._sandbox.scene)))
         return transition
 
     def _play(self, action: Action | Unreadable) -> Outcome:
@@ -207,7 +209,7 @@ class Episode:
             return Outcome(f"Invalid action: {error}", {"error": str(error)}, self._grader.play_one(_INVALID))
 
     def _declare(self, action: Action) -> Outcome:
-        claims = read_declaration(action, self._sandbox, self._task.family)
+        claims = read_declaration(action, self._sandbox.scene.system, self._task.family)
         self._grader.claim(list(claims.values()))
         data = {"declared": list(claims)}
         return Outcome(text.declaration_text(data), data, self._grader.play_one(_DECLARE))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from incident_env.engine.state import NONE
 from incident_env.engine.tables import Table, array, duplicate, fill, rows_of, table, table_of
 from incident_env.episode.records import Result
 from incident_env.rules import truth as answers
-from incident_env.rules.ledger import Event, Ledger, LooksTaken, Progress, Sheet
+from incident_env.rules.ledger import Ledger, LooksTaken, Progress, Sheet
 from incident_env.rules.moves import LOOK_TICKS, REMEDY_TICKS, WAIT_TICKS, Move, Verb
 from incident_env.rules.score import grade_episode
 from incident_env.rules.step import Events, step
@@ -21,6 +21,7 @@ from incident_env.world.simulation import Simulation
 from incident_env.world.system import System
 
 Claim = tuple[int, int]  # a service and a fault type
+Grade = tuple[float, int]  # the reward of a step, and its Event
 
 UNLIMITED_STEPS = 2**30
 
@@ -28,14 +29,7 @@ _step, _grade_episode = direct(step), direct(grade_episode)
 _FIGURES = ["score", "success", "recovered", "found", "care", "pace", "user_harm", "time_to_recover_s"]
 _RESULT = array(table(Sheet, 0))[_FIGURES].dtype
 _TICKS = {Verb.CHANGE.value: REMEDY_TICKS, Verb.WAIT.value: WAIT_TICKS}
-_EVENTS = tuple(Event)
 _NO_CAUSE = table(answers.Cause, 0)
-
-
-class Grade(NamedTuple):
-    reward: float
-    event: Event
-    events: Events  # of each change among the moves
 
 
 class Grader:
@@ -51,6 +45,7 @@ class Grader:
         self._simulation, self._truth = simulation, truth
         sheet, looks_taken = map(duplicate, _blank(simulation.scene.system, max_steps, shaped, classic))
         self.ledger = Ledger(sheet, looks_taken, table(Progress, len(truth)))
+        self.events: Events = np.empty(1, np.int32)  # of each change among the latest moves
         array(sheet)["paged_tick"] = simulation.scene.tick
         array(sheet)["harm_before_page"] = array(simulation.world.clock)["harm"]
 
@@ -63,7 +58,8 @@ class Grader:
 
     def play_one(self, move: Move) -> Grade:
         """The whole step of a JSON action."""
-        return self._step(*_alone(move), True, False)
+        moves, ticks = _alone(move)
+        return self._step(moves, ticks, True, False)
 
     def play(self, moves: Sequence[Move], *, last: bool = True, reworded: bool = False) -> Grade:
         """A step, or a part of one that is not its `last`. The moves hold at most one wait."""
@@ -74,6 +70,7 @@ class Grader:
         ):
             row = [move for _, move in places]
             self._simulation.isolate(row[0].service, row[0].pod, len(row))
+        self.events = np.empty(len(moves) + 1, np.int32)
         return self._step(table_of(Move, list(moves)), REMEDY_TICKS + WAIT_TICKS, last, reworded)
 
     def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:
@@ -83,19 +80,9 @@ class Grader:
         return result_of(self.ledger.sheet, self._truth, services, fault_types)
 
     def _step(self, moves: Table[Move], most_ticks: int, last: bool, reworded: bool) -> Grade:
-        simulation, events = self._simulation, np.empty(len(moves), np.int32)
-        simulation.history.reserve(simulation.scene.tick + most_ticks)
-        reward, event = _step(
-            simulation.world,
-            simulation.history.frames,
-            self._truth,
-            self.ledger,
-            moves,
-            events,
-            last,
-            reworded,
-        )
-        return Grade(reward, _EVENTS[event], events)
+        world, history = self._simulation.world, self._simulation.history
+        history.reserve(self._simulation.scene.tick + most_ticks)
+        return _step(world, history.frames, self._truth, self.ledger, moves, self.events, last, reworded)
 
 
 @lru_cache(maxsize=4096)

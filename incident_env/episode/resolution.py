@@ -26,7 +26,7 @@ def resolve(arguments: Arguments) -> Arguments:
     if arguments.reward == "shaped" and arguments.split == "test" and not task.classic:
         raise InputError("shaped rewards give the cause away, so the test split allows only reward='outcome'")
     if arguments.topology or arguments.faults:
-        _scenario(arguments)  # which checks them
+        scenario_for(arguments)  # which checks them
     reward = arguments.reward or ("shaped" if task.classic else "outcome")
     return arguments.model_copy(update={"reward": reward, "max_steps": arguments.max_steps or task.max_steps})
 
@@ -39,19 +39,22 @@ def shows_rewards(arguments: Arguments) -> bool:
     )
 
 
-def _scenario(arguments: Arguments) -> Scenario:
+def scenario_for(arguments: Arguments) -> Scenario:
     catalog = open_catalog(arguments.catalog)
     return scenario_of(catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults)
 
 
 def incident_of(arguments: Arguments, seed: int) -> Incident:
     """With its answer, so it is not for an agent's eyes."""
-    scenario = _scenario(arguments)
+    return started(scenario_for(arguments), arguments, seed)
+
+
+def started(scenario: Scenario, arguments: Arguments, seed: int) -> Incident:
     return scenario.start(key_of(scenario.task.id, arguments.split, arguments.salt or "", seed))
 
 
 def task_of(arguments: Arguments) -> Task:
-    return _scenario(arguments).task
+    return scenario_for(arguments).task
 
 
 def action_types_of(arguments: Arguments) -> tuple[str, ...]:

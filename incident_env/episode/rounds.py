@@ -37,10 +37,10 @@ class Round:
         if visit is None:
             return
         if moves := visit.changes + [Move(Verb.WAIT.value)] * visit.waits:
-            events = self._grader.play(moves, last=False).events
+            self._grader.play(moves, last=False)
             self.gist.remedies.extend(
                 (self._names[move.service], Event(event))
-                for move, event in zip(visit.changes, events.tolist(), strict=False)
+                for move, event in zip(visit.changes, self._grader.events.tolist(), strict=False)
                 if event != MERGED
             )
         if visit.changes:  # Whatever it read was only to find what to change.

@@ -1,7 +1,8 @@
 """A simulation that actions are played on. It turns an action into moves, and the outcome into words."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from incident_env.catalog.actions import ACTION_TYPES, ALL, SHELL
 from incident_env.episode.actions import COMMANDS, Action, BadAction
@@ -15,13 +16,17 @@ from incident_env.views.looks import VIEWS
 from incident_env.views.remedies import outcome, outcome_text
 from incident_env.views.text import Data, command_text, wait_text
 from incident_env.world.simulation import Simulation
-from incident_env.world.system import Component
+from incident_env.world.system import Component, System
 
 if TYPE_CHECKING:
     from incident_env.episode.rounds import Round
 
 
-class Outcome(NamedTuple):
+_LOOK, _WAIT = Verb.LOOK.value, Verb.WAIT.value  # Looking an enum's member up is slow.
+
+
+@dataclass(slots=True)
+class Outcome:
     message: str
     data: Data
     grade: Grade
@@ -32,7 +37,7 @@ class Sandbox:
     def __init__(
         self,
         simulation: Simulation,
-        action_types: Sequence[str] = tuple(ACTION_TYPES),
+        action_types: tuple[str, ...] = tuple(ACTION_TYPES),
         grader: Grader | None = None,
         *,
         observe_only: bool = False,
@@ -51,21 +56,22 @@ class Sandbox:
         """Raises `BadAction` before anything has been played. A `reworded` command has new words."""
         if action.action_type in COMMANDS:
             return self._command(action, reworded)
-        move = self._move(action)
-        if move.verb == Verb.LOOK:
+        move = _move(self.scene.system, self._action_types, self._observe_only, action)
+        if move.verb == _LOOK:
             message, data = self.look(action)
             return Outcome(message, data, self.grader.play_one(move))
         grade = self.grader.play_one(move)
-        if move.verb == Verb.WAIT:
+        if move.verb == _WAIT:
             data = {"waited_s": WAIT_S}
             return Outcome(wait_text(data), data, grade)
         data = outcome(self.scene, self.scene.system.by_index[move.service], move.aspect)
         return Outcome(outcome_text(ACTION_TYPES[action.action_type], data), data, grade)
 
     def look(self, action: Action) -> tuple[str, Data]:
-        """What a look shows. No time passes."""
+        """What a valid look shows. No time passes."""
         read, write = VIEWS[MOVES[action.action_type].aspect]
-        data = read(self.scene) if action.target == ALL else read(self.scene, self.component(action.target))
+        scene, target = self.scene, action.target
+        data = read(scene) if target == ALL else read(scene, scene.system.components[target])
         return write(data), data
 
     def round(self) -> "Round":
@@ -73,12 +79,6 @@ class Sandbox:
         from incident_env.episode.rounds import Round
 
         return Round(self.cluster, self.grader)
-
-    def component(self, name: str) -> Component:
-        components = self.scene.system.components
-        if name not in components:
-            raise BadAction(unknown_name("service", name, components))
-        return components[name]
 
     def _command(self, action: Action, reworded: bool) -> Outcome:
         if SHELL not in self._action_types:
@@ -88,29 +88,37 @@ class Sandbox:
         round = self.round()
         return closed(round, commands.play(action, round), reworded=reworded)
 
-    def _move(self, action: Action) -> Move:
-        name = action.action_type
-        if not name:
-            raise BadAction(f"action_type is missing: choose from {', '.join(self._action_types)}")
-        if name not in self._action_types or name not in MOVES:
-            raise BadAction(unknown_name("action_type", name, self._action_types))
-        declared, move = ACTION_TYPES[name], MOVES[name]
-        if declared.role == "pause":
-            return move
-        if self._observe_only and declared.role == "remedy":
-            raise BadAction(f"403 Forbidden: {name} is a change, and you may only observe")
-        if not action.target:
-            raise BadAction(f"{name} needs a target: the name of a service")
-        if action.target == ALL:
-            if not declared.surveys:
-                raise BadAction(f"{name} takes one service, not '{ALL}'")
-            return move
-        component = self.component(action.target)
-        if declared.kinds and component.spec.kind not in declared.kinds:
-            needs = f"{name} needs {' or '.join(map(_one, declared.kinds))}"
-            raise BadAction(f"{needs}, and {component.name} is {_one(component.spec.kind)}")
-        value = _replicas(action.replicas) if action.replicas and name == "scale_service" else move.value
-        return Move(move.verb, component.index, move.aspect, value)
+
+def component_named(system: System, name: str) -> Component:
+    if name not in system.components:
+        raise BadAction(unknown_name("service", name, system.components))
+    return system.components[name]
+
+
+@lru_cache(maxsize=1024)
+def _move(system: System, offered: tuple[str, ...], observe_only: bool, action: Action) -> Move:
+    name = action.action_type
+    if not name:
+        raise BadAction(f"action_type is missing: choose from {', '.join(offered)}")
+    if name not in offered or name not in MOVES:
+        raise BadAction(unknown_name("action_type", name, offered))
+    declared, move = ACTION_TYPES[name], MOVES[name]
+    if declared.role == "pause":
+        return move
+    if observe_only and declared.role == "remedy":
+        raise BadAction(f"403 Forbidden: {name} is a change, and you may only observe")
+    if not action.target:
+        raise BadAction(f"{name} needs a target: the name of a service")
+    if action.target == ALL:
+        if not declared.surveys:
+            raise BadAction(f"{name} takes one service, not '{ALL}'")
+        return move
+    component = component_named(system, action.target)
+    if declared.kinds and component.spec.kind not in declared.kinds:
+        needs = f"{name} needs {' or '.join(map(_one, declared.kinds))}"
+        raise BadAction(f"{needs}, and {component.name} is {_one(component.spec.kind)}")
+    value = _replicas(action.replicas) if action.replicas and name == "scale_service" else move.value
+    return Move(move.verb, component.index, move.aspect, value)
 
 
 def closed(round: "Round", data: Data, *, reworded: bool) -> Outcome:

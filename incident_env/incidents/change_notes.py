@@ -8,12 +8,13 @@ from incident_env.engine.state import NONE
 from incident_env.engine.tables import table_of
 from incident_env.world.wear import ChangeNote
 
+DESCRIBED = {Seat.REVISION: "revision", Seat.CONFIG: "config"}  # the seats whose changes have notes
+
 
 class ChangeNotes:
     """Those of all the fault types that a task has."""
 
     def __init__(self, mechanisms: Sequence[Mechanism]) -> None:
-        self._mechanisms = {each.name: each for each in mechanisms}
         rows = {
             (text, seat): (seat, sum(1 << KINDS.index(kind) for kind in form.kinds), form.lever_bits)
             for mechanism in mechanisms
@@ -21,6 +22,7 @@ class ChangeNotes:
             for seat in form.seats
             for text in _texts(mechanism, form, seat)
         }
+        self._mechanisms = {each.name: each for each in mechanisms}
         self._places = {note: place for place, note in enumerate(rows)}
         self.texts = tuple(text for text, _ in rows)
         self.table = table_of(ChangeNote, list(rows.values()))
@@ -32,8 +34,7 @@ class ChangeNotes:
 
 
 def _texts(mechanism: Mechanism, form: Form, seat: Seat) -> Sequence[str]:
-    notes = form.changes or mechanism.changes
-    return notes.revision if seat == Seat.REVISION else notes.config if seat == Seat.CONFIG else ()
+    return getattr(form.changes or mechanism.changes, DESCRIBED[seat]) if seat in DESCRIBED else ()
 
 
 NO_NOTES = ChangeNotes([])

@@ -106,8 +106,8 @@ class Draft:
         draws, recipe, catalog = self._draws, self._brief.recipe, self._site.catalog
         index, (service, peer, call), _ = draws.choice(openings)
         form = catalog.mechanism(fault_type).forms[index]
-        seats = [seat for seat in form.seats if seat != self._brief.barred.get(fault_type)]
-        seats = [seat for seat in seats if only in (None, seat)]
+        barred = self._brief.barred.get(fault_type)
+        seats = [seat for seat in form.seats if seat is not barred and (only is None or seat is only)]
         if not seats or service in self._involved or (peer and peer in self._involved):
             return False
         self._involved |= {service, peer}
@@ -118,7 +118,7 @@ class Draft:
         return True
 
     def _paged(self, decoys: list[Placement]) -> Simulation | None:
-        causes, decoys = ([*map(self._with_bystanders, each)] for each in (self.causes, decoys))
+        causes, decoys = [*map(self._with_bystanders, self.causes)], [*map(self._with_bystanders, decoys)]
         simulation = simulate(
             self._site.system, causes, decoys, self._key, self._traffic, self._brief.setting
         )

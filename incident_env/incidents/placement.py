@@ -11,7 +11,7 @@ from incident_env.engine.jit import direct
 from incident_env.engine.pods import edit_spec
 from incident_env.engine.state import NONE, TICK_S, Fault, World
 from incident_env.engine.tables import array, join, table, table_of
-from incident_env.incidents.change_notes import NO_NOTES, ChangeNotes
+from incident_env.incidents.change_notes import DESCRIBED, NO_NOTES, ChangeNotes
 from incident_env.incidents.givens import set_up
 from incident_env.incidents.reach import host_of
 from incident_env.incidents.staging import ParameterRange, Pods, Spot, stage
@@ -34,6 +34,8 @@ class Shape:
         self.fault_type, self.form = fault_type, form
         self.flaps = flaps or form.comes_and_goes == "always"
         self.pods = Pods[form.pods.upper()]
+        neighbourly = form.peer and form.peer.side == "neighbour"
+        self.seats_on_a_node = frozenset(Seat if neighbourly else [Seat.NODE])
         milder = form.partial if partial else {}
         pulls = [(lever, False, sizes) for lever, sizes in form.levers.items()]
         pulls += [(lever, True, sizes) for lever, sizes in form.peer.levers.items()] if form.peer else []
@@ -62,8 +64,7 @@ class Placement(NamedTuple):
 
     @property
     def is_on_a_node(self) -> bool:
-        peer = self.shape.form.peer
-        return self.seat == Seat.NODE or bool(peer and peer.side == "neighbour")
+        return self.seat in self.shape.seats_on_a_node
 
 
 class Setting(NamedTuple):
@@ -91,7 +92,7 @@ def simulate(
     for place, each in enumerate(placements):
         shape, node = each.shape, next(nodes) if each.is_on_a_node else NONE
         note = setting.notes.of_guilty(shape.fault_type, shape.form, each.seat, key + place)
-        described = note != NONE or each.seat not in (Seat.REVISION, Seat.CONFIG)
+        described = note != NONE or each.seat not in DESCRIBED
         latent = described and not (setting.scripted or shape.form.lead_s)
         where = (
             each.service.index,

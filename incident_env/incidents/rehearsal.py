@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from incident_env.catalog.mechanism import Seat
 from incident_env.engine.jit import direct, entry_point, inlined
 from incident_env.engine.state import World
-from incident_env.engine.tables import array, duplicate
+from incident_env.engine.tables import array
 from incident_env.engine.tick import tick
 from incident_env.incidents.answer import FALSE_ALARM, move_of, plan_of
 from incident_env.incidents.placement import Placement
@@ -13,6 +13,7 @@ from incident_env.rules.moves import LOOK_TICKS, REMEDY_TICKS, Move, Verb, chang
 from incident_env.rules.recovery import FIRST_TICK, recovers
 from incident_env.rules.table import KINDS_OF_LOOK
 from incident_env.rules.truth import Truth
+from incident_env.world.past import bytes_of, world_from
 
 IDLE_TICKS = 16
 IDLE_TICKS_OF_A_STATE = 200  # nothing holds it in place but itself, so it must prove that it lasts
@@ -82,7 +83,8 @@ def _failures(world: World) -> float:
 
 
 def _copy(world: World) -> World:
-    return World(*map(duplicate, world))  # type: ignore[arg-type]
+    """It shares the faults, which no tick changes."""
+    return world_from(bytes_of(world), world.faults)
 
 
 def _mended(world: World, causes: Iterable[Placement]) -> World:

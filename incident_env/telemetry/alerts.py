@@ -3,15 +3,17 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from incident_env.engine.frames import Frames, GroupFrame
+from orjson import dumps
+
+from incident_env.engine.frames import GroupFrame
 from incident_env.engine.harm import LATE_OBJECTIVE
 from incident_env.engine.jit import direct, entry_point, inlined, kernel
 from incident_env.engine.latency import quantile_s
 from incident_env.engine.rounding import double, rounded, wide
 from incident_env.engine.state import NONE, Wiring
-from incident_env.engine.tables import Table, rows_of, table
+from incident_env.engine.tables import Grid, Table, rows_of, table
 from incident_env.telemetry.gauges import THROTTLED_CPU
 from incident_env.world.scene import Scene, Sight
 
@@ -31,6 +33,9 @@ class Rule(IntEnum):
 _RESOURCES = ("CPU", "memory", "disk")
 RESOURCE_RULES = (1 << len(_RESOURCES)) - 1  # a bit for each
 
+# Python is slow to spell a float. These figures repeat, and each step words all of its alerts.
+_percent, _slow = (lru_cache(maxsize=4096)(form.format) for form in ("{:.0%}", "p99 latency {:.2f}s"))
+
 
 @dataclass(slots=True)
 class Alert:
@@ -46,8 +51,12 @@ class Alert:
 
 def rules_of(sight: Sight) -> int:
     """A bit for each."""
-    rules = 1 << (Rule.BY_ROUTE if sight.by_route else Rule.BY_GATEWAY)
-    return rules + sum({1 << Rule[gauge.upper()] for gauge in sight.service_alerts})
+    return _rules("by_route" if sight.by_route else "by_gateway", *sight.service_alerts)
+
+
+@cache
+def _rules(*names: str) -> int:
+    return sum({1 << Rule[name.upper()] for name in names})
 
 
 def room_for_alerts(services: int, operations: int) -> Table[Alert]:
@@ -66,27 +75,21 @@ class Pager:
     def firing(self) -> Table[Alert]:
         """Valid until the next call."""
         scene = self._scene
-        return self._out[: _read_alerts(scene.wiring, scene.history.frames, self._rules, self._out)]
+        return self._out[: _read_alerts(scene.wiring, scene.history.frames.groups, self._rules, self._out)]
 
     def alerts(self) -> list[dict[str, str]]:
         system, worded = self._scene.system, []
         for rule, service, operation, rate, share, slowest_s in rows_of(self.firing()):
-            before, after = _summary(rule, share, slowest_s)
             route = "" if operation == NONE else system.endpoints[operation].name + ": "
-            summary = f"{route}{before}{rate}{after}" if after else route + before
+            if rule < len(_RESOURCES):
+                summary = f"{_RESOURCES[rule]} at {_percent(share)}"
+            elif share:
+                failing = f"{_percent(share)} of {dumps(rate).decode()} requests a second failing"
+                summary = f"{route}{failing}, {_slow(slowest_s)}" if slowest_s else route + failing
+            else:
+                summary = route + (_slow(slowest_s) if slowest_s else LATE_WORK)
             worded.append({"service": system.by_index[service].name, "summary": summary})
         return worded
-
-
-@lru_cache(maxsize=2048)
-def _summary(rule: int, share: float, slowest_s: float) -> tuple[str, str]:
-    """The words before and after the rate, if it has one. These figures repeat, and the rate does not."""
-    if rule < len(_RESOURCES):
-        return f"{_RESOURCES[rule]} at {share:.0%}", ""
-    slow = f"p99 latency {slowest_s:.2f}s" if slowest_s else ""
-    if share:
-        return f"{share:.0%} of ", f" requests a second failing{', ' if slow else ''}{slow}"
-    return slow or LATE_WORK, ""
 
 
 def alerts(scene: Scene) -> list[dict[str, str]]:
@@ -95,8 +98,8 @@ def alerts(scene: Scene) -> list[dict[str, str]]:
 
 @direct
 @entry_point
-def _read_alerts(wiring: Wiring, frames: Frames, rules: int, out: Table[Alert]) -> int:
-    return read_alerts(wiring, frames.groups[wiring.clock[0].tick % len(frames.groups)], rules, out)
+def _read_alerts(wiring: Wiring, groups: Grid[GroupFrame], rules: int, out: Table[Alert]) -> int:
+    return read_alerts(wiring, groups[wiring.clock[0].tick % len(groups)], rules, out)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Who uses a service, and how: the view that tells a victim's trouble from a client's doing."""
 
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 from incident_env.catalog.conditions import Condition
@@ -8,8 +9,9 @@ from incident_env.catalog.fields import STORES
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import array
+from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.sight import with_peak
-from incident_env.telemetry.vitals import vitals
+from incident_env.telemetry.vitals import gauge_rows
 from incident_env.views.stores import newly_idle, waiting_for_locks
 from incident_env.world.names import trait
 from incident_env.world.scene import Scene
@@ -43,32 +45,34 @@ def senders(system: System, component: Component) -> dict[Component, list[int]]:
 
 def _clients(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
     by_client = senders(scene.system, component)
-    now, usual = (_figures(scene, component, by_client, at) for at in (tick, USUAL))
+    gauges = starmap(Gauges, gauge_rows(scene, component, tick))
+    now, usual = [_figures(scene, component, by_client, at, next(gauges)) for at in (tick, USUAL)]
     rows = [{"service": client.name, **now[client], "usual": usual[client]} for client in by_client]
     return {"service": component.name, "clients": rows, **now[None], "usual": usual[None]}
 
 
 def _figures(
-    scene: Scene, component: Component, by_client: dict[Component, list[int]], tick: int
+    scene: Scene, component: Component, by_client: dict[Component, list[int]], tick: int, gauges: Gauges
 ) -> dict[Component | None, dict[str, float]]:
     """By client, and under None what none of them accounts for."""
-    gauges, kind = vitals(scene, component, tick), component.spec.kind
+    kind = component.spec.kind
     unusual = kind == "broker" or gauges.conditions >> Condition.BAD_PAYLOAD & 1
     groups = scene.group_frames(component, tick) if unusual else []
     garbled = sum(each.rate for each in groups if each.conditions >> Condition.BAD_PAYLOAD & 1)
     garbled /= max(gauges.request_rate, 0.1)
     figures: dict[Component | None, dict[str, float]] = {}
     for client, calls in by_client.items():
-        frames = [scene.call(tick, call) for call in calls]
-        size = max(frame.request_size for frame in frames)  # 0 unless it burdens the service
+        size = sent = repeated = 0.0  # The size stays 0 unless it burdens the service.
+        for call in calls:
+            frame = scene.call(tick, call)
+            size, sent = max(size, frame.request_size), sent + frame.sent
+            repeated += frame.sent - frame.rate
         retries = tick != USUAL and any(map(array(scene.wiring.calls)["retries"].item, calls))
         noise = 1.0 if tick == USUAL else 1.0 + SIZE_NOISE * (trait(scene, "size", client.name, tick) - 0.5)
         usual_kb = 0.5 + 6 * trait(scene, "size", client.name, component.name)
         row: dict[str, float] = {
-            "request_rate": round(sum(frame.sent for frame in frames), 1),
-            "retry_rate": round(
-                max(sum(frame.sent - frame.rate for frame in frames), 0.0) * bool(retries), 1
-            ),
+            "request_rate": round(sent, 1),
+            "retry_rate": round(max(repeated, 0.0), 1) if retries else 0.0,
             "egress_kb" if kind == "runner" else "request_kb": round(usual_kb * max(size, 1.0) * noise, 1),
             "response_kb": round((8 - usual_kb) * (1.0 + (GARBLED_SIZE - 1.0) * garbled) / noise, 1),
         }

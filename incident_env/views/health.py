@@ -4,20 +4,17 @@ from typing import Any
 
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import Exit
-from incident_env.telemetry.vitals import status
-from incident_env.world.names import node_name_of, pod_name, template_hash, version
+from incident_env.telemetry.gauges import STATUSES
+from incident_env.telemetry.vitals import gauge_rows
+from incident_env.world.names import hash_of, node_name_of, pod_name, rollout_of, version
 from incident_env.world.pods import pods_at
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
 MAX_PODS_SHOWN = 8  # of each replica group
 
-_EXITS: dict[int, str | None] = {
-    Exit.NEVER: None,
-    Exit.ERROR: "Error",
-    Exit.OUT_OF_MEMORY: "OOMKilled",
-    Exit.NODE_LOST: "NodeLost",
-}
+_REVISION, _NODE_LOST = Spec.REVISION.value, Exit.NODE_LOST.value
+_EXITS = {Exit.ERROR.value: "Error", Exit.OUT_OF_MEMORY.value: "OOMKilled", _NODE_LOST: "NodeLost"}
 
 
 def health(scene: Scene, component: Component) -> dict[str, Any]:
@@ -26,33 +23,32 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
     pods: list[dict[str, Any]] = []
     # A pod's own age only matters to its node once some node has been cordoned.
     made_s = {pod.slot: pod.created_s for pod, *_ in pods_at(scene, component, tick)} if scene.cordons else {}
-    for place, group in enumerate(groups):
-        template, running = (
-            template_hash(scene, component, groups, place),
-            version(scene, component, group.revision),
-        )
+    rollout = rollout_of(groups)
+    for group in groups:
+        template = hash_of(scene, component, rollout, group.revision)
+        running = version(scene, component, group.revision)
         waiting = "CrashLoopBackOff" if group.restarts else "Starting"
-        waiting = "Unknown" if group.last_exit == Exit.NODE_LOST else waiting
+        waiting = "Unknown" if group.last_exit == _NODE_LOST else waiting
         for slot in range(group.first_slot, group.first_slot + min(group.count, MAX_PODS_SHOWN)):
             old_restarts = group.old_restarts if slot == 0 else 0
+            old_exit = "OOMKilled" if old_restarts else None
             pods.append(
                 {
                     "name": pod_name(scene, component, template, slot, group.generation),
                     "state": "Running" if slot - group.first_slot < group.ready else waiting,
                     "version": running,
                     "restarts": group.restarts + old_restarts,
-                    "last_exit": _EXITS[
-                        group.last_exit or (Exit.OUT_OF_MEMORY if old_restarts else Exit.NEVER)
-                    ],
+                    "last_exit": _EXITS.get(group.last_exit, old_exit),
                     "last_exit_is_old": bool(old_restarts and not group.last_exit),
                     "node": node_name_of(scene, component, group, slot, created_s=made_s.get(slot)),
                 }
             )
+    status, ready, replicas = next(gauge_rows(scene, component, tick))[:3]
     return {
         "service": component.name,
-        "status": status(scene, component, tick),
-        "ready": sum(group.ready for group in groups),
-        "replicas": sum(group.count for group in groups),
+        "status": STATUSES[status],
+        "ready": ready,
+        "replicas": replicas,
         "usual_replicas": round(scene.service(component, "usual_replicas")),
         "pods": pods,
         "release": release(scene, component),
@@ -61,9 +57,9 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
 
 def release(scene: Scene, component: Component) -> dict[str, Any]:
     """The release that the spec asks for, and the one that a rollback would return to."""
-    revision = int(scene.service(component, "spec", Spec.REVISION))
+    revision = int(scene.service(component, "spec", _REVISION))
     return {
         "version": version(scene, component, revision),
-        "age_s": round(scene.now_s - scene.service(component, "edited_s", Spec.REVISION)),
+        "age_s": round(scene.now_s - scene.service(component, "edited_s", _REVISION)),
         "previous": version(scene, component, revision - 1) if revision else None,
     }

@@ -4,6 +4,7 @@ from typing import Any
 
 from incident_env.catalog.conditions import Condition
 from incident_env.engine.conditions import EVICTING_ABOVE
+from incident_env.engine.frames import CallFrame
 from incident_env.engine.history import USUAL
 from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.vitals import vitals
@@ -11,28 +12,31 @@ from incident_env.world.scene import Scene
 from incident_env.world.system import Component, Endpoint
 
 _ROWS_PER_CPU_MS = 40
+_DEADLOCK = Condition.DEADLOCK.value
 
 
 def activity(scene: Scene, store: Component) -> dict[str, Any]:
-    now = vitals(scene, store, scene.tick)
+    tick = scene.tick
+    now = vitals(scene, store, tick)
     if not now.ready:
         return {"service": store.name, "reachable": False}
+    frames = {client: [scene.call(tick, call) for call in calls] for client, calls in store.clients.items()}
+    burdened = any(frame.request_size for each in frames.values() for frame in each)
     return {
         "service": store.name,
         "reachable": True,
         "active_connections": now.clients_active,
         "max_connections": now.clients_max,
         "stale_connections": now.clients_stale,
-        **(_database(scene, store, now) if store.spec.kind == "database" else _cache(now)),
-        "clients": [_client(scene, store, now, client, calls) for client, calls in store.clients.items()],
+        **(_database(scene, store, now, burdened) if store.spec.kind == "database" else _cache(now)),
+        "clients": [_client(scene, store, now, client, each) for client, each in frames.items()],
     }
 
 
 def _client(
-    scene: Scene, store: Component, now: Gauges, client: Component, calls: list[int]
+    scene: Scene, store: Component, now: Gauges, client: Component, frames: list[CallFrame]
 ) -> dict[str, Any]:
-    frames = [scene.call(scene.tick, call) for call in calls]
-    arriving = sum(frame.rate * (1.0 - frame.unsent) for frame in frames)
+    arriving = sum([frame.rate * (1.0 - frame.unsent) for frame in frames])
     burdens = any(frame.request_size for frame in frames)
     leaked = vitals(scene, client, scene.tick).pool_leaked if client.pool_peer is store else 0
     return {
@@ -52,13 +56,11 @@ def waiting_for_locks(now: Gauges) -> int:
     return min(round(now.request_rate * now.lock_wait_ms / 1000), now.clients_active)
 
 
-def _database(scene: Scene, store: Component, now: Gauges) -> dict[str, Any]:
+def _database(scene: Scene, store: Component, now: Gauges, by_a_client: bool) -> dict[str, Any]:
     tick = scene.tick
-    locked = [each for each in scene.group_frames(store, tick) if each.conditions >> Condition.DEADLOCK & 1]
-    aborted = sum(each.rate * float(each.shares[Condition.DEADLOCK]) for each in locked)
-    by_a_client = any(
-        scene.call(tick, call).request_size for calls in store.clients.values() for call in calls
-    )
+    groups = scene.group_frames(store, tick) if now.conditions >> _DEADLOCK & 1 else []
+    locked = [each for each in groups if each.conditions >> _DEADLOCK & 1]
+    aborted = sum(each.rate * float(each.shares[_DEADLOCK]) for each in locked)
     statements = [
         {
             "statement": endpoint.name,

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 import orjson
 
 Data = dict[str, Any]
+
+_TIMES = itemgetter("duration_ms", "usual_ms", "caller_ms")
 
 
 def alert_text(data: Data) -> str:
@@ -39,17 +42,21 @@ def _dashboard(data: Data) -> str:
         lines.append(f"Version {row['version']}: {pairs(row, 'version')}")
     for row in data.get("odd_pods", ()):
         lines.append(f"Pod {row['pod']} differs from the rest: {pairs(row, 'pod')}")
-    for call in data["calls"]:
-        usual = call["usual"]
-        lines.append(
-            f"Its calls to {call['service']} ({call['kind']}):"
-            f" request_rate {call['request_rate']} ({usual['request_rate']}),"
-            f" error_rate {call['error_rate']} ({usual['error_rate']}),"
-            f" latency_ms {call['latency_ms']} ({usual['latency_ms']})"
-        )
+    if data["calls"]:
+        lines.append(_calls(data["calls"]))
     if "calls_unmeasured" in data:
         lines.append("It reports no figures for its calls.")
     return "\n".join(lines)
+
+
+def _calls(calls: list[Data]) -> str:
+    values: list[object] = []
+    for call in calls:
+        usual = call["usual"]
+        values += call["service"], call["kind"], call["request_rate"], usual["request_rate"]
+        values += call["error_rate"], usual["error_rate"], call["latency_ms"], usual["latency_ms"]
+    form = "Its calls to %s (%s): request_rate %s (%s), error_rate %s (%s), latency_ms %s (%s)"
+    return "\n".join([form] * len(calls)) % _spelled(values)
 
 
 def _clients(data: Data) -> str:
@@ -87,15 +94,16 @@ def traces_text(data: Data) -> str:
         return f"No request through {data['service']} was traced."
     lines = [f"Traces through {data['service']}. A span has its own time, the usual, and its caller's view:"]
     depths: dict[str | None, int] = {None: 0}
-    for span in data["spans"]:
+    spelled = iter(_spelled([figure for span in data["spans"] for figure in _TIMES(span)]))
+    for span, own_ms, usual_ms, caller_ms in zip(data["spans"], spelled, spelled, spelled, strict=True):
         depth = depths[span["span_id"]] = depths[span["parent_span"]] + 1
         if depth == 1:
             lines.append(f"Trace {span['trace_id']}")
         times = f" x{span['calls']}" if span["calls"] > 1 else ""
-        line = f"{span['service']} {span['operation']}{times} {span['duration_ms']}ms ({span['usual_ms']})"
+        line = f"{span['service']} {span['operation']}{times} {own_ms}ms ({usual_ms})"
         line += " ERROR" if span["error"] else ""
         if span["caller_ms"] is not None:
-            line += f", caller saw {span['caller_ms']}ms{' TIMEOUT' if span['timed_out'] else ''}"
+            line += f", caller saw {caller_ms}ms{' TIMEOUT' if span['timed_out'] else ''}"
         line += ", in the background" if span["background"] else ""
         lines.append(f"{'  ' * depth}[{span['span_id']}] {line}")
     return "\n".join(lines)
@@ -154,8 +162,12 @@ def beside_usual(row: Data, each: str = "{} %s (%s)", between: str = ", ") -> st
     usual = row["usual"]
     figures: list[object] = [None] * (2 * len(usual))
     figures[::2], figures[1::2] = map(row.get, usual), usual.values()
-    # JSON spells a rounded figure as Python does, and several times as fast.
-    return _form(each, between, *usual) % tuple(orjson.dumps(figures).decode()[1:-1].split(","))
+    return _form(each, between, *usual) % _spelled(figures)
+
+
+def _spelled(values: list[object]) -> tuple[str, ...]:
+    """JSON spells a rounded figure as Python does, and several times as fast. No name holds a comma."""
+    return tuple(orjson.dumps(values)[1:-1].replace(b'"', b"").decode().split(","))
 
 
 @cache

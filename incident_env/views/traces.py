@@ -1,6 +1,6 @@
 """A few traces through a service, chosen as a tail sampler would: failed and slow ones first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import starmap
 from typing import Any
 
@@ -16,6 +16,7 @@ from incident_env.world.system import Component
 SHOWN = 3
 FOLLOWED = 24  # requests that the sampler chooses from
 
+_HEX = [f"{index:02x}" for index in range(MOST_FOLDED_SPANS)]
 _sample_tail = direct(sample_tail)
 
 
@@ -26,43 +27,39 @@ def traces(scene: Scene, component: Component) -> dict[str, Any]:
     rows = [
         row
         for key, _, first, count in rows_of(kept[:found])
-        for row in _rows(scene, f"{key >> 21:08x}", [*starmap(Span, rows_of(spans[first : first + count]))])
+        for row in _rows(scene, f"{key >> 21:08x}", starmap(Span, rows_of(spans[first : first + count])))
     ]
     return {"service": component.name, "spans": rows}
 
 
-def _rows(scene: Scene, trace_id: str, spans: list[Span]) -> Iterator[dict[str, Any]]:
-    """A service that is not traced passes no trace on, so all beneath it is lost too."""
-    lost: set[int] = set()
-    for index, span in enumerate(spans):
-        untraced = lacks(scene, scene.system.endpoints[span.operation].component, "traces")
-        if span.parent in lost or untraced:
-            lost.add(index)
-        if span.parent not in lost and (span.parent != NONE or not untraced):
-            yield _row(scene, trace_id, index, span, untraced)
-
-
-def _row(scene: Scene, trace_id: str, index: int, span: Span, untraced: bool) -> dict[str, Any]:
+def _rows(scene: Scene, trace_id: str, spans: Iterable[Span]) -> Iterator[dict[str, Any]]:
     """A call that never arrived, or went untraced, leaves no span at its callee, so its caller reports it."""
-    system = scene.system
-    callee, nested = system.endpoints[span.operation], span.parent != NONE
-    service, operation, duration_s = callee.component.name, callee.name, span.duration_s
-    own_span = span.arrived and not untraced
-    if nested and not own_span:
-        service, operation = system.links[span.call].caller.component.name, f"call {service} {operation}"
-        operation += " (not traced)" if untraced else ""
-        duration_s = span.caller_s
-    return {
-        "trace_id": trace_id,
-        "span_id": f"{trace_id[:2]}{index:02x}",
-        "parent_span": f"{trace_id[:2]}{span.parent:02x}" if nested else None,
-        "service": service,
-        "operation": operation,
-        "calls": span.calls,
-        "duration_ms": round(duration_s * 10_000) / 10,
-        "usual_ms": round(array(scene.wiring.operations)["usual_s"].item(span.operation) * 10_000) / 10,
-        "error": span.error,
-        "caller_ms": round(span.caller_s * 10_000) / 10 if nested and own_span else None,
-        "timed_out": nested and span.timed_out,
-        "background": nested and system.links[span.call].spec.background,
-    }
+    system, usual_s = scene.system, array(scene.wiring.operations)["usual_s"].item
+    ids: dict[int, str | None] = {NONE: None}  # of the spans that pass the trace on
+    for index, span in enumerate(spans):
+        callee, nested = system.endpoints[span.operation], span.parent != NONE
+        untraced, span_id = lacks(scene, callee.component, "traces"), trace_id[:2] + _HEX[index]
+        if span.parent not in ids or (untraced and not nested):
+            continue
+        if not untraced:
+            ids[index] = span_id
+        service, operation, duration_s = callee.component.name, callee.name, span.duration_s
+        own_span = span.arrived and not untraced
+        if nested and not own_span:
+            service, operation = system.links[span.call].caller.component.name, f"call {service} {operation}"
+            operation += " (not traced)" if untraced else ""
+            duration_s = span.caller_s
+        yield {
+            "trace_id": trace_id,
+            "span_id": span_id,
+            "parent_span": ids[span.parent],
+            "service": service,
+            "operation": operation,
+            "calls": span.calls,
+            "duration_ms": round(duration_s * 10_000) / 10,
+            "usual_ms": round(usual_s(span.operation) * 10_000) / 10,
+            "error": span.error,
+            "caller_ms": round(span.caller_s * 10_000) / 10 if nested and own_span else None,
+            "timed_out": nested and span.timed_out,
+            "background": nested and system.links[span.call].spec.background,
+        }

@@ -7,10 +7,12 @@ from incident_env.world.names import mark
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
+_REVISION = Spec.REVISION.value
+
 
 def summary(scene: Scene, services: Table[Service], component: Component, field: Spec) -> str:
     """`services` are the scene's own, or those of its past."""
-    release = field == Spec.REVISION
+    release = field == _REVISION
     if (note := array(services)["release_note" if release else "config_note"].item(component.index)) >= 0:
         return str(scene.sight.change_notes[note])
     if note == BY_THE_OPERATOR:

@@ -17,10 +17,8 @@ def _date(unix_day: int) -> str:
 
 def date_and_time(scene: Scene, at_s: float) -> tuple[str, str]:
     """In UTC, to the millisecond. This is arithmetic because `strftime` would be half the cost of a log."""
-    ms = int((scene.start_unix_s + at_s) * 1000)
-    return _date(ms // 86_400_000), _MINUTES[ms // 60_000 % 1440] + _SECONDS[ms // 1000 % 60] + _MILLISECONDS[
-        ms % 1000
-    ]
+    day, ms = divmod(int((scene.start_unix_s + at_s) * 1000), 86_400_000)
+    return _date(day), f"{_MINUTES[ms // 60_000]}{_SECONDS[ms // 1000 % 60]}{_MILLISECONDS[ms % 1000]}"
 
 
 def timestamp(scene: Scene, at_s: float) -> str:

@@ -21,7 +21,7 @@ _POD_STRIDE = 8_868_113  # no multiple of 3, so it visits every suffix once
 _ADDRESSES = 8 * 62_500  # Its only prime factors are 2 and 5.
 _SETTINGS = ("UPSTREAM_URL", "SIGNING_KEY_ID", "REGION", "QUEUE_NAME", "STORAGE_BUCKET", "TENANT_ID")
 
-_node_of = direct(node_of)
+_node_of, _recent_key = direct(node_of), lru_cache(maxsize=256)(key_of)
 
 
 @lru_cache(maxsize=2048)
@@ -53,7 +53,7 @@ def setting(scene: Scene, component: Component) -> str:
 
 def trait(scene: Scene, *parts: object) -> float:
     """A number in [0, 1) that is fixed for the scene and these parts."""
-    return key_of(scene.key, *parts) / 2.0**63
+    return _recent_key(scene.key, *parts) / 2.0**63
 
 
 def template_hash(scene: Scene, component: Component, groups: Sequence[GroupFrame], place: int) -> str:
@@ -64,7 +64,7 @@ def template_hash(scene: Scene, component: Component, groups: Sequence[GroupFram
 def rollout_of(groups: Sequence[GroupFrame]) -> int:
     """How often all of a service's pods have been given a new template, whichever of them are left."""
     # A later group that begins at slot 0 had not been split off yet.
-    return min([groups[0].rollout, *(group.rollout for group in groups if group.first_slot)])
+    return min([group.rollout for group in groups if group.first_slot or group is groups[0]])
 
 
 def hash_of(scene: Scene, component: Component, rollout: int, revision: int) -> str:

@@ -1,9 +1,9 @@
 """The two days before a scene's first tick. A block of them is simulated when it is first read."""
 
-from dataclasses import dataclass, replace
 from threading import Lock
-from typing import Self
+from typing import NamedTuple, Self
 
+import numpy as np
 from cachetools import LRUCache, cached
 
 from incident_env.catalog.vocabulary import Spec
@@ -22,20 +22,21 @@ KEPT_BYTES = 128 << 20  # of blocks, for all the scenes of a process together
 _ROWS = (Clock, Service, Group, Operation, Call)
 
 
-@dataclass(frozen=True)
-class Past:
+def bytes_of(world: World) -> tuple[bytes, ...]:
+    """Of each of its tables but the faults."""
+    return tuple(map(np.ndarray.tobytes, world[: len(_ROWS)]))  # type: ignore[arg-type]
+
+
+def world_from(tables: tuple[bytes, ...], faults: Table[Fault]) -> World:
+    return World(*map(from_bytes, _ROWS, tables), faults)  # type: ignore[call-arg]
+
+
+class Past(NamedTuple):
     tables: tuple[bytes, ...]  # of the world as it settled, but for its faults
     later_groups: tuple[int, ...] = ()  # where groups have been split off since
 
-    @classmethod
-    def of(cls, world: World) -> Self:
-        return cls(tuple([array(rows).tobytes() for rows in world[: len(_ROWS)]]))
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
     def with_group(self, place: int) -> Self:
-        return replace(self, later_groups=(*self.later_groups, place))
+        return self._replace(later_groups=(*self.later_groups, place))
 
     def services(self) -> Table[Service]:
         """As they were at tick 0."""
@@ -52,7 +53,7 @@ def _size(frames: Frames) -> int:
 
 @cached(LRUCache(KEPT_BYTES, _size), lock=Lock())
 def _simulate(past: Past, number: int) -> Frames:
-    world = World(*map(from_bytes, _ROWS, past.tables), table(Fault, 0))  # type: ignore[call-arg]
+    world = world_from(past.tables, table(Fault, 0))
     # Its pods are those that the scene begins with.
     array(world.services)["spec"][:, Spec.AUTOSCALE_CPU] = 0.0
     array(world.clock)["tick"] = number * BLOCK_TICKS - WARM_UP_TICKS

@@ -6,7 +6,7 @@ from incident_env.engine.pods import split_group
 from incident_env.engine.state import Group, Wiring, World
 from incident_env.engine.tables import array, table
 from incident_env.engine.tick import advance, advance_until_hurt, settle
-from incident_env.world.past import Past
+from incident_env.world.past import Past, bytes_of
 from incident_env.world.scene import FULL_SIGHT, Scene, Sight, groups_of
 from incident_env.world.system import System
 
@@ -24,7 +24,7 @@ class Simulation:
             row = array(world.services)[each.index]
             row["usual_replicas"], row["usual_cores"] = each.spec.replicas, each.spec.replicas * each.spec.cpu
         wiring = Wiring(world.clock, world.services, world.operations, world.calls)
-        self.scene = Scene(system, sight, wiring, self.history, Past.of(world))
+        self.scene = Scene(system, sight, wiring, self.history, Past(bytes_of(world)))
 
     def advance(self, ticks: int) -> None:
         self.history.reserve(self.scene.tick + ticks)

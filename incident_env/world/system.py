@@ -12,8 +12,9 @@ from incident_env.catalog.loader import Catalog
 from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import NONE, TICK_S, Call, Clock, Fault, Group, Operation, Service, World
-from incident_env.engine.tables import Table, array, duplicate, table
+from incident_env.engine.tables import Table, array, table
 from incident_env.world.draws import key_of
+from incident_env.world.past import bytes_of, world_from
 
 _Row = TypeVar("_Row")
 _Fields = Mapping[str, object]
@@ -80,7 +81,7 @@ class System:
         self.sources = [endpoint for endpoint in self.endpoints if endpoint.spec.rate]
         self.entries = [source for source in self.sources if source.is_entry]
         self.unstarted = [each for each in self.components.values() if not each.spec.started]
-        self._template = self._healthy_world(pod_by_pod)
+        self._template = bytes_of(self._healthy_world(pod_by_pod))
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -95,15 +96,7 @@ class System:
 
     def new_world(self, faults: Table[Fault]) -> World:
         """A world that has yet to settle."""
-        clock, services, groups, operations, calls, _ = self._template
-        return World(
-            duplicate(clock),
-            duplicate(services),
-            duplicate(groups),
-            duplicate(operations),
-            duplicate(calls),
-            faults,
-        )
+        return world_from(self._template, faults)
 
     def _connect(self, topology: files.Topology) -> None:
         by_name = {}

@@ -84,7 +84,7 @@ def test_each_cause_shows_in_its_logs_and_its_metrics(task):
         for cause in task.causes:
             if cause is not task.causes[0]:
                 sandbox.simulation.advance(5 * MINUTE)  # for one that the first was hiding
-            component = sandbox.component(cause.service)
+            component = sandbox.scene.system.components[cause.service]
             metrics = sandbox.play(Action("check_metrics", cause.service)).data
             assert metrics["error_rate"] > 0.02 or metrics["memory_pct"] > 75, cause
             logged = {CONDITIONS[Record(*fields).condition] for fields in digest(sandbox.scene, component)}
