@@ -64,6 +64,10 @@ def is_chatty(call: Data, caller: Data) -> bool:
     return amplification(call, caller) > AMPLIFIED and growth(call) > MISSED
 
 
+def has_chatty_calls(metrics: Data) -> bool:
+    return metrics["request_rate"] >= 1 and any(is_chatty(call, metrics) for call in metrics["calls"])
+
+
 def is_filling(metrics: Data) -> bool:
     return rise(metrics, "memory_pct") > CLIMBING_PCT
 

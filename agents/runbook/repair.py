@@ -32,7 +32,7 @@ class Repair:
             return None
         page = console.pages.by_type[fault_type]
         worthwhile = remedies.needs_changes(page) or console.looks_at(name) < 2
-        changes = (yield from self._changes(name)) if worthwhile else []
+        changes = (yield from self.changes(name)) if worthwhile else []
         if console.looks_at(name) < 2 or (console.spare > 3 and not self._tried):
             yield from console.look("read_logs", name, f"I hear what {name} says before I touch it.")
         for place, why in remedies.ranked(console.pages, fault_type, changes):
@@ -71,13 +71,13 @@ class Repair:
         best = console.pages.best(finding._replace(signs=(*finding.signs, *further)), console.kinds)
         if len(best) < 2:
             return next(iter(best), None)
-        summaries = [change.get("summary", "") for change in (yield from self._changes(name))]
+        summaries = [change.get("summary", "") for change in (yield from self.changes(name))]
         return max(
             best,
             key=lambda each: [console.pages.suspicion(each, said) for said in (finding.messages, summaries)],
         )
 
-    def _changes(self, name: str) -> Steps[list[Data]]:
+    def changes(self, name: str) -> Steps[list[Data]]:
         console, question = self._console, f"I suspect {name}. What has changed there?"
         if console.can("list_changes"):
             return list((yield from console.look("list_changes", name, question))["changes"])

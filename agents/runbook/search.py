@@ -57,11 +57,8 @@ class Search:
     def _rule_out_caches(self, caller: Data, call: Data) -> Steps[Finding | None]:
         """A swamped database turns its client away, which can hide that the client asks for more."""
         if call.get("kind") == "database" and readings.is_slow(call) and self._console.can("list_clients"):
-            for cache in caller["calls"]:
-                if cache["kind"] == "cache" and (
-                    finding := (yield from self._ask_cache(caller["service"], cache["service"]))
-                ):
-                    return finding
+            caches = [each["service"] for each in caller["calls"] if each["kind"] == "cache"]
+            return (yield from self._ask_caches(caller["service"], caches))
         return None
 
     def _explaining_call(self, metrics: Data) -> Steps[Data | None]:
@@ -70,12 +67,10 @@ class Search:
         calls = [call for call in readings.explaining_calls(metrics) if call["service"] not in self.ruled_out]
         blind = metrics.get("calls_unmeasured") and readings.is_unwell(metrics)
         if self._console.can("read_traces") and (blind or not readings.is_beyond_doubt(metrics, calls)):
-            shown = yield from self._console.look(
-                "read_traces", name, f"Which call ends or holds up the requests of {name}?"
-            )
-            harmless = tracing.survived(shown["spans"], name)
+            traced = yield from self._spans(name, f"Which call ends or holds up the requests of {name}?")
+            harmless = tracing.survived(traced, name)
             calls = [call for call in calls if call["service"] not in harmless or call["kind"] == "cache"]
-            spans = tracing.culprits(shown["spans"], name)
+            spans = tracing.culprits(traced, name)
             if spans and (callee := tracing.callee_of(spans[0])) not in self.ruled_out:
                 return next(
                     (call for call in metrics["calls"] if call["service"] == callee), tracing.as_call(spans)
@@ -114,14 +109,12 @@ class Search:
         name = client["service"]
         if not client.get("calls_unmeasured"):
             return (yield from self._explain_extra_calls(client))
-        shown = yield from self._console.look("read_traces", name, f"What else does {name} call?")
-        children = tracing.children_of(shown["spans"])
-        own = [span for span in shown["spans"] if span["service"] == name and not tracing.is_hearsay(span)]
-        called = [child for span in own for child in children[span["trace_id"], span["span_id"]]]
+        traced = yield from self._spans(name, f"What else does {name} call?")
+        called = [child for _, children in tracing.requests_of(traced, name) for child in children]
         if not called or max(span["calls"] for span in called) > 5:
             return None
         quickest = tracing.callee_of(min(called, key=lambda span: span["usual_ms"]))
-        return (yield from self._ask_cache(name, quickest)) if quickest != swamped else None
+        return (yield from self._ask_caches(name, [quickest])) if quickest != swamped else None
 
     def _explain_extra_calls(self, caller: Data) -> Steps[Finding | None]:
         """A service that calls more than usual has lost its cache, or has turned chatty."""
@@ -131,30 +124,30 @@ class Search:
         extra = [call for call in calls if readings.amplification(call, caller) > MISSED]
         caches = [call for call in calls if call["kind"] == "cache" and _is_spared(call, extra, caller)]
         if caches and any(call["kind"] == "database" for call in extra):
-            for cache in caches:
-                if not readings.is_slow(cache) and (
-                    finding := (yield from self._ask_cache(name, cache["service"]))
-                ):
-                    return finding
-            return None
+            quick = [cache["service"] for cache in caches if not readings.is_slow(cache)]
+            return (yield from self._ask_caches(name, quick))
         most = max(extra, key=lambda call: readings.amplification(call, caller), default=None)
         # A queue that is behind takes its failures again.
         if most and readings.is_chatty(most, caller) and not readings.is_behind(caller):
             return Finding(name, ("more_requests",), most["service"])
         return None
 
-    def _ask_cache(self, client: str, name: str) -> Steps[Finding | None]:
-        if name in self._asked:  # or a cache and its client could point at each other for ever
-            return None
-        self._asked.add(name)
-        cache = yield from self._console.metrics(
-            name, f"{client} leans on its database. Has {name} failed it?"
-        )
-        if cache["kind"] != "cache" or not (readings.is_missing(cache) or readings.is_unwell(cache)):
-            return None
-        symptoms = signs.own_signs(cache) or signs.exhaustion(cache) or ("cache_misses",)
-        finding = yield from self._attribute(cache, symptoms)
-        return finding._replace(peer=finding.peer or client)
+    def _ask_caches(self, client: str, names: list[str]) -> Steps[Finding | None]:
+        """The first of them that has failed the client."""
+        for name in names:
+            if name in self._asked:  # or a cache and its client could point at each other for ever
+                continue
+            self._asked.add(name)
+            reason = f"{client} leans on its database. Has {name} failed it?"
+            cache = yield from self._console.metrics(name, reason)
+            if cache["kind"] == "cache" and (readings.is_missing(cache) or readings.is_unwell(cache)):
+                symptoms = signs.own_signs(cache) or signs.exhaustion(cache) or ("cache_misses",)
+                finding = yield from self._attribute(cache, symptoms)
+                return finding._replace(peer=finding.peer or client)
+        return None
+
+    def _spans(self, name: str, reason: str) -> Steps[list[Data]]:
+        return list((yield from self._console.look("read_traces", name, reason))["spans"])
 
     def _compare_views(self, caller: Data, call: Data) -> Steps[Finding]:
         """The callee is sound, so the fault is in the caller or between the two."""
@@ -164,10 +157,9 @@ class Search:
         pool_is_full = readings.holds_connections(caller)
         if not console.can("read_traces"):
             return Finding(name, ("connections_full",))
-        shown = yield from console.look(
-            "read_traces", callee, f"{callee} is quick by its own account. Where does the time go?"
-        )
-        spans = [span for span in shown["spans"] if span["parent_span"] and tracing.callee_of(span) == callee]
+        reason = f"{callee} is quick by its own account. Where does the time go?"
+        traced = yield from self._spans(callee, reason)
+        spans = [span for span in traced if span["parent_span"] and tracing.callee_of(span) == callee]
         if pool_is_full and rise(call, "error_rate") > 0.5 and not any(span["timed_out"] for span in spans):
             return Finding(name, ("connections_full",))
         gaps_ms = [
@@ -186,10 +178,8 @@ class Search:
             and self._console.can("read_traces")
             and self._console.pages.mention("calls_cut_short")
         ):
-            shown = yield from self._console.look(
-                "read_traces", name, f"Are the calls of {name} refused, or cut short?"
-            )
-            if spans := tracing.culprits(shown["spans"], name):
+            traced = yield from self._spans(name, f"Are the calls of {name} refused, or cut short?")
+            if spans := tracing.culprits(traced, name):
                 return "calls_cut_short" if any(span["timed_out"] for span in spans) else "calls_refused"
         return "calls_refused" if readings.fails_at_once(call) else "calls_cut_short"
 
@@ -215,10 +205,8 @@ class Search:
         sound = [call["service"] for call in metrics["calls"] if not readings.is_failing(call)]
         if len(sound) < 2 and not metrics.get("calls_unmeasured"):
             return sound
-        shown = yield from self._console.look(
-            "read_traces", name, f"Where do the failed requests of {name} end?"
-        )
-        return tracing.last_called(shown["spans"], name) or sound
+        traced = yield from self._spans(name, f"Where do the failed requests of {name} end?")
+        return tracing.last_called(traced, name) or sound
 
     def _read_dead_letters(self, metrics: Data) -> Steps[Finding | None]:
         console, name = self._console, metrics["service"]
@@ -262,6 +250,6 @@ def _agrees(callee: Data, call: Data) -> bool:
     """Whether a callee's own figures account for what its caller sees."""
     if signs.own_signs(callee) or readings.is_failing(callee):
         return True
-    if callee["request_rate"] >= 1 and any(readings.is_chatty(each, callee) for each in callee["calls"]):
+    if readings.has_chatty_calls(callee):
         return True  # an overload of its making comes in waves, and this may be a trough
     return readings.is_slow(callee) and bool(rise(callee, "latency_p99_ms") > 0.5 * rise(call, "latency_ms"))

@@ -57,20 +57,17 @@ def own_signs(metrics: Data) -> tuple[str, ...]:
 
 def exhaustion(metrics: Data) -> tuple[str, ...]:
     """What has run out in a service whose calls are all sound."""
-    shown = {
-        ("more_traffic",): growth(metrics) > SURGE and rise(metrics, "cpu_pct") > 25,
-        ("cpu_full",): rise(metrics, "cpu_pct") > 40 and not _is_only_busy(metrics),
-        ("threads_full",): is_full(metrics, "threads_active", "threads_max") or _one_pod_hangs(metrics),
-        ("connections_full",): is_full(metrics, "active_connections", "max_connections"),
-    }
-    if signs := next((signs for signs, is_shown in shown.items() if is_shown), ()):
-        return signs
-    # The real limit may be lower than the dashboard's.
-    if holds_connections(metrics):
-        return ("connections_full",)
-    if rise(metrics, "threads_active") > HELD_THREADS and is_failing(metrics):
-        return ("threads_full",)
-    return ("heap_growth",) if is_filling(metrics) else ()
+    shown = [
+        ("more_traffic", growth(metrics) > SURGE and rise(metrics, "cpu_pct") > 25),
+        ("cpu_full", rise(metrics, "cpu_pct") > 40 and not _is_only_busy(metrics)),
+        ("threads_full", is_full(metrics, "threads_active", "threads_max") or _one_pod_hangs(metrics)),
+        ("connections_full", is_full(metrics, "active_connections", "max_connections")),
+        # The real limit may be lower than the dashboard's.
+        ("connections_full", holds_connections(metrics)),
+        ("threads_full", rise(metrics, "threads_active") > HELD_THREADS and is_failing(metrics)),
+        ("heap_growth", is_filling(metrics)),
+    ]
+    return next(((sign,) for sign, is_shown in shown if is_shown), ())
 
 
 def _is_only_busy(metrics: Data) -> bool:

@@ -28,6 +28,13 @@ def children_of(spans: list[Data]) -> defaultdict[tuple[str, str], list[Data]]:
     return children
 
 
+def requests_of(spans: list[Data], service: str) -> list[tuple[Data, list[Data]]]:
+    """Each of the service's own spans, with its children."""
+    children = children_of(spans)
+    own = (span for span in spans if span["service"] == service and not is_hearsay(span))
+    return [(span, children[span["trace_id"], span["span_id"]]) for span in own]
+
+
 def waited_for(span: Data, children: list[Data]) -> list[Data]:
     """A call that outlasts its request was made in the background."""
     return [child for child in children if seen_ms(child) <= span["duration_ms"] + 1]
@@ -48,25 +55,16 @@ def culprit(span: Data, children: list[Data]) -> Data | None:
 
 def culprits(spans: list[Data], service: str) -> list[Data]:
     """The calls that account for the service's trouble, to whichever callee does so most often."""
-    children = children_of(spans)
-    found = [
-        child
-        for span in spans
-        if span["service"] == service and not is_hearsay(span)
-        if (child := culprit(span, children[_key(span)]))
-    ]
+    found = [child for span, calls in requests_of(spans, service) if (child := culprit(span, calls))]
     votes = Counter(map(callee_of, found))
     return [span for span in found if callee_of(span) == votes.most_common(1)[0][0]]
 
 
 def survived(spans: list[Data], service: str) -> set[str]:
     """The callees whose failure a request of the service is seen to outlive."""
-    children = children_of(spans)
     return {
         callee_of(child)
-        for span in spans
-        if span["service"] == service and not is_hearsay(span)
-        for calls in [children[_key(span)]]
+        for span, calls in requests_of(spans, service)
         for child in calls
         if child["timed_out"] or child["error"]
         if not (span["error"] and child in waited_for(span, calls)[-1:])
@@ -75,10 +73,8 @@ def survived(spans: list[Data], service: str) -> set[str]:
 
 def last_called(spans: list[Data], service: str) -> list[str]:
     """Whose answers the service's failed requests had just been given."""
-    children = children_of(spans)
-    failed = [span for span in spans if span["service"] == service and span["error"] and not is_hearsay(span)]
-    ends = [calls[-1] for span in failed if (calls := waited_for(span, children[_key(span)]))]
-    return list(dict.fromkeys(map(callee_of, ends)))
+    failed = [waited_for(span, calls) for span, calls in requests_of(spans, service) if span["error"]]
+    return list(dict.fromkeys(callee_of(calls[-1]) for calls in failed if calls))
 
 
 def as_call(spans: list[Data]) -> Data:
@@ -89,10 +85,6 @@ def as_call(spans: list[Data]) -> Data:
         "latency_ms": sum(map(seen_ms, spans)) / len(spans),
         "usual": {"error_rate": 0.0, "latency_ms": spans[0]["usual_ms"] + 0.4},
     }
-
-
-def _key(span: Data) -> tuple[str, str]:
-    return span["trace_id"], span["span_id"]
 
 
 def _lost_ms(span: Data) -> float:

@@ -20,7 +20,6 @@ class Blame(Script):
 
     applied: str | None = None  # a remedy that the suspect has had already
     _suspect: str | None = None
-    _change_log: list[Data] | None = None
 
     @cached_property
     def repair(self) -> Repair:
@@ -60,13 +59,10 @@ class Blame(Script):
 
     def changes(self, service: str) -> Steps[list[Data]]:
         """The service's changes, latest first. One look at the whole log counts for every service."""
-        if self.console.can("list_changes"):
-            if self._change_log is None:
-                self._change_log = (yield from self.look("list_changes", "all"))["changes"]
-            return [change for change in self._change_log if change["service"] == service]
-        release = (yield from self.look("check_health", service))["release"]
-        change = {"service": service, "kind": "release", "age_s": release["age_s"]}
-        return [change] if release["previous"] else []
+        if not self.console.can("list_changes"):
+            return (yield from self.repair.changes(service))
+        log = (yield from self.look("list_changes", "all"))["changes"]
+        return [change for change in log if change["service"] == service]
 
     def _confession(self, metrics: Data) -> Steps[Finding | None]:
         """A change that plainly describes a burden on some kind of service that this one calls."""

@@ -18,7 +18,7 @@ def shown_signs(metrics: Data) -> Signs:
     """What the service's dashboard shows, given that the service is the cause."""
     if own := signs.own_signs(metrics):
         return own
-    if _is_chatty(metrics):
+    if readings.has_chatty_calls(metrics):
         return ("more_requests",)
     return signs.exhaustion(metrics) or _signs_in_its_work(metrics)
 
@@ -38,7 +38,7 @@ def burden(client: Data, victim: Data, pages: Pages) -> Signs:
     leans = victim["kind"] == "database" and readings.growth(victim) > readings.MISSED
     if (
         shielded
-        and (leans or _is_chatty(client))
+        and (leans or readings.has_chatty_calls(client))
         and client["kind"] != "job"
         and pages.mention("cache_misses", "larger_requests")
     ):
@@ -48,12 +48,6 @@ def burden(client: Data, victim: Data, pages: Pages) -> Signs:
     if habit in ("more_requests", "retries"):
         return (habit,)
     return (*symptoms, habit) if habit else ()
-
-
-def _is_chatty(metrics: Data) -> bool:
-    return metrics["request_rate"] >= 1 and any(
-        readings.is_chatty(call, metrics) for call in metrics["calls"]
-    )
 
 
 def _signs_in_its_work(metrics: Data) -> Signs:

@@ -29,18 +29,16 @@ class ShellBlame(Blame):
 
 class _Listing(ShellBlame):
     command: str
+    name_column = 1
 
     @abstractmethod
     def suspicion(self, rows: list[list[str]]) -> tuple[float, ...]:
         """Of a service, from the words of its rows."""
 
-    def name_in(self, row: list[str]) -> str:
-        return row[1]
-
     def suspect(self) -> Steps[str]:
         rows: dict[str, list[list[str]]] = {}
         for row in map(str.split, (yield from self.shell(self.command)).splitlines()):
-            if len(row) > 4 and (service := self.service_in(self.name_in(row))):
+            if len(row) > 4 and (service := self.service_in(row[self.name_column])):
                 rows.setdefault(service, []).append(row)
         return max(rows, key=lambda service: self.suspicion(rows[service]), default=self.behind_entry[0])
 
@@ -67,8 +65,7 @@ class WarningEvents(_Listing):
 
     command = f"{_EVENTS} | grep -w Warning | tail -n 90 | cut -c -150; {_EVENTS} | tail -n 10 | cut -c -150"
 
-    def name_in(self, row: list[str]) -> str:
-        return row[4]
+    name_column = 4
 
     def suspicion(self, rows: list[list[str]]) -> tuple[float, ...]:
         return sum(row[2] == "Warning" for row in rows), -min(_age_s(row[1]) for row in rows)

@@ -55,7 +55,7 @@ def detection_cases(recording: Window, start_s: float) -> Iterator[Case]:
     for _, hour in groupby(times_s, lambda time_s: (time_s - times_s[0]) // SCORED_S):
         samples_s = tuple(hour)
         window = recording.between(samples_s[0] - CONTEXT_S, samples_s[-1] + recording.step_s)
-        yield _case(window, times_s=samples_s, faults=window.faults)
+        yield _case(window, times_s=samples_s)
 
 
 def confined(window: _Window) -> _Window:
@@ -71,12 +71,6 @@ def blind(case: Case) -> Case:
 
 
 def _case(window: Window, **fields: Any) -> Case:
-    return Case(
-        id=digest(window.start_s, window.end_s, window.services, fields.get("onset_s"))[:10],
-        start_s=window.start_s,
-        end_s=window.end_s,
-        step_s=window.step_s,
-        services=window.services,
-        read=window.read,
-        **fields,
-    )
+    """Of a window from which nothing has been read yet."""
+    case_id = digest(window.start_s, window.end_s, window.services, fields.get("onset_s"))[:10]
+    return Case(id=case_id, **vars(window) | fields)

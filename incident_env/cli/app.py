@@ -15,26 +15,15 @@ PROGRAM = "incident-env"
 BAD_INPUT = 2
 
 _GROUP = "incident_env.commands"
+# Each command is named after its module or its folder. Help lists them in this order.
+_MODULES = (
+    *("tasks", "play", "eval.command", "compare.command", "report", "audit.command", "replay", "branch"),
+    *("export", "serve", "mcp", "topology", "validate", "aiops.command", "knowledge", "learn.command"),
+)
 _BUILT_IN = {
     name: metadata.EntryPoint(name, f"incident_env.cli.{module}:{name}", _GROUP)
-    for name, module in {
-        "tasks": "tasks",
-        "play": "play",
-        "eval": "eval.command",
-        "compare": "compare.command",
-        "report": "report",
-        "audit": "audit.command",
-        "replay": "replay",
-        "branch": "branch",
-        "export": "export",
-        "serve": "serve",
-        "mcp": "mcp",
-        "topology": "topology",
-        "validate": "validate",
-        "aiops": "aiops.command",
-        "knowledge": "knowledge",
-        "learn": "learn.command",
-    }.items()
+    for module in _MODULES
+    for name in [module.removesuffix(".command")]
 }
 
 

@@ -63,7 +63,7 @@ def branch(
         "{branches:,} branches of {episodes:,} episodes ({left_out:,} left out); {added:,} added to {out}"
     )
     result = {**counts, "out": str(path)}
-    print(json.dumps(result) if as_json else terminal.one_line(summary.format(**result)))
+    terminal.show(as_json, result, summary.format(**result))
 
 
 def _branches(

@@ -60,16 +60,9 @@ def export(
     from incident_env.evaluation.export.training_file import Selection, export_records
 
     selection = Selection(min_score, run or (), agent or (), task or (), include_test)
-    with terminal.progress_bar() as bar:
-        reading = bar.add_task("records read", total=None)
+    with terminal.counting("records read") as on_record:
         counts = export_records(
-            files,
-            out,
-            format,
-            selection,
-            reasoning=reasoning,
-            per_step=per_step,
-            on_record=lambda: bar.advance(reading),
+            files, out, format, selection, reasoning=reasoning, per_step=per_step, on_record=on_record
         )
     if as_json:
         print(json.dumps({"format": format, "out": str(out) if counts.rows else None, **counts.as_json()}))

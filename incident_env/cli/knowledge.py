@@ -1,16 +1,13 @@
 """`incident-env knowledge`. What the commands need is imported when they run, so that `--help` is quick."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from incident_env.cli import flags, terminal
 from incident_env.errors import InputError, unknown_name
-
-if TYPE_CHECKING:
-    from incident_env.knowledge.checkup import Checkup
 
 UNWELL = 1
 
@@ -80,14 +77,7 @@ def doctor(
     from incident_env.knowledge.checkup import Checkup
 
     found = Checkup(folders or (), values or (), notes)
-    for line in [json.dumps(vars(found))] if as_json else map(terminal.one_line, _findings(found)):
-        print(line)
-    if found.problems:
-        raise typer.Exit(UNWELL)
-
-
-def _findings(found: "Checkup") -> list[str]:
-    return [
+    findings = [
         f"Environment description: {found.environment or 'none'}",
         f"Cluster notes: {found.cluster_notes or 'none'}",
         f"Skills: {found.skills:,}",
@@ -96,6 +86,9 @@ def _findings(found: "Checkup") -> list[str]:
         f"Hash: {found.hash}",
         *([f"problem: {problem}" for problem in found.problems] or ["No problems."]),
     ]
+    terminal.show(as_json, vars(found), *findings)
+    if found.problems:
+        raise typer.Exit(UNWELL)
 
 
 @knowledge.command()
@@ -163,8 +156,5 @@ def promote(
         raise InputError(f"--to: {unknown_name('file', to, PAGE_FILES)}")
     reviewed = open_knowledge(folders or (), values or (), notes).reviewed
     path, moved = promotion.promote(notebook, wanted, folder, page, reviewed)
-    if as_json:
-        print(json.dumps({"to": str(path), "notes": [note.text for note in moved]}))
-        return
-    for note in moved:
-        print(terminal.one_line(f"Moved to {path}: {note.text}"))
+    texts = [note.text for note in moved]
+    terminal.show(as_json, {"to": str(path), "notes": texts}, *(f"Moved to {path}: {each}" for each in texts))

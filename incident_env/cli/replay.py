@@ -1,6 +1,5 @@
 """`incident-env replay`."""
 
-import json
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -33,12 +32,7 @@ def replay(
       incident-env replay sft_data/trajectories.jsonl
     """
     counts, differences = _compare(file, salt, catalog)
-    if as_json:
-        print(json.dumps({**counts, "differences": differences}))
-    else:
-        for difference in differences:
-            print(terminal.one_line(difference))
-        print(_verdict(counts))
+    terminal.show(as_json, {**counts, "differences": differences}, *differences, _verdict(counts))
     if counts["different"] or counts["not_comparable"]:
         raise typer.Exit(DIFFERENT if counts["different"] else NOT_COMPARABLE)
 

@@ -1,6 +1,5 @@
 """`incident-env report`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,16 +36,9 @@ def report(
 
     flags.check_page("--out", out)
     algorithms = _algorithms(leaderboards) if leaderboards else None
-    with terminal.progress_bar() as bar, replacing(out) as page:
-        reading = bar.add_task("records read", total=None)
-        index = write_report(
-            list({file.resolve(): file for file in files}.values()),
-            page,
-            open_catalog(catalog),
-            algorithms=algorithms,
-            include_private=include_private,
-            on_record=lambda: bar.advance(reading),
-        )
+    distinct = list({file.resolve(): file for file in files}.values())
+    with terminal.counting("records read") as on_record, replacing(out) as page:
+        index = write_report(distinct, page, open_catalog(catalog), algorithms, include_private, on_record)
     if damaged := index.damaged_lines:
         terminal.note(f"warning: damaged lines passed over: {damaged:,}. The first is {index.first_damage}")
     counts = {
@@ -55,15 +47,11 @@ def report(
         "notes": len(index.notes),
         "damaged_lines": damaged,
     }
-    if as_json:
-        print(json.dumps({"out": str(out), **counts, "runs": [run.as_json() for run in index.runs.values()]}))
-        return
-    size = f"{out.stat().st_size / 1e6:.1f} MB"
-    print(
-        terminal.one_line(f"Wrote {out} ({size}). Runs: {len(index.runs):,}. Replays: {len(index.rows):,}.")
-    )
+    runs, size_mb = [run.as_json() for run in index.runs.values()], out.stat().st_size / 1e6
+    lines = [f"Wrote {out} ({size_mb:.1f} MB). Runs: {len(runs):,}. Replays: {len(index.rows):,}."]
     if index.private_episodes:
-        print(f"Private episodes, which are scored and not shown: {index.private_episodes:,}.")
+        lines.append(f"Private episodes, which are scored and not shown: {index.private_episodes:,}.")
+    terminal.show(as_json, {"out": str(out), **counts, "runs": runs}, *lines)
 
 
 def _algorithms(folder: Path) -> "Json":

@@ -1,12 +1,14 @@
 """Writing to a terminal. Text from files, users and models stays text: no markup, no escape sequences."""
 
+import json
 import os
 import re
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
@@ -32,6 +34,11 @@ def one_line(text: str) -> str:
 def note(text: str) -> None:
     """Tell the user one line, apart from the command's output."""
     print(one_line(text), file=sys.stderr)
+
+
+def show(as_json: bool, value: object, *lines: str) -> None:
+    """A command's output: one JSON value, or else lines for a person."""
+    print(json.dumps(value) if as_json else "\n".join(map(one_line, lines)))
 
 
 def console(file: TextIO | None = None) -> "Console":
@@ -72,6 +79,13 @@ def progress_bar() -> Iterator["Progress"]:
     )
     with _logged(bar) if bar.disable else bar:
         yield bar
+
+
+@contextmanager
+def counting(what: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """A progress bar, as the function that moves it on by one."""
+    with progress_bar() as bar:
+        yield partial(bar.advance, bar.add_task(what, total=total))
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """`incident-env validate`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -35,17 +34,14 @@ def validate(
         verdicts = [validation.check(file) for file in bar.track(validation.files, description="checking")]
     problems = [problem for verdict in verdicts for problem in verdict.problems]
     warnings = [warning for verdict in verdicts for warning in verdict.warnings]
-    if as_json:
-        findings = {
-            name: [{"file": str(each.path), "line": each.line, "cause": each.cause} for each in found]
-            for name, found in (("problems", problems), ("warnings", warnings))
-        }
-        print(json.dumps({"ok": not problems, "files": len(verdicts), **findings}))
-    else:
-        for line in [*map(str, problems), *(f"warning: {warning}" for warning in warnings)]:
-            print(terminal.one_line(line))
-        bad = sum(bool(verdict.problems) for verdict in verdicts)
-        checked = f"{len(verdicts)} file{'s' * (len(verdicts) != 1)}"
-        print(f"Checked {checked}: {f'problems in {bad}' if bad else 'no problems'}.")
+    findings = {
+        name: [{"file": str(each.path), "line": each.line, "cause": each.cause} for each in found]
+        for name, found in (("problems", problems), ("warnings", warnings))
+    }
+    bad = sum(bool(verdict.problems) for verdict in verdicts)
+    checked = f"{len(verdicts)} file{'s' * (len(verdicts) != 1)}"
+    lines = [*map(str, problems), *(f"warning: {warning}" for warning in warnings)]
+    lines.append(f"Checked {checked}: {f'problems in {bad}' if bad else 'no problems'}.")
+    terminal.show(as_json, {"ok": not problems, "files": len(verdicts), **findings}, *lines)
     if problems:
         raise typer.Exit(FOUND_PROBLEMS)

@@ -41,10 +41,9 @@ def write_report(
     files: Sequence[Path],
     page: TextIO,
     catalog: Catalog,
-    *,
-    algorithms: Json | None = None,
-    include_private: bool = False,
-    on_record: Callable[[], object] = lambda: None,
+    algorithms: Json | None,
+    include_private: bool,
+    on_record: Callable[[], object],
 ) -> Index:
     """Unless asked, episodes that were drawn with a salt only count on the leaderboards."""
     styles, script, index = joined_styles("styles/all.css"), joined_modules("report.js"), Index()

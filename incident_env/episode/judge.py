@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from incident_env.catalog.actions import ACTION_TYPES, ALL
+from incident_env.catalog.vocabulary import Status
 from incident_env.episode.actions import Action, Unreadable
 from incident_env.episode.records import Result
-from incident_env.episode.transition import Gist
+from incident_env.episode.transition import Gist, Transition
 from incident_env.rules import table
 from incident_env.rules.ledger import Event
 
+Health = dict[str, Status]
 _Looks = dict[str, set[str]]  # the kinds that each target has had
 
 
@@ -17,23 +19,22 @@ class Verdict(NamedTuple):
     feedback: str
 
 
-class Deed(NamedTuple):
-    """A step, as far as the judge cares."""
-
+class Played(NamedTuple):
     action: Action | Unreadable
+    transition: Transition
     event: Event
-    target_was_unwell: bool
-    gist: Gist | None = None  # of a command
+    health: Health  # after it
 
 
-def judge(deeds: list[Deed], result: Result) -> list[Verdict]:
+def judge(played: list[Played], first_health: Health, result: Result) -> list[Verdict]:
     verdicts = []
     looks: _Looks = {}
     remedied = False
-    for action, event, unwell, gist in deeds:
+    healths = [first_health, *(step.health for step in played)]
+    for (action, transition, event, _), before in zip(played, healths, strict=False):
         if isinstance(action, Unreadable):
             verdicts.append(Verdict(0.0, f"Wasted a step: {action.reason}."))
-        elif gist and event != Event.WAITED:
+        elif (gist := transition.gist) and event != Event.WAITED:
             verdicts.append(_command(gist, event, looks, remedied))
             remedied |= bool(gist.remedies)
             for target, kind in gist.looks:
@@ -48,11 +49,11 @@ def judge(deeds: list[Deed], result: Result) -> list[Verdict]:
             )
         elif ACTION_TYPES[action.action_type].role == "look":
             looks.setdefault(action.target, set()).add(action.action_type)
-            verdicts.append(_look(action.target, event, unwell, remedied))
+            verdicts.append(_look(action.target, event, before.get(action.target) != "healthy", remedied))
         else:
             remedied = True
             verdicts.append(_remedy(action.target, event, looks))
-    if deeds[-1].event != Event.DECLARED:
+    if played[-1].event != Event.DECLARED:
         verdicts[-1] = Verdict(0.0, "Spent the last step without declaring a cause, which scores nothing.")
     return verdicts
 

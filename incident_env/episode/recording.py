@@ -1,18 +1,13 @@
 """A finished episode as its record holds it: each step judged, and with every service's health."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
-from incident_env.catalog.vocabulary import Status
 from incident_env.episode import records
-from incident_env.episode.actions import Action, Unreadable
+from incident_env.episode.actions import Unreadable
 from incident_env.episode.arguments import Arguments
-from incident_env.episode.judge import Deed, Verdict, judge
+from incident_env.episode.judge import Health, Verdict, judge
+from incident_env.episode.judge import Played as Played
 from incident_env.episode.records import Fields, Record, Result, StepRecord
-from incident_env.episode.transition import Transition
-from incident_env.rules.ledger import Event
-
-Health = dict[str, Status]
 
 # They give fields the order and the defaults that the models would.
 _BLANK_RECORD, _BLANK_STEP = (
@@ -20,25 +15,8 @@ _BLANK_RECORD, _BLANK_STEP = (
 )
 
 
-class Played(NamedTuple):
-    action: Action | Unreadable
-    transition: Transition
-    event: Event
-    health: Health  # after it
-
-
 def step_fields(played: list[Played], first_health: Health, result: Result) -> list[Fields]:
-    healths = [first_health, *(step.health for step in played)]
-    deeds = [
-        Deed(
-            step.action,
-            step.event,
-            isinstance(step.action, Action) and before.get(step.action.target) != "healthy",
-            step.transition.gist,
-        )
-        for step, before in zip(played, healths, strict=False)
-    ]
-    return list(map(_step, played, judge(deeds, result)))
+    return list(map(_step, played, judge(played, first_health, result)))
 
 
 def _step(played: Played, verdict: Verdict) -> Fields:

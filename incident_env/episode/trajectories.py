@@ -69,8 +69,7 @@ def _as_ascii(record: Record) -> str:
 
 def prepare(path: str | Path) -> None:
     """Make the file ready for records, so that a path that cannot take them fails before anyone plays."""
-    with _mended(Path(path)):
-        pass
+    append_lines(Path(path), [])
 
 
 @contextmanager

@@ -1,13 +1,15 @@
 """A model's verdict on each step of a finished episode. It never touches a reward or the score."""
 
 import json
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from incident_env.episode.records import Record, StepRecord
 from incident_env.llm.client import Client
-from incident_env.llm.exchange import Reply, Request
+from incident_env.llm.exchange import Request, single_request
 from incident_env.llm.failures import ContextExceeded
 from incident_env.llm.replies import one_line, read_json
 from incident_env.llm.schemas import response_format, strict_object
@@ -34,8 +36,10 @@ def judge_record(record: Record, settings: ModelSettings) -> Record:
 
     Raises `ProviderOutage` or `InputError` if the model cannot be asked.
     """
-    reply = _ask(record, settings)
-    if reply is None:
+    request_of, chars = partial(judge_request, record, settings), observation_allowance(record, settings)
+    try:
+        reply = Client(settings).ask_to_fit(request_of, chars, MIN_OBSERVATION_CHARS)
+    except ContextExceeded:
         why = f"the episode does not fit the context of {settings.model}"
         return record.model_copy(update={"steps": [_kept(step, why) for step in record.steps]})
     verdicts = _verdicts(reply.text)
@@ -49,18 +53,6 @@ def judge_record(record: Record, settings: ModelSettings) -> Record:
     return record.model_copy(update={"steps": steps, "judge": judge, "judge_usage": usage})
 
 
-def _ask(record: Record, settings: ModelSettings) -> Reply | None:
-    """One request for the whole episode, with each observation clipped to what the model can read."""
-    client = Client(settings)
-    chars = observation_allowance(record, settings)
-    while chars >= MIN_OBSERVATION_CHARS:
-        try:
-            return client.ask(judge_request(record, chars, settings))
-        except ContextExceeded:
-            chars //= 2
-    return None
-
-
 def observation_allowance(record: Record, settings: ModelSettings) -> int:
     """How many characters of each observation the judge is sent at first."""
     longest = max((len(step.observation) for step in record.steps), default=0)
@@ -68,7 +60,8 @@ def observation_allowance(record: Record, settings: ModelSettings) -> int:
     return max(min(longest, share), MIN_OBSERVATION_CHARS)
 
 
-def judge_request(record: Record, observation_chars: int, settings: ModelSettings) -> Request:
+def judge_request(record: Record, settings: ModelSettings, observation_chars: int) -> Request:
+    """One request for the whole episode, with each observation clipped."""
     # The agent's replies are left out, so that it cannot plead with its judge, and so are rewards and the
     # rule judge's verdicts, so that this is a second opinion.
     episode = {
@@ -79,11 +72,8 @@ def judge_request(record: Record, observation_chars: int, settings: ModelSetting
         ],
         "outcome": record.result.model_dump(include={"causes", "rca_correct", "recovered"}),
     }
-    messages = [
-        {"role": "system", "content": render("judge", steps=len(record.steps))},
-        {"role": "user", "content": json.dumps(episode)},
-    ]
-    return {"messages": messages} | ({"response_format": _FORMAT} if settings.mode == "schema" else {})
+    form = _FORMAT if settings.mode == "schema" else None
+    return single_request(render("judge", steps=len(record.steps)), json.dumps(episode), form)
 
 
 def _action(step: StepRecord) -> dict[str, Any] | str:
@@ -94,11 +84,9 @@ def _verdicts(reply: str) -> dict[int, _Verdict]:
     entries = (read_json(reply, "verdicts").value or {}).get("verdicts")
     verdicts = {}
     for entry in entries if isinstance(entries, list) else []:
-        try:
+        with suppress(ValidationError):
             verdict = _Verdict.model_validate(entry)
-        except ValidationError:
-            continue
-        verdicts[verdict.step] = verdict
+            verdicts[verdict.step] = verdict
     return verdicts
 
 

@@ -18,7 +18,7 @@ from incident_env.errors import InputError
 from incident_env.llm.conversation import Conversation
 from incident_env.llm.endpoints import Endpoint, endpoints
 from incident_env.llm.exchange import Reply, Request, exchange
-from incident_env.llm.failures import NoCredit, Refused, Transient, Unanswered
+from incident_env.llm.failures import ContextExceeded, NoCredit, Refused, Transient, Unanswered
 from incident_env.llm.settings import ModelSettings
 
 MAX_BACKOFF_S = 30.0
@@ -70,6 +70,15 @@ class Client:
     def ask(self, request: Request) -> Reply:
         """Raises `ProviderOutage` when all attempts are spent, and `InputError` where none could help."""
         return self._ask_each(lambda _: request)
+
+    def ask_to_fit(self, request_of: Callable[[int], Request], chars: int, fewest_chars: int) -> Reply:
+        """Halve `chars` until the model can read the request. Below the fewest, raise `ContextExceeded`."""
+        while True:
+            try:
+                return self.ask(request_of(chars))
+            except ContextExceeded:
+                if (chars := chars // 2) < fewest_chars:
+                    raise
 
     def converse(self, conversation: Conversation) -> Reply:
         """Ask for a conversation's next message. Unlike a single request, it is worth caching."""

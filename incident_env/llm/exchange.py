@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from incident_env.episode.records import CUT_OFF, Turn
@@ -10,6 +9,7 @@ from incident_env.llm.endpoints import Endpoint
 from incident_env.llm.failures import Failure, Refused, Transient, Unanswered, quoted
 from incident_env.llm.litellm_import import load_litellm
 from incident_env.llm.originals import original_message
+from incident_env.llm.replies import json_or_text
 from incident_env.llm.schemas import Json
 from incident_env.llm.settings import ModelSettings
 
@@ -34,6 +34,12 @@ class Reply(NamedTuple):
     text: str
     call: tuple[str, str] | None = None  # the first tool that was called, and its arguments as JSON text
     original: Json | None = None  # the message itself, if its provider needs it back as it came
+
+
+def single_request(instructions: str, material: str, form: Json | None) -> Request:
+    """One that is no part of a conversation. `form` is its `response_format`, if it has one."""
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
+    return {"messages": messages} | ({"response_format": form} if form else {})
 
 
 def exchange(endpoint: Endpoint, request: Request, settings: ModelSettings) -> Reply:
@@ -64,8 +70,7 @@ def exchange(endpoint: Endpoint, request: Request, settings: ModelSettings) -> R
 def _keep_body(call: Json, received: Json) -> None:
     """litellm shows the provider's own body only to a logger, and leaves parts of it out of its response."""
     body = call.get("original_response") if call.get("log_event_type") == "post_api_call" else None
-    with suppress(ValueError, RecursionError):
-        body = json.loads(body) if isinstance(body, str) else body
+    body = json_or_text(body) if isinstance(body, str) else body
     if isinstance(body, dict):
         received.update(body)
 

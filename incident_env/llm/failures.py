@@ -12,7 +12,7 @@ from incident_env.episode.records import Turn
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.llm.endpoints import NO_KEY, Endpoint
 from incident_env.llm.litellm_import import load_litellm
-from incident_env.llm.replies import one_line
+from incident_env.llm.replies import json_or_text, one_line
 
 MAX_MESSAGE_CHARS = 1000
 
@@ -86,7 +86,7 @@ class Failure(NamedTuple):
         for cause in _causes(error):
             response: Any = getattr(cause, "response", None)
             if type(cause).__name__ == "HTTPStatusError" and response.content:
-                return cls(response.status_code, _json_or_text(response.text), response.headers, error)
+                return cls(response.status_code, json_or_text(response.text), response.headers, error)
         return cls(status, str(error), headers, error)
 
     @classmethod
@@ -129,13 +129,8 @@ class Failure(NamedTuple):
         ):
             return Refused(f"{model} refused: {said}")
         if status in (401, 403) or "API_KEY_INVALID" in whole:  # for which Gemini answers 400
-            if endpoint.key in (None, NO_KEY):
-                return InputError(
-                    f"{model} needs an API key: set {endpoint.key_variable} (HTTP {status}): {said}"
-                )
-            return InputError(
-                f"{model} refused the API key in {endpoint.key_variable} (HTTP {status}): {said}"
-            )
+            problem = "needs an API key: set" if endpoint.key in (None, NO_KEY) else "refused the API key in"
+            return InputError(f"{model} {problem} {endpoint.key_variable} (HTTP {status}): {said}")
         if status == 404:
             return InputError(f"unknown model {model!r}, or a wrong address for it (HTTP 404): {said}")
         if status in (402, 408, 409, 424, 429, 498) or status >= 500:
@@ -159,13 +154,6 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         seen.add(id(error))
         yield error
         error = error.__cause__ or error.__context__
-
-
-def _json_or_text(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def _message_in(body: Any, depth: int = 4) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from incident_env.llm.replies import json_or_text
 from incident_env.llm.schemas import Json
 
 NO_REPLY = "(no reply)"  # providers refuse an empty message
@@ -57,13 +58,6 @@ def _call(given: Json) -> Json:
     """Providers refuse a history with a malformed name or arguments, even if their own model wrote them."""
     name = _NOT_IN_A_NAME.sub("_", given["function"].get("name") or "_")[:64]
     arguments = given["function"].get("arguments") or ""
-    function = {"name": name, "arguments": arguments if _is_object(arguments) else "{}"}
+    function = {"name": name, "arguments": arguments if isinstance(json_or_text(arguments), dict) else "{}"}
     signatures = {field: given[field] for field in _SIGNATURE_FIELDS if given.get(field)}
     return {"id": given["id"], "type": "function", "function": function, **signatures}
-
-
-def _is_object(text: str) -> bool:
-    try:
-        return isinstance(json.loads(text), dict)
-    except (ValueError, RecursionError):
-        return False

@@ -28,14 +28,14 @@ class Reading(NamedTuple):
 
 def read_json(reply: str, key: str) -> Reading:
     """The last object that has `key`, else the last of any kind. Drafts in a <think> block do not count."""
-    if (whole := _parsed(reply)) is not None and _has(whole, key):
+    if isinstance(whole := json_or_text(reply, strict=False), dict) and _has(whole, key):
         return Reading(whole, "")
     *thoughts, answer = _THINK_END.split(reply)
     answer, *unfinished = _THINK_START.split(answer)
     best_rank, value, start = (False, 0), None, 0
     for match in _OBJECT.finditer(answer):
-        found = _parsed(match[1])
-        if found is not None and (rank := (_has(found, key), match.end(1))) > best_rank:
+        found = json_or_text(match[1], strict=False)
+        if isinstance(found, dict) and (rank := (_has(found, key), match.end(1))) > best_rank:
             best_rank, value, start = rank, found, match.start(1)
     prose = _FENCE.sub("", answer[:start])
     parts = (_THINK_START.sub("", part).strip() for part in [*thoughts, prose, *unfinished])
@@ -48,12 +48,12 @@ def one_line(text: str, max_chars: int) -> str:
     return line if len(line) <= max_chars else line[: max_chars - 3] + "..."
 
 
-def _parsed(text: str) -> dict[str, Any] | None:
+def json_or_text(text: str, *, strict: bool = True) -> Any:
+    """Unless it is `strict`, a string may hold raw line breaks."""
     try:
-        value = json.loads(text, strict=False)
+        return json.loads(text, strict=strict)
     except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
+        return text
 
 
 def _has(value: dict[str, Any], key: str) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from incident_env.server.bearer import RequireToken
+from incident_env.server import bearer, origins
 from incident_env.server.console.routes import console_routes
 from incident_env.server.mcp.routes import bound_mcp_routes, mcp_routes
-from incident_env.server.origins import RequireSameOrigin
 from incident_env.server.refusal import Refusal
 from incident_env.server.routes.about import NAME, about_routes
 from incident_env.server.routes.cluster import cluster_routes
@@ -48,7 +49,6 @@ def app_of(sessions: Sessions) -> FastAPI:
 
 def for_agents(app: FastAPI, sessions: Sessions) -> FastAPI:
     """Add the routes that act within one session, and the guards around all routes."""
-    settings = sessions.settings
     app.include_router(bound_mcp_routes(sessions))
     app.include_router(cluster_routes(sessions))
 
@@ -58,7 +58,19 @@ def for_agents(app: FastAPI, sessions: Sessions) -> FastAPI:
 
     if sessions.peers is not None:
         app.add_middleware(Forward, peers=sessions.peers)
-    if settings.token is not None:
-        app.add_middleware(RequireToken, token=settings.token)
-    app.add_middleware(RequireSameOrigin, allowed_hosts=settings.allowed_hosts)
+    app.add_middleware(_guarded, settings=sessions.settings)
     return app
+
+
+def _guarded(app: ASGIApp, settings: ServerSettings) -> ASGIApp:
+    """No route sees a request or a socket that comes from another site's page, or lacks the token."""
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = None
+        if scope["type"] != "lifespan":
+            local_address, _ = scope.get("server") or ("", None)
+            foreign = origins.objection(Headers(scope=scope), local_address, settings.allowed_hosts)
+            refusal = foreign or bearer.objection(scope, settings.token)
+        await (refusal.response(scope) if refusal else app)(scope, receive, send)
+
+    return guard

@@ -4,7 +4,7 @@ import hashlib
 import hmac
 
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Scope
 
 from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal, api_of
 
@@ -13,23 +13,13 @@ from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal,
 _OPEN = ("health", KUBERNETES, PROMETHEUS, "", "static")
 
 
-class RequireToken:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app = app
-        self._digest = _digest(token)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or self._admits(scope):
-            await self._app(scope, receive, send)
-        else:
-            refusal = Refusal(Reason.NO_TOKEN, "send this server's token as `Authorization: Bearer TOKEN`")
-            await refusal.response(scope)(scope, receive, send)
-
-    def _admits(self, scope: Scope) -> bool:
-        if api_of(scope) in _OPEN:
-            return True
-        scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and hmac.compare_digest(_digest(token.strip()), self._digest)
+def objection(scope: Scope, token: str | None) -> Refusal | None:
+    if token is None or api_of(scope) in _OPEN:
+        return None
+    scheme, _, sent = Headers(scope=scope).get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and hmac.compare_digest(_digest(sent.strip()), _digest(token)):
+        return None
+    return Refusal(Reason.NO_TOKEN, "send this server's token as `Authorization: Bearer TOKEN`")
 
 
 def _digest(token: str) -> bytes:

@@ -5,23 +5,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from incident_env.server.refusal import Reason, Refusal
-
-
-class RequireSameOrigin:
-    def __init__(self, app: ASGIApp, allowed_hosts: Collection[str]) -> None:
-        self._app = app
-        self._allowed_hosts = allowed_hosts
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "lifespan":
-            local_address, _ = scope.get("server") or ("", None)
-            if refusal := objection(Headers(scope=scope), local_address, self._allowed_hosts):
-                await refusal.response(scope)(scope, receive, send)
-                return
-        await self._app(scope, receive, send)
 
 
 def objection(headers: Headers, local_address: str, allowed_hosts: Collection[str]) -> Refusal | None:

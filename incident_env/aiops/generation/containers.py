@@ -1,6 +1,7 @@
 """What cAdvisor tells of each pod."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -36,14 +37,9 @@ class Containers:
             pods, pods.exists, places["node"] + "." + self._roster.names.gather(places["pod"]), lives
         )
         cores, limit = pods.field("cores").round(6), pods.field("memory_mb") * MIB
-        for part in (
-            self._cpu(pods, cores),
-            self._memory(pods, limit),
-            self._threads(pods),
-            self._quota(cores),
-        ):
-            for name, values in part:
-                yield Samples(f"metric/container/kpi_container_{name}", scrape, f"container_{name}", values)
+        parts = self._cpu(pods, cores), self._memory(pods, limit), self._threads(pods), self._quota(cores)
+        for name, values in chain(*parts):
+            yield Samples(f"metric/container/kpi_container_{name}", scrape, f"container_{name}", values)
 
     def _cpu(self, pods: Pods, cores: Vector) -> Iterator[tuple[str, Vector]]:
         share, age_s = pods.samples["cpu"].astype(np.float64), pods.ends_s[:, None] - pods.field("born_s")

@@ -3,19 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from incident_env.aiops.leaderboards.boards import Column, Leaderboard
+from incident_env.llm.templates import templates_of
 
 
 def render_page(boards: Sequence[Leaderboard]) -> str:
-    templates = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_of(__package__, autoescape=True, lstrip_blocks=True)
     return templates.get_template("page.html.jinja").render(boards=boards, families=_families)
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -78,11 +79,9 @@ def _added() -> list[Plugin]:
 
 def _read(path: Path) -> Plugin:
     content = read_json(path)
-    try:
-        if isinstance(content, dict) and content.get("format") == FORMAT:
+    if isinstance(content, dict) and content.get("format") == FORMAT:
+        with suppress(ValidationError):
             return Plugin.model_validate(content)
-    except ValidationError:
-        pass
     raise FileError(
         path, None, f"this is not an algorithm's entry of format {FORMAT}: delete it, and add it again"
     )

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from incident_env.aiops.contract import Task
 from incident_env.aiops.plugins.environments import REQUIREMENTS_FILE
 from incident_env.aiops.plugins.guest import ENTRY_FILE
 from incident_env.errors import InputError
+from incident_env.llm.templates import templates_of
 
 _REQUIREMENTS = """\
 # With no requirements, the algorithm runs with incident-env's own packages: Polars, NumPy, scikit-learn.
@@ -19,12 +18,7 @@ _REQUIREMENTS = """\
 def write_template(folder: Path, task: Task) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists: name a new folder, or an empty one")
-    templates = Environment(
-        loader=PackageLoader(__package__, "."),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+    templates = templates_of(__package__, keep_trailing_newline=True)
     code = templates.get_template("algorithm.py.jinja").render(task=task)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ENTRY_FILE).write_text(code, encoding="utf-8")

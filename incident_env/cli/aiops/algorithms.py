@@ -51,11 +51,9 @@ def new(
     from incident_env.aiops.scoring import task_named
 
     write_template(folder, task_named(task))
-    if as_json:
-        print(json.dumps({"folder": str(folder), "task": task_named(task)}))
-    else:
-        command = f"incident-env aiops algorithms add {shlex.quote(str(folder))}"
-        print(terminal.one_line(f"Wrote {folder / 'algorithm.py'}. Next: {command}"))
+    command = f"incident-env aiops algorithms add {shlex.quote(str(folder))}"
+    written = {"folder": str(folder), "task": task_named(task)}
+    terminal.show(as_json, written, f"Wrote {folder / 'algorithm.py'}. Next: {command}")
 
 
 @algorithms.command()
@@ -69,11 +67,7 @@ def add(folder: _Folder, as_json: flags.Json = False) -> None:
     from incident_env.aiops.plugins import registry
 
     added = registry.add(folder)
-    if as_json:
-        _print_json(added)
-    else:
-        for plugin in added:
-            print(terminal.one_line(f"Added {plugin.name}, for {plugin.task}."))
+    terminal.show(as_json, _as_json(added), *(f"Added {each.name}, for {each.task}." for each in added))
 
 
 @algorithms.command("list")
@@ -89,13 +83,13 @@ def list_(as_json: flags.Json = False) -> None:
 
     plugins = [each for task in SCORERS for each in registry.algorithms() if each.task == task]
     if as_json:
-        _print_json(plugins)
+        print(json.dumps(_as_json(plugins)))
         return
-    table = terminal.table(["name", "task", "what it does"], [])
-    for each in plugins:
-        about = f"{each.summary} From {each.folder}" if each.folder else each.summary
-        table.add_row(*map(terminal.one_line, (each.name, each.task, about)))
-    terminal.console().print(table)
+    rows = [
+        (each.name, each.task, f"{each.summary} From {each.folder}" if each.folder else each.summary)
+        for each in plugins
+    ]
+    terminal.console().print(terminal.table(["name", "task", "what it does"], [], rows))
 
 
 @algorithms.command()
@@ -109,9 +103,8 @@ def remove(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: flags.
     from incident_env.aiops.plugins import registry
 
     registry.remove(name)
-    print(json.dumps({"removed": name}) if as_json else terminal.one_line(f"Removed {name}."))
+    terminal.show(as_json, {"removed": name}, f"Removed {name}.")
 
 
-def _print_json(plugins: Sequence["Plugin"]) -> None:
-    shown = {"name", "task", "summary", "folder"}
-    print(json.dumps([plugin.model_dump(mode="json", include=shown) for plugin in plugins]))
+def _as_json(plugins: Sequence["Plugin"]) -> object:
+    return [each.model_dump(mode="json", include={"name", "task", "summary", "folder"}) for each in plugins]

@@ -62,7 +62,6 @@ def dataset(
     if suite and (seed is not None or any((since, until, topology, target, mapped, duration))):
         raise InputError("--from, --to, --topology, --target, --map, --duration and --seed go with --plan")
     from incident_env.aiops.generation import generate_dataset, generate_suite
-    from incident_env.aiops.plans import load_plan
 
     rates = {"trace_rate": trace_rate, "log_rate": log_rate}
     options: dict[str, Any] = {name: rate for name, rate in rates.items() if rate is not None}
@@ -74,9 +73,8 @@ def dataset(
         if plan is None:
             made = generate_suite(suite or "", out, **options)
         else:
-            placing: dict[str, Any] = {"target": target, "labels": plan_flags.labels_of(mapped)}
-            read = load_plan(
-                plan, topology=topology, duration=duration, seed=seed, catalog=catalog, **placing
+            read = plan_flags.read_plan(
+                plan, mapped, topology=topology, duration=duration, seed=seed, target=target, catalog=catalog
             )
             made = generate_dataset(read, out, since=since, until=until, **options)
     print(made.model_dump_json() if as_json else terminal.one_line(_summary(made, out)))

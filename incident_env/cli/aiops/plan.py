@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,7 +14,7 @@ from incident_env.cli import flags, terminal
 from incident_env.errors import InputError
 
 if TYPE_CHECKING:
-    from incident_env.aiops.plans import Schedule
+    from incident_env.aiops.plans import Plan, Schedule
 
 Topology = Annotated[
     str | None,
@@ -57,20 +57,13 @@ def plan(
       incident-env aiops plan scenario-2
       incident-env aiops plan burn-cpu.yaml --target cartservice --out plan.yaml
     """
-    from incident_env.aiops.plans import Schedule, load_plan, save_plan
+    from incident_env.aiops.plans import Schedule, save_plan
 
     if out and out.exists() and not force:
         raise InputError(f"{out} exists: --force replaces it")
     with noting_warnings():
-        labels = labels_of(mapped)
-        read = load_plan(
-            source,
-            topology=topology,
-            duration=duration,
-            seed=seed,
-            target=target,
-            labels=labels,
-            catalog=catalog,
+        read = read_plan(
+            source, mapped, topology=topology, duration=duration, seed=seed, target=target, catalog=catalog
         )
     schedule = Schedule(read, catalog)
     if out:
@@ -95,12 +88,14 @@ def plan(
     print(json.dumps(about | {"seed": read.seed, "faults": faults}))
 
 
-def labels_of(mapped: list[str] | None) -> dict[str, str]:
-    """A label is a value, or `key=value`."""
+def read_plan(source: str, mapped: list[str] | None, **options: Any) -> "Plan":
+    """A label of `--map` is a value, or `key=value`. The options are those of `load_plan`."""
+    from incident_env.aiops.plans import load_plan
+
     pairs = [pair.rpartition("=") for text in mapped or [] for pair in text.split(",")]
     if not all(label and name for label, _, name in pairs):
         raise InputError("--map takes LABEL=SERVICE, as in tikv=cartservice")
-    return {label: name for label, _, name in pairs}
+    return load_plan(source, labels={label: name for label, _, name in pairs}, **options)
 
 
 @contextmanager

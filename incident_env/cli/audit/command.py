@@ -68,11 +68,8 @@ def audit(
     named = [known.task(Arguments.parse(task_id=name).task_id) for name in task or ()]
     tasks = {each.id: each for each in named or [each for each in known.tasks() if each.recipe]}
     checked = {name: resolve(shared.model_copy(update={"task_id": name})) for name in tasks}
-    with terminal.progress_bar() as bar:
-        line = bar.add_task("incidents", total=episodes * len(tasks))
-        audits = {
-            name: audit_task(checked[name], agents, episodes, lambda: bar.advance(line)) for name in tasks
-        }
+    with terminal.counting("incidents", episodes * len(tasks)) as on_incident:
+        audits = {name: audit_task(checked[name], agents, episodes, on_incident) for name in tasks}
     held = {name: audits[name] for name in tasks if is_held(tasks[name])}
     report = AuditReport(shared, agents, episodes, audits, held)
     if as_json:

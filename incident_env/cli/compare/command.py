@@ -38,9 +38,8 @@ def compare(
     if by and not run:
         raise InputError("--by needs --run A --run B")
     shown = groupings(by)
-    with terminal.progress_bar() as bar:
-        reading = bar.add_task("records read", total=None)
-        runs = read_runs(files, on_record=lambda: bar.advance(reading))
+    with terminal.counting("records read") as on_record:
+        runs = read_runs(files, on_record)
     comparison = Comparison(find_run(runs, run[0]), find_run(runs, run[1])) if run else None
     if as_json:
         print(json.dumps(comparison.as_json() if comparison else {"runs": [each.as_json() for each in runs]}))

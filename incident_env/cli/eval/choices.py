@@ -4,7 +4,6 @@ import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
@@ -14,7 +13,6 @@ from incident_env.evaluation.costs.budget import require_prices
 from incident_env.evaluation.costs.prices import Price, Prices, listed_prices
 from incident_env.evaluation.plan import Plan
 from incident_env.evaluation.programs.spec import ProgramSpec, find_program
-from incident_env.evaluation.remote import Server
 from incident_env.evaluation.runs import Run
 from incident_env.knowledge.folders import Knowledge, open_knowledge
 from incident_env.llm.settings import ModelSettings
@@ -82,10 +80,6 @@ def knowledge(
     return open_knowledge(folders or (), values or (), notes, frozen=freeze or arguments.split == "test")
 
 
-def server(url: str | None, token: str | None) -> Server | None:
-    return None if url is None else Server.parse(url, token)
-
-
 def prices(run: Run, stated: list[str] | None, max_cost_usd: float | None, dry_run: bool) -> Prices:
     """litellm's list is read only where it is needed, since that takes seconds."""
     if not run.models:
@@ -99,14 +93,6 @@ def prices(run: Run, stated: list[str] | None, max_cost_usd: float | None, dry_r
     return found
 
 
-class RequestLimits(NamedTuple):
-    """They hold for the player and the judge alike."""
-
-    timeout_s: float | None
-    attempts: int | None
-    rpm: float | None
-
-
 @dataclass(frozen=True)
 class ModelFlags:
     model: str | None
@@ -117,29 +103,25 @@ class ModelFlags:
     fallback_api_base: str | None
     judge: str | None
     judge_api_base: str | None
-    limits: RequestLimits
+    timeout_s: float | None
+    attempts: int | None
+    rpm: float | None
 
     def player(self) -> ModelSettings | None:
         if self.model is not None:
-            return ModelSettings.parse(
+            return self._settings(
                 model=self.model,
                 api_base=self.api_base,
                 mode=self.mode,
                 model_args=dict(map(sampling_setting, self.model_args or [])),
                 fallback=self.fallback,
                 fallback_api_base=self.fallback_api_base or self._shared_api_base(self.fallback),
-                **self.limits._asdict(),
             )
         idle: dict[str, object] = {"--mode": self.mode, "--model-arg": self.model_args}
         idle |= {"--fallback": self.fallback, "--fallback-api-base": self.fallback_api_base}
         if self.judge is None:
-            timeout_s, attempts, rpm = self.limits
-            idle |= {
-                "--api-base": self.api_base,
-                "--timeout": timeout_s,
-                "--attempts": attempts,
-                "--rpm": rpm,
-            }
+            idle |= {"--api-base": self.api_base, "--timeout": self.timeout_s}
+            idle |= {"--attempts": self.attempts, "--rpm": self.rpm}
         _refuse(idle, "needs --model")
         return None
 
@@ -148,7 +130,11 @@ class ModelFlags:
             _refuse({"--judge-api-base": self.judge_api_base}, "needs --judge")
             return None
         api_base = self.judge_api_base or self._shared_api_base(self.judge)
-        return ModelSettings.parse(model=self.judge, api_base=api_base, **self.limits._asdict())
+        return self._settings(model=self.judge, api_base=api_base)
+
+    def _settings(self, **own: object) -> ModelSettings:
+        """The limits on requests hold for the player and the judge alike."""
+        return ModelSettings.parse(**own, timeout_s=self.timeout_s, attempts=self.attempts, rpm=self.rpm)
 
     def _shared_api_base(self, other: str | None) -> str | None:
         """--api-base serves a second model of the same provider. Another provider's key must not go there."""

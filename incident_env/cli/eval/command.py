@@ -122,6 +122,7 @@ def eval(
         from incident_env.cli.eval.placement import PlacementFlags
         from incident_env.cli.eval.progress import carry_out, conclude
         from incident_env.cli.eval.scoreboard import print_report
+        from incident_env.evaluation.remote import Server
         from incident_env.evaluation.runs import Run
 
         conditions = {"split": split, "salt": salt, "reward": reward, "max_steps": max_steps}
@@ -130,9 +131,9 @@ def eval(
         arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
         arguments, plan = choices.episodes(arguments, suite, episodes, seed)
         plan, shown, path = plan.in_trials(trials), groupings(by), out / DEFAULT_PATH.name
-        limits = choices.RequestLimits(timeout, attempts, rpm)
+        limits = timeout, attempts, rpm
         models = choices.ModelFlags(
-            model, api_base, mode, model_arg, fallback, fallback_api_base, judge, judge_api_base, limits
+            model, api_base, mode, model_arg, fallback, fallback_api_base, judge, judge_api_base, *limits
         )
         if command is None:
             player = choices.agent(agent, models.player(), time_limit)
@@ -142,7 +143,9 @@ def eval(
                 command, time_limit, models.player(), unusable | {"--dry-run": dry_run or None}
             )
         known = choices.knowledge(player, arguments, knowledge, values, notes, freeze)
-        run = Run.of(player, arguments, models.judging(), choices.server(url, token), known)
+        run = Run.of(
+            player, arguments, models.judging(), None if url is None else Server.parse(url, token), known
+        )
         prices = choices.prices(run, price, max_cost, dry_run)
         if dry_run:
             from incident_env.cli.eval.dry_run import forecast_of, print_forecast

@@ -126,7 +126,7 @@ def _loads(run: Run, record: Record) -> _Loads:
         prompt_tokens = sum(map(_request_tokens, _requests(record, player, rewarded, known)))
         loads["player"] = _Load(steps, prompt_tokens, steps * REPLY_TOKENS)
     if run.judge:
-        request = judge_request(record, observation_allowance(record, run.judge), run.judge)
+        request = judge_request(record, run.judge, observation_allowance(record, run.judge))
         loads["judge"] = _Load(1, _request_tokens(request), steps * VERDICT_TOKENS)
     return loads
 

@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from incident_env.episode.actions import FALSE_ALARM, Action, read_action
 from incident_env.episode.records import Turn
 from incident_env.llm.client import Client
-from incident_env.llm.exchange import Reply, Request
-from incident_env.llm.failures import ContextExceeded
+from incident_env.llm.exchange import Request, single_request
 from incident_env.llm.replies import read_json
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings
@@ -43,7 +43,9 @@ def has_known_names(declaration: Action, briefing: Briefing) -> bool:
 
 def converted(output: str, briefing: Briefing, settings: ModelSettings) -> tuple[Action | None, Turn]:
     """The model sees the prose and the names, and nothing of the incident."""
-    reply = _ask(_COLOUR.sub("", output).strip(), briefing, settings)
+    prose = _COLOUR.sub("", output).strip()[-MAX_PROSE_CHARS:]
+    request_of = partial(_request, prose, briefing, settings)
+    reply = Client(settings).ask_to_fit(request_of, len(prose), MIN_PROSE_CHARS)
     listed = (read_json(reply.text, "causes").value or {}).get("causes")
     causes = [cause for cause in listed if isinstance(cause, dict)] if isinstance(listed, list) else []
     if not causes:
@@ -60,27 +62,12 @@ def _fault_type(cause: Mapping[str, object], briefing: Briefing) -> str:
     return name if name in briefing["fault_types"] else ""
 
 
-def _ask(prose: str, briefing: Briefing, settings: ModelSettings) -> Reply:
-    client, chars = Client(settings), min(len(prose), MAX_PROSE_CHARS)
-    while True:
-        try:
-            return client.ask(_request(prose[-chars:], briefing, settings))
-        except ContextExceeded:
-            if (chars := chars // 2) < MIN_PROSE_CHARS:
-                raise
-
-
-def _request(prose: str, briefing: Briefing, settings: ModelSettings) -> Request:
-    material = {"services": briefing["services"], "fault_types": briefing["fault_types"], "report": prose}
-    messages = [
-        {"role": "system", "content": render("conversion")},
-        {"role": "user", "content": json.dumps(material)},
-    ]
-    if settings.mode != "schema":
-        return {"messages": messages}
+def _request(prose: str, briefing: Briefing, settings: ModelSettings, chars: int) -> Request:
+    names = {"services": briefing["services"], "fault_types": briefing["fault_types"]}
     cause = {
         "service": {"type": "string", "enum": [*briefing["services"], FALSE_ALARM]},
         "fault_type": {"type": "string", "enum": ["", *briefing["fault_types"]]},
     }
-    form = strict_object({"causes": {"type": "array", "items": strict_object(cause)}})
-    return {"messages": messages, "response_format": response_format("causes", form)}
+    schema = strict_object({"causes": {"type": "array", "items": strict_object(cause)}})
+    form = response_format("causes", schema) if settings.mode == "schema" else None
+    return single_request(render("conversion"), json.dumps(names | {"report": prose[-chars:]}), form)

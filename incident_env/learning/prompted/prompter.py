@@ -2,18 +2,18 @@
 
 from typing import Annotated, Any, TypeVar
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from incident_env.errors import first_problem
 from incident_env.learning.call_log import CallLog
 from incident_env.learning.settings import Role
 from incident_env.llm.client import Client
-from incident_env.llm.exchange import Request
+from incident_env.llm.exchange import Request, single_request
 from incident_env.llm.failures import ContextExceeded
 from incident_env.llm.replies import one_line, read_json
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings
+from incident_env.llm.templates import templates_of
 
 MAX_LINE_CHARS = 400
 OUTPUT_CHARS = (3000, 400)  # of each command's output in a prompt: as a rule, and for a small context
@@ -27,9 +27,7 @@ Command = Annotated[
     str, BeforeValidator(lambda said: str(said or "").encode(errors="replace").decode().strip()[:10_000])
 ]
 
-_templates = Environment(
-    loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True, auto_reload=False
-)
+_templates = templates_of(__package__)
 
 
 class Prompter:
@@ -58,16 +56,12 @@ class Prompter:
     def _reply(
         self, prompt: str, values: dict[str, object], correction: list[dict[str, str]], shape: type[BaseModel]
     ) -> str:
+        form = response_format(prompt, _strict(shape.model_json_schema())) if self._constrained else None
+
         def request(output_chars: int) -> Request:
             parts = _templates.get_template(f"{prompt}.md.jinja").make_module(values | {"clip": output_chars})
-            messages = [
-                {"role": "system", "content": vars(parts)["instructions"].strip()},
-                {"role": "user", "content": str(parts).strip()},
-            ]
-            asked: Request = {"messages": messages + correction}
-            if self._constrained:
-                asked["response_format"] = response_format(prompt, _strict(shape.model_json_schema()))
-            return asked
+            asked = single_request(vars(parts)["instructions"].strip(), str(parts).strip(), form)
+            return asked | {"messages": asked["messages"] + correction}
 
         try:
             return self._call_log.ask(self._role, self._client, request(OUTPUT_CHARS[0]))

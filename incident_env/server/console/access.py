@@ -12,10 +12,10 @@ def why_locked(request: Request, settings: ServerSettings) -> str | None:
     """None for the operator."""
     if settings.play_only:
         return "this server was started with --play-only"
-    # A link or an image on another site carries no Origin, and so has passed `RequireSameOrigin`.
+    # A link or an image on another site carries no Origin, and so has passed `origins.objection`.
     if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
         return "another site's page may not ask for this"
-    if settings.token is not None or _is_local(request, settings):  # `RequireToken` has checked the token
+    if settings.token is not None or _is_local(request, settings):  # `bearer.objection` has checked the token
         return None
     return (
         "records hold answers, and this server may be reachable from other machines: "

@@ -20,11 +20,8 @@ from incident_env.server.sessions.registry import Sessions
 
 
 def console_routes(sessions: Sessions) -> APIRouter:
-    router, settings, worker = (
-        APIRouter(tags=["console"]),
-        sessions.settings,
-        ConsoleWorker(sessions.settings),
-    )
+    router, settings = APIRouter(tags=["console"]), sessions.settings
+    worker = ConsoleWorker(settings)
     catalog = open_catalog(settings.catalog)
     framers = " ".join(["'self'", *(f"{host}:*" for host in settings.allowed_hosts)])
     headers = {

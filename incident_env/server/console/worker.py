@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from fastapi import Request, Response
 
@@ -15,8 +14,6 @@ from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.settings import ServerSettings
 
 MAX_WAITING = 32
-
-_Value = TypeVar("_Value")
 
 
 class ConsoleWorker:
@@ -33,20 +30,17 @@ class ConsoleWorker:
         if cause := missing_extra():
             raise Refusal(Reason.OUT_OF_TURN, cause)
 
-    async def run(self, work: Callable[[], _Value]) -> _Value:
+    async def answer(self, work: Callable[[], object]) -> Response:
         """One piece of work at a time, so what only such work touches needs no lock."""
         if self._waiting >= MAX_WAITING:
             raise Refusal(Reason.FULL, "the console is busy: try again")
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(self._thread.submit(work))
+            body = await asyncio.wrap_future(self._thread.submit(lambda: to_json(work())))
         except InputError as error:
             raise Refusal(Reason.INVALID, str(error)) from None
         except OSError as error:
             raise Refusal(Reason.OUT_OF_TURN, file_problem(error)) from None
         finally:
             self._waiting -= 1
-
-    async def answer(self, work: Callable[[], object]) -> Response:
-        body = await self.run(lambda: to_json(work()))
         return Response(body, headers={"Cache-Control": "no-store"}, media_type="application/json")

@@ -24,11 +24,8 @@ def mcp_routes(sessions: Sessions) -> APIRouter:
     @router.post("/mcp")
     async def mcp(request: Request) -> Response:
         """MCP, with a tool for each action. The query may hold the fields of a reset."""
-        lookup = _ClientLookup(sessions, request)
-        response = await _exchange(sessions, request, lookup.methods_for)
-        if lookup.new_client_id:
-            response.headers[_CLIENT_HEADER] = lookup.new_client_id
-        return response
+        headers: dict[str, str] = {}
+        return await _exchange(sessions, request, partial(_methods_for, sessions, request, headers), headers)
 
     @router.delete("/mcp", status_code=204)
     async def leave(request: Request) -> None:
@@ -44,13 +41,13 @@ def bound_mcp_routes(sessions: Sessions) -> APIRouter:
     @router.post("/mcp/{session_id}")
     async def bound_mcp(session_id: str, request: Request) -> Response:
         """MCP for one session's episode. It starts no other, and does not tell the result."""
-        return await _exchange(sessions, request, lambda _: _bound(sessions, session_id))
+        return await _exchange(sessions, request, lambda _: _bound(sessions, session_id), {})
 
     return router
 
 
 async def _exchange(
-    sessions: Sessions, request: Request, methods_for: Callable[[object], Methods]
+    sessions: Sessions, request: Request, methods_for: Callable[[object], Methods], headers: dict[str, str]
 ) -> Response:
     try:
         sent = await read_body(request, sessions.settings.max_message_bytes)
@@ -63,52 +60,47 @@ async def _exchange(
     except Refusal as refusal:
         return _json(json_rpc.refused(refusal, sent), refusal.reason.status)
     answer = await json_rpc.answer(sent, methods)
-    return _json(answer) if answer else Response(None, 202)
+    response = _json(answer) if answer else Response(None, 202)
+    response.headers.update(headers)
+    return response
 
 
-class _ClientLookup:
-    """Finds the client that one request to `/mcp` speaks from."""
+def _methods_for(sessions: Sessions, request: Request, headers: dict[str, str], sent: object) -> Methods:
+    """Of the client that a request to `/mcp` speaks from. A new one's id goes into the answer's `headers`."""
+    if isinstance(sent, dict) and sent.get("method") == "initialize":
+        client = _new_client(sessions, request, {})
+        headers[_CLIENT_HEADER] = sessions.mcp_clients.add(client)
+        return McpMethods(sessions, client)
+    if (client_id := request.headers.get(_CLIENT_HEADER)) is None:
+        return partial(_openenv, sessions, request, batched=isinstance(sent, list))
+    if found := sessions.mcp_clients.find(client_id):
+        return McpMethods(sessions, found)
+    raise Refusal(Reason.UNKNOWN_SESSION, "no such MCP session: initialize another")
 
-    def __init__(self, sessions: Sessions, request: Request) -> None:
-        self._sessions = sessions
-        self._request = request
-        self.new_client_id: str | None = None
 
-    def methods_for(self, sent: object) -> Methods:
-        if isinstance(sent, dict) and sent.get("method") == "initialize":
-            client = self._new_client({})
-            self.new_client_id = self._sessions.mcp_clients.add(client)
-            return McpMethods(self._sessions, client)
-        if (client_id := self._request.headers.get(_CLIENT_HEADER)) is None:
-            return partial(self._openenv, batched=isinstance(sent, list))
-        if found := self._sessions.mcp_clients.find(client_id):
-            return McpMethods(self._sessions, found)
-        raise Refusal(Reason.UNKNOWN_SESSION, "no such MCP session: initialize another")
+async def _openenv(sessions: Sessions, request: Request, method: str, params: Json, batched: bool) -> Json:
+    named = str(params.get("session_id") or "")
+    if method == "openenv/session/create":
+        return {"session_id": sessions.mcp_clients.add(_new_client(sessions, request, params))}
+    if method == "openenv/session/close":
+        _leave(sessions, named)
+        return {"session_id": named, "closed": True}
+    if client := sessions.mcp_clients.find(named):
+        return await McpMethods(sessions, client)(method, params)
+    if named and not batched:  # a batch could not be passed on to the worker that holds the episode
+        return await _bound(sessions, named)(method, params)
+    if named or method == "tools/call":
+        cause = f"send the {_CLIENT_HEADER} from initialize, or the session_id of openenv/session/create"
+        raise Refusal(Reason.NO_SESSION, cause)
+    return await McpMethods(sessions, _new_client(sessions, request, {}))(method, params)
 
-    async def _openenv(self, method: str, params: Json, batched: bool) -> Json:
-        sessions, named = self._sessions, str(params.get("session_id") or "")
-        if method == "openenv/session/create":
-            return {"session_id": sessions.mcp_clients.add(self._new_client(params))}
-        if method == "openenv/session/close":
-            _leave(sessions, named)
-            return {"session_id": named, "closed": True}
-        if client := sessions.mcp_clients.find(named):
-            return await McpMethods(sessions, client)(method, params)
-        if named and not batched:  # a batch could not be passed on to the worker that holds the episode
-            return await _bound(sessions, named)(method, params)
-        if named or method == "tools/call":
-            raise Refusal(
-                Reason.NO_SESSION,
-                f"send the {_CLIENT_HEADER} from initialize, or the session_id of openenv/session/create",
-            )
-        return await McpMethods(sessions, self._new_client({}))(method, params)
 
-    def _new_client(self, params: Json) -> McpClient:
-        fields: Json = dict(self._request.query_params)
-        if (seed := fields.get("seed", "")).isdecimal() and len(seed) < 100:
-            fields["seed"] = int(seed)
-        fields |= {name: value for name, value in params.items() if name != "_meta"}
-        return McpClient.of(fields, self._sessions.settings)
+def _new_client(sessions: Sessions, request: Request, params: Json) -> McpClient:
+    fields: Json = dict(request.query_params)
+    if (seed := fields.get("seed", "")).isdecimal() and len(seed) < 100:
+        fields["seed"] = int(seed)
+    fields |= {name: value for name, value in params.items() if name != "_meta"}
+    return McpClient.of(fields, sessions.settings)
 
 
 def _bound(sessions: Sessions, session_id: str) -> Methods:

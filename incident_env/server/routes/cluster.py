@@ -9,7 +9,7 @@ from incident_env.backends import web
 from incident_env.server.episodes.placement import Kind
 from incident_env.server.episodes.served import Api, ServedEpisode
 from incident_env.server.reading import read_bytes
-from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal
+from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal, api_of
 from incident_env.server.sessions.registry import Sessions
 
 LAST_COMMAND_S = 5.0  # of silence, after which the command on an episode's last step is taken to be over
@@ -19,27 +19,14 @@ _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 def cluster_routes(sessions: Sessions) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    requests = _ClusterRequests(sessions)
+    last_steps: dict[str, asyncio.Task[None]] = {}
 
     @router.api_route(f"/{KUBERNETES}/{{session_id}}/{{path:path}}", methods=_METHODS)
-    async def kubernetes(session_id: str, path: str, request: Request) -> Response:
-        return await requests.ask("kubernetes", session_id, path, request)
-
     @router.api_route(f"/{PROMETHEUS}/{{session_id}}/{{path:path}}", methods=_METHODS)
-    async def prometheus(session_id: str, path: str, request: Request) -> Response:
-        return await requests.ask("prometheus", session_id, path, request)
-
-    return router
-
-
-class _ClusterRequests:
-    def __init__(self, sessions: Sessions) -> None:
-        self._sessions = sessions
-        self._last_steps: dict[str, asyncio.Task[None]] = {}
-
-    async def ask(self, api: Api, session_id: str, path: str, request: Request) -> Response:
-        body = await read_bytes(request, self._sessions.settings.max_message_bytes)
-        session, header = self._sessions.playing(session_id), request.headers.get
+    async def ask(session_id: str, path: str, request: Request) -> Response:
+        api: Api = "kubernetes" if api_of(request.scope) == KUBERNETES else "prometheus"
+        body = await read_bytes(request, sessions.settings.max_message_bytes)
+        session, header = sessions.playing(session_id), request.headers.get
         if session.kind is not Kind.SHELL:
             raise Refusal(Reason.OUT_OF_TURN, 'this episode has no cluster: reset with "interface": "shell"')
         query = request.scope["query_string"].decode(errors="replace")
@@ -54,18 +41,17 @@ class _ClusterRequests:
             header("accept", ""),
         )
         command = header("kubectl-session") if api == "kubernetes" else None
-        answer = await self._sessions.call(session_id, ServedEpisode.answer, api, asked, command)
+        answer = await sessions.call(session_id, ServedEpisode.answer, api, asked, command)
         if session.steps == session.max_steps - 1:
-            self._expect_silence(session_id)
+            if earlier := last_steps.get(session_id):
+                earlier.cancel()
+            last_steps[session_id] = asyncio.create_task(settle_after_silence(session_id))
         return Response(answer.body, answer.status, media_type=answer.content_type)
 
-    def _expect_silence(self, session_id: str) -> None:
+    async def settle_after_silence(session_id: str) -> None:
         """kubectl never says that it has done, and no later command may come to end the episode."""
-        if earlier := self._last_steps.get(session_id):
-            earlier.cancel()
-        self._last_steps[session_id] = asyncio.create_task(self._settle_later(session_id))
-
-    async def _settle_later(self, session_id: str) -> None:
         await asyncio.sleep(LAST_COMMAND_S)
-        del self._last_steps[session_id]
-        await self._sessions.settle(session_id)
+        del last_steps[session_id]
+        await sessions.settle(session_id)
+
+    return router

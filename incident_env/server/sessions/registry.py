@@ -10,7 +10,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, Concatenate
+from typing import Any
 
 from cachetools import TTLCache
 
@@ -103,18 +103,14 @@ class Sessions:
         return session_id
 
     async def call(
-        self,
-        session_id: str,
-        method: Callable[Concatenate[ServedEpisode, Given], Value],
-        *arguments: Given.args,
-        **named: Given.kwargs,
+        self, session_id: str, method: Callable[[ServedEpisode, *Given], Value], *arguments: *Given
     ) -> Value:
         """Call an episode once its earlier requests are answered, and record it if that ends it."""
         session = self.playing(session_id)
         async with session.lock:
             self.playing(session_id)  # An earlier request may have ended it.
             try:
-                return await session.call(method, *arguments, **named)
+                return await session.call(method, *arguments)
             except Refusal as refusal:
                 if refusal.reason is Reason.LOST:
                     self.abandon(session_id)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 from incident_env.server.episodes.placement import Kind
 from incident_env.server.episodes.served import Opening, ServedEpisode
@@ -14,7 +14,7 @@ from incident_env.server.sessions.attempts import Attempt
 
 _SHORT_RECORD_STEPS = 20
 
-Given = ParamSpec("Given")
+Given = TypeVarTuple("Given")
 Value = TypeVar("Value")
 
 
@@ -45,13 +45,8 @@ class Session:
     def max_steps(self) -> int:
         return self.opening.briefing["observation"]["max_steps"]
 
-    async def call(
-        self,
-        method: Callable[Concatenate[ServedEpisode, Given], Value],
-        *arguments: Given.args,
-        **_: Given.kwargs,
-    ) -> Value:
-        """The caller holds the lock, and gives the arguments by position."""
+    async def call(self, method: Callable[[ServedEpisode, *Given], Value], *arguments: *Given) -> Value:
+        """The caller holds the lock."""
         outcome = await self.store.perform(Call(self.id, method, arguments, self._is_short(method)))
         self.steps, self.done = max(self.steps, outcome.steps), self.done or outcome.done
         if isinstance(outcome.value, Refusal):
