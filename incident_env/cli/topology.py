@@ -1,6 +1,5 @@
 """`incident-env topology`."""
 
-import json
 import re
 import shlex
 from pathlib import Path
@@ -60,15 +59,13 @@ def import_(
     drafted = draft(manifests, read_call_lists(tables + (calls or [])))
     if out:
         write_whole(out.resolve(), drafted.text())
-    if as_json:
-        print(json.dumps({"out": out and str(out), "services": drafted.services, "notes": drafted.notes}))
-    elif not out:
+    if not (out or as_json):
         print(drafted.text(), end="")
-    else:
-        for note in drafted.notes:
-            print(terminal.one_line(f"- {note}"))
-        command = f"incident-env validate {shlex.quote(str(out))}"
-        print(terminal.one_line(f"Wrote {len(drafted.services)} services to {out}. Next: {command}"))
+        return
+    command = f"incident-env validate {shlex.quote(str(out))}"
+    lines = [f"- {note}" for note in drafted.notes]
+    lines.append(f"Wrote {len(drafted.services)} services to {out}. Next: {command}")
+    terminal.show(as_json, {"out": out and str(out), **drafted._asdict()}, *lines)
 
 
 def _check_destination(out: Path, force: bool) -> None:

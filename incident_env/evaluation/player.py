@@ -11,7 +11,6 @@ from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record, Turn
 from incident_env.episode.resolution import shows_rewards
-from incident_env.episode.transition import Transition
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.evaluation.agents import AgentFailure, describe_failure
 from incident_env.evaluation.async_agents import wait_for
@@ -48,9 +47,10 @@ def _play_agent(
     with _open_episode(run, arguments, job.seed) as episode:
         latest = episode.briefing
         while not episode.done:
+            observation = Observation(latest.message, latest.data, latest.reward if rewarded else None)
             with _agents_fault(f"step {episode.steps + 1}"):
                 try:
-                    action = _as_json_value(_act(agent, _observation(latest, rewarded)))
+                    action = _act(agent, observation)
                 finally:  # a step that fails may have paid for asides
                     if on_turns:
                         on_turns(_turns(agent))
@@ -67,7 +67,7 @@ def _play_agent(
 
 def _act(agent: Agent, observation: Observation) -> object:
     action = agent.act(observation)
-    return wait_for(action) if isinstance(action, Awaitable) else action
+    return _as_json_value(wait_for(action) if isinstance(action, Awaitable) else action)
 
 
 def _open_episode(
@@ -76,10 +76,6 @@ def _open_episode(
     if run.server:
         return closing(RemoteEpisode(run.server, arguments, seed, run.agent.label))
     return nullcontext(Episode(arguments, seed))
-
-
-def _observation(transition: Transition | Observation, rewarded: bool) -> Observation:
-    return Observation(transition.message, transition.data, transition.reward if rewarded else None)
 
 
 def _as_json_value(sent: object) -> dict[str, str] | str:

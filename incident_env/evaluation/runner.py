@@ -7,6 +7,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from incident_env.episode.records import Record
@@ -16,8 +17,8 @@ from incident_env.evaluation.costs.budget import Budget
 from incident_env.evaluation.entries import Filing
 from incident_env.evaluation.run_store import RunStore
 from incident_env.evaluation.runs import Job, Run
-from incident_env.evaluation.workers.worker import Assignment, Played, Unfit
-from incident_env.evaluation.workers.worker_pool import Ending, Judged, Lost, Placement, Unplayed, WorkerPool
+from incident_env.evaluation.workers.worker import Assignment, Played, Unfit, Unplayed
+from incident_env.evaluation.workers.worker_pool import Ending, Judged, Lost, Placement, WorkerPool
 from incident_env.llm.failures import Refused
 from incident_env.llm.settings import ModelSettings
 
@@ -76,22 +77,19 @@ class _Backlog:
     def __init__(self, store: RunStore) -> None:
         self.size = store.count_missing()
         self._fresh = store.missing()
-        self._first = next(self._fresh, None)
-        self._again: deque[Job] = deque()
+        self._jobs = deque(islice(self._fresh, 1))  # a million fresh ones would not fit, so one at a time
 
     def peek(self) -> Job:
-        return self._first or self._again[0]
+        return self._jobs[0]
 
     def drop_first(self) -> None:
         self.size -= 1
-        if self._first:
-            self._first = next(self._fresh, None)
-        else:
-            self._again.popleft()
+        self._jobs.popleft()
+        self._jobs.extendleft(islice(self._fresh, 1))
 
     def append(self, job: Job) -> None:
         self.size += 1
-        self._again.append(job)
+        self._jobs.append(job)
 
 
 class _Runner:
@@ -179,7 +177,7 @@ class _Runner:
                 raise InputError(f"a worker cannot play: {error}") if isinstance(error, InputError) else error
 
     def _settle_failure(self, unplayed: Unplayed) -> None:
-        job, turns, error = unplayed
+        job, error, turns = unplayed
         self._store.spending.write_off(turns)
         if isinstance(error, ProviderOutage):
             self.troubles.provider_errors += 1
@@ -223,7 +221,7 @@ class _Runner:
                     self._unwritten.append(result)
                 case Judged(job, Record() as record):
                     self._judging[job] = record
-                case Unplayed(_, turns):
+                case Unplayed(turns=turns):
                     self._store.spending.write_off(turns)
                 case Lost(jobs):
                     self._store.spending.write_off([turn for turns in jobs.values() for turn in turns])

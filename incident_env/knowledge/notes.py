@@ -8,7 +8,7 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -83,16 +83,9 @@ class Notebook:
         self.path = path
         self._folder = path.parent
 
-    def notes(self, warn: Warn = lambda problem: None) -> list[Note]:
+    def notes(self, warn: Warn | None = None) -> list[Note]:
         """Oldest first. A line that `save_note` would refuse is left out, with a warning."""
-        notes = []
-        for number, line in enumerate(self._lines(), 1):
-            try:
-                if note := _read(line):
-                    notes.append(note)
-            except InputError as error:
-                warn(f"{self.path}:{number}: left out: {error}")
-        return notes
+        return [note for _, note in self._noted_lines(warn) if note]
 
     def recent(self, notes: Sequence[Note]) -> RecentNotes:
         first, chars = len(notes), 0
@@ -119,7 +112,17 @@ class Notebook:
 
     def remove(self, ids: Collection[str]) -> None:
         with lock_of(self._folder):
-            self._write([line for line in self._lines() if _id_of(line) not in ids])
+            self._write([line for line, note in self._noted_lines() if not (note and note.id in ids)])
+
+    def _noted_lines(self, warn: Warn | None = None) -> Iterator[tuple[str, Note | None]]:
+        """Each line, with its note if it has one."""
+        for number, line in enumerate(self._lines(), 1):
+            try:
+                yield line, _read(line)
+            except InputError as error:
+                if warn:
+                    warn(f"{self.path}:{number}: left out: {error}")
+                yield line, None
 
     def _lines(self) -> list[str]:
         text = read_inside(self._folder, self.path).rstrip()
@@ -140,11 +143,3 @@ def _read(line: str) -> Note | None:
     bullet, mark = _BULLET.match(line), _MARK.search(line)
     text = checked_note(_MARK.sub(" ", line[bullet.end() if bullet else 0 :], 1))
     return Note(text, bullet[1] if bullet else None, *(mark.groups() if mark else ()))
-
-
-def _id_of(line: str) -> str | None:
-    try:
-        note = _read(line)
-    except InputError:
-        return None
-    return note.id if note else None

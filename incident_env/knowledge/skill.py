@@ -101,14 +101,12 @@ def _split(text: str, warn: Warn) -> tuple[dict[Any, Any] | None, str]:
     lines = _LAYOUT.sub(lambda match: match[0].replace("\xa0", " "), text[opening.end() : closing.start()])
     body = text[closing.end() :]
     try:
-        front = yaml.load(lines, _Loader) or {}
+        if isinstance(front := yaml.load(lines, _Loader) or {}, dict):
+            return front, body
+        cause = "expected lines of key: value"
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         # PyYAML lets Python's own errors out for a bad escape or for deep nesting.
-        front, cause = None, one_line(str(getattr(error, "problem", None) or error), 100)
-    else:
-        cause = "expected lines of key: value"
-    if isinstance(front, dict):
-        return front, body
+        cause = one_line(str(getattr(error, "problem", None) or error), 100)
     warn(f"its front matter is broken ({cause}), so it has no description")
     return None, body
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
@@ -86,7 +85,8 @@ class SkillStore:
             for path in tops
             if path.name.lower().startswith(_FLAT_PREFIX) and path.name.lower().endswith(_FLAT_SUFFIX)
         ]
-        files = [*flat, *_in_folders(tops), *_in_folders(self._listing(entry(self.folder, "skills")))]
+        folders = [*tops, *self._listing(entry(self.folder, "skills"))]
+        files = flat + [(each.name, path) for each in folders if os.path.lexists(path := entry(each, _FILE))]
         if len(files) > MAX_SKILLS:
             raise FileError(self.folder, None, f"a folder may have at most {MAX_SKILLS:,} skills")
         return files
@@ -113,9 +113,3 @@ class SkillStore:
         if path.parent != self.folder:
             with suppress(OSError):  # it holds more
                 path.parent.rmdir()
-
-
-def _in_folders(folders: list[Path]) -> Iterator[tuple[str, Path]]:
-    for folder in folders:
-        if os.path.lexists(path := entry(folder, _FILE)):
-            yield folder.name, path

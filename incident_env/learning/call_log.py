@@ -51,15 +51,12 @@ class CallLog:
             self._check_budget()
             reply = client.ask(request)
             turn = self._prices.priced(reply.turn)
+            text = reply.text.encode(errors="replace").decode()
+            billed = turn.model_dump(include={"prompt_tokens", "completion_tokens", "cost_usd"})
+            trial, round, _ = self._place
             self._note(
                 Call(
-                    key=key,
-                    trial=self._place[0],
-                    round=self._place[1],
-                    role=role,
-                    model=turn.model or "",
-                    reply=reply.text.encode(errors="replace").decode(),
-                    **turn.model_dump(include={"prompt_tokens", "completion_tokens", "cost_usd"}),
+                    key=key, trial=trial, round=round, role=role, model=turn.model or "", reply=text, **billed
                 )
             )
         return self._replies[key]

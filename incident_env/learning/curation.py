@@ -37,7 +37,8 @@ class Curation:
     def consider(self, claims: Iterable[Claim]) -> None:
         for claim in claims:
             skill, known = claim.skill, self._library.skills
-            if any(_same(skill, each) for each in self._heard()):
+            heard = [*known.values(), *(each.challenger for each in self._library.conflicts)]
+            if any(_same(skill, each) for each in heard):
                 continue
             rival = known.get(claim.contradicts) or known.get(skill.name)
             if flaw := self._check(skill).flaw:
@@ -93,9 +94,6 @@ class Curation:
         return _Check(
             output, "" if self._curator.confirms(skill, output) else "its output does not bear it out"
         )
-
-    def _heard(self) -> list[LearntSkill]:
-        return [*self.known(), *(each.challenger for each in self._library.conflicts)]
 
     def _make(self, change: Change) -> None:
         self._library.apply(change)

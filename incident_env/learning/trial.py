@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
@@ -91,7 +92,7 @@ class Trial:
     def _curation(self) -> Curation:
         """On a draft of the library, which takes the changes only once they are in the journal."""
         now, at_first = (lambda: self._shell.snapshot().run), (lambda: self._opening.snapshot().run)
-        return Curation(self.library.copy(), self._team.curator, now, at_first)
+        return Curation(deepcopy(self.library), self._team.curator, now, at_first)
 
     def _prepare(self) -> Prepared:
         curation = self._curation()

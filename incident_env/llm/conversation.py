@@ -48,10 +48,6 @@ class _Entry:
             return _answered(_words(self.spelled, ""), self.answer)
         return _answered(self.author.original or self.said, self.answer)
 
-    @property
-    def chars(self) -> int:
-        return len(self.spelled) + len(self.answer)
-
 
 class _Step(NamedTuple):
     action: Action | Unreadable
@@ -89,7 +85,10 @@ class Conversation:
     ) -> None:
         if reward is not None:
             observation += f"\nReward: {reward:+.2f}"
-        entry = self._entry(self.message_for(action, reasoning), self._spelled(action), observation, author)
+        call, call_id = None, f"call{len(self._steps) + 1:05d}"
+        if isinstance(action, Action) and self._is_offered(action):
+            call = _call(call_id, action.action_type, self._arguments(action), reasoning)
+        entry = self._entry(call, self._spelled(action), reasoning, observation, author)
         self._steps.append(_Step(action, [*self._asides, entry]))
         self._asides = []
 
@@ -97,21 +96,8 @@ class Conversation:
         """It goes with the step that follows, and is dropped with it."""
         arguments = {TOOLS[aside.tool].field: aside.argument}
         spelled = json.dumps({"action_type": aside.tool} | arguments)
-        if self._mode == "tools":
-            said = _call(
-                f"a{len(self._steps) + 1:05d}{len(self._asides):03d}", aside.tool, arguments, reasoning
-            )
-        else:
-            said = _words(spelled, reasoning)
-        self._asides.append(self._entry(said, spelled, aside.result, author))
-
-    def message_for(self, action: Action | Unreadable, reasoning: str = "") -> Json:
-        """The assistant's message that takes `action` as the next step."""
-        if self._mode != "tools" or isinstance(action, Unreadable) or not self._is_offered(action):
-            return _words(self._spelled(action), reasoning)
-        return _call(
-            f"call{len(self._steps) + 1:05d}", action.action_type, self._arguments(action), reasoning
-        )
+        call = _call(f"a{len(self._steps) + 1:05d}{len(self._asides):03d}", aside.tool, arguments, reasoning)
+        self._asides.append(self._entry(call, spelled, reasoning, aside.result, author))
 
     def messages(self, reader: Writer = "model") -> list[Json]:
         opening = [
@@ -130,7 +116,7 @@ class Conversation:
         return request
 
     def history_chars(self) -> int:
-        return sum(entry.chars for entry in self._shown())
+        return sum(len(entry.spelled) + len(entry.answer) for entry in self._shown())
 
     def shorten(self) -> bool:
         """Drop the older half of the steps still shown. False if only the latest is left.
@@ -143,9 +129,11 @@ class Conversation:
             entry.in_words = is_bound_to_its_prefix(entry.author.original or {})
         return half > 0
 
-    def _entry(self, said: Json, spelled: str, answer: str, author: Author) -> _Entry:
-        """Only a conversation with tools needs its reasoning back."""
-        return _Entry(said, spelled, answer, author if self._mode == "tools" else Author(author.who))
+    def _entry(self, call: Json | None, spelled: str, reasoning: str, answer: str, author: Author) -> _Entry:
+        """Only a conversation with tools has calls, and needs its reasoning back."""
+        if self._mode != "tools":
+            call, author = None, Author(author.who)
+        return _Entry(call or _words(spelled, reasoning), spelled, answer, author)
 
     def _shown(self) -> list[_Entry]:
         return [entry for step in self._steps[self._dropped :] for entry in step.entries] + self._asides

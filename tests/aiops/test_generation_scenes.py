@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from incident_env.aiops.generation.dataset import write_scene
 from incident_env.catalog.fields import STORES
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import table_of
@@ -15,6 +14,7 @@ from incident_env.telemetry.logs import records_in
 from incident_env.telemetry.records import PodSlot
 from incident_env.telemetry.wording import worded
 from incident_env.world.pods import pods_at, pods_since
+from tests.fixtures.scenes import write_scene
 
 FIRST_TICK = -20
 

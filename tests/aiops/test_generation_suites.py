@@ -4,10 +4,10 @@ import pytest
 
 from incident_env.aiops import open_dataset
 from incident_env.aiops.generation import generate_suite, incidents
-from incident_env.aiops.generation.dataset import write_scene
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.resolution import incident_of
+from tests.fixtures.scenes import write_scene
 
 pytestmark = pytest.mark.usefixtures("workbench")
 

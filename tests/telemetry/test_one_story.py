@@ -12,7 +12,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from incident_env.aiops.generation.dataset import write_scene
 from incident_env.catalog.conditions import Condition
 from incident_env.engine.state import TICK_S
 from incident_env.episode.actions import Action
@@ -24,6 +23,7 @@ from incident_env.shell.kubectl.command import kubectl
 from incident_env.telemetry.sight import lacks
 from incident_env.world.packaging import PROMETHEUS_URL
 from incident_env.world.pods import pods_at
+from tests.fixtures.scenes import write_scene
 from tests.fixtures.worlds import logged
 
 WINDOW = 4  # ticks

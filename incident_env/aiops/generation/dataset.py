@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -26,8 +25,6 @@ from incident_env.engine.state import TICK_S
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.resolution import incident_of
 from incident_env.errors import InputError
-from incident_env.world.past import OLDEST_TICK
-from incident_env.world.scene import Scene
 
 Place = str | os.PathLike[str]
 When = str | float | datetime | None
@@ -104,25 +101,6 @@ def generate_suite(
         )
         manifest.write(folder)
     return manifest
-
-
-def write_scene(
-    scene: Scene, ticks: range, out: Place, labels: Sequence[Label] = (), **options: object
-) -> Manifest:
-    """Write some of the ticks that a scene has behind it, such as an episode's. Counters begin with them.
-
-    A pod's number is its slot. `options` are the fields of `Options`.
-    """
-    chosen, name = Options.parse(**options), scene.system.name
-    if not (ticks.step == 1 and OLDEST_TICK <= ticks.start < ticks.stop <= scene.tick + 1):
-        raise InputError(f"the window must be a run of ticks from {OLDEST_TICK} to {scene.tick}")
-    about = {
-        "identity": identity_of(name, scene.key, ticks.start, ticks.stop, chosen),
-        "name": name,
-        "seed": 0,
-    }
-    with building(Path(out), force=False) as folder:
-        return record(folder, replay(scene, ticks), [*labels], ticks, chosen, about)
 
 
 def _window(plan: Plan, since: When, until: When) -> range:

@@ -34,14 +34,13 @@ class CallList(NamedTuple):
 
 def read_call_lists(paths: Sequence[Path]) -> CallList:
     calls, notes = [], [] if paths else ["No list of calls was given (--calls), so no service calls another."]
-    for call_list in map(_read, paths):
-        calls += call_list.calls
-        notes += call_list.notes
+    for path in paths:
+        calls += _read(path, notes)
     return CallList(calls, notes)
 
 
-def _read(path: Path) -> CallList:
-    rows, notes = _rows(path), []
+def _read(path: Path, notes: list[str]) -> list[tuple[str, str]]:
+    rows = _rows(path)
     header, columns = next(((row, named) for row in rows if (named := _named_columns(row))), (None, (0, 1)))
     if header:
         rows = [row for row in rows if row.line > header.line and row.cells != header.cells]
@@ -64,7 +63,7 @@ def _read(path: Path) -> CallList:
             notes.append(f"Skipped line {row.line} of {path.name}: '{caller}' has no callee.")
     if not calls:
         raise FileError(path, None, "it lists no calls")
-    return CallList(calls, notes)
+    return calls
 
 
 def _rows(path: Path) -> list[_Row]:

@@ -22,7 +22,6 @@ _SCALES = {None: 1, "m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12
 
 @dataclass(frozen=True)
 class Workload:
-    name: str
     image: str
     labels: dict[str, Any]  # of its pods
     sizes: dict[str, float]  # those of a topology's fields that it states
@@ -37,9 +36,9 @@ class Manifests:
     def workload_behind(self, name: str) -> str:
         """Callers know a Service's name, which need not be that of the workload that it selects."""
         if name not in self.workloads and (selector := self.selectors.get(name)):
-            for workload in self.workloads.values():
+            for its_name, workload in self.workloads.items():
                 if all(workload.labels.get(key) == value for key, value in selector.items()):
-                    return workload.name
+                    return its_name
         return name
 
 
@@ -119,7 +118,7 @@ def _workload(name: str, spec: Any) -> Workload:
     if size := _limit(name, main, "memory"):
         sizes["memory_mb"] = max(round(size / 2**20), 1)
     labels = _mapping(_at(spec, "template", "metadata", "labels"))
-    return Workload(name, str(_at(main, "image") or "").strip().lower(), labels, sizes)
+    return Workload(str(_at(main, "image") or "").strip().lower(), labels, sizes)
 
 
 def _limit(name: str, container: Any, resource: str) -> float | None:

@@ -19,55 +19,47 @@ if TYPE_CHECKING:
     from incident_env.aiops.leaderboards.runs import Contest
     from incident_env.aiops.plugins.plugin import Plugin
 
-_Datasets = Annotated[
-    list[Path] | None,
-    typer.Argument(metavar="[DATASET]...", help="With none, the stored boards are shown and nothing is run."),
-]
-_Tasks = Annotated[
-    list[str] | None,
-    Option("--task", metavar="TASK", help="detection, localisation or classification. Default: all."),
-]
-_Algorithms = Annotated[
-    list[str] | None,
-    Option("--algorithm", "-a", metavar="NAME|FOLDER", help="Run this one; may be repeated. Default: all."),
-]
-_Train = Annotated[
-    list[Path] | None, Option("--train", metavar="DATASET", help="Train on this, and test on every case.")
-]
-_TrainShare = Annotated[
-    float | None, Option("--train-share", metavar="X", help="Of the faults, the earliest. Default: 0.6.")
-]
-_Withhold = Annotated[
-    list[str] | None,
-    Option("--withhold", metavar="TYPE", help="Keep it out of training: its label is `new`."),
-]
-_Before = Annotated[float | None, Option("--before", metavar="S", help="Seen before an onset. Default: 600.")]
-_After = Annotated[float | None, Option("--after", metavar="S", help="Seen after an onset. Default: 300.")]
-_Delay = Annotated[float | None, Option("--delay", metavar="S", help="Tell each onset this much late.")]
-_TimeLimit = Annotated[
-    float, Option("--time-limit", metavar="S", help="For an algorithm's training and all its cases.")
-]
-_Out = Annotated[Path, Option("--out", metavar="DIR", file_okay=False, help="Where results are kept.")]
-_Html = Annotated[
-    Path | None, Option("--html", metavar="FILE", dir_okay=False, help="Write the boards as a page.")
-]
+_BOARDS = Path("leaderboards")
 
 
 def leaderboard(
-    datasets: _Datasets = None,
-    tasks: _Tasks = None,
-    algorithms: _Algorithms = None,
-    train: _Train = None,
-    train_share: _TrainShare = None,
-    withhold: _Withhold = None,
-    before_s: _Before = None,
-    after_s: _After = None,
-    delay_s: _Delay = None,
-    time_limit_s: _TimeLimit = 600,
+    datasets: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[DATASET]...", help="With none, the stored boards are shown and nothing is run."
+        ),
+    ] = None,
+    tasks: Annotated[
+        list[str] | None,
+        Option("--task", metavar="TASK", help="detection, localisation or classification. Default: all."),
+    ] = None,
+    algorithms: Annotated[
+        list[str] | None,
+        Option(
+            "--algorithm", "-a", metavar="NAME|FOLDER", help="Run this one; may be repeated. Default: all."
+        ),
+    ] = None,
+    train: Annotated[
+        list[Path] | None, Option(metavar="DATASET", help="Train on this, and test on every case.")
+    ] = None,
+    train_share: Annotated[
+        float | None, Option(metavar="X", help="Of the faults, the earliest. Default: 0.6.")
+    ] = None,
+    withhold: Annotated[
+        list[str] | None, Option(metavar="TYPE", help="Keep it out of training: its label is `new`.")
+    ] = None,
+    before: Annotated[float | None, Option(metavar="S", help="Seen before an onset. Default: 600.")] = None,
+    after: Annotated[float | None, Option(metavar="S", help="Seen after an onset. Default: 300.")] = None,
+    delay: Annotated[float | None, Option(metavar="S", help="Tell each onset this much late.")] = None,
+    time_limit: Annotated[
+        float, Option(metavar="S", help="For an algorithm's training and all its cases.")
+    ] = 600,
     rerun: Annotated[bool, Option("--rerun", help="Run again what has a stored result or failure.")] = False,
     by_type: Annotated[bool, Option("--by-type", help="Add a table for each type of fault.")] = False,
-    out: _Out = Path("leaderboards"),
-    html: _Html = None,
+    out: Annotated[Path, Option(metavar="DIR", file_okay=False, help="Where results are kept.")] = _BOARDS,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", dir_okay=False, help="Write the boards as a page.")
+    ] = None,
     as_json: flags.Json = False,
 ) -> None:
     """Rank algorithms on each dataset. Only those that are new or edited are run.
@@ -85,15 +77,13 @@ def leaderboard(
         flags.check_page("--html", html)
     wanted = [task_named(name) for name in tasks or SCORERS]
     withheld = ",".join(withhold or [])
-    cut = Cut.parse(
-        train_share=train_share, before_s=before_s, after_s=after_s, delay_s=delay_s, withhold=withheld
-    )
+    cut = Cut.parse(train_share=train_share, before_s=before, after_s=after, delay_s=delay, withhold=withheld)
     if not datasets and (algorithms or train or rerun or cut != Cut()):
         raise InputError("name a dataset to run algorithms on")
     plugins = _entrants(algorithms, wanted) if datasets else []
     entered = [task for task in SCORERS if any(plugin.task == task for plugin in plugins)]
     contests = _contests(out, datasets or [], train or [], entered, cut)
-    _run(contests, plugins, time_limit_s, rerun)
+    _run(contests, plugins, time_limit, rerun)
     keys = {contest.scenario.key for contest in contests}
     stored = read_leaderboards(out, lambda problem: terminal.note(f"warning: {problem}"))
     boards = [each for each in stored if each.scenario.task in wanted and (each.id in keys or not keys)]

@@ -1,6 +1,6 @@
 """Playing every shortcut on the same incidents."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -87,7 +87,7 @@ def audit_task(
         return _play(agents[name], Episode(played, seed), arguments)
 
     incidents = 0
-    for seed in _seeds(arguments, episodes):
+    for seed in range(_MAX_SEEDS_PER_CAUSE * episodes):
         endings[ALWAYS_NONE].append(play(ALWAYS_NONE, seed))
         if endings[ALWAYS_NONE][-1].false_alarm:
             continue
@@ -100,16 +100,13 @@ def audit_task(
         incidents += 1
         if incidents == episodes:
             break
+    else:
+        raise InputError(f"task '{arguments.task_id}' has too few incidents with a real cause to audit")
     return TaskAudit(
         scores={name: bounded_mean([each.score for each in endings[name]]) for name in names},
         signals={name: _hit_rate(endings[name], unhurried_endings.get(name, [])) for name in signals},
         false_alarms=fmean(each.false_alarm for each in endings[ALWAYS_NONE]),
     )
-
-
-def _seeds(arguments: Arguments, episodes: int) -> Iterator[int]:
-    yield from range(_MAX_SEEDS_PER_CAUSE * episodes)
-    raise InputError(f"task '{arguments.task_id}' has too few incidents with a real cause to audit")
 
 
 def _hit_rate(*runs: list[_Ending]) -> Estimate:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from incident_env.episode.records import Record
 from incident_env.evaluation.branch_marks import branched_at
@@ -44,7 +44,7 @@ class Forks:
         self._reasoning = reasoning
         scratch.executescript(_TABLES)
 
-    def add(self, record: Record) -> None:
+    def _add(self, record: Record) -> None:
         bare = transcript(record, "dpo", reasoning=False)
         mistake = branched_at(record)
         episode = None if mistake else self._store(record, bare)
@@ -55,8 +55,10 @@ class Forks:
         )
         self._scratch.executemany(_KEEP_BEST, choices)
 
-    def pairs(self, min_score: float) -> Iterator[tuple[str, Json]]:
+    def pairs(self, records: Iterable[Record], min_score: float) -> Iterator[tuple[str, Json]]:
         """At each fork, the best action against each one that did worse, with the agent that took it."""
+        for record in records:
+            self._add(record)
         for better, action, worse, worse_action, position in self._scratch.execute(_PAIRS, (min_score,)):
             agent, messages = self._episode(better)
             chosen = messages[position]

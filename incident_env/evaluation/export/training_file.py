@@ -89,9 +89,13 @@ def export_records(
     # An empty name gives a database in the temporary folder, which holds only a small cache in memory.
     with closing(sqlite3.connect("")) as scratch, replacing(out.resolve(), unless_empty=True) as file:
         if format == "dpo":
-            rows = _preferences(records, Forks(scratch, reasoning), selection.min_score)
+            rows = Forks(scratch, reasoning).pairs(records, selection.min_score)
         else:
-            rows = _demonstrations(records, format, reasoning, per_step)
+            rows = (
+                (record.agent, row)
+                for record in records
+                for row in supervised_rows(transcript(record, format, reasoning), format, per_step)
+            )
         try:
             _write_distinct(rows, file, scratch, counts)
         except sqlite3.OperationalError as error:
@@ -141,20 +145,6 @@ def _reason_to_leave_out(record: Record, selection: Selection, format: Format) -
 def _is_a_real_clients(step: StepRecord) -> bool:
     """Such a step is no action that a model is offered, and without it the others make no sense."""
     return isinstance(step.action, dict) and step.action.get("action_type") == HTTP
-
-
-def _demonstrations(
-    records: Iterable[Record], format: Format, reasoning: bool, per_step: bool
-) -> Iterator[tuple[str, Json]]:
-    for record in records:
-        for row in supervised_rows(transcript(record, format, reasoning), format, per_step):
-            yield record.agent, row
-
-
-def _preferences(records: Iterable[Record], forks: Forks, min_score: float) -> Iterator[tuple[str, Json]]:
-    for record in records:
-        forks.add(record)
-    yield from forks.pairs(min_score)
 
 
 def _write_distinct(

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 
 from incident_env.errors import InputError
 from incident_env.evaluation.statistics.intervals import Moments, bounded_mean, unbounded_mean
-from incident_env.evaluation.statistics.outcomes import GROUPINGS, Outcome, grouped, trial_mean
+from incident_env.evaluation.statistics.outcomes import (
+    GROUPINGS,
+    Outcome,
+    grouped,
+    groupings_json,
+    trial_mean,
+)
 from incident_env.evaluation.statistics.recorded_runs import RecordedRun
 from incident_env.evaluation.statistics.sample_size import incidents_to_show
 
@@ -83,15 +89,11 @@ class Comparison:
         return len(run.incidents) - self.overall.score.incidents
 
     def as_json(self) -> dict[str, Any]:
-        groupings = {
-            GROUPINGS[by].plural: {name: contrast.as_json() for name, contrast in groups.items()}
-            for by, groups in self.by.items()
-        }
         return {
             "a": self.a.as_json() | {"unshared_incidents": self.unshared(self.a)},
             "b": self.b.as_json() | {"unshared_incidents": self.unshared(self.b)},
             **self.overall.as_json(),
-            **groupings,
+            **groupings_json(self.by),
         }
 
 

@@ -4,7 +4,7 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from incident_env.episode.actions import FALSE_ALARM
 from incident_env.episode.records import Record, Turn
@@ -122,6 +122,11 @@ def grouped(items: Iterable[tuple[Outcome, _Item]], by: str) -> dict[str, list[_
 def in_order(groups: Mapping[str, _Item], by: str) -> dict[str, _Item]:
     """Tasks keep the suite's order, and the rest go by name."""
     return {name: groups[name] for name in (groups if by == "task" else sorted(groups))}
+
+
+def groupings_json(by: Mapping[str, Mapping[str, Any]]) -> dict[str, object]:
+    """Each group of each grouping, as its own `as_json` gives it."""
+    return {GROUPINGS[key].plural: {name: each.as_json() for name, each in by[key].items()} for key in by}
 
 
 def trial_mean(trials: Iterable[Outcome], measure: str) -> float | None:

@@ -9,7 +9,7 @@ from incident_env.evaluation.programs.spec import ProgramSpec
 from incident_env.evaluation.run_store import RunStore
 from incident_env.evaluation.runner import Troubles
 from incident_env.evaluation.runs import Run
-from incident_env.evaluation.statistics.outcomes import GROUPINGS, Usage, grouped, in_order
+from incident_env.evaluation.statistics.outcomes import GROUPINGS, Usage, grouped, groupings_json, in_order
 from incident_env.evaluation.statistics.summary import Summary, Tally
 from incident_env.knowledge.folders import Knowledge
 from incident_env.version import WORLD_VERSION
@@ -74,10 +74,6 @@ class Report:
         }
 
     def as_json(self) -> dict[str, Any]:
-        groupings = {
-            GROUPINGS[by].plural: {name: summary.as_json() for name, summary in groups.items()}
-            for by, groups in self.by.items()
-        }
         return {
             "run_id": self.run_id,
             "agent": self.agent,
@@ -97,7 +93,7 @@ class Report:
             "judge_usage": self.judge_usage._asdict(),
             "spent_usd": self.spent_usd,
             "fallback": self.fallback.as_json(),
-            **groupings,
+            **groupings_json(self.by),
             "withheld": self.withheld,
             "knowledge": vars(self.knowledge) if self.knowledge else None,
             "trajectories": str(self.trajectories),

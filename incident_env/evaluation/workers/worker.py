@@ -55,9 +55,10 @@ class Played(NamedTuple):
     took_s: float
 
 
-class Failed(NamedTuple):
+class Unplayed(NamedTuple):
     job: Job
     error: BaseException
+    turns: list[Turn] = []  # that were paid for. The pool adds them, as it was told by `Paid`
 
 
 class AwaitsTurn(NamedTuple):
@@ -85,7 +86,7 @@ class Died(NamedTuple):
 
 
 Order = Job | Go | Reminder
-News = Ready | Unfit | Paid | Played | Failed | AwaitsTurn | Died
+News = Ready | Unfit | Paid | Played | Unplayed | AwaitsTurn | Died
 Tell = Callable[[News], None]  # from any thread
 
 
@@ -146,7 +147,7 @@ class Worker:
             try:
                 self._tell(self._play(job))
             except BaseException as error:
-                self._tell(Failed(job, _portable(error)))
+                self._tell(Unplayed(job, _portable(error)))
 
     def _play(self, job: Job) -> Played:
         started_s = time.monotonic()

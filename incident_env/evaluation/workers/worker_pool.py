@@ -13,7 +13,6 @@ from incident_env.evaluation.workers.worker import (
     Assignment,
     AwaitsTurn,
     Died,
-    Failed,
     Go,
     News,
     Order,
@@ -23,6 +22,7 @@ from incident_env.evaluation.workers.worker import (
     Reminder,
     Tell,
     Unfit,
+    Unplayed,
     Worker,
 )
 
@@ -45,12 +45,6 @@ class Placement(NamedTuple):
 
     link: Callable[[Assignment, Tell], Link] = Worker
     workers: int = 1
-
-
-class Unplayed(NamedTuple):
-    job: Job
-    turns: list[Turn]  # that were paid for
-    error: BaseException
 
 
 class Lost(NamedTuple):
@@ -158,9 +152,9 @@ class WorkerPool:
                 del member.jobs[job]
                 member.reserved, member.room = False, self._assignment.concurrency + self._ahead(took_s)
                 yield news
-            case Failed(job, error):
+            case Unplayed(job, error):
                 member.reserved = False
-                yield Unplayed(job, member.jobs.pop(job), error)
+                yield Unplayed(job, error, member.jobs.pop(job))
             case Died(cause):
                 self._members.remove(member)
                 member.link.stop()

@@ -5,7 +5,7 @@ from itertools import cycle
 
 from incident_env.catalog.fields import LARGEST
 from incident_env.incidents.reach import PATIENT_LAG_S
-from incident_env.incidents.systems.blueprint import Blueprint, Operation, Service
+from incident_env.incidents.systems.blueprint import Blueprint, Operation
 
 ANNEX_SUBJECTS = 32  # names that one may need
 
@@ -26,7 +26,7 @@ def add_kafka(blueprint: Blueprint) -> None:
     writers = blueprint.shuffled(blueprint.of_kind("service", "job"))
     registry = blueprint.add("schema-registry", "", "registry", "java")
     lookup = registry.offer("GET /schemas/ids", cpu_ms=1)
-    brokers = [_named(blueprint, "broker", "kafka", replicas=3, threads=400) for _ in range(CLUSTERS)]
+    brokers = [blueprint.named("broker", "kafka", replicas=3, threads=400) for _ in range(CLUSTERS)]
     topics = [
         broker.offer(f"produce {blueprint.naming.subject()}-events", cpu_ms=0.6, wait_ms=3, writes=True)
         for broker, _ in zip(cycle(brokers), range(TOPICS))
@@ -71,13 +71,10 @@ def _parts(blueprint: Blueprint, *, patient: bool) -> "list[cycle[Operation]]":
     """A turn-by-turn supply of each thing that a pipeline uses, in the order in which it does."""
     lag = _PATIENT if patient else {}
     makers: list[tuple[int, Callable[[], Operation]]] = [
-        (SECRETS, lambda: _named(blueprint, "secret", "vault").offer("read", cpu_ms=2)),
-        (ACTIONS, lambda: _named(blueprint, "action", "artifacts").offer("download", cpu_ms=4, wait_ms=150)),
-        (
-            BUILD_CACHES,
-            lambda: _named(blueprint, "cache", "artifacts").offer("restore", cpu_ms=4, wait_ms=300),
-        ),
-        (RUNNER_POOLS, lambda: _named(blueprint, "runner", "runner", **lag).offer("run job", cpu_ms=4000)),
+        (SECRETS, lambda: blueprint.named("secret", "vault").offer("read", cpu_ms=2)),
+        (ACTIONS, lambda: blueprint.named("action", "artifacts").offer("download", cpu_ms=4, wait_ms=150)),
+        (BUILD_CACHES, lambda: blueprint.named("cache", "artifacts").offer("restore", cpu_ms=4, wait_ms=300)),
+        (RUNNER_POOLS, lambda: blueprint.named("runner", "runner", **lag).offer("run job", cpu_ms=4000)),
     ]
     return [
         cycle(blueprint.shuffled([make() for _ in range(1 if patient else count)])) for count, make in makers
@@ -85,17 +82,11 @@ def _parts(blueprint: Blueprint, *, patient: bool) -> "list[cycle[Operation]]":
 
 
 def _pipeline(blueprint: Blueprint, parts: list[Operation]) -> Operation:
-    run = _named(blueprint, "pipeline", "pipeline").offer(
-        "run workflow", cpu_ms=20, wait_ms=blueprint.figure(4000, 9000)
-    )
+    pipeline = blueprint.named("pipeline", "pipeline")
+    run = pipeline.offer("run workflow", cpu_ms=20, wait_ms=blueprint.figure(4000, 9000))
     for part in parts:
         run.call(part)
     return run
-
-
-def _named(blueprint: Blueprint, kind: str, runtime: str, **fields: object) -> Service:
-    subject = blueprint.naming.subject()
-    return blueprint.add(blueprint.naming.service(kind, subject, runtime), subject, kind, runtime, **fields)
 
 
 ANNEXES: dict[str, Callable[[Blueprint], None]] = {"kafka": add_kafka, "cicd": add_cicd}

@@ -59,11 +59,15 @@ class Blueprint:
         self.services.append(Service(name, subject, fields | more))
         return self.services[-1]
 
+    def named(self, kind: str, runtime: str, subject: str = "", /, **more: object) -> Service:
+        """Add a service that is named after a subject, by default a new one."""
+        subject = subject or self.naming.subject()
+        return self.add(self.naming.service(kind, subject, runtime), subject, kind, runtime, **more)
+
     def application(self, kind: str, **more: object) -> Service:
         """Our own code, with no operations yet."""
         subject, runtime = self.naming.subject(), self.draws.choice(self._runtimes)
-        name = self.naming.service(kind, subject, runtime)
-        return self.add(name, subject, kind, runtime, code=self.naming.code(subject, runtime), **more)
+        return self.named(kind, runtime, subject, code=self.naming.code(subject, runtime), **more)
 
     def of_kind(self, *kinds: str) -> list[Service]:
         return [service for service in self.services if service.fields["kind"] in kinds]

@@ -135,9 +135,8 @@ class _Architect(Blueprint):
         owners = [unserved.pop() for _ in range(databases)]
         for index, owner in enumerate(owners):
             database = self._store("database", owner, tuple(_STATEMENTS))
-            self._use(
-                owner, database, self._store("cache", owner, tuple(_LOOKUPS)) if index < caches else None
-            )
+            cache = self._store("cache", owner, tuple(_LOOKUPS)) if index < caches else None
+            self._use(owner, database, cache)
             if unserved and self.draws.share() < SHARED_DATABASE:
                 self._use(unserved.pop(), database, None)
 
@@ -177,8 +176,7 @@ class _Architect(Blueprint):
         return service
 
     def _store(self, kind: str, owner: Service, runtimes: Sequence[str]) -> Service:
-        runtime = self.draws.choice(runtimes)
-        return self.add(self.naming.service(kind, owner.subject, runtime), owner.subject, kind, runtime)
+        return self.named(kind, self.draws.choice(runtimes), owner.subject)
 
 
 def _calls(caller: Operation, callee: Operation) -> bool:

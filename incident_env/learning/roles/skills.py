@@ -48,11 +48,6 @@ class SkillLibrary:
         self.skills = {skill.name: skill for skill in skills}
         self.conflicts: list[Conflict] = []
 
-    def copy(self) -> "SkillLibrary":
-        copied = SkillLibrary(self.skills.values())
-        copied.conflicts = list(self.conflicts)
-        return copied
-
     def apply(self, change: Change) -> None:
         skill, other = change.skill, change.loser
         if change.what == "disputed" and other:
