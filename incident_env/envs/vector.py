@@ -81,12 +81,15 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
         given = np.asarray(actions)
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
             raise InputError(f"actions must be {self.num_envs} whole numbers, one for each lane")
-        if self.metadata["autoreset_mode"] is AutoresetMode.DISABLED:
-            self._check_none_is_over()
+        mode = self.metadata["autoreset_mode"]
+        if mode is AutoresetMode.DISABLED and (ended := array(self._batch.lanes)["over"]).any():
+            raise ResetNeeded(
+                f"lane {ended.argmax()} has ended and autoreset is disabled: reset it by reset_mask"
+            )
         rewards, terminated, truncated = self._batch.step(np.array(given, np.int64))
         over = terminated | truncated
         endings = self._endings(over) if over.any() else {}
-        if endings and self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
+        if endings and mode is AutoresetMode.SAME_STEP:
             endings = self._finals(over, endings)
             self._batch.begin_next()
         return self._observation(), rewards, terminated, truncated, self._info() | endings
@@ -117,12 +120,6 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
         if not self._started and not chosen.all():
             raise ResetNeeded("reset every lane before resetting some of them")
         return chosen
-
-    def _check_none_is_over(self) -> None:
-        if (over := array(self._batch.lanes)["over"]).any():
-            raise ResetNeeded(
-                f"lane {over.argmax()} has ended and autoreset is disabled: reset it by reset_mask"
-            )
 
     def _observation(self) -> Observation:
         return {part: self._own(numbers) for part, numbers in self._batch.observation().items()}

@@ -19,7 +19,7 @@ from incident_env.evaluation.remote import RemoteEpisode
 from incident_env.evaluation.runs import Job, Run
 
 
-def play(run: Run, job: Job, on_turns: Callable[[list[Turn]], object] | None = None) -> Record:
+def play(run: Run, job: Job, on_turns: Callable[[list[Turn]], object] = lambda _: None) -> Record:
     """The unit of work. It touches no file, and raises `ProviderOutage`, `AgentFailure` or `InputError`.
 
     `on_turns` is told the agent's turns so far at each step: they are paid for even if the episode fails.
@@ -36,9 +36,7 @@ def play(run: Run, job: Job, on_turns: Callable[[list[Turn]], object] | None = N
     return record
 
 
-def _play_agent(
-    run: Run, job: Job, arguments: Arguments, on_turns: Callable[[list[Turn]], object] | None
-) -> Record:
+def _play_agent(run: Run, job: Job, arguments: Arguments, on_turns: Callable[[list[Turn]], object]) -> Record:
     rewarded = shows_rewards(arguments)
     handbook = run.knowledge.handbook() if run.knowledge else None
     asides_by_step: list[int] = []  # how many there had been by each action
@@ -52,8 +50,7 @@ def _play_agent(
                 try:
                     action = _act(agent, observation)
                 finally:  # a step that fails may have paid for asides
-                    if on_turns:
-                        on_turns(_turns(agent))
+                    on_turns(_turns(agent))
             asides_by_step.append(len(handbook.asides) if handbook else 0)
             latest = episode.step(action)
         record = episode.record(run.agent.label, run.id, job.trial)

@@ -49,7 +49,7 @@ def run_missing(
     placement: Placement,
     concurrency: int = 1,
     budget: Budget | None = None,
-    on_progress: Callable[[Troubles, int], None] | None = None,
+    on_progress: Callable[[Troubles, int], None] = lambda *_: None,
 ) -> Troubles:
     """Play what the store lacks, `concurrency` episodes at once on each of the placement's workers.
 
@@ -60,8 +60,7 @@ def run_missing(
     runner = _Runner(run, store, placement, concurrency, budget)
     try:
         while runner.advance():
-            if on_progress:
-                on_progress(runner.troubles, runner.recorded)
+            on_progress(runner.troubles, runner.recorded)
     except KeyboardInterrupt:
         runner.troubles.stopped = "interrupted"
     finally:

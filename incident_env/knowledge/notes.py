@@ -83,7 +83,7 @@ class Notebook:
         self.path = path
         self._folder = path.parent
 
-    def notes(self, warn: Warn | None = None) -> list[Note]:
+    def notes(self, warn: Warn = lambda problem: None) -> list[Note]:
         """Oldest first. A line that `save_note` would refuse is left out, with a warning."""
         return [note for _, note in self._noted_lines(warn) if note]
 
@@ -114,14 +114,13 @@ class Notebook:
         with lock_of(self._folder):
             self._write([line for line, note in self._noted_lines() if not (note and note.id in ids)])
 
-    def _noted_lines(self, warn: Warn | None = None) -> Iterator[tuple[str, Note | None]]:
+    def _noted_lines(self, warn: Warn = lambda problem: None) -> Iterator[tuple[str, Note | None]]:
         """Each line, with its note if it has one."""
         for number, line in enumerate(self._lines(), 1):
             try:
                 yield line, _read(line)
             except InputError as error:
-                if warn:
-                    warn(f"{self.path}:{number}: left out: {error}")
+                warn(f"{self.path}:{number}: left out: {error}")
                 yield line, None
 
     def _lines(self) -> list[str]:

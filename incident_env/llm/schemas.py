@@ -43,16 +43,14 @@ def tool_schemas(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> li
 def action_format(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> Json:
     """A `response_format` under which only the briefing's own names can be written."""
     others = [] if briefing["classic"] else [ALL, FALSE_ALARM]
-    fields = {
-        "action_type": {"type": "string", "enum": [*briefing["action_types"], *asides]},
-        "target": _one_or_several([*briefing["services"], *others]),
-        "fault_type": _one_or_several(["", *briefing["fault_types"]]),
-    }
     texts = ["command"] if SHELL in briefing["action_types"] else []
     texts += [TOOLS[name].field for name in asides]
-    if texts:
-        fields["target"] = _one_or_several(["", *briefing["services"], *others])
-        fields |= {name: {"type": "string"} for name in texts}
+    fields = {
+        "action_type": {"type": "string", "enum": [*briefing["action_types"], *asides]},
+        "target": _one_or_several([*([""] if texts else []), *briefing["services"], *others]),
+        "fault_type": _one_or_several(["", *briefing["fault_types"]]),
+        **{name: {"type": "string"} for name in texts},
+    }
     if "scale_service" in briefing["action_types"]:  # some faults are mended only by a certain number
         fields["replicas"] = {"type": ["integer", "null"]}
     return response_format("action", strict_object(fields))
@@ -68,7 +66,7 @@ def strict_object(fields: Json) -> Json:
 
 
 def _one_or_several(names: list[str]) -> Json:
-    one = {"type": "string", "enum": list(names)}
+    one = {"type": "string", "enum": names}
     return {"anyOf": [one, {"type": "array", "items": one}]}
 
 

@@ -49,9 +49,8 @@ class ResetRequest(Arguments):
         if self.interface != "json":
             return Kind.SHELL
         with _as_refusal():
-            return (
-                Kind.CLASSIC if open_catalog(settings.catalog).task(self.task_id).classic else Kind.GENERATED
-            )
+            task = open_catalog(settings.catalog).task(self.task_id)
+        return Kind.CLASSIC if task.classic else Kind.GENERATED
 
     def start(self, settings: ServerSettings) -> ServedEpisode:
         seed = secrets.randbits(_DRAWN_SEED_BITS) if self.seed is None else self.seed
