@@ -1,7 +1,8 @@
 """The failures that callers are expected to tell apart. Each message is one line that names the cause."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from pydantic import BaseModel, ValidationError
@@ -26,6 +27,22 @@ def unknown_name(what: str, name: str, known: Collection[str]) -> str:
     shown = list(known)[:40]
     more = f" and {len(known) - len(shown)} more" if len(known) > len(shown) else ""
     return f"unknown {what} '{name}': choose from {', '.join(shown)}{more}"
+
+
+def check_name(what: str, name: str, known: Collection[str], where: str = "") -> str:
+    """Return `name` if it is a known `what`. `where` says in which flag or file it was given."""
+    if name not in known:
+        raise InputError(f"{where}{': ' * bool(where)}{unknown_name(what, name, known)}")
+    return name
+
+
+@contextmanager
+def errors_in(where: str) -> Iterator[None]:
+    """Say where the input of any `InputError` came from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
 def file_problem(error: OSError) -> str:

@@ -1,5 +1,6 @@
 """The building blocks of catalogue files."""
 
+from collections.abc import Collection
 from enum import IntEnum
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
@@ -27,6 +28,11 @@ class Misplaced(ValueError):
         self.where = where
 
 
+def require(what: str, name: str, known: Collection[str], *where: str | int) -> None:
+    if name not in known:
+        raise Misplaced(unknown_name(what, name, known), *where)
+
+
 def fold(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -48,8 +54,7 @@ def member_of(members: type[_Member], what: str) -> BeforeValidator:
 
     def read(value: object) -> _Member:
         name = str(field_name(value))
-        if name not in by_name:
-            raise ValueError(unknown_name(what, name, by_name))
+        require(what, name, by_name)
         return by_name[name]
 
     return BeforeValidator(read)

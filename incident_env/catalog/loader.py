@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from importlib import resources
 from pathlib import Path
-from typing import TypeVar, cast, get_args
+from typing import cast, get_args
 
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.document import Document
-from incident_env.catalog.fields import ChangeNotes, Entry
+from incident_env.catalog.fields import ChangeNotes, Entry, Misplaced, require
 from incident_env.catalog.mechanism import Mechanism
 from incident_env.catalog.outline import Outline
 from incident_env.catalog.references import check_references
@@ -17,10 +17,8 @@ from incident_env.catalog.runbook import RunbookPage
 from incident_env.catalog.runtime import Runtime
 from incident_env.catalog.task import Difficulty, Family, Suite, Task
 from incident_env.catalog.topology import Topology
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name
 from incident_env.files import FileError
-
-_Entry = TypeVar("_Entry", bound=Entry)
 
 _SHIPPED = Path(str(resources.files("incident_tasks")))
 FOLDERS = {
@@ -50,19 +48,19 @@ class Catalog:
         return open_catalog, (self._folder,)
 
     def task(self, name: str) -> Task:
-        return self._entry("task", name, self._read_task)
+        return cast(Task, self.read("task", name))
 
     def topology(self, name: str) -> Topology:
-        return self._entry("topology", name, self._read_topology)
+        return cast(Topology, self.read("topology", name))
 
     def mechanism(self, name: str) -> Mechanism:
-        return self._entry("fault type", name, lambda document: document.parse(Mechanism))
+        return cast(Mechanism, self.read("fault type", name))
 
     def runtime(self, name: str) -> Runtime:
-        return self._entry("runtime", name, self._read_runtime)
+        return cast(Runtime, self.read("runtime", name))
 
     def suite(self, name: str) -> Suite:
-        return self._entry("suite", name.strip().lower(), self._read_suite)
+        return cast(Suite, self.read("suite", name.strip().lower()))
 
     def tasks(self) -> list[Task]:
         order = get_args(Difficulty)
@@ -91,15 +89,13 @@ class Catalog:
         return name
 
     def read(self, sort: str, name: str) -> Entry:
-        readers: dict[str, Callable[[str], Entry]] = {
-            "task": self.task,
-            "family": lambda name: self._entry("family", name, self._read_family),
-            "fault type": self.mechanism,
-            "runtime": self.runtime,
-            "suite": self.suite,
-            "topology": self.topology,
-        }
-        return readers[sort](name)
+        if (sort, name) not in self._entries:
+            document = Document(self._paths[sort][check_name(sort, name, self._paths[sort])])
+            with document.placing_errors():
+                if str(document.content.setdefault("name", name)).lower() != name:
+                    raise Misplaced(f"the name must be the file's, '{name}'", "name")
+                self._entries[sort, name] = self._checked(sort, document)
+        return self._entries[sort, name]
 
     def digest(self) -> str:
         digest = hashlib.sha256()
@@ -108,74 +104,56 @@ class Catalog:
                 digest.update(repr((sort, name, Document(path).content)).encode())
         return digest.hexdigest()[:16]
 
-    def _entry(self, sort: str, name: str, read: Callable[[Document], _Entry]) -> _Entry:
-        if (sort, name) not in self._entries:
-            if name not in self._paths[sort]:
-                raise InputError(unknown_name(sort, name, self._paths[sort]))
-            document = Document(self._paths[sort][name])
-            if str(document.content.setdefault("name", name)).lower() != name:
-                raise document.complaint(f"the name must be the file's, '{name}'", "name")
-            self._entries[sort, name] = read(document)
-        return cast(_Entry, self._entries[sort, name])
-
-    def _require(self, document: Document, sort: str, name: str, *where: str | int) -> None:
-        if name not in self._paths[sort]:
-            raise document.complaint(unknown_name(sort, name, self._paths[sort]), *where)
-
-    def _read_topology(self, document: Document) -> Topology:
-        with document.placing_errors():
+    def _checked(self, sort: str, document: Document) -> Entry:
+        """A file's entry, once all that it refers to has been found."""
+        if sort == "task":
+            return self._read_task(document)
+        if sort == "runtime":
+            return self._filled(document.parse(Runtime))
+        if sort == "topology":
             topology = document.parse(Outline).completed()
-        for name, service in topology.services.items():
-            self._require(document, "runtime", service.runtime, "services", name, "runtime")
-        return topology
+            for name, service in topology.services.items():
+                require("runtime", service.runtime, self._paths["runtime"], "services", name, "runtime")
+            return topology
+        if sort == "suite":
+            suite = document.parse(Suite)
+            for name in suite.tasks:
+                require("task", name, self._paths["task"], "tasks", name)
+            return suite
+        if sort == "family":
+            family = document.parse(Family)
+            for index, name in enumerate(family.fault_types):
+                require("fault type", name, self._paths["fault type"], "fault_types", index)
+            return family
+        return document.parse(Mechanism)
 
-    def _read_runtime(self, document: Document) -> Runtime:
-        runtime = document.parse(Runtime)
+    def _filled(self, runtime: Runtime) -> Runtime:
+        """With its gaps filled from the runtime that it is like."""
         if runtime.like:
-            self._require(document, "runtime", runtime.like, "like")
+            require("runtime", runtime.like, self._paths["runtime"], "like")
             if Document(self._paths["runtime"][runtime.like]).content.get("like"):
-                raise document.complaint(f"'{runtime.like}' is itself like another runtime", "like")
+                raise Misplaced(f"'{runtime.like}' is itself like another runtime", "like")
             model = self.runtime(runtime.like)
             filled = {
-                "wordings": model.wordings | runtime.wordings,
-                "held_out": model.held_out | runtime.held_out,
-                "replies": model.replies | runtime.replies,
-                "steps": runtime.steps or model.steps,
+                each: vars(model)[each] | vars(runtime)[each] for each in ("wordings", "held_out", "replies")
             }
-            runtime = runtime.model_copy(update=filled)
-        if not (
-            runtime.changes.revision and runtime.changes.config
-        ):  # or only guilty changes would have words
+            runtime = runtime.model_copy(update=filled | {"steps": runtime.steps or model.steps})
+        own = runtime.changes
+        if not (own.revision and own.config):  # Only guilty changes would have words.
             usual = self.runtime(runtime.like or "generic").changes
-            notes = ChangeNotes(
-                revision=runtime.changes.revision or usual.revision,
-                config=runtime.changes.config or usual.config,
-            )
+            notes = ChangeNotes(revision=own.revision or usual.revision, config=own.config or usual.config)
             runtime = runtime.model_copy(update={"changes": notes})
         if Condition.REQUEST not in runtime.wordings:
-            raise document.complaint("a runtime needs wordings for 'request'", "wordings")
+            raise Misplaced("a runtime needs wordings for 'request'", "wordings")
         return runtime
-
-    def _read_suite(self, document: Document) -> Suite:
-        suite = document.parse(Suite)
-        for name in suite.tasks:
-            self._require(document, "task", name, "tasks", name)
-        return suite
-
-    def _read_family(self, document: Document) -> Family:
-        family = document.parse(Family)
-        for index, name in enumerate(family.fault_types):
-            self._require(document, "fault type", name, "fault_types", index)
-        return family
 
     def _read_task(self, document: Document) -> Task:
         if not (family := document.content.get("family")):
-            raise document.complaint(f"a task needs a family: {', '.join(self._paths['family'])}", "family")
+            raise Misplaced(f"a task needs a family: {', '.join(self._paths['family'])}", "family")
         name = str(family).strip().lower()
-        self._require(document, "family", name, "family")
-        task = document.parse(Task, family=self._entry("family", name, self._read_family))
-        with document.placing_errors():
-            check_references(task, self)
+        require("family", name, self._paths["family"], "family")
+        task = document.parse(Task, family=self.read("family", name))
+        check_references(task, self)
         return task
 
 

@@ -6,8 +6,18 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from incident_env.catalog.conventions import Conventions
-from incident_env.catalog.fields import Amount, Entry, Kind, Label, Misplaced, Name, Part, Positive, Share
-from incident_env.errors import unknown_name
+from incident_env.catalog.fields import (
+    Amount,
+    Entry,
+    Kind,
+    Label,
+    Misplaced,
+    Name,
+    Part,
+    Positive,
+    Share,
+    require,
+)
 
 RESERVED_NAMES = ("none", "all")  # targets that are not services
 MAX_SERVICES = 2000
@@ -113,12 +123,11 @@ class Topology(Entry):
 
     @model_validator(mode="after")
     def _check_graph(self) -> Self:
+        pipelines = {name for name, service in self.services.items() if service.kind == "pipeline"}
         for name, service in self.services.items():
             if name in RESERVED_NAMES:
                 raise Misplaced(f"'{name}' cannot name a service", "services", name)
-            if (by := service.deployed_by) and (
-                by not in self.services or self.services[by].kind != "pipeline"
-            ):
+            if (by := service.deployed_by) and by not in pipelines:
                 raise Misplaced(f"there is no pipeline named '{by}'", "services", name, "deployed_by")
             for label, operation in service.operations.items():
                 for index in range(len(operation.calls)):
@@ -133,24 +142,15 @@ class Topology(Entry):
         served = [service for service in self.services.values() if service.kind != "job"]
         if not any(op.rate for service in served for op in service.operations.values()):
             raise Misplaced("no operation has a rate, so no user ever calls this system", "services")
-        return self
-
-    @model_validator(mode="after")
-    def _check_workloads(self) -> Self:
         for name in self.conventions.workloads:
-            if name not in self.services:
-                raise Misplaced(
-                    unknown_name("service", name, self.services), "conventions", "workloads", name
-                )
+            require("service", name, self.services, "conventions", "workloads", name)
         return self
 
     def _check_call(self, calls: list[Call], index: int, *where: Any) -> None:
         call = calls[index]
-        if call.to not in self.services:
-            raise Misplaced(unknown_name("service", call.to, self.services), *where)
-        operations = self.services[call.to].operations
-        if call.operation and call.operation not in operations:
-            raise Misplaced(unknown_name("operation", call.operation, operations), *where)
+        require("service", call.to, self.services, *where)
+        if call.operation:
+            require("operation", call.operation, self.services[call.to].operations, *where)
         if call.on_miss and not any(
             earlier.to == call.on_miss and self.services[earlier.to].kind == "cache"
             for earlier in calls[:index]

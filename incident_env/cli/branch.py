@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from incident_env.cli import flags, terminal
 from incident_env.episode.trajectories import DEFAULT_PATH, append_record, numbered_records, read_records
-from incident_env.errors import InputError
+from incident_env.errors import InputError, errors_in
 from incident_env.evaluation.branch_marks import branched_at
 from incident_env.version import WORLD_VERSION
 
@@ -73,11 +73,9 @@ def _branches(
     from incident_env.evaluation.branches import branches
     from incident_env.evaluation.replay import arguments_of, first_difference
 
-    try:
+    with errors_in(where):
         if difference := first_difference(record, salt, catalog):
             raise InputError(f"the episode does not replay: {difference}")
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
     return branches(record, Episode(arguments_of(record, salt, catalog), record.seed), tries)
 
 

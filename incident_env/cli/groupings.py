@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import check_name
 
 By = Annotated[
     list[str] | None,
@@ -22,6 +22,5 @@ def groupings(given: list[str] | None) -> list[str]:
 
     names = [name.strip().lower() for text in given or [] for name in text.split(",")]
     for name in names:
-        if name not in GROUPINGS:
-            raise InputError(f"--by: {unknown_name('grouping', name, GROUPINGS)}")
+        check_name("grouping", name, GROUPINGS, "--by")
     return list(dict.fromkeys(["task", *names]))

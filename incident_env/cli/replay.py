@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from incident_env.cli import flags, terminal
-from incident_env.errors import InputError
+from incident_env.errors import InputError, errors_in
 from incident_env.version import WORLD_VERSION
 
 DIFFERENT = 1
@@ -48,10 +48,8 @@ def _compare(file: Path, salt: str | None, catalog: Path | None) -> tuple[Counte
             if record.world_version != WORLD_VERSION:
                 counts["not_comparable"] += 1
                 continue
-            try:
+            with errors_in(f"{file}, line {line}"):
                 difference = first_difference(record, salt, catalog)
-            except InputError as error:
-                raise InputError(f"{file}, line {line}: {error}") from None
             counts["different" if difference else "identical"] += 1
             if difference and len(differences) < _DIFFERENCES_SHOWN:
                 differences.append(f"{file}, line {line} ({record.task_id} seed {record.seed}): {difference}")

@@ -56,11 +56,8 @@ def note_levels(service: Service, group: Group, frame: Noted) -> None:
         note(frame, Condition.MEMORY_PRESSURE.value, 1.0)
     if group.pulled and group.levers[Lever.LOCK_WAIT] > 0.0:
         note(frame, Condition.LOCK_WAIT.value, 1.0)
-    if (
-        group.pulled
-        and group.levers[Lever.IDLE_WORK] > MUCH_IDLE_WORK
-        and group.levers[Lever.CPU_BURN] == 0.0
-    ):
+    idle_work, burn = group.levers[Lever.IDLE_WORK], group.levers[Lever.CPU_BURN]
+    if group.pulled and idle_work > MUCH_IDLE_WORK and burn == 0.0:
         note(frame, Condition.BACKGROUND_WORK.value, 1.0)
     if group.disturbed:
         note(frame, Condition.CPU_CONTENTION.value, DISTURBED_SHARE)

@@ -1,8 +1,9 @@
 """A frame is all that can be observed of one tick. Counters, percentiles and text are derived when read."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import Lever, Spec
@@ -12,7 +13,7 @@ from incident_env.engine.jit import inlined, kernel
 from incident_env.engine.state import NONE, Call, Group, Operation, Service, Shares, World
 from incident_env.engine.stocks import success
 from incident_env.engine.strays import stray_delay_s, stray_rate
-from incident_env.engine.tables import Grid, Short, Single
+from incident_env.engine.tables import Grid, Short, Single, grid
 
 
 @dataclass(slots=True)
@@ -115,6 +116,11 @@ class Frames(NamedTuple):
     groups: Grid[GroupFrame]
     operations: Grid[OperationFrame]
     calls: Grid[CallFrame]
+
+
+def ring_for(world: World, ticks: int, make: Callable[..., Grid[Any]] = grid) -> Frames:
+    groups, calls = make(GroupFrame, ticks, len(world.groups)), make(CallFrame, ticks, len(world.calls))
+    return Frames(groups, make(OperationFrame, ticks, len(world.operations)), calls)
 
 
 @kernel

@@ -40,9 +40,8 @@ def add_up_harm(world: World) -> None:
         if operation.entry or operation.ships:
             operation.error, operation.latency_s, operation.variance = own_view(world, operation)
         if operation.entry:
-            operation.late = cut_off(operation.latency_s, operation.variance, operation.latency_objective_s)[
-                0
-            ]
+            objective_s = operation.latency_objective_s
+            operation.late = cut_off(operation.latency_s, operation.variance, objective_s)[0]
             harmed = operation.error + (1.0 - operation.error) * operation.late
             clock.harm += operation.offered * harmed * TICK_S
             clock.failures += operation.offered * operation.error * TICK_S

@@ -1,6 +1,6 @@
 """Every frame of a world since it settled."""
 
-from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
+from incident_env.engine.frames import Frames, ring_for
 from incident_env.engine.state import World
 from incident_env.engine.tables import extend, unwritten_grid, with_blank_column
 
@@ -11,11 +11,7 @@ _SPARE_TICKS = 16
 
 class History:
     def __init__(self, world: World, ticks: int) -> None:
-        self.frames = Frames(
-            unwritten_grid(GroupFrame, ticks + 1, len(world.groups)),
-            unwritten_grid(OperationFrame, ticks + 1, len(world.operations)),
-            unwritten_grid(CallFrame, ticks + 1, len(world.calls)),
-        )
+        self.frames = ring_for(world, ticks + 1, unwritten_grid)
 
     def reserve(self, last_tick: int) -> None:
         """Make room up to `last_tick`, so that the ring never wraps."""

@@ -113,9 +113,8 @@ def _queue(service: Service, group: Group) -> None:
     threads = pods * service.threads
     capacity = min(pods / own_s, threads * (1.0 - group.leaked_threads) / held_s)
     if group.pulled:
-        capacity *= _survive(group, Condition.STUCK_MESSAGE, group.levers[Lever.STUCK]) * _left(
-            group, Lever.FETCH_CUT
-        )
+        unstuck = _survive(group, Condition.STUCK_MESSAGE, group.levers[Lever.STUCK])
+        capacity *= unstuck * _left(group, Lever.FETCH_CUT)
         capacity *= _survive(group, Condition.REBALANCING, group.levers[Lever.REBALANCING])
 
     arriving = service.offered * group.share * (1.0 - group.refused)
@@ -186,9 +185,8 @@ def _fail(service: Service, group: Group) -> None:
         passed *= _survive(group, Condition.UNREADABLE, group.levers[Lever.UNREADABLE])
         passed *= _survive(group, Condition.NO_THREADS, _mesh(service, group))
         written *= _survive(group, Condition.DEADLOCK, group.levers[Lever.LOCK_ABORT], _writes(service))
-        written *= _survive(
-            group, Condition.UNDER_REPLICATED, group.levers[Lever.REPLICA_LAG], _writes(service)
-        )
+        lagging = group.levers[Lever.REPLICA_LAG]
+        written *= _survive(group, Condition.UNDER_REPLICATED, lagging, _writes(service))
         _survive(group, Condition.BAD_PAYLOAD, group.levers[Lever.BAD_PAYLOAD])
         _survive(group, Condition.CPU_CONTENTION, group.levers[Lever.CPU_BURN])
         _survive(group, Condition.RETRANSMITS, group.levers[Lever.NETWORK_LOSS])

@@ -17,9 +17,8 @@ def success(service: Service, group: Group) -> float:
     if service.finished == 0.0:
         return 1.0 - group.failed
     writes = service.writes / service.finished
-    return (
-        (1.0 - group.failed) * (1.0 - writes * group.failed_writes) * service.finished_ok / service.finished
-    )
+    survived = (1.0 - group.failed) * (1.0 - writes * group.failed_writes)
+    return survived * service.finished_ok / service.finished
 
 
 @inlined
@@ -51,9 +50,8 @@ def _leak(service: Service, group: Group, completed_per_pod: float) -> None:
     allocating = (1.0 - memory_pressure(service, group)) ** 2  # a full heap is slow to take more
     group.leaked_mb += group.levers[Lever.MEMORY_LEAK] * group.running[Spec.MEMORY_MB] * minutes * allocating
     group.leaked_threads = min(group.leaked_threads + group.levers[Lever.THREAD_LEAK] * minutes, 1.0)
-    group.leaked_connections = min(
-        group.leaked_connections + group.levers[Lever.CONNECTION_LEAK] * minutes, 1.0
-    )
+    lost = group.levers[Lever.CONNECTION_LEAK] * minutes
+    group.leaked_connections = min(group.leaked_connections + lost, 1.0)
 
 
 @inlined

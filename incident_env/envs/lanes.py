@@ -241,10 +241,8 @@ def _claim(choices: Table[Choice], sheet: Sheet, seen: Seen, mask: NDArray[np.in
     if choice.claim == Claim.ALONE:
         sheet.claims = 0
     if choice.claim != Claim.GATHERED:
-        sheet.claimed_services[sheet.claims], sheet.claimed_types[sheet.claims] = (
-            choice.service,
-            choice.fault_type,
-        )
+        sheet.claimed_services[sheet.claims] = choice.service
+        sheet.claimed_types[sheet.claims] = choice.fault_type
         sheet.claims += 1
     if choice.claim != Claim.SUSPECT:
         return True

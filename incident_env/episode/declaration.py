@@ -33,10 +33,8 @@ def read_declaration(action: Action, system: System, family: Family) -> dict[str
         if fault_type and fault_type not in family.fault_types:
             raise BadAction(unknown_name("fault_type", fault_type, family.fault_types))
         if target:
-            claim = (
-                component_named(system, target).index,
-                family.fault_types.index(fault_type) if fault_type else ANY_TYPE,
-            )
+            claimed_type = family.fault_types.index(fault_type) if fault_type else ANY_TYPE
+            claim = component_named(system, target).index, claimed_type
             claims[f"{target} ({fault_type})" if fault_type else target] = claim
     return claims
 

@@ -6,7 +6,7 @@ from incident_env.catalog.actions import ACTION_TYPES, SHELL
 from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.task import Task
 from incident_env.episode.arguments import Arguments
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name
 from incident_env.incidents.answer import Incident
 from incident_env.incidents.scenario import Scenario, scenario_of
 from incident_env.world.draws import key_of
@@ -21,8 +21,7 @@ def resolve(arguments: Arguments) -> Arguments:
             raise InputError(
                 f"family '{task.family.name}': {SHELL} comes with the interface, and is not listed"
             )
-        if name not in ACTION_TYPES:
-            raise InputError(f"family '{task.family.name}': {unknown_name('action', name, ACTION_TYPES)}")
+        check_name("action", name, ACTION_TYPES, f"family '{task.family.name}'")
     if arguments.reward == "shaped" and arguments.split == "test" and not task.classic:
         raise InputError("shaped rewards give the cause away, so the test split allows only reward='outcome'")
     if arguments.topology or arguments.faults:
@@ -33,10 +32,7 @@ def resolve(arguments: Arguments) -> Arguments:
 
 def shows_rewards(arguments: Arguments) -> bool:
     """Shaped rewards point at the cause, so an agent sees them only in the classic tutorial."""
-    return (
-        resolve(arguments).reward == "shaped"
-        and open_catalog(arguments.catalog).task(arguments.task_id).classic
-    )
+    return resolve(arguments).reward == "shaped" and task_of(arguments).classic
 
 
 def scenario_for(arguments: Arguments) -> Scenario:
@@ -55,10 +51,6 @@ def started(scenario: Scenario, arguments: Arguments, seed: int) -> Incident:
 
 def task_of(arguments: Arguments) -> Task:
     return scenario_for(arguments).task
-
-
-def action_types_of(arguments: Arguments) -> tuple[str, ...]:
-    return offered_actions(task_of(arguments), arguments)
 
 
 def offered_actions(task: Task, arguments: Arguments) -> tuple[str, ...]:

@@ -38,17 +38,14 @@ class Round:
             return
         if moves := visit.changes + [Move(Verb.WAIT.value)] * visit.waits:
             self._grader.play(moves, last=False)
-            self.gist.remedies.extend(
-                (self._names[move.service], Event(event))
-                for move, event in zip(visit.changes, self._grader.events.tolist(), strict=False)
-                if event != MERGED
-            )
+            for move, event in zip(visit.changes, self._grader.events.tolist(), strict=False):
+                if event != MERGED:
+                    self.gist.remedies.append((self._names[move.service], Event(event)))
         if visit.changes:  # Whatever it read was only to find what to change.
             return
         for kind, services in visit.looks.items():
             if services:
                 verb = Verb.LOOK if len(services) == 1 else Verb.GLANCE
                 self._looks += [Move(verb.value, service, kind.value) for service in sorted(services)]
-                self.gist.looks.append(
-                    (self._names[min(services)] if len(services) == 1 else ALL, LOOKS[kind])
-                )
+                target = self._names[min(services)] if len(services) == 1 else ALL
+                self.gist.looks.append((target, LOOKS[kind]))

@@ -79,11 +79,9 @@ class Draft:
         if where == "blocked":
             return {each for each in components if cannot_ship(scene.wiring, each.index)}
         rates = array(scene.history.frames.groups)["rate"]
-        return {
-            each
-            for each in components
-            if rates[scene.tick, scene.groups(each)].sum() < STARVED * rates[USUAL, scene.groups(each)].sum()
-        }
+        now, usual = rates[scene.tick], rates[USUAL]
+        groups = {each: scene.groups(each) for each in components}
+        return {each for each, own in groups.items() if now[own].sum() < STARVED * usual[own].sum()}
 
     def _decoys(self) -> list[Placement]:
         placed: list[Placement] = []
@@ -91,9 +89,8 @@ class Draft:
             for _ in range(PICKS if self._draws.share() < decoy.chance else 0):
                 fault_type = fault_types.draw(self._draws)
                 openings = self._site.openings(fault_type)
-                if self._place(
-                    fault_type, openings.harmless if decoy.dispensable_only else openings.plain, placed
-                ):
+                allowed = openings.harmless if decoy.dispensable_only else openings.plain
+                if self._place(fault_type, allowed, placed):
                     break
         return placed
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from incident_env.catalog.loader import Catalog
 from incident_env.catalog.task import DrawnDecoy, FurtherCause, Recipe, Task
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name
 from incident_env.incidents.answer import FALSE_ALARM, Incident, truth_of
 from incident_env.incidents.change_notes import ChangeNotes
 from incident_env.incidents.draft import Brief, Draft
@@ -41,8 +41,7 @@ class GeneratedScenario:
         self._catalog, self._recipe, self._test = catalog, recipe, split == "test"
         known = dict.fromkeys(catalog.own("fault type"), 1.0) | recipe.faults
         for name in faults:
-            if name not in known:
-                raise InputError(f"task '{task.id}': {unknown_name('fault type', name, known)}")
+            check_name("fault type", name, known, f"task '{task.id}'")
         _check_needs(catalog, task, faults or tuple(recipe.faults), topology)
         self.task, self._where = _listing(task, faults), f" on '{topology}'" if topology else ""
 

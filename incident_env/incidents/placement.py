@@ -94,14 +94,8 @@ def simulate(
         note = setting.notes.of_guilty(shape.fault_type, shape.form, each.seat, key + place)
         described = note != NONE or each.seat not in DESCRIBED
         latent = described and not (setting.scripted or shape.form.lead_s)
-        where = (
-            each.service.index,
-            each.seat,
-            each.peer.index if each.peer else NONE,
-            each.call,
-            shape.pods,
-            node,
-        )
+        peer = each.peer.index if each.peer else NONE
+        where = each.service.index, each.seat, peer, each.call, shape.pods, node
         spots.append(
             (place < len(causes), setting.scripted, *where, note, latent, len(shape.ranges), shape.lever_bits)
         )
@@ -142,7 +136,6 @@ def page(simulation: Simulation, causes: Sequence[Placement], draws: Draws, late
         if cause.shape.form.begins_with:
             onset_tick = int(array(simulation.world.faults)["start_s"][0] / TICK_S)
             simulation.advance(onset_tick - simulation.scene.tick)
-            edit_spec(
-                simulation.world, cause.service.index, Spec.REPLICAS.value, 2.0 * cause.service.spec.replicas
-            )
+            doubled = 2.0 * cause.service.spec.replicas
+            edit_spec(simulation.world, cause.service.index, Spec.REPLICAS.value, doubled)
     return simulation.advance_until_hurt(int(hurt_s / TICK_S), latest_s)

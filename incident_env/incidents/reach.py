@@ -94,9 +94,5 @@ def _would_show(system: System, levers: set[Lever], component: Component) -> boo
 
 
 def _shields(system: System, cache: Component) -> bool:
-    return any(
-        system.links[call].spec.on_miss == cache.name
-        for client in cache.clients
-        for calls in client.dependencies.values()
-        for call in calls
-    )
+    calls = (call for client in cache.clients for calls in client.dependencies.values() for call in calls)
+    return any(system.links[call].spec.on_miss == cache.name for call in calls)

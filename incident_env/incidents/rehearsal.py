@@ -55,11 +55,8 @@ def _stays_findable(world: World, causes: Sequence[Placement], spared: Placement
 def passes_by_itself(world: World) -> bool:
     """Whether a fault that has just ended leaves nothing behind."""
     world = _copy(world)
-    return (
-        _stays_calm(world, 1, LOOKING_TICKS - 1)
-        and _stays_calm(world, 0, FIRST_TICK)
-        and _recovers(world, FALSE_ALARM)
-    )
+    calm = _stays_calm(world, 1, LOOKING_TICKS - 1) and _stays_calm(world, 0, FIRST_TICK)
+    return calm and _recovers(world, FALSE_ALARM)
 
 
 def _is_a_trap(world: World, cause: Placement) -> bool:

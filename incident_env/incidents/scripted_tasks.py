@@ -34,23 +34,12 @@ class ScriptedScenario:
         self._system = System(catalog, topology)
         names = (*task.family.fault_types, *(decoy.fault_type for decoy in task.decoys))
         notes = ChangeNotes([*map(catalog.mechanism, dict.fromkeys(names))])
-        self._setting = Setting(
-            Sight(service_alerts=tuple(task.service_alerts), change_notes=notes.texts), notes
-        )
-        components = self._system.components
-
+        sight = Sight(service_alerts=tuple(task.service_alerts), change_notes=notes.texts)
+        self._setting = Setting(sight, notes)
         self._causes = list(map(self._place, task.causes, forms))
         by_query = [cause.confirm_by_query for cause in task.causes]
         self._truth = truth_of(self._causes, task.family.fault_types, by_query)
-        self._decoys = [
-            [
-                Placement(
-                    Shape(decoy.fault_type, self._form(decoy.fault_type, each.spec.kind)), each, Seat.PROCESS
-                )
-                for each in map(components.__getitem__, decoy.among)
-            ]
-            for decoy in task.decoys
-        ]
+        self._decoys = [[self._decoy(each.fault_type, name) for name in each.among] for each in task.decoys]
         self._check_health()
 
     def stage(self, draws: Draws, key: int) -> Incident:
@@ -71,6 +60,10 @@ class ScriptedScenario:
         form = self._catalog.mechanism(fault_type).form(kind, peer_kind)
         assert form, "the loader has checked this"
         return form
+
+    def _decoy(self, fault_type: str, name: str) -> Placement:
+        service = self._system.components[name]
+        return Placement(Shape(fault_type, self._form(fault_type, service.spec.kind)), service, Seat.PROCESS)
 
     def _place(self, cause: Cause, form: Form) -> Placement:
         shape, service = Shape(cause.fault_type, form), self._system.components[cause.service]

@@ -122,11 +122,8 @@ class Failure(NamedTuple):
         ):
             return ContextExceeded(f"the prompt does not fit the context of {model}: {said}")
         moderated = status == 403 and "flagged" in whole  # OpenRouter's filter
-        if (
-            isinstance(self.raised, litellm.ContentPolicyViolationError)
-            or _FILTERED.search(whole)
-            or moderated
-        ):
+        filtered = isinstance(self.raised, litellm.ContentPolicyViolationError) or _FILTERED.search(whole)
+        if filtered or moderated:
             return Refused(f"{model} refused: {said}")
         if status in (401, 403) or "API_KEY_INVALID" in whole:  # for which Gemini answers 400
             problem = "needs an API key: set" if endpoint.key in (None, NO_KEY) else "refused the API key in"

@@ -7,7 +7,7 @@ from incident_env.catalog.loader import Catalog
 from incident_env.catalog.mechanism import Seat
 from incident_env.catalog.topology import Topology
 from incident_env.catalog.vocabulary import Lever
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name
 from incident_env.incidents.placement import Placement, Shape, simulate
 from incident_env.incidents.systems.generator import generate_topology
 from incident_env.world.simulation import Simulation
@@ -66,8 +66,7 @@ class Ground:
         ]
 
     def _checked(self, service: str) -> str:
-        if service not in self._candidates():
-            raise InputError(unknown_name("application service", service, self._candidates()))
+        check_name("application service", service, self._candidates())
         return service
 
     def _usual_service(self) -> str:

@@ -89,11 +89,8 @@ def grade_glance(truth: Truth, ledger: Ledger, move: Move) -> tuple[float, Event
 def grade_look(world: World, truth: Truth, ledger: Ledger, move: Move) -> tuple[float, Event]:
     kind = 1 << move.aspect
     triage = move.aspect == Look.HEALTH or move.aspect == Look.LOGS
-    first_at_entry = (
-        triage
-        and ledger.looks_taken[move.service].entry
-        and not ledger.looks_taken[move.service].looks & kind
-    )
+    taken = ledger.looks_taken[move.service]
+    first_at_entry = triage and taken.entry and not taken.looks & kind
     if _note_look(ledger, move.service, kind):
         return 0.0, Event.REPEAT
 

@@ -47,9 +47,8 @@ def is_relief(world: World, move: Move) -> bool:
     """Whether a change that is about to be made eases a real strain, though it may clear no cause."""
     service = world.services[move.service]
     if move.aspect == Spec.NODE or move.aspect == Spec.PROCESS:
-        return (move.aspect == Spec.NODE or not service.pinned) and _leaves_a_bad_node(
-            world, service, move.pod
-        )
+        moves_pods = move.aspect == Spec.NODE or not service.pinned
+        return moves_pods and _leaves_a_bad_node(world, service, move.pod)
     if move.aspect == Spec.DISK:
         return world.groups[service.first_group].kept_disk > 0.0
     raised = bool(value_of(world, move) > service.spec[move.aspect])

@@ -110,9 +110,8 @@ def _grade_changes(world: World, truth: Truth, ledger: Ledger, moves: Table[Move
     """Each remedy is graded on its own, or one manifest could try them all for the price of one."""
     for index in range(len(moves)):
         if moves[index].verb == Verb.CHANGE and events[index] != MERGED:
-            reward, event = grade_remedy(
-                world, truth, ledger, moves[index], events[index] == Event.RELIEF.value
-            )
+            relief = events[index] == Event.RELIEF.value
+            reward, event = grade_remedy(world, truth, ledger, moves[index], relief)
             events[index] = event.value
             _earn(ledger.sheet[0], reward, event.value)
 

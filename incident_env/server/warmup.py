@@ -68,6 +68,8 @@ def warm_up() -> None:
     for action in actions:
         episode.step(action)
     episode.record("warmup")
+    canary = Episode(Arguments(task_id="task_canary_poison"), seed=0)
+    canary.step({"action_type": "check_metrics", "target": "order-service"})  # It tells versions apart.
     warm_up_shell()
     # Drawing these needs kernels of its own.
     Episode(Arguments(task_id="postmortem", faults=("thread_limit",)), seed=0)

@@ -105,19 +105,14 @@ def _read_alerts(wiring: Wiring, groups: Grid[GroupFrame], rules: int, out: Tabl
 @kernel
 def read_alerts(wiring: Wiring, groups: Table[GroupFrame], rules: int, out: Table[Alert]) -> int:
     """Returns how many. It reads `groups` only for the rules about resources."""
-    count = (
-        _missed_objectives(wiring, rules >> Rule.BY_ROUTE.value & 1 != 0, out)
-        if wiring.clock[0].hurt_ticks
-        else 0
-    )
+    by_route = rules >> Rule.BY_ROUTE.value & 1 != 0
+    count = _missed_objectives(wiring, by_route, out) if wiring.clock[0].hurt_ticks else 0
     for rule in range(len(_RESOURCES)):
         for index in range(len(wiring.services) if rules >> rule & 1 else 0):
             service, used = wiring.services[index], 0.0
             for group in groups[service.first_group : service.end_group]:
-                used = max(
-                    used,
-                    (min(double(group.cpu), THROTTLED_CPU), double(group.memory), double(group.disk))[rule],
-                )
+                levels = min(double(group.cpu), THROTTLED_CPU), double(group.memory), double(group.disk)
+                used = max(used, levels[rule])
             if used > SERVICE_ALERT_ABOVE:
                 _open(out[count], rule, index, NONE).share = rounded(min(used, 1.0), 100)
                 count += 1
@@ -147,9 +142,8 @@ def _missed_objectives(wiring: Wiring, by_route: bool, out: Table[Alert]) -> int
             count += 1
         alert = out[place]
         alert.rate += operation.offered
-        alert.share += (
-            operation.offered * operation.error * (operation.error > wiring.clock[0].error_objective)
-        )
+        if operation.error > wiring.clock[0].error_objective:
+            alert.share += operation.offered * operation.error
         if operation.late > LATE_OBJECTIVE:
             slowest_s = quantile_s(operation.latency_s, math.sqrt(operation.variance), 1.0 - LATE_OBJECTIVE)
             alert.slowest_s = max(alert.slowest_s, slowest_s)

@@ -161,9 +161,8 @@ def _read_traffic(service: Service, groups: Grid[GroupFrame], tick: int, out: Ga
         mean_s = seconds / rate
         spread_s = math.sqrt(max(square / rate - mean_s**2, 0.0))
         p99_s = quantile_s(mean_s, spread_s, 1.0 - LATE_OBJECTIVE)
-        if (
-            service.end_group - service.first_group > 1
-        ):  # The fit of a mixture can pass that of its worst part.
+        # The fit of a mixture can pass that of its worst part.
+        if service.end_group - service.first_group > 1:
             p99_s = min(p99_s, _worst_p99_s(service, groups, tick))
         out.latency_p99_ms = rounded(1000 * p99_s, 10)
 
@@ -173,9 +172,8 @@ def _worst_p99_s(service: Service, groups: Grid[GroupFrame], tick: int) -> float
     worst_s = 0.0
     for group in range(service.first_group, service.end_group):
         frame = groups[tick, group]
-        worst_s = max(
-            worst_s, quantile_s(double(frame.latency_s), double(frame.spread_s), 1.0 - LATE_OBJECTIVE)
-        )
+        p99_s = quantile_s(double(frame.latency_s), double(frame.spread_s), 1.0 - LATE_OBJECTIVE)
+        worst_s = max(worst_s, p99_s)
     return worst_s
 
 

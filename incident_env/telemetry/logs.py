@@ -75,16 +75,12 @@ def _write_digest(wiring: Wiring, frames: Frames, number: int, out: Table[Record
         for tick in range(last, max(last - DIGEST_TICKS, 0), -1):
             now = moment_at(frames, tick)
             for group in latest.groups[service.first_group : service.end_group]:
-                for slot in range(
-                    group.first_slot, group.first_slot + min(group.count, DIGEST_PODS) * (kept < room)
-                ):
+                pods = min(group.count, DIGEST_PODS) if kept < room else 0
+                for slot in range(group.first_slot, group.first_slot + pods):
                     count = _write(wiring, now, tick, number, slot, requests, fresh)
                     for record in fresh[: min(count, _ROOM - 1)][::-1]:
-                        if (
-                            kept < room
-                            and record.at_s > group.born_s
-                            and (requests or _is_news(out[:kept], record))
-                        ):
+                        wanted = kept < room and record.at_s > group.born_s
+                        if wanted and (requests or _is_news(out[:kept], record)):
                             out[kept] = record  # type: ignore[index]
                             kept += 1
     return kept

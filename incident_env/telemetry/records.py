@@ -169,9 +169,8 @@ def _write_life(group: GroupFrame, pen: Pen, out: Table[Record], count: int) -> 
     if born and group.generation > 0:
         count = _write_event(out, count, pen, Condition.STOPPED.value, group.born_s)
     if added or born:
-        count = _write_event(
-            out, count, pen, Condition.STARTED.value, max(group.born_s, began_s) + STARTS_AFTER_S
-        )
+        started_s = max(group.born_s, began_s) + STARTS_AFTER_S
+        count = _write_event(out, count, pen, Condition.STARTED.value, started_s)
     if group.died_with != NONE:
         count = _write_event(out, count, pen, wide(group.died_with), began_s + DIES_AFTER_S)
     if group.launched_s > 0.0:
@@ -192,11 +191,8 @@ def _write_conditions(
     requests = group.rate / group.ready * TICK_S
     strays = now.operations[service.stray_operation].stray_rate * group.share / group.ready * TICK_S
     for condition in range(OWN_CONDITIONS):
-        if (
-            not has(group, condition)
-            or condition == Condition.BAD_PAYLOAD
-            or condition == Condition.POOL_EMPTY
-        ):
+        told_by_calls = condition == Condition.BAD_PAYLOAD or condition == Condition.POOL_EMPTY
+        if told_by_calls or not has(group, condition):
             continue
         chronic = service.chronic >> condition & 1 != 0
         if condition >= _FIRST_CALL_CONDITION:  # Its other calls' troubles are told call by call.
@@ -220,21 +216,14 @@ def _add_figures(
     condition = record.condition
     if not stray and condition < _FIRST_CALL_CONDITION:
         record.operation = _busiest(wiring, now, service, EFFECTS[condition] == Effect.FAILS_WRITES)
-    took_s = (
-        stray_delay_s(wiring.operations[record.operation])
-        if stray
-        else now.operations[record.operation].latency_s
-    )
+    usual, frame = wiring.operations[record.operation], now.operations[record.operation]
+    took_s = stray_delay_s(usual) if stray else frame.latency_s
     if condition == Condition.LOCK_WAIT and not stray:
         took_s = group.lock_wait_s
-    record.ms = whole(
-        1000 * (min(took_s, LONGEST_PAUSE_S) if condition == Condition.MEMORY_PRESSURE else took_s)
-    )
-    record.pct, record.used, record.limit = (
-        whole(100 * group.memory),
-        int(service.threads),
-        int(service.threads),
-    )
+    took_s = min(took_s, LONGEST_PAUSE_S) if condition == Condition.MEMORY_PRESSURE else took_s
+    record.ms = whole(1000 * took_s)
+    record.pct = whole(100 * group.memory)
+    record.used = record.limit = int(service.threads)
     if condition == Condition.STUCK_THREADS:
         record.used = max(whole(group.leaked_threads * service.threads), 1)
     elif condition == Condition.MANY_TOPICS:

@@ -69,10 +69,8 @@ def _how_many(wiring: Wiring, now: Moment, tick: int, entry: int, share: float) 
     frame, service = now.operations[entry], wiring.services[wiring.operations[entry].service]
     if frame.from_outside == 0.0 and frame.stray_rate == 0.0:
         return 0, 0
-    key, strays = (
-        trace_key(wiring, tick, entry, 0),
-        frame.stray_rate * (service.failing_strays + service.slow_strays),
-    )
+    key = trace_key(wiring, tick, entry, 0)
+    strays = frame.stray_rate * (service.failing_strays + service.slow_strays)
     requests = math.floor(frame.from_outside * TICK_S * share + uniform(key, -1, 0))
     return requests, math.floor(strays * TICK_S * share + uniform(key, -1, 1))
 
@@ -136,11 +134,8 @@ def _trouble(wiring: Wiring, now: Moment, entry: int) -> float:
 def _next_worst(wiring: Wiring, now: Moment, route: NDArray[np.bool_], after: int) -> int:
     found, worst, below = NONE, -1.0, math.inf if after == NONE else _trouble(wiring, now, after)
     for entry in range(len(wiring.operations)):
-        if (
-            route[entry]
-            and wiring.operations[entry].outside_rate > 0.0
-            and worst < _trouble(wiring, now, entry) < below
-        ):
+        on_route = route[entry] and wiring.operations[entry].outside_rate > 0.0
+        if on_route and worst < _trouble(wiring, now, entry) < below:
             found, worst = entry, _trouble(wiring, now, entry)
     return found
 

@@ -66,10 +66,8 @@ def _write_samples(
         for column in range(len(sources)):
             source, sample = sources[column], out[row, column]
             sample.group = group_of(wiring.services[source.service], now, source.slot)
-            if (
-                sample.group != NONE
-                and source.slot - now.groups[sample.group].first_slot < now.groups[sample.group].ready
-            ):
+            group = now.groups[sample.group]
+            if sample.group != NONE and source.slot - group.first_slot < group.ready:
                 _sample(wiring, now, first_tick + row, source, sample)
 
 

@@ -67,29 +67,21 @@ def follow_request(
     count, current, folded = 1, 0, len(folded_to) > 0
     while current != NONE:
         span = spans[current]
-        if span.error or (
-            span.calls_left == 0 and span.next_call == wiring.operations[span.operation].end_call
-        ):
+        finished = span.calls_left == 0 and span.next_call == wiring.operations[span.operation].end_call
+        if span.error or finished:
             _close(wiring, now, spans, current)
             current = span.parent
         elif span.calls_left == 0:
-            span.calls_left = math.floor(
-                now.calls[span.next_call].wanted + uniform(span.key, _COUNT, span.next_call)
-            )
+            luck = uniform(span.key, _COUNT, span.next_call)
+            span.calls_left = math.floor(now.calls[span.next_call].wanted + luck)
             span.next_call += 1
         elif count == len(spans) or (folded and not folded_to[span.operation]):
             _call_unseen(wiring, now, span, span.next_call - 1, wide(span.calls_left))
             span.calls_left = 0
         else:
             call, child = span.next_call - 1, spans[count]
-            _open(
-                wiring,
-                now,
-                child,
-                call,
-                wide(wiring.calls[call].callee),
-                subkey(span.key, _CHILDREN + call, span.calls_left),
-            )
+            child_key = subkey(span.key, _CHILDREN + call, span.calls_left)
+            _open(wiring, now, child, call, wide(wiring.calls[call].callee), child_key)
             child.parent, child.calls = current, span.calls_left if folded else 1
             child.sent_s = span.duration_s - 0.5 * span.own_s  # Half of its own work comes first.
             span.calls_left -= child.calls
@@ -136,9 +128,8 @@ def _open(wiring: Wiring, now: Moment, span: Span, call: int, callee: int, key: 
     span.error, span.timed_out = unsent or refused or dropped or unwritten, dropped and not unsent
     span.condition = Condition.QUEUE_FULL.value if dropped else NONE
     if refused or (unwritten and not dropped):
-        span.condition = own_failure(
-            group, True, Effect.REFUSES.value if refused else Effect.FAILS_WRITES.value
-        )[0]
+        effect = Effect.REFUSES.value if refused else Effect.FAILS_WRITES.value
+        span.condition = own_failure(group, True, effect)[0]
     span.arrived = not unsent and span.condition != Condition.DOWN and span.condition != Condition.HANDSHAKE
     span.duration_s = span.caller_s = 0.0
     if unsent:
@@ -161,15 +152,13 @@ def _close(wiring: Wiring, now: Moment, spans: Table[Span], index: int) -> None:
     if span.parent == NONE:
         return
     call, frame, parent = wiring.calls[span.call], now.calls[span.call], spans[span.parent]
-    handed_over = (
-        wiring.services[wiring.operations[span.operation].service].queue_limit > 0.0 and span.arrived
-    )
+    callee = wiring.services[wiring.operations[span.operation].service]
+    handed_over = callee.queue_limit > 0.0 and span.arrived
     if span.caller_s == 0.0:
         caller = now.groups[parent.group]
         spread_s = math.sqrt(double(group.network_variance) + caller.egress_variance)
-        span.caller_s = quantile_s(
-            double(group.network_s) + caller.egress_s, spread_s, uniform(span.key, _OWN, 6)
-        )
+        trip_s = double(group.network_s) + caller.egress_s
+        span.caller_s = quantile_s(trip_s, spread_s, uniform(span.key, _OWN, 6))
         span.caller_s += 0.0 if handed_over else span.duration_s
         span.timed_out |= span.caller_s > frame.limit_s
         span.caller_s = frame.limit_s if span.timed_out else span.caller_s

@@ -33,20 +33,7 @@ def worded(scene: Scene, component: Component, records: Iterable[tuple[Any, ...]
     """Of one service's records, given as their fields: when each was written, and its line or lines."""
     templates, entries = templates_of(scene, component), []
     fields, endpoints = fixed_fields(scene, component), scene.system.endpoints
-    for (
-        at_s,
-        offset_s,
-        _,
-        _,
-        revision,
-        condition,
-        operation,
-        peer,
-        reply,
-        status,
-        number,
-        *figures,
-    ) in records:
+    for at_s, offset_s, _, _, revision, condition, operation, peer, reply, status, number, *rest in records:
         if not (wordings := templates.get(condition)):
             continue
         if condition in _ALWAYS_ALIKE:
@@ -54,7 +41,7 @@ def worded(scene: Scene, component: Component, records: Iterable[tuple[Any, ...]
         template = wordings[number % len(wordings)]
         fields["date"], fields["time"] = date_and_time(scene, at_s + offset_s)
         fields["operation"], fields["status"], fields["id"] = endpoints[operation].name, status, number
-        fields["ms"], fields["used"], fields["limit"], fields["pct"], fields["seconds"] = figures
+        fields["ms"], fields["used"], fields["limit"], fields["pct"], fields["seconds"] = rest
         if "%(version)" in template:
             fields["version"] = version(scene, component, revision)
         if peer != NONE:
@@ -66,9 +53,8 @@ def worded(scene: Scene, component: Component, records: Iterable[tuple[Any, ...]
 def message_of(scene: Scene, component: Component, condition: Condition, luck: int) -> str | None:
     """The first line that a service would log for a condition now, without its time and its level."""
     runtime, number = component.runtime, 10_000 + luck % 90_000
-    wordings = (scene.sight.held_out_wordings and runtime.held_out.get(condition)) or runtime.wordings.get(
-        condition
-    )
+    held_out = scene.sight.held_out_wordings and runtime.held_out.get(condition)
+    wordings = held_out or runtime.wordings.get(condition)
     if not wordings:
         return None
     group, endpoint = scene.group_frames(component, scene.tick)[0], component.endpoints[0]

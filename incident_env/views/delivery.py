@@ -73,10 +73,8 @@ def _steps(scene: Scene, pipeline: Component) -> Iterator[_Step]:
     for name, conditions in steps.items():
         for condition in conditions:
             able = [step for step, stoppers in steps.items() if condition in stoppers]
-            if (
-                group.conditions >> condition & 1
-                and name == able[int(len(able) * trait(scene, pipeline.name, int(condition)))]
-            ):
+            stopped = able[int(len(able) * trait(scene, pipeline.name, int(condition)))]
+            if group.conditions >> condition & 1 and name == stopped:
                 yield _Step(name, None, group.shares[condition], condition)
     yield _Step(_TEST, None, 0.0)
 

@@ -110,21 +110,14 @@ def _breakdown(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
         ]
         return {"versions": rows}
     best = min((group for group in groups if group.ready), key=_badness, default=None)
-    odd = [
-        {
-            "pod": pod_name(
-                scene,
-                component,
-                template_hash(scene, component, groups, place),
-                group.first_slot,
-                group.generation,
+    odd = []
+    for place, group in enumerate(groups):
+        if best and group.ready == 1 and _badness(group) > ODD * _badness(best):
+            template = template_hash(scene, component, groups, place)
+            name = pod_name(scene, component, template, group.first_slot, group.generation)
+            odd.append(
+                {"pod": name, **_figures(group), "cpu_pct": round(100 * min(group.cpu, THROTTLED_CPU), 1)}
             )
-        }
-        | _figures(group)
-        | {"cpu_pct": round(100 * min(group.cpu, THROTTLED_CPU), 1)}
-        for place, group in enumerate(groups)
-        if best and group.ready == 1 and _badness(group) > ODD * _badness(best)
-    ]
     return {"odd_pods": odd} if odd else {}
 
 

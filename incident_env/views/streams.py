@@ -83,26 +83,18 @@ def group(scene: Scene, consumer: Component) -> dict[str, Any]:
     polled = max(
         round(RECORDS_PER_POLL * min(each.poll_size for each in groups if each.count or each is groups[0])), 1
     )
-    members = [
-        {
-            "member": name,
-            "partitions": len(range(ordinal, PARTITIONS - held, len(names))),
-            "last_poll_s": round(4 * trait(scene, "poll", consumer.name, ordinal, scene.tick)),
-            "max_poll_records": polled,
-        }
-        for ordinal, name in enumerate(names)
-    ]
+
+    def member(name: str, owned: int, idle_s: float) -> dict[str, Any]:
+        return {"member": name, "partitions": owned, "last_poll_s": round(idle_s), "max_poll_records": polled}
+
+    members = []
+    for ordinal, name in enumerate(names):
+        idle_s = 4 * trait(scene, "poll", consumer.name, ordinal, scene.tick)
+        members.append(member(name, len(range(ordinal, PARTITIONS - held, len(names))), idle_s))
     lag_s = _lag_s(scene, consumer, now)
     if held:  # a pod of an earlier generation that never left
         zombie = pod_name(scene, consumer, template_hash(scene, consumer, groups, 0), 0, -1)
-        members.append(
-            {
-                "member": zombie,
-                "partitions": held,
-                "last_poll_s": round(lag_s / idle),
-                "max_poll_records": polled,
-            }
-        )
+        members.append(member(zombie, held, lag_s / idle))
     unsettled = trait(scene, "rebalance", consumer.name, scene.tick) < rebalancing
     stuck = max(_share(each, Condition.STUCK_MESSAGE) for each in groups)
     return {
@@ -110,7 +102,7 @@ def group(scene: Scene, consumer: Component) -> dict[str, Any]:
         "state": "Empty" if not members else "PreparingRebalance" if unsettled else "Stable",
         "rebalances_per_min": math.ceil(60 * rebalancing / REBALANCE_S),
         "deliveries_of_oldest": 1 + round(stuck * lag_s / 2) + max(each.restarts for each in groups),
-        "members": sorted(members, key=lambda member: str(member["member"])),
+        "members": sorted(members, key=lambda row: row["member"]),
     }
 
 

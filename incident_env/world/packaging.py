@@ -45,6 +45,8 @@ class Packaging:
         conventions, spec = self.conventions, component.spec
         own = conventions.workloads.get(component.name, _USUAL)
         names = {"namespace": self.namespace, "service": component.name}
+        cpu_request = own.cpu_request or max(round(conventions.cpu_request * spec.cpu, 3), 0.001)
+        memory_request = own.memory_request_mb or max(round(conventions.memory_request * spec.memory_mb), 1)
         return Package(
             conventions.job.format_map(names),
             (own.image or conventions.image).format_map(names),
@@ -52,11 +54,8 @@ class Packaging:
             spec.runtime not in _STOCK_PORTS,
             own.command,
             own.args,
-            min(own.cpu_request or max(round(conventions.cpu_request * spec.cpu, 3), 0.001), spec.cpu),
-            min(
-                own.memory_request_mb or max(round(conventions.memory_request * spec.memory_mb), 1),
-                spec.memory_mb,
-            ),
+            min(cpu_request, spec.cpu),
+            min(memory_request, spec.memory_mb),
         )
 
 

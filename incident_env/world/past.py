@@ -7,9 +7,9 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from incident_env.catalog.vocabulary import Spec
-from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
+from incident_env.engine.frames import Frames, ring_for
 from incident_env.engine.state import TICK_S, Call, Clock, Fault, Group, Operation, Service, World
-from incident_env.engine.tables import Table, array, from_bytes, grid, table, with_blank_column
+from incident_env.engine.tables import Table, array, from_bytes, table, with_blank_column
 from incident_env.engine.tick import advance
 from incident_env.engine.weather import DAY_S, SPELL_TICKS
 
@@ -57,11 +57,7 @@ def _simulate(past: Past, number: int) -> Frames:
     # Its pods are those that the scene begins with.
     array(world.services)["spec"][:, Spec.AUTOSCALE_CPU] = 0.0
     array(world.clock)["tick"] = number * BLOCK_TICKS - WARM_UP_TICKS
-    frames = Frames(
-        grid(GroupFrame, BLOCK_TICKS, len(world.groups)),
-        grid(OperationFrame, BLOCK_TICKS, len(world.operations)),
-        grid(CallFrame, BLOCK_TICKS, len(world.calls)),
-    )
+    frames = ring_for(world, BLOCK_TICKS)
     advance(world, WARM_UP_TICKS - 1 + BLOCK_TICKS, frames)
     for place in past.later_groups:
         frames = frames._replace(groups=with_blank_column(frames.groups, place))

@@ -77,9 +77,8 @@ def pods_at(scene: Scene, component: Component, tick: int) -> list[PodState]:
             pod = Pod(
                 name, component, slot, template, frame.revision, node, frame.cores, frame.memory_mb, created_s
             )
-            states.append(
-                PodState(pod, frame, slot - frame.first_slot < frame.ready, *_runs(scene, pod, frame, own))
-            )
+            ready = slot - frame.first_slot < frame.ready
+            states.append(PodState(pod, frame, ready, *_runs(scene, pod, frame, own)))
     return states
 
 
@@ -110,11 +109,8 @@ def _runs(
         if began_s < max(pod.created_s, 0.0):
             continue
         if died_with != NONE:
-            death = Death(
-                pod.created_s if started_s is None else started_s,
-                began_s + DIES_AFTER_S,
-                CONDITIONS[died_with],
-            )
+            since_s = pod.created_s if started_s is None else started_s
+            death = Death(since_s, began_s + DIES_AFTER_S, CONDITIONS[died_with])
             restarts, started_s = restarts + 1, None
         if launched_s and started_s is None:
             started_s = began_s + launched_s
@@ -139,11 +135,8 @@ def pods_since(scene: Scene, component: Component, since_s: float) -> list[Pod]:
         deleted_s = math.inf if tick == scene.tick else tick * TICK_S
         for pod, *_ in pods_at(scene, component, tick):
             pods[pod.name, pod.created_s] = pod._replace(deleted_s=deleted_s)
-    earlier = [
-        each
-        for pod, frame, *_ in pods_at(scene, component, USUAL)
-        for each in _forerunners(scene, pod, frame)
-    ]
+    first = pods_at(scene, component, USUAL)
+    earlier = [each for pod, frame, *_ in first for each in _forerunners(scene, pod, frame)]
     return [pod for pod in (*earlier, *pods.values()) if pod.deleted_s > since_s]
 
 
@@ -160,18 +153,8 @@ def _forerunners(scene: Scene, pod: Pod, frame: GroupFrame) -> Iterator[Pod]:
         template = hash_of(scene, component, 0 if back == 1 and revision < pod.revision else -back, revision)
         name = pod_name(scene, component, template, pod.slot, -back)
         node = node_name_of(scene, component, frame, pod.slot, -back)
-        pod = Pod(
-            name,
-            component,
-            pod.slot,
-            template,
-            revision,
-            node,
-            pod.cores,
-            pod.memory_mb,
-            created_s,
-            pod.created_s,
-        )
+        pod = pod._replace(name=name, template=template, revision=revision, node=node)
+        pod = pod._replace(created_s=created_s, deleted_s=pod.created_s)
         yield pod
 
 

@@ -132,10 +132,6 @@ def date_pods(world: World) -> None:
         if group.running[Spec.REVISION] == service.spec[Spec.REVISION]:
             group.born_s = max(group.born_s, service.edited_s[Spec.REVISION])
         luck = uniform(clock.key, WEAR_STREAMS + group.service, 1) / RESTARTED
-        if (
-            clock.weather
-            and group.first_slot == 0
-            and group.born_s < -(RETAINED_DAYS + 1) * DAY_S
-            and luck < 1.0
-        ):
+        is_old = group.born_s < -(RETAINED_DAYS + 1) * DAY_S
+        if clock.weather and group.first_slot == 0 and is_old and luck < 1.0:
             group.old_restarts = 1 + int(MOST_OLD_RESTARTS * luck * luck)

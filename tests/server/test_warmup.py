@@ -63,8 +63,10 @@ ready = loaded()
 for task_id in ("task_canary_poison", "hard", "expert", "kafka", "cicd", "postmortem"):
     episode = Episode(Arguments(task_id=task_id, interface="shell", max_steps=200), 1)
     briefing, kubectl = episode.briefing.data, f"kubectl -n {packaging_of(episode.scene.system).namespace}"
+    for name in briefing["services"]:
+        episode.step({"action_type": "check_metrics", "target": name})
     for name in briefing["services"][:3]:
-        for action_type in set(briefing["action_types"]) - {"declare_rca", "shell"}:
+        for action_type in sorted(set(briefing["action_types"]) - {"declare_rca", "shell"}):
             episode.step({"action_type": action_type, "target": name})
         episode.step({"action_type": "shell", "command": f"{kubectl} logs deploy/{name}; {kubectl} top pods"})
     episode.step({"action_type": "declare_rca", "target": "none"})

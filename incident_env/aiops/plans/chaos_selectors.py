@@ -7,7 +7,7 @@ from incident_env.aiops.plans.behaviors import percent
 from incident_env.aiops.plans.chaos_kinds import Spec, listed, lowered, section, taken
 from incident_env.aiops.plans.schedule import Schedule, Target
 from incident_env.catalog.fields import fold
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name
 from incident_env.world.draws import Draws, key_of
 
 _MODES = ("one", "all", "fixed", "fixed-percent", "random-max-percent")
@@ -54,8 +54,7 @@ class Selection:
 
     def _count(self, spec: Spec, pods: int) -> int:
         mode = str(fold(spec.get("mode", "one")))
-        if mode not in _MODES:
-            raise InputError(unknown_name("mode", mode, _MODES))
+        check_name("mode", mode, _MODES)
         if mode in ("one", "all"):
             return 1 if mode == "one" else pods
         try:

@@ -17,7 +17,7 @@ from incident_env.catalog.mechanism import Form
 from incident_env.catalog.topology import Topology
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.state import TICK_S
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name, errors_in, unknown_name
 from incident_env.files import FileError
 from incident_env.incidents.reach import Place
 from incident_env.world.draws import Draws, key_of
@@ -82,10 +82,8 @@ class Schedule:
         """Refuse behaviours that do not fit their targets, in words that need no plan's file."""
         for fault in faults:
             for behavior, parameters in fault.behaviors.items():
-                try:
+                with errors_in(behavior):
                     self._effect(behavior, parameters, self.target(fault.target), 0.0)
-                except InputError as error:
-                    raise InputError(f"{behavior}: {error}") from None
 
     def target(self, name: str) -> Target:
         if name in self.targets:
@@ -178,8 +176,7 @@ def _resized(topology: Topology, replicas: int | dict[str, int]) -> Topology:
     counts = dict.fromkeys(topology.services, replicas) if isinstance(replicas, int) else replicas
     services = dict(topology.services)
     for name, count in counts.items():
-        if name not in services:
-            raise InputError(unknown_name("service", name, services))
+        check_name("service", name, services)
         services[name] = services[name].model_copy(update={"replicas": count})
     return topology.model_copy(update={"services": services})
 

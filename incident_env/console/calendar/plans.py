@@ -10,7 +10,7 @@ from incident_env.aiops.plans.files import plan_names, plan_text
 from incident_env.catalog.loader import open_catalog
 from incident_env.console.calendar.generation import Generation, key_of, longest_s
 from incident_env.console.json_values import Json
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name
 
 MAX_FAULTS = 2000  # with every repeat counted
 
@@ -35,8 +35,7 @@ class Calendar:
     def named(self, name: str) -> Json:
         """Only by name, where `load_plan` would take a path too."""
         paths = plan_names(self._catalog)
-        if name not in paths:
-            raise InputError(unknown_name("plan", name, paths))
+        check_name("plan", name, paths)
         return self._layout(load_plan(paths[name], catalog=self._catalog))
 
     def edited(self, fields: Json) -> Json:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from incident_env.episode.records import Record
 from incident_env.episode.trajectories import no_records_in, numbered_records
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, errors_in, unknown_name
 from incident_env.evaluation.statistics.outcomes import Outcome
 
 
@@ -92,10 +92,8 @@ def read_runs(files: Sequence[Path], on_record: Callable[[], None]) -> list[Reco
     runs: Runs = {}
     for file in files:
         for line, record in numbered_records(file):
-            try:
+            with errors_in(f"{file}, line {line}"):
                 add_to_its_run(runs, record)
-            except InputError as error:
-                raise InputError(f"{file}, line {line}: {error}") from None
             on_record()
     if not runs:
         raise InputError(no_records_in(files))

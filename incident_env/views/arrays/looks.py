@@ -311,10 +311,8 @@ def _inside(wiring: Wiring, tools: Instruments, seen: Seen, index: int, look: in
         row.queued = _queued(tools, service)
         row.lateness = min(row.queued * 120 / service.lag_objective_s, LIMIT)
     elif look == Look.QUERY and group.ready:
-        signs[0], signs[1] = (
-            share_of(group, Condition.DEADLOCK.value) > 0.0 < group.failed_writes,
-            _waits_for_locks(group),
-        )
+        signs[0] = share_of(group, Condition.DEADLOCK.value) > 0.0 < group.failed_writes
+        signs[1] = _waits_for_locks(group)
         signs[2], signs[3] = group.leaked_threads, ratio(group.work, 1.0)
         _sessions(wiring, tools, seen, index)
     elif look == Look.PARTITIONS:
@@ -323,8 +321,6 @@ def _inside(wiring: Wiring, tools: Instruments, seen: Seen, index: int, look: in
         signs[0], signs[1] = share_of(group, Condition.REBALANCING.value), group.unread_partitions
         signs[2], signs[3] = share_of(group, Condition.STUCK_MESSAGE.value), 1.0 - group.poll_size
     elif look == Look.RUNS:
-        signs[0], signs[1] = (
-            share_of(group, Condition.CALL_DENIED.value),
-            share_of(group, Condition.BAD_SETTING.value),
-        )
+        signs[0] = share_of(group, Condition.CALL_DENIED.value)
+        signs[1] = share_of(group, Condition.BAD_SETTING.value)
         signs[2], signs[3] = share_of(group, Condition.EXCEPTION.value), _waits_for_locks(group)
