@@ -35,6 +35,7 @@ class Workload(Part):
     args: list[Label] = []
     cpu_request: Positive | None = None  # cores
     memory_request_mb: Positive | None = None
+    probe: Probe | None = None
 
 
 class Conventions(Part):

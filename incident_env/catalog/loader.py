@@ -31,6 +31,8 @@ FOLDERS = {
     "suites": "suite",
     "topologies": "topology",
 }
+# A user's own file may have had one of these names before it shipped, so that file takes its place.
+_YIELDING = {("topology", "otel-demo"), ("topology", "train-ticket")}
 PLANS = "plans"  # a catalogue's folder too, which only the AIOps workbench reads
 
 
@@ -84,6 +86,8 @@ class Catalog:
         """Make a file known, by the name that is returned."""
         name = path.stem.lower()
         taken = self._paths[sort].setdefault(name, path)
+        if (sort, name) in _YIELDING and _SHIPPED in taken.parents:
+            self._paths[sort][name] = taken = path
         if taken is not path and taken.resolve() != path.resolve():
             raise FileError(path, None, f"the {sort} '{path.stem}' is already defined in {taken}")
         return name

@@ -28,7 +28,7 @@ topology = typer.Typer(
 def import_(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[MANIFESTS]...", help="Kubernetes manifests: files, or folders to search."),
+        typer.Argument(metavar="[MANIFESTS]...", help="Manifests or Compose files, or folders to search."),
     ] = None,
     calls: Annotated[
         list[Path] | None,
@@ -40,7 +40,7 @@ def import_(
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Draft a topology file from Kubernetes manifests and a list of calls, and say what was guessed.
+    """Draft a topology file from manifests, Compose files or a list of calls, and say what was guessed.
 
     \b
     Example:
@@ -51,7 +51,7 @@ def import_(
     from incident_env.catalog.importing.manifests import read_manifests
 
     if not (paths or calls):
-        raise InputError("give Kubernetes manifests, --calls CSV, or both")
+        raise InputError("give Kubernetes manifests or a Compose file, --calls CSV, or both")
     if out:
         _check_destination(out, force)
     tables = [path for path in paths or [] if path.suffix.lower() in _TABLES]

@@ -64,7 +64,7 @@ def limits(spec: Sequence[float]) -> Object:
 
 def site_template(cluster: Cluster, component: Component, spec: Sequence[float]) -> Object:
     conventions, package = cluster.site.conventions, cluster.site.packages[component]
-    habit, port = conventions.probe, package.port
+    habit, port = package.probe, package.port
     http = {"httpGet": {"path": habit.path, "port": port, "scheme": "HTTP"}}
     probe: Object = {
         **(http if package.speaks_http else {"tcpSocket": {"port": port}}),

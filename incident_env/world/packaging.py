@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from incident_env.catalog.conventions import Workload
+from incident_env.catalog.conventions import Probe, Workload
 from incident_env.world.system import Component, System
 
 PROMETHEUS_PORT, PROMETHEUS_NODE_PORT = 9090, 31090
@@ -33,6 +33,7 @@ class Package(NamedTuple):
     args: list[str]
     cpu_request: float  # cores
     memory_request_mb: float
+    probe: Probe
 
 
 class Packaging:
@@ -56,6 +57,7 @@ class Packaging:
             own.args,
             min(cpu_request, spec.cpu),
             min(memory_request, spec.memory_mb),
+            own.probe or conventions.probe,
         )
 
 

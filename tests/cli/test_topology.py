@@ -71,7 +71,7 @@ def imported(cli):
 def test_the_draft_validates_and_says_what_was_guessed(imported, cli):
     ran = imported("--out mine/topologies/shop.yaml")
     text = Path("mine/topologies/shop.yaml").read_text()
-    assert yaml.safe_load(text) == {"services": SERVICES}
+    assert yaml.safe_load(text)["services"] == SERVICES
     for guess in ("no manifest has them: session-cache", "records (database)", "20 times a second"):
         assert guess in ran.out
         assert guess in text

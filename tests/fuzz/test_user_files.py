@@ -62,6 +62,31 @@ items:
 kind: StatefulSet
 metadata: {name: db}
 spec: {template: {spec: {containers: [{name: db, image: mongo, resources: {limits: {cpu: 2}}}]}}}
+---
+kind: Deployment
+metadata: {name: mail, namespace: shop}
+spec:
+  template:
+    spec:
+      containers:
+        - image: mail:1
+          args: [--db=db.shop:27017]
+          ports: [{containerPort: 25}]
+          envFrom: [{secretRef: {name: mail}}]
+          env: [{name: A, valueFrom: {secretKeyRef: {name: mail, key: URL}}}, {name: B, value: $(A)}]
+          readinessProbe: {httpGet: {path: /ready}, periodSeconds: 5}
+---
+{kind: Secret, metadata: {name: mail}, data: {URL: aHR0cDovL3Nob3A=}, stringData: {HOST: db}}
+"""
+COMPOSE = """\
+services:
+  shop:
+    image: "node:${TAG:-22}"
+    ports: ["80:8080/tcp", {target: 81}]
+    environment: [DB_URL=mongodb://a:b@db:27017/x, KAFKA_BROKERS]
+    deploy: {replicas: 2, resources: {limits: {cpus: "0.5", memory: 1g}}}
+    networks: {back: {aliases: [web]}}
+  db: {build: ., mem_limit: 512m, env_file: [{path: db.env}], depends_on: {cache: {}}, command: --a b}
 """
 CALLS = ["caller,callee\nshop,db\nshop,cache\n", 'sep=;\r\n"shop";db.shop.svc:80\r\n']
 SHEETS = [
@@ -114,6 +139,7 @@ def read_sheet(path):
 def test_the_samples_are_good(saved):
     assert all(read_plan(saved("plan.yaml", text)) for text in [PLAN, *CHAOS])
     assert all(read_system(saved("k8s.yaml", MANIFESTS), saved("calls.csv", text)) for text in CALLS)
+    assert read_system(saved("compose.yaml", COMPOSE), saved("calls.csv", CALLS[0]))
     assert all(read_sheet(saved("sheet.csv", text)) for text in SHEETS)
     assert parse_skill("restart", SKILL, "", pytest.fail).details
     assert read_reviewed([], [saved("values.yaml", VALUES)], pytest.fail).skills
@@ -139,7 +165,8 @@ def test_plans_and_chaos_mesh_manifests(saved, text):
 
 @fuzzing(2)
 @given(
-    st.tuples(yaml_mutants([MANIFESTS]), st.just(CALLS[0])) | st.tuples(st.just(MANIFESTS), mutants(CALLS))
+    st.tuples(yaml_mutants([MANIFESTS, COMPOSE]), st.just(CALLS[0]))
+    | st.tuples(st.just(MANIFESTS), mutants(CALLS))
 )
 def test_kubernetes_manifests_and_lists_of_calls(saved, texts):
     with suppress(InputError):

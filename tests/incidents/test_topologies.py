@@ -56,6 +56,7 @@ def test_no_wording_names_a_remedy_or_a_fault_type(name):
         ("online-boutique", 11, [1, 2, 10, 2, 3, 1]),
         ("hotel-reservation", 22, [60, 39, 0.5, 0.5]),
         ("social-network", 25, [60, 30, 10]),
+        ("train-ticket", 30, [26, 24, 8, 8, 7, 7, 6, 5, 5, 4]),
     ],
 )
 def test_it_has_the_real_systems_traffic_mix(name, size, mix):

@@ -1,1 +1,1 @@
-"""Drafts a topology from a user's manifests and list of calls."""
+"""Drafts a topology from a user's manifests, Compose files and list of calls."""

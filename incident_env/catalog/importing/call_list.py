@@ -33,10 +33,8 @@ class CallList(NamedTuple):
 
 
 def read_call_lists(paths: Sequence[Path]) -> CallList:
-    calls, notes = [], [] if paths else ["No list of calls was given (--calls), so no service calls another."]
-    for path in paths:
-        calls += _read(path, notes)
-    return CallList(calls, notes)
+    notes: list[str] = []
+    return CallList([call for path in paths for call in _read(path, notes)], notes)
 
 
 def _read(path: Path, notes: list[str]) -> list[tuple[str, str]]:

@@ -1,7 +1,6 @@
 """Drafts a topology file from manifests and a list of calls, and says what it had to guess."""
 
 import textwrap
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import yaml
@@ -9,21 +8,23 @@ from pydantic import ValidationError
 
 from incident_env.catalog.fields import STORES
 from incident_env.catalog.importing.call_list import CallList
-from incident_env.catalog.importing.hints import hint
-from incident_env.catalog.importing.manifests import Manifests
+from incident_env.catalog.importing.graph import Graph, call_graph, listing
+from incident_env.catalog.importing.hints import Hint
+from incident_env.catalog.importing.inventory import Inventory, Workload
+from incident_env.catalog.importing.packaging import conventions_of
 from incident_env.catalog.outline import Outline
-from incident_env.catalog.topology import MAX_SERVICES, RESERVED_NAMES, Topology
+from incident_env.catalog.topology import Topology
 from incident_env.errors import InputError, first_problem
 
 MOST_VISITS = 10.0  # to one service, for a request to each entry point
 
-_Graph = dict[str, list[str]]  # each service's callees
 _Services = dict[str, dict[str, Any]]
 
 
 class Draft(NamedTuple):
     services: _Services
     notes: list[str]
+    conventions: dict[str, Any]
 
     def text(self) -> str:
         """The file, with the notes at its head."""
@@ -32,50 +33,36 @@ class Draft(NamedTuple):
             textwrap.fill(note, 110, initial_indent="# - ", subsequent_indent="#   ", break_on_hyphens=False)
             for note in printable
         ]
-        body = yaml.safe_dump(
-            {"services": self.services}, sort_keys=False, default_flow_style=None, width=110
+        content = {"services": self.services} | (
+            {"conventions": self.conventions} if self.conventions else {}
         )
+        body = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=110)
         return "\n".join(["# A draft. Check what was guessed:", *head, body])
 
 
-def draft(manifests: Manifests, call_list: CallList) -> Draft:
-    notes = manifests.notes + call_list.notes
-    graph = _graph(manifests, call_list.calls, notes)
-    services = {name: _service(name, manifests) for name in graph}
+def draft(inventory: Inventory, call_list: CallList) -> Draft:
+    notes = inventory.notes + call_list.notes
+    graph, hints = call_graph(inventory, call_list.calls, notes)
+    services = {name: _service(hints[name], inventory.workloads.get(name)) for name in graph}
     order = _break_cycles(graph, services, notes)
     called = {callee for callees in graph.values() for callee in callees}
     for name, service in services.items():
         service["kind"] = service["kind"] or ("gateway" if graph[name] and name not in called else "service")
     entries = [name for name in order if name not in called and services[name]["kind"] not in STORES]
     if not entries:
-        raise InputError("found only databases and caches at the top: users need a service to call")
+        raise InputError("found only databases, caches and tools at the top: users need a service to call")
     _add_calls(graph, services, order, entries, notes)
     services = {name: services[name] for name in order}
-    return Draft(services, notes + _guesses(services, entries, called))
+    conventions = conventions_of(inventory, order, notes)
+    return Draft(services, notes + _guesses(services, entries, called), conventions)
 
 
-def _graph(manifests: Manifests, calls: list[tuple[str, str]], notes: list[str]) -> _Graph:
-    graph: _Graph = {}
-    for caller, callee in dict.fromkeys(tuple(map(manifests.workload_behind, call)) for call in calls):
-        graph.setdefault(caller, []).append(callee)
-        graph.setdefault(callee, [])
-    if manifests.workloads:
-        notes += _listing("Added, though no manifest has them", graph.keys() - manifests.workloads.keys())
-    graph |= {name: [] for name in manifests.workloads if name not in graph}
-    if len(graph) > MAX_SERVICES:
-        raise InputError(f"found {len(graph):,} services, and a topology may have {MAX_SERVICES:,}")
-    if reserved := graph.keys() & RESERVED_NAMES:
-        raise InputError(f"'{min(reserved)}' cannot name a service: rename it, or leave that cell empty")
-    return graph
+def _service(guess: Hint, workload: Workload | None) -> dict[str, Any]:
+    runtime = {"runtime": guess.runtime} if guess.runtime else {}
+    return {"kind": guess.kind} | runtime | (workload.sizes if workload else {})
 
 
-def _service(name: str, manifests: Manifests) -> dict[str, Any]:
-    workload = manifests.workloads.get(name)
-    kind, runtime = hint(name, workload.image if workload else "")
-    return {"kind": kind} | ({"runtime": runtime} if runtime else {}) | (workload.sizes if workload else {})
-
-
-def _break_cycles(graph: _Graph, services: _Services, notes: list[str]) -> list[str]:
+def _break_cycles(graph: Graph, services: _Services, notes: list[str]) -> list[str]:
     """Walk down from the likeliest entry points, dropping each call that leads back. Gives callers first."""
     called = {callee for caller, callees in graph.items() for callee in callees if callee != caller}
     finished: dict[str, None] = {}
@@ -87,7 +74,7 @@ def _break_cycles(graph: _Graph, services: _Services, notes: list[str]) -> list[
             if callee is None:
                 finished[trail.popitem()[0]] = None
             elif callee in trail:
-                graph[caller].remove(callee)
+                del graph[caller][callee]
                 cycle = [*list(trail)[list(trail).index(callee) :], callee]
                 shown = " -> ".join(cycle if len(cycle) <= 8 else [*cycle[:3], "...", *cycle[-3:]])
                 notes.append(f"Dropped the call {caller} -> {callee}, which closed the cycle {shown}.")
@@ -97,7 +84,7 @@ def _break_cycles(graph: _Graph, services: _Services, notes: list[str]) -> list[
 
 
 def _add_calls(
-    graph: _Graph, services: _Services, order: list[str], entries: list[str], notes: list[str]
+    graph: Graph, services: _Services, order: list[str], entries: list[str], notes: list[str]
 ) -> None:
     """If each request made every call, a dense graph would multiply its traffic without bound."""
     visits = dict.fromkeys(order, 0.0) | dict.fromkeys(entries, 1.0)
@@ -105,14 +92,15 @@ def _add_calls(
     for name in order:
         if visits[name] > (most := MOST_VISITS * len(entries)):
             shares[name] = float(f"{most / visits[name]:.2g}")
-        for callee in graph[name]:
-            visits[callee] += visits[name] * shares.get(name, 1.0)
+        for callee, share in graph[name].items():
+            visits[callee] += visits[name] * shares.get(name, 1.0) * share
     for name, callees in graph.items():
-        if callees:
-            services[name]["calls"] = [
-                {"to": to, "per_request": shares[to]} if to in shares else to for to in callees
-            ]
-    notes += _listing("So many paths lead to these that only some requests call them (per_request)", shares)
+        counts = {to: float(f"{share * shares.get(to, 1.0):.2g}") for to, share in callees.items()}
+        if calls := [
+            to if count == 1.0 else {"to": to, "per_request": count} for to, count in counts.items()
+        ]:
+            services[name]["calls"] = calls
+    notes += listing("So many paths lead to these that only some requests call them (per_request)", shares)
 
 
 def _guesses(services: _Services, entries: list[str], called: set[str]) -> list[str]:
@@ -122,15 +110,15 @@ def _guesses(services: _Services, entries: list[str], called: set[str]) -> list[
     runtimes = (f"{name} ({fields['runtime']})" for name, fields in services.items() if "runtime" in fields)
     unknown = (name for name, fields in services.items() if "runtime" not in fields)
     return [
-        *_listing("Kinds, guessed from images, names and calls", kinds),
-        *_listing("Runtimes, guessed from images and names", runtimes),
-        *_listing("No hint of a runtime, so their kind's default holds", unknown),
-        *_listing(
+        *listing("Kinds, guessed from images, names and calls", kinds),
+        *listing("Runtimes, guessed from images and names", runtimes),
+        *listing("No hint of a runtime, so their kind's default holds", unknown),
+        *listing(
             f"Nothing calls these, so users do, {rate:g} times a second unless you give a rate", entries
         ),
         *(["That is so few because of a small CPU limit: raise it, or give cpu_ms."] if rate < 1 else []),
-        *_listing("Nothing calls these stores, so they are idle", services.keys() - called - set(entries)),
-        *_listing(
+        *listing("Nothing calls these stores, so they are idle", services.keys() - called - set(entries)),
+        *listing(
             "No CPU limit, so sized for their load",
             (name for name in services if "cpu" not in services[name]),
         ),
@@ -143,8 +131,3 @@ def _completed(services: _Services) -> Topology:
         return Outline.model_validate({"name": "draft", "services": services}).completed()
     except ValidationError as error:
         raise InputError(f"cannot draft a topology: {first_problem(error)}") from None
-
-
-def _listing(what: str, names: Iterable[str]) -> list[str]:
-    listed = ", ".join(sorted(names))
-    return [f"{what}: {listed}."] if listed else []

@@ -1,0 +1,46 @@
+"""The calls that workloads' variables and arguments give away."""
+
+import re
+from collections.abc import Iterator
+
+from incident_env.catalog.importing.inventory import Inventory, Workload
+
+_WORD = re.compile(r"[a-z0-9_.-]+")
+_BEFORE_A_HOST = ("://", "@", ":///", "host=", "server=", "addr=")  # in URLs, flags and connection strings
+_PORT = re.compile(r":\d")
+_REST_OF_A_LOGIN = re.compile(r"[^/,; @]{0,200}@")
+_NAMES_A_HOST = re.compile(r"(host(name)?|addr(ess|esse)?|endpoint|server|broker|node|service|svc|url)s?$")
+
+
+def calls_in_variables(inventory: Inventory) -> Iterator[tuple[str, str]]:
+    """Each caller, with the name by which it knows its callee."""
+    for name, workload in inventory.workloads.items():
+        hosts = [host for each in _addresses(workload) if (host := _host(inventory, each))]
+        # What must start first is often not called directly, so it counts only for want of any address.
+        others = [host for host in hosts if name not in inventory.behind(host)]
+        for host in others or filter(inventory.workloads.__contains__, workload.needs):
+            yield name, host
+
+
+def _addresses(workload: Workload) -> Iterator[str]:
+    """A bare word is one only if its variable says so, or `POSTGRES_USER=orders` would be a call."""
+    for variable, value in workload.variables.items():
+        value = value.lower()
+        is_a_list_of_hosts = _NAMES_A_HOST.search(variable.lower()) and "/" not in value
+        for word in _WORD.finditer(value):
+            marked = value.endswith(_BEFORE_A_HOST, 0, word.start()) or _PORT.match(value, word.end())
+            if (marked or is_a_list_of_hosts) and not _REST_OF_A_LOGIN.match(value, word.end()):
+                yield word[0]
+
+
+def _host(inventory: Inventory, address: str) -> str | None:
+    """The known name in `name`, `name.NAMESPACE`, `name.NAMESPACE.svc...` or `pod.name.NAMESPACE.svc...`."""
+    labels = address.rstrip(".").split(".")
+    if "svc" in labels[2:4]:
+        labels = labels[: labels.index("svc", 2) - 1]
+    elif len(labels) > 1 and labels[-1] in {"default", *inventory.namespaces}:
+        labels = labels[:-1]
+    if len(labels) == 2 and labels[0].rpartition("-")[0] in inventory.workloads:  # a StatefulSet's pod
+        labels = labels[1:]
+    name = ".".join(labels)
+    return name if name in inventory.hosts or name in inventory.workloads else None

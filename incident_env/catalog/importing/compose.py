@@ -1,0 +1,116 @@
+"""What a Compose file says about a system's services."""
+
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from dotenv import dotenv_values
+
+from incident_env.catalog.importing.inventory import (
+    MAX_VALUE_CHARS,
+    Inventory,
+    Workload,
+    at,
+    listed,
+    mapping,
+    replicas_of,
+    text,
+)
+from incident_env.files import read_text
+
+_REFERENCE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)(?:(:?[-?+])([^{}]*))?\})")
+_BYTES = re.compile(r"(\d{1,15}(?:\.\d{1,15})?) ?([kmg]?)i?b?")
+_CORES = re.compile(r"\d{0,9}\.?\d{1,9}")
+
+
+def is_compose(document: Any) -> bool:
+    services = mapping(at(document, "services")).values()
+    return not at(document, "kind") and any(at(each, "image") or at(each, "build") for each in services)
+
+
+def take(inventory: Inventory, document: Any, file: Path) -> None:
+    """References are looked up in the `.env` beside the file, and never in our own environment."""
+    known = _env_file(file.with_name(".env"), {})
+    for key, service in mapping(at(document, "services")).items():
+        name = text(key).lower()
+        if at(service, "profiles"):
+            inventory.notes.append(f"Left out {name}, which starts only under a profile.")
+            continue
+        inventory.add("Compose service", name, _workload(name, service, known, file.parent))
+        networks = mapping(at(service, "networks")).values()
+        aliases = [alias for network in networks for alias in listed(at(network, "aliases"))]
+        for alias in (at(service, "container_name"), at(service, "hostname"), *aliases):
+            if alias and name in inventory.workloads:
+                inventory.hosts.setdefault(_expanded(alias, known).lower(), [name])
+
+
+def _workload(name: str, service: Any, known: Mapping[str, str], folder: Path) -> Workload:
+    def first(*values: Any) -> str:
+        return next((_expanded(each, known) for each in values if each is not None), "")
+
+    limits, replicas = at(service, "deploy", "resources", "limits"), at(service, "deploy", "replicas")
+    sizes: dict[str, float] = {"replicas": replicas_of(name, first(replicas, at(service, "scale")) or None)}
+    if cores := _cores(name, first(at(limits, "cpus"), at(service, "cpus"))):
+        sizes["cpu"] = cores
+    if size := _bytes(name, first(at(limits, "memory"), at(service, "mem_limit"))):
+        sizes["memory_mb"] = max(round(size / 2**20), 1)
+    ports = [at(each, "target") or each for key in ("ports", "expose") for each in listed(at(service, key))]
+    port = first(*ports).rpartition(":")[2].partition("/")[0]  # as in 127.0.0.1:80:8080/tcp
+    before = (at(service, "depends_on"), at(service, "links"))
+    needs = [
+        text(each).partition(":")[0].lower() for names in before for each in listed(names) or mapping(names)
+    ]
+    variables = _variables(service, known, folder)
+    return Workload(first(at(service, "image")), {}, sizes, {"port": port or None}, variables, tuple(needs))
+
+
+def _variables(service: Any, known: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """Its environment, and its arguments under their places."""
+    variables: dict[str, str] = {}
+    files = at(service, "env_file")
+    for each in listed(files) or [files]:
+        if path := text(at(each, "path") or each):
+            variables |= _env_file(folder / path, known)
+    environment = at(service, "environment")
+    pairs = [text(each).partition("=") for each in listed(environment)]
+    for key, value in (
+        {key: value if said else None for key, said, value in pairs} | mapping(environment)
+    ).items():
+        variables[text(key)] = known.get(text(key), "") if value is None else _expanded(value, known)
+    arguments = listed(at(service, "command")) or [at(service, "command")]
+    return variables | {str(place): _expanded(each, known) for place, each in enumerate(arguments)}
+
+
+def _env_file(path: Path, known: Mapping[str, str]) -> dict[str, str]:
+    """One that is missing is empty, since such files are often kept out of a repository."""
+    values = dict(known)
+    stated = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False) if path.is_file() else {}
+    for key, value in stated.items():
+        values[key] = _expanded(value, values)
+    return {key: values[key] for key in stated}
+
+
+def _expanded(value: Any, known: Mapping[str, str]) -> str:
+    def replacement(match: re.Match[str]) -> str:
+        dollar, bare, name, operator, other = match.groups("")
+        found = known.get(bare or name, "")[:255]
+        is_set = bool(found) if operator.startswith(":") else (bare or name) in known
+        if operator.endswith("+"):
+            return other if is_set else ""
+        return dollar or (other if operator.endswith("-") and not is_set else found)
+
+    return _REFERENCE.sub(replacement, text(value))[:MAX_VALUE_CHARS]
+
+
+def _cores(name: str, stated: str) -> float:
+    if stated and not _CORES.fullmatch(stated):
+        raise ValueError(f"{name}: the cpus '{stated[:40]}' are not a number such as 0.5")
+    return float(stated or 0)
+
+
+def _bytes(name: str, stated: str) -> float:
+    if not (match := _BYTES.fullmatch(stated.lower() or "0")):
+        raise ValueError(f"{name}: the memory limit '{stated[:40]}' is not a size such as 512M or 1g")
+    return float(match[1]) * (1 << 10 * ("", "k", "m", "g").index(match[2]))

@@ -1,0 +1,139 @@
+"""What Kubernetes objects say about a system's services."""
+
+import re
+from base64 import b64decode
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from incident_env.catalog.importing.inventory import (
+    MAX_VALUE_CHARS,
+    Inventory,
+    Workload,
+    at,
+    listed,
+    mapping,
+    replicas_of,
+    text,
+)
+
+_WORKLOADS = ("deployment", "statefulset")
+_SIGNS_OF_PODS = ("template", "jobtemplate", "containers")
+_SIDECAR = re.compile(r"exporter|sidecar|-proxy$|^envoy$|fluent|filebeat|otel|-agent$")
+_REFERENCE = re.compile(r"\$\((\w+)\)")
+_QUANTITY = re.compile(r"(\d{0,15}\.?\d{1,15}(?:[eE][-+]?\d{1,2})?) ?([mkKMGT]|[KMGT]i)?")
+_SCALES = {None: 1, "m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12} | {
+    f"{prefix}i": 1024**power for power, prefix in enumerate("KMGT", 1)
+}
+# The fields of a probe, by their names in a topology, with Kubernetes' defaults.
+_PROBE = {
+    "initial_delay_s": ("initialdelayseconds", 0),
+    "period_s": ("periodseconds", 10),
+    "timeout_s": ("timeoutseconds", 1),
+    "failures": ("failurethreshold", 3),
+}
+
+
+class Objects:
+    def __init__(self, items: Sequence[Any]) -> None:
+        self._selectors: dict[str, dict[Any, Any]] = {}  # of each Service
+        self._settings = {_identity(item): _settings(item) for item in items}
+
+    def take(self, inventory: Inventory, item: Any) -> bool:
+        """Whether the object is of a kind that tells anything."""
+        kind, (sort, name) = text(at(item, "kind")), _identity(item)
+        if sort == "service":
+            self._selectors[name] = mapping(at(item, "spec", "selector"))
+        elif sort not in _WORKLOADS:
+            if any(at(item, "spec", key) for key in _SIGNS_OF_PODS):
+                inventory.notes.append(
+                    f"Left out the {kind} {name}: only Deployments and StatefulSets are read."
+                )
+            return sort in ("configmap", "secret")
+        elif not name:
+            raise ValueError(f"a {kind} has no metadata.name")
+        else:
+            inventory.add(kind, name, self._workload(name, at(item, "spec")))
+            inventory.namespaces.update(filter(None, [text(at(item, "metadata", "namespace")).lower()]))
+        return True
+
+    def add_hosts(self, inventory: Inventory) -> None:
+        """Callers know a Service's name, which need not be that of any workload that it selects."""
+        having: dict[tuple[str, str], set[str]] = {}
+        for name, workload in inventory.workloads.items():
+            for key, value in workload.labels.items():
+                having.setdefault((text(key), text(value)), set()).add(name)
+        for name, selector in self._selectors.items():
+            matches = [having.get((text(key), text(value)), set()) for key, value in selector.items()]
+            if matches and (selected := set.intersection(*sorted(matches, key=len))):
+                inventory.hosts[name] = sorted(selected)
+
+    def _workload(self, name: str, spec: Any) -> Workload:
+        main = min(
+            listed(at(spec, "template", "spec", "containers")),
+            key=lambda each: (at(each, "name") != name, bool(_SIDECAR.search(text(at(each, "name"))))),
+            default=None,
+        )
+        limits, requests = (_resources(name, main, bound) for bound in ("limit", "request"))
+        sizes = {"replicas": replicas_of(name, at(spec, "replicas")), **limits}
+        packaging = {
+            "port": next((at(port, "containerport") for port in listed(at(main, "ports"))), None),
+            "cpu_request": requests.get("cpu"),
+            "memory_request_mb": requests.get("memory_mb"),
+            "probe": _probe(at(main, "readinessprobe") or at(main, "livenessprobe")),
+        }
+        labels = mapping(at(spec, "template", "metadata", "labels"))
+        return Workload(text(at(main, "image")), labels, sizes, packaging, self._variables(main))
+
+    def _variables(self, container: Any) -> dict[str, str]:
+        """Its environment, and its arguments under their places."""
+        variables: dict[str, str] = {}
+
+        def expanded(value: Any) -> str:
+            whole = _REFERENCE.sub(lambda match: variables.get(match[1], "")[:255], text(value))
+            return whole[:MAX_VALUE_CHARS]
+
+        for source in listed(at(container, "envfrom")):
+            for sort in ("configmap", "secret"):
+                variables |= self._settings.get((sort, text(at(source, f"{sort}ref", "name"))), {})
+        for variable in listed(at(container, "env")):
+            value = expanded(at(variable, "value"))
+            for sort in ("configmap", "secret"):
+                if reference := at(variable, "valuefrom", f"{sort}keyref"):
+                    settings = self._settings.get((sort, text(at(reference, "name"))), {})
+                    value = settings.get(text(at(reference, "key")), "")
+            variables[text(at(variable, "name"))] = value
+        arguments = listed(at(container, "command")) + listed(at(container, "args"))
+        return variables | {str(place): expanded(each) for place, each in enumerate(arguments)}
+
+
+def _identity(item: Any) -> tuple[str, str]:
+    return text(at(item, "kind")).lower(), text(at(item, "metadata", "name")).lower()
+
+
+def _settings(item: Any) -> dict[str, str]:
+    """The data of a ConfigMap or a Secret."""
+    settings = {text(key): text(value) for key, value in mapping(at(item, "data")).items()}
+    for key in settings if _identity(item)[0] == "secret" else ():
+        with suppress(ValueError):  # A placeholder holds no address.
+            settings[key] = b64decode(settings[key]).decode()
+    return settings | {text(key): text(value) for key, value in mapping(at(item, "stringdata")).items()}
+
+
+def _resources(name: str, container: Any, bound: str) -> dict[str, float]:
+    amounts: dict[str, float] = {}
+    for resource in ("cpu", "memory"):
+        if (quantity := at(container, "resources", f"{bound}s", resource)) is None:
+            continue
+        if not (match := _QUANTITY.fullmatch(text(quantity))):
+            cause = f"the {resource} {bound} '{text(quantity)[:40]}' is not a quantity such as 500m or 128Mi"
+            raise ValueError(f"{name}: {cause}")
+        if amount := float(match[1]) * _SCALES[match[2]]:
+            in_mb = {"memory_mb": max(round(amount / 2**20), 1)}
+            amounts |= {"cpu": round(amount, 6)} if resource == "cpu" else in_mb
+    return amounts
+
+
+def _probe(probe: Any) -> dict[str, Any] | None:
+    path = {"path": text(at(probe, "httpget", "path")) or "/"} if at(probe, "httpget") else {}
+    return path | {ours: at(probe, key) or usual for ours, (key, usual) in _PROBE.items()} if probe else None
