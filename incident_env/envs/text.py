@@ -17,6 +17,7 @@ from incident_env.envs.spaces import PlainText
 from incident_env.episode.actions import MAX_ACTION_CHARS, read_action
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.episode import Episode
+from incident_env.episode.records import Record
 from incident_env.episode.resolution import resolve
 from incident_env.episode.trajectories import DEFAULT_PATH, append_record
 from incident_env.errors import InputError
@@ -106,10 +107,13 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
     def render(self) -> Any:
         return rendering.frame(self._board, self.render_mode)
 
+    def _record_of(self, episode: Episode) -> Record:
+        return episode.record(self._agent)
+
     def _record(self, episode: Episode) -> None:
         if self._record_path is None:
             return
         try:
-            append_record(self._record_path, episode.record(self._agent))
+            append_record(self._record_path, self._record_of(episode))
         except (OSError, InputError) as error:  # the trainer must still get its last step
             _log.error("The episode was NOT recorded in %s: %s", self._record_path, error)
