@@ -18,10 +18,11 @@ parser.add_argument("--task", nargs="+", default=["easy"])
 parser.add_argument("--updates", type=int, default=100, help="optimiser steps, each on one incident")
 parser.add_argument("--group", type=int, default=8, help="rollouts of an incident")
 parser.add_argument("--max-steps", type=int, help="of an episode, if not the task's own")
+parser.add_argument("--prompt", default="full", help="full or short, as in the export that it was tuned on")
 options = parser.parse_args()
 
 # Shaped, since the scores of a weak model's group may all be 0.
-adapter = GRPOAdapter(options.task, reward="shaped", max_steps=options.max_steps)
+adapter = GRPOAdapter(options.task, reward="shaped", prompt=options.prompt, max_steps=options.max_steps)
 gpu = torch.cuda.is_available()
 config = GRPOConfig(
     options.out,
@@ -30,7 +31,7 @@ config = GRPOConfig(
     per_device_train_batch_size=1,
     gradient_accumulation_steps=options.group,
     max_tool_calling_iterations=adapter.max_steps,
-    max_completion_length=4096,  # the whole episode after the briefing, observations included
+    max_completion_length=16384,  # the whole episode after the briefing, observations included
     bf16=gpu,
     activation_checkpointing=gpu,
     logging_steps=1,

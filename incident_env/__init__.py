@@ -17,6 +17,7 @@ from incident_env.version import WORLD_VERSION
 if TYPE_CHECKING:
     from incident_env.catalog.loader import runbook_pages, task_ids
     from incident_env.catalog.runbook import RunbookPage
+    from incident_env.envs.chat import ChatEnv
     from incident_env.envs.grpo import GRPOAdapter
     from incident_env.envs.sampled_tasks import SampledTasks
     from incident_env.envs.samplers import Curriculum, TaskMix
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "WORLD_VERSION",
     "Agent",
+    "ChatEnv",
     "Curriculum",
     "EpisodeOver",
     "GRPOAdapter",
@@ -47,6 +49,7 @@ __all__ = [
 
 # These load more than `--help` should wait for.
 _LAZY = {
+    "ChatEnv": "envs.chat",
     "Curriculum": "envs.samplers",
     "GRPOAdapter": "envs.grpo",
     "Handbook": "knowledge.handbook",

@@ -49,6 +49,10 @@ def export(
     per_step: Annotated[
         bool, Option("--per-step", help="A prompt and completion for each step, not a row for each episode.")
     ] = False,
+    prompt: Annotated[
+        Literal["full", "short"],
+        Option(case_sensitive=False, help="The system prompt: the whole manual, or three sentences."),
+    ] = "full",
     as_json: flags.Json = False,
 ) -> None:
     """Turn trajectories into a file for fine-tuning.
@@ -62,7 +66,14 @@ def export(
     selection = Selection(min_score, run or (), agent or (), task or (), include_test)
     with terminal.counting("records read") as on_record:
         counts = export_records(
-            files, out, format, selection, reasoning=reasoning, per_step=per_step, on_record=on_record
+            files,
+            out,
+            format,
+            selection,
+            reasoning=reasoning,
+            per_step=per_step,
+            prompt=prompt,
+            on_record=on_record,
         )
     if as_json:
         print(json.dumps({"format": format, "out": str(out) if counts.rows else None, **counts.as_json()}))

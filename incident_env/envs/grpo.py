@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any, ClassVar
 
+from incident_env.envs.chat import ChatEnv
 from incident_env.envs.samplers import Curriculum, Draw, Tasks, as_sampler
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.episode import Episode
 from incident_env.errors import InputError
-from incident_env.llm.conversation import Conversation
 from incident_env.llm.schemas import Json
 from incident_env.rules.table import OUT_OF_STEPS
 
@@ -19,10 +19,13 @@ _OVER = "The episode is over. Call no more tools."
 class GRPOAdapter:
     """`reward` is "outcome" for the score alone, or "shaped" for the score plus the step rewards.
 
-    The other arguments are those of the Gymnasium environment. The model is never shown a reward.
+    `prompt` is as for `ChatEnv`. The other arguments are those of the Gymnasium environment.
+    The model is never shown a reward.
     """
 
-    def __init__(self, tasks: Tasks | Curriculum, reward: str = "outcome", **arguments: object) -> None:
+    def __init__(
+        self, tasks: Tasks | Curriculum, reward: str = "outcome", *, prompt: str = "full", **arguments: object
+    ) -> None:
         if "task_id" in arguments:
             raise InputError("task_id: give the tasks as the first argument")
         self._sampler = as_sampler(tasks)
@@ -32,11 +35,11 @@ class GRPOAdapter:
         self.max_steps = 0
         for task_id in self._sampler.task_ids:
             episode = Episode(Arguments.parse(task_id=task_id, reward=reward or "outcome", **arguments), 0)
-            request = Conversation(episode.briefing.message, episode.briefing.data, "tools").request()
-            tools = {tool["function"]["name"]: _method(tool["function"]) for tool in request["tools"]}
+            chat = ChatEnv(prompt=prompt, **episode.arguments.model_dump())
+            self._manuals[task_id] = chat.reset(seed=0)[0]
+            tools = {tool["function"]["name"]: _method(tool["function"]) for tool in chat.tools}
             given = {"_arguments": episode.arguments, "_sampler": self._sampler}
             self.environment_factory[task_id] = type(task_id, (_Rollout,), tools | given)
-            self._manuals[task_id] = request["messages"][0]
             self.max_steps = max(self.max_steps, episode.max_steps)
 
     def rows(self, episodes: int | None = None, first_seed: int = 0) -> Iterator[Json]:

@@ -9,7 +9,7 @@ from incident_env.llm.client import Client
 from incident_env.llm.conversation import Author, Conversation
 from incident_env.llm.exchange import Reply
 from incident_env.llm.failures import ContextExceeded, Unanswered
-from incident_env.llm.replies import read_json
+from incident_env.llm.replies import read_reply
 from incident_env.llm.settings import ModelSettings
 
 
@@ -22,7 +22,7 @@ class ModelChat:
         self._handbook = knowledge
         self._client = Client(settings)
         self._conversation: Conversation | None = None
-        self._chosen: tuple[Action | Unreadable, Author] | None = None  # for the step under way
+        self._chosen: tuple[Action | Unreadable, str, Author] | None = None  # for the step under way
         self._steps = 0  # that have been observed
         self._asides_in_a_row = 0
 
@@ -39,12 +39,13 @@ class ModelChat:
         if self._conversation is None:
             rewards = observation.reward is not None
             known = self._handbook.known if self._handbook else None
+            mode, prompt = self._settings.mode, self._settings.prompt
             self._conversation = Conversation(
-                observation.message, observation.data, self._settings.mode, rewards, known
+                observation.message, observation.data, mode, rewards, known, prompt=prompt
             )
         elif self._chosen:
-            action, author = self._chosen
-            self._conversation.add(action, observation.message, observation.reward, author=author)
+            action, reasoning, author = self._chosen
+            self._conversation.add(action, observation.message, observation.reward, reasoning, author)
             self._chosen, self._steps, self._asides_in_a_row = None, self._steps + 1, 0
 
     def ask(self) -> object:
@@ -56,40 +57,41 @@ class ModelChat:
             raise InputError("observe the briefing before asking for an action")
         while True:
             reply = self._converse(self._conversation)
-            sent, reasoning = _read(reply)
+            sent, reasoning = read_reply(reply.written or reply.text, reply.call)
             turn = reply.turn.model_copy(update={"reasoning": reply.turn.reasoning or reasoning or None})
             self._charge(turn)
             author = Author("fallback" if turn.fallback else "model", reply.original)
-            if not self._answer_aside(sent, turn, author, self._conversation):
+            if not self._answer_aside(sent, reasoning, turn, author, self._conversation):
                 break
         action = read_action(sent)
-        self._chosen = action, author
+        self._chosen = action, reasoning, author
         return action.as_dict() if isinstance(action, Action) else sent
 
     def override(self, action: object) -> None:
         """Tell the chat that the agent plays an action of its own at this step, and not the model's."""
         if len(self.turns) == self._steps:
             self.turns.append(Turn())
-        self._chosen = read_action(action), Author("agent")
+        self._chosen = read_action(action), "", Author("agent")
 
     def _charge(self, turn: Turn) -> None:
         """A step is charged for all of its requests, including asides and those that were refused."""
         self.turns.append(turn.after(self.turns.pop() if len(self.turns) > self._steps else None))
 
-    def _answer_aside(self, sent: object, turn: Turn, author: Author, conversation: Conversation) -> bool:
+    def _answer_aside(
+        self, sent: object, reasoning: str, turn: Turn, author: Author, conversation: Conversation
+    ) -> bool:
         """Answer a request to the agent's knowledge. False if it is none, or one too many."""
         handbook = self._handbook
         if not handbook or not (request := read_request(sent)):
             return False
         if self._asides_in_a_row >= MAX_IN_A_ROW or len(handbook.asides) >= MAX_PER_EPISODE:
             return False
-        conversation.add_aside(handbook.consult(*request, turn), author=author)
+        conversation.add_aside(handbook.consult(*request, turn), reasoning, author)
         self._asides_in_a_row += 1
         return True
 
     def _converse(self, conversation: Conversation) -> Reply:
-        while conversation.history_chars() > self._settings.history_chars and conversation.shorten():
-            pass
+        conversation.fit(self._settings.history_chars)
         while True:
             try:
                 return self._client.converse(conversation)
@@ -100,15 +102,3 @@ class ModelChat:
                 if outage.billed:
                     self._charge(outage.billed)
                 raise
-
-
-def _read(reply: Reply) -> tuple[object, str]:
-    """The action and its reasoning. A reply with no JSON stays text, for the environment to mark."""
-    if reply.call is None:
-        fields, reasoning = read_json(reply.text, "action_type")
-        return fields or reply.text, reasoning
-    name, arguments = reply.call
-    fields = read_json(arguments, "target").value
-    if fields is None and arguments.strip() not in ("", "{}"):
-        return f"{name}({arguments})", reply.text.strip()
-    return {**(fields or {}), "action_type": name}, reply.text.strip()

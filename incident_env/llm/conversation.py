@@ -1,7 +1,11 @@
-"""An episode as chat messages. The agent and the exports both build theirs here, so they cannot differ."""
+"""An episode as chat messages. The agent, `ChatEnv` and the exports build theirs here, so they cannot differ.
+
+Reasoning that a model wrote in its reply stays in the history, in <think> tags before its action.
+"""
 
 import json
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -12,7 +16,7 @@ from incident_env.llm.manual import system_prompt
 from incident_env.llm.originals import NO_REPLY, is_bound_to_its_prefix
 from incident_env.llm.replies import one_line
 from incident_env.llm.schemas import Json, action_format, parameters, tool_schemas
-from incident_env.llm.settings import Mode
+from incident_env.llm.settings import Mode, Prompt
 from incident_env.version import WORLD_VERSION
 
 _NOTED_CHARS = 80  # of a command whose step is left out
@@ -36,8 +40,9 @@ _FIRST_MODEL = Author()
 class _Entry:
     """An action or an aside, and the answer to it."""
 
-    said: Json
+    call: Json | None
     spelled: str  # the same as text
+    reasoning: str
     answer: str
     author: Author
     in_words: bool = False
@@ -45,8 +50,14 @@ class _Entry:
     def messages(self, reader: Writer) -> list[Json]:
         """Providers refuse a tool call that lacks their own signature, so another's is retold in words."""
         if self.in_words or self.author.who != reader:
-            return _answered(_words(self.spelled, ""), self.answer)
-        return _answered(self.author.original or self.said, self.answer)
+            return answered({"role": "assistant", "content": self.spelled}, self.answer)
+        return answered(self.author.original or self._said(), self.answer)
+
+    def _said(self) -> Json:
+        thought = f"<think>\n{self.reasoning}\n</think>\n\n" if self.reasoning else ""
+        if self.call:
+            return {"role": "assistant", "content": thought.rstrip(), "tool_calls": [deepcopy(self.call)]}
+        return {"role": "assistant", "content": thought + self.spelled}
 
 
 class _Step(NamedTuple):
@@ -65,8 +76,9 @@ class Conversation:
         rewards: bool = False,
         known: Known | None = None,
         world_version: int = WORLD_VERSION,
+        prompt: Prompt = "full",
     ) -> None:
-        self.system_prompt = system_prompt(data, mode, rewards, known, world_version)
+        self.system_prompt = system_prompt(data, mode, rewards, known, world_version, prompt)
         self._tools = known.tools if known else []
         self._briefing = briefing
         self._data = data
@@ -85,9 +97,11 @@ class Conversation:
     ) -> None:
         if reward is not None:
             observation += f"\nReward: {reward:+.2f}"
-        call, call_id = None, f"call{len(self._steps) + 1:05d}"
-        if isinstance(action, Action) and self._is_offered(action):
-            call = _call(call_id, action.action_type, self._arguments(action), reasoning)
+        call = None
+        if isinstance(action, Unreadable):
+            reasoning = ""  # its text is all that the model wrote
+        elif self._is_offered(action):
+            call = _call(call_id(len(self._steps) + 1), action.action_type, self._arguments(action))
         entry = self._entry(call, self._spelled(action), reasoning, observation, author)
         self._steps.append(_Step(action, [*self._asides, entry]))
         self._asides = []
@@ -96,7 +110,7 @@ class Conversation:
         """It goes with the step that follows, and is dropped with it."""
         arguments = {TOOLS[aside.tool].field: aside.argument}
         spelled = json.dumps({"action_type": aside.tool} | arguments)
-        call = _call(f"a{len(self._steps) + 1:05d}{len(self._asides):03d}", aside.tool, arguments, reasoning)
+        call = _call(f"a{len(self._steps) + 1:05d}{len(self._asides):03d}", aside.tool, arguments)
         self._asides.append(self._entry(call, spelled, reasoning, aside.result, author))
 
     def messages(self, reader: Writer = "model") -> list[Json]:
@@ -116,24 +130,33 @@ class Conversation:
         return request
 
     def history_chars(self) -> int:
-        return sum(len(entry.spelled) + len(entry.answer) for entry in self._shown())
+        return sum(len(entry.reasoning) + len(entry.spelled) + len(entry.answer) for entry in self._shown())
+
+    def fit(self, history_chars: int) -> None:
+        while self.history_chars() > history_chars and self.shorten():
+            pass
 
     def shorten(self) -> bool:
-        """Drop the older half of the steps still shown. False if only the latest is left.
+        """Drop the reasoning, or else the older half of the steps shown. False if only the latest is left.
 
-        A half at once, since every cut throws away the provider's cache of the prompt.
+        So much at once, since every cut throws away the provider's cache of the prompt.
         """
-        half = (len(self._steps) - self._dropped) // 2
-        self._dropped += half
-        for entry in self._shown() if half else ():
-            entry.in_words = is_bound_to_its_prefix(entry.author.original or {})
-        return half > 0
+        if not any(entry.reasoning for entry in self._shown()):
+            half = (len(self._steps) - self._dropped) // 2
+            if not half:
+                return False
+            self._dropped += half
+        for entry in self._shown():
+            entry.reasoning, entry.in_words = "", is_bound_to_its_prefix(entry.author.original or {})
+        return True
 
     def _entry(self, call: Json | None, spelled: str, reasoning: str, answer: str, author: Author) -> _Entry:
-        """Only a conversation with tools has calls, and needs its reasoning back."""
+        """Only a conversation with tools has calls, and needs a provider's own message back."""
         if self._mode != "tools":
             call, author = None, Author(author.who)
-        return _Entry(call or _words(spelled, reasoning), spelled, answer, author)
+        # A lone surrogate cannot be sent, and would stop Arrow from loading an export.
+        reasoning = "" if author.original else reasoning.encode(errors="replace").decode()
+        return _Entry(call, spelled, reasoning, answer, author)
 
     def _shown(self) -> list[_Entry]:
         return [entry for step in self._steps[self._dropped :] for entry in step.entries] + self._asides
@@ -166,18 +189,17 @@ class Conversation:
         return json.dumps({"action_type": action.action_type} | fields)
 
 
-def _words(text: str, reasoning: str) -> Json:
-    thought = f"<think>\n{reasoning}\n</think>\n\n" if reasoning else ""
-    return {"role": "assistant", "content": thought + text}
-
-
-def _call(call_id: str, name: str, arguments: dict[str, str], reasoning: str) -> Json:
+def call_id(step: int) -> str:
     """Nine letters and digits is the one form of id that every provider and chat template takes."""
-    call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
-    return {"role": "assistant", "content": _words("", reasoning)["content"].rstrip(), "tool_calls": [call]}
+    return f"call{step:05d}"
 
 
-def _answered(said: Json, text: str) -> list[Json]:
+def _call(named: str, tool: str, arguments: dict[str, str]) -> Json:
+    return {"id": named, "type": "function", "function": {"name": tool, "arguments": json.dumps(arguments)}}
+
+
+def answered(said: Json, text: str) -> list[Json]:
+    """A reply, then what answers it: a message for each of its calls, or else one from the user."""
     if "tool_calls" not in said:
         return [said, {"role": "user", "content": text}]
     answers = (

@@ -9,7 +9,7 @@ from incident_env.llm.endpoints import Endpoint
 from incident_env.llm.failures import Failure, Refused, Transient, Unanswered, quoted
 from incident_env.llm.litellm_import import load_litellm
 from incident_env.llm.originals import original_message
-from incident_env.llm.replies import json_or_text
+from incident_env.llm.replies import Call, json_or_text
 from incident_env.llm.schemas import Json
 from incident_env.llm.settings import ModelSettings
 
@@ -32,8 +32,9 @@ _BROKEN_OFF = {"error", "network_error", "insufficient_system_resource", "abort"
 class Reply(NamedTuple):
     turn: Turn
     text: str
-    call: tuple[str, str] | None = None  # the first tool that was called, and its arguments as JSON text
+    call: Call | None = None  # the first that was made
     original: Json | None = None  # the message itself, if its provider needs it back as it came
+    written: str = ""  # the text with any <think> block, which litellm takes out, if the provider shows it
 
 
 def single_request(instructions: str, material: str, form: Json | None) -> Request:
@@ -115,7 +116,8 @@ def _reply(response: Any, received: Json, endpoint: Endpoint) -> Reply:
     turn.reasoning = _reasoning(message)
     turn.logprobs = (choice.model_dump(include={"logprobs"}).get("logprobs") or {}).get("content")
     sent = _first(received, "choices").get("message")
-    return Reply(turn, text, call, original_message(message.model_dump(exclude_none=True), sent))
+    written = sent["content"] if isinstance(sent, dict) and isinstance(sent.get("content"), str) else ""
+    return Reply(turn, text, call, original_message(message.model_dump(exclude_none=True), sent), written)
 
 
 def _bill(response: Any, endpoint: Endpoint) -> Turn:

@@ -8,7 +8,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.records import Known
 from incident_env.errors import InputError, unknown_name
 from incident_env.llm import asides
-from incident_env.llm.settings import Mode
+from incident_env.llm.settings import Mode, Prompt
 from incident_env.llm.templates import render
 from incident_env.rules import table
 from incident_env.shell.bash import screen
@@ -26,20 +26,25 @@ def system_prompt(
     rewards: bool,
     known: Known | None = None,
     world_version: int = WORLD_VERSION,
+    prompt: Prompt = "full",
 ) -> str:
     """The manual, then any knowledge. What changes most often comes last, for providers' prompt caches."""
-    manual = _manual(briefing, mode, rewards, world_version)
+    manual = _manual(briefing, mode, rewards, world_version, prompt)
     if known is None:
         return manual
     knowledge = render("knowledge", tools=known.tools, prompt=known.prompt, mode=mode, asides=asides)
     return f"{manual}\n\n{knowledge}"
 
 
-def _manual(briefing: Mapping[str, Any], mode: Mode, rewards: bool, world_version: int) -> str:
+def _manual(
+    briefing: Mapping[str, Any], mode: Mode, rewards: bool, world_version: int, prompt: Prompt
+) -> str:
     """As it holds for one episode. It is made from the briefing alone, so it knows no answer."""
     for name in briefing["action_types"]:
         if name not in ACTION_TYPES:  # a newer server's, or a newer record's
             raise InputError(unknown_name("action", name, ACTION_TYPES))
+    if prompt == "short":
+        return render("short", mode=mode, rules=table)
     signatures = _signatures()
     return render(
         "manual",

@@ -20,6 +20,9 @@ from incident_env.catalog.fields import Folded
 from incident_env.errors import Parsed
 
 Mode = Literal["json", "schema", "tools"]
+Prompt = Literal["full", "short"]  # The short one is for a model that has been trained on the tasks.
+
+HISTORY_CHARS = 60_000
 
 # litellm takes these beside sampling settings. They would carry a key into records and to the fallback,
 # send the request elsewhere, or change the shape of the exchange behind the client's back.
@@ -33,7 +36,7 @@ _RESERVED_ARGS = frozenset(
 )
 
 _PROMPT_SOURCES = (
-    *("manual.md.jinja", "knowledge.md.jinja", "judge.md.jinja"),
+    *("manual.md.jinja", "short.md.jinja", "knowledge.md.jinja", "judge.md.jinja"),
     *("chat.py", "conversation.py", "originals.py", "asides.py", "schemas.py", "replies.py"),
 )
 
@@ -61,8 +64,9 @@ class ModelSettings(Parsed):
     fallback: _ModelName | None = None  # asked when `model` has used up its attempts
     fallback_api_base: _Url | None = None
     mode: Annotated[Mode, Folded] = "json"
+    prompt: Annotated[Prompt, Folded] = "full"
     model_args: dict[str, JsonValue] = {}  # sampling settings, for both models
-    history_chars: int = Field(default=60_000, ge=1_000)  # a longer history is shortened
+    history_chars: int = Field(default=HISTORY_CHARS, ge=1_000)  # a longer history is shortened
     timeout_s: float = Field(default=120.0, gt=0, le=3600)  # of one request
     attempts: int = Field(default=5, ge=1, le=100)  # of one request, at each provider
     backoff_s: float = Field(default=1.0, ge=0)  # before the first retry; it doubles from there
@@ -86,7 +90,9 @@ class ModelSettings(Parsed):
 
     def identity(self) -> dict[str, Any]:
         """All that decides results. Patience and the fallback do not: its episodes are reported apart."""
-        deciding = self.model_dump(include={"model", "api_base", "mode", "model_args", "history_chars"})
+        deciding = self.model_dump(
+            include={"model", "api_base", "mode", "prompt", "model_args", "history_chars"}
+        )
         return deciding | {"prompts": _prompts_hash()}
 
 
@@ -95,4 +101,5 @@ def _prompts_hash() -> str:
 
     package = resources.files("incident_env.llm")
     sources = [package.joinpath(name).read_text(encoding="utf-8") for name in _PROMPT_SOURCES]
+    sources.append(resources.files("incident_env.episode").joinpath("json_text.py").read_text("utf-8"))
     return hashlib.sha256("".join([agent_md(), *sources]).encode()).hexdigest()[:12]

@@ -67,7 +67,7 @@ def test_anthropics_format(provider, record_llm, solution, monkeypatch, mode):
     assert ('"enum"' in json.dumps(body)) == (mode == "schema")
 
 
-def test_reasoning_is_recorded_but_not_sent_back(provider, record_llm, solution):
+def test_reasoning_is_recorded_and_what_the_reply_held_is_sent_back(provider, record_llm, solution):
     texts = [json.dumps(action) for action in solution]
     chatty = f"Hunch three.\n```json\n{texts[2]}\n```"
     provider.script(
@@ -77,7 +77,18 @@ def test_reasoning_is_recorded_but_not_sent_back(provider, record_llm, solution)
     assert record.final_score == 1.0
     assert [step.reasoning for step in record.steps] == ["Hunch one.", "Hunch two.", "Hunch three.", None]
     assert record.steps[2].reply == chatty
-    assert "Hunch" not in json.dumps(provider.requests[-1].body)
+    assert [message["content"] for message in provider.requests[-1].body["messages"][2::2]] == [
+        texts[0],
+        f"<think>\nHunch two.\n</think>\n\n{texts[1]}",
+        f"<think>\nHunch three.\n</think>\n\n{texts[2]}",
+    ]
+
+
+def test_a_long_history_loses_its_reasoning_before_any_step(provider, record_llm, solution):
+    provider.script(*(f"<think>{'Hm. ' * 3000}</think>{json.dumps(action)}" for action in solution))
+    record_llm(provider.settings(history_chars=10_000))
+    history = provider.requests[-1].body["messages"][2::2]
+    assert [json.loads(message["content"]) for message in history] == solution[:3]
 
 
 @pytest.mark.parametrize("mode", ["json", "tools"])

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from incident_env.llm import replies
-from incident_env.llm.replies import MAX_NESTING, one_line, read_json
+from incident_env.episode.json_text import MAX_NESTING, read_json
+from incident_env.llm.replies import one_line
 
 ACTION = {"action_type": "read_logs", "target": "a"}
 TEXT = json.dumps(ACTION)
@@ -63,7 +63,7 @@ def test_no_prose_before_an_action_hides_it(prose):
 def test_degenerate_replies_take_linear_work(unit, monkeypatch):
     parsed_chars, loads = [], json.loads
     monkeypatch.setattr(
-        replies.json, "loads", lambda text, **how: parsed_chars.append(len(text)) or loads(text, **how)
+        json, "loads", lambda text, **how: parsed_chars.append(len(text)) or loads(text, **how)
     )
     reply = unit * 30_000 + "}" * 30_000 + TEXT
     assert read_json(reply, "action_type").value == ACTION

@@ -9,6 +9,7 @@ from incident_env.episode.records import Record
 from incident_env.evaluation.branch_marks import branched_at
 from incident_env.evaluation.export.rows import Transcript, transcript
 from incident_env.llm.schemas import Json
+from incident_env.llm.settings import Prompt
 
 _TABLES = """
 CREATE TABLE episodes (id INTEGER PRIMARY KEY, agent TEXT, messages TEXT);
@@ -39,13 +40,14 @@ WHERE best.score >= ? ORDER BY best.episode, best.position, worse.episode, worse
 class Forks:
     """Every prompt that any episode met, with the actions taken from there. Kept on disk, not in memory."""
 
-    def __init__(self, scratch: sqlite3.Connection, reasoning: bool) -> None:
+    def __init__(self, scratch: sqlite3.Connection, reasoning: bool, prompt: Prompt) -> None:
         self._scratch = scratch
         self._reasoning = reasoning
+        self._prompt = prompt
         scratch.executescript(_TABLES)
 
     def _add(self, record: Record) -> None:
-        bare = transcript(record, "dpo", reasoning=False)
+        bare = transcript(record, "dpo", reasoning=False, prompt=self._prompt)
         mistake = branched_at(record)
         episode = None if mistake else self._store(record, bare)
         choices = (
@@ -69,7 +71,7 @@ class Forks:
             yield agent, {"prompt": messages[:position], "chosen": [chosen], "rejected": [rejected]}
 
     def _store(self, record: Record, bare: Transcript) -> int | None:
-        worded = transcript(record, "dpo", reasoning=True) if self._reasoning else bare
+        worded = transcript(record, "dpo", reasoning=True, prompt=self._prompt) if self._reasoning else bare
         stored = (json.dumps(record.agent), json.dumps(worded.messages))
         return self._scratch.execute("INSERT INTO episodes VALUES (NULL, ?, ?)", stored).lastrowid
 

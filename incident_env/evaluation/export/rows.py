@@ -10,13 +10,16 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from incident_env.episode.actions import read_action
+from incident_env.episode.actions import GIVE_UP, Action, read_action
+from incident_env.episode.json_text import without_tags
 from incident_env.episode.records import Record, StepRecord
 from incident_env.llm.conversation import Conversation
 from incident_env.llm.schemas import Json
+from incident_env.llm.settings import Prompt
 
 Format = Literal["chat", "tools", "openai", "dpo"]
 
+_GIVEN_UP = Action(GIVE_UP).as_dict()
 _REWARD_WORD = re.compile(r"reward|penalt", re.IGNORECASE)
 _DECIMAL = re.compile(r"(?<![\d.])0?\.\d+")
 
@@ -32,11 +35,12 @@ class Transcript(NamedTuple):
 
 
 def usable_steps(record: Record) -> list[StepRecord]:
-    """All but format errors and actions that the environment refused."""
-    return [step for step in record.steps if not step.format_error and "error" not in step.data]
+    """All but format errors, actions that the environment refused, and an ending that was forced."""
+    valid = (step for step in record.steps if not step.format_error and "error" not in step.data)
+    return [step for step in valid if step.action != _GIVEN_UP]
 
 
-def transcript(record: Record, format: Format, reasoning: bool) -> Transcript:
+def transcript(record: Record, format: Format, reasoning: bool, prompt: Prompt) -> Transcript:
     """Of a record that has a usable step."""
     calls = format in ("tools", "openai")
     conversation = Conversation(
@@ -45,6 +49,7 @@ def transcript(record: Record, format: Format, reasoning: bool) -> Transcript:
         "tools" if calls else "json",
         known=record.knowledge,
         world_version=record.world_version,
+        prompt=prompt,
     )
     usable = {step.step for step in usable_steps(record)}
     steps: list[int | None] = []
@@ -76,12 +81,10 @@ def supervised_rows(episode: Transcript, format: Format, per_step: bool) -> Iter
 
 def _reasoning(given: str | None, step: StepRecord, record: Record) -> str:
     """What was given, unless it speaks of a reward: in a later step's prompt that would be a leak."""
-    text = (given or "").strip()
+    text = without_tags(given or "")
     paid = {round(abs(earlier.reward), 2) for earlier in record.steps if earlier.step < step.step} - {0.0}
     quotes_one = any(float(figure) in paid for figure in _DECIMAL.findall(text))
-    if quotes_one or _REWARD_WORD.search(text):
-        return ""
-    return text.encode(errors="replace").decode()  # a lone surrogate would stop Arrow from loading the file
+    return "" if quotes_one or _REWARD_WORD.search(text) else text
 
 
 def _with_object_arguments(message: Json) -> Json:

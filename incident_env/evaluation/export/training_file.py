@@ -21,6 +21,7 @@ from incident_env.evaluation.export.pairs import Forks
 from incident_env.evaluation.export.rows import Format, supervised_rows, transcript, usable_steps
 from incident_env.files import replacing
 from incident_env.llm.schemas import Json
+from incident_env.llm.settings import Prompt
 
 
 class _Briefing(BaseModel):
@@ -76,6 +77,7 @@ def export_records(
     *,
     reasoning: bool = False,
     per_step: bool = False,
+    prompt: Prompt = "full",
     on_record: Callable[[], None] = lambda: None,
 ) -> Counts:
     """Write `out` whole or not at all. With no row to write, it is left as it was."""
@@ -89,12 +91,12 @@ def export_records(
     # An empty name gives a database in the temporary folder, which holds only a small cache in memory.
     with closing(sqlite3.connect("")) as scratch, replacing(out.resolve(), unless_empty=True) as file:
         if format == "dpo":
-            rows = Forks(scratch, reasoning).pairs(records, selection.min_score)
+            rows = Forks(scratch, reasoning, prompt).pairs(records, selection.min_score)
         else:
             rows = (
                 (record.agent, row)
                 for record in records
-                for row in supervised_rows(transcript(record, format, reasoning), format, per_step)
+                for row in supervised_rows(transcript(record, format, reasoning, prompt), format, per_step)
             )
         try:
             _write_distinct(rows, file, scratch, counts)

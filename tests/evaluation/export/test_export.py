@@ -120,6 +120,11 @@ def test_format_errors_and_invalid_actions_are_left_out(export, record_actions, 
     assert (counts.unusable_steps, counts.left_out) == (2, {"no_usable_step": 1})
 
 
+def test_a_forced_ending_is_not_taught(export, record_actions, solution):
+    (row,), _ = export([record_actions([solution[0], {"action_type": "give_up"}])])
+    assert actions(row["messages"]) == solution[:1]
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_test_episodes_are_left_out_unless_asked_for(export, record_actions, solution, format):
     records = [record_actions(played, split="test") for played in (solution, [BLAME])]
