@@ -86,6 +86,13 @@ def test_the_short_prompt_is_short_and_is_trls_too():
     assert next(GRPOAdapter("task_cpu_spike", prompt="short").rows())["prompt"][0] == short
 
 
+def test_eval_takes_the_short_prompt(provider, solution, tmp_path):
+    provider.script(solution[-1])
+    model = f"--model openai/scripted --api-base {provider.url} --prompt short"
+    assert main([*f"eval {model} --task task_cpu_spike --episodes 1".split(), f"--out={tmp_path}"]) == 0
+    assert provider.requests[0].body["messages"] == started(mode="json", prompt="short").messages
+
+
 @pytest.mark.parametrize(
     "reply",
     [

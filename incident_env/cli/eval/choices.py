@@ -98,6 +98,7 @@ class ModelFlags:
     model: str | None
     api_base: str | None
     mode: str | None
+    prompt: str | None
     model_args: list[str] | None
     fallback: str | None
     fallback_api_base: str | None
@@ -113,11 +114,16 @@ class ModelFlags:
                 model=self.model,
                 api_base=self.api_base,
                 mode=self.mode,
+                prompt=self.prompt,
                 model_args=dict(map(sampling_setting, self.model_args or [])),
                 fallback=self.fallback,
                 fallback_api_base=self.fallback_api_base or self._shared_api_base(self.fallback),
             )
-        idle: dict[str, object] = {"--mode": self.mode, "--model-arg": self.model_args}
+        idle: dict[str, object] = {
+            "--mode": self.mode,
+            "--prompt": self.prompt,
+            "--model-arg": self.model_args,
+        }
         idle |= {"--fallback": self.fallback, "--fallback-api-base": self.fallback_api_base}
         if self.judge is None:
             idle |= {"--api-base": self.api_base, "--timeout": self.timeout_s}

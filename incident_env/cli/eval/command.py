@@ -52,6 +52,9 @@ def eval(
         str | None, Option(metavar="URL", help="The model's OpenAI-compatible endpoint.")
     ] = None,
     mode: Annotated[str | None, Option(metavar="json|schema|tools", help="How the model replies.")] = None,
+    prompt: Annotated[
+        str | None, Option(metavar="full|short", help="The system prompt. short is for a fine-tuned model.")
+    ] = None,
     model_arg: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="A sampling setting. May be repeated.")
     ] = None,
@@ -131,10 +134,8 @@ def eval(
         arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
         arguments, plan = choices.episodes(arguments, suite, episodes, seed)
         plan, shown, path = plan.in_trials(trials), groupings(by), out / DEFAULT_PATH.name
-        limits = timeout, attempts, rpm
-        models = choices.ModelFlags(
-            model, api_base, mode, model_arg, fallback, fallback_api_base, judge, judge_api_base, *limits
-        )
+        asking, limits = (model, api_base, mode, prompt, model_arg), (timeout, attempts, rpm)
+        models = choices.ModelFlags(*asking, fallback, fallback_api_base, judge, judge_api_base, *limits)
         if command is None:
             player = choices.agent(agent, models.player(), time_limit)
         else:

@@ -135,10 +135,11 @@ def _requests(
     record: Record, settings: ModelSettings, rewarded: bool, known: Known | None
 ) -> Iterator[Request]:
     """What a model would have been sent, had it taken the record's actions."""
-    conversation = Conversation(record.briefing, record.briefing_data, settings.mode, rewarded, known)
+    conversation = Conversation(
+        record.briefing, record.briefing_data, settings.mode, rewarded, known, prompt=settings.prompt
+    )
     for step in record.steps:
-        while conversation.history_chars() > settings.history_chars and conversation.shorten():
-            pass
+        conversation.fit(settings.history_chars)
         yield conversation.request()
         conversation.add(step.played(), step.observation, step.reward if rewarded else None)
 
