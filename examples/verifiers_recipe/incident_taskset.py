@@ -58,8 +58,7 @@ class IncidentEnv(vf.Env[IncidentEnvConfig]):
                         turn = await interaction.turn(reply["observation"]["message"])
                         if turn.terminated:  # by a limit on turns or tokens
                             break
-                        action = turn.last_reply.strip().strip("`").removeprefix("json")
-                        reply = await _post(http, "/step", session | {"action": action})
+                        reply = await _post(http, "/step", session | {"action": turn.last_reply})
             finally:
                 await http.delete("/session", params=session)
         result = reply["observation"].get("result", {"score": 0.0})

@@ -1,6 +1,5 @@
 """What an agent can do, and how whatever it sends is read as an action."""
 
-import json
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -10,8 +9,10 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from incident_env.catalog.actions import SHELL
+from incident_env.episode.json_text import after_reasoning, json_or_text, read_json
 
 MAX_ACTION_CHARS = 16_384
+MAX_REPLY_CHARS = 262_144  # of an action with the reasoning before it
 MAX_FIELD_CHARS = 1024
 MAX_COMMAND_CHARS = 8192
 MAX_HTTP_CHARS = 65_536
@@ -82,22 +83,25 @@ def read_action(sent: object) -> Action | Unreadable:
     if isinstance(sent, IncidentAction):
         return _from_fields(dict(sent))
     if isinstance(sent, bytes):
-        return _from_text(sent[: MAX_ACTION_CHARS + 1].decode(errors="replace"))
+        return _from_text(sent[: MAX_REPLY_CHARS + 1].decode(errors="replace"))
     if isinstance(sent, str):
         return _from_text(sent)
     return Unreadable(f"<{type(sent).__name__}>", "an action must be a JSON object")
 
 
 def _from_text(text: str) -> Action | Unreadable:
-    if len(text) > MAX_ACTION_CHARS:
-        return Unreadable(_printable(text), f"an action may have at most {MAX_ACTION_CHARS} characters")
-    try:
-        value = json.loads(text.lstrip("\ufeff"))
-    except (ValueError, RecursionError):
-        return Unreadable(_printable(text), "the action is not valid JSON")
-    if not isinstance(value, dict):
-        return Unreadable(_printable(text), "an action must be a JSON object")
-    return _from_fields(value)
+    """As a model writes it: reasoning, prose and fences may stand around the object."""
+    answer = text if len(text) <= MAX_ACTION_CHARS else after_reasoning(text[: MAX_REPLY_CHARS + 1])
+    if len(answer) > MAX_ACTION_CHARS or len(text) > MAX_REPLY_CHARS:
+        limits = f"{MAX_ACTION_CHARS} characters, or {MAX_REPLY_CHARS} with its reasoning in <think> tags"
+        return Unreadable(_printable(text), f"an action may have at most {limits}")
+    answer = answer.lstrip("\ufeff")
+    if (fields := read_json(answer, "action_type").value) is not None:
+        return _from_fields(fields)
+    if isinstance(whole := json_or_text(answer), dict):
+        return _from_fields(whole)
+    reason = "the action is not valid JSON" if whole is answer else "an action must be a JSON object"
+    return Unreadable(_printable(text), reason)
 
 
 def _from_fields(fields: Mapping[Any, object]) -> Action:

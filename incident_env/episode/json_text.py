@@ -42,6 +42,10 @@ def read_json(reply: str, key: str) -> Reading:
     return Reading(value, "\n".join(part for part in parts if part))
 
 
+def after_reasoning(reply: str) -> str:
+    return _THINK_END.split(reply)[-1]
+
+
 def without_tags(reasoning: str) -> str:
     return _THINK_START.sub("", _THINK_END.sub("\n", reasoning)).strip()
 

@@ -68,6 +68,28 @@ def test_a_bad_action_says_what_is_wrong_and_costs_a_step(sent, complaint):
     assert (step.reward, step.step, episode.done) == (0, 1, False)
 
 
+@pytest.mark.parametrize(
+    "wrapping",
+    [
+        '<think>\nNot {"action_type": "wait"} yet.\n</think>\n\n%s',
+        "```json\n%s\n```",
+        "Logs first.\r\n```\r\n%s\r\n```",
+        f"<think>{'Hm. ' * 10_000}</think>%s",
+    ],
+    ids=lambda value: value[:12],
+)
+def test_an_action_may_come_with_reasoning_or_in_a_fence(wrapping):
+    action = '{"action_type": "read_logs", "target": "auth-service"}'
+    assert start().step(wrapping % action).data == start().step(action).data
+
+
+@pytest.mark.parametrize(
+    "wrapping", ["<think>%s", "<think>%s</think>Unsure.", "." * 300_000 + "</think>%s"], ids=len
+)
+def test_a_draft_or_an_endless_reply_is_not_played(wrapping):
+    assert start().step(wrapping % '{"action_type": "wait"}').data["format_error"]
+
+
 def test_a_reply_that_is_not_json_plays_the_gateways_metrics_for_no_reward():
     episode = start()
     first, second = episode.step("Let me think."), episode.step("Let me think.")

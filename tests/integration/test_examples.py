@@ -52,7 +52,8 @@ def vf_eval(served, provider, tmp_path):
 
 
 def test_verifiers_plays_groups_and_is_paid_the_servers_score(vf_eval, provider, solution):
-    replies = ["Let me think.", f"```json\n{json.dumps(solution[0])}\n```", *solution[1:]]
+    first, second = map(json.dumps, solution[:2])
+    replies = ["Let me think.", f"```json\n{first}\n```", f"<think>Logs next.</think>{second}", *solution[2:]]
     provider.script(lambda request: replies[len(request.body["messages"]) // 2])
     rewards, records = vf_eval("--num-rollouts", "2")
     assert sorted(record.seed for record in records) == [0, 0, 1, 1]

@@ -13,6 +13,8 @@ SPELLINGS = {
     "nested": lambda action: {"action": action},
     "flat": lambda action: action,
     "text": lambda action: {"action": json.dumps(action)},
+    "after reasoning": lambda action: {"action": f"<think>Hm.</think>\n{json.dumps(action)}"},
+    "fenced": lambda action: {"action": f"```json\n{json.dumps(action)}\n```"},
     "flat with a key named action": lambda action: action | {"action": "look around"},
 }
 

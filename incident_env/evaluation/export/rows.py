@@ -80,8 +80,10 @@ def supervised_rows(episode: Transcript, format: Format, per_step: bool) -> Iter
 
 
 def _reasoning(given: str | None, step: StepRecord, record: Record) -> str:
-    """What was given, unless it speaks of a reward: in a later step's prompt that would be a leak."""
+    """What was given, unless it speaks of a reward that was shown: in a later prompt that would leak."""
     text = without_tags(given or "")
+    if not record.briefing_data["classic"] or record.arguments.get("reward") == "outcome":
+        return text
     paid = {round(abs(earlier.reward), 2) for earlier in record.steps if earlier.step < step.step} - {0.0}
     quotes_one = any(float(figure) in paid for figure in _DECIMAL.findall(text))
     return "" if quotes_one or _REWARD_WORD.search(text) else text

@@ -112,6 +112,22 @@ def test_rewards_that_the_agent_was_shown_are_not_exported(
     assert "CPU first" not in json.dumps(export([record, bad], format)[0])
 
 
+@pytest.mark.parametrize("arguments", [{"reward": "outcome"}, {"task_id": "easy", "reward": "shaped"}])
+def test_reasoning_may_speak_of_penalties_where_no_reward_was_shown(export, record_actions, arguments):
+    record = record_actions([{"action_type": "declare_rca", "target": "none"}], **arguments)
+    record.steps[0].reasoning = "A needless restart has a penalty."
+    assert "has a penalty" in json.dumps(export([record], reasoning=True)[0])
+
+
+def test_the_environment_takes_what_was_exported(export, good, record_actions):
+    for step in good.steps:
+        step.reasoning = f'Step {step.step} is not {{"action_type": "wait"}}.'
+    (row,), _ = export([good], reasoning=True)
+    replies = [message["content"] for message in row["messages"][2::2]]
+    assert all(reply.startswith("<think>") for reply in replies)
+    assert record_actions(replies).result == good.result
+
+
 def test_format_errors_and_invalid_actions_are_left_out(export, record_actions, solution):
     slips = ["Let me see.", {"action_type": "read_logs", "target": "nowhere"}]
     (row,), counts = export([record_actions([solution[0], *slips, *solution[1:]]), record_actions(slips * 5)])
