@@ -11,7 +11,7 @@ from incident_env.episode.trajectories import no_records_in
 from incident_env.errors import InputError
 
 if TYPE_CHECKING:
-    from incident_env.evaluation.export.training_file import Counts
+    from incident_env.evaluation.export.counts import Counts
 
 _REASONS = {
     "other_run": "not of --run",
@@ -21,6 +21,8 @@ _REASONS = {
     "branch": "made by `branch`, which are only for dpo",
     "real_client": "with a real client's requests, which no model sends",
     "below_min_score": "below --min-score",
+    "no_success": "with no success",
+    "surplus": "surplus to --balance",
     "no_usable_step": "with no valid action",
 }
 _NO_PAIRS = (
@@ -41,6 +43,12 @@ def export(
     min_score: Annotated[
         float, Option(metavar="X", help="The lowest score to keep. For dpo, of the chosen side.")
     ] = 0.0,
+    success: Annotated[
+        bool, Option("--success", help="Keep only episodes that succeeded. For dpo, on the chosen side.")
+    ] = False,
+    balance: Annotated[
+        bool, Option("--balance", help="Keep as many episodes of each fault type as the rarest has.")
+    ] = False,
     run: Annotated[list[str] | None, Option(metavar="ID", help="Only this run. May be repeated.")] = None,
     agent: Annotated[list[str] | None, Option(metavar="NAME", help="Only this agent. Likewise.")] = None,
     task: Annotated[list[str] | None, Option(metavar="ID", help="Only this task. Likewise.")] = None,
@@ -53,6 +61,16 @@ def export(
         Literal["full", "short"],
         Option(case_sensitive=False, help="The system prompt: the whole manual, or three sentences."),
     ] = "full",
+    validation: Annotated[
+        float, Option(metavar="SHARE", help="Put this share of the incidents in NAME.validation.jsonl.")
+    ] = 0.0,
+    card: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a dataset card, such as README.md.")
+    ] = None,
+    check_overlap: Annotated[
+        bool, Option("--check-overlap", help="Count the test incidents that have a twin in the export.")
+    ] = False,
+    catalog: flags.Catalog = None,
     as_json: flags.Json = False,
 ) -> None:
     """Turn trajectories into a file for fine-tuning.
@@ -63,7 +81,9 @@ def export(
     """
     from incident_env.evaluation.export.training_file import Selection, export_records
 
-    selection = Selection(min_score, run or (), agent or (), task or (), include_test)
+    if catalog and not check_overlap:
+        raise InputError("--catalog needs --check-overlap")
+    selection = Selection(min_score, run or (), agent or (), task or (), include_test, success, balance)
     with terminal.counting("records read") as on_record:
         counts = export_records(
             files,
@@ -73,6 +93,10 @@ def export(
             reasoning=reasoning,
             per_step=per_step,
             prompt=prompt,
+            validation=validation,
+            card=card,
+            check_overlap=check_overlap,
+            catalog=catalog,
             on_record=on_record,
         )
     if as_json:
@@ -80,7 +104,10 @@ def export(
     if not counts.rows:
         raise InputError(f"{_why_empty(counts, files)}; {out} was not written")
     if not as_json:
-        _show(counts, format, out)
+        _show(counts, format, out, card)
+    if lost := counts.lost_fault_types():
+        hint = " Try --success in place of --min-score." if min_score and not success else ""
+        terminal.note(f"Warning: no episode is left of these fault types: {', '.join(lost)}.{hint}")
 
 
 def _why_empty(counts: "Counts", files: list[Path]) -> str:
@@ -95,16 +122,28 @@ def _left_out(counts: "Counts") -> str:
     return ", ".join(f"{number:,} {_REASONS[reason]}" for reason, number in counts.left_out.items())
 
 
-def _show(counts: "Counts", format: str, out: Path) -> None:
+def _show(counts: "Counts", format: str, out: Path, card: Path | None) -> None:
+    from incident_env.evaluation.export.overlap import TEST_INCIDENTS
+    from incident_env.evaluation.export.training_file import validation_path
+
     rows = [
         (agent, f"{count:,}", f"{counts.rows[agent]:,}") for agent, count in sorted(counts.episodes.items())
     ]
     terminal.console().print(terminal.table(["agent"], ["episodes", "rows"], rows))
     print()
+    terminal.console().print(terminal.table(["fault type"], ["available", "kept"], counts.by_fault_type()))
+    print()
+    for task, twins in counts.overlap.items():
+        print(f"Test incidents of {task} with a twin in the export: {twins} of {TEST_INCIDENTS}")
     if counts.left_out:
         print(f"Episodes left out: {_left_out(counts)}")
     if counts.unusable_steps:
         print(f"Format errors and invalid actions left out: {counts.unusable_steps:,}")
     if counts.duplicate_rows:
         print(f"Duplicate rows dropped: {counts.duplicate_rows:,}")
-    print(terminal.one_line(f"Rows written to {out}: {counts.rows.total():,} ({format})"))
+    held_out = counts.validation_rows
+    print(terminal.one_line(f"Rows written to {out}: {counts.rows.total() - held_out:,} ({format})"))
+    if held_out:
+        print(terminal.one_line(f"Rows written to {validation_path(out)}: {held_out:,}"))
+    if card:
+        print(terminal.one_line(f"Card written to {card}"))

@@ -35,6 +35,10 @@ def test_json_counts(cli):
         "unusable_steps": 1,
         "duplicate_rows": 0,
         "agents": {"hasty": {"episodes": 1, "rows": 1}},
+        "validation_rows": 0,
+        "fault_types": {"cpu_spike": {"available": 1, "kept": 1}},
+        "lost_fault_types": [],
+        "test_overlap": {},
     }
 
 
@@ -47,6 +51,12 @@ def test_json_counts(cli):
         ("in.jsonl --format csv", "csv"),
         ("in.jsonl --min-score 90", "from 0 to 1"),
         ("in.jsonl --min-score nan", "from 0 to 1"),
+        ("in.jsonl --validation 10", "such as 0.1"),
+        ("in.jsonl --validation 0.5", "leaves a split empty"),
+        ("in.jsonl --format dpo --balance", "not for dpo"),
+        ("in.jsonl --card out.jsonl", "where the rows go"),
+        ("in.jsonl --card in.jsonl", "one of the inputs"),
+        ("in.jsonl --card .", "not a regular file"),
         ("in.jsonl --agent nobody", "3 not of --agent"),
         ("in.jsonl --format openai --per-step", "--per-step is for"),
         ("in.jsonl --format dpo --agent hasty", "no preference pairs"),

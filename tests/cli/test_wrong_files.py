@@ -33,12 +33,14 @@ ACCEPTED = {
     **{(command, "--out"): FOLDERS for command in ("branch", "eval", "mcp", "play", "serve")},
     ("serve", "--leaderboards"): FOLDERS,
     ("export", "--out"): set(WRONG) - {"empty folder"},
+    ("export", "--card"): {"missing", "empty"},
     ("report", "--out"): {"missing"},
 }
 # What else a command needs, for the path to be its only trouble.
 REST = {
     "audit": "--task easy --episodes 2",
     "eval": "--task task_cpu_spike --episodes 1",
+    "export": "--check-overlap",
     "serve": "--port 0",
     "topology import": "--calls good.csv",
 }

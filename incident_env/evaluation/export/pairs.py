@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from incident_env.episode.records import Record
 from incident_env.evaluation.branch_marks import branched_at
-from incident_env.evaluation.export.rows import Transcript, transcript
+from incident_env.evaluation.export.rows import Source, Transcript, incident_of, transcript
+from incident_env.evaluation.export.selection import Selection
 from incident_env.llm.schemas import Json
 from incident_env.llm.settings import Prompt
 
 _TABLES = """
-CREATE TABLE episodes (id INTEGER PRIMARY KEY, agent TEXT, messages TEXT);
+CREATE TABLE episodes (id INTEGER PRIMARY KEY, source TEXT, good INTEGER, messages TEXT);
 CREATE TABLE choices (
     fork BLOB, action TEXT, score REAL, episode INTEGER, position INTEGER, PRIMARY KEY (fork, action)
 ) WITHOUT ROWID;
@@ -33,14 +34,18 @@ WITH best AS (
 )
 SELECT best.episode, best.action, worse.episode, worse.action, best.position
 FROM best JOIN choices AS worse ON worse.fork = best.fork AND worse.score < best.score
-WHERE best.score >= ? ORDER BY best.episode, best.position, worse.episode, worse.action
+JOIN episodes ON episodes.id = best.episode AND good
+ORDER BY best.episode, best.position, worse.episode, worse.action
 """
 
 
 class Forks:
     """Every prompt that any episode met, with the actions taken from there. Kept on disk, not in memory."""
 
-    def __init__(self, scratch: sqlite3.Connection, reasoning: bool, prompt: Prompt) -> None:
+    def __init__(
+        self, scratch: sqlite3.Connection, selection: Selection, reasoning: bool, prompt: Prompt
+    ) -> None:
+        self._selection = selection
         self._scratch = scratch
         self._reasoning = reasoning
         self._prompt = prompt
@@ -57,40 +62,37 @@ class Forks:
         )
         self._scratch.executemany(_KEEP_BEST, choices)
 
-    def pairs(self, records: Iterable[Record], min_score: float) -> Iterator[tuple[str, Json]]:
-        """At each fork, the best action against each one that did worse, with the agent that took it."""
+    def pairs(self, records: Iterable[Record]) -> Iterator[tuple[Source, Json]]:
+        """At each fork, the best action against each one that did worse, with the episode that took it."""
         for record in records:
             self._add(record)
-        for better, action, worse, worse_action, position in self._scratch.execute(_PAIRS, (min_score,)):
-            agent, messages = self._episode(better)
+        for better, action, worse, worse_action, position in self._scratch.execute(_PAIRS):
+            source, messages = self._episode(better)
             chosen = messages[position]
             if worse is None:  # it gets the chosen side's reasoning, or any reasoning would mark the winner
                 rejected = chosen | {"content": chosen["content"].removesuffix(action) + worse_action}
             else:
                 rejected = self._episode(worse)[1][position]
-            yield agent, {"prompt": messages[:position], "chosen": [chosen], "rejected": [rejected]}
+            yield source, {"prompt": messages[:position], "chosen": [chosen], "rejected": [rejected]}
 
     def _store(self, record: Record, bare: Transcript) -> int | None:
         worded = transcript(record, "dpo", reasoning=True, prompt=self._prompt) if self._reasoning else bare
-        stored = (json.dumps(record.agent), json.dumps(worded.messages))
-        return self._scratch.execute("INSERT INTO episodes VALUES (NULL, ?, ?)", stored).lastrowid
+        stored = (
+            json.dumps(Source.of(record)),
+            not self._selection.shortfall(record),
+            json.dumps(worded.messages),
+        )
+        return self._scratch.execute("INSERT INTO episodes VALUES (NULL, ?, ?, ?)", stored).lastrowid
 
-    def _episode(self, episode: int) -> tuple[str, list[Json]]:
-        query = "SELECT agent, messages FROM episodes WHERE id = ?"
-        agent, messages = self._scratch.execute(query, (episode,)).fetchone()
-        return json.loads(agent), json.loads(messages)
+    def _episode(self, episode: int) -> tuple[Source, list[Json]]:
+        query = "SELECT source, messages FROM episodes WHERE id = ?"
+        source, messages = self._scratch.execute(query, (episode,)).fetchone()
+        return Source(*json.loads(source)), json.loads(messages)
 
 
 def _forks(record: Record, bare: Transcript) -> Iterator[tuple[bytes, int]]:
     """For each action, a hash of the incident and of all that came before it, and its position."""
-    incident = (
-        record.world_version,
-        record.task_id,
-        record.split,
-        record.seed,
-        record.arguments.get("salt_hash"),
-    )
-    prefix = hashlib.sha256(json.dumps(incident).encode())
+    prefix = hashlib.sha256(incident_of(record).encode())
     for position, message in enumerate(bare.messages):
         if message["role"] == "assistant":
             yield prefix.digest(), position

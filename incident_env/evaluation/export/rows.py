@@ -1,7 +1,7 @@
 """An episode as the rows that trainers load.
 
 Prompts are built anew from the briefing, any knowledge and the observations, as the LLM agent builds them
-when it is shown no rewards. Nothing else of a record, its result least of all, is read here.
+when it is shown no rewards. Nothing else of a record, its result least of all, reaches a message.
 """
 
 import json
@@ -32,6 +32,29 @@ class Transcript(NamedTuple):
     def decisions(self) -> Iterator[int]:
         """The index of each action and each aside among the messages."""
         return (index for index, message in enumerate(self.messages) if message["role"] == "assistant")
+
+
+class Source(NamedTuple):
+    """The episode that a row comes from. For a pair it is that of the chosen side."""
+
+    agent: str
+    incident: str
+    task_id: str
+    seed: int
+    score: float
+
+    @classmethod
+    def of(cls, record: Record) -> "Source":
+        return cls(record.agent, incident_of(record), record.task_id, record.seed, record.final_score)
+
+    def columns(self, format: Format) -> Json:
+        """OpenAI's format has no place for them."""
+        return {} if format == "openai" else {"task_id": self.task_id, "seed": self.seed, "score": self.score}
+
+
+def incident_of(record: Record) -> str:
+    salt = record.arguments.get("salt_hash")
+    return json.dumps([record.world_version, record.task_id, record.split, record.seed, salt])
 
 
 def usable_steps(record: Record) -> list[StepRecord]:

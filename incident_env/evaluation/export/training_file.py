@@ -1,72 +1,29 @@
-"""Trajectory files to one training file, in memory that stays flat. Nothing is simulated."""
+"""Trajectory files to a training file, with any validation file and card, in memory that stays flat."""
 
 import hashlib
 import json
 import sqlite3
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
-from pydantic import BaseModel, ValidationError
-
-from incident_env.episode.actions import HTTP
-from incident_env.episode.records import Record, StepRecord
-from incident_env.episode.trajectories import numbered_records, read_records
-from incident_env.errors import InputError, first_problem
-from incident_env.evaluation.branch_marks import branched_at
+from incident_env.episode.trajectories import read_records
+from incident_env.errors import InputError
+from incident_env.evaluation.export.card import card_text, check_replaceable
+from incident_env.evaluation.export.counts import Counts
+from incident_env.evaluation.export.overlap import compared
 from incident_env.evaluation.export.pairs import Forks
-from incident_env.evaluation.export.rows import Format, supervised_rows, transcript, usable_steps
+from incident_env.evaluation.export.rows import Format, Source, supervised_rows, transcript
+from incident_env.evaluation.export.selection import Selection as Selection
+from incident_env.evaluation.export.selection import selected
 from incident_env.files import replacing
 from incident_env.llm.schemas import Json
 from incident_env.llm.settings import Prompt
 
 
-class _Briefing(BaseModel):
-    """The part of a briefing that the manual is made from."""
-
-    action_types: list[str]
-    fault_types: list[str]
-    classic: bool
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which episodes to export. An empty filter lets all through."""
-
-    min_score: float = 0.0
-    runs: Sequence[str] = ()
-    agents: Sequence[str] = ()
-    tasks: Sequence[str] = ()
-    include_test: bool = False
-
-
-@dataclass
-class Counts:
-    """What became of the records."""
-
-    read: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)  # episodes, by reason
-    unusable_steps: int = 0
-    duplicate_rows: int = 0
-    episodes: Counter[str] = field(default_factory=Counter)  # selected, by agent
-    rows: Counter[str] = field(default_factory=Counter)  # written, by agent
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "read": self.read,
-            "episodes": self.episodes.total(),
-            "rows": self.rows.total(),
-            "left_out": dict(self.left_out),
-            "unusable_steps": self.unusable_steps,
-            "duplicate_rows": self.duplicate_rows,
-            "agents": {
-                agent: {"episodes": episodes, "rows": self.rows[agent]}
-                for agent, episodes in sorted(self.episodes.items())
-            },
-        }
+def validation_path(out: Path) -> Path:
+    return out.parent / f"{out.stem}.validation{out.suffix}"
 
 
 def export_records(
@@ -78,101 +35,106 @@ def export_records(
     reasoning: bool = False,
     per_step: bool = False,
     prompt: Prompt = "full",
+    validation: float = 0.0,
+    card: Path | None = None,
+    check_overlap: bool = False,
+    catalog: Path | None = None,
     on_record: Callable[[], None] = lambda: None,
 ) -> Counts:
-    """Write `out` whole or not at all. With no row to write, it is left as it was."""
-    if per_step and format not in ("chat", "tools"):
-        raise InputError("--per-step is for the formats chat and tools")
-    if not 0 <= selection.min_score <= 1:
-        raise InputError("--min-score must be from 0 to 1")
-    _check_destination(out, files)
+    """Write each file whole or not at all. With no row to write, all are left as they were."""
+    _check_options(format, selection, per_step, validation)
+    splits = {"train": out} | ({"validation": validation_path(out)} if validation else {})
+    _check_destinations(splits, card, files)
     counts = Counts()
-    records = _selected(files, selection, format, counts, on_record)
-    # An empty name gives a database in the temporary folder, which holds only a small cache in memory.
-    with closing(sqlite3.connect("")) as scratch, replacing(out.resolve(), unless_empty=True) as file:
+    with ExitStack() as stack:
+        # An empty name gives a database in the temporary folder, which holds only a small cache in memory.
+        scratch = stack.enter_context(closing(sqlite3.connect("")))
+        drafts = {split: _draft(path, stack) for split, path in splits.items()}
+        records = selected(files, selection, format, scratch, counts, on_record)
+        if check_overlap:
+            records = compared(records, catalog, counts.overlap)
         if format == "dpo":
-            rows = Forks(scratch, reasoning, prompt).pairs(records, selection.min_score)
+            rows = Forks(scratch, selection, reasoning, prompt).pairs(records)
         else:
             rows = (
-                (record.agent, row)
+                (Source.of(record), row)
                 for record in records
                 for row in supervised_rows(transcript(record, format, reasoning, prompt), format, per_step)
             )
         try:
-            _write_distinct(rows, file, scratch, counts)
+            _write_distinct(rows, format, validation, drafts, scratch, counts)
         except sqlite3.OperationalError as error:
             raise OSError(f"the temporary folder cannot hold the export's index: {error}") from None
+        if validation and counts.rows and counts.validation_rows in (0, counts.rows.total()):
+            raise InputError(f"--validation {validation:g} leaves a split empty: export more incidents")
+        if card and counts.rows:
+            options: Json = {"format": format, "prompt": prompt, "reasoning": reasoning, "per-step": per_step}
+            options |= {"min-score": selection.min_score, "success": selection.success}
+            options |= {"balance": selection.balance, "validation": validation}
+            _draft(card, stack).write(card_text(card, splits, options, counts))
     return counts
 
 
-def _selected(
-    files: Sequence[Path], selection: Selection, format: Format, counts: Counts, on_record: Callable[[], None]
-) -> Iterator[Record]:
-    for path in files:
-        for line, record in numbered_records(path):
-            counts.read += 1
-            on_record()
-            if reason := _reason_to_leave_out(record, selection, format):
-                counts.left_out[reason] += 1
-                continue
-            try:
-                _Briefing.model_validate(record.briefing_data)
-            except ValidationError as error:
-                raise InputError(f"{path}, line {line}: briefing_data.{first_problem(error)}") from None
-            counts.episodes[record.agent] += 1
-            counts.unusable_steps += len(record.steps) - len(usable_steps(record))
-            yield record
-
-
-def _reason_to_leave_out(record: Record, selection: Selection, format: Format) -> str | None:
-    filters = {
-        "other_run": (selection.runs, record.run_id),
-        "other_agent": (selection.agents, record.agent),
-        "other_task": (selection.tasks, record.task_id),
-    }
-    for reason, (wanted, value) in filters.items():
-        if wanted and value.lower() not in (name.strip().lower() for name in wanted):
-            return reason
-    if record.split == "test" and not selection.include_test:
-        return "test_split"
-    if branched_at(record) and format != "dpo":
-        return "branch"
-    if any(_is_a_real_clients(step) for step in usable_steps(record)):
-        return "real_client"
-    if record.final_score < selection.min_score and format != "dpo":  # where poor episodes are half the point
-        return "below_min_score"
-    return None if usable_steps(record) else "no_usable_step"
-
-
-def _is_a_real_clients(step: StepRecord) -> bool:
-    """Such a step is no action that a model is offered, and without it the others make no sense."""
-    return isinstance(step.action, dict) and step.action.get("action_type") == HTTP
+def _draft(path: Path, stack: ExitStack) -> TextIO:
+    return stack.enter_context(replacing(path.resolve(), unless_empty=True))
 
 
 def _write_distinct(
-    rows: Iterable[tuple[str, Json]], file: TextIO, scratch: sqlite3.Connection, counts: Counts
+    rows: Iterable[tuple[Source, Json]],
+    format: Format,
+    validation: float,
+    drafts: Mapping[str, TextIO],
+    scratch: sqlite3.Connection,
+    counts: Counts,
 ) -> None:
     scratch.execute("CREATE TABLE written (hash BLOB PRIMARY KEY) WITHOUT ROWID")
-    for agent, row in rows:
-        line = json.dumps(row)
-        digest = hashlib.sha256(line.encode()).digest()
-        if scratch.execute("INSERT OR IGNORE INTO written VALUES (?)", (digest,)).rowcount:
-            file.write(line + "\n")
-            counts.rows[agent] += 1
-        else:
+    for source, row in rows:
+        digest = hashlib.sha256(json.dumps(row).encode()).digest()
+        if not scratch.execute("INSERT OR IGNORE INTO written VALUES (?)", (digest,)).rowcount:
             counts.duplicate_rows += 1
+            continue
+        held_out = _lot(source.incident) < validation
+        drafts["validation" if held_out else "train"].write(json.dumps(row | source.columns(format)) + "\n")
+        counts.rows[source.agent] += 1
+        counts.validation_rows += held_out
 
 
-def _check_destination(out: Path, files: Sequence[Path]) -> None:
+def _lot(incident: str) -> float:
+    """From 0 to 1, and fixed, so that an incident keeps its split as a dataset grows."""
+    return int.from_bytes(hashlib.sha256(incident.encode()).digest()[:6]) / 2**48
+
+
+def _check_options(format: Format, selection: Selection, per_step: bool, validation: float) -> None:
+    if per_step and format not in ("chat", "tools"):
+        raise InputError("--per-step is for the formats chat and tools")
+    if selection.balance and format == "dpo":
+        raise InputError("--balance is not for dpo, whose pairs need every episode of an incident")
+    if not 0 <= selection.min_score <= 1:
+        raise InputError("--min-score must be from 0 to 1")
+    if not 0 <= validation < 1:
+        raise InputError("--validation must be a share from 0 to under 1, such as 0.1")
+
+
+def _check_destinations(splits: Mapping[str, Path], card: Path | None, files: Sequence[Path]) -> None:
+    for split, path in splits.items():
+        _check_destination("--out" if split == "train" else "the validation file", path, files)
+    if card:
+        if card.resolve() in [path.resolve() for path in splits.values()]:
+            raise InputError(f"--card {card} is where the rows go")
+        _check_destination("--card", card, files)
+        check_replaceable(card)
+
+
+def _check_destination(what: str, out: Path, files: Sequence[Path]) -> None:
     if not out.exists():
         return
     if not out.is_file():
-        raise InputError(f"--out {out} is not a regular file")
+        raise InputError(f"{what} {out} is not a regular file")
     if any(out.samefile(path) for path in files):
-        raise InputError(f"--out {out} is one of the inputs")
+        raise InputError(f"{what} {out} is one of the inputs")
     try:
         holds_records = next(read_records(out), None) is not None
     except InputError:
         holds_records = False
     if holds_records:
-        raise InputError(f"--out {out} holds trajectories, which would be lost")
+        raise InputError(f"{what} {out} holds trajectories, which would be lost")

@@ -46,7 +46,7 @@ def actions(messages):
 
 def test_chat_alternates_and_ends_on_the_declaration(export, good, solution):
     (row,), _ = export([good])
-    assert list(row) == ["messages"]
+    assert list(row) == ["messages", "task_id", "seed", "score"]
     assert [message["role"] for message in row["messages"]] == ["system", *["user", "assistant"] * 4]
     assert actions(row["messages"]) == solution
     heard = [message["content"] for message in row["messages"][1::2]]
@@ -159,9 +159,27 @@ def test_filters_and_duplicates(export, good, bad):
     assert export([good], tasks=["task_disk_full"])[1].left_out == {"other_task": 1}
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_rows_name_their_episode_where_the_format_allows(export, record_actions, solution, format):
+    records = [record_actions(played, seed=5) for played in (solution, [BLAME])]
+    row = export(records, format)[0][0]
+    labels = {name: row[name] for name in ("task_id", "seed", "score") if name in row}
+    assert labels == ({} if format == "openai" else {"task_id": "task_cpu_spike", "seed": 5, "score": 1.0})
+
+
+def test_success_keeps_a_slow_success_and_holds_for_the_chosen_side(
+    export, good, bad, record_actions, solution
+):
+    slow, unrepaired = record_actions([DETOUR] * 5 + solution), record_actions([DETOUR, solution[-1]])
+    rows, counts = export([good, slow, unrepaired], success=True)
+    assert ([row["score"] < 0.9 for row in rows], counts.left_out) == ([False, True], {"no_success": 1})
+    assert export([bad, unrepaired], "dpo")[0] != export([bad, unrepaired], "dpo", success=True)[0] == []
+    assert export([bad, good], "dpo", success=True)[0]
+
+
 def test_a_pair_is_the_step_where_two_episodes_part(export, good, bad, solution):
     (row,), counts = export([bad, good], "dpo", min_score=0.9)
-    assert list(row) == ["prompt", "chosen", "rejected"]
+    assert list(row) == ["prompt", "chosen", "rejected", "task_id", "seed", "score"]
     assert actions(row["prompt"]) == solution[:1]
     assert row["prompt"][-1] == {"role": "user", "content": good.steps[0].observation}
     assert (actions(row["chosen"]), actions(row["rejected"])) == ([solution[1]], [BLAME])
