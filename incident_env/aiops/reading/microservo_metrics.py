@@ -1,11 +1,14 @@
 """cAdvisor's and Istio's series, as MicroServo exports them, summed by service and by call."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from incident_env.aiops.reading import vocabulary
+from incident_env.aiops.reading.counters import SERIES, as_rates, twins_as_rates, twins_in
+from incident_env.aiops.reading.notes import note
 from incident_env.aiops.reading.sampling import Clock, Part, joined, total
 from incident_env.aiops.reading.sheets import batches
 from incident_env.files import FileError
@@ -31,7 +34,6 @@ _ISTIO = {
 }
 _CALL_ID = r"^(?<pod>.+)\.(?<view>source|destination)\.(?<caller>[^.]+)\.(?<callee>.+)$"
 _FAILURE = r"^[^.]+\.[^.]+\.((0|5\d\d)(\.|$)|\d+\.[1-9])"  # after the protocol: HTTP's status, then gRPC's
-_SERIES = ["instance", "name"]
 _POD = ["time_s", "service", "instance"]
 _CALL = ["time_s", "view", "caller", "callee"]
 
@@ -47,7 +49,7 @@ def tidy_metrics(containers: Sequence[Path], calls: Sequence[Path]) -> Iterator[
         if (samples := _samples(path)) is None:
             continue
         clock = clock or _clock(path, samples)
-        series = _as_rates(samples, clock)
+        series = _rates(path, samples, clock, of_pods=path in containers)
         if path in containers:
             series = _with_pods(series)
             by_pod += _pod_columns(series)
@@ -79,30 +81,20 @@ def _samples(path: Path) -> pl.DataFrame | None:
 
 
 def _clock(path: Path, samples: pl.DataFrame) -> Clock:
-    longest = samples.group_by(_SERIES).len().sort("len", *_SERIES).tail(1)
-    if clock := Clock.of(samples.join(longest, on=_SERIES)["time_s"]):
+    longest = samples.group_by(SERIES).len().sort("len", *SERIES).tail(1)
+    if clock := Clock.of(samples.join(longest, on=SERIES)["time_s"]):
         return clock
     raise FileError(path, None, "it has no series of two samples")
 
 
-def _as_rates(samples: pl.DataFrame, clock: Clock) -> pl.DataFrame:
-    """The first round of samples only starts the counters. One that falls has begun again from 0."""
-    names = _labels(samples, "name", counter=pl.col("text").str.contains(r"^[^.]*_(total|sum|count)(\.|$)"))
-    ordered = (
-        samples.join(names, on="name")
-        .sort(pl.col(_SERIES).to_physical(), "time_s", maintain_order=True)
-        .with_columns(tick_s=clock.nearest(pl.col("time_s")))
-        .filter(~(_same(-1, "tick_s", *_SERIES)))
-    )
-    increase = pl.when(_value.diff() >= 0).then(_value.diff()).otherwise(_value)
-    rate = pl.when(_same(1, *_SERIES)).then(increase / pl.col("time_s").diff())
-    return ordered.select(
-        *_SERIES, time_s="tick_s", value=pl.when("counter").then(rate).otherwise(_value)
-    ).filter(_value.is_not_null(), pl.col("time_s") > clock.origin_s)
-
-
-def _same(rows_back: int, *columns: str) -> pl.Expr:
-    return pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift(rows_back)) for name in columns)
+def _rates(path: Path, samples: pl.DataFrame, clock: Clock, *, of_pods: bool) -> pl.DataFrame:
+    """MicroServo drops labels, such as Istio's response flags and cAdvisor's container, which makes twins."""
+    if (twins := twins_in(samples)).is_empty():
+        return as_rates(samples, clock)
+    if of_pods:
+        note(path, None, "a pod has several values at one time: the largest is taken as the whole pod's")
+    merged = twins_as_rates(samples, twins, clock, max if of_pods else math.fsum)
+    return pl.concat([as_rates(samples.join(twins, on=SERIES, how="anti"), clock), merged])
 
 
 def _labels(series: pl.DataFrame, column: str, **labels: pl.Expr) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from incident_env.aiops.contract import Fault
 from incident_env.aiops.reading import vocabulary
 from incident_env.aiops.reading.cells import heading_key
 from incident_env.aiops.reading.labels import label_rows
-from incident_env.aiops.reading.sampling import Clock, Part, joined, total
+from incident_env.aiops.reading.sampling import Clock, Part, joined, last_of_each, total
 from incident_env.aiops.reading.sheets import all_batches, batches, sheets_in
 from incident_env.files import FileError
 
@@ -109,7 +109,7 @@ def _series(path: Path) -> pl.DataFrame:
         if key not in _NOT_METRICS and batch.has_numbers(heading)
     ]
     nothing = pl.DataFrame(schema={"time_s": float, "name": str, "value": float})
-    return pl.concat([nothing, *columns]).drop_nulls("value")
+    return last_of_each(path, pl.concat([nothing, *columns]).drop_nulls("value"), ["time_s", "name"])
 
 
 def _services(series: pl.DataFrame) -> pl.DataFrame:
@@ -139,14 +139,15 @@ def _users_errors(path: Path, clock: Clock, services: list[str]) -> pl.DataFrame
     """The front end's is the only success rate that was recorded: those of the pods are always 0."""
     frames = [
         pl.select(
-            time_s=clock.nearest(pl.lit(batch.times_s(_TIME))),
+            time_s=batch.times_s(_TIME),
             service=batch.names_among("ServiceName", [*services, _FRONT_END], "the service of any pod"),
             error_share=1 - batch.numbers("SuccessRate(%)") / 100,
         )
         for batch in batches(path, [_TIME, "ServiceName"])
     ]
     nothing = pl.DataFrame(schema={"time_s": float, "service": str, "error_share": float})
-    return pl.concat([nothing, *frames]).unique(["time_s", "service"], keep="last")
+    rows = last_of_each(path, pl.concat([nothing, *frames]), ["time_s", "service"])
+    return rows.with_columns(clock.nearest(pl.col("time_s"))).unique(["time_s", "service"], keep="last")
 
 
 def _call_view(path: Path, column: str, clock: Clock) -> pl.DataFrame:

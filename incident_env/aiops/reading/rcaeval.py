@@ -7,7 +7,7 @@ import polars as pl
 
 from incident_env.aiops.contract import Fault
 from incident_env.aiops.reading import vocabulary
-from incident_env.aiops.reading.sampling import Clock, Part
+from incident_env.aiops.reading.sampling import Clock, Part, last_of_each
 from incident_env.aiops.reading.sheets import all_batches, batches, sheets_in
 from incident_env.files import FileError, read_text
 
@@ -45,7 +45,8 @@ def metrics(folder: Path) -> Iterator[Part]:
     ]
     if not (wide and wide[0].width > 1 and (clock := Clock.of(pl.concat(wide)["time_s"]))):
         raise FileError(path, None, "it needs two samples of columns named <service>_<metric>")
-    rows = pl.concat(wide).with_columns(clock.nearest(pl.col("time_s"))).unique("time_s", keep="last")
+    rows = last_of_each(path, pl.concat(wide), ["time_s"])
+    rows = rows.with_columns(clock.nearest(pl.col("time_s"))).unique("time_s", keep="last")
     parts = pl.col("variable").str.splitn("_", 2).struct
     series = rows.unpivot(index="time_s").drop_nulls("value")
     yield Part("series", series.with_columns(service=parts[0], instance=parts[0], name=parts[1]))

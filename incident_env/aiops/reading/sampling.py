@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import polars as pl
 
 from incident_env.aiops.contract import COLUMNS
+from incident_env.aiops.reading.notes import note
 
 
 class Part(NamedTuple):
@@ -59,6 +61,14 @@ def shaped(table: str, rows: pl.DataFrame) -> pl.DataFrame:
 def joined(frames: list[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
     """Side by side, with a row for any keys that one of them has."""
     return reduce(lambda whole, frame: whole.join(frame, on=keys, how="full", coalesce=True), frames)
+
+
+def last_of_each(path: Path, rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """For a table that should have one row for each of `keys`. A mere repeat is dropped in silence."""
+    kept = rows.unique(keys, keep="last", maintain_order=True)
+    if kept.height < rows.height and (dropped := rows.n_unique() - kept.height):
+        note(path, None, f"{dropped:,} of its samples are skipped: a later one has the same time and name")
+    return kept
 
 
 def total(values: pl.Expr) -> pl.Expr:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import polars as pl
 
 from incident_env.aiops.reading.cells import LINE, Batch, heading_key
+from incident_env.aiops.reading.notes import note
 from incident_env.files import FileError, decode, encoding_of
 
 _BATCH_ROWS = 200_000
@@ -61,6 +63,9 @@ def _csv(path: Path, required: Sequence[str]) -> Iterator[Batch]:
         name if name and name not in header.names[:n] else f"\0{n}" for n, name in enumerate(header.names)
     ]
     columns = {heading_key(name): name for name in reversed(names) if not name.startswith("\0")}
+    keys = Counter(key for name in header.names if (key := heading_key(name)))
+    if twice := [columns[key] for key, count in keys.items() if count > 1]:
+        note(path, header.line, f"several columns are named {twice[0]}, and only the first is read")
     rows = pl.scan_csv(
         source,
         glob=False,

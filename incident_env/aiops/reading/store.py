@@ -1,5 +1,6 @@
 """A recording's tidy copy in the cache, from which any window is cut without reading the rest."""
 
+import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -9,11 +10,12 @@ import polars as pl
 from filelock import FileLock
 
 from incident_env.aiops.contract import Fault, Window
-from incident_env.aiops.reading import spans, vocabulary
+from incident_env.aiops.reading import notes, spans, vocabulary
 from incident_env.aiops.reading.sampling import Clock, Part, empty, shaped
 from incident_env.files import FileError
 
 _ROW_GROUP = 20_000  # a window skips the groups whose times are outside it
+_NOTES = "notes.json"
 
 
 class Layout(Protocol):
@@ -32,6 +34,8 @@ class Store:
 
     def __init__(self, layout: Layout, source: Path, cache: Path) -> None:
         self._layout, self._source, self._cache = layout, source, cache
+        self._told: set[str] = set()
+        self._opened: set[Path] = set()
         if not (parts := self._parts("metrics")):
             raise FileError(source, None, "it has no samples of the metrics that we know")
         keys = pl.read_parquet(parts, columns=["time_s", "service"], glob=False)
@@ -72,6 +76,12 @@ class Store:
         folder = self._cache / (table if table in converters else "metrics")
         if not folder.is_dir():
             _convert(folder, converters.get(table, self._metrics))
+        if folder not in self._opened:
+            self._opened.add(folder)
+            for message in json.loads((folder / _NOTES).read_text()):
+                if message not in self._told:
+                    self._told.add(message)
+                    notes.warn(message)
         return sorted(folder.glob(f"{table}-*.parquet"))
 
     def _metrics(self) -> Iterator[Part]:
@@ -103,10 +113,12 @@ def _convert(folder: Path, parts: Callable[[], Iterable[Part]]) -> None:
             return
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
-        for number, (table, rows) in enumerate(parts()):
-            if rows.height:
-                path = draft / f"{table}-{number:06}.parquet"
-                shaped(table, rows).write_parquet(path, row_group_size=_ROW_GROUP, compression_level=1)
+        with notes.collecting() as messages:
+            for number, (table, rows) in enumerate(parts()):
+                if rows.height:
+                    path = draft / f"{table}-{number:06}.parquet"
+                    shaped(table, rows).write_parquet(path, row_group_size=_ROW_GROUP, compression_level=1)
+        (draft / _NOTES).write_text(json.dumps(messages))
         draft.rename(folder)
 
 

@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from incident_env.cli import flags, terminal
+from incident_env.cli.aiops.plan import noting_warnings
 from incident_env.errors import InputError
 from incident_env.files import write_whole
 
@@ -82,8 +83,9 @@ def leaderboard(
         raise InputError("name a dataset to run algorithms on")
     plugins = _entrants(algorithms, wanted) if datasets else []
     entered = [task for task in SCORERS if any(plugin.task == task for plugin in plugins)]
-    contests = _contests(out, datasets or [], train or [], entered, cut)
-    _run(contests, plugins, time_limit, rerun)
+    with noting_warnings():
+        contests = _contests(out, datasets or [], train or [], entered, cut)
+        _run(contests, plugins, time_limit, rerun)
     keys = {contest.scenario.key for contest in contests}
     stored = read_leaderboards(out, lambda problem: terminal.note(f"warning: {problem}"))
     boards = [each for each in stored if each.scenario.task in wanted and (each.id in keys or not keys)]

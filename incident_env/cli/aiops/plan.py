@@ -100,11 +100,14 @@ def read_plan(source: str, mapped: list[str] | None, **options: Any) -> "Plan":
 
 @contextmanager
 def noting_warnings() -> Iterator[None]:
+    """They are told before an error too, since what was skipped may be its cause."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
-        yield
-    for message in dict.fromkeys(str(each.message) for each in caught):
-        terminal.note(f"warning: {message}")
+        warnings.simplefilter("default", UserWarning)
+        try:
+            yield
+        finally:
+            for message in dict.fromkeys(str(each.message) for each in caught):
+                terminal.note(f"warning: {message}")
 
 
 def _print(schedule: "Schedule") -> None:
