@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from incident_env.aiops import DatasetWarning, open_dataset
+from incident_env.errors import InputError
 from tests.fixtures.workbench import START_S, write_rcaeval
 
 pytestmark = [
@@ -71,3 +72,49 @@ def test_twin_rows_and_columns_of_a_wide_file_are_told(tmp_path):
         ":1: several columns are named web_cpu, and only the first is read",
         ": 1 of its samples are skipped: a later one has the same time and name",
     ]
+
+
+def messages(tmp_path, *lines):
+    """Of a Nezha log that has these lines between two sound ones. @ stands for a time and a pod."""
+    log = [line.replace("@", f"{START_S + 70},web-0") for line in ('@,"first"', *lines, '@,"last"')]
+    files = {
+        "metric/web-0_metric.csv": ["Time,CpuUsage(m)", f"{START_S},1", f"{START_S + 60},1"],
+        "log/log.csv": ["TimeUnixNano,PodName,Log", *log],
+    }
+    return open_dataset(write(tmp_path / "day", files)).recordings[0].logs["message"].to_list()[1:-1]
+
+
+@pytest.mark.parametrize(
+    "torn",
+    ['@,"paid"id,for,it"', '@,"paid":""x"', '@,"never clo', "@,one,too many", "17110", 'ail""}"', "\0\0"],
+)
+def test_a_torn_line_is_skipped_and_takes_no_other_with_it(tmp_path, torn):
+    with pytest.warns(DatasetWarning, match=r"log\.csv:5: .* skipped, as are 1 more, the last at line 7"):
+        assert messages(tmp_path, '@,"a', 'b"', torn, "@,plain", torn) == ["a\nb", "plain"]
+
+
+def test_odd_but_whole_rows_are_kept(tmp_path):
+    lines = ['@,a 5" disk', '@,"x, ""y""', "", 'z"', "@,padded,,", ",,"]
+    assert messages(tmp_path, *lines) == ['a 5" disk', 'x, "y"\n\nz', "padded"]
+
+
+def test_a_file_of_mostly_torn_lines_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"log\.csv:3: .* nor are most others"):
+        messages(tmp_path, *["@,a,b"] * 3)
+
+
+def test_a_file_of_metrics_that_was_cut_short_loses_its_last_line(tmp_path):
+    case = write_rcaeval(tmp_path / "re", "web_cpu")
+    write(
+        case,
+        {
+            "data.csv": [
+                "time,web_cpu,web_mem",
+                f"{START_S},25,1",
+                f"{START_S + 40},25,1",
+                f"{START_S + 80},2",
+            ]
+        },
+    )
+    with pytest.warns(DatasetWarning, match=r"data\.csv:4: this line is not a whole row"):
+        assert open_dataset(case).recordings[0].metrics["cpu_cores"].to_list() == [0.25, 0.25]

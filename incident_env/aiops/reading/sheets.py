@@ -1,10 +1,11 @@
 """A CSV or Parquet file, in batches, as people and programs really save it."""
 
 import csv
-import io
 import re
+import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import polars as pl
 
 from incident_env.aiops.reading.cells import LINE, Batch, heading_key
 from incident_env.aiops.reading.notes import note
+from incident_env.aiops.reading.torn import Flaws, find_flaws
 from incident_env.files import FileError, decode, encoding_of
 
 _BATCH_ROWS = 200_000
@@ -57,8 +59,38 @@ def _parquet(path: Path, required: Sequence[str]) -> Iterator[Batch]:
 
 
 def _csv(path: Path, required: Sequence[str]) -> Iterator[Batch]:
-    source, head = _as_utf8(path)
-    header = _find_header(path, head, required)
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    header = _find_header(path, decode(head, "replace"), required)
+    encoding = encoding_of(head)
+    with path.open(encoding=encoding, errors="replace") as file:
+        flaws = _flaws(path, file, header, required)
+        if encoding == "utf-8" and b"\n" in head and not (flaws.torn or flaws.requoted):
+            yield from _rows(path, path, header, required[0])
+            return
+        file.seek(0)
+        with tempfile.TemporaryDirectory() as folder:
+            with Path(folder, "copy.csv").open("w", encoding="utf-8", newline="") as copy:
+                copy.writelines(flaws.mended(file))
+            yield from _rows(path, Path(copy.name), header, required[0])
+
+
+def _flaws(path: Path, lines: Iterable[str], header: _Header, required: Sequence[str]) -> Flaws:
+    """A row may lack empty cells at its end, but no required one, except the parent of a root span."""
+    keys = [heading_key(name) for name in header.names]
+    fewest = 1 + max(keys.index(key) for key in map(heading_key, required) if "parent" not in key)
+    body = islice(enumerate(lines, start=1), header.line, None)
+    flaws = find_flaws(body, header.delimiter, fewest, len(keys))
+    if torn := flaws.torn:
+        cause = f"this line is not a whole row of {len(keys)} cells"
+        if len(torn) > max(flaws.whole_rows, 1):
+            raise FileError(path, torn[0], f"{cause}, nor are most others: quote cells that hold a separator")
+        more = f", as are {len(torn) - 1:,} more, the last at line {torn[-1]}" if torn[1:] else ""
+        note(path, torn[0], f"{cause}, and is skipped{more}")
+    return flaws
+
+
+def _rows(path: Path, source: Path, header: _Header, first_required: str) -> Iterator[Batch]:
     names = [
         name if name and name not in header.names[:n] else f"\0{n}" for n, name in enumerate(header.names)
     ]
@@ -71,29 +103,19 @@ def _csv(path: Path, required: Sequence[str]) -> Iterator[Batch]:
         glob=False,
         skip_lines=header.line - 1,
         separator=header.delimiter,
-        eol_char="\n" if "\n" in head else "\r",
+        truncate_ragged_lines=True,
         infer_schema=False,
         new_columns=names,
         encoding="utf8-lossy",
     ).with_row_index(LINE, header.line + 1)
     if header.padded:
         rows = rows.with_columns(pl.col(names[1:]).str.strip_prefix(" "))
-    first = columns[heading_key(required[0])]
+    first = columns[heading_key(first_required)]
     blank = pl.all_horizontal(pl.col(names).str.strip_chars().fill_null("") == "")
     header_again = pl.col(first).str.strip_chars("\ufeff ").eq_missing(first)
     for frame in rows.filter(~blank & ~header_again).collect_batches(chunk_size=_BATCH_ROWS):
         if frame.height:
             yield Batch(path, frame, columns, header.delimiter)
-
-
-def _as_utf8(path: Path) -> tuple[Path | io.BytesIO, str]:
-    """Something that Polars can read, and how it begins."""
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    if encoding_of(head) != "utf-8":
-        text = decode(path.read_bytes())
-        return io.BytesIO(text.encode()), text[:_HEAD_BYTES]
-    return path, decode(head, "replace")  # as Polars reads it
 
 
 def _find_header(path: Path, head: str, required: Sequence[str]) -> _Header:

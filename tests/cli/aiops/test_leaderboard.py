@@ -134,3 +134,12 @@ def test_an_interrupted_run_keeps_what_it_finished(cli, shop, plugin, tmp_path, 
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
     assert set(rows(cli("aiops leaderboard --json"))) == {"quick", "chance"}
+
+
+def test_a_torn_line_is_told_and_fails_no_case(cli, shop, plugin, tmp_path):
+    copy = shutil.copytree(shop, tmp_path / "copy")
+    with (copy / "log/log.csv").open("a") as log:
+        log.write('200,id,1711036805,,web-0,"saved"ed,twice"\n')
+    ran = cli(f"aiops leaderboard {copy} -a {plugin('reader', 'case.logs; return case.services')} --json")
+    assert f"warning: {copy}/log/log.csv:202: this line is not a whole row" in ran.err
+    assert rows(ran)["reader"]["failed_cases"] == 0
