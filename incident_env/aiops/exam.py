@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from incident_env.aiops.contract import NEW, Case, Dataset, Fault, Task, Window
 from incident_env.aiops.cutting import Cut, confined, detection_cases, diagnosis_case
 from incident_env.aiops.folders import digest
+from incident_env.aiops.reading.notes import warn
 from incident_env.errors import InputError, unknown_name
 
 
@@ -68,6 +70,7 @@ def set_exam(task: Task, dataset: Dataset, cut: Cut, train: Sequence[Dataset] = 
     if not any(case.faults for case in cases):
         raise InputError(f"{dataset.name} has no fault to test {task} on")
     if task != "detection":
+        cases = _comparable(cases, dataset.name)
         cases.sort(key=lambda case: case.id)  # in order of time, neighbours often share their answer
     return Exam(task, training, cases)
 
@@ -82,6 +85,26 @@ def _cases(task: Task, parts: Sequence[_Stretch], cut: Cut, secret: str) -> list
             for incident in part.incidents
         ]
     return [replace(case, id=digest(secret, place)[:10]) for place, case in enumerate(cases)]
+
+
+def _comparable(cases: list[Case], name: str) -> list[Case]:
+    """A diagnosis compares the times before and after the onset, so a score without both is luck."""
+    gaps = [_gap(case) for case in cases]
+    kept = [case for case, gap in zip(cases, gaps, strict=True) if not gap]
+    if first := next(filter(None, gaps), None):
+        if not kept:
+            raise InputError(f"{name} has no case that can be diagnosed: {first}")
+        warn(f"{name}: {len(cases) - len(kept)} of {len(cases)} cases are left out. In the first, {first}")
+    return kept
+
+
+def _gap(case: Case) -> str | None:
+    onset_s, times_s = _onset_s(case), case.read("metrics", case.start_s, case.end_s)["time_s"]
+    for side, samples in (("before", times_s < onset_s), ("after", times_s > onset_s)):
+        if not samples.any():
+            onset = datetime.fromtimestamp(onset_s, UTC)
+            return f"no sample lies {side} the onset, {onset:%Y-%m-%d %H:%M:%S} UTC, in the case's window"
+    return None
 
 
 def _stretches(dataset: Dataset) -> list[_Stretch]:

@@ -6,7 +6,7 @@ import warnings
 import pytest
 from pytest import approx
 
-from incident_env.aiops import DatasetWarning, open_dataset
+from incident_env.aiops import DatasetWarning, evaluate, open_dataset
 from incident_env.errors import InputError
 from tests.fixtures.workbench import START_S, write_rcaeval
 
@@ -118,3 +118,38 @@ def test_a_file_of_metrics_that_was_cut_short_loses_its_last_line(tmp_path):
     )
     with pytest.warns(DatasetWarning, match=r"data\.csv:4: this line is not a whole row"):
         assert open_dataset(case).recordings[0].metrics["cpu_cores"].to_list() == [0.25, 0.25]
+
+
+class InOrder:
+    task = "localisation"
+
+    def detect(self, case):
+        return case.services
+
+
+@pytest.mark.parametrize(
+    ("side", "times_s"), [("before", (-7200, -7140, 30, 90)), ("after", (-30, 30, 7200))]
+)
+def test_a_case_needs_samples_on_both_sides_of_its_onset(tmp_path, side, times_s):
+    case = write_rcaeval(tmp_path / "re", "web_cpu")
+    times_s = (*range(-7440, -7200, 60), *times_s)
+    write(case, {"data.csv": ["time,web_cpu", *(f"{START_S + at // 60 * 60},1" for at in times_s)]})
+    write(case, {"inject_time.txt": [str(START_S)]})
+    gap = f"no sample lies {side} the onset, 2024-03-21 16:00:00 UTC"
+    with pytest.raises(InputError, match=f"re has no case that can be diagnosed: {gap}"):
+        evaluate(InOrder, tmp_path / "re", train_share=0)
+    write_rcaeval(tmp_path / "re", "cart_cpu", START_S + 9000)
+    with pytest.warns(DatasetWarning, match=f"1 of 2 cases are left out. In the first, {gap}"):
+        assert evaluate(InOrder, tmp_path / "re", train_share=0).measures["avg@5"] == 1
+
+
+def test_labels_that_miss_the_metrics_are_told(tmp_path):
+    folder = microservo(tmp_path, CPU, [(0,), (1,), (2,), (3,)])
+    fault = {"timestamp": START_S + 90, "service": "web", "failure_type": "cpu", "duration": 60}
+    for other, warning in (
+        ({"timestamp": 1e9}, "1 of its 2 faults are outside"),
+        ({"service": "webb"}, "mean 'web'"),
+    ):
+        write(folder, {"groundtruth.json": [json.dumps([fault, fault | other])]})
+        with pytest.warns(DatasetWarning, match=warning):
+            open_dataset(folder)

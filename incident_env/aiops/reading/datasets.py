@@ -13,7 +13,9 @@ from incident_env.aiops.cutting import Cut, diagnosis_case, onsets
 from incident_env.aiops.folders import cache_folder, digest, digest_of_files
 from incident_env.aiops.reading import microservo, nezha, rcaeval
 from incident_env.aiops.reading.manifests import check_length, read_manifest
+from incident_env.aiops.reading.notes import note
 from incident_env.aiops.reading.store import Layout, Store
+from incident_env.errors import unknown_name
 from incident_env.files import FileError, write_whole
 
 _LAYOUTS: tuple[Layout, ...] = (microservo, nezha, rcaeval)
@@ -58,6 +60,15 @@ def _open(layout: Layout, folder: Path, cache: Path) -> tuple[Window, list[Case]
     recording = whole.between(whole.start_s, whole.end_s)
     if whole.faults and not recording.faults:
         raise FileError(folder, None, "none of its faults falls within its metrics: are the clocks the same?")
+    if outside := len(whole.faults) - len(recording.faults):
+        note(
+            folder,
+            None,
+            f"{outside} of its {len(whole.faults)} faults are outside its metrics, and are skipped",
+        )
+    if strangers := sorted({fault.service for fault in recording.faults} - set(recording.services)):
+        cause = unknown_name("service", strangers[0], recording.services)
+        note(folder, None, f"a fault's service has no metrics, so no ranking of the services has it: {cause}")
     if layout is microservo:
         check_length(folder, manifest, recording)
     causes = onsets(recording)
@@ -83,7 +94,7 @@ def _cache_of(root: Path, files: list[Path]) -> tuple[Path, str]:
 
 def _forget_outdated(parent: Path, root: Path, current: Path) -> None:
     """Copies of this dataset as it was, and of datasets that are gone."""
-    for note in parent.glob("*/source"):
-        source = Path(note.read_text(encoding="utf-8"))
-        if note.parent != current and (source == root or not source.exists()):
-            shutil.rmtree(note.parent, ignore_errors=True)
+    for marker in parent.glob("*/source"):
+        source = Path(marker.read_text(encoding="utf-8"))
+        if marker.parent != current and (source == root or not source.exists()):
+            shutil.rmtree(marker.parent, ignore_errors=True)
