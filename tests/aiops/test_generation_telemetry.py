@@ -10,7 +10,7 @@ from pytest import approx
 from incident_env.aiops import open_dataset
 from incident_env.aiops.generation import generate_dataset
 from incident_env.aiops.generation.samples import Counters
-from incident_env.aiops.plans import Plan, PlanError, Schedule
+from incident_env.aiops.plans import Plan, PlanError, PlanWarning, Schedule
 from incident_env.catalog.loader import open_catalog
 
 START = 1_767_571_200
@@ -69,6 +69,26 @@ def test_a_memory_hog_takes_memory_and_pins_the_cpu_too(folder):
     shares = [memory[START + 60 * (MINUTES[spell] + 1)] / 2**27 for spell in ("before", "memory", "after")]
     assert shares == approx([0.5, 0.75, 0.5], abs=0.05)
     assert rate(metric(folder, "container_cpu_usage_seconds_total", "paymentservice"), "memory") > 0.8 * 0.2
+
+
+def test_a_memory_hog_that_does_not_fit_gets_the_pod_killed(tmp_path):
+    faults = [
+        {"target": "paymentservice", "start": start, "duration": "3m", "behaviors": {"memory_stress": size}}
+        for start, size in (("1m", {"size": "nearly-all"}), ("5m", {"size": "20GB"}))
+    ]
+    with pytest.warns(
+        PlanWarning, match="more than the 64Mi that paymentservice has free: the pod is killed"
+    ):
+        generate_dataset(
+            Plan.parse(topology="online-boutique", duration="10m", faults=faults), tmp_path / "out"
+        )
+    memory = metric(tmp_path / "out", "container_memory_working_set_bytes", "paymentservice")
+    fitting, killing = (
+        [memory.get(START + at, 0) / 2**27 for at in range(first, first + 150, 15)] for first in (90, 330)
+    )
+    assert 0.9 < min(fitting) <= max(fitting) < 1
+    assert min(killing) == 0
+    assert memory[START + 585] / 2**27 == approx(0.5, abs=0.05)
 
 
 @pytest.mark.parametrize(("spell", "least_ms"), [("delay", 450), ("loss", 150)])

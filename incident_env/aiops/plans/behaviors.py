@@ -22,6 +22,7 @@ Sizes = dict[Lever, float]
 
 _HOG_CPU = 0.9  # a process that keeps writing to all its memory takes most of the idle CPU
 _SMALLEST_HOG = 0.2  # of the free memory
+_KILLING_HOG = 1.01  # of the free memory: clearly over the limit, whatever the rounding
 _BYTES = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?(?:([kmgt])(i?))?b?")
 _TIMES = (Lever.LOCK_WAIT, Lever.CLOCK_OFFSET, Lever.NETWORK_DELAY, Lever.STALL, Lever.EGRESS_DELAY)
 # These multiply the requests, and so the lines and spans.
@@ -78,20 +79,29 @@ def _cpu_stress(sizes: Sizes, given: _Given, service: Component) -> Sizes:
 
 
 def _memory_stress(sizes: Sizes, given: _Given, service: Component) -> Sizes:
-    """A hog of no given size stops where reclaiming begins, and a greedy one just short of the limit."""
+    """A hog of no given size stops where reclaiming begins, and one that does not fit gets the pod killed."""
     limit, used = service.spec.memory_mb * 2**20, service.spec.memory_used
 
     def share_of_free(value: Size) -> float:
         text = str(value).strip().lower()
+        if text == "nearly-all":
+            return sizes[Lever.MEMORY_HELD]
         if text.endswith("%"):
             return percent(text) / 100.0 / (1.0 - used)
         if not (match := _BYTES.fullmatch(text)) or (not match[2] and float(match[1]) < 2**20):
-            raise ValueError(f"'{text[:40]}' is not a size such as 256MB, 1Gi or 80%")
+            raise ValueError(f"'{text[:40]}' is not a size such as 256MB, 1Gi, 30% or nearly-all")
         scale: int = (1024 if match[3] else 1000) ** (" kmgt".index(match[2] or " "))
         return float(match[1]) * scale / (limit * (1.0 - used))
 
     usual = max((PRESSURE_FROM - used) / (1.0 - used), _SMALLEST_HOG)
-    held = min(given.take("size", share_of_free, usual), sizes[Lever.MEMORY_HELD])
+    held = given.take("size", share_of_free, min(usual, sizes[Lever.MEMORY_HELD]))
+    if held >= 1.0:
+        free = f"{limit * (1.0 - used) / 2**20:.0f}Mi"
+        message = (
+            f"memory_stress takes more than the {free} that {service.name} has free, so the pod is killed"
+        )
+        warnings.warn(message, PlanWarning, stacklevel=1)
+        held = _KILLING_HOG
     given.take("workers", number, 1.0)  # they share the size
     return sizes | {Lever.MEMORY_HELD: held, Lever.IDLE_WORK: _HOG_CPU}
 

@@ -65,7 +65,7 @@ def plan(
         read = read_plan(
             source, mapped, topology=topology, duration=duration, seed=seed, target=target, catalog=catalog
         )
-    schedule = Schedule(read, catalog)
+        schedule = Schedule(read, catalog)
     if out:
         save_plan(schedule.drawn_plan(), out)
     if not as_json:
