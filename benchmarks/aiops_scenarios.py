@@ -23,7 +23,7 @@ SHOWN = {
 }
 OTHER_STRESS = {
     "mild stress": {"cpu_stress": {"load": [20, 50]}, "memory_stress": {"size": ["15%", "25%"]}},
-    "memory to the limit": {"cpu_stress": {}, "memory_stress": {"size": "100%"}},
+    "memory to the limit": {"cpu_stress": {}, "memory_stress": {"size": "nearly-all"}},
 }
 Board = dict[str, dict[str, float]]  # a row for each algorithm
 
