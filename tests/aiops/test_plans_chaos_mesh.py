@@ -137,11 +137,19 @@ def test_a_label_is_placed_by_its_mapping_and_else_by_the_target(read):
 
 
 @pytest.mark.parametrize(
-    ("mode", "value", "pods"), [("one", "", 1), ("fixed", "3", 3), ("fixed-percent", "50", 4)]
+    ("mode", "value", "pods"),
+    [("one", "", 1), ("fixed", "3", 3), ("fixed-percent", "50", 4), ("fixed-percent", "30", 3)],
 )
 def test_the_mode_says_how_many_pods(read, mode, value, pods):
     plan = read(manifest("PodChaos", **FAILURE | {"mode": mode, "value": value}), target="frontend")
     assert len({fault.target for fault in plan.faults if fault.target.startswith("frontend-")}) == pods
+
+
+def test_named_pods_override_the_other_selectors(read):
+    selector = CART["selector"] | {"pods": {"shop": ["adservice-1"]}}
+    with pytest.warns(PlanWarning, match="selector with pods: labelselectors left out"):
+        plan = read(manifest("PodChaos", **FAILURE | {"selector": selector}))
+    assert [fault.target for fault in plan.faults] == ["adservice-1"]
 
 
 def test_a_list_is_its_items(read):

@@ -26,7 +26,7 @@ class Selection:
     def struck(self, spec: Spec) -> list[Target]:
         """A service stands for all of its pods."""
         matched = self._matched(section(spec, "selector"))
-        pods = [pod for each in matched for pod in each.pods()]
+        pods = list(dict.fromkeys(pod for each in matched for pod in each.pods()))
         chosen = sorted(pods, key=lambda _: self._draws.share())[: self._count(spec, len(pods))]
         whole = [each for each in matched if set(each.pods()) <= set(chosen)]
         covered = {pod for each in whole for pod in each.pods()}
@@ -64,13 +64,17 @@ class Selection:
         if not 0 < value < math.inf:
             raise InputError(f"the mode {mode} needs a value above 0")
         value *= self._draws.share() if mode == "random-max-percent" else 1.0
-        return max(math.floor(value if mode == "fixed" else pods * value / 100.0), 1)
+        return max(math.floor(value) if mode == "fixed" else math.ceil(pods * value / 100.0), 1)
 
 
 def _labels(selector: Spec) -> Iterator[tuple[str, str]]:
-    taken("selector", selector, "namespaces", "pods", "labelselectors", "expressionselectors")
+    """As in Chaos Mesh, a selector that names pods ignores all else that it says."""
     named = section(selector, "pods")
-    yield from (("pod", str(pod).strip().lower()) for namespace in named for pod in listed(named, namespace))
+    if pods := [str(pod).strip().lower() for namespace in named for pod in listed(named, namespace)]:
+        taken("selector with pods", selector, "namespaces", "pods")
+        yield from (("pod", pod) for pod in pods)
+        return
+    taken("selector", selector, "namespaces", "pods", "labelselectors", "expressionselectors")
     yield from (
         (key, str(value).strip().lower()) for key, value in section(selector, "labelselectors").items()
     )
