@@ -181,6 +181,26 @@ def test_rcaevals_layout(tmp_path):
         open_dataset(tmp_path / "re")
 
 
+def test_rcds_layout_whose_healthy_file_is_from_another_day(tmp_path):
+    (folder := tmp_path / "rcd" / "front-end-mem" / "1").mkdir(parents=True)
+    header = "time,front-end_mem,front-end_lod,front-end_lat_90"
+    (folder / "normal.csv").write_text(f"{header}\n{START_S - 90_001},1,8,0.1\n{START_S - 90_000},2,8,0.1\n")
+    with pytest.raises(InputError, match="unfinished: it needs normal"):
+        open_dataset(tmp_path / "rcd")
+    rows = [f"{header},front-end_err", f"{START_S},7,4,0.3,0.5", f"{START_S + 1},9,4,0.3,0.5"]
+    (folder / "anomalous.csv").write_text("\n".join(rows))
+    (case,) = open_dataset(tmp_path / "rcd").cases
+    assert case.faults == (Fault(START_S - 1, START_S + 1, "front-end", "memory_stress"),)
+    assert case.metrics.select(
+        "time_s", "memory_bytes", "request_rate", "latency_s", "error_share"
+    ).rows() == [
+        (START_S - 2, 1, 8, 0.1, None),
+        (START_S - 1, 2, 8, 0.1, None),
+        (START_S, 7, 4, 0.3, 0.5),
+        (START_S + 1, 9, 4, 0.3, 0.5),
+    ]
+
+
 def test_nezhas_layout_with_its_logs_spans_and_wrong_clocks(tmp_path):
     pod, at_ns = "ts-order-service-5b67c48447-fj8b7", (START_S + 70) * 10**9
     rows = [f"2024-03-21 16:0{minute}:00.6 +0000 UTC m=+0.1,1861140279,{pod},250,ok" for minute in range(9)]

@@ -37,6 +37,12 @@ def sheets_in(folder: Path) -> list[Path]:
     ]
 
 
+def first_sheet(folder: Path, *stems: str) -> list[Path]:
+    """The first of these that the folder has, as a list of one or none."""
+    paths = {path.stem.lower(): path for path in sheets_in(folder)}
+    return [paths[stem] for stem in stems if stem in paths][:1]
+
+
 def batches(path: Path, required: Sequence[str]) -> Iterator[Batch]:
     """Columns are found by heading, whatever their order, case or punctuation."""
     try:
