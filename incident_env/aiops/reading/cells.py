@@ -51,12 +51,12 @@ class Batch:
 
     def names(self, heading: str) -> pl.Series:
         names = self.text(heading).str.strip_chars().str.to_lowercase()
-        self._refuse(heading, names.fill_null("") == "", "is empty")
+        self.refuse(heading, names.fill_null("") == "", "is empty")
         return names
 
     def names_among(self, heading: str, known: Sequence[str], what: str) -> pl.Series:
         names = self.names(heading)
-        self._refuse(heading, ~names.is_in(known), f"is not {what}")
+        self.refuse(heading, ~names.is_in(known), f"is not {what}")
         return names
 
     def numbers(self, heading: str) -> pl.Series:
@@ -65,12 +65,12 @@ class Batch:
         numbers = self._as_numbers(cells)
         if numbers.null_count() > cells.null_count():
             given = ~self.text(heading).str.strip_chars().str.to_lowercase().is_in(_NO_VALUE)
-            self._refuse(heading, numbers.is_null() & given, "is not a number")
+            self.refuse(heading, numbers.is_null() & given, "is not a number")
         return numbers.set(~numbers.is_finite().fill_null(False), None)
 
     def lengths(self, heading: str) -> pl.Series:
         numbers = self.numbers(heading)
-        self._refuse(heading, ~(numbers >= 0).fill_null(False), "is not a length of time")
+        self.refuse(heading, ~(numbers >= 0).fill_null(False), "is not a length of time")
         return numbers
 
     def times_s(self, heading: str) -> pl.Series:
@@ -80,14 +80,12 @@ class Batch:
             return cells.dt.epoch("us") / 1e6
         if cells.dtype == pl.String:
             rounded = cells.str.contains(_ROUNDED)
-            self._refuse(
-                heading, rounded, "has lost its digits: save the column as text, or as whole numbers"
-            )
+            self.refuse(heading, rounded, "has lost its digits: save the column as text, or as whole numbers")
         times_s = _in_seconds(self._as_numbers(cells).fill_nan(None))
         if times_s.has_nulls():
             times_s = times_s.fill_null(_from_dates(self.text(heading)))
         unread = ~times_s.is_finite().fill_null(False)
-        self._refuse(heading, unread, "is neither Unix time nor a date such as 2024-03-21 16:00:05")
+        self.refuse(heading, unread, "is neither Unix time nor a date such as 2024-03-21 16:00:05")
         return times_s
 
     def _cells(self, heading: str) -> pl.Series:
@@ -104,7 +102,7 @@ class Batch:
         if others.str.contains(r"^[^,.]*\.[^,.]*$|,.*\.").any():
             return cells
         if not others.str.contains(r"[,.]").any():
-            self._refuse(heading, doubtful, "may be over a thousand or not: save it without thousands points")
+            self.refuse(heading, doubtful, "may be over a thousand or not: save it without thousands points")
         return cells.str.replace(".", "", literal=True).zip_with(doubtful, cells)
 
     def _as_numbers(self, cells: pl.Series) -> pl.Series:
@@ -124,7 +122,7 @@ class Batch:
         )
         return pl.select(tidy.cast(pl.Float64, strict=False)).to_series()
 
-    def _refuse(self, heading: str, wrong: pl.Series, cause: str) -> None:
+    def refuse(self, heading: str, wrong: pl.Series, cause: str) -> None:
         if wrong.any():
             row = wrong.arg_true()[0]
             cell = self.text(heading)[row]

@@ -11,28 +11,30 @@ from filelock import FileLock
 from incident_env.aiops.contract import Case, Dataset, Window
 from incident_env.aiops.cutting import Cut, diagnosis_case, onsets
 from incident_env.aiops.folders import cache_folder, digest, digest_of_files
-from incident_env.aiops.reading import microservo, nezha, rcaeval, rcd
+from incident_env.aiops.reading import exports, microservo, nezha, rcaeval, rcd
 from incident_env.aiops.reading.manifests import check_length, read_manifest
 from incident_env.aiops.reading.notes import note
 from incident_env.aiops.reading.store import Layout, Store
 from incident_env.errors import unknown_name
 from incident_env.files import FileError, write_whole
 
-_LAYOUTS: tuple[Layout, ...] = (microservo, nezha, rcaeval, rcd)
+_LAYOUTS: tuple[Layout, ...] = (microservo, nezha, rcaeval, rcd, exports)
 _MAX_DEPTH = 4  # RCAEval's releases are RE2/RE2-OB/<service>_<fault>/<number>
 
 
 def open_dataset(path: str | os.PathLike[str]) -> Dataset:
-    """Read a folder in MicroServo's, RCAEval's, RCD's or Nezha's layout, or a folder of such folders."""
+    """Read a folder in MicroServo's, RCAEval's, RCD's or Nezha's layout, or of exports, or several."""
     root = Path(path).expanduser().resolve()
     if not root.is_dir():
         cause = "it is a file: name the dataset's folder" if root.exists() else "there is no such folder"
         raise FileError(Path(path), None, cause)
     found = list(_recordings(root, _MAX_DEPTH))
     if not found:
-        raise FileError(
-            Path(path), None, "it holds no dataset in MicroServo's, RCAEval's, RCD's or Nezha's layout"
+        layouts = "MicroServo's, RCAEval's, RCD's or Nezha's layout"
+        cause = (
+            f"it holds no dataset in {layouts}, and no labels.csv beside JSON from Prometheus, Jaeger or OTLP"
         )
+        raise FileError(Path(path), None, cause)
     cache, identity = _cache_of(root, [file for layout, folder in found for file in layout.files(folder)])
     opened = [_open(layout, folder, cache / str(number)) for number, (layout, folder) in enumerate(found)]
     opened.sort(key=lambda each: each[0].start_s)

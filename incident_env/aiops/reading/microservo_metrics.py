@@ -1,4 +1,4 @@
-"""cAdvisor's and Istio's series, as MicroServo exports them, summed by service and by call."""
+"""cAdvisor's and Istio's series, as MicroServo exports them."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,33 +9,13 @@ import polars as pl
 from incident_env.aiops.reading import vocabulary
 from incident_env.aiops.reading.counters import SERIES, as_rates, twins_as_rates, twins_in
 from incident_env.aiops.reading.notes import note
-from incident_env.aiops.reading.sampling import Clock, Part, joined, total
+from incident_env.aiops.reading.sampling import Clock, Part, joined
 from incident_env.aiops.reading.sheets import batches
+from incident_env.aiops.reading.totals import CALL, CONTAINER, ISTIO, POD, tables_of
 from incident_env.files import FileError
 
-_CONTAINER = {
-    "container_cpu_usage_seconds_total": "cpu_cores",
-    "container_cpu_cfs_throttled_periods_total": "throttled_periods",
-    "container_cpu_cfs_periods_total": "periods",
-    "container_spec_cpu_quota": "quota",
-    "container_spec_cpu_period": "period",
-    "container_memory_working_set_bytes": "working_set",
-    "container_memory_usage_bytes": "usage",
-    "container_spec_memory_limit_bytes": "limit",
-    "container_threads": "threads",
-}
-_ISTIO = {
-    "istio_requests_total": "requests",
-    "istio_request_duration_milliseconds_sum": "milliseconds",
-    "istio_request_bytes_sum": "request_bytes",
-    "istio_response_bytes_sum": "response_bytes",
-    "istio_tcp_received_bytes_total": "tcp_received",
-    "istio_tcp_sent_bytes_total": "tcp_sent",
-}
 _CALL_ID = r"^(?<pod>.+)\.(?<view>source|destination)\.(?<caller>[^.]+)\.(?<callee>.+)$"
 _FAILURE = r"^[^.]+\.[^.]+\.((0|5\d\d)(\.|$)|\d+\.[1-9])"  # after the protocol: HTTP's status, then gRPC's
-_POD = ["time_s", "service", "instance"]
-_CALL = ["time_s", "view", "caller", "callee"]
 
 _value = pl.col("value")
 
@@ -57,11 +37,9 @@ def tidy_metrics(containers: Sequence[Path], calls: Sequence[Path]) -> Iterator[
             series = _with_calls(path, series)
             by_call += _call_columns(series)
         yield Part("series", series)
-    services = [_containers(_whole(by_pod, _POD, *_CONTAINER.values()))] if by_pod else []
-    if by_call:
-        flows = _whole(by_call, _CALL, "failures", *_ISTIO.values())
-        services.append(_served(flows))
-        yield Part("calls", _calls(flows))
+    services, between = tables_of(by_pod, by_call)
+    if between is not None:
+        yield Part("calls", between)
     if services:
         yield Part("metrics", joined(services, ["time_s", "service"]))
 
@@ -120,81 +98,17 @@ def _with_calls(path: Path, series: pl.DataFrame) -> pl.DataFrame:
 
 def _pod_columns(series: pl.DataFrame) -> Iterator[pl.DataFrame]:
     for name in series["name"].unique():
-        if column := _CONTAINER.get(name):
-            yield series.filter(name=name).group_by(_POD).agg(_value.max().alias(column))
+        if column := CONTAINER.get(name):
+            yield series.filter(name=name).group_by(POD).agg(_value.max().alias(column))
 
 
 def _call_columns(series: pl.DataFrame) -> Iterator[pl.DataFrame]:
     text = pl.col("text")
     names = _labels(series, "name", metric=text.str.extract("^([^.]*)"), failure=text.str.contains(_FAILURE))
     for metric in names["metric"].unique():
-        if column := _ISTIO.get(metric):
+        if column := ISTIO.get(metric):
             sums = {column: _value.sum()}
             if column == "requests":
                 sums["failures"] = (_value * pl.col("failure")).sum()
             rows = series.join(names.filter(metric=metric).drop("metric"), on="name")
-            yield rows.group_by(_CALL).agg(**sums)
-
-
-def _whole(frames: list[pl.DataFrame], keys: list[str], *columns: str) -> pl.DataFrame:
-    """A metric may be spread over several files, or be in none."""
-    alike: dict[tuple[str, ...], list[pl.DataFrame]] = {}
-    for frame in frames:
-        alike.setdefault(tuple(frame.columns), []).append(frame)
-    whole = joined([pl.concat(each).unique(keys, keep="last") for each in alike.values()], keys)
-    absent = [pl.lit(None, pl.Float64).alias(name) for name in columns if name not in whole]
-    return whole.with_columns(pl.col(keys[1:]).cast(pl.String), *absent)
-
-
-def _containers(pods: pl.DataFrame) -> pl.DataFrame:
-    def share(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
-        return pl.when(whole > 0).then(part / whole).max()
-
-    memory = pl.coalesce("working_set", "usage")
-    return pods.group_by("time_s", "service").agg(
-        cpu_cores=total(pl.col("cpu_cores")),
-        cpu_share=share(pl.col("cpu_cores") * pl.col("period"), pl.col("quota")),
-        throttled_share=share(pl.col("throttled_periods"), pl.col("periods")),
-        memory_bytes=total(memory),
-        memory_share=share(memory, pl.col("limit")),
-        threads=total(pl.col("threads")),
-        pods=(memory.fill_null(1) > 0).sum(),
-    )
-
-
-def _request_figures() -> dict[str, pl.Expr]:
-    requests = total(pl.col("requests"))
-    return {
-        "request_rate": requests,
-        "error_share": total(pl.col("failures")) / requests,
-        "latency_s": total(pl.col("milliseconds")) / requests / 1e3,
-    }
-
-
-def _served(flows: pl.DataFrame) -> pl.DataFrame:
-    """As each service reports it. One that has no proxy of its own is known only through its callers."""
-    own = pl.col("view") == "destination"
-    return (
-        flows.filter(own | ~own.any().over("callee"))
-        .group_by("time_s", service="callee")
-        .agg(
-            **_request_figures(),
-            received_bytes_rate=total(pl.coalesce("request_bytes", "tcp_received")),
-            sent_bytes_rate=total(pl.coalesce("response_bytes", "tcp_sent")),
-        )
-    )
-
-
-def _calls(flows: pl.DataFrame) -> pl.DataFrame:
-    views = flows.group_by(_CALL).agg(**_request_figures())
-    keys = ["time_s", "caller", "callee"]
-    both = views.filter(view="source").join(
-        views.filter(view="destination"), on=keys, how="full", coalesce=True, suffix="_at_callee"
-    )
-    return both.select(
-        *keys,
-        "latency_s",
-        request_rate=pl.coalesce("request_rate", "request_rate_at_callee"),
-        error_share=pl.coalesce("error_share", "error_share_at_callee"),
-        callee_latency_s="latency_s_at_callee",
-    )
+            yield rows.group_by(CALL).agg(**sums)

@@ -43,3 +43,12 @@ def calls_between(spans: pl.DataFrame, clock: Clock) -> pl.DataFrame:
         )
     )
     return shaped("calls", calls)
+
+
+def served(spans: pl.DataFrame, clock: Clock) -> pl.DataFrame:
+    """Each service's latency and errors, from the spans at which a request enters it."""
+    parents = spans.select("trace_id", "service", parent_span="span_id")
+    entries = spans.join(parents, on=["trace_id", "service", "parent_span"], how="anti")
+    return entries.group_by(clock.next(pl.col("time_s")), "service").agg(
+        error_share=pl.col("error").mean(), latency_s=pl.col("duration_s").mean()
+    )

@@ -41,10 +41,7 @@ class Store:
         keys = pl.read_parquet(parts, columns=["time_s", "service"], glob=False)
         self._times_s = keys["time_s"].unique().sort()
         self._services = tuple(keys["service"].unique().sort())
-        # Tracers call the front end `frontendservice`.
-        self._aliases = {
-            f"{name}service": name for name in self._services if f"{name}service" not in self._services
-        }
+        self._aliases = vocabulary.tracers_names(self._services)
         step_s = self._times_s.diff().min()
         if not isinstance(step_s, float):
             raise FileError(source, None, "its metrics have too few samples")

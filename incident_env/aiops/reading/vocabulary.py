@@ -1,6 +1,7 @@
 """One spelling for what recordings spell differently: services, types of fault, and failure."""
 
 import re
+from collections.abc import Collection
 
 import polars as pl
 
@@ -25,6 +26,11 @@ def service_of_pod(pod: str) -> str:
 
 def services_of_pods(pods: pl.Series) -> pl.Series:
     return pods.str.replace(_POD_SUFFIX, "")
+
+
+def tracers_names(services: Collection[str]) -> dict[str, str]:
+    """Services by the other names that tracers give them: the front end is `frontendservice`."""
+    return {f"{name}service": name for name in services if f"{name}service" not in services}
 
 
 def fault_type(name: str) -> str:
