@@ -175,6 +175,7 @@ def test_a_counter_goes_on_across_files_that_overlap(opened):
     [
         {"web.json": {"data": [jaeger(0), jaeger(11)]}, "cart.json": [jaeger(0), jaeger(11)]},
         {"spans.jsonl": lines([otlp(0), otlp(11)])},
+        {"spans.json": lines([otlp(0), otlp(11)]).replace("\n", "\r").replace(": 2", ': "2"')},
         {"tempo.json": otlp(0, tempo=True), "v3.json": {"result": otlp(11)}, "again.json": jaeger(0)},
     ],
 )

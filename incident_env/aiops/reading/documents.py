@@ -1,5 +1,6 @@
 """The JSON documents of a file that a tool exported: one in all, or one on each line."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def documents(path: Path) -> Iterator[tuple[int | None, Any]]:
 def _lines(path: Path, text: str, refusal: FileError) -> Iterator[tuple[int, Any]]:
     """An indented object is a part of a larger document that is broken, and no document of its own."""
     found, torn = False, []
-    for number, line in enumerate(text.split("\n"), start=1):
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         try:
             document = orjson.loads(line) if line.startswith("{") else None
         except orjson.JSONDecodeError:

@@ -11,6 +11,7 @@ from pydantic import (
     AfterValidator,
     AliasChoices,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
@@ -24,7 +25,7 @@ from incident_env.aiops.reading.notes import note
 from incident_env.errors import first_problem
 from incident_env.files import FileError
 
-_OTLP_KINDS = {1: "internal", 2: "server", 3: "client", 4: "producer", 5: "consumer"}
+_OTLP_KINDS = {"1": "internal", "2": "server", "3": "client", "4": "producer", "5": "consumer"}
 _OUTGOING = {"client": True, "producer": True, "internal": False, "server": False, "consumer": False}
 _HTTP_STATUS = ("http.response.status_code", "http.status_code")
 
@@ -36,6 +37,8 @@ def _hex_id(text: str) -> str:
 
 
 _Id = Annotated[str, AfterValidator(_hex_id)]
+# OTLP asks for a number, but many programs write a name such as SPAN_KIND_CLIENT, of which the end is kept.
+_Enum = Annotated[str, BeforeValidator(lambda given: str(given).strip().lower().rpartition("_")[2])]
 
 
 class _Span(NamedTuple):
@@ -71,7 +74,7 @@ class _Tag(BaseModel):
 
 
 class _Process(_Message):
-    service_name: str
+    service_name: str = Field(pattern=r"\S")
     tags: list[_Tag] = []
 
 
@@ -99,7 +102,7 @@ class _JaegerTrace(_Message):
 
 
 class _Status(_Message):
-    code: int | str = 0
+    code: _Enum = ""
 
 
 class _OtlpSpan(_Message):
@@ -107,7 +110,7 @@ class _OtlpSpan(_Message):
     span_id: _Id
     parent_span_id: _Id = ""
     name: str = ""
-    kind: int | str = 0
+    kind: _Enum = ""
     start_time_unix_nano: int = Field(gt=0, lt=2**64)
     end_time_unix_nano: int = Field(lt=2**64)
     attributes: list[_Tag] = []
@@ -203,7 +206,7 @@ def _of_otlp(given: Any, resource: Mapping[str, str]) -> _Span:
         raise ValueError("the resource has no service.name")
     if span.end_time_unix_nano < span.start_time_unix_nano:
         raise ValueError("a span ends before it starts")
-    kind = _OTLP_KINDS.get(span.kind, "") if isinstance(span.kind, int) else span.kind
+    kind = _OTLP_KINDS.get(span.kind, span.kind)
     return _Span(
         time_s=span.start_time_unix_nano / 1e9,
         service=service,
@@ -213,8 +216,8 @@ def _of_otlp(given: Any, resource: Mapping[str, str]) -> _Span:
         parent_span=span.parent_span_id,
         operation=span.name,
         duration_s=(span.end_time_unix_nano - span.start_time_unix_nano) / 1e9,
-        outgoing=_OUTGOING.get(kind.lower().removeprefix("span_kind_")),
-        error=span.status.code in (2, "STATUS_CODE_ERROR") or _has_5xx(_by_key(span.attributes)),
+        outgoing=_OUTGOING.get(kind),
+        error=span.status.code in ("2", "error") or _has_5xx(_by_key(span.attributes)),
     )
 
 
