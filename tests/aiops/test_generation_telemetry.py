@@ -77,7 +77,7 @@ def test_a_memory_hog_that_does_not_fit_gets_the_pod_killed(tmp_path):
         for start, size in (("1m", {"size": "nearly-all"}), ("5m", {"size": "20GB"}))
     ]
     with pytest.warns(
-        PlanWarning, match="more than the 64Mi that paymentservice has free: the pod is killed"
+        PlanWarning, match="more than the 64Mi that paymentservice has free, so the pod is killed"
     ):
         generate_dataset(
             Plan.parse(topology="online-boutique", duration="10m", faults=faults), tmp_path / "out"

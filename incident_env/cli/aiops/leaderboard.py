@@ -83,7 +83,7 @@ def leaderboard(
         raise InputError("name a dataset to run algorithms on")
     plugins = _entrants(algorithms, wanted) if datasets else []
     entered = [task for task in SCORERS if any(plugin.task == task for plugin in plugins)]
-    with noting_warnings():
+    with noting_warnings(before_errors=True):
         contests = _contests(out, datasets or [], train or [], entered, cut)
         _run(contests, plugins, time_limit, rerun)
     keys = {contest.scenario.key for contest in contests}

@@ -99,15 +99,22 @@ def read_plan(source: str, mapped: list[str] | None, **options: Any) -> "Plan":
 
 
 @contextmanager
-def noting_warnings() -> Iterator[None]:
-    """They are told before an error too, since what was skipped may be its cause."""
+def noting_warnings(*, before_errors: bool = False) -> Iterator[None]:
+    """An error is told alone, unless `before_errors` says that what was skipped may be its cause."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default", UserWarning)
         try:
             yield
-        finally:
-            for message in dict.fromkeys(str(each.message) for each in caught):
-                terminal.note(f"warning: {message}")
+        except InputError:
+            if before_errors:
+                _note(caught)
+            raise
+    _note(caught)
+
+
+def _note(caught: list[warnings.WarningMessage]) -> None:
+    for message in dict.fromkeys(str(each.message) for each in caught):
+        terminal.note(f"warning: {message}")
 
 
 def _print(schedule: "Schedule") -> None:

@@ -143,3 +143,12 @@ def test_a_torn_line_is_told_and_fails_no_case(cli, shop, plugin, tmp_path):
     ran = cli(f"aiops leaderboard {copy} -a {plugin('reader', 'case.logs; return case.services')} --json")
     assert f"warning: {copy}/log/log.csv:202: this line is not a whole row" in ran.err
     assert rows(ran)["reader"]["failed_cases"] == 0
+
+
+def test_what_was_skipped_is_told_before_the_error_that_it_causes(cli, tmp_path):
+    (folder := tmp_path / "outage").mkdir()
+    (folder / "labels.csv").write_text("start,duration,service\n1711036800,60,web\n")
+    (folder / "cpu.json").write_text('{"status": "error", "errorType": "timeout", "error": "too slow"}')
+    warning, error = cli(f"aiops leaderboard {folder}").err.splitlines()
+    assert warning.endswith("cpu.json: it is skipped, since the query failed: too slow")
+    assert "it has no samples" in error
