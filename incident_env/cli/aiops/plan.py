@@ -65,7 +65,7 @@ def plan(
         read = read_plan(
             source, mapped, topology=topology, duration=duration, seed=seed, target=target, catalog=catalog
         )
-    schedule = Schedule(read, catalog)
+        schedule = Schedule(read, catalog)
     if out:
         save_plan(schedule.drawn_plan(), out)
     if not as_json:
@@ -99,10 +99,20 @@ def read_plan(source: str, mapped: list[str] | None, **options: Any) -> "Plan":
 
 
 @contextmanager
-def noting_warnings() -> Iterator[None]:
+def noting_warnings(*, before_errors: bool = False) -> Iterator[None]:
+    """An error is told alone, unless `before_errors` says that what was skipped may be its cause."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
-        yield
+        warnings.simplefilter("default", UserWarning)
+        try:
+            yield
+        except InputError:
+            if before_errors:
+                _note(caught)
+            raise
+    _note(caught)
+
+
+def _note(caught: list[warnings.WarningMessage]) -> None:
     for message in dict.fromkeys(str(each.message) for each in caught):
         terminal.note(f"warning: {message}")
 

@@ -134,3 +134,21 @@ def test_an_interrupted_run_keeps_what_it_finished(cli, shop, plugin, tmp_path, 
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
     assert set(rows(cli("aiops leaderboard --json"))) == {"quick", "chance"}
+
+
+def test_a_torn_line_is_told_and_fails_no_case(cli, shop, plugin, tmp_path):
+    copy = shutil.copytree(shop, tmp_path / "copy")
+    with (copy / "log/log.csv").open("a") as log:
+        log.write('200,id,1711036805,,web-0,"saved"ed,twice"\n')
+    ran = cli(f"aiops leaderboard {copy} -a {plugin('reader', 'case.logs; return case.services')} --json")
+    assert f"warning: {copy}/log/log.csv:202: this line is not a whole row" in ran.err
+    assert rows(ran)["reader"]["failed_cases"] == 0
+
+
+def test_what_was_skipped_is_told_before_the_error_that_it_causes(cli, tmp_path):
+    (folder := tmp_path / "outage").mkdir()
+    (folder / "labels.csv").write_text("start,duration,service\n1711036800,60,web\n")
+    (folder / "cpu.json").write_text('{"status": "error", "errorType": "timeout", "error": "too slow"}')
+    warning, error = cli(f"aiops leaderboard {folder}").err.splitlines()
+    assert warning.endswith("cpu.json: it is skipped, since the query failed: too slow")
+    assert "it has no samples" in error
