@@ -1,9 +1,8 @@
 """A frame is all that can be observed of one tick. Counters, percentiles and text are derived when read."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import Lever, Spec
@@ -118,9 +117,9 @@ class Frames(NamedTuple):
     calls: Grid[CallFrame]
 
 
-def ring_for(world: World, ticks: int, make: Callable[..., Grid[Any]] = grid) -> Frames:
-    groups, calls = make(GroupFrame, ticks, len(world.groups)), make(CallFrame, ticks, len(world.calls))
-    return Frames(groups, make(OperationFrame, ticks, len(world.operations)), calls)
+def ring_for(world: World, ticks: int) -> Frames:
+    groups, calls = grid(GroupFrame, ticks, len(world.groups)), grid(CallFrame, ticks, len(world.calls))
+    return Frames(groups, grid(OperationFrame, ticks, len(world.operations)), calls)
 
 
 @kernel

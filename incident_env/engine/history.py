@@ -2,7 +2,7 @@
 
 from incident_env.engine.frames import Frames, ring_for
 from incident_env.engine.state import World
-from incident_env.engine.tables import extend, unwritten_grid, with_blank_column
+from incident_env.engine.tables import extend, with_blank_column
 
 USUAL = 0  # the tick that holds the healthy steady state
 
@@ -11,7 +11,7 @@ _SPARE_TICKS = 16
 
 class History:
     def __init__(self, world: World, ticks: int) -> None:
-        self.frames = ring_for(world, ticks + 1, unwritten_grid)
+        self.frames = ring_for(world, ticks + 1)
 
     def reserve(self, last_tick: int) -> None:
         """Make room up to `last_tick`, so that the ring never wraps."""

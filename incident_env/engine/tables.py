@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import starmap
 from struct import Struct, calcsize
 from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin, overload
@@ -58,7 +58,6 @@ def _dtype_of(row: Any) -> np.dtype[np.void]:
 # NumPy zeroes and copies records field by field, which is many times slower than handling their bytes.
 _table_over: Callable[..., Table[Any]] = np.ndarray
 _grid_over: Callable[..., Grid[Any]] = np.ndarray
-_uncleared = partial(np.empty, dtype=np.uint8)
 
 
 def table(row: Callable[..., _Row], length: int) -> Table[_Row]:
@@ -77,12 +76,6 @@ def grid(row: Callable[..., _Row], ticks: int, length: int) -> Grid[_Row]:
     return _grid_over((ticks, length), dtype, bytearray(ticks * length * dtype.itemsize))
 
 
-def unwritten_grid(row: Callable[..., _Row], ticks: int, length: int) -> Grid[_Row]:
-    """Its memory is not cleared, so no field may be read before it is written."""
-    dtype = _dtype_of(row)
-    return _grid_over((ticks, length), dtype, _uncleared(ticks * length * dtype.itemsize))
-
-
 def array(rows: Table[Any] | Grid[Any]) -> NDArray[Any]:
     """The table as the array that it is, for Python to index by field name."""
     return rows  # type: ignore[return-value]
@@ -98,10 +91,9 @@ def join(row: Callable[..., _Row], tables: list[Table[_Row]]) -> Table[_Row]:
 
 
 def extend(rows: Grid[_Row], ticks: int) -> Grid[_Row]:
-    """The rows that it gains are unwritten."""
     source = array(rows)
-    memory = _uncleared(ticks * source.shape[1] * source.itemsize)
-    memory[: source.nbytes] = source.reshape(-1).view(np.uint8)
+    memory = bytearray(ticks * source.shape[1] * source.itemsize)
+    memory[: source.nbytes] = source.tobytes()
     return _grid_over((ticks, source.shape[1]), source.dtype, memory)
 
 

@@ -2,14 +2,14 @@
 
 import json
 import math
+import random
 import re
 import tempfile
 from pathlib import Path
 from urllib.parse import urlencode
 
 import polars as pl
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import pytest
 from pytest import approx
 
 from incident_env.catalog.conditions import Condition
@@ -123,14 +123,13 @@ def assert_the_same_failures(witnesses, gateway):
     assert agrees(grown.filter(pl.col("kpi_name").str.contains(".500."))["value"].sum(), grown["value"].sum())
 
 
-@settings(max_examples=25)
-@given(
-    st.sampled_from(
-        ["easy", "medium", "hard", "kafka", "postmortem", "task_canary_poison", "task_memory_leak"]
-    ),
-    st.integers(0, 10_000),
-    st.integers(0, 24),
-)
+def random_moments(count, luck):
+    """Hypothesis would draw others whenever the source gained a constant, and is slow to shrink them."""
+    tasks = ["easy", "medium", "hard", "kafka", "postmortem", "task_canary_poison", "task_memory_leak"]
+    return [(tasks[each % len(tasks)], luck.randrange(10_000), luck.randrange(25)) for each in range(count)]
+
+
+@pytest.mark.parametrize(("task_id", "seed", "ticks_after_the_page"), random_moments(28, random.Random(0)))
 def test_every_output_tells_the_same_story(task_id, seed, ticks_after_the_page):
     incident = incident_of(Arguments(task_id=task_id), seed)
     incident.simulation.advance(ticks_after_the_page)
