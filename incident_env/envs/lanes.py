@@ -10,12 +10,13 @@ from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.frames import Frames, write_frame, write_part
 from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.noise import SCENARIO_STREAM, uniform
+from incident_env.engine.rounding import wide
 from incident_env.engine.state import NONE, Wiring, World
 from incident_env.engine.tables import Table
 from incident_env.envs.choices import USUAL_REPLICAS, Choice, Claim
 from incident_env.rules.ledger import MAX_CLAIMS, Ledger, Sheet
 from incident_env.rules.moves import Move, Verb
-from incident_env.rules.score import grade_episode
+from incident_env.rules.score import grade_episode, needs_a_recovery_run
 from incident_env.rules.step import Events, step
 from incident_env.telemetry.alerts import read_alerts
 from incident_env.views.arrays.features import Instruments, Seen
@@ -154,22 +155,23 @@ def _start(pool: Pool, states: States, lane: Lane, index: int) -> None:
 
 
 @inlined
-def _world(pool: Pool, states: States, lane: Lane, index: int) -> World:
-    """It is copied at the first step, not at the reset, so that the step finds it in the cache."""
+def _world(pool: Pool, states: States, lane: Lane, index: int, only_read: bool) -> World:
+    """It is copied when a step first changes it, so that this step finds it in the cache."""
     incident, fresh, counts = lane.incident, pool.states, pool.counts[lane.incident]
-    if not lane.has_world:
+    if not (lane.has_world or only_read):
         lane.has_world = True
         _copy(states.clock[index], fresh.clock[incident], 1)
         _copy(states.services[index], fresh.services[incident], counts.services)
         _copy(states.groups[index], fresh.groups[incident], counts.groups)
         _copy(states.operations[index], fresh.operations[incident], counts.operations)
         _copy(states.calls[index], fresh.calls[incident], counts.calls)
+    held, row = (states, wide(index)) if lane.has_world else (fresh, wide(incident))
     return World(
-        states.clock[index],
-        states.services[index, : counts.services],
-        states.groups[index, : counts.groups],
-        states.operations[index, : counts.operations],
-        states.calls[index, : counts.calls],
+        held.clock[row],
+        held.services[row, : counts.services],
+        held.groups[row, : counts.groups],
+        held.operations[row, : counts.operations],
+        held.calls[row, : counts.calls],
         pool.faults[incident, : counts.faults],
     )
 
@@ -178,7 +180,7 @@ def _world(pool: Pool, states: States, lane: Lane, index: int) -> World:
 def _step(
     pool: Pool, states: States, lane: Lane, index: int, action: int, out: Outcomes, scratch: Scratch
 ) -> None:
-    incident, world = lane.incident, _world(pool, states, lane, index)
+    incident = lane.incident
     counts, sheet, mask = pool.counts[incident], states.sheet[index, 0], states.mask[index]
     truth = pool.truth[incident, : counts.causes]
     ledger = Ledger(
@@ -193,6 +195,8 @@ def _step(
     seen.episode[0].invalid = not valid
     if valid and choice.claim != Claim.NOTHING and not _claim(pool.choices, sheet, seen, mask, choice):
         return
+    only_read = valid and choice.verb == _DECLARE and not needs_a_recovery_run(truth, sheet)
+    world = _world(pool, states, lane, index, only_read)
     move, wiring = scratch.moves[0], Wiring(world.clock, world.services, world.operations, world.calls)
     _write_move(world, choice, valid, move)
     if move.verb == _LOOK:

@@ -1,6 +1,6 @@
 """The score: found x (0.5 + 0.5 x recovered) x care x pace."""
 
-from incident_env.engine.jit import entry_point, inlined
+from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.rounding import rounded, whole
 from incident_env.engine.state import NONE, TICK_S, World
 from incident_env.rules import table
@@ -15,7 +15,7 @@ def grade_episode(world: World, truth: Truth, ledger: Ledger) -> None:
     sheet = ledger.sheet[0]
     found, care = _found(truth, sheet), _care(truth, ledger)
     pace = 1.0 - (1.0 - table.SLOWEST_PACE) * max(2.0 * sheet.steps / sheet.max_steps - 1.0, 0.0)
-    healed = not (sheet.score_only and found == 0.0) and recovers(world, truth, 0, sheet.score_only)
+    healed = needs_a_recovery_run(truth, sheet) and recovers(world, truth, 0, sheet.score_only)
     clock = world.clock[0]
     sheet.time_to_recover_s = max(clock.last_hurt_tick + 1 - sheet.paged_tick, 0) * TICK_S if healed else -1.0
     sheet.user_harm = whole(clock.harm - sheet.harm_before_page)
@@ -23,6 +23,12 @@ def grade_episode(world: World, truth: Truth, ledger: Ledger) -> None:
     sheet.found, sheet.care, sheet.pace = rounded(found), rounded(care), rounded(pace)
     sheet.score = rounded(found * (1.0 if sheet.recovered else table.UNRECOVERED) * care * pace)
     sheet.success = sheet.found == 1.0 and sheet.recovered and sheet.wrong_remedies == 0
+
+
+@kernel
+def needs_a_recovery_run(truth: Truth, sheet: Sheet) -> bool:
+    """Without one, grading leaves the world as it is."""
+    return not sheet.score_only or _found(truth, sheet) > 0.0
 
 
 @inlined
