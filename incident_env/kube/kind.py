@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from propcache.api import cached_property
 from pydantic import BaseModel
 
 from incident_env.catalog.vocabulary import Look

@@ -13,6 +13,7 @@ from incident_env.kube.kinds.pods import container_name
 from incident_env.kube.listed_pods import ListedPod
 from incident_env.kube.status import ApiError
 from incident_env.kube.visit import Visit
+from incident_env.pacing import paced
 from incident_env.telemetry.logs import pod_records
 from incident_env.telemetry.sight import lacks
 from incident_env.telemetry.wording import worded
@@ -92,7 +93,7 @@ def _wanted_lines(scene: Scene, pod: Pod, after_s: float, until_s: float, option
 def _lines(scene: Scene, pod: Pod, after_s: float, until_s: float, *, stamped: bool) -> Iterator[str]:
     """The latest first, so that nothing older than what is wanted has to be drawn."""
     for records in pod_records(scene, pod.component, pod.slot, after_s, until_s):
-        for end in range(len(records), 0, -_WORDED_AT_ONCE):
+        for end in paced(range(len(records), 0, -_WORDED_AT_ONCE)):
             batch = records[max(end - _WORDED_AT_ONCE, 0) : end].tolist()
             for at_s, entry in reversed(worded(scene, pod.component, batch)):
                 stamp = "{}T{}000000Z ".format(*date_and_time(scene, at_s)) if stamped else ""

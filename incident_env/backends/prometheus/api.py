@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+import orjson
+
 from incident_env.backends.prometheus import listings, queries, rules
 from incident_env.backends.prometheus.parameters import BadData, Parameters
 from incident_env.backends.prometheus.storage import Storage
@@ -65,7 +67,7 @@ def answer(visit: Visit, request: Request) -> Response:
 
 
 def _success(data: object) -> Response:
-    return Response(200, _json({"status": "success", "data": data}))
+    return Response(200, orjson.dumps({"status": "success", "data": data}).decode())
 
 
 def _failure(status: int, kind: str, error: Exception) -> Response:

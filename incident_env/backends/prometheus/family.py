@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache.api import cached_property
 
 from incident_env.backends.prometheus.dashboards import gauges_in
 from incident_env.backends.prometheus.targets import Scraper, Target
@@ -20,6 +20,7 @@ from incident_env.engine.state import NONE
 from incident_env.engine.tables import table_of
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.quantities import MIB
+from incident_env.pacing import paced
 from incident_env.telemetry.series import Source, samples_in
 from incident_env.world.pods import Pod
 from incident_env.world.scene import Scene, Stretch
@@ -75,11 +76,14 @@ class Reading:
 
     @cached_property
     def _stretches(self) -> list[Stretch]:
-        return [*self.scene.stretches(USUAL, USUAL), *self.scene.stretches(self.needed[0], self.needed[-1])]
+        return [
+            *self.scene.stretches(USUAL, USUAL),
+            *paced(self.scene.stretches(self.needed[0], self.needed[-1])),
+        ]
 
     def _joined(self, read: Callable[[Stretch], NDArray[Any]]) -> NDArray[Any]:
         """From arrays with a row for each tick of a stretch."""
-        parts = list(map(read, self._stretches))
+        parts = list(map(read, paced(self._stretches)))
         # NumPy joins records field by field, which is many times slower than joining their bytes.
         return (
             np.frombuffer(b"".join([part.tobytes() for part in parts]), parts[0].dtype)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import orjson
 
 from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid, parsed
 from incident_env.backends.prometheus.storage import Source, Storage
@@ -20,6 +21,7 @@ from incident_env.backends.promql.values import (
     number_text,
 )
 from incident_env.kube.visit import Visit
+from incident_env.pacing import give_way
 
 
 def query(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
@@ -76,6 +78,7 @@ def note(visit: Visit, shown: Iterable[Sources]) -> None:
 
 
 def in_order(labels: Labels) -> Labels:
+    give_way()  # Each series of each answer comes this way.
     return dict(sorted(labels.items()))
 
 
@@ -89,7 +92,8 @@ def _matrix(visit: Visit, samples: Samples, skew_ms: int) -> dict[str, Any]:
         columns = np.flatnonzero(series.present[row])
         points = zip(columns.tolist(), series.values[row, columns].tolist(), strict=True)
         values = [(times[column], _sample_text(value)) for column, value in points]
-        rows.append({"metric": in_order(series.labels[row]), "values": values})
+        # Written at once, since a whole answer's points would take long to write and to free in one go.
+        rows.append(orjson.Fragment(orjson.dumps({"metric": in_order(series.labels[row]), "values": values})))
     return {"resultType": "matrix", "result": rows}
 
 

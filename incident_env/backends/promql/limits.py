@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from incident_env.backends.promql.values import QueryError
+from incident_env.pacing import give_way
 
 MAX_QUERY_CHARS = 4096
 MAX_NESTING = 32  # of parentheses
@@ -63,6 +64,7 @@ class Budget:
         self._command = _of_command.get() if shared_with_command else None
 
     def spend(self, series: int, samples_each: int) -> None:
+        give_way()
         samples = series * (samples_each + SAMPLES_PER_SERIES)
         self._left -= samples
         if self._left < 0:

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from incident_env.backends.regex import BadPattern, compile_pattern
+from incident_env.pacing import give_way, paced
 from incident_env.shell.bash.options import Misuse, lines_of, number, read_options, refuse_files
 from incident_env.shell.bash.patterns import literal, translated
 from incident_env.shell.flags import Given
@@ -35,7 +36,7 @@ def grep(arguments: list[str], stdin: str) -> Output:
         raise Misuse("the pattern is too costly for this much input")
     lines, inverted = [line.encode(errors="replace") for line in lines_of(stdin)], options.has("v")
     most = number(options.text("m", "-1"), "invalid max count")
-    hits = (index for index, line in enumerate(lines) if (regex.search(line) is None) == inverted)
+    hits = (index for index, line in enumerate(paced(lines)) if (regex.search(line) is None) == inverted)
     chosen = list(islice(hits, most if most >= 0 else None))
     if options.has("q", "c"):
         return Output("" if options.has("q") else f"{len(chosen)}\n", status=int(not chosen))
@@ -69,6 +70,7 @@ def _matches(regex: Any, lines: list[bytes], chosen: list[int]) -> Iterator[tupl
     for index in chosen:
         line, at = lines[index], 0
         while at < len(line) and (match := regex.search(line, at)):
+            give_way()
             searches, searched = searches + 1, searched + len(line) - at
             if searches > MAX_MATCHES or searched > MAX_SEARCHED_CHARS:
                 raise Misuse("-o finds too many matches in this much input")

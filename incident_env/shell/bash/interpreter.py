@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from incident_env.backends.promql.limits import one_command
 from incident_env.kube.visit import Visit
+from incident_env.pacing import give_way
 from incident_env.shell.bash import filters
 from incident_env.shell.bash.grep import grep
 from incident_env.shell.bash.options import Misuse
@@ -79,6 +80,7 @@ class _Shell:
     def run(self, pipeline: Pipeline) -> None:
         piped = ""
         for command in pipeline.commands:
+            give_way()
             self._piped_chars += len(piped)
             if self._piped_chars > MAX_PIPED_CHARS:
                 raise BadSyntax(f"a command may pipe at most {MAX_PIPED_CHARS} characters")

@@ -5,6 +5,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from incident_env.pacing import paced
+
 _WIDTH = 80
 _NOT_TEXT = re.compile(
     r"|~|null|true|false|yes|no|on|off|y|n|[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?|0x[\da-f]+|[-+]?\.(inf|nan)"
@@ -33,7 +35,7 @@ def _write(lines: list[str], lead: str, indent: str, value: Any) -> None:
                 lines.append(_scalar(f"{head} ", indent + "  ", part))
             lead = indent
     elif isinstance(value, list) and value:
-        for part in value:
+        for part in paced(value):
             _write(lines, f"{lead}- ", indent + "  ", part)
             lead = indent
     else:
