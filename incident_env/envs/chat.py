@@ -184,5 +184,7 @@ def _checked(message: object) -> _Message:
 
 def _answers(reply: _Message, observation: str, step: int) -> list[Json]:
     """Each call is answered under the id that it came with."""
-    calls = [{"id": call.id or call_id(step)} for call in reply.tool_calls or ()]
+    calls = [
+        {"id": call.id or call_id(step + 1000 * place)} for place, call in enumerate(reply.tool_calls or ())
+    ]
     return answered({"tool_calls": calls} if calls else {}, observation)[1:]

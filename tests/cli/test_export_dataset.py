@@ -108,3 +108,11 @@ def test_overlap_counts_test_incidents_with_the_same_services_and_causes(cli, re
     append_record("in.jsonl", other_cause.model_copy(update={"task_id": "mine"}))
     assert cli("export in.jsonl --check-overlap --out p").refused("--check-overlap: unknown task 'mine'")
     assert not Path("p").exists()
+
+
+def test_an_earlier_validation_file_is_not_left_to_overlap_new_rows(cli, add):
+    add(*["leak"] * 12)
+    assert cli("export in.jsonl --validation 0.3 --out rows.jsonl").code == 0
+    before = seeds_in("rows.jsonl")
+    assert cli("export in.jsonl --out rows.jsonl").refused("rows.validation.jsonl could overlap")
+    assert seeds_in("rows.jsonl") == before

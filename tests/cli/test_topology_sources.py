@@ -204,3 +204,46 @@ def test_an_own_topology_keeps_a_name_that_shipped_later(tmp_path, name):
     (tmp_path / f"topologies/{name}.yaml").write_text("services: {web: {calls: [api]}, api: }")
     episode = Episode(Arguments(task_id="easy", topology=name, catalog=tmp_path), 0)
     assert episode.briefing.data["services"] == ["web", "api"]
+
+
+def test_a_folder_with_manifests_leaves_its_compose_file_out(cli):
+    Path("app").mkdir()
+    Path("app/api.yaml").write_text(yaml.safe_dump(deployment("api", replicas=3)))
+    Path("app/a-compose.yaml").write_text("services: {api: {build: .}, mailhog: {image: mailhog}}")
+    draft = cli("topology import app --json").json
+    assert draft["services"] == {"api": {"kind": "service", "replicas": 3}}
+    assert "Left out the Compose file" in draft["notes"][0]
+
+
+def test_a_probes_query_and_a_placeholder_request_stay_out_of_the_draft(drafted):
+    probe, resources = {"httpGet": {"path": "/up?token=hunter2"}}, {"requests": {"cpu": "${CPU}"}}
+    draft = drafted(deployment("api", readinessProbe=probe, resources=resources))
+    assert draft["conventions"]["workloads"]["api"]["probe"]["path"] == "/up"
+    assert "the cpu_request of api" in " ".join(draft["notes"])
+
+
+def test_neither_a_tracer_nor_a_shared_env_file_confuses_the_calls(cli):
+    Path("shared.env").write_text(
+        "DATABASE_URL=postgres://db/x\nREDIS_URL=redis://cache\nAPI_URL=http://api\n"
+    )
+    services = {
+        "db": {"image": "postgres", "env_file": "shared.env"},
+        "cache": {"image": "redis"},
+        "api": {"build": ".", "env_file": "shared.env", "mem_limit": "${API_MEMORY:-${MEMORY:-512m}}"},
+        "web": {"build": ".", "environment": {"OTLP": "http://jaeger:4317"}, "depends_on": ["api", "jaeger"]},
+        "jaeger": {"image": "jaegertracing/all-in-one"},
+    }
+    draft = cli(f"topology import {saved('compose.yaml', services)} --json").json
+    assert calls(draft) == {"web": ["api"], "api": ["db", "cache"]}
+    assert draft["services"]["api"]["memory_mb"] == 512
+
+
+def test_a_compose_file_that_builds_on_another_is_named(cli):
+    saved("compose.yaml", {"api": {"build": "."}})
+    saved("compose.override.yaml", {"api": {"environment": {"DB_HOST": "db"}}})
+    assert "compose.override.yaml builds on another file" in cli("topology import . --json").json["notes"][0]
+
+
+def saved(name, services):
+    Path(name).write_text(yaml.safe_dump({"services": services}, sort_keys=False))
+    return name

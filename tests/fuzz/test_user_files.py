@@ -21,7 +21,9 @@ from incident_env.knowledge.reviewed import read_reviewed
 from incident_env.knowledge.skill import parse_skill, skill_text
 from tests.fuzz.mutations import fuzzing, mutants, yaml_mutants
 
-pytestmark = pytest.mark.filterwarnings("ignore::incident_env.aiops.plans.PlanWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::incident_env.aiops.plans.PlanWarning", "ignore::incident_env.aiops.DatasetWarning"
+)
 
 SHIPPED = resources.files("incident_tasks")
 PLAN = """\

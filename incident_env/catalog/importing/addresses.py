@@ -1,9 +1,11 @@
 """The calls that workloads' variables and arguments give away."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
+from functools import cache
+from itertools import chain, starmap
 
-from incident_env.catalog.importing.inventory import Inventory, Workload
+from incident_env.catalog.importing.inventory import Inventory
 
 _WORD = re.compile(r"[a-z0-9_.-]+")
 _BEFORE_A_HOST = ("://", "@", ":///", "host=", "server=", "addr=")  # in URLs, flags and connection strings
@@ -12,25 +14,32 @@ _REST_OF_A_LOGIN = re.compile(r"[^/,; @]{0,200}@")
 _NAMES_A_HOST = re.compile(r"(host(name)?|addr(ess|esse)?|endpoint|server|broker|node|service|svc|url)s?$")
 
 
-def calls_in_variables(inventory: Inventory) -> Iterator[tuple[str, str]]:
+def calls_in_variables(
+    inventory: Inventory, callers: Iterable[str], ignored: Container[str]
+) -> Iterator[tuple[str, str]]:
     """Each caller, with the name by which it knows its callee."""
-    for name, workload in inventory.workloads.items():
-        hosts = [host for each in _addresses(workload) if (host := _host(inventory, each))]
+
+    @cache  # Many workloads may share a file of variables.
+    def hosts_in(variable: str, value: str) -> list[str]:
+        hosts = filter(None, (_host(inventory, each) for each in _addresses(variable, value.lower())))
+        return [host for host in hosts if not any(each in ignored for each in inventory.behind(host))]
+
+    for name in callers:
+        workload = inventory.workloads[name]
+        hosts = dict.fromkeys(chain.from_iterable(starmap(hosts_in, workload.variables.items())))
         # What must start first is often not called directly, so it counts only for want of any address.
         others = [host for host in hosts if name not in inventory.behind(host)]
         for host in others or filter(inventory.workloads.__contains__, workload.needs):
             yield name, host
 
 
-def _addresses(workload: Workload) -> Iterator[str]:
+def _addresses(variable: str, value: str) -> Iterator[str]:
     """A bare word is one only if its variable says so, or `POSTGRES_USER=orders` would be a call."""
-    for variable, value in workload.variables.items():
-        value = value.lower()
-        is_a_list_of_hosts = _NAMES_A_HOST.search(variable.lower()) and "/" not in value
-        for word in _WORD.finditer(value):
-            marked = value.endswith(_BEFORE_A_HOST, 0, word.start()) or _PORT.match(value, word.end())
-            if (marked or is_a_list_of_hosts) and not _REST_OF_A_LOGIN.match(value, word.end()):
-                yield word[0]
+    is_a_list_of_hosts = _NAMES_A_HOST.search(variable.lower()) and "/" not in value
+    for word in _WORD.finditer(value):
+        marked = value.endswith(_BEFORE_A_HOST, 0, word.start()) or _PORT.match(value, word.end())
+        if (marked or is_a_list_of_hosts) and not _REST_OF_A_LOGIN.match(value, word.end()):
+            yield word[0]
 
 
 def _host(inventory: Inventory, address: str) -> str | None:

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,33 +21,42 @@ from incident_env.catalog.importing.inventory import (
 )
 from incident_env.files import read_text
 
-_REFERENCE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)(?:(:?[-?+])([^{}]*))?\})")
+_DEFAULT = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*"  # It may hold references, two deep.
+_REFERENCE = re.compile(rf"\$(?:(\$)|(\w+)|\{{(\w+)(?:(:?[-?+])({_DEFAULT}))?\}})")
+_MERGE_FIRST = "merge the files first, with `docker compose config`"
 _BYTES = re.compile(r"(\d{1,15}(?:\.\d{1,15})?) ?([kmg]?)i?b?")
 _CORES = re.compile(r"\d{0,9}\.?\d{1,9}")
 
-
-def is_compose(document: Any) -> bool:
-    services = mapping(at(document, "services")).values()
-    return not at(document, "kind") and any(at(each, "image") or at(each, "build") for each in services)
+_EnvFiles = Callable[[str], dict[str, str]]  # the variables of each, by its path
 
 
-def take(inventory: Inventory, document: Any, file: Path) -> None:
-    """References are looked up in the `.env` beside the file, and never in our own environment."""
+def has_services(document: Any) -> bool:
+    return not at(document, "kind") and bool(mapping(at(document, "services")) or at(document, "include"))
+
+
+def take(inventory: Inventory, document: Any, file: Path) -> bool:
+    """Whether it is a whole Compose file. References are looked up in its `.env` alone."""
+    services = mapping(at(document, "services"))
+    is_whole = any(at(each, "image") or at(each, "build") for each in services.values())
+    if not is_whole or at(document, "include") or any(at(each, "extends") for each in services.values()):
+        inventory.notes.append(f"{file} builds on another file, which is not followed: {_MERGE_FIRST}.")
     known = _env_file(file.with_name(".env"), {})
-    for key, service in mapping(at(document, "services")).items():
+    env_file = cache(lambda path: _env_file(file.parent / path, known))
+    for key, service in services.items() if is_whole else ():
         name = text(key).lower()
         if at(service, "profiles"):
             inventory.notes.append(f"Left out {name}, which starts only under a profile.")
             continue
-        inventory.add("Compose service", name, _workload(name, service, known, file.parent))
+        inventory.add("Compose service", name, _workload(name, service, known, env_file))
         networks = mapping(at(service, "networks")).values()
         aliases = [alias for network in networks for alias in listed(at(network, "aliases"))]
         for alias in (at(service, "container_name"), at(service, "hostname"), *aliases):
             if alias and name in inventory.workloads:
                 inventory.hosts.setdefault(_expanded(alias, known).lower(), [name])
+    return is_whole
 
 
-def _workload(name: str, service: Any, known: Mapping[str, str], folder: Path) -> Workload:
+def _workload(name: str, service: Any, known: Mapping[str, str], env_file: _EnvFiles) -> Workload:
     def first(*values: Any) -> str:
         return next((_expanded(each, known) for each in values if each is not None), "")
 
@@ -62,22 +72,21 @@ def _workload(name: str, service: Any, known: Mapping[str, str], folder: Path) -
     needs = [
         text(each).partition(":")[0].lower() for names in before for each in listed(names) or mapping(names)
     ]
-    variables = _variables(service, known, folder)
+    variables = _variables(service, known, env_file)
     return Workload(first(at(service, "image")), {}, sizes, {"port": port or None}, variables, tuple(needs))
 
 
-def _variables(service: Any, known: Mapping[str, str], folder: Path) -> dict[str, str]:
+def _variables(service: Any, known: Mapping[str, str], env_file: _EnvFiles) -> dict[str, str]:
     """Its environment, and its arguments under their places."""
     variables: dict[str, str] = {}
     files = at(service, "env_file")
     for each in listed(files) or [files]:
         if path := text(at(each, "path") or each):
-            variables |= _env_file(folder / path, known)
+            variables |= env_file(path)
     environment = at(service, "environment")
     pairs = [text(each).partition("=") for each in listed(environment)]
-    for key, value in (
-        {key: value if said else None for key, said, value in pairs} | mapping(environment)
-    ).items():
+    stated = {key: value if said else None for key, said, value in pairs} | mapping(environment)
+    for key, value in stated.items():
         variables[text(key)] = known.get(text(key), "") if value is None else _expanded(value, known)
     arguments = listed(at(service, "command")) or [at(service, "command")]
     return variables | {str(place): _expanded(each, known) for place, each in enumerate(arguments)}
@@ -95,7 +104,7 @@ def _env_file(path: Path, known: Mapping[str, str]) -> dict[str, str]:
 def _expanded(value: Any, known: Mapping[str, str]) -> str:
     def replacement(match: re.Match[str]) -> str:
         dollar, bare, name, operator, other = match.groups("")
-        found = known.get(bare or name, "")[:255]
+        found, other = known.get(bare or name, "")[:255], other and _expanded(other, known)
         is_set = bool(found) if operator.startswith(":") else (bare or name) in known
         if operator.endswith("+"):
             return other if is_set else ""

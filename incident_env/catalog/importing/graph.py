@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from incident_env.catalog.fields import STORES
 from incident_env.catalog.importing.addresses import calls_in_variables
 from incident_env.catalog.importing.hints import LOAD_GENERATOR, TOOL, Hint, hint
 from incident_env.catalog.importing.inventory import Inventory
@@ -23,9 +24,6 @@ def call_graph(
     for caller, callee in dict.fromkeys(table):
         _connect(graph, inventory.behind(caller), inventory.behind(callee))
     tabled = set(graph)
-    found = list(dict.fromkeys(calls_in_variables(inventory)))
-    for caller, callee in found:
-        _connect(graph, [caller], inventory.behind(callee))
     graph |= {name: {} for name in inventory.workloads if name not in graph}
     _check(graph)
     images = {name: workload.image.lower() for name, workload in inventory.workloads.items()}
@@ -33,6 +31,13 @@ def call_graph(
     generators = {name for name in graph if hints[name].kind == LOAD_GENERATOR}
     tools = {name for name in graph if hints[name].kind == TOOL}
     left_out = generators | (tools - tabled)
+    # A server that shares its clients' variables calls none of their addresses.
+    clients = [
+        name for name in images if hints[name].kind not in STORES and hints[name].runtime not in _QUEUES
+    ]
+    found = list(calls_in_variables(inventory, clients, left_out))
+    for caller, callee in found:
+        _connect(graph, [caller], inventory.behind(callee))
     graph = {
         name: {callee: share for callee, share in callees.items() if callee not in left_out}
         for name, callees in graph.items()

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from incident_env.catalog.fields import NAME_PATTERN, field_name
+from incident_env.catalog.topology import MAX_SERVICES
 
+MAX_VARIABLES = 5000
 MAX_VALUE_CHARS = 4096  # of a variable that are searched for addresses
 
 
@@ -29,6 +31,10 @@ class Inventory:
     def add(self, kind: str, name: str, workload: Workload) -> None:
         if not (re.fullmatch(NAME_PATTERN, name) and name[-1].isalnum()):
             raise ValueError(f"'{name[:80]}' cannot name a {kind}")
+        if len(self.workloads) > MAX_SERVICES or len(workload.variables) > MAX_VARIABLES:
+            raise ValueError(
+                f"{name}: the limit is {MAX_SERVICES:,} services, of {MAX_VARIABLES:,} variables each"
+            )
         if workload.sizes["replicas"] == 0:
             self.notes.append(f"Ignored the {kind} {name}: it has 0 replicas.")
         elif self.workloads.setdefault(name, workload) != workload:

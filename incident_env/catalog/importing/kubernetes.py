@@ -37,6 +37,7 @@ _PROBE = {
 class Objects:
     def __init__(self, items: Sequence[Any]) -> None:
         self._selectors: dict[str, dict[Any, Any]] = {}  # of each Service
+        self.has_workloads = any(_identity(item)[0] in _WORKLOADS for item in items)
         self._settings = {_identity(item): _settings(item) for item in items}
 
     def take(self, inventory: Inventory, item: Any) -> bool:
@@ -74,7 +75,11 @@ class Objects:
             key=lambda each: (at(each, "name") != name, bool(_SIDECAR.search(text(at(each, "name"))))),
             default=None,
         )
-        limits, requests = (_resources(name, main, bound) for bound in ("limit", "request"))
+        limits, requests = (_amounts(at(main, "resources", bound)) for bound in ("limits", "requests"))
+        for field, amount in limits.items():
+            if isinstance(amount, str):
+                cause = f"limit '{amount[:40]}' is not a quantity such as 500m or 128Mi"
+                raise ValueError(f"{name}: the {field.removesuffix('_mb')} {cause}")
         sizes = {"replicas": replicas_of(name, at(spec, "replicas")), **limits}
         packaging = {
             "port": next((at(port, "containerport") for port in listed(at(main, "ports"))), None),
@@ -120,20 +125,19 @@ def _settings(item: Any) -> dict[str, str]:
     return settings | {text(key): text(value) for key, value in mapping(at(item, "stringdata")).items()}
 
 
-def _resources(name: str, container: Any, bound: str) -> dict[str, float]:
-    amounts: dict[str, float] = {}
-    for resource in ("cpu", "memory"):
-        if (quantity := at(container, "resources", f"{bound}s", resource)) is None:
-            continue
-        if not (match := _QUANTITY.fullmatch(text(quantity))):
-            cause = f"the {resource} {bound} '{text(quantity)[:40]}' is not a quantity such as 500m or 128Mi"
-            raise ValueError(f"{name}: {cause}")
-        if amount := float(match[1]) * _SCALES[match[2]]:
-            in_mb = {"memory_mb": max(round(amount / 2**20), 1)}
-            amounts |= {"cpu": round(amount, 6)} if resource == "cpu" else in_mb
+def _amounts(quantities: Any) -> dict[str, Any]:
+    """In cores and MB. One that is no quantity stays the text that it is."""
+    amounts: dict[str, Any] = {}
+    for resource, field in (("cpu", "cpu"), ("memory", "memory_mb")):
+        stated = text(at(quantities, resource))
+        if not (match := _QUANTITY.fullmatch(stated or "0")):
+            amounts[field] = stated
+        elif amount := float(match[1]) * _SCALES[match[2]]:
+            amounts[field] = round(amount, 6) if resource == "cpu" else max(round(amount / 2**20), 1)
     return amounts
 
 
 def _probe(probe: Any) -> dict[str, Any] | None:
-    path = {"path": text(at(probe, "httpget", "path")) or "/"} if at(probe, "httpget") else {}
+    stated = text(at(probe, "httpget", "path")).partition("?")[0]  # A query may hold a token.
+    path = {"path": stated or "/"} if at(probe, "httpget") else {}
     return path | {ours: at(probe, key) or usual for ours, (key, usual) in _PROBE.items()} if probe else None

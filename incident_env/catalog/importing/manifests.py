@@ -23,11 +23,12 @@ def read_manifests(paths: Sequence[Path]) -> Inventory:
         useful = False
         for file, line, item in documents:
             with _reading(file, line):
-                if compose.is_compose(item):
-                    compose.take(inventory, item, file)
-                    useful = True
-                else:
+                if not compose.has_services(item):
                     useful |= objects.take(inventory, item)
+                elif objects.has_workloads and file != path:
+                    inventory.notes.append(f"Left out the Compose file {file}, since there are manifests.")
+                else:
+                    useful |= compose.take(inventory, item, file)
         if not useful:
             inventory.notes.append(f"{path} has no Deployment, StatefulSet, Service or Compose service.")
     if paths and not inventory.workloads:

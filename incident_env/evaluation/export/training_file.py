@@ -45,6 +45,10 @@ def export_records(
     _check_options(format, selection, per_step, validation)
     splits = {"train": out} | ({"validation": validation_path(out)} if validation else {})
     _check_destinations(splits, card, files)
+    if not validation and validation_path(out).exists():
+        raise InputError(
+            f"{validation_path(out)} could overlap the new rows: remove it, or give --validation"
+        )
     counts = Counts()
     with ExitStack() as stack:
         # An empty name gives a database in the temporary folder, which holds only a small cache in memory.

@@ -39,7 +39,7 @@ class Threads:
         ended = threading.Event()
         self._short.add(ended)
         with self._queue:
-            # A shared interpreter slows each piece. Were that to start yet another, a stall would feed itself.
+            # Each piece slows the others. If that soon started yet another, a stall would feed itself.
             self._latest_ended.wait(HEAD_START_S * len(self._started) ** 2)
             self._latest_ended = ended
             self._started.add(ended)
