@@ -93,18 +93,20 @@ def assert_the_same_lines(witnesses, component):
     assert set(witnesses.look("read_logs", component)["lines"]) <= everything
 
 
+def error_rate(frames):
+    return sum(frame.rate * frame.error for frame in frames) / sum(frame.rate for frame in frames)
+
+
 def assert_the_same_failures(witnesses, gateway):
     scene, ticks = witnesses.scene, witnesses.ticks
     frames = [scene.operation(tick, each.index) for tick in ticks for each in gateway.endpoints]
     requests = sum(frame.rate for frame in frames)
-    measured = sum(frame.rate * frame.error for frame in frames) / requests
-    latest = frames[-len(gateway.endpoints) :]
-    now = sum(frame.rate * frame.error for frame in latest) / sum(frame.rate for frame in latest)
+    now = error_rate(frames[-len(gateway.endpoints) :])
     assert witnesses.look("check_metrics", gateway)["error_rate"] == approx(now, abs=0.01)
 
-    def agrees(failed, count):
+    def agrees(failed, count, over=frames):
         """Within four standard errors of a sample, and what a trace's own luck with timeouts adds."""
-        return abs(failed / count - measured) < 4 * math.sqrt(0.25 / count) + 0.05
+        return abs(failed / count - error_rate(over)) < 4 * math.sqrt(0.25 / count) + 0.05
 
     records = logged(scene, gateway, ticks[0], ticks[-1], share=1.0)
     answered = records[
@@ -120,7 +122,9 @@ def assert_the_same_failures(witnesses, gateway):
         pl.col("cmdb_id").str.ends_with(f".destination.unknown.{gateway.name}")
     )
     grown = counters.group_by("cmdb_id", "kpi_name").agg(pl.col("value").last() - pl.col("value").first())
-    assert agrees(grown.filter(pl.col("kpi_name").str.contains(".500."))["value"].sum(), grown["value"].sum())
+    failed = grown.filter(pl.col("kpi_name").str.contains(".500."))["value"].sum()
+    # A counter's growth since its first sample leaves the first tick out.
+    assert agrees(failed, grown["value"].sum(), over=frames[len(gateway.endpoints) :])
 
 
 def random_moments(count, luck):
