@@ -14,8 +14,8 @@ PUBLIC = {
     "incident_env": """WORLD_VERSION Agent ChatEnv Curriculum EpisodeOver GRPOAdapter Handbook
         IncidentAction InputError ModelChat ModelSettings Observation ProviderOutage RunbookPage SampledTasks
         TaskMix Turn runbook_pages task_ids""",
-    "incident_env.aiops": """NEW Algorithm Case Dataset Evaluation Fault Leaderboard Window evaluate
-        open_dataset read_leaderboards""",
+    "incident_env.aiops": """NEW Algorithm Case Dataset DatasetWarning Evaluation Fault Leaderboard Window
+        evaluate open_dataset read_leaderboards""",
     "incident_env.aiops.generation": "generate_dataset generate_suite",
     "incident_env.aiops.plans": "Plan PlanError PlanWarning Schedule load_plan save_plan",
     "incident_env.cli": "main",
