@@ -1,4 +1,4 @@
-// The alerts that paged, by service.
+// Alerts, by service.
 
 import { h } from "../parts/dom.js";
 

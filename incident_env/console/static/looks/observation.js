@@ -1,16 +1,22 @@
 // One observation, drawn from its data, with the text that an agent reads beneath.
 
 import { h } from "../parts/dom.js";
+import { alertList } from "./alerts.js";
 import { dashboard } from "./dashboard.js";
 import { listing } from "./listing.js";
 import { logs, output } from "./terminal.js";
 import { waterfalls } from "./waterfall.js";
 
 /** `earlier` is the data of the steps before it. */
-export function observation({ observation: text, data }, earlier) {
+export function observation({ observation: text, data: { alerts, ...data } }, earlier) {
   const drawn = drawing(data, earlier);
   if (!drawn) return h("p.message", { class: "error" in data && "unusual" }, text);
-  return h("div.observation", drawn, folded("As an agent reads it", text));
+  return h("div.observation", drawn, alerts && firing(alerts), folded("As an agent reads it", text));
+}
+
+function firing(alerts) {
+  const title = h("p.quiet.small", alerts.length ? "Firing now" : "No alert is firing now.");
+  return [title, alerts.length > 0 && alertList(alerts)];
 }
 
 export const folded = (title, text) => h("details.folded", h("summary", title), h("pre", text));
