@@ -27,7 +27,8 @@ NOT_RUN = {
     r"^incident-env serve": "runs until it is stopped; the snippets' clients get a server of the test's",
     r"^incident-env (audit|learn)\b|--episodes 100000|benchmarks/": "takes minutes",
     r"aiops (dataset|leaderboard)|^for system |^done$": "likewise; tests/aiops runs them on short plans",
-    r"my_module|my-agent|my-knowledge|--knowledge learned|workflow.yaml|outage/": "needs the reader's own files",
+    r"my_module|my-agent|my-knowledge|--knowledge learned|workflow.yaml": "needs the reader's own files",
+    r"outage/": "needs the reader's own Prometheus",
     r"\$PROMETHEUS_URL": "is for an episode's shell",
     r"--command ": "test_real_clients.py runs it",
 }
