@@ -117,9 +117,16 @@ class Frames(NamedTuple):
     calls: Grid[CallFrame]
 
 
+def ring_of(ticks: int, groups: int, operations: int, calls: int) -> Frames:
+    return Frames(
+        grid(GroupFrame, ticks, groups),
+        grid(OperationFrame, ticks, operations),
+        grid(CallFrame, ticks, calls),
+    )
+
+
 def ring_for(world: World, ticks: int) -> Frames:
-    groups, calls = grid(GroupFrame, ticks, len(world.groups)), grid(CallFrame, ticks, len(world.calls))
-    return Frames(groups, grid(OperationFrame, ticks, len(world.operations)), calls)
+    return ring_of(ticks, len(world.groups), len(world.operations), len(world.calls))
 
 
 @kernel

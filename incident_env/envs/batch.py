@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
+from incident_env.engine.frames import Frames, ring_of
 from incident_env.engine.jit import direct
-from incident_env.engine.tables import array, grid, table
+from incident_env.engine.tables import array, table
 from incident_env.envs.lanes import Lane, Outcomes, Scratch, States, start_lanes, step_lanes
 from incident_env.envs.layout import PARTS, Layout
 from incident_env.envs.pool import build_pool
@@ -103,8 +103,7 @@ class Batch:
 
     def _scratch(self) -> Scratch:
         states = self.states
-        widths = {GroupFrame: states.groups, OperationFrame: states.operations, CallFrame: states.calls}
-        frames = Frames(*(grid(row, 1, rows.shape[1]) for row, rows in widths.items()))
+        frames = ring_of(1, states.groups.shape[1], states.operations.shape[1], states.calls.shape[1])
         rows = 1 if self.pool.alert_rules & RESOURCE_RULES else 0
         step_frames = Frames(*(array(each)[:rows] for each in frames))
         lengths = {Gauges: 2, Trace: SHOWN, Span: (SHOWN + 1) * MOST_FOLDED_SPANS}

@@ -100,6 +100,7 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
                 self._board.reveal(step.result, self._episode.scene.system)
         info = {"data": step.data}
         if step.result is not None:
+            # This is what `model_dump` gives, in a fraction of its time.
             info["result"] = vars(step.result) | {"causes": [dict(vars(each)) for each in step.result.causes]}
             self._record(self._episode)
         return step.message, step.reward, step.terminated, step.truncated, info

@@ -11,7 +11,8 @@ from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.briefing import briefing_text
 from incident_env.episode.declaration import read_declaration
 from incident_env.episode.grader import Grader
-from incident_env.episode.recording import Played, heading, step_fields
+from incident_env.episode.judge import Played
+from incident_env.episode.recording import heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
 from incident_env.episode.resolution import offered_actions, resolve, scenario_for, started
 from incident_env.episode.sandbox import Outcome, Sandbox, closed

@@ -70,7 +70,7 @@ class Grader:
         ):
             row = [move for _, move in places]
             self._simulation.isolate(row[0].service, row[0].pod, len(row))
-        self.events = np.empty(len(moves) + 1, np.int32)
+        self.events = np.empty(max(len(moves), 1), np.int32)  # `play_one` needs room for one.
         return self._step(table_of(Move, list(moves)), REMEDY_TICKS + WAIT_TICKS, last, reworded)
 
     def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:

@@ -5,8 +5,7 @@ from functools import lru_cache
 from incident_env.episode import records
 from incident_env.episode.actions import Unreadable
 from incident_env.episode.arguments import Arguments
-from incident_env.episode.judge import Health, Verdict, judge
-from incident_env.episode.judge import Played as Played
+from incident_env.episode.judge import Health, Played, Verdict, judge
 from incident_env.episode.records import Fields, Record, Result, StepRecord
 
 # They give fields the order and the defaults that the models would.

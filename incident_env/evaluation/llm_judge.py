@@ -7,11 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from incident_env.episode.json_text import read_json
 from incident_env.episode.records import Record, StepRecord
 from incident_env.llm.client import Client
 from incident_env.llm.exchange import Request, single_request
 from incident_env.llm.failures import ContextExceeded
-from incident_env.llm.replies import one_line, read_json
+from incident_env.llm.replies import one_line
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings
 from incident_env.llm.templates import render

@@ -4,12 +4,13 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from incident_env.episode.json_text import json_or_text
 from incident_env.episode.records import CUT_OFF, Turn
 from incident_env.llm.endpoints import Endpoint
 from incident_env.llm.failures import Failure, Refused, Transient, Unanswered, quoted
 from incident_env.llm.litellm_import import load_litellm
 from incident_env.llm.originals import original_message
-from incident_env.llm.replies import Call, json_or_text
+from incident_env.llm.replies import Call
 from incident_env.llm.schemas import Json
 from incident_env.llm.settings import ModelSettings
 

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple, Self
 
+from incident_env.episode.json_text import json_or_text
 from incident_env.episode.records import Turn
 from incident_env.errors import InputError, ProviderOutage
 from incident_env.llm.endpoints import NO_KEY, Endpoint
 from incident_env.llm.litellm_import import load_litellm
-from incident_env.llm.replies import json_or_text, one_line
+from incident_env.llm.replies import one_line
 
 MAX_MESSAGE_CHARS = 1000
 

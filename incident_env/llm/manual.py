@@ -6,7 +6,7 @@ from typing import Any
 from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
 from incident_env.episode.records import Known
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import check_name
 from incident_env.llm import asides
 from incident_env.llm.settings import Mode, Prompt
 from incident_env.llm.templates import render
@@ -41,8 +41,7 @@ def _manual(
 ) -> str:
     """As it holds for one episode. It is made from the briefing alone, so it knows no answer."""
     for name in briefing["action_types"]:
-        if name not in ACTION_TYPES:  # a newer server's, or a newer record's
-            raise InputError(unknown_name("action", name, ACTION_TYPES))
+        check_name("action", name, ACTION_TYPES)  # It may be a newer server's, or a newer record's.
     if prompt == "short":
         return render("short", mode=mode, rules=table)
     signatures = _signatures()

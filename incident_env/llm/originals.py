@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from incident_env.llm.replies import json_or_text
+from incident_env.episode.json_text import json_or_text
 from incident_env.llm.schemas import Json
 
 NO_REPLY = "(no reply)"  # providers refuse an empty message

@@ -2,9 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from incident_env.episode.json_text import json_or_text as json_or_text
-from incident_env.episode.json_text import read_json as read_json
-from incident_env.episode.json_text import without_tags
+from incident_env.episode.json_text import read_json, without_tags
 
 Call = tuple[str, str]  # a tool's name, and its arguments as JSON text
 

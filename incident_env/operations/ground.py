@@ -66,8 +66,7 @@ class Ground:
         ]
 
     def _checked(self, service: str) -> str:
-        check_name("application service", service, self._candidates())
-        return service
+        return check_name("application service", service, self._candidates())
 
     def _usual_service(self) -> str:
         """As on Sock Shop: one that the gateway calls, and that does not scale by itself."""

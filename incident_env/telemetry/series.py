@@ -66,8 +66,10 @@ def _write_samples(
         for column in range(len(sources)):
             source, sample = sources[column], out[row, column]
             sample.group = group_of(wiring.services[source.service], now, source.slot)
+            if sample.group == NONE:
+                continue
             group = now.groups[sample.group]
-            if sample.group != NONE and source.slot - group.first_slot < group.ready:
+            if source.slot - group.first_slot < group.ready:
                 _sample(wiring, now, first_tick + row, source, sample)
 
 

@@ -71,10 +71,9 @@ def _steps(scene: Scene, pipeline: Component) -> Iterator[_Step]:
             )
     steps = pipeline.runtime.steps or _ONE_STEP
     for name, conditions in steps.items():
-        for condition in conditions:
+        for condition in [each for each in conditions if group.conditions >> each & 1]:
             able = [step for step, stoppers in steps.items() if condition in stoppers]
-            stopped = able[int(len(able) * trait(scene, pipeline.name, int(condition)))]
-            if group.conditions >> condition & 1 and name == stopped:
+            if name == able[int(len(able) * trait(scene, pipeline.name, int(condition)))]:
                 yield _Step(name, None, group.shares[condition], condition)
     yield _Step(_TEST, None, 0.0)
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
-from incident_env.engine.tables import array, grid
+from incident_env.engine.frames import Frames, ring_of
+from incident_env.engine.tables import array
 from incident_env.world.scene import Scene, Stretch
 
 
@@ -52,11 +52,8 @@ class _Wrapped(Stretch):
 
 def _joined(scene: Scene, ticks: range) -> Stretch:
     """The past comes in short blocks, and each stretch costs a write to every file."""
-    groups, operations, calls = (array(each).shape[1] for each in scene.history.frames)
     rows = len(ticks)
-    ring = Frames(
-        grid(GroupFrame, rows, groups), grid(OperationFrame, rows, operations), grid(CallFrame, rows, calls)
-    )
+    ring = ring_of(rows, *(array(each).shape[1] for each in scene.history.frames))
     for piece in scene.stretches(ticks.start, ticks[-1]):
         for kind in Frames._fields:
             array(getattr(ring, kind))[np.array(piece.ticks) % rows] = piece.rows(kind)

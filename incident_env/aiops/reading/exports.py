@@ -39,8 +39,7 @@ def files(folder: Path) -> list[Path]:
 def metrics(folder: Path) -> Iterator[Part]:
     kinds = {path: _kind(path) for path in _others(folder)}
     if unread := [str(path.relative_to(folder)) for path, kind in kinds.items() if not kind]:
-        names = ", ".join(unread[:5]) + (f" and {len(unread) - 5:,} more" if unread[5:] else "")
-        note(folder, None, f"skipped, as not JSON from Prometheus, Jaeger or OTLP: {names}")
+        note(folder, None, f"skipped, as not JSON from Prometheus, Jaeger or OTLP: {_first_few(unread)}")
     figures, clock = list[pl.DataFrame](), _SPANS_CLOCK
     if found := read_series(folder, [path for path, kind in kinds.items() if kind == "metrics"]):
         series, clock = found
@@ -122,10 +121,13 @@ def _kind(path: Path) -> str | None:
 
 def _note_unknown(folder: Path, series: pl.DataFrame) -> None:
     if unknown := sorted(set(series["name"].unique()) - prometheus_metrics.KNOWN):
-        names = ", ".join(name.removesuffix(":") for name in unknown[:5])
-        more = f" and {len(unknown) - 5:,} more" if unknown[5:] else ""
+        names = _first_few([name.removesuffix(":") for name in unknown])
         advice = "to fill a column of `metrics`, save a query's result under its name, such as latency_s.json"
-        note(folder, None, f"only the table `series` has {names}{more}: {advice}")
+        note(folder, None, f"only the table `series` has {names}: {advice}")
+
+
+def _first_few(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
 
 
 def _of_spans(folder: Path, clock: Clock, measured: set[str]) -> list[pl.DataFrame]:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+from incident_env.files import FileError
+
 _collected: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
@@ -14,7 +16,7 @@ class DatasetWarning(UserWarning):
 
 
 def note(path: Path, line: int | None, text: str) -> None:
-    message = f"{path}:{line}: {text}" if line else f"{path}: {text}"
+    message = str(FileError(path, line, text))
     if (notes := _collected.get()) is None:
         warn(message)
     else:

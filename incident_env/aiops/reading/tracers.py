@@ -33,7 +33,8 @@ _HTTP_STATUS = ("http.response.status_code", "http.status_code")
 def _hex_id(text: str) -> str:
     """Jaeger may drop leading zeros, and Tempo writes an id in base64. An id of zeros stands for none."""
     digits = base64.b64decode(text).hex() if text.endswith("=") else text.strip().lower()
-    return digits.lstrip("0") and digits.lstrip("0").zfill(16 if len(digits.lstrip("0")) <= 16 else 32)
+    digits = digits.lstrip("0")
+    return digits and digits.zfill(16 if len(digits) <= 16 else 32)
 
 
 _Id = Annotated[str, AfterValidator(_hex_id)]

@@ -16,6 +16,7 @@ from incident_env.catalog.importing.inventory import (
     at,
     listed,
     mapping,
+    megabytes,
     replicas_of,
     text,
 )
@@ -65,7 +66,7 @@ def _workload(name: str, service: Any, known: Mapping[str, str], env_file: _EnvF
     if cores := _cores(name, first(at(limits, "cpus"), at(service, "cpus"))):
         sizes["cpu"] = cores
     if size := _bytes(name, first(at(limits, "memory"), at(service, "mem_limit"))):
-        sizes["memory_mb"] = max(round(size / 2**20), 1)
+        sizes["memory_mb"] = megabytes(size)
     ports = [at(each, "target") or each for key in ("ports", "expose") for each in listed(at(service, key))]
     port = first(*ports).rpartition(":")[2].partition("/")[0]  # as in 127.0.0.1:80:8080/tcp
     before = (at(service, "depends_on"), at(service, "links"))

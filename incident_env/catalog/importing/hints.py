@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from incident_env.catalog.importing.inventory import split_image
+
 # These two are no kinds of service.
 LOAD_GENERATOR, TOOL = "load generator", "tool"
 
@@ -53,8 +55,7 @@ _SPELLINGS = {
 
 def hint(name: str, image: str) -> Hint:
     """The image's own name counts first, then the workload's, then the image's tag and path."""
-    path, _, last = image.partition("@")[0].rpartition("/")
-    software, _, tag = last.partition(":")
+    path, software, tag = split_image(image)
     hints = _hints(software) + _hints(name)
     kind = next((each.kind for each in hints if each.kind), None)
     languages = [each for each in _hints(f"{tag} {path}") if not each.kind]

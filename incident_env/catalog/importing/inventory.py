@@ -53,6 +53,17 @@ def replicas_of(name: str, stated: object) -> int:
     return 1 if stated is None else int(float(str(stated)))
 
 
+def megabytes(size: float) -> int:
+    return max(round(size / 2**20), 1)
+
+
+def split_image(image: str) -> tuple[str, str, str]:
+    """Its path with the last slash, its own name and its tag. A digest is dropped."""
+    path, slash, last = image.partition("@")[0].rpartition("/")
+    software, _, tag = last.partition(":")
+    return path + slash, software, tag
+
+
 def at(value: Any, *keys: str) -> Any:
     """What lies under some keys, which are given in lower case, or None."""
     for key in keys:

@@ -13,6 +13,7 @@ from incident_env.catalog.importing.inventory import (
     at,
     listed,
     mapping,
+    megabytes,
     replicas_of,
     text,
 )
@@ -133,7 +134,7 @@ def _amounts(quantities: Any) -> dict[str, Any]:
         if not (match := _QUANTITY.fullmatch(stated or "0")):
             amounts[field] = stated
         elif amount := float(match[1]) * _SCALES[match[2]]:
-            amounts[field] = round(amount, 6) if resource == "cpu" else max(round(amount / 2**20), 1)
+            amounts[field] = round(amount, 6) if resource == "cpu" else megabytes(amount)
     return amounts
 
 

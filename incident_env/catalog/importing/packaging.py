@@ -7,16 +7,15 @@ from pydantic import ValidationError
 
 from incident_env.catalog import conventions
 from incident_env.catalog.fields import Part
-from incident_env.catalog.importing.inventory import Inventory
+from incident_env.catalog.importing.inventory import Inventory, split_image
 
 
 def conventions_of(inventory: Inventory, names: Iterable[str], notes: list[str]) -> dict[str, Any]:
     workloads, lost = {}, []
     for name in names:
         if workload := inventory.workloads.get(name):
-            path, slash, last = workload.image.partition("@")[0].rpartition("/")
-            software, _, tag = last.partition(":")
-            stated = {"image": (path + slash + software).lower(), "tag": tag} | workload.packaging
+            path, software, tag = split_image(workload.image)
+            stated = {"image": (path + software).lower(), "tag": tag} | workload.packaging
             stated = {field: value for field, value in stated.items() if value}
             if kept := _valid(conventions.Workload, stated):
                 workloads[name] = kept

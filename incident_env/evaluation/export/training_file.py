@@ -45,10 +45,6 @@ def export_records(
     _check_options(format, selection, per_step, validation)
     splits = {"train": out} | ({"validation": validation_path(out)} if validation else {})
     _check_destinations(splits, card, files)
-    if not validation and validation_path(out).exists():
-        raise InputError(
-            f"{validation_path(out)} could overlap the new rows: remove it, or give --validation"
-        )
     counts = Counts()
     with ExitStack() as stack:
         # An empty name gives a database in the temporary folder, which holds only a small cache in memory.
@@ -127,6 +123,8 @@ def _check_destinations(splits: Mapping[str, Path], card: Path | None, files: Se
             raise InputError(f"--card {card} is where the rows go")
         _check_destination("--card", card, files)
         check_replaceable(card)
+    if "validation" not in splits and (stale := validation_path(splits["train"])).exists():
+        raise InputError(f"{stale} could overlap the new rows: remove it, or give --validation")
 
 
 def _check_destination(what: str, out: Path, files: Sequence[Path]) -> None:

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from incident_env.episode.actions import FALSE_ALARM, Action, read_action
+from incident_env.episode.json_text import read_json
 from incident_env.episode.records import Turn
 from incident_env.llm.client import Client
 from incident_env.llm.exchange import Request, single_request
-from incident_env.llm.replies import read_json
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings
 from incident_env.llm.templates import render

@@ -4,13 +4,14 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
+from incident_env.episode.json_text import read_json
 from incident_env.errors import first_problem
 from incident_env.learning.call_log import CallLog
 from incident_env.learning.settings import Role
 from incident_env.llm.client import Client
 from incident_env.llm.exchange import Request, single_request
 from incident_env.llm.failures import ContextExceeded
-from incident_env.llm.replies import one_line, read_json
+from incident_env.llm.replies import one_line
 from incident_env.llm.schemas import response_format, strict_object
 from incident_env.llm.settings import ModelSettings
 from incident_env.llm.templates import templates_of
