@@ -9,8 +9,8 @@ from propcache.api import cached_property
 from pydantic import BaseModel
 
 from incident_env.catalog.vocabulary import Look
+from incident_env.kube.api.patches import merged
 from incident_env.kube.cluster import Object
-from incident_env.kube.patches import merged
 from incident_env.kube.times import age
 from incident_env.kube.visit import Visit
 from incident_env.world.dates import timestamp

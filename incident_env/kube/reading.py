@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
+from incident_env.kube.api.patches import merged
+from incident_env.kube.api.selectors import Requirement, field_selector, label_selector, matches
+from incident_env.kube.api.status import USER, ApiError, not_found, quoted
 from incident_env.kube.kind import Item, Kind, edit_of
 from incident_env.kube.kinds.autoscalers import AUTOSCALERS
 from incident_env.kube.kinds.endpoints import SERVICE_LABEL
-from incident_env.kube.patches import merged
 from incident_env.kube.registry import SECRETS
-from incident_env.kube.selectors import Requirement, field_selector, label_selector, matches
-from incident_env.kube.status import USER, ApiError, not_found, quoted
 from incident_env.kube.visit import Visit
 from incident_env.world.system import Component
 

@@ -6,12 +6,12 @@ from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.harm import cannot_ship
 from incident_env.engine.state import NONE
 from incident_env.kube import settings, templates
+from incident_env.kube.api.patches import merged
+from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import NO_CONFIG, NO_IMAGE, NO_NODE, Object, Rollouts
 from incident_env.kube.history import POD_FIELDS, add_revision, rollouts_of, unstarted_hash
 from incident_env.kube.kinds import quota
-from incident_env.kube.patches import merged
 from incident_env.kube.scheduling import is_stranded, next_node, slots_to_move
-from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit
 from incident_env.rules.moves import NEXT
 from incident_env.world.dates import timestamp

@@ -13,7 +13,7 @@ from incident_env.engine.jit import direct
 from incident_env.engine.nodes import node_of
 from incident_env.engine.state import NONE, TICK_S, Exit
 from incident_env.engine.tables import array
-from incident_env.kube.status import Forbidden
+from incident_env.kube.api.status import Forbidden
 from incident_env.kube.visit import Visit, once_a_visit
 from incident_env.world.names import is_cordoned, node_name, node_name_of, node_names, trait
 from incident_env.world.scene import Scene

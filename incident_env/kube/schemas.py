@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
+from incident_env.kube.api.quantities import amount
+from incident_env.kube.api.selectors import KEY, VALUE
+from incident_env.kube.api.status import Invalid, quoted
 from incident_env.kube.cluster import Object
-from incident_env.kube.quantities import amount
-from incident_env.kube.selectors import KEY, VALUE
-from incident_env.kube.status import Invalid, quoted
 
 
 def _quantity(value: Any) -> Any:

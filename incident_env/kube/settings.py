@@ -7,9 +7,9 @@ setting, whose name and values have nothing to do with whether the change does h
 from collections.abc import Mapping
 
 from incident_env.catalog.vocabulary import Spec
+from incident_env.kube.api.patches import merged
 from incident_env.kube.cluster import Cluster, Object
 from incident_env.kube.kind import edit_of
-from incident_env.kube.patches import merged
 from incident_env.kube.visit import Visit
 from incident_env.world.names import mark
 from incident_env.world.system import Component

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from incident_env.catalog.vocabulary import Spec
+from incident_env.kube.api.patches import merged
+from incident_env.kube.api.quantities import MIB, amount, canonical, cpu_text, memory_text
+from incident_env.kube.api.status import Forbidden, Invalid, quoted
 from incident_env.kube.cluster import Cluster, Object
-from incident_env.kube.patches import merged
-from incident_env.kube.quantities import MIB, amount, canonical, cpu_text, memory_text
 from incident_env.kube.settings import map_name
-from incident_env.kube.status import Forbidden, Invalid, quoted
 from incident_env.world.names import version
 from incident_env.world.system import Component
 

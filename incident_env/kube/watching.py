@@ -1,10 +1,10 @@
 """A watch: what changes while the visit waits, played ahead on a copy of the world."""
 
+from incident_env.kube.api.patches import merged
 from incident_env.kube.cluster import Object
 from incident_env.kube.history import rollouts_of
 from incident_env.kube.kind import Item, Kind
 from incident_env.kube.kinds.deployments import DEADLINE_EXCEEDED, DEPLOYMENTS, census
-from incident_env.kube.patches import merged
 from incident_env.kube.reading import select
 from incident_env.kube.visit import Visit
 from incident_env.rules.moves import WAIT_TICKS

@@ -6,16 +6,16 @@ from copy import deepcopy
 from typing import Any
 
 from incident_env.kube import schemas
+from incident_env.kube.api.documents import bounded
+from incident_env.kube.api.patches import difference, merged, patched, pruned
+from incident_env.kube.api.selectors import selector_text
+from incident_env.kube.api.status import ApiError, Forbidden, Invalid, not_found, quoted
 from incident_env.kube.cluster import Object
-from incident_env.kube.documents import bounded
 from incident_env.kube.kind import Kind
 from incident_env.kube.kinds.autoscalers import from_v1
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.plain import NAMESPACES
-from incident_env.kube.patches import difference, merged, patched, pruned
 from incident_env.kube.reading import denial, existing, find
-from incident_env.kube.selectors import selector_text
-from incident_env.kube.status import ApiError, Forbidden, Invalid, not_found, quoted
 from incident_env.kube.visit import Visit
 
 MAX_WRITES = 5000  # to one cluster, which bounds what it keeps

@@ -12,8 +12,8 @@ from incident_env.backends.kubernetes.protobuf import read_protobuf
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.json_text import read_json
-from incident_env.kube.documents import read_documents
-from incident_env.kube.status import ApiError
+from incident_env.kube.api.documents import read_documents
+from incident_env.kube.api.status import ApiError
 from incident_env.server.reading import read_line
 from incident_env.server.refusal import Refusal
 from tests.fuzz.mutations import fuzzing, mutants, yaml_mutants

@@ -9,7 +9,7 @@ from incident_env.aiops.generation.pods import Pods, Roster
 from incident_env.aiops.generation.samples import Counters, Samples, Scrape
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import Vector, array
-from incident_env.kube.quantities import MIB
+from incident_env.kube.api.quantities import MIB
 from incident_env.telemetry.cgroups import PERIOD_US, PERIODS_PER_S, throttled_periods
 from incident_env.world.names import trait
 

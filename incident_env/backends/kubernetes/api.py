@@ -11,14 +11,14 @@ from incident_env.backends.kubernetes.discovery import DOCUMENTS, root_of
 from incident_env.backends.kubernetes.logs import LogOptions, pod_log
 from incident_env.backends.web import Request, Response
 from incident_env.kube import reading, writing
+from incident_env.kube.api.documents import MAX_CHARACTERS, read_document
+from incident_env.kube.api.patches import patched
+from incident_env.kube.api.status import ApiError, no_such_resource
 from incident_env.kube.cluster import Object
-from incident_env.kube.documents import MAX_CHARACTERS, read_document
 from incident_env.kube.kind import Item, Kind, resource_version
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.pods import PODS
-from incident_env.kube.patches import patched
 from incident_env.kube.registry import KINDS
-from incident_env.kube.status import ApiError, no_such_resource
 from incident_env.kube.times import moment_s
 from incident_env.kube.visit import Visit
 from incident_env.kube.watching import last_word, watch

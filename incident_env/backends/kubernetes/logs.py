@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import TICK_S
+from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import NO_IMAGE, NO_NODE
 from incident_env.kube.kind import Item
 from incident_env.kube.kinds.pods import container_name
 from incident_env.kube.listed_pods import ListedPod
-from incident_env.kube.status import ApiError
 from incident_env.kube.visit import Visit
 from incident_env.pacing import paced
 from incident_env.telemetry.logs import pod_records

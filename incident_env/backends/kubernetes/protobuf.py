@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import Object
-from incident_env.kube.status import ApiError
 
 MEDIA_TYPE = "application/vnd.kubernetes.protobuf"
 

@@ -18,8 +18,8 @@ from incident_env.catalog.vocabulary import Look
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import table_of
+from incident_env.kube.api.quantities import MIB
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.quantities import MIB
 from incident_env.pacing import paced
 from incident_env.telemetry.series import Source, samples_in
 from incident_env.world.pods import Pod

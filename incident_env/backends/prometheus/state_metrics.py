@@ -27,7 +27,7 @@ from incident_env.catalog.vocabulary import Look
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import NONE, Exit
 from incident_env.engine.tables import array
-from incident_env.kube.quantities import MIB
+from incident_env.kube.api.quantities import MIB
 from incident_env.world.pods import PodState, pods_at
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import schemas
+from incident_env.kube.api.patches import merged
+from incident_env.kube.api.status import Forbidden, Invalid, not_found, quoted
 from incident_env.kube.cluster import Object
 from incident_env.kube.history import rollouts_of
 from incident_env.kube.kind import Item, Kind
 from incident_env.kube.kinds import quota
-from incident_env.kube.patches import merged
-from incident_env.kube.status import Forbidden, Invalid, not_found, quoted
 from incident_env.kube.templates import size_of
 from incident_env.kube.visit import Visit
 from incident_env.telemetry.vitals import vitals

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import schemas, templates
+from incident_env.kube.api.patches import merged
+from incident_env.kube.api.selectors import selector_text
+from incident_env.kube.api.status import Forbidden, Invalid, quoted
 from incident_env.kube.cluster import Object, Revision
 from incident_env.kube.history import KEPT_REVISIONS, pods_by_hash, rollouts_of
 from incident_env.kube.kind import Item, Kind, edit_of, service_item
 from incident_env.kube.kinds import autoscalers, quota
-from incident_env.kube.patches import merged
 from incident_env.kube.remedies import replace_pods, roll_out
 from incident_env.kube.scheduling import slots_to_move
-from incident_env.kube.selectors import selector_text
-from incident_env.kube.status import Forbidden, Invalid, quoted
 from incident_env.kube.visit import Visit
 from incident_env.rules.table import WAIT_S
 from incident_env.world.dates import timestamp

@@ -6,11 +6,11 @@ from typing import Any
 
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube import remedies, schemas
+from incident_env.kube.api.quantities import memory_text
 from incident_env.kube.cluster import NO_NODE, Object
 from incident_env.kube.kind import NONE, Item, Kind
 from incident_env.kube.kinds.pods import PODS
 from incident_env.kube.listed_pods import SURGE_SLOT, listed_pods
-from incident_env.kube.quantities import memory_text
 from incident_env.kube.scheduling import lost_nodes, set_cordon, slots_to_move
 from incident_env.kube.visit import Visit, once_a_visit
 from incident_env.rules.table import QUOTA

@@ -6,10 +6,10 @@ from typing import Any
 
 from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.kube import remedies, schemas, settings
+from incident_env.kube.api.selectors import selector_text
+from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item, Kind, service_item
-from incident_env.kube.selectors import selector_text
-from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit
 from incident_env.world.names import mark
 from incident_env.world.packaging import PROMETHEUS_NODE_PORT, PROMETHEUS_PORT

@@ -6,13 +6,13 @@ from typing import Any
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube import remedies, schemas
+from incident_env.kube.api.status import Invalid
 from incident_env.kube.cluster import Deletion, Object
 from incident_env.kube.history import revision_of, rollouts_of
 from incident_env.kube.kind import NONE, Item, Kind, owner
 from incident_env.kube.kinds.deployments import deployed
 from incident_env.kube.listed_pods import BACKING_OFF, LOST, RUNNING, SURGE_SLOT, ListedPod, listed_pods
 from incident_env.kube.scheduling import lost_nodes, slots_to_move
-from incident_env.kube.status import Invalid
 from incident_env.kube.templates import HASH_LABEL, container_of
 from incident_env.kube.times import age
 from incident_env.kube.visit import Visit

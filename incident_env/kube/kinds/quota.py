@@ -3,10 +3,10 @@
 from typing import Any
 
 from incident_env.catalog.vocabulary import Spec
+from incident_env.kube.api.quantities import cpu_text, memory_text
+from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import Item, Kind, service_item
-from incident_env.kube.quantities import cpu_text, memory_text
-from incident_env.kube.status import Forbidden
 from incident_env.kube.visit import Visit
 from incident_env.rules.table import QUOTA
 from incident_env.world.system import Component

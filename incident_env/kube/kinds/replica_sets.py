@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from incident_env.catalog.vocabulary import Look
+from incident_env.kube.api.patches import merged
 from incident_env.kube.cluster import Object, Revision
 from incident_env.kube.history import rollouts_of
 from incident_env.kube.kind import Item, Kind, owner
 from incident_env.kube.kinds import deployments
-from incident_env.kube.patches import merged
 from incident_env.kube.templates import HASH_LABEL
 from incident_env.kube.visit import Visit
 from incident_env.world.system import Component

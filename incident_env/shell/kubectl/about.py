@@ -1,8 +1,8 @@
 """What kubectl says of itself and of the cluster, and why it cannot do some things."""
 
+from incident_env.kube.api.status import USER
 from incident_env.kube.kinds.nodes import VERSION
 from incident_env.kube.registry import KINDS, SECRETS, verbs_of
-from incident_env.kube.status import USER
 from incident_env.shell.kubectl.columns import table
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 from incident_env.shell.kubectl.targets import kind_named

@@ -1,9 +1,9 @@
 """`kubectl scale`, `patch`, `label`, `annotate` and `delete`."""
 
 from incident_env.kube import writing
-from incident_env.kube.documents import read_document
+from incident_env.kube.api.documents import read_document
+from incident_env.kube.api.status import ApiError, no_such_resource, quoted
 from incident_env.kube.kinds.deployments import CHANGE_CAUSE, DEPLOYMENTS
-from incident_env.kube.status import ApiError, no_such_resource, quoted
 from incident_env.shell.kubectl.formats import dry_run_note, report, same
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 from incident_env.shell.kubectl.targets import split_pairs, targets

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from incident_env.backends.kubernetes.discovery import API_VERSIONS
+from incident_env.kube.api.status import quoted
 from incident_env.kube.kind import Kind
 from incident_env.kube.reading import denial
-from incident_env.kube.status import quoted
 from incident_env.kube.visit import Visit
 from incident_env.shell.flags import listed_flags
 from incident_env.shell.kubectl import about, changes, containers, creation, maintenance, rollout, top

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from incident_env.kube import writing
+from incident_env.kube.api.quantities import MALFORMED, amount
+from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Object
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.pods import PODS
-from incident_env.kube.quantities import MALFORMED, amount
-from incident_env.kube.status import quoted
 from incident_env.kube.templates import container_of
 from incident_env.shell.kubectl.formats import report
 from incident_env.shell.kubectl.invocation import Failure, Invocation

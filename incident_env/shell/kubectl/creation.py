@@ -4,14 +4,14 @@ import json
 import re
 
 from incident_env.kube import reading, writing
+from incident_env.kube.api.documents import read_document
+from incident_env.kube.api.patches import merged, with_removals
+from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Object
-from incident_env.kube.documents import read_document
 from incident_env.kube.kind import Kind
 from incident_env.kube.kinds.autoscalers import AUTOSCALERS, USUAL_PERCENT, cpu_metrics, from_v1
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.plain import CONFIG_MAPS, NAMESPACES
-from incident_env.kube.patches import merged, with_removals
-from incident_env.kube.status import quoted
 from incident_env.shell.flags import AFTER_DASHES
 from incident_env.shell.kubectl.formats import report, same
 from incident_env.shell.kubectl.invocation import Failure, Invocation

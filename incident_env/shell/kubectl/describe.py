@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube import reading
+from incident_env.kube.api.selectors import selector_text
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item, Kind
 from incident_env.kube.kinds.autoscalers import AUTOSCALERS, readings
@@ -14,7 +15,6 @@ from incident_env.kube.kinds.plain import CONFIG_MAPS, SERVICES
 from incident_env.kube.kinds.pods import PODS
 from incident_env.kube.kinds.replica_sets import REPLICA_SETS
 from incident_env.kube.listed_pods import TERMINATING
-from incident_env.kube.selectors import selector_text
 from incident_env.kube.visit import Visit
 from incident_env.shell.kubectl import sections
 from incident_env.shell.kubectl.columns import aligned

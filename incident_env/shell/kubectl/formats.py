@@ -2,9 +2,9 @@
 
 import json
 
+from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Kind
-from incident_env.kube.status import quoted
 from incident_env.shell.kubectl import jsonpath
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 from incident_env.shell.kubectl.yaml_text import yaml_text

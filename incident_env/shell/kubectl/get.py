@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 
+from incident_env.kube.api.quantities import amount
+from incident_env.kube.api.selectors import selector_text
 from incident_env.kube.kind import Item, Kind
-from incident_env.kube.quantities import amount
-from incident_env.kube.selectors import selector_text
 from incident_env.kube.visit import Visit
 from incident_env.kube.watching import watch
 from incident_env.shell.kubectl import jsonpath

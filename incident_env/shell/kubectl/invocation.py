@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from incident_env.kube.status import ApiError, quoted
+from incident_env.kube.api.status import ApiError, quoted
 from incident_env.kube.visit import Visit
 from incident_env.kube.writing import rehearsal
 from incident_env.shell.flags import OPERAND, Dialect, Given, read_flags

@@ -5,12 +5,12 @@ from operator import itemgetter
 
 from incident_env.backends.kubernetes.logs import LogOptions, pod_log
 from incident_env.kube import reading
+from incident_env.kube.api.status import ApiError, quoted
 from incident_env.kube.kind import Item
 from incident_env.kube.kinds.deployments import DEPLOYMENTS
 from incident_env.kube.kinds.plain import SERVICES
 from incident_env.kube.kinds.pods import PODS, container_name
 from incident_env.kube.kinds.replica_sets import REPLICA_SETS
-from incident_env.kube.status import ApiError, quoted
 from incident_env.kube.times import moment_s
 from incident_env.kube.visit import MAX_LOGGED_SERVICES
 from incident_env.shell.kubectl.invocation import Failure, Invocation

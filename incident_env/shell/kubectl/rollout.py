@@ -2,12 +2,12 @@
 
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube import writing
+from incident_env.kube.api.patches import merged
+from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Object
 from incident_env.kube.kind import NONE, Item
 from incident_env.kube.kinds.deployments import CHANGE_CAUSE, DEADLINE_EXCEEDED, DEPLOYMENTS
 from incident_env.kube.kinds.replica_sets import REPLICA_SETS
-from incident_env.kube.patches import merged
-from incident_env.kube.status import quoted
 from incident_env.kube.templates import RESTARTED_AT, with_annotation
 from incident_env.kube.watching import last_word, watch
 from incident_env.shell.kubectl.columns import aligned

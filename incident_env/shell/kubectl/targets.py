@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from incident_env.kube import reading
+from incident_env.kube.api.documents import read_documents
+from incident_env.kube.api.status import ApiError, quoted
 from incident_env.kube.cluster import Object
-from incident_env.kube.documents import read_documents
 from incident_env.kube.kind import Item, Kind
 from incident_env.kube.registry import KINDS
-from incident_env.kube.status import ApiError, quoted
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 
 SELECTING = "selector/l= field-selector= all all-namespaces/A filename/f="

@@ -1,8 +1,8 @@
 """`kubectl wait`."""
 
 from incident_env.kube import reading
+from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Object
-from incident_env.kube.status import quoted
 from incident_env.kube.visit import Visit
 from incident_env.kube.watching import after_waiting
 from incident_env.shell.kubectl import jsonpath

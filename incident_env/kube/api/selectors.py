@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from incident_env.kube.status import ApiError, quoted
+from incident_env.kube.api.status import ApiError, quoted
 
 MAX_CHARACTERS = 1000
 

@@ -2,7 +2,7 @@
 
 import json
 
-from incident_env.kube.cluster import Object
+from incident_env.kube.api.objects import Object
 
 USER = "oncall"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from incident_env.kube.status import ApiError
+from incident_env.kube.api.status import ApiError
 
 MAX_CHARACTERS = 65_536
 MAX_DEPTH = 24

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from incident_env.kube.cluster import Object
-from incident_env.kube.documents import bounded
-from incident_env.kube.status import ApiError
+from incident_env.kube.api.documents import bounded
+from incident_env.kube.api.objects import Object
+from incident_env.kube.api.status import ApiError
 
 MAX_OPERATIONS = 50
 
