@@ -92,6 +92,9 @@ class Condition(IntEnum):
     CRASHED_ON_MESSAGE = ()
     CRASHED_ON_REQUEST = ()
     OUT_OF_MEMORY = ()
+    # Of a call that a cluster's network does not deliver.
+    CALL_NO_HOST = Effect.FAILS, 502
+    CALL_UNREACHED = Effect.FAILS, 502  # for a reason that the reply gives
 
 
 CONDITIONS = tuple(Condition)

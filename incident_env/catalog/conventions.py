@@ -1,6 +1,6 @@
 """How a site names and packages things. None of it touches the physics."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -10,6 +10,8 @@ Namespace = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"
 LabelKey = Annotated[str, Field(pattern=r"^([a-z0-9.-]{1,100}/)?[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$")]
 MetricLabel = Annotated[str, Field(pattern=r"^[a-zA-Z][a-zA-Z0-9_]{0,62}$")]
 Pattern = Annotated[str, Field(pattern=r"^([a-z0-9_./-]|\{namespace\}|\{service\}){1,100}$")]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_.-]{0,120}$")]
+VariablePattern = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{0,30}\{PEER\}[A-Za-z0-9_]{0,30}$")]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Seconds = Annotated[int, Field(ge=1, le=3600)]
 RequestShare = Annotated[float, Field(gt=0, le=1)]
@@ -28,6 +30,7 @@ class Probe(Part):
 class Workload(Part):
     """Where one service departs from its site's habits."""
 
+    namespace: Namespace | None = None
     image: Pattern | None = None
     tag: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{0,60}[0-9]$")] | None = None  # as an episode begins
     port: Port | None = None
@@ -36,6 +39,22 @@ class Workload(Part):
     cpu_request: Positive | None = None  # cores
     memory_request_mb: Positive | None = None
     probe: Probe | None = None
+    addresses: dict[Name, Variable] = {}  # by peer, the variable that holds its address
+
+
+class Variables(Part):
+    """What a site calls its settings. `{PEER}` stands for the name of a service that is called."""
+
+    address: VariablePattern = "{PEER}_ADDR"
+    address_form: Literal["host:port", "url", "host"] = "host:port"
+    timeout_ms: VariablePattern = "{PEER}_TIMEOUT_MS"
+    retries: VariablePattern = "{PEER}_RETRIES"
+    user: VariablePattern = "{PEER}_USER"
+    password: VariablePattern = "{PEER}_PASSWORD"
+    tls: VariablePattern = "{PEER}_TLS"
+    pool: Variable = "DB_POOL_SIZE"
+    threads: Variable = "WORKER_THREADS"
+    port: Variable = "PORT"
 
 
 class Conventions(Part):
@@ -52,4 +71,5 @@ class Conventions(Part):
     latency_histogram: MetricLabel = "http_request_duration_seconds"
     status_label: MetricLabel = "status"
     route_label: MetricLabel = "route"
+    variables: Variables | None = None  # Left out, they are drawn for the site.
     workloads: dict[Name, Workload] = {}

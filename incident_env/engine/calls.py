@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from incident_env.catalog.vocabulary import Lever
-from incident_env.engine.jit import inlined
+from incident_env.engine.jit import inlined, kernel
 from incident_env.engine.latency import cut_off
 from incident_env.engine.state import NONE, Call, Group, Operation, Service, World
 
@@ -164,7 +164,20 @@ def _call(world: World, service: Service, call: Call) -> tuple[float, float, flo
     call.timeouts = sent * all_failed * timeouts
     call.latency_s = starved * POOL_WAIT_S + sent * connected_s
     square = starved * POOL_WAIT_S**2 + sent * square
+    if call.lost_as:
+        arriving, square = _lose(call, square)
+        sent, connected_s = sent * arriving, connected_s * arriving
     return attempts * sent, connected_s, max(square - call.latency_s**2, 0.0)
+
+
+@kernel
+def _lose(call: Call, square: float) -> tuple[float, float]:
+    """Take out the calls whose route fails, which a retry takes too. Gives the rest, and the mean square."""
+    arriving, waited_s = 1.0 - call.lost - call.hung, call.limit_s * (1 + call.retries)
+    call.unsent, call.error = 1.0 - arriving * (1.0 - call.unsent), 1.0 - arriving * (1.0 - call.error)
+    call.timeouts = arriving * call.timeouts + call.hung
+    call.latency_s = arriving * call.latency_s + call.lost * NETWORK_S + call.hung * waited_s
+    return arriving, arriving * square + call.lost * NETWORK_S**2 + call.hung * waited_s**2
 
 
 @inlined

@@ -21,7 +21,7 @@ def fills_a_stock(fault: Fault) -> bool:
 @inlined
 def _sits_on(fault: Fault, group: Group) -> bool:
     """Whether a group of the fault's own service uses its seat."""
-    if fault.slot != NONE and fault.slot != group.first_slot:
+    if fault.slot >= 0 and fault.slot != group.first_slot:
         return False
     if fault.old_code_only and group.running[Spec.REVISION] > 0.0:
         return False

@@ -9,7 +9,7 @@ from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.engine.calls import egress, network, own_time, own_view
 from incident_env.engine.conditions import note, note_levels
 from incident_env.engine.jit import inlined, kernel
-from incident_env.engine.state import NONE, Call, Group, Operation, Service, Shares, World
+from incident_env.engine.state import NONE, Call, Group, Operation, Service, Shares, Slots, World
 from incident_env.engine.stocks import success
 from incident_env.engine.strays import stray_delay_s, stray_rate
 from incident_env.engine.tables import Grid, Short, Single, grid
@@ -107,6 +107,8 @@ class CallFrame:
     unsent: Single
     timeouts: Single
     garbled: Single
+    lost_as: Short
+    lost_by: Slots
 
 
 class Frames(NamedTuple):
@@ -269,6 +271,7 @@ def _write_call(world: World, operation: Operation, call: Call, frame: CallFrame
     frame.wanted, frame.limit_s = call.wanted, call.limit_s
     frame.failed, frame.unsent = call.error, call.unsent
     frame.timeouts, frame.garbled = call.timeouts, call.garbled
+    frame.lost_as, frame.lost_by = call.lost_as, call.lost_by
 
 
 @inlined

@@ -23,7 +23,7 @@ def lag_s(service: Service, backlog: float, rate: float) -> float:
 
 
 @inlined
-def _is_behind(world: World, service: Service) -> bool:
+def is_behind(world: World, service: Service) -> bool:
     backlog = 0.0
     for index in range(service.first_group, service.end_group):
         backlog += world.groups[index].backlog
@@ -48,7 +48,7 @@ def add_up_harm(world: World) -> None:
             clock.severity = max(clock.severity, harmed)
             failing |= operation.error > clock.error_objective or operation.late > LATE_OBJECTIVE
     for service in world.services:
-        if service.queue_limit > 0.0 and _is_behind(world, service):
+        if service.queue_limit > 0.0 and is_behind(world, service):
             clock.harm += service.offered * TICK_S
             clock.work_is_late, clock.severity = True, 1.0
     clock.hurt_ticks = clock.hurt_ticks + 1 if failing or clock.work_is_late else 0

@@ -26,9 +26,10 @@ def serve_load(world: World) -> None:
     """Spread each service's load over its ready pods, and serve it."""
     clock = world.clock[0]
     for number in range(len(world.services)):
-        service, ready = world.services[number], 0
+        service, ready = world.services[number], 0.0
         for index in range(service.first_group, service.end_group):
-            ready += world.groups[index].count - world.groups[index].starting
+            group = world.groups[index]
+            ready += (group.count - group.starting) * group.weight
         if service.offered > 0.0:
             service.cpu_s = service.cpu_demand / service.offered
         service.jitter = clock.noise * jitter(clock.key, WORK_STREAMS + number, clock.tick)
@@ -37,8 +38,8 @@ def serve_load(world: World) -> None:
         service.egress_s = service.egress_square = 0.0
         for index in range(service.first_group, service.end_group):
             group = world.groups[index]
-            if ready > 0:
-                group.share = (group.count - group.starting) / ready
+            if ready > 0.0:
+                group.share = (group.count - group.starting) * group.weight / ready
             else:
                 group.share = 1.0 if index == service.first_group else 0.0
             extra = group.levers[Lever.CPU_WORK] + group.levers[Lever.TOPICS] * (1.0 / TOPICS_PER_WORK)
@@ -85,7 +86,7 @@ def _met(group: Group, condition: Condition, lever: Lever) -> float:
 def _refuse(service: Service, group: Group) -> None:
     """Turn requests away at the door. A consumer's wait in its queue while it is down."""
     down = group.starting == group.count
-    passed = _survive(group, Condition.DOWN, 1.0 if down else 0.0)
+    passed = _survive(group, Condition.DOWN, 1.0 if down else service.unreached)
     if service.queue_limit > 0.0:
         passed = 1.0
     elif not down:

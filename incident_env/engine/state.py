@@ -14,9 +14,11 @@ from incident_env.engine.tables import Table, Vector
 TICK_S = 15.0
 NONE = -1  # in place of an index
 BY_THE_OPERATOR = -2  # in place of a change note
+ANY_SLOT = -2  # in place of the slot of a lone pod, once a cluster decides which pod has which
 
 Levers = Annotated[Vector, ("f8", len(Lever))]
 Index = Annotated[int, "u4"]  # unsigned, which spares each lookup the test for a negative index
+Slots = Annotated[int, "u4"]  # a bit for each slot, modulo 32
 Specs = Annotated[Vector, ("f8", len(Spec))]
 Shares = Annotated[Vector, ("f4", OWN_CONDITIONS)]  # Each is valid only while its condition's bit is set.
 
@@ -90,6 +92,7 @@ class Service:
     deployed_by: int  # the operation of the pipeline that ships its releases, or NONE
     burdened_operation: int  # the one that a client's fault makes costly, or NONE
     burden: float  # the part of its extra CPU per request which that operation alone spends
+    unreached: float  # share of its users' requests that never find a pod
     # Summed over its operations in each tick.
     offered: float
     cpu_demand: float  # cores
@@ -130,6 +133,7 @@ class Group:
     first_slot: int
     count: int
     node: int  # that they run on, or NONE if the scheduler has spread them
+    weight: float  # of each of its ready pods, as the service's traffic is spread over them
     running: Specs  # what its pods were started with
     rollout: int  # how often that has changed
     generation: int  # how often they have been replaced, for whatever reason
@@ -231,6 +235,11 @@ class Call:
     produces: bool  # it writes to a broker
     after_miss: int  # the call to a cache that must miss for this one to be made
     usual_s: float
+    # Where a cluster's routes end short of the callee.
+    lost: float  # share that fails at once
+    hung: float  # share that is never answered
+    lost_as: int  # the Condition that the caller notices, or 0 if every call arrives
+    lost_by: Slots  # the caller's pods that this happens to
     # This tick, as the caller sees it.
     burdened: int  # the service that a fault of the caller reaches through it, or NONE
     request_size: float  # in that case, in multiples of the usual

@@ -1,7 +1,7 @@
 """Record arrays declared as classes, so that kernels read named fields and mypy checks them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import starmap
 from struct import Struct, calcsize
@@ -102,11 +102,13 @@ def from_bytes(row: Callable[..., _Row], memory: bytes) -> Table[_Row]:
     return _table_over(len(memory) // dtype.itemsize, dtype, bytearray(memory))
 
 
-def with_blank_column(rows: Grid[_Row], place: int) -> Grid[_Row]:
+def with_columns(rows: Grid[_Row], layout: Sequence[int]) -> Grid[_Row]:
+    """`layout` says which of its columns each new one is. A negative number stands for a blank one."""
     source = array(rows)
-    cells = source.view(np.uint8).reshape(*source.shape, -1)
-    wider = np.insert(cells, place, 0, axis=1)
-    return _grid_over(wider.shape[:2], source.dtype, bytearray(wider.tobytes()))
+    wider = _grid_over((len(source), len(layout)), source.dtype, bytearray(len(layout) * source[:, 0].nbytes))
+    cell, columns = f"V{source.itemsize}", np.array(layout)
+    array(wider).view(cell)[:, columns >= 0] = source.view(cell)[:, columns[columns >= 0]]
+    return wider
 
 
 def fill(rows: Table[Any], index: int, **fields: object) -> None:

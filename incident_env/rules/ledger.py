@@ -38,6 +38,7 @@ class Sheet:
     shaped: bool
     classic: bool  # naming the service is full credit
     score_only: bool  # only the score is wanted, so the recovery run may stop once that is settled
+    watched: bool  # Its recovery has been watched in a cluster, and `recovered` says how that went.
     steps: int
     # The step that is being played, which a command may do in several parts.
     step_is_open: bool

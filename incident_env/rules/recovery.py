@@ -2,7 +2,7 @@
 
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.faults import fills_a_stock, is_seated
-from incident_env.engine.jit import inlined, kernel
+from incident_env.engine.jit import entry_point, inlined, kernel
 from incident_env.engine.state import NONE, TICK_S, Group, Service, World
 from incident_env.engine.tick import tick
 from incident_env.rules import table
@@ -25,15 +25,7 @@ def recovers(world: World, truth: Truth, least_ticks: int, score_only: bool) -> 
     """
     clock = world.clock[0]
     ended = clock.tick
-    live = lasting = masked = False
-    for cause in truth:
-        for fault in world.faults:
-            if fault.service == world.faults[cause.fault].service and fault.end_s > ended * TICK_S:
-                seated = is_seated(world, fault)
-                live |= seated
-                lasting |= seated and fault.seat != Spec.REPLICAS and fault.seat != Spec.SHED
-                on_one_pod = fault.slot != NONE or fault.old_code_only  # More pods would only dilute it.
-                masked |= seated and (fills_a_stock(fault) or on_one_pod)
+    live, lasting, masked = causes_left(world, truth)
     cut_off = False  # Its requests fail, though it may be one whose callers can live with that.
     for service in world.services:
         cut_off |= service.spec[Spec.SHED] > 0.0 or service.spec[Spec.REPLICAS] == 0.0
@@ -51,6 +43,24 @@ def recovers(world: World, truth: Truth, least_ticks: int, score_only: bool) -> 
             break
     clock.tick = ended  # These ticks leave no frames.
     return not (failed or clock.work_is_late)
+
+
+@entry_point
+def causes_left(world: World, truth: Truth) -> tuple[bool, bool, bool]:
+    """Whether a cause still acts, whether one acts that a remedy could end, and whether one is only masked."""
+    live = lasting = masked = False
+    for cause in truth:
+        for fault in world.faults:
+            if (
+                fault.service == world.faults[cause.fault].service
+                and fault.end_s > world.clock[0].tick * TICK_S
+            ):
+                seated = is_seated(world, fault)
+                live |= seated
+                lasting |= seated and fault.seat != Spec.REPLICAS and fault.seat != Spec.SHED
+                on_one_pod = fault.slot != NONE or fault.old_code_only  # More pods would only dilute it.
+                masked |= seated and (fills_a_stock(fault) or on_one_pod)
+    return live, lasting, masked
 
 
 @inlined

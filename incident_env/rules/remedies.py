@@ -3,7 +3,7 @@
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.faults import is_seated
 from incident_env.engine.jit import inlined, kernel
-from incident_env.engine.state import NONE, Fault, Service, World
+from incident_env.engine.state import ANY_SLOT, NONE, Fault, Service, World
 from incident_env.rules import table
 from incident_env.rules.evidence import forget_looks, repeat_penalty
 from incident_env.rules.ledger import Event, Ledger
@@ -32,7 +32,8 @@ def _leaves_a_bad_node(world: World, service: Service, pod: int) -> bool:
         if group.count > 0 and group.node != NONE and (pod == NONE or pod == group.first_slot):
             for fault in world.faults:
                 leaves |= fault.node == group.node and group.pulled and fault.service != group.service
-                leaves |= fault.node == group.node and fault.slot == group.first_slot and group.pulled
+                alone = fault.slot == group.first_slot or fault.slot == ANY_SLOT
+                leaves |= fault.node == group.node and alone and group.pulled
     return leaves
 
 

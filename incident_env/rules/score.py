@@ -15,7 +15,9 @@ def grade_episode(world: World, truth: Truth, ledger: Ledger) -> None:
     sheet = ledger.sheet[0]
     found, care = _found(truth, sheet), _care(truth, ledger)
     pace = 1.0 - (1.0 - table.SLOWEST_PACE) * max(2.0 * sheet.steps / sheet.max_steps - 1.0, 0.0)
-    healed = needs_a_recovery_run(truth, sheet) and recovers(world, truth, 0, sheet.score_only)
+    healed = sheet.recovered
+    if not sheet.watched:
+        healed = needs_a_recovery_run(truth, sheet) and recovers(world, truth, 0, sheet.score_only)
     clock = world.clock[0]
     sheet.time_to_recover_s = max(clock.last_hurt_tick + 1 - sheet.paged_tick, 0) * TICK_S if healed else -1.0
     sheet.user_harm = whole(clock.harm - sheet.harm_before_page)

@@ -96,11 +96,16 @@ def _write(
 
 
 @inlined
+def _is_of_life(record: Record) -> bool:
+    return Condition.STARTED.value <= record.condition <= Condition.OUT_OF_MEMORY.value
+
+
+@inlined
 def _is_news(kept: Table[Record], record: Record) -> bool:
     """The starts and deaths that it shows are all one pod's, so that they read as that pod's story."""
-    of_life, same = record.condition >= Condition.STARTED.value, 0
+    of_life, same = _is_of_life(record), 0
     for other in kept:
-        if of_life and other.condition >= Condition.STARTED.value and other.slot != record.slot:
+        if of_life and _is_of_life(other) and other.slot != record.slot:
             return False
         same += other.condition == record.condition and other.peer == record.peer
     return same < (LIFE_EVENTS if of_life else 1)

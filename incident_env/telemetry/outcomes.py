@@ -115,6 +115,8 @@ def call_trouble(wiring: Wiring, now: Moment, caller: GroupFrame, index: int) ->
 def _call_failure(wiring: Wiring, now: Moment, caller: GroupFrame, index: int) -> tuple[int, float, int]:
     call, frame = wiring.calls[index], now.calls[index]
     failed = frame.failed - frame.unsent  # of those that were sent
+    if frame.lost_as and frame.lost_by >> caller.first_slot % 32 & 1:
+        return wide(frame.lost_as), double(frame.unsent), wide(frame.lost_as)
     if frame.unsent > max(failed, frame.garbled):
         refused = Condition.CALL_FENCED.value if call.produces else Condition.CALL_DENIED.value
         refused = refused if has(caller, refused) else Condition.CALL_DENIED.value

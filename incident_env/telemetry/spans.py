@@ -132,7 +132,10 @@ def _open(wiring: Wiring, now: Moment, span: Span, call: int, callee: int, key: 
         span.condition = own_failure(group, True, effect)[0]
     span.arrived = not unsent and span.condition != Condition.DOWN and span.condition != Condition.HANDSHAKE
     span.duration_s = span.caller_s = 0.0
-    if unsent:
+    if unsent and now.calls[call].lost_as:
+        span.condition = now.calls[call].lost_as
+        span.timed_out = span.condition == Condition.CALL_TIMEOUT
+    elif unsent:
         denied_at_once = now.calls[call].latency_s < now.calls[call].unsent * POOL_WAIT_S
         span.caller_s = 0.0 if denied_at_once else POOL_WAIT_S
         span.condition = Condition.CALL_DENIED.value if denied_at_once else Condition.POOL_EMPTY.value

@@ -33,7 +33,20 @@ def worded(scene: Scene, component: Component, records: Iterable[tuple[Any, ...]
     """Of one service's records, given as their fields: when each was written, and its line or lines."""
     templates, entries = templates_of(scene, component), []
     fields, endpoints = fixed_fields(scene, component), scene.system.endpoints
-    for at_s, offset_s, _, _, revision, condition, operation, peer, reply, status, number, *rest in records:
+    for (
+        at_s,
+        offset_s,
+        _,
+        slot,
+        revision,
+        condition,
+        operation,
+        peer,
+        reply,
+        status,
+        number,
+        *rest,
+    ) in records:
         if not (wordings := templates.get(condition)):
             continue
         if condition in _ALWAYS_ALIKE:
@@ -46,8 +59,21 @@ def worded(scene: Scene, component: Component, records: Iterable[tuple[Any, ...]
             fields["version"] = version(scene, component, revision)
         if peer != NONE:
             fields |= peer_fields(scene, peer, reply, number)
+            if scene.tenancy and (dialled := scene.tenancy.dialled(component, slot, peer, at_s)):
+                fields["peer"], fields["port"] = dialled.host, dialled.port
+                fields["reply"] = dialled.reply if dialled.reply and reply == condition else fields["reply"]
         entries.append((at_s, template % fields))
     return entries
+
+
+def line_of(scene: Scene, component: Component, at_s: float, wording: str) -> str:
+    """A level and a message, in the form that the service's software gives its lines."""
+    runtime, (level, _, message) = component.runtime, wording.partition(" ")
+    date, time = date_and_time(scene, at_s)
+    level = runtime.levels.get(level, level)
+    return runtime.line.format(
+        date=date, time=time, level=level, id=steady_id(scene, component), message=message
+    )
 
 
 def message_of(scene: Scene, component: Component, condition: Condition, luck: int) -> str | None:

@@ -7,7 +7,7 @@ from incident_env.engine.state import Exit
 from incident_env.telemetry.gauges import STATUSES
 from incident_env.telemetry.vitals import gauge_rows
 from incident_env.world.names import hash_of, node_name_of, pod_name, rollout_of, version
-from incident_env.world.pods import pods_at
+from incident_env.world.pods import tenant_now
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -21,8 +21,6 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
     tick = scene.tick
     groups = scene.group_frames(component, tick)
     pods: list[dict[str, Any]] = []
-    # A pod's own age only matters to its node once some node has been cordoned.
-    made_s = {pod.slot: pod.created_s for pod, *_ in pods_at(scene, component, tick)} if scene.cordons else {}
     rollout = rollout_of(groups)
     for group in groups:
         template = hash_of(scene, component, rollout, group.revision)
@@ -32,15 +30,18 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
         for slot in range(group.first_slot, group.first_slot + min(group.count, MAX_PODS_SHOWN)):
             old_restarts = group.old_restarts if slot == 0 else 0
             old_exit = "OOMKilled" if old_restarts else None
+            tenant = tenant_now(scene, component, slot)
             pods.append(
                 {
-                    "name": pod_name(scene, component, template, slot, group.generation),
+                    "name": tenant.name
+                    if tenant
+                    else pod_name(scene, component, template, slot, group.generation),
                     "state": "Running" if slot - group.first_slot < group.ready else waiting,
                     "version": running,
                     "restarts": group.restarts + old_restarts,
                     "last_exit": _EXITS.get(group.last_exit, old_exit),
                     "last_exit_is_old": bool(old_restarts and not group.last_exit),
-                    "node": node_name_of(scene, component, group, slot, created_s=made_s.get(slot)),
+                    "node": tenant.node if tenant else node_name_of(scene, component, group, slot),
                 }
             )
     status, ready, replicas = next(gauge_rows(scene, component, tick))[:3]

@@ -11,7 +11,8 @@ from incident_env.engine.frames import GroupFrame
 from incident_env.telemetry.gauges import THROTTLED_CPU, Gauges
 from incident_env.telemetry.sight import lacks, with_peak
 from incident_env.telemetry.vitals import call_rows, gauge_rows, p99_s
-from incident_env.world.names import pod_name, template_hash, version
+from incident_env.world.names import version
+from incident_env.world.pods import name_in
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -113,8 +114,7 @@ def _breakdown(scene: Scene, component: Component, tick: int) -> dict[str, Any]:
     odd = []
     for place, group in enumerate(groups):
         if best and group.ready == 1 and _badness(group) > ODD * _badness(best):
-            template = template_hash(scene, component, groups, place)
-            name = pod_name(scene, component, template, group.first_slot, group.generation)
+            name = name_in(scene, component, groups, place, group.first_slot)
             odd.append(
                 {"pod": name, **_figures(group), "cpu_pct": round(100 * min(group.cpu, THROTTLED_CPU), 1)}
             )

@@ -16,6 +16,7 @@ from incident_env.telemetry.vitals import vitals
 from incident_env.views.clients import senders
 from incident_env.views.health import MAX_PODS_SHOWN
 from incident_env.world.names import pod_name, template_hash, trait
+from incident_env.world.pods import name_in
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -73,7 +74,7 @@ def partitions(scene: Scene, broker: Component) -> dict[str, Any]:
 def group(scene: Scene, consumer: Component) -> dict[str, Any]:
     now, groups = vitals(scene, consumer, scene.tick), scene.group_frames(consumer, scene.tick)
     names = [
-        pod_name(scene, consumer, template_hash(scene, consumer, groups, place), slot, each.generation)
+        name_in(scene, consumer, groups, place, slot)
         for place, each in enumerate(groups)
         for slot in range(each.first_slot, each.first_slot + min(each.ready, MAX_PODS_SHOWN))
     ]

@@ -9,7 +9,6 @@ from incident_env.engine.history import USUAL
 from incident_env.engine.jit import direct
 from incident_env.engine.nodes import node_of
 from incident_env.engine.noise import SLOTS
-from incident_env.engine.state import NONE
 from incident_env.engine.tables import array
 from incident_env.world.draws import key_of
 from incident_env.world.scene import Scene
@@ -68,8 +67,7 @@ def rollout_of(groups: Sequence[GroupFrame]) -> int:
 
 
 def hash_of(scene: Scene, component: Component, rollout: int, revision: int) -> str:
-    reused = scene.templates.get((component.index, rollout, revision))
-    return reused or _hash(scene.key, component.name, rollout, revision)
+    return _hash(scene.key, component.name, rollout, revision)
 
 
 @lru_cache(maxsize=2048)
@@ -85,32 +83,11 @@ def pod_name(scene: Scene, component: Component, template: str, slot: int, gener
 
 
 def node_name_of(
-    scene: Scene,
-    component: Component,
-    group: GroupFrame,
-    slot: int,
-    generation: int | None = None,
-    *,
-    created_s: float | None = None,
+    scene: Scene, component: Component, group: GroupFrame, slot: int, generation: int | None = None
 ) -> str:
-    """Where the pod in a slot of a group runs, or where that of an earlier generation did.
-
-    A pod that scaling has added is younger than its group, which `created_s` says. Nodes that are not
-    reserved are all alike to the physics, so it is here that a pod passes over those that are cordoned.
-    """
-    clock, turn = scene.wiring.clock, group.generation if generation is None else generation
-    number = _node_of(clock, component.index, group.node, slot, turn)
-    if scene.cordons and number >= array(clock)["reserved_nodes"].item():
-        at_s = group.born_s if created_s is None else created_s
-        for later in range(1, array(clock)["nodes"].item() + 1):
-            if not is_cordoned(scene, node_name(scene.key, number), at_s):
-                break
-            number = _node_of(clock, component.index, NONE, later, slot + turn if group.node == NONE else 0)
-    return node_name(scene.key, number)
-
-
-def is_cordoned(scene: Scene, node: str, at_s: float) -> bool:
-    return any(from_s <= at_s < until_s for from_s, until_s in scene.cordons.get(node, ()))
+    """Where the pod in a slot of a group runs, or where that of an earlier generation did."""
+    turn = group.generation if generation is None else generation
+    return node_name(scene.key, _node_of(scene.wiring.clock, component.index, group.node, slot, turn))
 
 
 def node_names(scene: Scene) -> list[str]:

@@ -25,6 +25,7 @@ _USUAL = Workload()
 class Package(NamedTuple):
     """How one service is shipped and found."""
 
+    namespace: str
     job: str  # the value of the site's job label
     image: str  # without a tag
     port: int
@@ -49,6 +50,7 @@ class Packaging:
         cpu_request = own.cpu_request or max(round(conventions.cpu_request * spec.cpu, 3), 0.001)
         memory_request = own.memory_request_mb or max(round(conventions.memory_request * spec.memory_mb), 1)
         return Package(
+            own.namespace or self.namespace,
             conventions.job.format_map(names),
             (own.image or conventions.image).format_map(names),
             own.port or _STOCK_PORTS.get(spec.runtime, conventions.port),

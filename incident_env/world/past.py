@@ -1,5 +1,6 @@
 """The two days before a scene's first tick. A block of them is simulated when it is first read."""
 
+from collections.abc import Sequence
 from threading import Lock
 from typing import NamedTuple, Self
 
@@ -9,7 +10,7 @@ from cachetools import LRUCache, cached
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.frames import Frames, ring_for
 from incident_env.engine.state import TICK_S, Call, Clock, Fault, Group, Operation, Service, World
-from incident_env.engine.tables import Table, array, from_bytes, table, with_blank_column
+from incident_env.engine.tables import Table, array, from_bytes, table, with_columns
 from incident_env.engine.tick import advance
 from incident_env.engine.weather import DAY_S, SPELL_TICKS
 
@@ -33,10 +34,13 @@ def world_from(tables: tuple[bytes, ...], faults: Table[Fault]) -> World:
 
 class Past(NamedTuple):
     tables: tuple[bytes, ...]  # of the world as it settled, but for its faults
-    later_groups: tuple[int, ...] = ()  # where groups have been split off since
+    layout: tuple[int, ...] = ()  # which of its groups each of today's was, if some have been split off since
 
-    def with_group(self, place: int) -> Self:
-        return self._replace(later_groups=(*self.later_groups, place))
+    def laid_out(self, layout: Sequence[int]) -> Self:
+        earlier = self.layout
+        return self._replace(
+            layout=tuple(earlier[each] if earlier and each >= 0 else each for each in layout)
+        )
 
     def services(self) -> Table[Service]:
         """As they were at tick 0."""
@@ -59,6 +63,4 @@ def _simulate(past: Past, number: int) -> Frames:
     array(world.clock)["tick"] = number * BLOCK_TICKS - WARM_UP_TICKS
     frames = ring_for(world, BLOCK_TICKS)
     advance(world, WARM_UP_TICKS - 1 + BLOCK_TICKS, frames)
-    for place in past.later_groups:
-        frames = frames._replace(groups=with_blank_column(frames.groups, place))
-    return frames
+    return frames._replace(groups=with_columns(frames.groups, past.layout)) if past.layout else frames

@@ -1,7 +1,7 @@
 """Pods by name: those that a service has at a tick, and every one that it has had."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -21,24 +21,10 @@ from incident_env.world.names import hash_of, mark, node_name_of, pod_name, temp
 from incident_env.world.past import RETAINED_DAYS
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
+from incident_env.world.tenancy import Pod as Pod
 from incident_env.world.wear import OLDEST_CHANGE_S
 
 CLUSTER_FOUNDED_S = -2.0 * OLDEST_CHANGE_S
-
-
-class Pod(NamedTuple):
-    """What stays the same all through a pod's life. Times are on the scene's clock."""
-
-    name: str
-    component: Component
-    slot: int
-    template: str  # the hash of its replica set
-    revision: int
-    node: str
-    cores: float  # its limits
-    memory_mb: float
-    created_s: float
-    deleted_s: float = math.inf
 
 
 class Death(NamedTuple):
@@ -65,6 +51,14 @@ def pods_at(scene: Scene, component: Component, tick: int) -> list[PodState]:
     groups = scene.group_frames(component, tick)
     history = array(scene.history.frames.groups)[: tick + 1, scene.groups(component)]
     states = []
+    if scene.tenancy and tick > scene.tenancy.since_tick:
+        for frame in groups:
+            if frame.count and (tenant := scene.tenancy.at(component, frame.first_slot, tick * TICK_S)):
+                runs = _runs(
+                    scene, tenant, frame, _frames_of(history, tenant.slot) if frame.restarts else None
+                )
+                states.append(PodState(tenant, frame, frame.ready > 0, *runs))
+        return states
     for place, frame in enumerate(groups):
         template = template_hash(scene, component, groups, place)
         # Only scaling and crashes make it worth following a pod through the groups that have held it.
@@ -73,13 +67,25 @@ def pods_at(scene: Scene, component: Component, tick: int) -> list[PodState]:
             own = _frames_of(history, slot) if eventful else None
             created_s = frame.born_s if own is None else max(frame.born_s, _added_s(own, slot))
             name = pod_name(scene, component, template, slot, frame.generation)
-            node = node_name_of(scene, component, frame, slot, created_s=created_s)
+            node = node_name_of(scene, component, frame, slot)
             pod = Pod(
                 name, component, slot, template, frame.revision, node, frame.cores, frame.memory_mb, created_s
             )
             ready = slot - frame.first_slot < frame.ready
             states.append(PodState(pod, frame, ready, *_runs(scene, pod, frame, own)))
     return states
+
+
+def name_in(scene: Scene, component: Component, groups: Sequence[GroupFrame], place: int, slot: int) -> str:
+    """Of the pod that has a slot now, in one of its service's groups."""
+    if tenant := tenant_now(scene, component, slot):
+        return tenant.name
+    template = template_hash(scene, component, groups, place)
+    return pod_name(scene, component, template, slot, groups[place].generation)
+
+
+def tenant_now(scene: Scene, component: Component, slot: int) -> Pod | None:
+    return scene.tenancy.at(component, slot, scene.now_s) if scene.tenancy else None
 
 
 def _added_s(own: NDArray[Any], slot: int) -> float:
@@ -127,15 +133,19 @@ def _old_death(scene: Scene, pod: Pod) -> Death:
 
 def pods_since(scene: Scene, component: Component, since_s: float) -> list[Pod]:
     """Every pod that a service has had from a time on, each with the time at which it was deleted."""
-    frames = array(scene.history.frames.groups)[: scene.tick + 1, scene.groups(component)]
+    last = scene.tenancy.since_tick if scene.tenancy else scene.tick
+    frames = array(scene.history.frames.groups)[: last + 1, scene.groups(component)]
     shapes = list(zip(frames["generation"].tolist(), frames["count"].tolist(), strict=True))
     turnovers = [tick for tick, (before, after) in enumerate(pairwise(shapes)) if before != after]
     pods: dict[tuple[str, float], Pod] = {}
-    for tick in (*turnovers, scene.tick):
-        deleted_s = math.inf if tick == scene.tick else tick * TICK_S
+    for tick in (*turnovers, last):
+        deleted_s = math.inf if tick == last else tick * TICK_S
         for pod, *_ in pods_at(scene, component, tick):
             pods[pod.name, pod.created_s] = pod._replace(deleted_s=deleted_s)
     first = pods_at(scene, component, USUAL)
+    if scene.tenancy:
+        gone = {key: pod for key, pod in pods.items() if pod.deleted_s < math.inf}
+        pods = gone | {(pod.name, pod.created_s): pod for pod in scene.tenancy.every(component)}
     earlier = [each for pod, frame, *_ in first for each in _forerunners(scene, pod, frame)]
     return [pod for pod in (*earlier, *pods.values()) if pod.deleted_s > since_s]
 
@@ -160,6 +170,8 @@ def _forerunners(scene: Scene, pod: Pod, frame: GroupFrame) -> Iterator[Pod]:
 
 def pod_address(pod: Pod) -> str:
     """It changes when a pod is replaced, as a rule, and no two pods of a service have the same at once."""
+    if pod.address:
+        return pod.address
     serial = (4099 * pod.slot + pod.component.index) * 16 + crc32(pod.name.encode()) % 16
     address = 7919 * serial % (128 * 62_500)
     return f"10.{128 + address // 62_500}.{address // 250 % 250}.{address % 250 + 2}"

@@ -12,6 +12,7 @@ from incident_env.engine.state import TICK_S, Service, Wiring
 from incident_env.engine.tables import Table, array, rows_of
 from incident_env.world.past import BLOCK_TICKS, OLDEST_TICK, Past
 from incident_env.world.system import Component, System
+from incident_env.world.tenancy import Tenancy
 
 
 class Sight(NamedTuple):
@@ -53,10 +54,7 @@ class Scene:
         self._ticks = array(wiring.clock)["tick"]
         self.key: int = array(wiring.clock)["key"].item()
         self.start_unix_s = int(array(wiring.clock)["start_unix_s"].item())
-        # Where an operator's tools have reused a replica set: its hash, by service, rollout and revision.
-        self.templates: dict[tuple[int, int, int], str] = {}
-        # When they have closed a node to new pods and opened it again, by its name.
-        self.cordons: dict[str, list[tuple[float, float]]] = {}
+        self.tenancy: Tenancy | None = None  # once a cluster decides which pods there are
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _ticks=array(state["wiring"].clock)["tick"])

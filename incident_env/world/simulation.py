@@ -1,12 +1,14 @@
 """A world that runs, faults and all, with the scene that it leaves behind for everyone else to read."""
 
-from incident_env.engine.history import History
+from copy import copy, deepcopy
+
+from incident_env.engine.history import Forgetful, History
 from incident_env.engine.jit import direct
 from incident_env.engine.pods import split_group
-from incident_env.engine.state import Group, Wiring, World
-from incident_env.engine.tables import array, table
+from incident_env.engine.state import NONE, Group, Wiring, World
+from incident_env.engine.tables import Table, array, table
 from incident_env.engine.tick import advance, advance_until_hurt, settle
-from incident_env.world.past import Past, bytes_of
+from incident_env.world.past import Past, bytes_of, world_from
 from incident_env.world.scene import FULL_SIGHT, Scene, Sight, groups_of
 from incident_env.world.system import System
 
@@ -40,10 +42,28 @@ class Simulation:
 
     def isolate(self, service: int, slot: int, pods: int = 1) -> None:
         """Part the pods from a slot on from the others, so that something can happen to them alone."""
-        self.world, new_groups = isolated(self.world, service, slot, pods)
+        layout = list(range(len(self.world.groups)))
+        world, new_groups = isolated(self.world, service, slot, pods)
         for place in new_groups:
-            self.history.add_group(place)
-            self.scene.past = self.scene.past.with_group(place)
+            layout.insert(place, NONE)
+        if new_groups:
+            self.regroup(world.groups, layout)
+
+    def regroup(self, groups: Table[Group], layout: list[int]) -> None:
+        """Take a longer table of groups. `layout` has each one's earlier place, or NONE if it is new."""
+        self.world = self.world._replace(groups=groups)
+        self.history.lay_out(layout)
+        self.scene.past = self.scene.past.laid_out(layout)
+
+    def fork(self) -> "Simulation":
+        """A copy to play ahead. It keeps no history, which spares it the cost of this one's."""
+        twin, scene = copy(self), self.scene
+        twin.world = world = world_from(bytes_of(self.world), self.world.faults)
+        twin.history = Forgetful(world)
+        wiring = Wiring(world.clock, world.services, world.operations, world.calls)
+        twin.scene = Scene(scene.system, scene.sight, wiring, twin.history, scene.past)
+        twin.scene.tenancy = deepcopy(scene.tenancy)
+        return twin
 
 
 def isolated(world: World, service: int, slot: int, pods: int = 1) -> tuple[World, list[int]]:

@@ -139,6 +139,7 @@ class System:
             alike = {
                 "service": each.index,
                 "node": NONE,
+                "weight": 1.0,
                 "running": row["spec"],
                 "born_s": _LONG_AGO * TICK_S,
             }

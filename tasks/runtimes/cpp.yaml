@@ -84,6 +84,8 @@ wordings:
   call_timeout:
     - "ERROR {operation} on {peer}: THRIFT_EAGAIN (timed out) after {ms}ms"
     - "ERROR {operation} on {peer}:{port}: recv() timed out after {ms}ms"
+  call_no_host:
+    - "ERROR TSocket::open() getaddrinfo() <Host: {peer} Port: {port}>: {reply}"
   call_refused:
     - "ERROR TSocket::open() connect() <Host: {peer} Port: {port}>: Connection refused"
     - "ERROR Failed to connect to {peer}:{port}: connect() failed: Connection refused"

@@ -98,6 +98,8 @@ wordings:
   call_timeout:
     - "ERROR System.TimeoutException: {operation} on {peer} did not complete in {ms}ms"
     - "ERROR System.Threading.Tasks.TaskCanceledException: {operation} on {peer}:{port} was canceled after {ms}ms"
+  call_no_host:
+    - "ERROR System.Net.Sockets.SocketException: cannot resolve {peer}:{port} ({reply})"
   call_refused:
     - |-
       ERROR System.Net.Sockets.SocketException (111): Connection refused ({peer}:{port})

@@ -111,6 +111,10 @@ wordings:
   call_timeout:
     - ERROR call to {peer} ({operation}) timed out after {ms}ms
     - ERROR no answer from {peer}:{port} within {ms}ms for {operation}
+  call_no_host:
+    - "ERROR cannot resolve {peer}: {reply}"
+  call_unreached:
+    - "ERROR cannot reach {peer}:{port}: {reply}"
   call_refused:
     - "ERROR cannot reach {peer}:{port}: connection refused"
     - ERROR connection to {peer}:{port} was refused, {operation} not sent
@@ -213,6 +217,10 @@ held_out:
     - WARN {operation} for {peer} had to be sent in many frames
   call_timeout:
     - ERROR stopped waiting for {peer} after {ms}ms ({operation})
+  call_no_host:
+    - ERROR no address for {peer} ({reply})
+  call_unreached:
+    - ERROR no way through to {peer}:{port} ({reply})
   call_refused:
     - ERROR nobody is listening at {peer}:{port}
   call_handshake:

@@ -94,6 +94,10 @@ wordings:
   call_timeout:
     - "ERROR {operation} on {peer}: context deadline exceeded after {ms}ms"
     - "ERROR read tcp {peer}:{port}: i/o timeout after {ms}ms"
+  call_no_host:
+    - "ERROR dial tcp: lookup {peer}: {reply}"
+  call_unreached:
+    - "ERROR dial tcp {peer}:{port}: {reply}"
   call_refused:
     - "ERROR dial tcp {peer}:{port}: connect: connection refused"
     - "ERROR {code}: {operation}: dial tcp {peer}:{port}: connect: connection refused"

@@ -126,6 +126,8 @@ wordings:
   call_timeout:
     - "ERROR java.net.SocketTimeoutException: Read timed out after {ms}ms, {operation} on {peer}"
     - "ERROR java.util.concurrent.TimeoutException: no reply from {peer}:{port} in {ms}ms"
+  call_no_host:
+    - "ERROR java.net.UnknownHostException: {peer}: {reply}"
   call_refused:
     - |-
       ERROR {operation} on {peer}:{port} failed

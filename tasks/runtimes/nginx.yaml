@@ -67,6 +67,8 @@ wordings:
     - 'WARN *{id} a large request body is being sent to upstream, upstream: {peer} "{operation}"'
   call_timeout:
     - 'ERROR *{id} upstream timed out (110: Connection timed out) after {ms}ms while reading response header from upstream, upstream: {peer}:{port} "{operation}"'
+  call_no_host:
+    - 'ERROR *{id} {peer} could not be resolved ({reply}), request: "{operation}"'
   call_refused:
     - 'ERROR *{id} connect() failed (111: Connection refused) while connecting to upstream, upstream: {peer}:{port} "{operation}"'
   call_handshake:

@@ -92,6 +92,8 @@ wordings:
   call_timeout:
     - "ERROR Error: ETIMEDOUT after {ms}ms, {operation} on {peer}:{port}"
     - "ERROR AbortError: {operation} on {peer} was aborted after {ms}ms"
+  call_no_host:
+    - "ERROR Error: getaddrinfo ENOTFOUND {peer} ({reply})"
   call_refused:
     - |-
       ERROR Error: connect ECONNREFUSED {peer}:{port}

@@ -98,6 +98,8 @@ wordings:
   call_timeout:
     - "ERROR TimeoutError: {operation} on {peer}:{port} timed out after {ms}ms"
     - "ERROR ReadTimeout: (host='{peer}', port={port}): Read timed out after {ms}ms"
+  call_no_host:
+    - "ERROR socket.gaierror: failed to resolve '{peer}' ({reply})"
   call_refused:
     - "ERROR ConnectionRefusedError: [Errno 111] Connect call failed ('{peer}', {port})"
     - "ERROR Failed to establish a new connection to {peer}:{port}: [Errno 111] Connection refused"
