@@ -1,1 +1,1 @@
-"""A scene as Kubernetes objects, and what a write to one of them amounts to."""
+"""A Kubernetes cluster in this process. Its objects are the truth, and they set the inputs of the physics."""

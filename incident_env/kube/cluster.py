@@ -1,86 +1,211 @@
-"""A scene, with what operators have written into it that the physics has no place for."""
+"""A cluster: its objects, what runs on its machines, and the physics that this drives."""
 
-from collections.abc import Callable
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from copy import copy, deepcopy
 from typing import Any, NamedTuple, Self
 
-from incident_env.engine.tables import array
+from incident_env.kube.api.kinds import POD, Kind
+from incident_env.kube.api.objects import Key, Object, key_of
+from incident_env.kube.api.times import stamp
+from incident_env.kube.client import Output
+from incident_env.kube.state.agenda import Agenda
+from incident_env.kube.state.machines import Machine
+from incident_env.kube.state.needs import needs_of
+from incident_env.kube.state.runs import ContainerRun, PodRun, containers_of
+from incident_env.kube.state.software import Application, Datastore, Hog, Offset, Repository, Role
+from incident_env.kube.state.store import News, Store
+from incident_env.world.inputs import Physics, Pull
 from incident_env.world.packaging import Packaging, packaging_of
+from incident_env.world.pods import CLUSTER_FOUNDED_S
 from incident_env.world.scene import Scene
 
-Object = dict[str, Any]  # as JSON has it. None is changed in place, so they may share their parts
-Key = tuple[str, str]  # a namespace and a name
+SYSTEM = "kube-system"
+MAX_NEW_OBJECTS = 3000  # beyond those that a cluster begins with
+KEPT_PODS = 2000  # that are gone, and that the monitoring still knows
 
-# Why a revision's pods cannot start, as their status.
-NO_IMAGE, NO_CONFIG, NO_NODE = "ImagePullBackOff", "CreateContainerConfigError", "Pending"
-
-
-@dataclass(slots=True)
-class Revision:
-    """One of a deployment's pod templates, which is to say a replica set."""
-
-    number: int
-    hash: str
-    template: Object
-    created_s: float
-    rolled_s: float  # when it last became the newest
-    cause: str = ""
-    trouble: str = ""  # why its pods cannot start, if they cannot
-    retried_s: tuple[float, ...] = ()  # when the pod that cannot start was deleted, and so made again
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return replace(self)
+_VERSIONS_PER_S = 3
+_LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # Kubernetes avoids vowels.
 
 
-@dataclass(slots=True)
-class Rollouts:
-    revisions: list[Revision]  # oldest first
-    spec: list[float]  # the fields of the service's spec that pods start with, as these revisions know them
-    reloaded_s: float | None = None  # when an edit of its config map last replaced its pods
+class Ran(NamedTuple):
+    """What came of running a command in a container."""
 
-    @property
-    def running(self) -> Revision:
-        return next(revision for revision in reversed(self.revisions) if not revision.trouble)
-
-    @property
-    def accepted(self) -> Revision:
-        """The one that the spec stands for. Its pods may still be waiting for a node."""
-        return next(revision for revision in reversed(self.revisions) if revision.trouble in ("", NO_NODE))
+    output: Output
+    lasts_s: float = 0.0  # how long it takes, which may be for ever
+    loops: bool = False  # It was still going round a loop.
+    found: bool = True  # whether there is such a program
+    launched: bool = False  # It went on to run the image's own program.
+    ports: tuple[int, ...] = ()  # on which it listens
+    hog: Hog | None = None
 
 
-class Deletion(NamedTuple):
-    at_s: float
-    forced: bool = False
+Interpreter = Callable[["Cluster", PodRun, ContainerRun, Mapping[str, str], list[str], str], Ran]
+HouseRule = Callable[["Cluster", Kind, Object], None]  # It may refuse a client's write.
 
 
 class Cluster:
-    """It lasts as long as its scene, and is copied with it. Its memory begins when it is made."""
+    """Every value in its dicts is immutable, but for the runs and the machines. So a copy is cheap."""
 
-    def __init__(self, scene: Scene, advance: Callable[[int], None] | None = None) -> None:
-        """`advance` lets ticks pass in the scene. Only a watch needs it."""
-        self.scene, self._advance = scene, advance
-        services = array(scene.wiring.services)
-        self.first_specs, self.first_edited_s = services["spec"].copy(), services["edited_s"].copy()
-        self.writes = 0
-        self.observe_only = False  # whether its user's role lacks every verb that writes
-        # By a service's index.
-        self.rollouts: dict[int, Rollouts] = {}
-        self.undeployed = {each.index for each in scene.system.unstarted}  # those that have no deployment
-        self.autoscalers: dict[int, tuple[str, float]] = {}  # the name, and when it was made
-        # By a pod's name: deletions that a lost node's kubelet has never confirmed.
-        self.unconfirmed: dict[str, Deletion] = {}
-        # By a resource's plural.
-        self.created: dict[str, dict[Key, float]] = {}  # when each object that the world lacks was made
-        self.edits: dict[str, dict[Key, Object]] = {}  # merge patches over what the world shows
+    def __init__(self, physics: Physics, interpreter: Interpreter) -> None:
+        self.physics, self.interpreter = physics, interpreter
+        self.now_s = self.scene.now_s
+        self.store, self.agenda = Store(), Agenda()
+        self.most_objects = 2**30
+        self.house_rules: tuple[HouseRule, ...] = ()
+        self.settling = False
+        self.runs: dict[Key, PodRun] = {}
+        self.machines: dict[str, Machine] = {}
+        self.control_plane = ""  # the machine that runs it
+        self.departed: list[PodRun] = []
+        self.unscheduled: dict[Key, None] = {}
+        self.repelling: dict[Key, None] = {}  # the pods that have an anti-affinity
+        self.daemons: dict[tuple[Role, Key], None] = {}  # the platform's programs that are running
+        self.addresses: dict[str, tuple[Kind, Key]] = {}  # of pods and Services
+        self.tallies: dict[tuple[str, str, bool, bool], Mapping[str, int]] = {}  # of pods, as quotas count them
+        self.notes: dict[Hashable, Any] = {}  # what controllers remember
+        # Software, by the name of a repository or the index of a service.
+        self.registry: dict[str, Repository] = {}
+        self.applications: dict[int, Application] = {}
+        self.datastores: dict[int, Datastore] = {}
+        self.offsets: dict[int, Offset] = {}
+        # What the physics has been told, and which services it has to be told of again.
+        self.seats: dict[int, Mapping[int, Key]] = {}
+        self.pulls: dict[Hashable, tuple[Pull, ...]] = {}
+        self.pulls_changed = False
+        self.stale: dict[int, None] = {}
+        self._serial = 0
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.on(deepcopy(self.physics, memo))
+
+    def on(self, physics: Physics) -> Self:
+        """A copy, which drives a copy of its physics."""
+        twin = copy(self)
+        vars(twin).update({name: value.copy() for name, value in vars(self).items() if type(value) in (dict, list)})
+        twin.physics, twin.store, twin.agenda = physics, self.store.copy(), self.agenda.copy()
+        twin.runs = {key: run.copy() for key, run in self.runs.items()}
+        twin.machines = {name: machine.copy() for name, machine in self.machines.items()}
+        return twin
+
+    @property
+    def scene(self) -> Scene:
+        return self.physics.scene
 
     @property
     def site(self) -> Packaging:
         return packaging_of(self.scene.system)
 
-    def later(self, ticks: int) -> Self:
-        """A copy, in which some ticks have passed."""
-        twin = deepcopy(self)
-        assert twin._advance, "a cluster that is watched belongs to a sandbox"
-        twin._advance(ticks)
-        return twin
+    def stamp(self, at_s: float | None = None) -> str:
+        return stamp(int(self.scene.start_unix_s + (self.now_s if at_s is None else at_s)))
+
+    def luck(self) -> int:
+        """120 bits, which differ each time."""
+        self._serial += 1
+        mixed = (self.scene.key + self._serial * 0x9E3779B97F4A7C15) % 2**64 | 2**64 + 1
+        return mixed**4 >> 70 & 2**120 - 1
+
+    def new_uid(self) -> str:
+        text = f"{self.luck():030x}"
+        return f"{text[:8]}-{text[8:12]}-4{text[12:15]}-a{text[15:18]}-{text[18:]}"
+
+    def new_suffix(self) -> str:
+        bits = self.luck()
+        return "".join([_LETTERS[(bits >> shift) % 27] for shift in (0, 20, 40, 60, 80)])
+
+    def version_at(self, at_s: float) -> int:
+        """Versions grow with time, as they do where leases are renewed all day."""
+        return int((at_s - CLUSTER_FOUNDED_S) * _VERSIONS_PER_S) + 200
+
+    def next_version(self) -> int:
+        self.store.version = max(self.store.version + 1, self.version_at(self.now_s))
+        return self.store.version
+
+    def put(self, kind: Kind, whole: Object, version: int = 0) -> Object:
+        """Store an object that has been admitted."""
+        whole = self.store.put(kind, whole, version := version or self.next_version())
+        if kind is POD:
+            key, spec = key_of(whole), whole["spec"]
+            if not (run := self.runs.get(key)):
+                run = self.runs[key] = PodRun(key, whole, self.now_s, needs_of(spec), containers_of(spec))
+                self._tally(run, 1)
+            run.pod, run.version, run.shown = whole, version, None
+            self._place(run)
+        return whole
+
+    def set_status(self, kind: Kind, whole: Object, status: Object) -> Object:
+        if status == whole.get("status"):
+            return whole
+        return self.store.put(kind, whole | {"status": status}, self.next_version(), status_only=True)
+
+    def remove(self, kind: Kind, last: Object) -> None:
+        key = key_of(last)
+        metadata = last["metadata"] | {"resourceVersion": str(self.next_version())}
+        self.store.remove(kind, key, last | {"metadata": metadata})
+        if kind is POD:
+            run = self.runs.pop(key)
+            if not run.is_over:
+                self.release(run)
+            run.gone_s = self.now_s
+            self.departed.append(run)
+            del self.departed[:-KEPT_PODS]
+
+    def release(self, run: PodRun) -> None:
+        """A pod that is over or gone no longer counts against its node or a quota."""
+        self._tally(run, -1)
+        self.unscheduled.pop(run.key, None)
+        self.repelling.pop(run.key, None)
+        if self.addresses.get(run.address) == (POD, run.key):
+            del self.addresses[run.address]
+        if machine := self.machines.get(run.node):
+            machine.release(run.key, run.needs.requests)
+
+    def touch(self, run: PodRun) -> None:
+        """A pod's status has changed. Controllers hear of that if it is in something that they count."""
+        run.version, run.shown = self.next_version(), None
+        glimpse, before = run.glimpse(self.now_s), run.track[-1] if run.track else None
+        if before is None or glimpse[1:] != before[1:]:
+            run.track = (*run.track, glimpse)
+        if before is None or glimpse[1:3] != before[1:3] or run.pod["spec"]["restartPolicy"] == "OnFailure":
+            self.announce(run)
+
+    def announce(self, run: PodRun) -> None:
+        self.store.news.append(News(POD, run.pod, run.pod, True))
+
+    def runs_of(self, pods: list[Object]) -> list[PodRun]:
+        return [self.runs[key_of(pod)] for pod in pods]
+
+    def running(self, role: Role) -> Iterator[PodRun]:
+        """The pods in which one of the platform's programs is running."""
+        return (self.runs[key] for own, key in self.daemons if own is role)
+
+    def set_pulls(self, source: Hashable, pulls: tuple[Pull, ...]) -> None:
+        if pulls != self.pulls.get(source, ()):
+            self.pulls[source], self.pulls_changed = pulls, True
+            if not pulls:
+                del self.pulls[source]
+
+    def unsettle(self) -> None:
+        """Something has changed that any connection may depend on."""
+        self.stale = dict.fromkeys(self.applications)
+
+    def _place(self, run: PodRun) -> None:
+        if not run.node:
+            self.unscheduled[run.key] = None
+        elif run.scheduled_s is None:
+            run.scheduled_s = self.now_s
+            self.unscheduled.pop(run.key, None)
+            if machine := self.machines.get(run.node):
+                machine.hold(run.key, run.needs.requests)
+            if "podAntiAffinity" in run.pod["spec"].get("affinity", ()):
+                self.repelling[run.key] = None
+
+    def _tally(self, run: PodRun, sign: int) -> None:
+        spec, needs = run.pod["spec"], run.needs
+        bounded = "activeDeadlineSeconds" in spec
+        sort = run.key[0], spec.get("priorityClassName", ""), needs.quality == "BestEffort", bounded
+        tally = dict(self.tallies.get(sort, ()))
+        tally["pods"] = tally.get("pods", 0) + 1000 * sign
+        for bound, sizes in (("requests.", needs.requests), ("limits.", needs.limits)):
+            for name, size in sizes.items():
+                tally[bound + name] = tally.get(bound + name, 0) + size * sign
+        self.tallies[sort] = tally

@@ -62,3 +62,9 @@ def dig(whole: Any, *path: str, default: Any = None) -> Any:
             return default
         whole = whole[key]
     return whole
+
+
+def reference_to(owner: Object) -> Object:
+    """The owner reference of an object that `owner` controls."""
+    named = {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": name_of(owner)}
+    return named | {"uid": owner["metadata"]["uid"], "controller": True, "blockOwnerDeletion": True}

@@ -1,0 +1,1 @@
+"""The controller manager. Each module reconciles one kind of object."""

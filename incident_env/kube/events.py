@@ -1,0 +1,69 @@
+"""Events. One that happens again is counted, and all are forgotten after an hour."""
+
+from zlib import crc32
+
+from incident_env.kube.api.kinds import EVENT, Kind
+from incident_env.kube.api.objects import Object
+from incident_env.kube.cluster import Cluster
+
+KEPT_S = 3600.0
+MAX_MESSAGE_CHARACTERS = 1024
+
+_SWEPT_EVERY_S = 600.0
+
+
+class Recorder:
+    """The events of one of Kubernetes' components."""
+
+    def __init__(self, component: str) -> None:
+        self._component = component
+
+    def normal(self, cluster: Cluster, about: Object, reason: str, message: str, part: str = "") -> None:
+        """`part` is the path of the container that it is about."""
+        self._record(cluster, about, "Normal", reason, message, part, 1)
+
+    def warning(
+        self, cluster: Cluster, about: Object, reason: str, message: str, part: str = "", times: int = 1
+    ) -> None:
+        self._record(cluster, about, "Warning", reason, message, part, times)
+
+    def _record(
+        self, cluster: Cluster, about: Object, level: str, reason: str, message: str, part: str, times: int
+    ) -> None:
+        metadata, now, message = about["metadata"], cluster.stamp(), message[:MAX_MESSAGE_CHARACTERS]
+        mark = crc32(f"{metadata['uid']}{reason}{part}{message}".encode(errors="replace"))
+        namespace, name = metadata.get("namespace", "default"), f"{metadata['name']}.1884{mark * 40503 % 2**48:012x}"
+        if earlier := cluster.store.get(EVENT, (namespace, name)):
+            cluster.put(EVENT, earlier | {"count": earlier.get("count", 0) + times, "lastTimestamp": now})
+            return
+        involved = {"apiVersion": about["apiVersion"], "kind": about["kind"], "name": metadata["name"]}
+        involved |= {key: metadata[key] for key in ("namespace", "uid") if key in metadata}
+        source = {"component": self._component}
+        if self._component == "kubelet":
+            source["host"] = about["spec"].get("nodeName", metadata["name"])
+        event = {
+            "apiVersion": "v1",
+            "kind": "Event",
+            "metadata": {"name": name, "namespace": namespace, "uid": cluster.new_uid(), "creationTimestamp": now},
+            "involvedObject": involved | {"fieldPath": part} if part else involved,
+            "type": level,
+            "reason": reason,
+            "message": message,
+            "count": times,
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "source": source,
+            "reportingComponent": self._component,
+            "reportingInstance": source.get("host", ""),
+        }
+        cluster.put(EVENT, event)
+        cluster.agenda.at(cluster.now_s + KEPT_S, _sweep)
+
+
+def _sweep(cluster: Cluster, _: None) -> None:
+    oldest, events = cluster.stamp(cluster.now_s - KEPT_S), cluster.store.every(EVENT)
+    for event in events:
+        if (event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]) <= oldest:
+            cluster.remove(EVENT, event)
+    if events:
+        cluster.agenda.at(cluster.now_s + _SWEPT_EVERY_S, _sweep)

@@ -1,0 +1,1 @@
+"""What happens to a pod on its node."""

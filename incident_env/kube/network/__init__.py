@@ -1,0 +1,1 @@
+"""Where a connection ends: names, Services, Ingresses, policies and certificates."""

@@ -1,0 +1,143 @@
+"""From an address and a port to whatever listens there: the Service's rules, the policies, and the process."""
+
+from incident_env.kube.api.kinds import ENDPOINT_SLICE, POD, SERVICE
+from incident_env.kube.api.objects import Key, Object, key_of, labels_of
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.network.ends import REFUSED, TIMED_OUT, Ends, Missed, Reached
+from incident_env.kube.network.policies import lets_in, lets_out
+from incident_env.kube.state.machines import Rules
+from incident_env.kube.state.runs import PodRun
+
+SERVICE_NAME = "kubernetes.io/service-name"  # the label of a slice
+
+Endpoint = tuple[str, int, str]  # an address, a port and a node
+
+
+class Routes:
+    """It holds while the cluster stands still. With no source, it is the control plane that connects."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.consulted: set[Key] = set()  # the Services whose change would change an answer
+        self.local = False  # whether an answer has depended on where its source is
+
+    def to_address(self, source: PodRun | None, address: str, port: int, protocol: str = "TCP") -> Ends:
+        if source and address in source.tampering.drops:
+            return [(1.0, TIMED_OUT)]
+        if source and address.startswith("127."):
+            self.local = True
+            return [(1.0, listener(source, port))]
+        machine = self.cluster.machines.get(source.node) if source else None
+        if machine and (rules := machine.stale_rules):
+            for key, service in rules.services.items():
+                if service["spec"].get("clusterIP") == address:
+                    return self._through(source, service, rules.slices[key], port, protocol)
+        kind, key = self.cluster.addresses.get(address, (None, ("", "")))
+        if kind is SERVICE and not (machine and machine.stale_rules):
+            return self.to_service(source, key, port, protocol)
+        return [(1.0, self.to_pod(source, address, port, protocol))]
+
+    def to_service(self, source: PodRun | None, key: Key, port: int, protocol: str = "TCP") -> Ends:
+        self.consulted.add(key)
+        service = self.cluster.store.get(SERVICE, key)
+        if service is None:
+            return [(1.0, TIMED_OUT)]
+        return self._through(source, service, slices_of(self.cluster, key), port, protocol)
+
+    def to_pod(self, source: PodRun | None, address: str, port: int, protocol: str = "TCP") -> Reached | Missed:
+        cluster = self.cluster
+        kind, key = cluster.addresses.get(address, (None, ("", "")))
+        if kind is not POD:
+            return TIMED_OUT
+        target = cluster.runs[key]
+        if not cluster.machines[target.node].up or (source and self._is_cut_off(source, target, port, protocol)):
+            return TIMED_OUT
+        return listener(target, port)
+
+    def from_outside(self, key: Key) -> Ends:
+        """Users come to a Service's first port, if it has an address for them."""
+        self.consulted.add(key)
+        service = self.cluster.store.get(SERVICE, key)
+        if not service or service["spec"]["type"] not in ("LoadBalancer", "NodePort"):
+            return [(1.0, TIMED_OUT)]
+        ends: Ends = []
+        for share, end in self.to_service(None, key, service["spec"]["ports"][0]["port"]):
+            if isinstance(end, Reached) and end.container.process:
+                end = end if lets_in(self.cluster, None, end.run, end.container.process.ports[0], "TCP") else TIMED_OUT
+            ends.append((share, end))
+        return ends
+
+    def _is_cut_off(self, source: PodRun, target: PodRun, port: int, protocol: str) -> bool:
+        cluster = self.cluster
+        if source is target:
+            return False
+        here, there = cluster.machines[source.node], cluster.machines[target.node]
+        for one, other, machine in ((source, target, there), (target, source, here)):
+            own = (*one.tampering.drops, *cluster.machines[one.node].tampering.drops)
+            self.local |= bool(own)
+            if other.address in own or machine.address in own:
+                return True
+        return not (
+            lets_out(cluster, source, target, port, protocol) and lets_in(cluster, source, target, port, protocol)
+        )
+
+    def _through(
+        self, source: PodRun | None, service: Object, slices: list[Object], port: int, protocol: str
+    ) -> Ends:
+        """A port that the Service lacks has no rule, and one with no endpoints has a rule that refuses."""
+        spec = service["spec"]
+        own = [each for each in spec.get("ports", ()) if each["port"] == port and each["protocol"] == protocol]
+        if not own:
+            return [(1.0, TIMED_OUT)]
+        endpoints = endpoints_in(slices, own[0].get("name", ""))
+        if not endpoints:
+            return [(1.0, REFUSED)]
+        if source and spec.get("internalTrafficPolicy") == "Local":
+            self.local = True
+            endpoints = [each for each in endpoints if each[2] == source.node]
+            if not endpoints:
+                return [(1.0, TIMED_OUT)]
+        if source and spec.get("sessionAffinity") == "ClientIP":
+            self.local = True
+            endpoints = [endpoints[sum(source.address.encode()) % len(endpoints)]]
+        elif source and self.cluster.machines[source.node].sticky:
+            endpoints = [min(endpoints)]
+        return [(1 / len(endpoints), self.to_pod(source, *each[:2], protocol)) for each in endpoints]
+
+
+def listener(run: PodRun, port: int) -> Reached | Missed:
+    for container in run.containers:
+        if container.listening and container.process and port in container.process.ports:
+            return Reached(run, container)
+    return REFUSED
+
+
+def slices_of(cluster: Cluster, service: Key) -> list[Object]:
+    names = cluster.notes.get((ENDPOINT_SLICE, service), ())
+    return [each for name in names if (each := cluster.store.get(ENDPOINT_SLICE, (service[0], name)))]
+
+
+def index_slice(cluster: Cluster, old: Object | None, new: Object | None) -> None:
+    """Keep track of which slices belong to which Service."""
+    for whole in filter(None, (old, new)):
+        namespace, name = key_of(whole)
+        place = ENDPOINT_SLICE, (namespace, labels_of(whole).get(SERVICE_NAME, ""))
+        others = tuple(each for each in cluster.notes.get(place, ()) if each != name)
+        cluster.notes[place] = (*others, name) if whole is new else others
+
+
+def endpoints_in(slices: list[Object], port_name: str) -> list[Endpoint]:
+    """The ready ones."""
+    return [
+        (endpoint["addresses"][0], port["port"], endpoint.get("nodeName", ""))
+        for each in slices
+        for port in each.get("ports") or ()
+        if port.get("name", "") == port_name and "port" in port
+        for endpoint in each.get("endpoints") or ()
+        if endpoint.get("conditions", {}).get("ready", True)
+    ]
+
+
+def present_rules(cluster: Cluster) -> Rules:
+    services = {key_of(each): each for each in cluster.store.every(SERVICE)}
+    return Rules(services, {key: slices_of(cluster, key) for key in services})

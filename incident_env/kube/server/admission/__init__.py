@@ -1,0 +1,1 @@
+"""The checks that a write passes before it is stored. What already runs is never checked."""

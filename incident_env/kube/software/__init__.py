@@ -1,0 +1,1 @@
+"""What images do when they are run: applications, stores, and the programs of the platform."""

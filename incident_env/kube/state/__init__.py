@@ -1,0 +1,1 @@
+"""What a cluster is made of. Nothing here acts by itself."""

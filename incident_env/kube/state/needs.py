@@ -1,0 +1,86 @@
+"""What a pod asks of a node and counts for in a quota, and which taints it can live with."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from incident_env.kube.api.objects import NOTHING, Object
+from incident_env.kube.api.quantities import amount
+
+Amounts = Mapping[str, int]  # in thousandths, so that sums are exact
+
+
+class Needs(NamedTuple):
+    requests: Amounts
+    limits: Amounts
+    quality: str  # its class of service
+    host_ports: tuple[tuple[int, str], ...]
+
+
+def thousandths(quantities: Mapping[str, object]) -> dict[str, int]:
+    return {name: round(1000 * amount(quantity)) for name, quantity in quantities.items()}
+
+
+def stated(container: Object, bound: str) -> Mapping[str, str]:
+    """Its `requests` or its `limits`."""
+    quantities: Mapping[str, str] = container.get("resources", NOTHING).get(bound, NOTHING)
+    return quantities
+
+
+def all_containers(spec: Object) -> list[Object]:
+    return [*spec.get("initContainers", ()), *spec["containers"]]
+
+
+def needs_of(spec: Object) -> Needs:
+    ports = tuple(
+        (port["hostPort"], port.get("protocol", "TCP"))
+        for each in spec["containers"]
+        for port in each.get("ports", ())
+        if port.get("hostPort")
+    )
+    return Needs(_total(spec, "requests"), _total(spec, "limits"), _quality(all_containers(spec)), ports)
+
+
+def _total(spec: Object, bound: str) -> Amounts:
+    """Init containers run one at a time, each beside the sidecars that come before it."""
+    running: dict[str, int] = {}
+    most: dict[str, int] = {}
+    for container in spec.get("initContainers", ()):
+        for name, size in thousandths(stated(container, bound)).items():
+            most[name] = max(most.get(name, 0), running.get(name, 0) + size)
+            if container.get("restartPolicy") == "Always":
+                running[name] = running.get(name, 0) + size
+    for container in spec["containers"]:
+        for name, size in thousandths(stated(container, bound)).items():
+            running[name] = running.get(name, 0) + size
+    return running | {name: size for name, size in most.items() if size > running.get(name, 0)}
+
+
+def _quality(containers: list[Object]) -> str:
+    pairs = [
+        (stated(each, "requests").get(name), stated(each, "limits").get(name))
+        for each in containers
+        for name in ("cpu", "memory")
+    ]
+    if not any(request or limit for request, limit in pairs):
+        return "BestEffort"
+    even = all(request and limit and amount(request) == amount(limit) for request, limit in pairs)
+    return "Guaranteed" if even else "Burstable"
+
+
+def toleration_of(tolerations: Iterable[Object], taint: Object) -> Object | None:
+    for each in tolerations:
+        if each.get("effect", taint["effect"]) not in ("", taint["effect"]):
+            continue
+        if each.get("key", "") not in ("", taint["key"]):
+            continue
+        if each.get("operator") == "Exists" or each.get("value", "") == taint.get("value", ""):
+            return each
+    return None
+
+
+def untolerated(spec: Object, node: Object, *effects: str) -> list[Object]:
+    return [
+        taint
+        for taint in node["spec"].get("taints", ())
+        if taint["effect"] in effects and toleration_of(spec.get("tolerations", ()), taint) is None
+    ]

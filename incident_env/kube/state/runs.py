@@ -1,0 +1,156 @@
+"""A pod's life on its node, from which its status is written when someone asks."""
+
+import math
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from incident_env.catalog.conditions import Condition
+from incident_env.engine.state import NONE
+from incident_env.kube.api.objects import NOTHING, Key, Object
+from incident_env.kube.state.needs import Needs
+from incident_env.kube.state.software import Exit, Process, Tampering
+from incident_env.world.system import Component
+
+Phase = Literal["Pending", "Running", "Succeeded", "Failed"]
+
+UNTOUCHED = Tampering()
+
+
+class Line(NamedTuple):
+    """Something that a process has logged, and that the physics knows nothing of."""
+
+    at_s: float
+    text: str | Condition
+    leveled: bool = False  # whether the text begins with a level, to be put as its runtime puts lines
+    until_s: float = 0.0  # It is repeated until then, if that is later.
+
+
+class Past(NamedTuple):
+    """A container that has ended."""
+
+    started_s: float
+    exit: Exit
+    lines: tuple[Line, ...] = ()
+
+
+class ProbeRun(NamedTuple):
+    passing: bool
+    streak: int = 0  # of results that say otherwise
+    tried_s: float = -math.inf
+    due_s: float = math.inf
+
+
+@dataclass(slots=True, eq=False)
+class ContainerRun:
+    spec: Object
+    part: Literal["init", "sidecar", "app"]
+    process: Process | None = None
+    started_s: float = 0.0
+    waiting: tuple[str, str] = ("ContainerCreating", "")  # the reason and the message, while it has no process
+    ended: Past | None = None  # if it is not going to be started again
+    last: Past | None = None
+    restarts: int = 0
+    backoff_s: float = 0.0
+    retry_s: float = -math.inf
+    listening: bool = False
+    started: bool = False  # as its startup probe has it
+    ready: bool = False
+    probes: Mapping[str, ProbeRun] = field(default_factory=dict)
+    lines: tuple[Line, ...] = ()
+
+    @property
+    def name(self) -> str:
+        name: str = self.spec["name"]
+        return name
+
+
+class Glimpse(NamedTuple):
+    """A pod's state from some time on, as kube-state-metrics reports it."""
+
+    since_s: float
+    phase: Phase
+    ready: bool
+    node: str
+    # For each container: whether it is ready, its restarts, why it waits, and why it last ended.
+    containers: tuple[tuple[bool, int, str, str], ...]
+
+
+@dataclass(slots=True, eq=False)
+class PodRun:
+    key: Key
+    pod: Object  # as it is stored
+    created_s: float
+    needs: Needs
+    containers: list[ContainerRun]  # in the order in which they start
+    version: int = 0
+    phase: Phase = "Pending"
+    reason: str = ""  # why it has failed as a whole, or why it has no node
+    message: str = ""
+    nominated: str = ""  # the node on which room is being made for it
+    scheduled_s: float | None = None
+    accepted_s: float | None = None  # by its kubelet
+    initialized_s: float | None = None
+    address: str = ""  # once it has a sandbox
+    volumes: Mapping[str, Mapping[str, str]] = field(default_factory=lambda: NOTHING)  # their files
+    ready: bool = False
+    ready_since_s: float = 0.0  # or not ready since
+    deleted_s: float = math.inf  # when its deletion was asked for
+    gone_s: float = math.inf
+    component: Component | None = None  # whose slot it has
+    slot: int = NONE
+    slow: bool = False
+    tampering: Tampering = UNTOUCHED
+    track: tuple[Glimpse, ...] = ()
+    shown: Object | None = None  # with its status, until the next change
+
+    def copy(self) -> "PodRun":
+        twin = copy(self)
+        twin.containers = [copy(each) for each in self.containers]
+        return twin
+
+    @property
+    def node(self) -> str:
+        node: str = self.pod["spec"].get("nodeName", "")
+        return node
+
+    @property
+    def is_over(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+    @property
+    def is_active(self) -> bool:
+        """Whether its owner counts it."""
+        return self.deleted_s == math.inf and not self.is_over
+
+    @property
+    def application(self) -> ContainerRun | None:
+        """The container whose process has the pod's slot."""
+        for each in self.containers:
+            if each.process and each.process.application and not each.process.exit:
+                return each if each.process.application.component is self.component else None
+        return None
+
+    def glimpse(self, now_s: float) -> Glimpse:
+        containers = tuple(
+            (
+                each.ready,
+                each.restarts,
+                "" if each.process or each.ended else each.waiting[0],
+                each.last.exit.reason if each.last else "",
+            )
+            for each in self.containers
+        )
+        return Glimpse(now_s, self.phase, self.ready, self.node, containers)
+
+
+def containers_of(spec: Object) -> list[ContainerRun]:
+    first = [
+        ContainerRun(each, "sidecar" if each.get("restartPolicy") == "Always" else "init")
+        for each in spec.get("initContainers", ())
+    ]
+    runs = first + [ContainerRun(each, "app") for each in spec["containers"]]
+    for each in runs if first else ():
+        each.waiting = "PodInitializing", ""
+    return runs
