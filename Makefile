@@ -7,7 +7,7 @@ PLAYER := $(if $(MODEL),--model '$(MODEL)',--agent runbook)
 # A weak model may play no episode that is worth exporting. `export` says so, and the run has not failed.
 OR_NOTHING := $(if $(MODEL),|| true)
 
-TOOLS := .venv/.installed-tools .venv/openenv/.installed .venv/verifiers/.installed .venv/kubectl/bin/kubectl .venv/prometheus/usr/bin/prometheus
+TOOLS := .venv/.installed-tools .venv/openenv/.installed .venv/verifiers/.installed .venv/kubernetes/bin/kubectl .venv/prometheus/usr/bin/prometheus
 
 .PHONY: run test kernels lint integration lanes benchmarks
 
@@ -91,9 +91,9 @@ $(BIN)/python:
 	.venv/verifiers/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
-# The real kubectl is conda-forge's. Without micromamba its tests are skipped, except in CI.
-.venv/kubectl/bin/kubectl: | $(BIN)/python
-	! command -v micromamba || micromamba create --quiet --yes --prefix $(CURDIR)/.venv/kubectl --channel conda-forge 'kubernetes-client=1.34'
+# The real kubectl and control plane are conda-forge's. Without micromamba their tests are skipped, except in CI.
+.venv/kubernetes/bin/kubectl: | $(BIN)/python
+	! command -v micromamba || micromamba create --quiet --yes --prefix $(CURDIR)/.venv/kubernetes --channel conda-forge 'kubernetes-server=1.34' 'kubernetes-client=1.34' etcd
 
 # The real Prometheus is Debian's. It is unpacked and not installed, so that no service starts.
 .venv/prometheus/usr/bin/prometheus: | $(BIN)/python

@@ -16,7 +16,7 @@ from tests.fixtures.tools import require
 
 pytestmark = pytest.mark.integration
 
-KUBECTL = Path(__file__).parents[2] / ".venv/kubectl/bin/kubectl"
+KUBECTL = Path(__file__).parents[2] / ".venv/kubernetes/bin/kubectl"
 
 # The real one reckons some ages itself, and stamps a restart, by this machine's clock.
 AGE = r"(?:<invalid>|(?:\d+[ydhms]){1,2})"

@@ -15,7 +15,7 @@ from tests.fixtures.tools import require
 pytestmark = pytest.mark.integration
 
 ROOT = Path(__file__).parents[2]
-TOOLS = (ROOT / ".venv/kubectl/bin", ROOT / ".venv/prometheus/usr/bin")
+TOOLS = (ROOT / ".venv/kubernetes/bin", ROOT / ".venv/prometheus/usr/bin")
 EXAMPLE = ROOT / "examples/kubectl_agent.sh"
 
 

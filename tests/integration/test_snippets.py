@@ -33,7 +33,7 @@ NOT_RUN = {
     r"--command ": "test_real_clients.py runs it",
 }
 OPENENV_PYTHON = ROOT / ".venv/openenv/bin/python"
-TOOLS = [Path(sys.executable).parent, ROOT / ".venv/kubectl/bin"]
+TOOLS = [Path(sys.executable).parent, ROOT / ".venv/kubernetes/bin"]
 
 
 def runnable(text):
