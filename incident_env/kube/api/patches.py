@@ -1,113 +1,88 @@
-"""The three kinds of patch, and the patch between two objects. None changes what it is given."""
+"""The three kinds of patch, and the patch that `kubectl apply` sends. None changes what it is given."""
 
 from typing import Any
 
 from incident_env.kube.api.documents import bounded
+from incident_env.kube.api.kinds import Kind
 from incident_env.kube.api.objects import Object
 from incident_env.kube.api.status import ApiError
+from incident_env.kube.api.strategic import differences, merging
 
 MAX_OPERATIONS = 50
 
-# The lists that a strategic patch merges, and the fields that may identify their members.
-_MERGE_KEYS = {
-    "containers": ("name",),
-    "env": ("name",),
-    "volumes": ("name",),
-    "volumeMounts": ("mountPath",),
-    "ports": ("containerPort", "port"),
-}
+
+def patched(kind: Kind, target: Object, patch: Any, how: str) -> Any:
+    """`how` is `json`, `merge` or `strategic`. The result has yet to be decoded."""
+    if not isinstance(patch, list if how == "json" else dict):
+        raise ApiError("BadRequest", f"a {how} patch must be {'a list' if how == 'json' else 'an object'}")
+    patch = bounded(patch)
+    if how == "json":
+        return _operated(target, patch)
+    return merging.merged_struct(kind.name, target, patch) if how == "strategic" else merged(target, patch)
 
 
-def patched(target: Object, patch: Any, kind: str) -> Any:
-    """`kind` is `json`, `merge` or `strategic`."""
-    if not isinstance(patch, list if kind == "json" else dict):
-        raise ApiError("BadRequest", f"a {kind} patch must be {'a list' if kind == 'json' else 'an object'}")
-    return (
-        _operated(target, patch) if kind == "json" else merged(target, patch, strategic=kind == "strategic")
-    )
-
-
-def merged(target: Any, patch: Any, *, strategic: bool = False) -> Any:
+def merged(target: Any, patch: Any) -> Any:
+    """By a JSON merge patch."""
     if not isinstance(patch, dict):
         return patch
-    if not isinstance(target, dict) or (strategic and patch.get("$patch") == "replace"):
-        target = {}
-    retained = patch.get("$retainKeys") if strategic else None
-    result = {
-        key: value for key, value in target.items() if not isinstance(retained, list) or key in retained
-    }
+    result = dict(target) if isinstance(target, dict) else {}
     for key, value in patch.items():
-        if strategic and key.startswith("$"):
-            continue
         if value is None:
             result.pop(key, None)
-        elif strategic and key in _MERGE_KEYS and _is_objects(value):
-            result[key] = _merged_list(result[key] if _is_objects(result.get(key)) else [], value, key)
         else:
-            result[key] = merged(result.get(key), value, strategic=strategic)
+            result[key] = merged(result.get(key), value)
     return result
 
 
-def _is_objects(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(member, dict) for member in value)
+def three_way(kind: Kind, last_applied: Object | None, wanted: Object, live: Object) -> Object:
+    """The strategic patch that sets what is wanted, and removes only what was applied before and is now left out.
+
+    It is empty when nothing would change. The caller puts the last-applied annotation into `wanted`.
+    """
+    return differences.struct_patch(kind.name, last_applied or {}, wanted, live)
 
 
-def _identity(member: Object, field: str) -> str:
-    return next((str(member[key]) for key in _MERGE_KEYS[field] if key in member), "")
-
-
-def _merged_list(target: list[Object], patch: list[Object], field: str) -> list[Object]:
-    members = {_identity(member, field): member for member in target}
-    for member in patch:
-        if not (identity := _identity(member, field)):
-            raise ApiError(
-                "BadRequest", f"{field} does not contain declared merge key: {_MERGE_KEYS[field][0]}"
-            )
-        if member.get("$patch") == "delete":
-            members.pop(identity, None)
-        else:
-            members[identity] = merged(members.get(identity), member, strategic=True)
-    return list(members.values())
-
-
-def _operated(target: Any, operations: Any) -> Any:
+def _operated(target: Any, operations: list[Any]) -> Any:
     from jsonpatch import JsonPatchException, JsonPointerException, apply_patch
 
     if len(operations) > MAX_OPERATIONS:
         raise ApiError(
             "RequestEntityTooLarge", f"The allowed maximum operations in a JSON patch is {MAX_OPERATIONS}"
         )
+    if not all(isinstance(operation, dict) for operation in operations):
+        raise ApiError("BadRequest", "each operation of a json patch must be an object")
+    result = bounded(target)
     try:
         for operation in operations:
-            target = apply_patch(bounded(target), [operation], in_place=True)  # `copy` can double it
-    except (JsonPatchException, JsonPointerException, TypeError, LookupError, ValueError, AttributeError):
+            try:
+                result = apply_patch(result, [operation], in_place=True)
+            except JsonPatchException:
+                if operation.get("op") != "replace" or not operation["path"].rpartition("/")[2].strip(
+                    "-0123456789"
+                ):
+                    raise
+                # Unlike the standard, the server lets `replace` set a field that is not there.
+                result = apply_patch(result, [operation | {"op": "add"}], in_place=True)
+            if operation["op"] == "copy":
+                result = bounded(result)  # Each copy can double it.
+    except (
+        JsonPatchException,
+        JsonPointerException,
+        TypeError,
+        LookupError,
+        ValueError,
+        AttributeError,
+        RecursionError,
+    ):
         raise ApiError("Invalid", "the server rejected our request due to an error in our request") from None
-    return target
+    return _sharing(bounded(result), target)
 
 
-def difference(old: Object, new: Object) -> Object:
-    """The merge patch that leads from one to the other."""
-    patch: Object = {key: None for key in old if key not in new}
-    for key, value in new.items():
-        if value != old.get(key):
-            nested = isinstance(value, dict) and isinstance(old.get(key), dict)
-            patch[key] = difference(old[key], value) if nested else value
-    return patch
-
-
-def with_removals(before: Any, now: Any, field: str = "") -> Any:
-    """`now` as a strategic patch that also removes what only `before` has."""
-    if isinstance(before, dict) and isinstance(now, dict):
-        return dict.fromkeys(before) | {key: with_removals(before.get(key), now[key], key) for key in now}
-    if field not in _MERGE_KEYS or not (_is_objects(before) and _is_objects(now)):
-        return now
-    earlier = {_identity(member, field): member for member in before}
-    kept = [with_removals(earlier.pop(_identity(member, field), None), member) for member in now]
-    return kept + [member | {"$patch": "delete"} for member in earlier.values()]
-
-
-def pruned(value: Any) -> Any:
-    """Without nulls and empty lists, which mean the same as nothing."""
-    if isinstance(value, dict):
-        return {key: pruned(part) for key, part in value.items() if part is not None and part != []}
-    return [pruned(part) for part in value] if isinstance(value, list) else value
+def _sharing(copy: Any, original: Any) -> Any:
+    """Puts back the original's own parts wherever the copy has not changed, so that later steps can skip them."""
+    if not (isinstance(copy, dict) and isinstance(original, dict)):
+        # Python holds 1 and true equal, which their spellings are not.
+        return original if copy == original and repr(copy) == repr(original) else copy
+    result = {key: _sharing(part, original.get(key)) for key, part in copy.items()}
+    is_same = result.keys() == original.keys() and all(part is original[key] for key, part in result.items())
+    return original if is_same else result

@@ -1,21 +1,57 @@
-"""Amounts of CPU and memory, as Kubernetes writes them."""
+"""Amounts of CPU, memory and storage, as Kubernetes writes them."""
 
+import math
 import re
+from fractions import Fraction
 from functools import lru_cache
 
 MIB = 2**20
 MALFORMED = "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'"
 
-_QUANTITY = re.compile(r"([0-9]{1,15}(?:\.[0-9]{0,15})?|\.[0-9]{1,15})(m|[kMGT]|[KMGT]i)?")
-_SCALES = {None: 1, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-_SCALES |= {"Ki": 2**10, "Mi": MIB, "Gi": 2**30, "Ti": 2**40}
+_QUANTITY = re.compile(r"([+-]?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30}))([eEinumkKMGTP]*[-+]?[0-9]*)")
+_EXPONENT = re.compile(r"[eE][-+]?[0-9]{1,2}")
+_DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_DECIMAL_SUFFIXES = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
+_BINARY = {"Ei": 2**60, "Pi": 2**50, "Ti": 2**40, "Gi": 2**30, "Mi": MIB, "Ki": 2**10}
+_LARGEST_BINARY = Fraction(2**63 - 1)
 
 
-def amount(quantity: object) -> float:
-    """In cores or in bytes."""
-    if not (match := _QUANTITY.fullmatch(str(quantity))):
+def _parsed(text: str) -> tuple[Fraction, str]:
+    if not (match := _QUANTITY.fullmatch(text)):
         raise ValueError(MALFORMED)
-    return float(match[1]) * _SCALES[match[2]]
+    number, suffix = Fraction(match[1]), match[2]
+    if suffix in _BINARY:
+        return max(-_LARGEST_BINARY, min(number * _BINARY[suffix], _LARGEST_BINARY)), suffix
+    if suffix not in _DECIMAL and not _EXPONENT.fullmatch(suffix):
+        raise ValueError("unable to parse quantity's suffix")
+    return number * Fraction(10) ** (_DECIMAL[suffix] if suffix in _DECIMAL else int(suffix[1:])), suffix
+
+
+@lru_cache(maxsize=4096)
+def amount(quantity: str | float) -> float:
+    """In cores or in bytes. Raises ValueError if it is malformed."""
+    return float(_parsed(str(quantity))[0])
+
+
+@lru_cache(maxsize=4096)
+def canonical(quantity: str | float, decimals: int = 9) -> str:
+    """As the server writes it back: in the same family of units, with no fraction, and rounded up."""
+    value, suffix = _parsed(str(quantity))
+    sign, digits, exponent = "-" * (value < 0), math.ceil(abs(value) * 10**decimals), -decimals
+    if not digits:
+        return "0"
+    whole, fraction = divmod(digits, 10**decimals)
+    if suffix in _BINARY and whole >= 1024 and not fraction:
+        return sign + _binary_text(whole)
+    is_scientific = _EXPONENT.fullmatch(suffix)
+    while digits % 1000 == 0 and (is_scientific or exponent < _DECIMAL["E"]):
+        digits, exponent = digits // 1000, exponent + 3
+    return f"{sign}{digits}{f'e{exponent}' if is_scientific and exponent else _DECIMAL_SUFFIXES[exponent]}"
+
+
+def _binary_text(size: int) -> str:
+    unit = next((unit for unit, scale in _BINARY.items() if size and size % scale == 0), "")
+    return f"{size // _BINARY.get(unit, 1)}{unit}"
 
 
 def cpu_text(cores: float) -> str:
@@ -25,12 +61,12 @@ def cpu_text(cores: float) -> str:
 
 @lru_cache(maxsize=256)  # every template has two
 def memory_text(mb: float) -> str:
-    size = round(mb * MIB)
-    unit = next((unit for unit in ("Ti", "Gi", "Mi", "Ki") if size and size % _SCALES[unit] == 0), None)
-    return f"{size // _SCALES[unit]}{unit or ''}"
+    return _binary_text(round(mb * MIB))
 
 
-def canonical(resource: str, quantity: object) -> str:
-    if resource == "cpu":
-        return cpu_text(amount(quantity))
-    return memory_text(amount(quantity) / MIB) if str(quantity).endswith("i") else str(quantity)
+def scaled(int_or_percent: int | str, total: int, round_up: bool) -> int:
+    """A number as it is, or a share of `total` such as "25%"."""
+    if isinstance(int_or_percent, int):
+        return int_or_percent
+    hundredths = int(int_or_percent.removesuffix("%")) * total
+    return -(-hundredths // 100) if round_up else hundredths // 100

@@ -12,12 +12,16 @@ _CODES = {
     "NotFound": 404,
     "MethodNotAllowed": 405,
     "AlreadyExists": 409,
+    "Conflict": 409,
     "Expired": 410,
     "RequestEntityTooLarge": 413,
     "UnsupportedMediaType": 415,
     "Invalid": 422,
+    "TooManyRequests": 429,
     "InternalError": 500,
-    "": 500,  # A kubelet did not answer.
+    "": 500,  # The server gives no reason when a kubelet does not answer, or a patch cannot be merged.
+    "ServiceUnavailable": 503,
+    "Timeout": 504,
 }
 
 
