@@ -5,7 +5,7 @@ from copy import copy, deepcopy
 from typing import Any, NamedTuple, Self
 
 from incident_env.kube.api.kinds import POD, Kind
-from incident_env.kube.api.objects import Key, Object, key_of
+from incident_env.kube.api.objects import Key, Object, dig, key_of
 from incident_env.kube.api.times import stamp
 from incident_env.kube.client import Output
 from incident_env.kube.state.agenda import Agenda
@@ -18,6 +18,7 @@ from incident_env.world.inputs import Physics, Pull
 from incident_env.world.packaging import Packaging, packaging_of
 from incident_env.world.pods import CLUSTER_FOUNDED_S
 from incident_env.world.scene import Scene
+from incident_env.world.system import Component
 
 SYSTEM = "kube-system"
 MAX_NEW_OBJECTS = 3000  # beyond those that a cluster begins with
@@ -68,6 +69,8 @@ class Cluster:
         self.applications: dict[int, Application] = {}
         self.datastores: dict[int, Datastore] = {}
         self.offsets: dict[int, Offset] = {}
+        self.ingress: Component | None = None  # the controller, if the system has one in front of it
+        self.fronts: Mapping[int, tuple[str, str]] = {}  # the host and the path of each of its calls
         # What the physics has been told, and which services it has to be told of again.
         self.seats: dict[int, Mapping[int, Key]] = {}
         self.pulls: dict[Hashable, tuple[Pull, ...]] = {}
@@ -196,7 +199,7 @@ class Cluster:
             self.unscheduled.pop(run.key, None)
             if machine := self.machines.get(run.node):
                 machine.hold(run.key, run.needs.requests)
-            if "podAntiAffinity" in run.pod["spec"].get("affinity", ()):
+            if dig(run.pod, "spec", "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution"):
                 self.repelling[run.key] = None
 
     def _tally(self, run: PodRun, sign: int) -> None:

@@ -55,6 +55,10 @@ class Network(Routes):
             each.stale_rules or each.sticky or each.tampering.drops for each in cluster.machines.values()
         )
 
+    def forget(self) -> None:
+        """So that `consulted` has the Services of the questions from now on, and no others."""
+        self.consulted, self._known = set(), {}
+
     def connect(self, source: PodRun | None, host: str, port: int) -> Ends:
         question = self._vantage(source), host, port
         if question in self._known:

@@ -123,7 +123,7 @@ def index_slice(cluster: Cluster, old: Object | None, new: Object | None) -> Non
         namespace, name = key_of(whole)
         place = ENDPOINT_SLICE, (namespace, labels_of(whole).get(SERVICE_NAME, ""))
         others = tuple(each for each in cluster.notes.get(place, ()) if each != name)
-        cluster.notes[place] = (*others, name) if whole is new else others
+        cluster.notes[place] = tuple(sorted((*others, name))) if whole is new else others
 
 
 def endpoints_in(slices: list[Object], port_name: str) -> list[Endpoint]:

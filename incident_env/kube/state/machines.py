@@ -39,6 +39,7 @@ class Machine:
     least_free_disk: float = 0.1  # as its kubelet has read that
     pressures: Mapping[str, float] = field(default_factory=dict)  # the conditions that hold, and since when
     tampering: Tampering = UNTOUCHED
+    has_had_hogs: bool = False  # among its pods
     stale_rules: Rules | None = None  # while its proxy is down
     sticky: bool = False  # as its proxy's image is
     images: frozenset[str] = frozenset()

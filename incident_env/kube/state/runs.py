@@ -59,6 +59,7 @@ class ContainerRun:
     ready: bool = False
     probes: Mapping[str, ProbeRun] = field(default_factory=dict)
     lines: tuple[Line, ...] = ()
+    first_volumes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the pod's, when it started
 
     @property
     def name(self) -> str:
@@ -93,7 +94,7 @@ class PodRun:
     accepted_s: float | None = None  # by its kubelet
     initialized_s: float | None = None
     address: str = ""  # once it has a sandbox
-    volumes: Mapping[str, Mapping[str, str]] = field(default_factory=lambda: NOTHING)  # their files
+    volumes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their files
     ready: bool = False
     ready_since_s: float = 0.0  # or not ready since
     deleted_s: float = math.inf  # when its deletion was asked for

@@ -76,6 +76,7 @@ class Application(NamedTuple):
     """How one of the topology's services reads its configuration."""
 
     component: Component
+    workload: str  # the name of the one that it was deployed as
     port: int
     entrypoint: str
     arguments: tuple[str, ...]  # that it understands
@@ -153,8 +154,8 @@ class Session(NamedTuple):
 class Datastore(NamedTuple):
     """What is inside a database, a cache or a broker."""
 
-    accounts: Mapping[str, Account] = NOTHING  # With none, it asks for no login.
-    settings: Mapping[str, str] = NOTHING  # read_only, max_connections and require_tls, where they are set
+    accounts: Mapping[str, Account] = {}  # With none, it asks for no login.
+    settings: Mapping[str, str] = {}  # read_only, max_connections and require_tls, where they are set
     sessions: tuple[Session, ...] = ()
     volume: str = ""  # the uid of the one that holds its data
     wiped: bool = False

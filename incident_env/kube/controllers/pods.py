@@ -1,0 +1,124 @@
+"""What the controllers that keep pods have in common: claiming, making and counting them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+from zlib import crc32
+
+import orjson
+
+from incident_env.kube.api.intake import defaulted
+from incident_env.kube.api.kinds import POD, Kind
+from incident_env.kube.api.objects import (
+    Key,
+    Object,
+    annotations_of,
+    controller_of,
+    labels_of,
+    name_of,
+    namespace_of,
+    reference_to,
+    with_metadata,
+)
+from incident_env.kube.api.selectors import selects
+from incident_env.kube.api.status import ApiError
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.server import writes
+from incident_env.kube.state.agenda import Reconcile
+from incident_env.kube.state.runs import PodRun
+
+LONGEST_RETRY_S = 60.0
+
+_HASH_LETTERS = str.maketrans("0123456789", "456789bcdf")
+
+
+class Census(NamedTuple):
+    pods: int
+    ready: int
+    available: int
+
+
+def hash_of(template: Object) -> str:
+    return str(crc32(orjson.dumps(template, option=orjson.OPT_SORT_KEYS))).translate(_HASH_LETTERS)
+
+
+def claimed(cluster: Cluster, owner: Object, kind: Kind = POD) -> list[Object]:
+    """Those that its selector matches. It adopts the orphans among them, and lets go of any that have strayed."""
+    store, selector, uid, kept = cluster.store, owner["spec"]["selector"], owner["metadata"]["uid"], []
+    for each in store.owned(owner, kind):
+        if selects(selector, labels_of(each)):
+            kept.append(each)
+        else:
+            others = [other for other in each["metadata"]["ownerReferences"] if other["uid"] != uid]
+            writes.change(cluster, kind, with_metadata(each, ownerReferences=others), each)
+    for key in cluster.notes.get((kind, "orphans"), ()):
+        each = store.get(kind, key)
+        if each and key[0] == namespace_of(owner) and not controller_of(each) and selects(selector, labels_of(each)):
+            references = [*each["metadata"].get("ownerReferences", ()), reference_to(owner)]
+            kept.append(writes.change(cluster, kind, with_metadata(each, ownerReferences=references), each))
+    return kept
+
+
+def pod_from(owner: Object, template: Object, labels: Mapping[str, str] | None = None) -> Object:
+    metadata = {
+        "generateName": f"{name_of(owner)}-",
+        "namespace": namespace_of(owner),
+        "labels": {**labels_of(template), **labels} if labels else labels_of(template),
+        "annotations": annotations_of(template),
+        "finalizers": template.get("metadata", {}).get("finalizers"),
+        "ownerReferences": [reference_to(owner)],
+    }
+    return with_metadata({"spec": _pod_spec(template["spec"])}, **metadata)
+
+
+_POD_SPECS: dict[int, tuple[Object, Object]] = {}  # by the identity of a template's spec, which each keeps alive
+
+
+def _pod_spec(spec: Object) -> Object:
+    """A pod has a few defaults that a template lacks."""
+    if (known := _POD_SPECS.get(id(spec))) is None:
+        if len(_POD_SPECS) > 256:
+            _POD_SPECS.clear()
+        whole = {"metadata": {}, "spec": spec}
+        known = _POD_SPECS[id(spec)] = spec, defaulted(POD, whole)["spec"]
+    return known[1]
+
+
+def try_creating(cluster: Cluster, kind: Kind, whole: Object, retry: Reconcile, owner: Object) -> Object | ApiError:
+    """After a refusal the owner is reconciled again, a little later each time."""
+    place = "retries", owner["metadata"]["uid"]
+    try:
+        made = writes.create(cluster, kind, whole)
+    except ApiError as refusal:
+        cluster.notes[place] = wait_s = min(2 * cluster.notes.get(place, 2.0), LONGEST_RETRY_S)
+        cluster.agenda.at(cluster.now_s + wait_s, retry, (namespace_of(owner), name_of(owner)))
+        stem = whole["metadata"].get("generateName", "")
+        # One event counts all the tries, which it could not if each had a name of its own.
+        name = str(refusal).partition('"')[2].partition('"')[0]
+        own = stem and "name" not in whole["metadata"] and name.startswith(stem[: writes.MAX_STEM])
+        return ApiError(refusal.reason, str(refusal).replace(name, stem)) if own else refusal
+    cluster.notes.pop(place, None)
+    return made
+
+
+def is_available(cluster: Cluster, run: PodRun, owner: Object, again: Reconcile) -> bool:
+    """One that is ready, and not yet for long enough, has its owner reconciled when it is."""
+    due_s = run.ready_since_s + owner["spec"].get("minReadySeconds", 0)
+    if run.ready and due_s > cluster.now_s:
+        cluster.agenda.at(due_s, again, (namespace_of(owner), name_of(owner)))
+    return run.ready and due_s <= cluster.now_s
+
+
+def census_of(cluster: Cluster, runs: list[PodRun], owner: Object, again: Reconcile) -> Census:
+    ready = [run for run in runs if run.ready]
+    return Census(len(runs), len(ready), sum(is_available(cluster, run, owner, again) for run in ready))
+
+
+def counts(**figures: int) -> Object:
+    """As a status has them, with no zeros."""
+    return {name: figure for name, figure in figures.items() if figure}
+
+
+def live(cluster: Cluster, kind: Kind, key: Key) -> Object | None:
+    """The object, unless it is gone or going."""
+    whole = cluster.store.get(kind, key)
+    return whole if whole and "deletionTimestamp" not in whole["metadata"] else None

@@ -1,0 +1,92 @@
+"""A pod's volumes, and the files that its containers find in them."""
+
+import posixpath
+from collections.abc import Mapping
+
+from incident_env.kube.api.kinds import CLAIM, CONFIG_MAP, SECRET, Kind
+from incident_env.kube.api.objects import Object, controller_of
+from incident_env.kube.api.status import quoted
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.controllers.volumes import claims_of
+from incident_env.kube.kubelet.environment import Missing, data_of, own_value
+from incident_env.kube.state.runs import ContainerRun, PodRun
+
+Files = Mapping[str, str]
+
+
+class Unmountable(Exception):
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def volumes_of(cluster: Cluster, run: PodRun) -> dict[str, Files]:
+    """The files of each volume that has some, as the objects have them now."""
+    volumes = {}
+    for volume in run.pod["spec"].get("volumes", ()):
+        try:
+            sources = volume["projected"].get("sources", ()) if "projected" in volume else (volume,)
+            volumes[volume["name"]] = {path: text for each in sources for path, text in _files(cluster, run, each).items()}
+        except Missing as missing:
+            raise Unmountable("FailedMount", f"MountVolume.SetUp failed for volume {quoted(volume['name'])} : {missing}") from None
+    return volumes
+
+
+def check_attached(cluster: Cluster, run: PodRun) -> None:
+    """A volume that is for one node at a time cannot follow a pod to another while it is in use."""
+    for name in claims_of(run.pod["spec"]):
+        claim = cluster.store.get(CLAIM, (run.key[0], name))
+        if not claim or claim["status"]["phase"] != "Bound":
+            raise Unmountable("FailedMount", f"Unable to attach or mount volumes: error processing PVC {run.key[0]}/{name}: PVC is not bound")
+        if {"ReadWriteMany", "ReadOnlyMany"} & {*claim["status"]["accessModes"]}:
+            continue
+        holder = cluster.runs.get(cluster.notes.get((CLAIM, claim["metadata"]["uid"]), run.key))
+        if holder and holder.address and not holder.is_over and holder.node != run.node:
+            volume = quoted(claim["spec"]["volumeName"])
+            raise Unmountable("FailedAttachVolume", f"Multi-Attach error for volume {volume} Volume is already used by pod(s) {holder.key[1]}")
+        cluster.notes[CLAIM, claim["metadata"]["uid"]] = run.key
+
+
+def files_of(cluster: Cluster, run: PodRun, container: ContainerRun) -> dict[str, str]:
+    """By their paths in the container. A file that is mounted alone stays as it was when that started."""
+    files = {}
+    for mount in container.spec.get("volumeMounts", ()):
+        folder = mount["mountPath"].rstrip("/")
+        if part := mount.get("subPath"):
+            for path, text in container.first_volumes.get(mount["name"], {}).items():
+                if path == part or path.startswith(f"{part}/"):
+                    files[folder + path.removeprefix(part)] = text
+        else:
+            files |= {f"{folder}/{path}": text for path, text in run.volumes.get(mount["name"], {}).items()}
+    return files
+
+
+def mount_at(container: Object, path: str) -> Object | None:
+    """The mount that a path lies in."""
+    around = [each for each in container.get("volumeMounts", ()) if f"{path}/".startswith(f"{each['mountPath'].rstrip('/')}/")]
+    return max(around, key=lambda each: len(each["mountPath"]), default=None)
+
+
+def reads(spec: Object, kind: Kind, name: str) -> bool:
+    """Whether a pod has a ConfigMap or a Secret mounted."""
+    field = "configMap" if kind is CONFIG_MAP else "secret"
+    for volume in spec.get("volumes", ()):
+        for source in volume["projected"].get("sources", ()) if "projected" in volume else (volume,):
+            if field in source and source[field].get("name", source[field].get("secretName")) == name:
+                return True
+    return False
+
+
+def _files(cluster: Cluster, run: PodRun, source: Object) -> Files:
+    for field, kind in (("configMap", CONFIG_MAP), ("secret", SECRET)):
+        if (reference := source.get(field)) is not None:
+            name, optional = reference.get("name", reference.get("secretName", "")), reference.get("optional", False)
+            data = data_of(cluster, kind, run.key[0], name, optional=optional)
+            for item in () if optional else reference.get("items", ()):
+                if item["key"] not in data:
+                    raise Missing(f"{field.lower()} references non-existent config key: {item['key']}")
+            return {each["path"]: data[each["key"]] for each in reference["items"] if each["key"] in data} if "items" in reference else data
+    if token := source.get("serviceAccountToken"):
+        return {token["path"]: f"token-of-{run.pod['metadata']['uid']}"}
+    items = source.get("downwardAPI", {}).get("items", ())
+    return {each["path"]: own_value(cluster, run.containers[-1].spec, run, each) for each in items}

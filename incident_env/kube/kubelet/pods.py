@@ -1,0 +1,190 @@
+"""One pod on its node: it is let in, given a sandbox, has its containers started in order, and is taken down."""
+
+import math
+
+from incident_env.kube.api.kinds import NODE, POD
+from incident_env.kube.api.objects import Key, dig, with_metadata
+from incident_env.kube.api.quantities import MIB
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.kubelet import processes
+from incident_env.kube.kubelet.containers import NO_RUNTIME, RETRY_S, stop, sync_container
+from incident_env.kube.kubelet.mounts import Unmountable, check_attached, volumes_of
+from incident_env.kube.kubelet.probes import EVENTS, part_of
+from incident_env.kube.scheduler.filters import is_wanted_on
+from incident_env.kube.server import writes
+from incident_env.kube.software.launching import reloaded
+from incident_env.kube.state.machines import KUBELET, RUNTIME, Machine
+from incident_env.kube.state.needs import all_containers
+from incident_env.kube.state.runs import Phase, PodRun
+from incident_env.kube.state.software import Role
+
+REFRESH_S = 60.0  # after which a mounted file shows a change
+SHUTDOWN_S = 1.0
+LEAST_MEMORY_MB = 6
+
+_NO_NETWORK = "rpc error: code = Unknown desc = failed to setup network for sandbox: cni plugin not initialized"
+_TOO_SMALL = "rpc error: code = Unknown desc = failed to start sandbox: container init was OOM-killed (memory limit too low?)"
+
+
+def sync(cluster: Cluster, key: Key) -> None:
+    run = cluster.runs.get(key)
+    machine = cluster.machines.get(run.node) if run else None
+    if not run or not machine or not machine.runs(KUBELET) or (run.is_over and run.deleted_s == math.inf):
+        return
+    if run.deleted_s < math.inf:
+        due_s = _take_down(cluster, run)
+    elif run.accepted_s is None and not _let_in(cluster, run, machine):
+        return
+    elif not run.address and not _make_sandbox(cluster, run, machine):
+        due_s = cluster.now_s + RETRY_S
+    else:
+        due_s = _run_containers(cluster, run)
+    if key in cluster.runs:
+        cluster.touch(run)
+        cluster.agenda.at(due_s, sync, key)
+
+
+def refresh_files(cluster: Cluster, key: Key) -> None:
+    run = cluster.runs.get(key)
+    if not (run and run.address and run.is_active and cluster.machines[run.node].runs(KUBELET)):
+        return
+    try:
+        run.volumes = volumes_of(cluster, run)
+    except Unmountable as failure:
+        EVENTS.warning(cluster, run.pod, failure.reason, str(failure))
+        return
+    for container in run.containers:
+        if (process := container.process) and process.loaded is not None:
+            container.process, lines = reloaded(cluster, run, container, process)
+            container.lines += lines
+            if lines:
+                processes.changed(cluster, run, container)
+                cluster.agenda.wake(sync, key)
+
+
+def fail(cluster: Cluster, run: PodRun, reason: str, message: str) -> None:
+    """End a pod as a whole."""
+    run.reason, run.message = reason, message
+    EVENTS.warning(cluster, run.pod, reason, message)
+    _finish(cluster, run, "Failed")
+    cluster.touch(run)
+
+
+def stop_containers(cluster: Cluster, run: PodRun) -> None:
+    for container in reversed(run.containers):
+        if container.process:
+            EVENTS.normal(cluster, run.pod, "Killing", f"Stopping container {container.name}", part_of(container))
+            stop(cluster, run, container)
+    processes.give_up_seat(cluster, run)
+    _set_ready(cluster, run, ready=False)
+
+
+def give_address(cluster: Cluster, run: PodRun, machine: Machine, address: str = "") -> None:
+    while not address or address in cluster.addresses:
+        machine.addresses_given += 1
+        block = _block_of(machine)
+        address = f"10.{128 + block // 256 % 100}.{block % 256}.{2 + machine.addresses_given % 250}"
+    run.address, cluster.addresses[address] = address, (POD, run.key)
+
+
+def _block_of(machine: Machine) -> int:
+    *_, third, fourth = map(int, machine.address.split("."))
+    return 256 * third + fourth + machine.addresses_given // 250
+
+
+def _let_in(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
+    """A pod that names its node has not been through the scheduler."""
+    run.accepted_s = run.ready_since_s = cluster.now_s
+    node = cluster.store.get(NODE, ("", machine.name)) or machine.registration
+    sizes = run.needs.requests.items()
+    short = [name for name, size in sizes if size and machine.requested[name] > machine.allocatable.get(name, 0)]
+    short += ["pods"] * (1000 * len(machine.pods) > machine.allocatable["pods"])
+    if not is_wanted_on(run.pod["spec"], node):
+        fail(cluster, run, "NodeAffinity", "Pod was rejected: Predicate NodeAffinity failed")
+    elif short:
+        fail(cluster, run, f"OutOf{short[0]}", f"Pod was rejected: Node didn't have enough resource: {short[0]}")
+    return not run.is_over
+
+
+def _make_sandbox(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
+    try:
+        check_attached(cluster, run)
+        run.volumes = volumes_of(cluster, run)
+    except Unmountable as failure:
+        EVENTS.warning(cluster, run.pod, failure.reason, str(failure))
+        return False
+    networked = run.pod["spec"].get("hostNetwork") or any(each.node == machine.name for each in cluster.running(Role.POD_NETWORK))
+    tiny = 0 < run.needs.limits.get("memory", 0) < 1000 * LEAST_MEMORY_MB * MIB
+    if why := NO_RUNTIME if not machine.runs(RUNTIME) else _TOO_SMALL if tiny else "" if networked else _NO_NETWORK:
+        EVENTS.warning(cluster, run.pod, "FailedCreatePodSandBox", f"Failed to create pod sandbox: {why}")
+        return False
+    if run.pod["spec"].get("hostNetwork"):
+        run.address = machine.address
+    else:
+        give_address(cluster, run, machine)
+    processes.take_seat(cluster, run)
+    cluster.announce(run)
+    return True
+
+
+def _run_containers(cluster: Cluster, run: PodRun) -> float:
+    spec = run.pod["spec"]
+    due_s = (run.accepted_s or 0.0) + spec.get("activeDeadlineSeconds", math.inf)
+    if cluster.now_s >= due_s:
+        fail(cluster, run, "DeadlineExceeded", "Pod was active on the node longer than the specified deadline")
+        return math.inf
+    for container, wanted in zip(run.containers, all_containers(spec), strict=True):
+        if container.spec["image"] != wanted["image"]:
+            if container.process:
+                stop(cluster, run, container)
+            container.spec, container.retry_s, container.waiting = wanted, cluster.now_s, ("ContainerCreating", "")
+        if container.part == "app" and run.initialized_s is None:
+            run.initialized_s = cluster.now_s
+        due_s = min(due_s, sync_container(cluster, run, container))
+        if not run.is_active:  # Its own script has deleted it.
+            return math.inf
+        if run.initialized_s is None and not (container.ready if container.part == "init" else container.started):
+            break
+    _judge(cluster, run)
+    return due_s
+
+
+def _judge(cluster: Cluster, run: PodRun) -> None:
+    """Its phase and its readiness, from those of its containers."""
+    main = [each for each in run.containers if each.part == "app"]
+    failed = [each for each in run.containers if each.ended and each.ended.exit.code]
+    if all(each.ended for each in main) or any(each.part == "init" for each in failed):
+        _finish(cluster, run, "Failed" if failed else "Succeeded")
+        return
+    if all(each.process or each.last or each.ended for each in main):
+        run.phase = "Running"
+    _set_ready(cluster, run, ready=all(each.ready for each in run.containers) and not run.pod["spec"].get("readinessGates"))
+
+
+def _set_ready(cluster: Cluster, run: PodRun, *, ready: bool) -> None:
+    if ready != run.ready:
+        run.ready, run.ready_since_s = ready, cluster.now_s
+
+
+def _finish(cluster: Cluster, run: PodRun, phase: Phase) -> None:
+    run.phase = phase
+    stop_containers(cluster, run)
+    run.ready_since_s = cluster.now_s
+    cluster.release(run)
+
+
+def _take_down(cluster: Cluster, run: PodRun) -> float:
+    """A server stops at once when it is told to. A script has to be killed when its time is up."""
+    metadata = run.pod["metadata"]
+    grace_s = metadata.get("deletionGracePeriodSeconds", 0)
+    deaf = any(each.process and each.process.role is Role.SCRIPT for each in run.containers)
+    naps = [dig(each.spec, "lifecycle", "preStop", "sleep", "seconds", default=0) for each in run.containers if each.process]
+    stops_s = run.deleted_s + (grace_s if deaf else min(max(naps, default=0), grace_s))
+    if cluster.now_s < stops_s:
+        return float(stops_s)
+    stop_containers(cluster, run)
+    if cluster.now_s < run.deleted_s + min(SHUTDOWN_S, grace_s):
+        return run.deleted_s + SHUTDOWN_S
+    if grace_s:
+        writes.change(cluster, POD, with_metadata(run.pod, deletionGracePeriodSeconds=0), run.pod)
+    return math.inf

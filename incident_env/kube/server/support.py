@@ -1,0 +1,102 @@
+"""What Kubernetes would act on and this cluster cannot. It is refused, so that no write is quietly inert."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from incident_env.kube.api import kinds
+from incident_env.kube.api.kinds import Kind
+from incident_env.kube.api.objects import Object, annotations_of
+from incident_env.kube.api.status import Invalid
+
+UNSUPPORTED = "Forbidden: not supported by this cluster"
+
+_VOLUMES = ("name", "configMap", "secret", "emptyDir", "persistentVolumeClaim", "projected", "downwardAPI", "hostPath")
+_TERMS = "requiredDuringSchedulingIgnoredDuringExecution.*", "preferredDuringSchedulingIgnoredDuringExecution.*.podAffinityTerm"
+# A `*` stands for each member of a list, and what follows a `!` is the one value that is supported.
+_IN_PODS = (
+    *("ephemeralContainers", "resourceClaims", "resources", "securityContext.sysctls", "hostUsers!True", "os.name!linux"),
+    *(
+        f"{containers}.*.{field}"
+        for containers in ("containers", "initContainers")
+        for field in ("lifecycle.postStart", "volumeDevices", "resources.claims", "volumeMounts.*.subPathExpr")
+    ),
+    *(
+        f"affinity.{affinity}.{term}.{keys}"
+        for affinity in ("podAffinity", "podAntiAffinity")
+        for term in _TERMS
+        for keys in ("matchLabelKeys", "mismatchLabelKeys")
+    ),
+)
+_IN_JOBS = ("completionMode!NonIndexed", "podFailurePolicy", "successPolicy", "backoffLimitPerIndex", "managedBy")
+_IN_CLAIMS = ("dataSource", "dataSourceRef", "volumeAttributesClassName", "volumeMode!Filesystem")
+_RETENTION = "spec.persistentVolumeClaimRetentionPolicy"
+
+
+def _under(place: str, paths: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{place}.{path}" for path in paths)
+
+
+POD_SPECS = {
+    kinds.POD: "spec",
+    kinds.CRON_JOB: "spec.jobTemplate.spec.template.spec",
+    **dict.fromkeys((*kinds.WORKLOADS, kinds.REPLICA_SET, kinds.JOB), "spec.template.spec"),
+}
+_OWN = {
+    kinds.SERVICE: _under(
+        "spec",
+        (
+            *("externalIPs", "loadBalancerSourceRanges", "loadBalancerClass", "trafficDistribution"),
+            *("ipFamilies.*!IPv4", "ipFamilyPolicy!SingleStack"),
+        ),
+    ),
+    kinds.DAEMON_SET: ("spec.updateStrategy.rollingUpdate.maxSurge!0",),
+    kinds.STATEFUL_SET: (
+        *(f"{_RETENTION}.whenDeleted!Retain", f"{_RETENTION}.whenScaled!Retain"),
+        *_under("spec.volumeClaimTemplates.*.spec", _IN_CLAIMS),
+    ),
+    kinds.JOB: _under("spec", _IN_JOBS),
+    kinds.CRON_JOB: _under("spec.jobTemplate.spec", _IN_JOBS),
+    kinds.CLAIM: _under("spec", _IN_CLAIMS),
+    kinds.CLUSTER_ROLE: ("aggregationRule",),
+    kinds.INGRESS: ("spec.defaultBackend.resource", "spec.rules.*.http.paths.*.backend.resource"),
+    **dict.fromkeys((kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS), ("webhooks.*.matchConditions",)),
+}
+_PATHS = {
+    kind: [
+        (path.partition("!")[0].split("."), path.partition("!")[2])
+        for path in (*_OWN.get(kind, ()), *(_under(POD_SPECS[kind], _IN_PODS) if kind in POD_SPECS else ()))
+    ]
+    for kind in (*_OWN, *POD_SPECS)
+}
+# Other programs than Kubernetes act on annotations that begin so.
+_ACTIVE = ("nginx.ingress.kubernetes.io/", "service.kubernetes.io/topology", "kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandwidth")
+_HARMLESS = ("ssl-redirect", "force-ssl-redirect", "enable-access-log")
+
+
+def check_supported(kind: Kind, whole: Object) -> None:
+    for field in _unsupported(kind, whole):
+        raise Invalid(field, UNSUPPORTED).of(kind.name, whole["metadata"].get("name", ""))
+
+
+def _unsupported(kind: Kind, whole: Object) -> Iterator[str]:
+    for steps, supported in _PATHS.get(kind, ()):
+        yield from (field for field, value in _at(whole, steps) if str(value) != supported)
+    if kind in POD_SPECS:
+        for field, volume in _at(whole, [*POD_SPECS[kind].split("."), "volumes", "*"]):
+            yield from (f"{field}.{source}" for source in volume if source not in _VOLUMES)
+    for marked in (whole, whole.get("spec", {}).get("template", {})):
+        for key in annotations_of(marked):
+            if key.startswith(_ACTIVE) and key.partition("/")[2] not in _HARMLESS:
+                yield f"metadata.annotations[{key}]"
+
+
+def _at(part: Any, steps: list[str], field: str = "") -> Iterator[tuple[str, Any]]:
+    for place, step in enumerate(steps):
+        if step == "*":
+            for index, member in enumerate(part):
+                yield from _at(member, steps[place + 1 :], f"{field}[{index}]")
+            return
+        if step not in part:
+            return
+        part, field = part[step], f"{field}.{step}".lstrip(".")
+    yield field, part

@@ -1,0 +1,42 @@
+"""Where an application's calls to one of its peers end, given its settings."""
+
+from typing import NamedTuple
+
+from incident_env.catalog.conditions import Condition
+from incident_env.kube.network.ends import Ends, Missed, Reached
+from incident_env.kube.network.names import Network
+from incident_env.kube.software.settings import address_in, setting
+from incident_env.kube.software.stores import WITH_ACCOUNTS, is_on, refusal_of
+from incident_env.kube.state.runs import PodRun
+from incident_env.kube.state.software import Peer, Process
+from incident_env.world.system import Component
+
+_STRANGER = Missed(Condition.CALL_FAILED, "404 Not Found: nothing here handles that route")
+
+
+class Dial(NamedTuple):
+    host: str
+    port: int
+    ends: Ends
+
+
+def dial(network: Network, run: PodRun, process: Process, peer: Peer, *, writes: bool = False) -> Dial:
+    cluster, callee = network.cluster, peer.component
+    usual = callee.name, cluster.site.packages[callee].port
+    host, port = address_in(setting(process, peer.address), usual[1]) or usual
+    refusal = None
+    if callee.spec.runtime in WITH_ACCOUNTS and (store := cluster.datastores.get(callee.index)):
+        login = setting(process, peer.user), setting(process, peer.password)
+        refusal = refusal_of(store, callee, *login, tls=is_on(setting(process, peer.tls)), writes=writes)
+    return Dial(host, port, answered_by(callee, network.connect(run, host, port), refusal))
+
+
+def answered_by(callee: Component, ends: Ends, refusal: Missed | None = None) -> Ends:
+    """Whatever else listens at the address cannot answer."""
+    return [(share, _answer(callee, end, refusal)) for share, end in ends]
+
+
+def _answer(callee: Component, end: Reached | Missed, refusal: Missed | None) -> Reached | Missed:
+    if isinstance(end, Missed):
+        return end
+    return (refusal or end) if end.run.component is callee and end.run.application is end.container else _STRANGER

@@ -1,0 +1,66 @@
+"""How an application reads its settings: from its environment, its flag files, and its own defaults."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from incident_env.kube.api.objects import NOTHING
+from incident_env.kube.state.software import Application, Effect, Process
+
+FLAGS = "/etc/flags"  # a folder with a file for each, which it reads again when they change
+
+_ADDRESS = re.compile(r"(?:[a-z][a-z0-9+:]*://)?(?:[^@/ ]*@)?(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?")
+_NUMBER = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
+
+
+def setting(process: Process, name: str) -> str:
+    flags, application = process.loaded if isinstance(process.loaded, dict) else NOTHING, process.application
+    value: str | None = process.environment.get(name, flags.get(name))
+    return value if value is not None else application.built_in.get(name, "") if application else ""
+
+
+def number(process: Process, name: str, usual: float) -> float:
+    text = setting(process, name).strip()
+    return float(text) if _NUMBER.fullmatch(text) else usual
+
+
+@lru_cache(maxsize=4096)
+def address_in(text: str, usual_port: int) -> tuple[str, int] | None:
+    match = _ADDRESS.fullmatch(text.strip())
+    return (match["host"], int(match["port"] or usual_port)) if match else None
+
+
+def flags_in(files: Mapping[str, str]) -> dict[str, str]:
+    return {path.removeprefix(f"{FLAGS}/"): text.strip() for path, text in files.items() if path.startswith(f"{FLAGS}/")}
+
+
+def mistake_in(application: Application, environment: Mapping[str, str]) -> str:
+    """Why it will not start with this environment, if it will not."""
+    for name in application.required:
+        if not environment.get(name):
+            return f"required setting {name} is not set"
+    numbers = [application.port_setting, application.threads_setting, application.pool_setting]
+    for peer in application.peers:
+        numbers += (peer.timeout_ms, peer.retries)
+        if peer.address in environment and not address_in(environment[peer.address], 0):
+            return f"cannot parse {peer.address}: {environment[peer.address][:80]!r} is not an address"
+    for name in numbers:
+        if name in environment and not _NUMBER.fullmatch(environment[name].strip()):
+            return f"cannot parse {name}: {environment[name][:80]!r} is not a number"
+    return ""
+
+
+def config_of(application: Application, environment: Mapping[str, str]) -> int | None:
+    """The number by which the physics knows this config, if it is one of those that it knows."""
+    return next((number for number, (name, value) in enumerate(application.profiles) if environment.get(name) == value), None)
+
+
+def effects_of(process: Process) -> list[Effect]:
+    own = (*process.image.effects, *(process.application.effects if process.application else ()))
+    return [each for each in own if not each.setting or _is_same(setting(process, each.setting), each.value)]
+
+
+def _is_same(value: str, wanted: str) -> bool:
+    """A switch may be spelled in several ways."""
+    value, ayes = value.strip().lower(), ("on", "true", "1", "yes", "enabled")
+    return value in ayes if wanted.lower() in ayes else value == wanted.lower()

@@ -1,0 +1,35 @@
+"""Changing what is inside a store, a pod or a machine, so that the physics hears of it."""
+
+from incident_env.catalog.vocabulary import Lever
+from incident_env.engine.state import NONE
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.state.machines import Machine
+from incident_env.kube.state.runs import PodRun
+from incident_env.kube.state.software import Datastore, Offset, Tampering
+from incident_env.world.inputs import Pull
+from incident_env.world.system import Component
+
+
+def set_datastore(cluster: Cluster, component: Component, store: Datastore) -> None:
+    cluster.datastores[component.index] = store
+    pulls = (Pull(lever, size, component.index, NONE, each.since_s) for each in store.sessions for lever, size in each.levers)
+    cluster.set_pulls((Datastore, component.index), tuple(pulls))
+    unsettle_service(cluster, component)
+
+
+def set_offset(cluster: Cluster, consumer: Component, offset: Offset) -> None:
+    cluster.offsets[consumer.index] = offset
+    pulls = (Pull(Lever(lever), size, consumer.index, NONE, cluster.now_s) for lever, size in offset.poison)
+    cluster.set_pulls((Offset, consumer.index), tuple(pulls))
+
+
+def set_tampering(cluster: Cluster, place: PodRun | Machine, tampering: Tampering) -> None:
+    place.tampering = tampering
+    cluster.unsettle()
+
+
+def unsettle_service(cluster: Cluster, component: Component) -> None:
+    """Its own calls have to be routed again, and so have those that are made to it."""
+    cluster.stale[component.index] = None
+    for each in (*component.clients, *(callee for callee in component.dependencies if component.spec.kind == "broker")):
+        cluster.stale[each.index] = None

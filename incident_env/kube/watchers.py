@@ -1,0 +1,184 @@
+"""Which work each change of an object gives rise to."""
+
+from collections.abc import Callable
+
+from incident_env.kube import desired
+from incident_env.kube.api import kinds
+from incident_env.kube.api.kinds import BY_NAME, POD, Kind
+from incident_env.kube.api.objects import Object, controller_of, key_of, labels_of
+from incident_env.kube.api.selectors import selects
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.controllers import (
+    autoscalers,
+    cron_jobs,
+    daemon_sets,
+    deployments,
+    endpoints,
+    garbage,
+    jobs,
+    nodes,
+    replica_sets,
+    stateful_sets,
+    volumes,
+)
+from incident_env.kube.kubelet import pods
+from incident_env.kube.kubelet.machines import check_pressure
+from incident_env.kube.kubelet.mounts import reads
+from incident_env.kube.network.names import Network
+from incident_env.kube.network.routes import SERVICE_NAME, index_slice
+from incident_env.kube.scheduler.scheduling import schedule
+from incident_env.kube.software.state import unsettle_service
+from incident_env.kube.state.agenda import Reconcile
+from incident_env.kube.state.store import News
+
+RECONCILERS: dict[Kind, Reconcile] = {
+    kinds.DEPLOYMENT: deployments.reconcile,
+    kinds.REPLICA_SET: replica_sets.reconcile,
+    kinds.STATEFUL_SET: stateful_sets.reconcile,
+    kinds.DAEMON_SET: daemon_sets.reconcile,
+    kinds.JOB: jobs.reconcile,
+    kinds.CRON_JOB: cron_jobs.reconcile,
+    kinds.AUTOSCALER: autoscalers.reconcile,
+    kinds.SERVICE: endpoints.reconcile,
+    kinds.ENDPOINTS: endpoints.reconcile,
+    kinds.CLAIM: volumes.reconcile_claim,
+    kinds.VOLUME: volumes.reconcile_volume,
+    kinds.NODE: nodes.reconcile,
+    kinds.NAMESPACE: garbage.reconcile_namespace,
+}
+_ADOPTERS = {POD: (kinds.REPLICA_SET, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.JOB), kinds.REPLICA_SET: (kinds.DEPLOYMENT,)}
+
+
+def hear(cluster: Cluster, news: News) -> None:
+    kind, old, new, status_only = news
+    whole = new or old
+    assert whole
+    key, wake = key_of(whole), cluster.agenda.wake
+    if kind in RECONCILERS and not status_only:
+        wake(RECONCILERS[kind], key)
+    for each in (whole,) if status_only else filter(None, (old, new)):
+        if (owner := controller_of(each)) and (reconcile := RECONCILERS.get(BY_NAME.get(owner["kind"], POD))):
+            wake(reconcile, (key[0], owner["name"]))
+    if not status_only:
+        _hear_for_collection(cluster, news, whole)
+    if listener := _LISTENERS.get(kind):
+        listener(cluster, news, whole)
+
+
+def _hear_for_collection(cluster: Cluster, news: News, whole: Object) -> None:
+    kind, old, new, _ = news
+    key, metadata, wake = key_of(whole), whole["metadata"], cluster.agenda.wake
+    if new is None:
+        for own, each in cluster.store.dependents(metadata["uid"]):
+            wake(garbage.collect, (own, key_of(each)))
+        for sort in ("retries", kinds.JOB, kinds.AUTOSCALER, kinds.CLAIM):
+            cluster.notes.pop((sort, metadata["uid"]), None)
+    elif "deletionTimestamp" in metadata and "finalizers" in metadata:
+        wake(garbage.finalize, (kind, key))
+    elif any(each["uid"] not in cluster.store.born for each in metadata.get("ownerReferences", ())):
+        wake(garbage.collect, (kind, key))
+    if kind in _ADOPTERS:
+        orphans, is_orphan = cluster.notes.get((kind, "orphans"), ()), new is not None and not controller_of(new)
+        if is_orphan != (key in orphans):
+            cluster.notes[kind, "orphans"] = (*orphans, key) if is_orphan else tuple(each for each in orphans if each != key)
+        for sort in _ADOPTERS[kind] if is_orphan else ():
+            for owner in cluster.store.within(sort, key[0]):
+                if selects(owner["spec"]["selector"], labels_of(whole)):
+                    wake(RECONCILERS[sort], key_of(owner))
+
+
+def _pod(cluster: Cluster, news: News, pod: Object) -> None:
+    _, old, new, status_only = news
+    key, wake = key_of(pod), cluster.agenda.wake
+    run = cluster.runs.get(key) if new else next(each for each in reversed(cluster.departed) if each.key == key)
+    if run is None:
+        return
+    if run.address:
+        for each in {id(labels_of(each)): labels_of(each) for each in filter(None, (old, new))}.values():
+            for service in cluster.store.selecting(kinds.SERVICE, key[0], each):
+                wake(endpoints.reconcile, key_of(service))
+    relabelled = old and new and labels_of(old) != labels_of(new)
+    if cluster.unscheduled and (not status_only or run.is_over):
+        wake(schedule)
+    if run.component and (status_only or relabelled):
+        unsettle_service(cluster, run.component)
+    if new is None:
+        pods.stop_containers(cluster, run)
+        for name in volumes.claims_of(pod["spec"]):
+            wake(volumes.reconcile_claim, (key[0], name))
+    elif run.node and not status_only:
+        wake(pods.sync, key)
+        node = cluster.store.get(kinds.NODE, ("", run.node))
+        if node is None:
+            cluster.agenda.at(cluster.now_s + nodes.ORPHANS_KEPT_S, nodes.evict, key)
+        elif nodes.has_evicting_taints(node):
+            wake(nodes.evict, key)
+    if (machine := cluster.machines.get(run.node)) and (machine.has_had_hogs or machine.pressures):
+        cluster.agenda.at(cluster.now_s + 10.0, check_pressure, machine.name)
+
+
+def _workload(cluster: Cluster, news: News, whole: Object) -> None:
+    if not news.status_only and (component := desired.component_run_by(cluster, whole)):
+        cluster.agenda.wake(desired.push_spec, component.index)
+
+
+def _route(cluster: Cluster, news: News, whole: Object) -> None:
+    """Of a Service, or of one of its slices."""
+    if news.kind is kinds.ENDPOINT_SLICE:
+        index_slice(cluster, news.old, news.new)
+    for each in filter(None, (news.old, news.new)):
+        name = labels_of(each).get(SERVICE_NAME, "") if news.kind is kinds.ENDPOINT_SLICE else key_of(each)[1]
+        cluster.stale |= dict.fromkeys(cluster.notes.get((Network, (key_of(each)[0], name)), ()))
+    if news.kind is kinds.SERVICE and not (news.old and news.new):  # It may come before another in a search.
+        cluster.unsettle()
+
+
+def _data(cluster: Cluster, news: News, whole: Object) -> None:
+    """Of a ConfigMap or a Secret."""
+    namespace, name = key_of(whole)
+    for pod in cluster.store.within(POD, namespace):
+        if reads(pod["spec"], news.kind, name):
+            cluster.agenda.at(cluster.now_s + pods.REFRESH_S, pods.refresh_files, key_of(pod))
+    if news.kind is kinds.SECRET and cluster.ingress:
+        cluster.stale[cluster.ingress.index] = None
+    _furniture(cluster, news, whole)
+
+
+def _furniture(cluster: Cluster, news: News, whole: Object) -> None:
+    if news.new is None:
+        cluster.agenda.wake(garbage.reconcile_namespace, ("", key_of(whole)[0]))
+
+
+def _node(cluster: Cluster, news: News, node: Object) -> None:
+    cluster.agenda.wake(schedule)
+    for each in cluster.store.every(kinds.DAEMON_SET):
+        cluster.agenda.wake(daemon_sets.reconcile, key_of(each))
+
+
+def _storage(cluster: Cluster, news: News, whole: Object) -> None:
+    wake = cluster.agenda.wake
+    wake(schedule)
+    if news.kind is kinds.CLAIM:
+        if name := whole["spec"].get("volumeName"):
+            wake(volumes.reconcile_volume, ("", name))
+        return
+    reference = whole.get("spec", {}).get("claimRef", {})
+    for claim in cluster.store.every(kinds.CLAIM):
+        if claim["status"]["phase"] == "Pending" or key_of(claim) == (reference.get("namespace"), reference.get("name")):
+            wake(volumes.reconcile_claim, key_of(claim))
+
+
+def _any_connection(cluster: Cluster, news: News, whole: Object) -> None:
+    cluster.unsettle()
+
+
+_LISTENERS: dict[Kind, Callable[[Cluster, News, Object], None]] = {
+    POD: _pod,
+    kinds.NODE: _node,
+    kinds.SERVICE_ACCOUNT: _furniture,
+    **dict.fromkeys((kinds.DEPLOYMENT, kinds.STATEFUL_SET), _workload),
+    **dict.fromkeys((kinds.SERVICE, kinds.ENDPOINT_SLICE), _route),
+    **dict.fromkeys((kinds.CONFIG_MAP, kinds.SECRET), _data),
+    **dict.fromkeys((kinds.CLAIM, kinds.VOLUME, kinds.STORAGE_CLASS), _storage),
+    **dict.fromkeys((kinds.NETWORK_POLICY, kinds.NAMESPACE, kinds.INGRESS, kinds.INGRESS_CLASS), _any_connection),
+}
