@@ -1,1 +1,1 @@
-"""What the Kubernetes API knows of objects, apart from any cluster: their kinds, shapes, defaults and patches."""
+"""What the Kubernetes API knows of objects apart from any cluster: kinds, shapes, defaults and patches."""

@@ -17,7 +17,7 @@ from incident_env.kube.api.objects import NOTHING, Object
 from incident_env.kube.api.quantities import canonical
 from incident_env.kube.api.status import ApiError, quoted
 
-# A reader takes a value, the stored object's value at the same place, its path, and the unknown fields so far.
+# A reader takes a value, the stored value at the same place, its path, and the unknown fields so far.
 # A path is a pair of the parent's path and one step, which costs little until it is spelled out.
 Path = tuple[Any, ...]
 Reader = Callable[[Any, Any, Path, list[str]], Any]
@@ -33,6 +33,7 @@ _DISABLED = {
     "EnvVarSource": ("fileKeyRef",),
     "HPAScalingRules": ("tolerance",),
     "Lifecycle": ("stopSignal",),
+    "NodeSpec": ("configSource",),
     "PodSpec": ("hostnameOverride",),
     "RollingUpdateStatefulSetStrategy": ("maxUnavailable",),
     "Volume": ("image",),
@@ -113,7 +114,8 @@ def _version(kind: Kind, written: Any) -> str:
     if version != kind.api_version and (kind, version) != (kinds.AUTOSCALER, "autoscaling/v1"):
         raise ApiError(
             "BadRequest",
-            f"the API version in the data ({version}) does not match the expected API version ({kind.api_version})",
+            f"the API version in the data ({version}) does not match the expected API version "
+            f"({kind.api_version})",
         )
     if name != kind.name:
         raise _unreadable(

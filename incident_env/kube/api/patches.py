@@ -35,7 +35,7 @@ def merged(target: Any, patch: Any) -> Any:
 
 
 def three_way(kind: Kind, last_applied: Object | None, wanted: Object, live: Object) -> Object:
-    """The strategic patch that sets what is wanted, and removes only what was applied before and is now left out.
+    """The strategic patch that sets what is wanted, and removes only what the last apply had set.
 
     It is empty when nothing would change. The caller puts the last-applied annotation into `wanted`.
     """
@@ -79,7 +79,7 @@ def _operated(target: Any, operations: list[Any]) -> Any:
 
 
 def _sharing(copy: Any, original: Any) -> Any:
-    """Puts back the original's own parts wherever the copy has not changed, so that later steps can skip them."""
+    """Puts back the original's own parts where nothing changed, so that later steps can skip them."""
     if not (isinstance(copy, dict) and isinstance(original, dict)):
         # Python holds 1 and true equal, which their spellings are not.
         return original if copy == original and repr(copy) == repr(original) else copy

@@ -112,3 +112,27 @@ def _invented(field, random, depth=0):
     return copy.deepcopy(
         random.choice(field.choices if field.choices and random.random() < 0.6 else VALUES[field.type])
     )
+
+
+def written_patches():
+    """Each as its kind, the sample's name, the patch and its type."""
+    entries = read_documents(Path(__file__).with_name("updates.yaml").read_text())[0]
+    return [
+        (kinds.BY_NAME[kind], name, patch, how[0] if how else "strategic")
+        for kind, name, patch, *how in entries
+    ]
+
+
+def with_variables(variables):
+    return {"spec": {"template": {"spec": {"containers": [{"name": "cart", **variables}]}}}}
+
+
+def shuffling_patch(random):
+    """Adds, changes, deletes and reorders the variables of the Deployment `cart`."""
+    names = random.sample(["REDIS_ADDR", "PORT", "PASSWORD", "A", "B", "C"], random.randint(1, 6))
+    deleted = [{"name": name, "$patch": "delete"} for name in names if random.random() < 0.3]
+    order = [{"name": name} for name in names if not any(each["name"] == name for each in deleted)]
+    changed = [each | {"value": "new", "valueFrom": None} for each in order if random.random() < 0.6]
+    return with_variables(
+        {"env": changed + deleted} | ({"$setElementOrder/env": order} if random.random() < 0.5 else {})
+    )

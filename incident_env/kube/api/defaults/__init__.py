@@ -15,10 +15,12 @@ Filler = Callable[[Any, Any], Any]  # takes a part, and the stored object's part
 def defaulted(kind: Kind, whole: Object, old: Object | None = None) -> Object:
     """Parts that need nothing are shared with `whole`, and parts that are `old`'s own are not visited.
 
-    Give `old` on every update: a Service keeps what was allocated to it, and sheds what its new type cannot have.
+    Give `old` on every update: a Service keeps its allocations, and sheds what its new type cannot have.
     """
     if kind is kinds.SERVICE:
         whole = services.with_addresses(services.carried_over(whole, old) if old else whole)
+    if kind is kinds.NAMESPACE and old:
+        whole = whole | {"spec": old["spec"]}  # Only the finalize subresource may change it.
     if filler := _filler(kind.name):
         whole = filler(whole, old)
     return pods.running_alone(whole, is_new=old is None) if kind is kinds.POD else whole

@@ -36,7 +36,7 @@ def _container(container: Object, on_host_network: bool) -> Object:
 
 
 def _with_label_keys(spec: Object, labels: Mapping[str, str]) -> Object:
-    """Writes the pod's own values of `matchLabelKeys` and `mismatchLabelKeys` into the selectors beside them."""
+    """Writes the pod's values for `matchLabelKeys` and `mismatchLabelKeys` into their selectors."""
     spec = dict(spec)
     if "topologySpreadConstraints" in spec:
         spec["topologySpreadConstraints"] = [

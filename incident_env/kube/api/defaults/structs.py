@@ -215,6 +215,13 @@ def _behavior(behavior: Object) -> Object:
     return behavior if (result := {"scaleUp": up, "scaleDown": down}) == behavior else result
 
 
+def _node_spec(spec: Object) -> Object:
+    """Where the two fields for the pods' addresses disagree, the older one wins."""
+    if "podCIDR" in spec and spec.get("podCIDRs", [None])[0] != spec["podCIDR"]:
+        return spec | {"podCIDRs": [spec["podCIDR"]]}
+    return filled(spec, podCIDR=spec["podCIDRs"][0]) if "podCIDRs" in spec else spec
+
+
 def _subject(subject: Object) -> Object:
     return filled(subject, apiGroup=RBAC_GROUP) if subject["kind"] in ("User", "Group") else subject
 
@@ -246,7 +253,7 @@ RULES: dict[str, Callable[[Object], Object]] = {
     "NetworkPolicySpec": _instead_of_zero(
         "policyTypes", lambda spec: ["Ingress", "Egress"][: 1 + ("egress" in spec)]
     ),
-    "NodeSpec": lambda spec: filled(spec, podCIDRs=[spec["podCIDR"]]) if "podCIDR" in spec else spec,
+    "NodeSpec": _node_spec,
     "PersistentVolumeClaimSpec": _claim_spec,
     "PodFailurePolicyOnPodConditionsPattern": _instead_of_zero("status", lambda _: "True"),
     "PodSpec": _pod_spec,

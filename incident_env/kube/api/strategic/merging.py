@@ -123,10 +123,11 @@ def _reordered(field: Field, target: Any, patch: Any, order: Any) -> list[Any]:
     if order and not all(identity(member, key) in remaining for member in patch if not _is_directive(member)):
         raise ApiError(
             "",
-            f"The order in patch list:\n{go_text(patch)}\n doesn't match {ORDER[:-1]} list:\n{go_text(order)}\n",
+            f"The order in patch list:\n{go_text(patch)}\n"
+            f" doesn't match {ORDER[:-1]} list:\n{go_text(order)}\n",
         )
     members = _merged_members(field, target, patch)[0] if field.merges and target else _plain(patch) or target
-    # The server merges in place, so new members count as old ones as far as deletions have made room for them.
+    # The server merges in place, so new members count as old ones where deletions made room for them.
     return _in_order(members, order, members[: len(target)], key)
 
 
@@ -138,7 +139,7 @@ def _positions(members: list[Any], key: str) -> dict[Hashable, int]:
 
 
 def _in_order(members: list[Any], order: list[Any], stored: list[Any], key: str) -> list[Any]:
-    """Members that `order` names follow it. Any other goes before the first of them that it used to precede."""
+    """Members that `order` names follow it. Any other goes before the first that it used to precede."""
     wanted, before = _positions(order, key), _positions(stored, key)
     named = sorted(
         (each for each in members if identity(each, key) in wanted),

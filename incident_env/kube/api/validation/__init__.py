@@ -68,7 +68,7 @@ _NAME_RULES: dict[Kind, names.Rule] = {
 
 
 def validate(kind: Kind, whole: Object, old: Object | None = None) -> None:
-    """Raises ApiError with every cause. `old` is the stored object with its status, and is taken to be valid."""
+    """Raises ApiError with every cause. `old` is the stored object, with its status."""
     causes = Causes()
     if old is None or whole["metadata"] is not old["metadata"]:
         metadata.check_metadata(causes, whole["metadata"], _NAME_RULES.get(kind, names.subdomain))

@@ -43,16 +43,27 @@ def check_job(causes: Causes, job: Object, old: Object | None) -> None:
         )
     if old:
         _check_update(causes, spec, old)
-    elif selector and not spec["manualSelector"] and (uid := job["metadata"].get("uid")):
-        generated = {"job-name": job["metadata"].get("name", ""), "controller-uid": uid}
-        generated |= {f"batch.kubernetes.io/{key}": value for key, value in generated.items()}
-        if not selects(selector, generated):
-            causes.invalid("spec.selector", selector, "`selector` not auto-generated")
+    if selector is not None and not spec["manualSelector"] and "uid" in job["metadata"]:
+        _check_generated(causes, job)
+
+
+def _check_generated(causes: Causes, job: Object) -> None:
+    generated = {"job-name": job["metadata"].get("name", ""), "controller-uid": job["metadata"]["uid"]}
+    generated |= {f"batch.kubernetes.io/{key}": value for key, value in generated.items()}
+    labels, selector = labels_of(job["spec"]["template"]), job["spec"]["selector"]
+    for key, value in generated.items():
+        if key not in labels:
+            causes.required(f"spec.template.metadata.labels[{key}]", f"must be '{value}'")
+        elif labels[key] != value:
+            causes.invalid(f"spec.template.metadata.labels[{key}]", labels, f"must be '{value}'")
+    if check_selector(Causes(), selector, "") and not selects(selector, generated):
+        causes.invalid("spec.selector", selector, "`selector` not auto-generated")
 
 
 def _check_spec(causes: Causes, spec: Object, path: str) -> None:
     causes.non_negative(spec, path, *_COUNTS)
     causes.optional_choice(spec, "completionMode", path, ("NonIndexed", "Indexed"))
+    causes.optional_form(spec, "managedBy", path, names.domain_path)
     _check_indexing(causes, spec, path)
     has_policy = "podFailurePolicy" in spec
     for rule, at in members(spec.get("podFailurePolicy", {}), "rules", f"{path}.podFailurePolicy"):

@@ -45,7 +45,8 @@ def check_metadata_update(causes: Causes, metadata: Object, old: Object) -> None
         listed = ", ".join(f'"{finalizer}"' for finalizer in sorted(added))
         causes.forbidden(
             "metadata.finalizers",
-            f"no new finalizers can be added if the object is being deleted, found new finalizers []string{{{listed}}}",
+            f"no new finalizers can be added if the object is being deleted, "
+            f"found new finalizers []string{{{listed}}}",
         )
 
 

@@ -27,7 +27,8 @@ def _rule(pattern: str, longest: int, complaint: str, *examples: str) -> Rule:
 subdomain = _rule(
     _SUBDOMAIN,
     253,
-    f"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and {_ENDS}",
+    f"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, "
+    f"'-' or '.', and {_ENDS}",
     "example.com",
 )
 wildcard_subdomain = _rule(
@@ -48,7 +49,8 @@ service_name = _rule(
 label_value = _rule(
     f"({_QUALIFIED})?",
     63,
-    f"a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', and {_ENDS}",
+    f"a valid label must be an empty string or consist of alphanumeric characters, "
+    f"'-', '_' or '.', and {_ENDS}",
     "MyValue",
     "my_value",
     "12345",
@@ -158,6 +160,13 @@ def cidr(text: str) -> Sequence[str]:
     return ()
 
 
+def domain_path(text: str) -> Sequence[str]:
+    """The name of a controller."""
+    if not all(parts := text.partition("/")):
+        return ['must be a domain-prefixed path (such as "acme.io/foo")']
+    return subdomain(parts[0])
+
+
 def inner_path(text: str) -> Sequence[str]:
     """A path that stays within a volume."""
     return ["must be a relative path"] * text.startswith("/") + ["must not contain '..'"] * (
@@ -168,6 +177,7 @@ def inner_path(text: str) -> Sequence[str]:
 search_domain = _rule(
     rf"_?{_LABEL}(\._?{_LABEL})*".replace("[-a-z0-9]", "[-_a-z0-9]"),
     253,
-    f"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '_', '-' or '.', and {_ENDS}",
+    f"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, "
+    f"'_', '-' or '.', and {_ENDS}",
     "example.com",
 )

@@ -4,7 +4,7 @@ from ipaddress import ip_network
 
 from incident_env.kube.api.objects import Object
 from incident_env.kube.api.validation import names
-from incident_env.kube.api.validation.causes import PROTOCOLS, Causes, members
+from incident_env.kube.api.validation.causes import Causes, members
 from incident_env.kube.api.validation.metadata import check_selector
 
 
@@ -72,15 +72,11 @@ def _check_backend(causes: Causes, backend: Object, path: str) -> None:
 
 
 def check_ingress_class(causes: Causes, whole: Object, old: Object | None) -> None:
-    controller = whole["spec"].get("controller")
-    if not controller:
-        causes.required("spec.controller")
-    elif not all(controller.partition("/")):
-        causes.invalid(
-            "spec.controller", controller, 'must be a domain-prefixed path (such as "acme.io/foo")'
-        )
-    else:
-        causes.form("spec.controller", controller.partition("/")[0], names.subdomain)
+    causes.needed_form("spec.controller", whole["spec"].get("controller"), names.domain_path)
+    if parameters := whole["spec"].get("parameters"):
+        causes.present(parameters, "spec.parameters", "kind", "name")
+        causes.optional_form(parameters, "apiGroup", "spec.parameters", names.subdomain)
+        causes.optional_choice(parameters, "scope", "spec.parameters", ("Cluster", "Namespace"))
     if old:
         causes.immutable(whole["spec"], old["spec"], "spec", "controller")
 

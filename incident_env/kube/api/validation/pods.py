@@ -81,8 +81,18 @@ def _check_spec(causes: Causes, spec: Object, path: str) -> None:
         causes.between(f"{path}.activeDeadlineSeconds", spec["activeDeadlineSeconds"], 1, 2**31 - 1)
     if "preemptionPolicy" in spec:
         causes.needed_choice(f"{path}.preemptionPolicy", spec["preemptionPolicy"], PREEMPTION_POLICIES)
+    _check_runtime(causes, spec, path)
+
+
+def _check_runtime(causes: Causes, spec: Object, path: str) -> None:
     if "resources" in spec:
         check_requirements(causes, spec["resources"], f"{path}.resources")
+    if "overhead" in spec:
+        check_requirements(causes, {"limits": spec["overhead"]}, f"{path}.overhead")
+    if "os" in spec and spec["os"]["name"]:
+        causes.choice(f"{path}.os", spec["os"]["name"], ("linux", "windows"))
+    elif "os" in spec:
+        causes.required(f"{path}.os.name")
     if spec.get("shareProcessNamespace") and spec.get("hostPID"):
         causes.invalid(
             f"{path}.shareProcessNamespace", True, "ShareProcessNamespace and HostPID cannot both be enabled"

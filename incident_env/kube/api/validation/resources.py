@@ -167,7 +167,9 @@ def _check_bounds(causes: Causes, limit: Object, path: str) -> None:
         for resource, low in limit.get(lower, {}).items():
             if (high := limit.get(upper, {}).get(resource)) and amount(low) > amount(high):
                 causes.invalid(
-                    f"{path}.{blamed}[{resource}]", limit[blamed][resource], complaint.format(low, high)
+                    f"{path}.{blamed}[{resource}]",
+                    low if lower == blamed or upper == "default" else high,
+                    complaint.format(low, high),
                 )
     for resource, ratio in limit.get("maxLimitRequestRatio", {}).items():
         at = f"{path}.maxLimitRequestRatio[{resource}]"

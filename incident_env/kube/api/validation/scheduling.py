@@ -159,9 +159,12 @@ def check_node(causes: Causes, node: Object, old: Object | None) -> None:
         seen.add((taint["key"], taint["effect"]))
     for block, at in members(spec, "podCIDRs", "spec"):
         causes.form(at, block, names.cidr)
-    for field, blamed in (("podCIDR", "podCIDRs"), ("providerID", "providerID")):
+    for field in ("podCIDRs", "providerID"):
         if old and field in old["spec"] and spec.get(field) != old["spec"][field]:
-            causes.forbidden(f"spec.{blamed}", f'node updates may not change {field} except from "" to valid')
+            causes.forbidden(
+                f"spec.{field}",
+                f'node updates may not change {field.removesuffix("s")} except from "" to valid',
+            )
 
 
 def check_priority_class(causes: Causes, whole: Object, old: Object | None) -> None:
@@ -172,8 +175,9 @@ def check_priority_class(causes: Causes, whole: Object, old: Object | None) -> N
             causes.forbidden("metadata.name", f"{detail}{name} is not a known system priority class")
     elif whole["value"] > 1_000_000_000:
         causes.forbidden("value", "maximum allowed value of a user defined priority is 1000000000")
-    causes.needed_choice("preemptionPolicy", whole["preemptionPolicy"], PREEMPTION_POLICIES)
-    if old:
+    if old is None:
+        causes.needed_choice("preemptionPolicy", whole["preemptionPolicy"], PREEMPTION_POLICIES)
+    else:
         if whole["value"] != old["value"]:
             causes.forbidden("value", "may not be changed in an update.")
         causes.immutable(whole, old, "", "preemptionPolicy")

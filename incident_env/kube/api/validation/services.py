@@ -53,7 +53,9 @@ def _check_cluster_ips(causes: Causes, spec: Object, old: Object) -> None:
         causes.invalid("spec.clusterIPs", addresses, "first value must match `clusterIP`")
     for each, at in members(spec, "clusterIPs", "spec") if addresses != ["None"] else ():
         causes.form(at, each, names.ip)
+    families: set[str] = set()
     for family, at in members(spec, "ipFamilies", "spec"):
+        causes.unique(at, family, families)
         causes.choice(at, family, ("IPv4", "IPv6"))
     causes.optional_choice(
         spec, "ipFamilyPolicy", "spec", ("PreferDualStack", "RequireDualStack", "SingleStack")

@@ -30,8 +30,9 @@ def _check_modes(causes: Causes, spec: Object, path: str) -> None:
         causes.choice(f"{path}.accessModes", mode, _ACCESS_MODES)
     if "ReadWriteOncePod" in modes and any(mode in modes for mode in _ACCESS_MODES[:3]):
         causes.forbidden(f"{path}.accessModes", "may not use ReadWriteOncePod with other access modes")
-    if spec.get("storageClassName"):
-        causes.form(f"{path}.storageClassName", spec["storageClassName"], names.subdomain)
+    for field in ("storageClassName", "volumeAttributesClassName"):
+        if spec.get(field):
+            causes.form(f"{path}.{field}", spec[field], names.subdomain)
     causes.optional_choice(spec, "volumeMode", path, _VOLUME_MODES)
 
 
@@ -46,7 +47,10 @@ def check_claim_spec(causes: Causes, spec: Object, path: str) -> None:
     _check_modes(causes, spec, path)
     for field in ("dataSource", "dataSourceRef"):
         if field in spec:
-            causes.present(spec[field], f"{path}.{field}", "name", "kind")
+            causes.present(source := spec[field], f"{path}.{field}", "name", "kind")
+            if not source.get("apiGroup") and source["kind"] != "PersistentVolumeClaim":
+                detail = "must be 'PersistentVolumeClaim' when referencing the default apiGroup"
+                causes.invalid(f"{path}.{field}", source["kind"], detail)
 
 
 def check_claim(causes: Causes, claim: Object, old: Object | None) -> None:
@@ -66,7 +70,10 @@ def check_claim(causes: Causes, claim: Object, old: Object | None) -> None:
         spec = spec | {"resources": spec["resources"] | {"requests": requests}}
         free.add("volumeAttributesClassName")
     if any(spec.get(field) != before.get(field) for field in (spec.keys() | before.keys()) - free):
-        detail = "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims"
+        detail = (
+            "spec is immutable after creation except resources.requests and volumeAttributesClassName "
+            "for bound claims"
+        )
         causes.forbidden("spec", detail)
     if size < old_size and size <= amount(dig(old, "status", "capacity", "storage", default="0")):
         causes.forbidden("spec.resources.requests.storage", "field can not be less than status.capacity")
@@ -86,7 +93,9 @@ def check_volume(causes: Causes, volume: Object, old: Object | None) -> None:
     elif "local" in spec:
         causes.required("spec.nodeAffinity", "Local volume requires node affinity")
     sources = [name for name, field in fields.items() if field.type.endswith("Source")]
-    sources.sort(key=lambda name: (name != "hostPath", name != "nfs", name == "csi"))
+    sources.sort(
+        key=lambda name: (name != "hostPath", name != "nfs", name in ("local", "csi"), name == "csi")
+    )
     if source := causes.one_of(spec, "spec", sources, "volume type"):
         check_plain_source(causes, fields[source].type, spec[source], f"spec.{source}")
     if old:
@@ -94,7 +103,10 @@ def check_volume(causes: Causes, volume: Object, old: Object | None) -> None:
             causes.forbidden(
                 "spec.persistentvolumesource", "spec.persistentvolumesource is immutable after creation"
             )
-        causes.immutable(spec, old["spec"], "", "volumeMode", *old["spec"].keys() & {"nodeAffinity"})
+        causes.immutable(spec, old["spec"], "", "volumeMode")
+        if "nodeAffinity" in old["spec"] and spec.get("nodeAffinity") != old["spec"]["nodeAffinity"]:
+            detail = "field is immutable, except for updating from beta label to GA"
+            causes.invalid("nodeAffinity", spec.get("nodeAffinity"), detail)
 
 
 def _check_capacity(causes: Causes, capacity: Object) -> None:
@@ -107,7 +119,7 @@ def _check_capacity(causes: Causes, capacity: Object) -> None:
 
 
 def check_storage_class(causes: Causes, whole: Object, old: Object | None) -> None:
-    causes.needed_form("provisioner", whole["provisioner"], lambda text: names.qualified(text.lower()))
+    causes.needed_form("provisioner", whole["provisioner"].lower(), names.qualified)
     causes.optional_choice(whole, "reclaimPolicy", "", ("Delete", "Retain"))
     causes.optional_choice(whole, "volumeBindingMode", "", ("Immediate", "WaitForFirstConsumer"))
     for index, term in enumerate(whole.get("allowedTopologies", ())):

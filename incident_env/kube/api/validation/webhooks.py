@@ -101,8 +101,18 @@ def _check_client(causes: Causes, config: Object, path: str) -> None:
                 service["port"],
                 "port is not valid: must be between 1 and 65535, inclusive",
             )
-        if not (service.get("path") or "/").startswith("/"):
-            causes.invalid(f"{path}.service.path", service["path"], "must start with a '/'")
+        if service.get("path", "") not in ("", "/"):
+            causes.form(f"{path}.service.path", service["path"], _url_path)
+
+
+def _url_path(text: str) -> list[str]:
+    complaints = [] if text.startswith("/") else ["must start with a '/'"]
+    for index, segment in enumerate(text[1:].removesuffix("/").split("/")):
+        if not segment:
+            return [*complaints, f"segment[{index}] may not be empty"]
+        if faults := names.subdomain(segment):
+            return [*complaints, *(f"segment[{index}]: {fault}" for fault in faults)]
+    return complaints
 
 
 def _check_url(causes: Causes, text: str, path: str) -> None:
