@@ -23,28 +23,46 @@ pytestmark = pytest.mark.integration
 STORED = [(kind, whole) for kind, whole in SAMPLES if "Webhook" not in kind.name]
 MUTATIONS = 30  # of each sample, for creation and again for replacement
 
-# Each known difference is a pattern for the lines in which two answers differ. They are excused only for
-# mutated objects.
+# Each known difference has patterns for the lines in which two answers differ. A line starts with the side
+# that alone gave it, and the kind. Only mutated objects are excused.
 KNOWN_DIFFERENCES = {
-    "We check only the required fields of volume sources that the cluster cannot mount.": (
-        r"^real .*\.(\w+Disk|awsElasticBlockStore|azureFile|cephfs|cinder|csi|fc|flexVolume|flocker|gitRepo|glusterfs"
-        r"|iscsi|portworxVolume|quobyte|rbd|scaleIO|storageos|vsphereVolume)\b"
-    ),
-    "Of several volume sources, we may blame another.": r"more than 1 volume type",
-    "We do not check devices, resizing, resource claims, sizes of a whole pod or Windows and user namespaces.": (
-        r"^real .*(volumeDevices|resizePolicy|resourceClaims|\.claims|spec\.resources|windowsOptions|procMount"
-        r"|hostUsers|recursiveReadOnly|ephemeralContainers\[|cannot be set for a windows pod)"
-    ),
-    "We do not check names that a controller will derive.": r"PVC name|will not able to create pod",
-    "We ask for a name in a claim template and in a LimitRange, and for data in a revision.": (
-        r"^ours (\S+volumeClaimTemplates\S+ Required|data: Required)|^real \S+volumes\[\d\]\.(name|\S+claimName): Required"
-        r"|^ours LimitRange metadata.name: Required"
-    ),
-    "The server stops at a Service's address families, and we report its other faults too.": r"^ours Service .*\(after families\)$",
-    "The server swaps the name and the namespace that a webhook's Service lacks.": r"clientConfig\.service\.name(space)?: Required",
-    "We keep the whole of a reference to a Secret.": r"ServiceAccount \.secrets",
-    "We do not compare an event's namespace with its object's.": r"^real Event involvedObject",
+    "We check only the required fields of volume sources that the cluster cannot mount.": [
+        r"^real .*\.(\w+Disk|awsElasticBlockStore|azureFile|cephfs|cinder|csi|fc|flexVolume|flocker)\b",
+        r"^real .*\.(gitRepo|glusterfs|iscsi|portworxVolume|quobyte|rbd|scaleIO|storageos|vsphereVolume)\b",
+    ],
+    "Of several volume sources, we may blame another.": ["more than 1 volume type"],
+    "We do not check devices, resizing, resource claims, a whole pod's size, Windows or user namespaces.": [
+        r"^real .*(volumeDevices|resizePolicy|resourceClaims|\.claims|template\.spec\.resources)",
+        r"^real .*(Pod spec\.resources|windowsOptions|procMount|hostUsers|recursiveReadOnly|windows pod)",
+    ],
+    "We refuse ephemeral containers without looking into them.": [r"^real .*ephemeralContainers\["],
+    "We do not check the names that a controller will derive.": ["PVC name|will not able to create pod"],
+    "We ask for a name in a claim template and in a LimitRange, and for data in a revision.": [
+        r"^ours \w+ (\S+volumeClaimTemplates\S+|data): Required",
+        r"^real StatefulSet \S+volumes\[\d\]\.(name|\S+claimName): Required",
+        r"^ours LimitRange metadata.name: Required",
+    ],
+    "We check a volume's name whatever its source.": [r"^ours Pod spec.volumes\[\d\].name: Invalid"],
+    "We refuse a claim's unknown data source, which the server drops.": [
+        r"^ours PersistentVolumeClaim (spec.dataSource|spec: Forbidden: spec is immutable)",
+    ],
+    "The server stops at a Service's address families, and we report its other faults too.": [
+        r"^ours Service .*\(after families\)$",
+        "to release the secondary IP family",
+    ],
+    "The server allocates node ports before it checks them.": [r"^real Service \S+nodePort: Duplicate"],
+    "The server confuses the name and the namespace that a webhook's Service lacks.": [
+        r"clientConfig\.service\.name(space)?: Required",
+    ],
+    "We keep the whole of a ServiceAccount's reference to a Secret.": [r"^real ServiceAccount \.secrets"],
+    "We take bytes only as base64, and not as a list of numbers.": [r"^both Secret \(None, 'BadRequest'\)"],
+    "We do not read a DaemonSet's annotation as a number.": [r"^both DaemonSet \('BadRequest', None\)"],
+    "We check nothing of an event but its metadata.": [r"^real Event (?!metadata|\.)"],
+    "We check less of a few fields that have no effect here.": [
+        r"^real .*(managedBy: Too long|externalID|allowedTopologies\S+ Duplicate)",
+    ],
 }
+EXCUSED = re.compile("|".join(pattern for patterns in KNOWN_DIFFERENCES.values() for pattern in patterns))
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +111,7 @@ def _changed_fields(real, ours, path):
 def assert_alike(answers):
     """Takes each write's kind, and its two answers."""
     lines = {f"{side} {kind} {line}" for kind, pair in answers for side, line in differences(*pair)}
-    assert not sorted(line for line in lines if not re.search("|".join(KNOWN_DIFFERENCES.values()), line))
+    assert not (unknown := sorted(line for line in lines if not EXCUSED.search(line))), "\n".join(unknown)
     alike = [real for _, (real, ours) in answers if real == ours]
     refused = sum("refused" in real for real in alike)
     print(f"{len(alike)} of {len(answers)} answers are the same, and {refused} of those are refusals.")
@@ -214,7 +232,7 @@ def test_apply_sends_the_patch_that_kubectl_sends(client):
         for _ in range(20 if kind is kinds.DEPLOYMENT else 5):
             wanted = _valid_change(kind, last, random)
             log = client.kubectl("apply", "-f-", "--dry-run=server", "-v=9", stdin=json.dumps(wanted)).stderr
-            if sent := re.search(r'"Request Body" body=(".*"$|<\n\s*.*$)', log, re.MULTILINE):
+            if sent := re.search(r'"Request Body" body=("{.*"$|<\n\s*{.*$)', log, re.MULTILINE):
                 real = json.loads(json.loads(sent[1]) if sent[1].startswith('"') else sent[1][1:])
                 ours = three_way(kind, last, _annotated(wanted, real), _annotated(live, real))
                 answers = [

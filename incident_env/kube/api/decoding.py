@@ -181,7 +181,7 @@ def _struct_reader(struct: str) -> Reader:
         name: (_reader(field.type), field.type == "string", field.keeps_zero or shapes.is_struct(field.type))
         for name, field in shapes.fields_of(struct).items()
     }
-    plan |= dict.fromkeys(_DISABLED.get(struct, ()), (lambda *_: None, False, False))
+    plan |= {name: (partial(_dropped, plan[name][0]), False, False) for name in _DISABLED.get(struct, ())}
     blank = _blank(struct)
 
     def read(value: Any, old: Any, path: Path, unknown: list[str]) -> Object:
@@ -204,6 +204,10 @@ def _struct_reader(struct: str) -> Reader:
         return result if blank.keys() <= result.keys() else blank | result
 
     return read
+
+
+def _dropped(reader: Reader, value: Any, old: Any, path: Path, unknown: list[str]) -> None:
+    reader(value, old, path, unknown)
 
 
 def _list_reader(type_name: str) -> Reader:

@@ -18,7 +18,13 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
     """As in JSON, a date is only text."""
 
 
+def _integer(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> int | str:
+    """kubectl reads 12:30 as text, and not as a number in base 60."""
+    return str(node.value) if ":" in node.value else loader.construct_yaml_int(node)
+
+
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:int", _integer)
 
 
 def read_documents(text: str) -> list[Any]:

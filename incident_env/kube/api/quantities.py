@@ -35,11 +35,13 @@ def amount(quantity: str | float) -> float:
 
 @lru_cache(maxsize=4096)
 def canonical(quantity: str | float, decimals: int = 9) -> str:
-    """As the server writes it back: in the same family of units, with no fraction, and rounded up."""
+    """As the server writes it back: in the same family of units, and rounded up to `decimals`."""
     value, suffix = _parsed(str(quantity))
     sign, digits, exponent = "-" * (value < 0), math.ceil(abs(value) * 10**decimals), -decimals
     if not digits:
         return "0"
+    if suffix not in _BINARY and _is_kept(str(quantity).removesuffix(suffix), suffix, decimals):
+        return str(quantity)
     whole, fraction = divmod(digits, 10**decimals)
     if suffix in _BINARY and whole >= 1024 and not fraction:
         return sign + _binary_text(whole)
@@ -47,6 +49,14 @@ def canonical(quantity: str | float, decimals: int = 9) -> str:
     while digits % 1000 == 0 and (is_scientific or exponent < _DECIMAL["E"]):
         digits, exponent = digits // 1000, exponent + 3
     return f"{sign}{digits}{f'e{exponent}' if is_scientific and exponent else _DECIMAL_SUFFIXES[exponent]}"
+
+
+def _is_kept(number: str, suffix: str, decimals: int) -> bool:
+    """The server leaves a fraction alone if its last digit is a thousandth, or a like step, as in 1.125G."""
+    whole, _, fraction = number.partition(".")
+    exponent = (_DECIMAL[suffix] if suffix in _DECIMAL else int(suffix[1:])) - len(fraction)
+    is_tidy = whole.isdigit() and whole[0] != "0" and not (whole + fraction).endswith("000")
+    return bool(fraction) and is_tidy and exponent % 3 == 0 and exponent >= -decimals
 
 
 def _binary_text(size: int) -> str:

@@ -29,7 +29,7 @@ def cron_expression(schedule: str) -> str:
         raise ValueError(f"expected exactly 5 fields, found {len(fields)}: [{' '.join(fields)}]")
     # cronsim reads more than Kubernetes does, such as L for the last day and 7 for Sunday.
     if stray := next((field for field in fields if not _FIELD.fullmatch(field)), None):
-        raise ValueError(f"failed to parse int from {stray}")
+        raise ValueError(f'failed to parse int from {stray}: strconv.Atoi: parsing "{stray}": invalid syntax')
     if re.search(r"(?<![/0-9])7", fields[4]):
         raise ValueError(f"end of range (7) above maximum (6): {fields[4]}")
     try:

@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 from incident_env.kube.api import kinds, shapes
+from incident_env.kube.api.documents import read_document
 from incident_env.kube.api.intake import decoded, defaulted
 from incident_env.kube.api.objects import with_metadata, with_spec
 from incident_env.kube.api.patches import patched
@@ -157,3 +158,12 @@ def test_fields_can_be_looked_up_by_path():
     assert shapes.has_field(kinds.POD, "status.containerStatuses.restartCount")
     assert not shapes.has_field(kinds.POD, "spec.replicas.more")
     assert not shapes.has_field(kinds.POD_METRICS, "")
+
+
+def test_a_refusal_has_at_most_a_hundred_causes():
+    error = refusal(kinds.DEPLOYMENT, with_metadata(CART, finalizers=["not valid"] * 1000))
+    assert len(error.details["causes"]) == 100
+
+
+def test_yaml_numbers_are_read_as_kubectl_reads_them():
+    assert read_document("at: 12:30\nmode: 0644") == {"at": "12:30", "mode": 420}

@@ -106,7 +106,7 @@ def _container(container: Object) -> Object:
     image, _, digest = container.get("image", "").partition("@")
     name, _, tag = image.rpartition("/")[2].partition(":")
     is_latest = tag == "latest" or not (tag or digest)
-    is_readable = _REPOSITORY.fullmatch(name)
+    is_readable = _REPOSITORY.fullmatch(name) and all(part.strip(".") for part in image.split("/"))
     return container | {"imagePullPolicy": "Always" if is_latest and is_readable else "IfNotPresent"}
 
 

@@ -11,6 +11,7 @@ from incident_env.kube.api.validation import names
 
 PROTOCOLS = ("SCTP", "TCP", "UDP")
 NON_NEGATIVE = "must be greater than or equal to 0"
+MAX_CAUSES = 100
 MAX_SHOWN_CHARACTERS = 2000  # of one value, since many causes may show the same large one
 
 
@@ -41,6 +42,8 @@ class Causes:
         )
 
     def _add(self, reason: str, path: str, *parts: str) -> None:
+        if len(self.found) == MAX_CAUSES:
+            return
         self.found.append(
             {"reason": f"FieldValue{reason}", "message": ": ".join(filter(None, parts)), "field": path}
         )

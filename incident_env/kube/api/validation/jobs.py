@@ -156,7 +156,9 @@ def _without_placement(template: Object) -> Object:
     """What stays fixed even while a Job is suspended and has never started."""
     spec: Object = template["spec"]
     affinity = spec.get("affinity", {}) | {"nodeAffinity": None}
-    return spec | dict.fromkeys(("nodeSelector", "tolerations", "schedulingGates")) | {"affinity": affinity}
+    metadata = template["metadata"] | {"labels": None, "annotations": None}
+    movable = dict.fromkeys(("nodeSelector", "tolerations", "schedulingGates"))
+    return spec | movable | {"affinity": affinity, "metadata": metadata}
 
 
 def check_cron_job(causes: Causes, whole: Object, old: Object | None) -> None:

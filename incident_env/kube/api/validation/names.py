@@ -34,7 +34,8 @@ subdomain = _rule(
 wildcard_subdomain = _rule(
     rf"\*\.{_SUBDOMAIN}",
     253,
-    "a wildcard DNS-1123 subdomain must start with '*.', followed by a valid DNS subdomain, which must consist of "
+    "a wildcard DNS-1123 subdomain must start with '*.', followed by a valid DNS subdomain, "
+    "which must consist of "
     "lower case alphanumeric characters, '-' or '.' and end with an alphanumeric character",
     "*.example.com",
 )

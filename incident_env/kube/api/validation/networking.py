@@ -58,7 +58,8 @@ def _check_backend(causes: Causes, backend: Object, path: str) -> None:
         )
         causes.invalid(path, "", detail)
     elif "resource" in backend:
-        causes.present(backend["resource"], f"{path}.resource", "kind", "name")
+        for field in ("kind", "name"):
+            causes.needed_form(f"{path}.resource.{field}", backend["resource"][field], names.path_segment)
     else:
         causes.needed_form(f"{path}.service.name", backend["service"]["name"], names.service_name)
         port = backend["service"]["port"]
@@ -74,7 +75,8 @@ def _check_backend(causes: Causes, backend: Object, path: str) -> None:
 def check_ingress_class(causes: Causes, whole: Object, old: Object | None) -> None:
     causes.needed_form("spec.controller", whole["spec"].get("controller"), names.domain_path)
     if parameters := whole["spec"].get("parameters"):
-        causes.present(parameters, "spec.parameters", "kind", "name")
+        for field in ("kind", "name"):
+            causes.needed_form(f"spec.parameters.{field}", parameters[field], names.path_segment)
         causes.optional_form(parameters, "apiGroup", "spec.parameters", names.subdomain)
         causes.optional_choice(parameters, "scope", "spec.parameters", ("Cluster", "Namespace"))
     if old:

@@ -15,6 +15,9 @@ _OF_QUOTAS = {f"{side}{name}" for side in ("", "requests.", "limits.") for name 
 _OF_QUOTAS |= _COUNTS | {"requests.storage"}
 _HUGE_PAGES = ("hugepages-", "requests.hugepages-")
 
+# The pairs of bounds whose complaint shows the upper one.
+_SHOWING_UPPER = {("min", "defaultRequest"), ("default", "max")}
+
 _OF_PODS = {"pods"} | {name for name in _OF_QUOTAS if name.endswith(("cpu", "memory"))}
 _SCOPES = dict.fromkeys(("Terminating", "NotTerminating", "NotBestEffort", "PriorityClass"), _OF_PODS)
 _SCOPES |= {"CrossNamespacePodAffinity": _OF_PODS, "BestEffort": {"pods"}}
@@ -168,7 +171,7 @@ def _check_bounds(causes: Causes, limit: Object, path: str) -> None:
             if (high := limit.get(upper, {}).get(resource)) and amount(low) > amount(high):
                 causes.invalid(
                     f"{path}.{blamed}[{resource}]",
-                    low if lower == blamed or upper == "default" else high,
+                    high if (lower, upper) in _SHOWING_UPPER else low,
                     complaint.format(low, high),
                 )
     for resource, ratio in limit.get("maxLimitRequestRatio", {}).items():

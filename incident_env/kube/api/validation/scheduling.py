@@ -159,6 +159,8 @@ def check_node(causes: Causes, node: Object, old: Object | None) -> None:
         seen.add((taint["key"], taint["effect"]))
     for block, at in members(spec, "podCIDRs", "spec"):
         causes.form(at, block, names.cidr)
+    if len(blocks := spec.get("podCIDRs", ())) > len({":" in block for block in blocks}):
+        causes.invalid("spec.podCIDRs", blocks, "may specify no more than one CIDR for each IP family")
     for field in ("podCIDRs", "providerID"):
         if old and field in old["spec"] and spec.get(field) != old["spec"][field]:
             causes.forbidden(

@@ -34,6 +34,8 @@ def check_service(causes: Causes, service: Object, old: Object | None) -> None:
         _check_routable(causes, address, at)
     causes.choice("spec.type", spec["type"], ("ClusterIP", "ExternalName", "LoadBalancer", "NodePort"))
     _check_traffic(causes, spec)
+    if "healthCheckNodePort" in spec:
+        _check_health_port(causes, spec, old["spec"] if old else {})
 
 
 def _check_alias(causes: Causes, spec: Object) -> None:
@@ -51,8 +53,24 @@ def _check_cluster_ips(causes: Causes, spec: Object, old: Object) -> None:
         causes.invalid("spec.clusterIPs", addresses, "must be empty when `clusterIP` is not specified")
     elif addresses and addresses[0] != address:
         causes.invalid("spec.clusterIPs", addresses, "first value must match `clusterIP`")
-    for each, at in members(spec, "clusterIPs", "spec") if addresses != ["None"] else ():
+    malformed = [
+        (each, at) for each, at in members(spec, "clusterIPs", "spec") if each != "None" and names.ip(each)
+    ]
+    for each, at in malformed:
         causes.form(at, each, names.ip)
+    if len(addresses) > 1 and not malformed:
+        detail = (
+            "'None' must be the first and only value"
+            if "None" in addresses
+            else "may specify no more than one IP for each IP family"
+        )
+        causes.invalid("spec.clusterIPs", addresses, detail)
+    _check_families(causes, spec)
+    if "clusterIP" in old and address != old["clusterIP"]:
+        causes.invalid("spec.clusterIPs[0]", addresses, "may not change once set")
+
+
+def _check_families(causes: Causes, spec: Object) -> None:
     families: set[str] = set()
     for family, at in members(spec, "ipFamilies", "spec"):
         causes.unique(at, family, families)
@@ -60,7 +78,7 @@ def _check_cluster_ips(causes: Causes, spec: Object, old: Object) -> None:
     causes.optional_choice(
         spec, "ipFamilyPolicy", "spec", ("PreferDualStack", "RequireDualStack", "SingleStack")
     )
-    if address != "None" or "selector" in spec:
+    if spec.get("clusterIP") != "None" or "selector" in spec:
         if spec["ipFamilyPolicy"] == "RequireDualStack":
             causes.invalid(
                 "spec.ipFamilyPolicy",
@@ -73,8 +91,6 @@ def _check_cluster_ips(causes: Causes, spec: Object, old: Object) -> None:
                 "IPv6",
                 "not configured on this cluster",
             )
-    if "clusterIP" in old and address != old["clusterIP"]:
-        causes.invalid("spec.clusterIPs[0]", addresses, "may not change once set")
 
 
 def _check_ports(causes: Causes, spec: Object) -> None:
@@ -123,7 +139,14 @@ def _check_traffic(causes: Causes, spec: Object) -> None:
         causes.forbidden("spec.LoadBalancerSourceRanges", "may only be used when `type` is 'LoadBalancer'")
     for index, block in enumerate(spec.get("loadBalancerSourceRanges", ())):
         causes.form(f"spec.LoadBalancerSourceRanges[{index}]", block.strip(), names.cidr)
-    if "healthCheckNodePort" in spec and not (is_balanced and spec["externalTrafficPolicy"] == "Local"):
+
+
+def _check_health_port(causes: Causes, spec: Object, old: Object) -> None:
+    if spec["type"] == "LoadBalancer" and spec["externalTrafficPolicy"] == "Local":
+        causes.port("spec.healthCheckNodePort", spec["healthCheckNodePort"])
+        if old.get("healthCheckNodePort") not in (None, spec["healthCheckNodePort"]):
+            causes.forbidden("spec.healthCheckNodePort", "field is immutable")
+    else:
         detail = "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'"
         causes.invalid("spec.healthCheckNodePort", spec["healthCheckNodePort"], detail)
 
