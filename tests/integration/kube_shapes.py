@@ -36,6 +36,7 @@ def audited_server():
         policy, log = Path(home, "policy.json"), Path(home, "audit.log")
         policy.write_text(json.dumps(AUDIT_POLICY))
         flags = [f"--audit-policy-file={policy}", f"--audit-log-path={log}"]
+        flags += ["--disable-admission-plugins=ServiceAccount"]  # It would wait for each pod's account.
         with control_plane(controllers=False, scheduler=False, api_flags=flags) as client:
             yield client, log
 
