@@ -17,7 +17,7 @@ from incident_env.kube.api.objects import NOTHING, Object
 from incident_env.kube.api.quantities import canonical
 from incident_env.kube.api.status import ApiError, quoted
 
-# A reader takes a value, the stored object's value at the same place, its path, and the unknown fields so far.
+# A reader takes a value, the stored value at the same place, its path, and the unknown fields so far.
 # A path is a pair of the parent's path and one step, which costs little until it is spelled out.
 Path = tuple[Any, ...]
 Reader = Callable[[Any, Any, Path, list[str]], Any]
@@ -33,6 +33,7 @@ _DISABLED = {
     "EnvVarSource": ("fileKeyRef",),
     "HPAScalingRules": ("tolerance",),
     "Lifecycle": ("stopSignal",),
+    "NodeSpec": ("configSource",),
     "PodSpec": ("hostnameOverride",),
     "RollingUpdateStatefulSetStrategy": ("maxUnavailable",),
     "Volume": ("image",),
@@ -113,7 +114,8 @@ def _version(kind: Kind, written: Any) -> str:
     if version != kind.api_version and (kind, version) != (kinds.AUTOSCALER, "autoscaling/v1"):
         raise ApiError(
             "BadRequest",
-            f"the API version in the data ({version}) does not match the expected API version ({kind.api_version})",
+            f"the API version in the data ({version}) does not match the expected API version "
+            f"({kind.api_version})",
         )
     if name != kind.name:
         raise _unreadable(
@@ -179,7 +181,7 @@ def _struct_reader(struct: str) -> Reader:
         name: (_reader(field.type), field.type == "string", field.keeps_zero or shapes.is_struct(field.type))
         for name, field in shapes.fields_of(struct).items()
     }
-    plan |= dict.fromkeys(_DISABLED.get(struct, ()), (lambda *_: None, False, False))
+    plan |= {name: (partial(_dropped, plan[name][0]), False, False) for name in _DISABLED.get(struct, ())}
     blank = _blank(struct)
 
     def read(value: Any, old: Any, path: Path, unknown: list[str]) -> Object:
@@ -202,6 +204,10 @@ def _struct_reader(struct: str) -> Reader:
         return result if blank.keys() <= result.keys() else blank | result
 
     return read
+
+
+def _dropped(reader: Reader, value: Any, old: Any, path: Path, unknown: list[str]) -> None:
+    reader(value, old, path, unknown)
 
 
 def _list_reader(type_name: str) -> Reader:
