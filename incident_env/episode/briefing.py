@@ -11,7 +11,7 @@ _FALSE_ALARMS = (
 )
 _SHELL = (
     "The services run on Kubernetes, and Prometheus is at {prometheus_url} ($PROMETHEUS_URL).\n"
-    "Your shell has kubectl, curl, grep, head, tail, sort, uniq, cut and wc, and no jq, awk or $(...). "
+    "Your shell is bash, with kubectl, curl, jq, awk, sed and the usual filters. "
     "A command is one step:\n"
     '  {{"action_type": "shell", "command": "kubectl get namespaces"}}'
 )

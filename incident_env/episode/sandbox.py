@@ -20,6 +20,7 @@ from incident_env.world.system import Component, System
 
 if TYPE_CHECKING:
     from incident_env.episode.rounds import Round
+    from incident_env.shell.bash.terminal import Terminal
 
 
 _LOOK, _WAIT = Verb.LOOK.value, Verb.WAIT.value  # Looking an enum's member up is slow.
@@ -46,6 +47,7 @@ class Sandbox:
         self.simulation, self.scene = simulation, simulation.scene
         self.grader = grader or Grader(simulation)
         self._action_types, self._observe_only = action_types, observe_only
+        self._terminal: Terminal | None = None
         if SHELL in action_types:  # Any other has no cluster, and loads none of its code.
             from incident_env.kube.cluster import Cluster
 
@@ -83,10 +85,14 @@ class Sandbox:
     def _command(self, action: Action, reworded: bool) -> Outcome:
         if SHELL not in self._action_types:
             raise BadAction(f"{action.action_type} needs an episode that was started with interface='shell'")
+        return self.play_in(self.round(), action, reworded=reworded)
+
+    def play_in(self, round: "Round", action: Action, *, reworded: bool = True) -> Outcome:
+        """Play a command, and close the round."""
         from incident_env.episode import commands
 
-        round = self.round()
-        return closed(round, commands.play(action, round), reworded=reworded)
+        self._terminal = self._terminal or commands.new_terminal()
+        return closed(round, commands.play(action, round, self._terminal), reworded=reworded)
 
 
 def component_named(system: System, name: str) -> Component:

@@ -49,10 +49,6 @@ class Visit:
         if place == self._glance and kind is not None:
             self.look(kind, components)
 
-    def narrow(self, shown: set[int]) -> None:
-        """Of the services in each look at many, a filter has let only these through."""
-        self.looks = {kind: each & shown if len(each) > 1 else each for kind, each in self.looks.items()}
-
     def change(self, component: Component, field: Spec, value: float = NEXT, pod: int = NONE) -> None:
         """NEXT is for the fields that count their remedies. `pod` is the slot of the one pod to delete."""
         self.changes.append(Move(Verb.CHANGE.value, component.index, field.value, value, pod))

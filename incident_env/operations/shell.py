@@ -5,9 +5,8 @@ from copy import deepcopy
 from typing import NamedTuple, Self
 
 from incident_env.catalog.actions import SHELL
-from incident_env.episode import commands
 from incident_env.episode.actions import Action, BadAction, read_action
-from incident_env.episode.sandbox import Sandbox, closed
+from incident_env.episode.sandbox import Sandbox
 from incident_env.kube.cluster import Cluster
 from incident_env.rules.moves import Move
 from incident_env.world.simulation import Simulation
@@ -40,7 +39,7 @@ class Shell:
         assert isinstance(action, Action), "a dict is always readable"
         round = self._sandbox.round()
         try:
-            output = closed(round, commands.play(action, round), reworded=True)
+            output = self._sandbox.play_in(round, action)
         except BadAction as refusal:
             return Output(str(refusal), False, 0)
         return Output(output.message, not output.data["exit_status"], round.visits)

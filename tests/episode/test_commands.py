@@ -72,6 +72,29 @@ def test_what_was_not_shown_is_no_evidence(unseen):
     assert care(unseen, LOGS, UNDO) == 0.5
 
 
+@pytest.mark.parametrize(
+    ("logs", "expected"),
+    [
+        (f"{LOGS} | tail -1", 1),
+        (f'x=$({LOGS}); echo "$x"', 1),
+        (f"{LOGS} > f; sleep 1; cat f", 1),
+        (f"{LOGS} > f", 0.5),
+        (f"{LOGS} | wc -l", 0.5),
+    ],
+)
+def test_a_look_counts_by_what_the_whole_command_shows(logs, expected):
+    assert care(TOP, logs, UNDO) == expected
+
+
+def test_files_last_for_the_episode_and_curl_uses_them():
+    query = "curl -s -d @query -o answer $PROMETHEUS_URL/api/v1/query"
+    times = "jq '.data.result[0]' answer; date +%s; sleep 1; date +%s"
+    episode, _ = play("echo 'query=time()' > query", query)
+    for each in (copy.deepcopy(episode), pickle.loads(pickle.dumps(episode)), episode):
+        asked, now, later = map(float, each.step(shell(times)).data["stdout"].split())
+        assert (now - asked, later - now) == (30, 120)
+
+
 def test_looks_do_not_excuse_a_remedy_in_the_same_command():
     assert care(f"{TOP}; {LOGS}; {UNDO}") == 0.5
 

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from incident_env.shell.bash.interpreter import run
 from incident_env.shell.bash.screen import MAX_OUTPUT_CHARS
+from incident_env.shell.bash.terminal import Terminal
 
 TABLE = """\
 NAME            READY  STATUS            RESTARTS  CPU     MEMORY
@@ -96,10 +96,23 @@ cut -d- -f1
 cut -d- -f3-,1 -s
 cut -d, -f-2
 cut -c1-5,3-8
-cut -f0
 cut -d- -f1 | sort | uniq -c | sort -rn | head -3
 cat
 cat notes.txt
+grep -oP '(?<=job":")[^"]+'
+grep -oP 'shop/\K\w+'
+grep -oP '\d+(?=m)'
+tee a >b; grep -n -A1 Crash a b; grep -c user a b; grep -l NAME a b; grep -L x2 a; grep -h b4 a b
+cat >a; mkdir d; mv a d; grep -r Crash d; grep -r Crash; grep -H b4 d/a; grep -s b4 none d/a
+tee a >b; tail -n1 a b; tail -q -n2 a; echo x2 >p; grep -f p a
+awk 'NR > 1 && $4 > 0 { sum[$3] += $4 } END { print sum["Running"] }'
+awk -F- '/^user/ { printf "%-6s|%s\n", $1, $2 }'
+sed -n '2,3s/  */ /gp'
+sed -E 's/^([a-z]+)-([^ ]+).*/\2 \1/; /^$/d'
+tail -1 | sed 's/.*/[&]/' | jq -r '.[] | select(.value) | "\(.job) \(.value[1] | tonumber)"'
+head -3 | cut -d' ' -f1 | xargs -I{} echo pod/{}
+base64 | base64 -d | tr a-z A-Z | head -2
+cat >a; sed -i s/Running/Pending/ a; head -2 a | diff - <(head -1 a)
 """.strip().splitlines()
 
 LANGUAGE = [
@@ -126,16 +139,24 @@ LANGUAGE = [
     "echo 'open",
     'echo "open',
     "echo a | | echo b",
-    "echo a &&",
     "; echo a",
     "echo rate(x[5m])",
     "echo >",
     "sleep soon",
+    'for n in a{1,2} $(echo b c); do if [[ $n == a* ]]; then echo "${n^^}"; else echo $((2 * 3)); fi; done',
+    'f() { local x=${1:-none}; echo "$x"; return 3; }; f; f b; echo $?; (exit 4) || echo $?',
+    "printf 'a 1\\nb 2\\n' | while read -r k v; do echo $v | sed s/^/$k/; done",
+    "echo a > f; echo b >> f; cat < f; ls; find . -name f -exec wc -l {} \\;; rm f; ls",
+    "printf '#!/bin/sh\\necho $1' > s; chmod +x s; ./s a; /bin/sh -c 'echo $0' b",
+    "echo '{\"a\": [1, 2]}' > f; jq -c --arg k v '{($k): .a | add}' f; jq -e .b <(cat f)",
+    "date -u -d '2024-03-01 12:00:00 UTC 90 minutes ago' +%FT%TZ; date -u -d @86400 -Iseconds",
+    "timeout 0.05 sh -c 'echo a; sleep 1; echo b'; echo $?; timeout 5 echo c",
 ]
 
 
 def shell(command):
-    return run(command, lambda: None)
+    slept = []
+    return Terminal({}).run(command, {}, now_unix_s=lambda: sum(slept), sleep=slept.append, most_calls=4)
 
 
 @pytest.mark.integration
@@ -157,26 +178,35 @@ def test_it_agrees_with_bash(command, tmp_path):
 @pytest.mark.parametrize(
     ("command", "status", "said"),
     [
-        ("jq .", 127, "bash: jq: command not found"),
-        ("/bin/sh -c id", 127, "No such file or directory"),
-        ("echo a > notes.txt", 1, "notes.txt: Read-only file system"),
-        ("echo $(id)", 2, "command substitution is not supported"),
-        ('echo "`id`"', 2, "command substitution"),
-        ("echo $((1+1))", 2, "arithmetic expansion"),
-        ("echo ${A:-b}", 2, "parameter expansion"),
-        ("echo {a,b}", 2, "brace expansion"),
-        ("for a in b; do echo; done", 2, "a loop"),
-        ("if true; then echo; fi", 2, "a conditional"),
-        ("(echo a)", 2, "a subshell"),
-        ("cat <(echo a)", 2, "process substitution"),
-        ("echo a?b=1&c=2", 2, "a background job"),
+        ("python3 -c 1", 127, "python3: command not found"),
+        ("shuf -i 1-9", 127, "shuf: not available in this shell"),
+        ("/usr/bin/uuidgen", 127, "No such file or directory"),
+        ("echo $SECONDS", 2, "$SECONDS (use `date +%s`) is not supported"),
+        ("while ((SECONDS < 9)); do :; done", 2, "$SECONDS"),
+        ("echo $SRANDOM", 2, "$SRANDOM"),
+        ("printf '%(%s)T' -1", 2, "%(...)T"),
+        ("seq 9 | sort -u -R", 2, "sorting at random"),
+        ("sh -c 'time true'", 2, "timing a command"),
+        ("coproc cat", 2, "coproc"),
+        ("find . -mmin -5", 1, "-mmin is not supported"),
+        ("date -d monday", 1, "invalid date"),
+        ("echo now > p; jq -n -f p", 1, "cannot read the clock"),
+        ("sleep infinity", 2, "would never end"),
         (r"echo aa | grep '\(a\)\1'", 2, "back-references"),
-        (r"echo aa | grep -P 'a(?=a)'", 2, "look-around"),
+        (r"echo aa | sed -E 's/(a)\1/b/'", 1, "back-references"),
+        (r"echo aa | grep -P 'a(?!a)'", 2, "look-around"),
         ("echo a | grep -E '((a{999}){999}){999}'", 2, "bad regular expression"),
         (f"echo a | grep '{'[' * 1001}'", 2, "at most 1000 characters"),
         (f"A={'a' * 7000}; echo $A$A | grep -E '(.{{30}}a){{30}}'", 2, "too costly"),
-        ("echo a" + " | cat" * 40, 2, "at most 32 programs"),
-        ("A=aaaaaaaa" + "; A=$A$A$A$A" * 20, 2, "at most 16384 characters"),
+        ("seq 20000 | tr -d '\\n' | sed -E 's/[0-9]*x|1/a/g'", 1, "lines are too long"),
+        ("seq 20000 | tr -d '\\n' | awk '{gsub(/[0-9]*x|1/, 2)}'", 1, "lines are too long"),
+        ("while :; do :; done", 2, "too much work"),
+        ("f() { f; }; f", 2, "function depth"),
+        ("A=aaaaaaaa; while :; do A=$A$A; done", 2, "memory limit"),
+        ("awk 'BEGIN { while (1) {} }'", 2, "loop iteration limit"),
+        ("awk 'BEGIN { s = 1; while (1) s = s s }'", 2, "memory limit"),
+        ("jq -n '[range(1e9)]'", 5, "size limit"),
+        ("yes | head -9999 > f; while :; do tail -1 f; done > g", 2, "too much text"),
     ],
 )
 def test_what_it_lacks_is_refused_by_name(command, status, said):
@@ -190,5 +220,6 @@ def test_a_pattern_that_would_backtrack_for_ever_does_not():
 
 
 def test_long_output_is_clipped_and_says_so():
+    assert shell("seq 99999").stdout.endswith("\n[output clipped to 16000 characters: ask for less]\n")
     shown = shell(f"A={'a' * 6000}; echo $A; echo $A; echo $A").stdout
     assert shown[MAX_OUTPUT_CHARS:] == "\n[output clipped to 16000 of its 18003 characters: ask for less]\n"

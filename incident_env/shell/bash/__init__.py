@@ -1,1 +1,1 @@
-"""A shell that is interpreted in this process. It starts nothing, and opens no file and no socket."""
+"""A bash in this process, on the bashkit library. It starts nothing, and opens no real file or socket."""

@@ -1,10 +1,16 @@
 """A filter's options, as GNU programs read them."""
 
 import re
+from typing import TYPE_CHECKING
 
+from incident_env.shell.bash.files import read_file
 from incident_env.shell.flags import Dialect, Given, read_flags
 
+if TYPE_CHECKING:
+    from incident_env.shell.bash.shell import Call
+
 _NUMBER = re.compile(r"[-+]?\d{1,18}", re.ASCII)
+_OPENING_WORK = 3000
 
 
 class Misuse(Exception):
@@ -18,20 +24,22 @@ _GNU = Dialect(
 )
 
 
-def read_options(arguments: list[str], flags: str, bare_number: str = "", *, files: bool = True) -> Given:
-    """By letter, with the operands under "". If those are all `files`, only the standard input is there."""
+def read_options(arguments: list[str], flags: str, bare_number: str = "") -> Given:
+    """By letter, with the operands under ""."""
     options = Given()
     for flag, value in read_flags(arguments, flags, _GNU, bare_number):
         options.add(flag.letter, value)
-    if files:
-        refuse_files(options.every(""))
     return options
 
 
-def refuse_files(operands: list[str]) -> None:
-    for name in operands:
-        if name not in ("-", "/dev/stdin"):
-            raise Misuse(f"{name}: No such file or directory")
+def read_input(call: "Call", name: str) -> str:
+    """A file or the standard input, which counts against the command's budget."""
+    text = call.stdin if name in ("-", "/dev/stdin") else read_file(name)
+    if text is None:
+        raise Misuse(f"{name}: No such file or directory")
+    call.shell.host.budget.spend(_OPENING_WORK)
+    call.shell.host.budget.spend_on(text)
+    return text
 
 
 def number(text: str, complaint: str) -> int:
@@ -42,7 +50,3 @@ def number(text: str, complaint: str) -> int:
 
 def lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
-
-
-def text_of(lines: list[str]) -> str:
-    return "\n".join([*lines, ""])

@@ -8,6 +8,21 @@ _TOKEN = re.compile(r"\[\^?+\]?+(?:\[:\w+:\]|[^\]])*+\]|\\.|.", re.DOTALL)
 _CLASS_OR_SPECIAL = re.compile(r"\[:\w+:\]|([\\\[\]])")
 _OPERATORS = set("(){}|+?")  # which basic syntax spells with a backslash
 _ESCAPES = {"<": r"\b", ">": r"\b", **{letter: f"\\{letter}" for letter in "bBwWsS"}}
+_INSIDE = r"(?:[^()\\]|\\.)*+"
+_CONTEXT = re.compile(
+    rf"(?:\(\?<=({_INSIDE})\)|((?:[^(|\\]|\\[^K]|\(\?:{_INSIDE}\))*+)\\K)?(.*?)(?:\(\?=({_INSIDE})\))?"
+)
+
+
+def split_context(pattern: str) -> tuple[str, str, str]:
+    """What must come before a Perl-like pattern's match, the match, and what must come after it.
+
+    RE2 has no look-around and no \\K, but at a pattern's ends they only say which part `grep -o` prints.
+    """
+    parts = _CONTEXT.fullmatch(pattern)
+    if not parts or "|" in re.sub(rf"\\.|\[[^]]*\]|\({_INSIDE}\)", "", parts[3]):
+        return "", pattern, ""
+    return f"(?:{parts[1] or parts[2] or ''})", parts[3], f"(?:{parts[4] or ''})"
 
 
 def translated(pattern: str, *, extended: bool) -> str:

@@ -8,6 +8,7 @@ from incident_env.backends.prometheus.api import answer
 from incident_env.backends.prometheus.parameters import FORM
 from incident_env.backends.web import Request, Response
 from incident_env.kube.visit import Visit
+from incident_env.shell.bash.files import write_file
 from incident_env.shell.curl.addresses import PAPERS_ADDRESS, Address, address_of, connect
 from incident_env.shell.curl.failure import Failure, Misuse
 from incident_env.shell.curl.flags import curl_flags
@@ -25,7 +26,7 @@ Usage: curl [options...] <url>
  -g, --globoff                Take {} and [] in the URL as they are
  -H, --header <header>        Send a header
  -i, --include                Print the response's headers
- -o, --output /dev/null       Discard the body
+ -o, --output <file>          Write the body to a file
  -s, --silent                 Print no errors
  -S, --show-error             Print errors even so
  -w, --write-out <format>     Print this afterwards, such as %{http_code}
@@ -63,6 +64,7 @@ class _Command:
     def __init__(self, visit: Visit, flags: Given) -> None:
         self._visit, self._flags = visit, flags
         self._stdout = self._stderr = ""
+        self._written: dict[str, str] = {}
         self._status = 0
 
     def run(self) -> Output:
@@ -100,7 +102,7 @@ class _Command:
             address = address_of(self._with_query(url))
             connect(self._visit.cluster, address)
             # What is thrown away unseen is no evidence.
-            seen = output in _STANDARD_OUTPUT and not self._flags.has("head")
+            seen = output != "/dev/null" and not self._flags.has("head")
             request = self._request(address)
             response = answer(self._visit if seen else Visit(self._visit.cluster), request)
             self._print(address, request, response, output)
@@ -144,7 +146,11 @@ class _Command:
         if place in _STANDARD_OUTPUT:
             self._stdout += text
         elif place != "/dev/null":
-            raise Failure(23, "Failure writing output to destination")
+            self._written[place] = self._written.get(place, "") + text
+            try:
+                write_file(place, self._written[place])
+            except OSError:
+                raise Failure(23, "Failure writing output to destination") from None
 
     def _head(self, response: Response) -> list[str]:
         scene = self._visit.scene

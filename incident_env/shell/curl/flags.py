@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote_plus
 
+from incident_env.shell.bash.files import read_file
 from incident_env.shell.curl.failure import Misuse
 from incident_env.shell.flags import AFTER_DASHES, OPERAND, Dialect, Given, read_flags
 
@@ -55,6 +56,7 @@ def _datum(flag: str, value: str, stdin: Iterator[str]) -> str:
 
 
 def _file(flag: str, name: str, stdin: Iterator[str]) -> str:
-    if name != "-":
+    text = next(stdin, "") if name == "-" else read_file(name)
+    if text is None:
         raise Misuse(f"option --{flag}: error encountered when reading a file", 26)
-    return next(stdin, "")
+    return text

@@ -1,0 +1,272 @@
+"""One run of bashkit's interpreter, with our programs in place of those of its own that cannot be kept."""
+
+import re
+import shlex
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextvars import ContextVar, copy_context
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
+
+from bashkit import Bash, BuiltinContext, BuiltinResult, FileSystem
+
+from incident_env.kube.client import Output
+from incident_env.pacing import give_way
+from incident_env.shell.bash import image, interpreters
+from incident_env.shell.bash.files import PLACE, Place
+from incident_env.shell.bash.host import Host, OutOfTime, OutOfWork, Stopped
+from incident_env.shell.bash.interpreters import Settings, encodable
+from incident_env.shell.bash.options import Misuse
+from incident_env.shell.bash.watchdog import watched
+
+STOPPED, NOT_FOUND = 2, 127
+MAX_DEPTH = 8  # of shells that are started by the programs of other shells
+# Counts end a command long before this. It has to allow for the tools' time too, on a busy server.
+_LAST_RESORT_S = 300.0
+
+_STDIN, _STDOUT = "__stdin__", "__stdout__"  # The library has no other way to pass a long text in or out.
+_LIMIT_PREFIXES = re.compile(r"^(?:resource limit exceeded: |execution budget exhausted: )+")
+_COUNTED = re.compile(r"maximum (?:command count|(?:total )?loop iterations)|work units|aggregate input")
+_PLAIN_WORDS = re.compile(r"[\w./:=,@%+ -]+", re.ASCII)
+
+_Value = TypeVar("_Value")
+
+
+class Call(NamedTuple):
+    """Of one of our programs."""
+
+    name: str
+    arguments: list[str]
+    stdin: str
+    environment: Mapping[str, str]
+    place: Place
+    shell: "Shell"
+
+
+Program = Callable[[Call], Output]
+
+
+class Ending(NamedTuple):
+    output: Output
+    stopped: Stopped | None = None
+    whole: bool = True  # The library keeps only the first 256 kB of each stream.
+
+    def explained(self) -> Output:
+        if self.stopped is None:
+            return self.output
+        stdout, stderr, _ = self.output
+        return Output(stdout, f"{stderr}bash: {self.stopped}; the rest was not run\n", STOPPED)
+
+
+RUNNING: ContextVar["Shell | None"] = ContextVar("running", default=None)
+_THREAD = threading.local()
+
+
+class Shell:
+    """It is used once. The library's interpreter is made only if the command needs it."""
+
+    def __init__(
+        self,
+        host: Host,
+        programs: Mapping[str, Program],
+        environment: Mapping[str, str],
+        directory: str,
+        *,
+        files: Mapping[str, str] | None = None,
+        mounts: Mapping[str, FileSystem] | None = None,
+        prepare: Callable[[Bash], None] = lambda bash: None,
+        uncovered: str = "",
+        roomy: bool = False,
+        limit_s: float = _LAST_RESORT_S,
+    ) -> None:
+        """The program that is `uncovered` is the library's own here, though it is not in other shells.
+
+        A `roomy` shell has four times the memory and output.
+        """
+        self.host, self.programs = host, programs
+        self._environment, self._mounts, self._prepare = environment, mounts or {}, prepare
+        ours = frozenset([*programs, *host.tools])
+        self._settings = Settings(
+            host.user,
+            host.name,
+            directory,
+            tuple(sorted(environment.items())),
+            tuple((files or {}).items()),
+            ours,
+            _covered(ours, uncovered),
+            _call_running_shell,
+            roomy,
+            host.budget.most_commands,
+            limit_s,
+        )
+        self._depth: int = parent._depth + 1 if (parent := RUNNING.get()) else 1
+        self._bash: Bash | None = None
+        self._raised: BaseException | None = None
+        self._stdin = self._stdout = ""
+        self._in_program = False
+
+    def run(self, script: str, finish: Callable[[FileSystem], None] = lambda file_system: None) -> Ending:
+        """`finish` is given the files as the script has left them, unless it never touched one."""
+        words = script.split() if _PLAIN_WORDS.fullmatch(script) else []
+        if words and words[0] in self.host.tools:
+            return self._guarded(lambda: self._run_directly(words, ""), finish)
+        return self._guarded(lambda: self._interpret(script, typed=script), finish)
+
+    def run_program(self, words: list[str], stdin: str) -> Ending:
+        if words[0] in self.host.tools or words[0] == "sleep":
+            return self._guarded(lambda: self._run_directly(words, stdin))
+        self._stdin = stdin
+        typed = " ".join(words) if words[0].endswith("sh") else ""
+        return self._guarded(lambda: self._interpret(f"{_STDIN} | {_quoted(words)}", typed))
+
+    def run_filter(self, words: list[str], stdin: str) -> Ending:
+        """For a program that always ends by itself. All of its output is kept."""
+        self._stdin = stdin
+        script = f"{_STDIN} | {_quoted(words)} | {_STDOUT}; exit ${{PIPESTATUS[1]}}"
+        ending = self._guarded(lambda: self._interpret(script))
+        return ending._replace(output=ending.output._replace(stdout=self._stdout))
+
+    def _guarded(
+        self, run: Callable[[], Ending], finish: Callable[[FileSystem], None] | None = None
+    ) -> Ending:
+        if getattr(_THREAD, "interpreting", False):  # The library cannot be entered twice on one thread.
+            return in_thread(lambda: self._guarded(run, finish)).result()
+        token = RUNNING.set(self)
+        try:
+            if self._depth > MAX_DEPTH:
+                raise Stopped(f"shells may be nested {MAX_DEPTH} deep")
+            ending = run()
+            if isinstance(ending.stopped, OutOfTime):
+                return Ending(Output(), ending.stopped)
+            if finish and self._bash:
+                finish(self._bash.fs())
+            if self._bash and not ending.stopped:
+                for path in self._mounts:
+                    self._bash.unmount(path)
+                interpreters.give_back(self._settings, self._bash)
+        except Stopped as stopped:
+            return Ending(Output(), stopped.with_traceback(None))
+        finally:
+            RUNNING.reset(token)
+            self._bash = None
+        return ending
+
+    def _run_directly(self, words: list[str], stdin: str) -> Ending:
+        place = Place(lambda: self._made().fs(), self._settings.directory)
+        return Ending(self._dispatch(Call(words[0], words[1:], stdin, self._environment, place, self)))
+
+    def _made(self) -> Bash:
+        if self._bash is None:
+            self._bash = interpreters.take(self._settings)
+            for path, file_system in self._mounts.items():
+                self._bash.mount(path, file_system)
+            self._prepare(self._bash)
+        return self._bash
+
+    def _interpret(self, script: str, typed: str = "") -> Ending:
+        image.refuse_unrepeatable(typed)
+        bash, chunks = self._made(), list[tuple[str, str]]()
+
+        def keep(stdout: str, stderr: str) -> None:  # The result of a script that was stopped has no output.
+            if not self._raised:
+                chunks.append((stdout, stderr))
+            give_way()
+
+        bash.execute_sync(f"RANDOM={int(self.host.now_unix_s()) % 2**31} TIMEFORMAT='time: not measured'")
+        _THREAD.interpreting = True
+        try:
+            with watched(self.host.budget, lambda: not self._in_program, lambda: self._stop(OutOfTime())):
+                result = bash.execute_sync(encodable(script), keep)
+        finally:
+            _THREAD.interpreting = False
+        if self._raised and not isinstance(self._raised, Stopped):
+            raise self._raised
+        if not (self._raised or result.error):
+            whole = not (result.stdout_truncated or result.stderr_truncated)
+            return Ending(Output(result.stdout, result.stderr, result.exit_code), whole=whole)
+        so_far = Output("".join(chunk[0] for chunk in chunks), "".join(chunk[1] for chunk in chunks))
+        return Ending(so_far, self._raised or _stop_for(result.error or ""), whole=False)
+
+    def answer(self, context: BuiltinContext) -> BuiltinResult:
+        """The library would turn an exception into an exit status, so it is kept and raised afterwards."""
+        name, stdin, file_system = context.name, context.stdin or "", context.fs
+        output = Output()
+        if name == _STDIN:
+            output = Output(self._stdin)
+        elif name == _STDOUT:
+            self._stdout = stdin
+        elif not self._raised:
+            place, self._in_program = Place(lambda: file_system, context.cwd), True
+            try:
+                output = self._dispatch(Call(name, context.argv, stdin, context.env, place, self))
+            except Stopped as stopped:
+                self._stop(stopped.with_traceback(None))  # Its frames would keep the interpreter alive.
+            except BaseException as raised:
+                self._stop(raised)
+            self._in_program = False
+        return BuiltinResult(encodable(output.stdout), encodable(output.stderr), output.status)
+
+    def _stop(self, reason: BaseException) -> None:
+        self._raised = self._raised or reason
+        if self._bash:
+            self._bash.cancel()
+
+    def _dispatch(self, call: Call) -> Output:
+        give_way()
+        token = PLACE.set(call.place)
+        try:
+            if tool := self.host.tools.get(call.name):
+                self.host.budget.count_call()
+                return tool(call.arguments, call.stdin)
+            return self._run_ours(call)
+        finally:
+            PLACE.reset(token)
+
+    def _run_ours(self, call: Call) -> Output:
+        if call.name not in self.programs:
+            return Output(stderr=f"{call.name}: not available in this shell\n", status=NOT_FOUND)
+        try:
+            return self.programs[call.name](call)
+        except Misuse as error:
+            return Output(stderr=f"{call.name}: {error}\n", status=2 if call.name.endswith("grep") else 1)
+
+
+def _call_running_shell(context: BuiltinContext) -> BuiltinResult:
+    shell = RUNNING.get()
+    assert shell, "an interpreter runs only within a shell"
+    return shell.answer(context)
+
+
+@lru_cache(maxsize=64)
+def _covered(ours: frozenset[str], uncovered: str) -> frozenset[str]:
+    return (image.not_kept() | ours | {_STDIN, _STDOUT}) - {uncovered}
+
+
+def in_thread(work: Callable[[], _Value]) -> Future[_Value]:
+    """On a new thread, with this one's context variables."""
+    future = Future[_Value]()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as raised:
+            future.set_exception(raised)
+
+    threading.Thread(target=copy_context().run, args=(run,), name="shell", daemon=True).start()
+    return future
+
+
+def _stop_for(error: str) -> Stopped:
+    reason = _LIMIT_PREFIXES.sub("", error)
+    if re.search("timeout|deadline", reason) and reason != error:
+        return OutOfTime()
+    if not _COUNTED.match(reason):
+        return Stopped(reason)
+    return OutOfWork(f"the command did too much work: {reason}")
+
+
+def _quoted(words: list[str]) -> str:
+    """The first is always quoted, or it might be read as a keyword or an assignment."""
+    name = words[0].replace("'", r"'\''")
+    return f"'{name}' {shlex.join(words[1:])}"
