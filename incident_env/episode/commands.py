@@ -6,8 +6,8 @@ from incident_env.backends.promql.limits import one_command
 from incident_env.catalog.actions import SHELL
 from incident_env.episode import exchanges
 from incident_env.episode.actions import MAX_COMMAND_CHARS, Action, BadAction
-from incident_env.episode.rounds import Round
 from incident_env.episode.evidence import keep_what_is_shown
+from incident_env.episode.rounds import Round
 from incident_env.kube.visit import Visit
 from incident_env.shell.bash.screen import MAX_CALLS
 from incident_env.shell.bash.terminal import Terminal, Tool
@@ -36,7 +36,7 @@ def play(action: Action, round: Round, terminal: Terminal) -> Data:
 
 @one_command()
 def _run(command: str, round: Round, terminal: Terminal) -> Output:
-    """Each call of kubectl, curl or sleep makes a visit of its own. However long a sleep, it is one `wait`."""
+    """Each call of kubectl, curl or sleep makes a visit of its own. Any sleep is one `wait`."""
     printed: list[tuple[Visit, str]] = []
 
     def as_tool(program: Program) -> Tool:

@@ -48,7 +48,10 @@ def grep(call: Call) -> Output:
     named = options.has("H") or (
         (len(files) > 1 or (files != names and files != ["-"])) and not options.has("h")
     )
+    if "-" in files and not call.has_stdin:
+        raise Misuse("it has no input: name a file, or pipe to it with its name unquoted")
     stdout, stderr, found = "", "", False
+    separated = options.has("A", "B", "C") and not options.has("c", "l", "L", "o")
     for name in files:
         try:
             text = read_input(call, name)
@@ -59,7 +62,8 @@ def grep(call: Call) -> Output:
             raise Misuse("the pattern is too costly for this much input")
         call.shell.host.budget.spend(regex.programsize * len(text) // 20)
         printed, has_match = _search(regex, text, "(standard input)" if name == "-" else name, named, options)
-        stdout, found = stdout + printed, found or has_match
+        stdout += "--\n" * bool(separated and stdout and printed) + printed
+        found |= has_match
     status = 2 if stderr and not (found and options.has("q")) else int(not found)
     return Output("" if options.has("q") else stdout, "" if options.has("s") else stderr, status)
 

@@ -26,6 +26,8 @@ MAX_DEPTH = 8  # of shells that are started by the programs of other shells
 _LAST_RESORT_S = 300.0
 
 _STDIN, _STDOUT = "__stdin__", "__stdout__"  # The library has no other way to pass a long text in or out.
+# The library hands a pipe to a command named `grep` in a way that only its own can read.
+_PRELUDE = "TIMEFORMAT='time: not measured'; shopt -s expand_aliases; alias grep='command grep'"
 _LIMIT_PREFIXES = re.compile(r"^(?:resource limit exceeded: |execution budget exhausted: )+")
 _COUNTED = re.compile(r"maximum (?:command count|(?:total )?loop iterations)|work units|aggregate input")
 _PLAIN_WORDS = re.compile(r"[\w./:=,@%+ -]+", re.ASCII)
@@ -42,6 +44,7 @@ class Call(NamedTuple):
     environment: Mapping[str, str]
     place: Place
     shell: "Shell"
+    has_stdin: bool = True
 
 
 Program = Callable[[Call], Output]
@@ -173,7 +176,7 @@ class Shell:
                 chunks.append((stdout, stderr))
             give_way()
 
-        bash.execute_sync(f"RANDOM={int(self.host.now_unix_s()) % 2**31} TIMEFORMAT='time: not measured'")
+        bash.execute_sync(f"RANDOM={int(self.host.now_unix_s()) % 2**31}; {_PRELUDE}")
         _THREAD.interpreting = True
         try:
             with watched(self.host.budget, lambda: not self._in_program, lambda: self._stop(OutOfTime())):
@@ -198,8 +201,9 @@ class Shell:
             self._stdout = stdin
         elif not self._raised:
             place, self._in_program = Place(lambda: file_system, context.cwd), True
+            call = Call(name, context.argv, stdin, context.env, place, self, context.stdin is not None)
             try:
-                output = self._dispatch(Call(name, context.argv, stdin, context.env, place, self))
+                output = self._dispatch(call)
             except Stopped as stopped:
                 self._stop(stopped.with_traceback(None))  # Its frames would keep the interpreter alive.
             except BaseException as raised:
