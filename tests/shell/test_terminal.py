@@ -2,6 +2,7 @@
 
 import copy
 import math
+import sys
 import time
 
 import pytest
@@ -126,8 +127,32 @@ def test_work_that_is_not_counted_is_stopped_and_leaves_nothing(endless, monkeyp
     terminal = Terminal({})
     output = run(f"echo a; seq 20000 > f; {endless}", terminal)
     assert (output.stdout, output.status) == ("", 2)
-    assert "computed for too long" in output.stderr
+    assert "too much time or memory" in output.stderr
     assert run("test -e f", terminal).status == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells the process's memory")
+def test_a_loop_that_hoards_memory_is_stopped(monkeypatch):
+    monkeypatch.setattr(watchdog, "MAX_GROWTH_BYTES", 2**20)
+    monkeypatch.setattr(watchdog, "_SLOW_S", 0)
+    output = run("cat /dev/zero > f; for n in {1..400}; do cat f; done > /dev/null")
+    assert "too much time or memory" in output.stderr
+
+
+def test_endless_output_is_stopped():
+    output = run('A=$(seq 9999); while :; do echo "$A"; done')
+    assert output.stdout.startswith("1\n2\n")
+    assert "too much work" in output.stderr
+
+
+@pytest.mark.parametrize(
+    "words", ["a  b=c,d ", """'a "b"'c "d 'e'" '' $SITE/x$SITE""", "'$SITE' $SITE'x' $SITE_ $1", "a#b '*'"]
+)
+def test_a_lone_tool_gets_the_words_that_the_interpreter_would_give_it(words):
+    def tool(arguments, stdin):
+        return Output(repr(arguments))
+
+    assert run(f"tool {words}", tool=tool) == run(f"true; tool {words}", tool=tool)
 
 
 def test_a_slow_tool_is_not_stopped(monkeypatch):

@@ -68,7 +68,7 @@ def timeout(call: Call) -> Output:
 
 def date(call: Call) -> Output:
     """The library's `date` formats the moment, and is never left to find out what time it is."""
-    arguments, styles = [], []
+    arguments, styles = list[str](), list[str]()
     for argument in call.arguments:
         if re.fullmatch(r"-uI\w*", argument):
             arguments.append("-u")

@@ -23,7 +23,7 @@ class OutOfTime(OutOfWork):
     """How far it got differs from run to run, so neither its output nor its files are kept."""
 
     def __init__(self) -> None:
-        super().__init__("the command computed for too long, and its output and files were dropped")
+        super().__init__("the command took too much time or memory, and its output and files were dropped")
 
 
 @dataclass

@@ -18,6 +18,7 @@ from incident_env.shell.bash.files import PLACE, Place
 from incident_env.shell.bash.host import Host, OutOfTime, OutOfWork, Stopped
 from incident_env.shell.bash.interpreters import Settings, encodable
 from incident_env.shell.bash.options import Misuse
+from incident_env.shell.bash.plain import plain_words
 from incident_env.shell.bash.watchdog import watched
 
 STOPPED, NOT_FOUND = 2, 127
@@ -26,11 +27,12 @@ MAX_DEPTH = 8  # of shells that are started by the programs of other shells
 _LAST_RESORT_S = 300.0
 
 _STDIN, _STDOUT = "__stdin__", "__stdout__"  # The library has no other way to pass a long text in or out.
-# The library hands a pipe to a command named `grep` in a way that only its own can read.
-_PRELUDE = "TIMEFORMAT='time: not measured'; shopt -s expand_aliases; alias grep='command grep'"
+# The library streams the pipes of these four by their names. Our grep cannot read such a pipe, and a loop
+# that reads one can lose its input to a command inside it.
+_ALIASES = " ".join(f"{name}='command {name}'" for name in ("cat", "grep", "seq", "tr"))
+_PRELUDE = f"TIMEFORMAT='time: not measured'; shopt -s expand_aliases; alias {_ALIASES}"
 _LIMIT_PREFIXES = re.compile(r"^(?:resource limit exceeded: |execution budget exhausted: )+")
 _COUNTED = re.compile(r"maximum (?:command count|(?:total )?loop iterations)|work units|aggregate input")
-_PLAIN_WORDS = re.compile(r"[\w./:=,@%+ -]+", re.ASCII)
 
 _Value = TypeVar("_Value")
 
@@ -108,10 +110,11 @@ class Shell:
         self._raised: BaseException | None = None
         self._stdin = self._stdout = ""
         self._in_program = False
+        self._chunks: list[tuple[str, str]] = []
 
     def run(self, script: str, finish: Callable[[FileSystem], None] = lambda file_system: None) -> Ending:
         """`finish` is given the files as the script has left them, unless it never touched one."""
-        words = script.split() if _PLAIN_WORDS.fullmatch(script) else []
+        words = plain_words(script, self._environment)
         if words and words[0] in self.host.tools:
             return self._guarded(lambda: self._run_directly(words, ""), finish)
         return self._guarded(lambda: self._interpret(script, typed=script), finish)
@@ -169,27 +172,28 @@ class Shell:
 
     def _interpret(self, script: str, typed: str = "") -> Ending:
         image.refuse_unrepeatable(typed)
-        bash, chunks = self._made(), list[tuple[str, str]]()
-
-        def keep(stdout: str, stderr: str) -> None:  # The result of a script that was stopped has no output.
-            if not self._raised:
-                chunks.append((stdout, stderr))
-            give_way()
-
+        bash = self._made()
         bash.execute_sync(f"RANDOM={int(self.host.now_unix_s()) % 2**31}; {_PRELUDE}")
         _THREAD.interpreting = True
         try:
             with watched(self.host.budget, lambda: not self._in_program, lambda: self._stop(OutOfTime())):
-                result = bash.execute_sync(encodable(script), keep)
+                result = bash.execute_sync(encodable(script), self._keep)
         finally:
             _THREAD.interpreting = False
-        if self._raised and not isinstance(self._raised, Stopped):
-            raise self._raised
-        if not (self._raised or result.error):
+        stopped = self._raised
+        if stopped is not None and not isinstance(stopped, Stopped):
+            raise stopped
+        if not (stopped or result.error):
             whole = not (result.stdout_truncated or result.stderr_truncated)
             return Ending(Output(result.stdout, result.stderr, result.exit_code), whole=whole)
-        so_far = Output("".join(chunk[0] for chunk in chunks), "".join(chunk[1] for chunk in chunks))
-        return Ending(so_far, self._raised or _stop_for(result.error or ""), whole=False)
+        stdout, stderr = ("".join(chunk[stream] for chunk in self._chunks) for stream in (0, 1))
+        return Ending(Output(stdout, stderr), stopped or _stop_for(result.error or ""), whole=False)
+
+    def _keep(self, stdout: str, stderr: str) -> None:
+        """Output is kept as it comes, since the result of a script that was stopped has none."""
+        if not self._raised:
+            self._chunks.append((stdout, stderr))
+        give_way()
 
     def answer(self, context: BuiltinContext) -> BuiltinResult:
         """The library would turn an exception into an exit status, so it is kept and raised afterwards."""
