@@ -10,6 +10,7 @@ class Request(NamedTuple):
     body: str = ""
     content_type: str = ""
     accept: str = ""
+    impersonate: str = ""  # the user that the caller acts as
 
 
 class Response(NamedTuple):
