@@ -1,84 +1,100 @@
-"""The few objects that `kubectl create` and `kubectl autoscale` send as Protocol Buffers and not as JSON."""
+"""Objects as Protocol Buffers, which is how `kubectl create` and other Go clients send them.
 
+`python -m tests.integration.kube_messages` writes the table of messages. It gives each field's name and type by
+its number. A field named + has its own fields among its parent's in JSON.
+"""
+
+import json
+from base64 import b64encode
 from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
+from incident_env.kube.api.documents import MAX_DEPTH
+from incident_env.kube.api.objects import Object
+from incident_env.kube.api.shapes import LIST, MAP, fields_of
 from incident_env.kube.api.status import ApiError
-from incident_env.kube.cluster import Object
+from incident_env.kube.api.times import stamp
 
 MEDIA_TYPE = "application/vnd.kubernetes.protobuf"
 
 _MAGIC = b"k8s\0"
 _VARINT, _BYTES = 0, 2
 
-# A message's fields by number: a name, and a type. A list holds a repeated field's; `dict` maps text.
-_Fields = dict[int, tuple[str, Any]]
-_METADATA: _Fields = {
-    1: ("name", str),
-    3: ("namespace", str),
-    11: ("labels", dict),
-    12: ("annotations", dict),
-}
-_CONTAINER: _Fields = {
-    1: ("name", str),
-    2: ("image", str),
-    3: ("command", [str]),
-    6: ("ports", [{3: ("containerPort", int)}]),
-}
-_TEMPLATE: _Fields = {1: ("metadata", _METADATA), 2: ("spec", {2: ("containers", [_CONTAINER])})}
-_USAGE: _Fields = {1: ("name", str), 2: ("target", {1: ("type", str), 4: ("averageUtilization", int)})}
-_AUTOSCALER: _Fields = {
-    1: ("scaleTargetRef", {1: ("kind", str), 2: ("name", str), 3: ("apiVersion", str)}),
-    2: ("minReplicas", int),
-    3: ("maxReplicas", int),
-    4: ("metrics", [{1: ("type", str), 4: ("resource", _USAGE)}]),
-}
-_SECOND_FIELDS: dict[str, tuple[str, Any]] = {
-    "ConfigMap": ("data", dict),
-    "Deployment": (
-        "spec",
-        {1: ("replicas", int), 2: ("selector", {1: ("matchLabels", dict)}), 3: ("template", _TEMPLATE)},
-    ),
-    "HorizontalPodAutoscaler": ("spec", _AUTOSCALER),
-    "Namespace": ("spec", {}),
-}
-_ENVELOPE: _Fields = {1: ("type", {1: ("apiVersion", str), 2: ("kind", str)}), 2: ("raw", bytes)}
+
+@cache
+def _messages() -> dict[str, dict[str, str]]:
+    table: dict[str, dict[str, str]] = json.loads((files(__package__) / "messages.json").read_bytes())
+    return table
 
 
 def read_protobuf(body: bytes) -> Object:
     try:
-        envelope = _message(body.removeprefix(_MAGIC), _ENVELOPE)
-        fields = {1: ("metadata", _METADATA), 2: _SECOND_FIELDS[envelope["type"]["kind"]]}
-        return {**envelope["type"], **_message(envelope["raw"], fields)}
-    except (LookupError, ValueError):
+        envelope = dict(_fields(body.removeprefix(_MAGIC)))
+        api_version, kind = (
+            _bytes(each).decode() for each in map(dict(_fields(envelope[1])).__getitem__, (1, 2))
+        )
+        return {"apiVersion": api_version, "kind": kind} | _message(envelope.get(2, b""), kind, kind, 0)
+    except (LookupError, ValueError, OverflowError, OSError):
         raise ApiError("UnsupportedMediaType", "this body can be read only as application/json") from None
 
 
-def _message(data: bytes, fields: _Fields) -> Object:
+def _message(data: int | bytes, name: str, struct: str, depth: int) -> Object:
+    """`struct` is the one that has its fields in JSON. Go sends every empty field that is not a pointer."""
+    if depth > MAX_DEPTH:
+        raise ValueError("depth")
     message: Object = {}
+    known, shapes = _messages()[name], fields_of(struct)
     for number, raw in _fields(data):
-        if number in fields:
-            name, shape = fields[number]
-            if shape is dict:
-                entry = _value(raw, {1: ("key", str), 2: ("value", str)})
-                message.setdefault(name, {})[entry["key"]] = entry.get("value", "")
-            elif isinstance(shape, list):
-                message.setdefault(name, []).append(_value(raw, shape[0]))
-            elif raw != b"" or shape is not str:
-                message[name] = _value(raw, shape)
+        if str(number) not in known:
+            continue
+        field, shape = known[str(number)].split()
+        if field == "+":
+            message |= _message(raw, shape, struct, depth + 1)
+        elif shape.startswith(MAP):
+            entry = dict(_fields(raw))
+            value = _value(entry.get(2, b""), shape.removeprefix(MAP), depth)
+            message.setdefault(field, {})[_bytes(entry[1]).decode()] = value
+        elif shape.startswith(LIST):
+            message.setdefault(field, []).append(_value(raw, shape.removeprefix(LIST), depth))
+        elif (
+            (value := _value(raw, shape, depth))
+            or value == {}
+            or (field in shapes and shapes[field].keeps_zero)
+        ):
+            message[field] = value
     return message
 
 
-def _value(raw: int | bytes, shape: Any) -> Any:
-    if isinstance(raw, int) != (shape is int):
+def _value(raw: int | bytes, shape: str, depth: int) -> Any:
+    match shape:
+        case "int" | "bool" if isinstance(raw, int):
+            return bool(raw) if shape == "bool" else raw - (raw >> 63 << 64)
+        case "string":
+            return _bytes(raw).decode()
+        case "bytes":
+            return b64encode(_bytes(raw)).decode()
+        case "Quantity":
+            return _value(dict(_fields(raw))[1], "string", depth)
+        case "IntOrString":
+            parts = dict(_fields(raw))
+            return (
+                _value(parts[3], "string", depth) if parts.get(1) else _value(parts.get(2, 0), "int", depth)
+            )
+        case "Time" | "MicroTime":
+            return stamp(_value(dict(_fields(raw))[1], "int", depth)) if raw else None
+    return _message(raw, shape, shape, depth + 1)
+
+
+def _bytes(raw: int | bytes) -> bytes:
+    if isinstance(raw, int):
         raise ValueError("wire type")
-    if isinstance(raw, int) or shape is bytes:
-        return raw
-    return raw.decode() if shape is str else _message(raw, shape)
+    return raw
 
 
-def _fields(data: bytes) -> Iterator[tuple[int, int | bytes]]:
-    at = 0
+def _fields(message: int | bytes) -> Iterator[tuple[int, int | bytes]]:
+    data, at = _bytes(message), 0
     while at < len(data):
         tag, at = _varint(data, at)
         number, at = _varint(data, at)

@@ -1,11 +1,11 @@
-"""What kubectl says of itself and of the cluster, and why it cannot do some things."""
+"""What kubectl says of itself, of the cluster, and of what its user may do."""
 
+from incident_env.backends.kubernetes.discovery import verbs_of
+from incident_env.kube.api.kinds import KINDS, VERSION, kind_called
 from incident_env.kube.api.status import USER
-from incident_env.kube.kinds.nodes import VERSION
-from incident_env.kube.registry import KINDS, SECRETS, verbs_of
+from incident_env.kube.client import Access
 from incident_env.shell.kubectl.columns import table
 from incident_env.shell.kubectl.invocation import Failure, Invocation
-from incident_env.shell.kubectl.targets import kind_named
 
 CONTEXT = "production"
 CONTEXTS = table([["CURRENT", "NAME", "CLUSTER", "AUTHINFO", "NAMESPACE"], ["*", CONTEXT, CONTEXT, USER, ""]])
@@ -19,8 +19,13 @@ def version(run: Invocation) -> None:
 
 
 def api_resources(run: Invocation) -> None:
-    kinds = [kind for kind in KINDS if not run.text("namespaced") or kind.namespaced == run.on("namespaced")]
-    kinds.sort(key=lambda kind: (kind.group, kind.plural))
+    kinds = [
+        kind
+        for kind in sorted(KINDS, key=lambda kind: (kind.group, kind.plural))
+        if kind.namespaced == run.on("namespaced", usual=kind.namespaced)
+        and kind.group == run.text("api-group", kind.group)
+        and set(run.listed("verbs")) <= set(verbs_of(kind))
+    ]
     if run.text("output") == "name":
         run.write("".join(f"{kind.resource}\n" for kind in kinds))
         return
@@ -32,11 +37,28 @@ def api_resources(run: Invocation) -> None:
 
 
 def can_i(run: Invocation) -> None:
-    if len(run.words) < 2:
+    if run.on("list"):
+        return _list_rights(run)
+    if len(run.words) != 2:
         raise Failure("you must specify two arguments: verb resource or verb resource/resourceName")
-    kind = kind_named(run.words[1].partition("/")[0])
-    allowed = kind is not SECRETS and run.words[0] in verbs_of(kind)
-    if run.visit.cluster.observe_only:
-        allowed &= run.words[0] in ("get", "list", "watch")
-    run.say("yes" if allowed else "no")
+    verb, (word, _, name) = run.words[0], run.words[1].partition("/")
+    if not (kind := kind_called(word)) and word != "*":
+        run.warn(f"Warning: the server doesn't have a resource type '{word}'")
+    resource = f"{kind.plural if kind else word}/{run.text('subresource')}".rstrip("/")
+    namespace = run.namespace if not kind or kind.namespaced else ""
+    allowed = run.client.allows(Access(verb, kind.group if kind else "", resource, namespace, name))
+    run.write("" if run.on("quiet") else "yes\n" if allowed else "no\n")
     run.status = int(not allowed)
+    return None
+
+
+def _list_rights(run: Invocation) -> None:
+    """It asks about each kind, so it has no rows for wildcards or for single objects."""
+    rows = [["Resources", "Non-Resource URLs", "Resource Names", "Verbs"]]
+    for kind in sorted(KINDS, key=lambda kind: kind.resource):
+        asked = [
+            Access(verb, kind.group, kind.plural, run.namespace * kind.namespaced) for verb in verbs_of(kind)
+        ]
+        if verbs := [each.verb for each in asked if run.client.allows(each)]:
+            rows.append([kind.resource, "[]", "[]", f"[{' '.join(verbs)}]"])
+    run.write(table(rows))

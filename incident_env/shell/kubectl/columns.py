@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 _NARROWEST, _GAP = 6, 3
+_WIDEST = 256  # or one long cell of a client's making would pad thousands of lines
 
 
 def table(rows: Sequence[Sequence[object]]) -> str:
@@ -22,9 +23,9 @@ def aligned(text: str) -> str:
     blocks, column = [lines], 0
     while blocks := [block for wider in blocks for block in _blocks(wider, column)]:
         for block in blocks:
-            width = 2 + max(len(cells[column]) for cells in block)
+            width = min(max([len(cells[column]) for cells in block]), _WIDEST)
             for cells in block:
-                cells[column] = cells[column].ljust(width)
+                cells[column] = cells[column].ljust(width) + "  "
         column += 1
     return "\n".join(map("".join, lines))
 

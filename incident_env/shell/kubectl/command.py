@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 from incident_env.backends.kubernetes.discovery import API_VERSIONS
+from incident_env.kube.api import kinds
 from incident_env.kube.api.status import quoted
-from incident_env.kube.kind import Kind
-from incident_env.kube.reading import denial
-from incident_env.kube.visit import Visit
+from incident_env.kube.client import Client, Output
 from incident_env.shell.flags import listed_flags
-from incident_env.shell.kubectl import about, changes, containers, creation, maintenance, rollout, top
-from incident_env.shell.kubectl.describe import DESCRIBE_FLAGS, describe
+from incident_env.shell.kubectl import about, applying, changes, maintenance, rollout, running, setting, top
+from incident_env.shell.kubectl.creation import access, data, network, workloads
+from incident_env.shell.kubectl.deletion import DELETING, delete
+from incident_env.shell.kubectl.describe.command import DESCRIBE_FLAGS, describe
+from incident_env.shell.kubectl.environment import ENV_FLAGS, set_env
 from incident_env.shell.kubectl.events import EVENTS_FLAGS, events
 from incident_env.shell.kubectl.formats import WRITING, output_format
 from incident_env.shell.kubectl.get import GET_FLAGS, get
@@ -20,7 +21,6 @@ from incident_env.shell.kubectl.invocation import GLOBAL_FLAGS, Failure, Invocat
 from incident_env.shell.kubectl.logs import LOGS_FLAGS, logs
 from incident_env.shell.kubectl.targets import SELECTING
 from incident_env.shell.kubectl.wait import WAIT_FLAGS, wait
-from incident_env.shell.program import Output
 
 MAX_ARGUMENTS = 200
 
@@ -31,7 +31,33 @@ class _Command(NamedTuple):
 
 
 _CHANGING = f"{SELECTING} {WRITING}"
-_DRAINING = "selector/l= dry-run force ignore-daemonsets delete-emptydir-data grace-period= timeout="
+_CREATIONS = {
+    "deployment": _Command(workloads.deployment, "image= replicas/r= port="),
+    "job": _Command(workloads.job, "image= from="),
+    "cronjob": _Command(workloads.cron_job, "image= schedule= restart="),
+    "poddisruptionbudget": _Command(workloads.budget, "selector= min-available= max-unavailable="),
+    "quota": _Command(workloads.quota, "hard= scopes="),
+    "priorityclass": _Command(
+        workloads.priority_class, "value= description= global-default preemption-policy="
+    ),
+    "namespace": _Command(workloads.namespace),
+    "configmap": _Command(data.config_map, data.DATA_FLAGS),
+    "secret generic": _Command(data.generic_secret, f"{data.DATA_FLAGS} type="),
+    "secret tls": _Command(data.tls_secret, "cert= key="),
+    "secret docker-registry": _Command(data.registry_secret, f"{data.REGISTRY_FLAGS} from-file="),
+    "serviceaccount": _Command(access.service_account),
+    "role": _Command(partial(access.role, kinds.ROLE), access.ROLE_FLAGS),
+    "clusterrole": _Command(
+        partial(access.role, kinds.CLUSTER_ROLE), f"{access.ROLE_FLAGS} non-resource-url="
+    ),
+    "rolebinding": _Command(partial(access.binding, kinds.ROLE_BINDING), f"{access.BINDING_FLAGS} role="),
+    "clusterrolebinding": _Command(partial(access.binding, kinds.CLUSTER_ROLE_BINDING), access.BINDING_FLAGS),
+    "service clusterip": _Command(partial(network.service, "ClusterIP"), "tcp= clusterip="),
+    "service nodeport": _Command(partial(network.service, "NodePort"), "tcp= node-port="),
+    "service loadbalancer": _Command(partial(network.service, "LoadBalancer"), "tcp="),
+    "service externalname": _Command(partial(network.service, "ExternalName"), "tcp= external-name="),
+    "ingress": _Command(network.ingress, "rule= class= default-backend= annotation="),
+}
 _COMMANDS = {
     "get": _Command(get, GET_FLAGS),
     "describe": _Command(describe, DESCRIBE_FLAGS),
@@ -40,68 +66,75 @@ _COMMANDS = {
     "top node": _Command(top.top_nodes, top.TOP_FLAGS),
     "events": _Command(events, EVENTS_FLAGS),
     "wait": _Command(wait, WAIT_FLAGS),
+    "exec": _Command(running.execute, running.EXEC_FLAGS),
+    "run": _Command(running.run_pod, f"{WRITING} {running.RUN_FLAGS}"),
+    "debug": _Command(running.debug, running.DEBUG_FLAGS),
     "rollout history": _Command(rollout.history, f"{rollout.ROLLOUT_FLAGS} revision="),
-    "rollout status": _Command(rollout.status, f"{rollout.ROLLOUT_FLAGS} watch/w timeout="),
+    "rollout status": _Command(rollout.status, f"{rollout.ROLLOUT_FLAGS} watch/w timeout= revision="),
     "rollout restart": _Command(rollout.restart, rollout.ROLLOUT_FLAGS),
     "rollout undo": _Command(rollout.undo, f"{rollout.ROLLOUT_FLAGS} to-revision= dry-run"),
-    "set image": _Command(containers.set_image, _CHANGING),
-    "set env": _Command(containers.set_env, f"{_CHANGING} containers/c= env/e= list overwrite"),
-    "set resources": _Command(containers.set_resources, f"{_CHANGING} containers/c= limits= requests="),
+    "rollout pause": _Command(rollout.pause, rollout.ROLLOUT_FLAGS),
+    "rollout resume": _Command(partial(rollout.pause, paused=False), rollout.ROLLOUT_FLAGS),
+    "set image": _Command(setting.set_image, _CHANGING),
+    "set env": _Command(set_env, f"{_CHANGING} {ENV_FLAGS}"),
+    "set resources": _Command(setting.set_resources, f"{_CHANGING} containers/c= limits= requests="),
+    "set selector": _Command(setting.set_selector, f"{WRITING} all filename/f="),
+    "set serviceaccount": _Command(setting.set_service_account, f"{WRITING} all filename/f="),
     "scale": _Command(changes.scale, f"{_CHANGING} replicas= current-replicas= timeout="),
-    "autoscale": _Command(creation.autoscale, f"{_CHANGING} min= max= cpu= cpu-percent= name="),
-    "patch": _Command(changes.patch, f"{WRITING} filename/f= patch/p= type="),
-    "label": _Command(partial(changes.mark, "label"), f"{_CHANGING} overwrite"),
-    "annotate": _Command(partial(changes.mark, "annotation"), f"{_CHANGING} overwrite"),
-    "delete": _Command(
-        changes.delete, f"{SELECTING} dry-run force now wait grace-period= timeout= ignore-not-found"
-    ),
-    "apply": _Command(creation.apply, f"{WRITING} filename/f= force overwrite server-side force-conflicts"),
-    "replace": _Command(creation.replace, f"{WRITING} filename/f="),
-    "create": _Command(creation.create, f"{WRITING} filename/f="),
-    "create deployment": _Command(creation.create_deployment, f"{WRITING} image= replicas/r= port="),
-    "create configmap": _Command(creation.create_config_map, f"{WRITING} from-literal="),
-    "create namespace": _Command(creation.create_namespace, WRITING),
+    "autoscale": _Command(workloads.autoscale, f"{_CHANGING} min= max= cpu= memory= cpu-percent= name="),
+    "expose": _Command(network.expose, f"{WRITING} {network.EXPOSE_FLAGS}"),
+    "patch": _Command(changes.patch, f"{WRITING} filename/f= patch/p= patch-file= type="),
+    "label": _Command(partial(changes.mark, "label"), f"{_CHANGING} overwrite list"),
+    "annotate": _Command(partial(changes.mark, "annotation"), f"{_CHANGING} overwrite list"),
+    "delete": _Command(delete, f"{SELECTING} {DELETING} dry-run now ignore-not-found output/o="),
+    "apply": _Command(applying.apply, f"{WRITING} filename/f= force overwrite server-side force-conflicts"),
+    "replace": _Command(applying.replace, f"{WRITING} {DELETING} filename/f="),
+    "create": _Command(applying.create, f"{WRITING} filename/f="),
+    **{f"create {what}": _Command(run, f"{WRITING} {flags}") for what, (run, flags) in _CREATIONS.items()},
     "cordon": _Command(maintenance.cordon, "selector/l= dry-run"),
     "uncordon": _Command(partial(maintenance.cordon, closed=False), "selector/l= dry-run"),
-    "drain": _Command(maintenance.drain, _DRAINING),
-    "api-resources": _Command(about.api_resources, "namespaced no-headers output/o="),
+    "taint": _Command(maintenance.taint, f"{WRITING} selector/l= all overwrite"),
+    "drain": _Command(maintenance.drain, maintenance.DRAIN_FLAGS),
+    "api-resources": _Command(about.api_resources, "namespaced api-group= verbs= no-headers output/o="),
     "api-versions": _Command(lambda run: run.say("\n".join(sorted(API_VERSIONS)))),
-    "auth can-i": _Command(about.can_i, "all-namespaces/A"),
+    "auth can-i": _Command(about.can_i, "all-namespaces/A subresource= list quiet/q"),
     "cluster-info": _Command(lambda run: run.say(about.CLUSTER_INFO)),
     "config current-context": _Command(lambda run: run.say(about.CONTEXT)),
     "config get-contexts": _Command(lambda run: run.write(about.CONTEXTS)),
     "version": _Command(about.version, "client"),
 }
-# These two are refused whatever their flags: the first by the server, which lets nobody create that resource.
-_DENIED = {
-    **dict.fromkeys(("exec", "cp"), "pods/exec"),
-    "attach": "pods/attach",
-    "debug": "pods/ephemeralcontainers",
-    "port-forward": "pods/portforward",
-    "run": "pods",
-}
 _READ_ONLY = "open /home/oncall/.kube/config.lock: read-only file system"
+# These are refused whatever their flags.
 _IMPOSSIBLE = {
     **dict.fromkeys(("config set-context", "config use-context"), _READ_ONLY),
+    "attach": "attach is not supported: use `logs` or `exec`",
+    "cp": "cp is not supported: use `exec` with `cat`",
+    "diff": "diff is not supported: use `apply --dry-run=server -o yaml`",
     "edit": 'unable to launch the editor "vi"',
     "explain": "couldn't fetch the OpenAPI schema: the server does not publish one",
+    "port-forward": "port-forward is not supported: use `exec` or `run` to call from inside the cluster",
     "proxy": "listen tcp 127.0.0.1:8001: socket: operation not permitted",
-    "rollout pause": "rollouts in this namespace cannot be paused",
-    "rollout resume": "the deployment is not paused",
 }
 _ALIASES = {
     **dict.fromkeys(("pods", "po"), "pod"),
     **dict.fromkeys(("nodes", "no"), "node"),
-    "deploy": "deployment",
+    "cj": "cronjob",
     "cm": "configmap",
+    "deploy": "deployment",
+    "ing": "ingress",
     "ns": "namespace",
+    "pc": "priorityclass",
+    "pdb": "poddisruptionbudget",
+    "resourcequota": "quota",
+    "sa": "serviceaccount",
+    "svc": "service",
 }
-_NAMES = {*_COMMANDS, *_DENIED, *_IMPOSSIBLE}
-_FAMILIES = {name.split()[0] for name in _NAMES if " " in name}
+_NAMES = {*_COMMANDS, *_IMPOSSIBLE}
+_FAMILIES = {name.rpartition(" ")[0] for name in _NAMES if " " in name}
 
 
-def kubectl(visit: Visit, arguments: list[str], stdin: str) -> Output:
-    run = Invocation(visit, stdin)
+def kubectl(client: Client, arguments: list[str], stdin: str) -> Output:
+    run = Invocation(client, arguments, stdin)
     with run.going_on():
         if len(arguments) > MAX_ARGUMENTS:
             raise Failure(f"a command may have at most {MAX_ARGUMENTS} arguments")
@@ -119,7 +152,7 @@ def _split(arguments: list[str]) -> tuple[str, list[str]]:
             place += 2 if is_one_flag and word not in ("-A", "-h", "--help") else 1
             continue
         longer = f"{name} {_ALIASES.get(word, word)}" if name else word
-        if name in _NAMES and longer not in _NAMES:
+        if name in _NAMES and longer not in _NAMES and longer not in _FAMILIES:
             break
         name = longer
         del rest[place]
@@ -129,9 +162,6 @@ def _split(arguments: list[str]) -> tuple[str, list[str]]:
 def _dispatch(run: Invocation, name: str, arguments: list[str]) -> None:
     if name in _IMPOSSIBLE:
         raise Failure(_IMPOSSIBLE[name])
-    if name in _DENIED:
-        run.read([f"-n={value}" for flag, value in pairwise(arguments) if flag in ("-n", "--namespace")], "")
-        raise denial(Kind("Pod", _DENIED[name]), "create", run.namespace)
     if name not in _COMMANDS:
         if name not in ("", "help", *_FAMILIES):
             parent, _, word = f"kubectl {name}".rpartition(" ")

@@ -2,14 +2,15 @@
 
 import json
 
+from incident_env.kube.api.kinds import Kind
+from incident_env.kube.api.objects import Object, dig, with_metadata
 from incident_env.kube.api.status import quoted
-from incident_env.kube.cluster import Object
-from incident_env.kube.kind import NONE, Kind
+from incident_env.kube.printing.cells import NONE
 from incident_env.shell.kubectl import jsonpath
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 from incident_env.shell.kubectl.yaml_text import yaml_text
 
-WRITING = "output/o= dry-run record field-manager= save-config validate"
+WRITING = "output/o= dry-run record field-manager= save-config validate show-managed-fields"
 
 _FORMATS = ("custom-columns", "json", "jsonpath", "name", "wide", "yaml")
 
@@ -27,6 +28,11 @@ def output_format(run: Invocation) -> tuple[str, str]:
 
 def print_objects(run: Invocation, objects: list[Object], *, alone: bool) -> None:
     name, argument = output_format(run)
+    if name in ("json", "yaml") and not run.on("show-managed-fields"):
+        objects = [
+            with_metadata(each, managedFields=None) if dig(each, "metadata", "managedFields") else each
+            for each in objects
+        ]
     listed = {"apiVersion": "v1", "kind": "List", "items": objects, "metadata": {"resourceVersion": ""}}
     whole = objects[0] if alone else listed
     if name == "custom-columns":
@@ -34,7 +40,14 @@ def print_objects(run: Invocation, objects: list[Object], *, alone: bool) -> Non
     elif name == "jsonpath":
         run.write(jsonpath.Reader().render(argument, whole))
     else:
-        run.write(yaml_text(whole) if name == "yaml" else json.dumps(whole, indent=4, sort_keys=True) + "\n")
+        run.write(yaml_text(whole) if name == "yaml" else json_text(whole, indent=4) + "\n")
+
+
+def json_text(value: Object, indent: int | None = None) -> str:
+    """As Go writes it, which escapes what HTML would read and nothing else that is printable."""
+    separators = (",", ": " if indent else ":")
+    text = json.dumps(value, indent=indent, separators=separators, sort_keys=True, ensure_ascii=False)
+    return text.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
 
 
 def _print_columns(run: Invocation, spec: str, objects: list[Object]) -> None:
@@ -49,12 +62,6 @@ def _print_columns(run: Invocation, spec: str, objects: list[Object]) -> None:
     run.tabulate([header for header, _, _ in columns], rows)
 
 
-def same(before: Object, after: Object) -> bool:
-    """Whether a write has changed nothing."""
-    marks = [before["metadata"].get(key) == after["metadata"].get(key) for key in ("labels", "annotations")]
-    return all(marks) and all(before.get(key) == after.get(key) for key in ("spec", "data"))
-
-
 def dry_run_note(run: Invocation) -> str:
     if not run.on("dry-run"):
         return ""
@@ -62,8 +69,9 @@ def dry_run_note(run: Invocation) -> str:
 
 
 def report(run: Invocation, kind: Kind, written: Object, deed: str) -> None:
-    name, label = output_format(run)[0], f"{kind.singular}/{written['metadata']['name']}"
+    name, label = output_format(run)[0], f"{kind.singular}/{dig(written, 'metadata', 'name', default='')}"
     if name in ("", "name", "wide"):
         run.say(label if name == "name" else f"{label} {deed}{dry_run_note(run)}")
     else:
+        run.write("---\n" * (name == "yaml" and bool(run.stdout)))
         print_objects(run, [written], alone=True)

@@ -2,33 +2,37 @@
 
 from typing import NamedTuple
 
-from incident_env.kube import reading
-from incident_env.kube.api.documents import read_documents
+from incident_env.kube.api.kinds import KINDS, Kind, kind_called
+from incident_env.kube.api.objects import Object, name_of, namespace_of
 from incident_env.kube.api.status import ApiError, quoted
-from incident_env.kube.cluster import Object
-from incident_env.kube.kind import Item, Kind
-from incident_env.kube.registry import KINDS
+from incident_env.kube.client import Client
 from incident_env.shell.kubectl.invocation import Failure, Invocation
+from incident_env.shell.kubectl.manifests import manifests
 
 SELECTING = "selector/l= field-selector= all all-namespaces/A filename/f="
 
 _ALL = [kind for kind in KINDS if kind.in_all]
-_BY_NAME = {
-    f"{name}{suffix}": kind
-    for kind in reversed(KINDS)
-    for name in (kind.plural, kind.name.lower(), *kind.short)
-    for suffix in ("", f".{kind.group}", f".{kind.api_version.rpartition('/')[2]}.{kind.group}")
-}
-_BY_TYPE = {(kind.name, kind.api_version): kind for kind in KINDS}
 _NO_TYPE = 'You must specify the type of resource. Use "kubectl api-resources" for a complete list.'
 
 
 class Target(NamedTuple):
     kind: Kind
-    item: Item
+    whole: Object
+
+    @property
+    def name(self) -> str:
+        return name_of(self.whole)
+
+    @property
+    def namespace(self) -> str:
+        return namespace_of(self.whole)
+
+    @property
+    def address(self) -> "Asked":
+        return Asked(self.kind, self.namespace, self.name)
 
     def __str__(self) -> str:
-        return f"{self.kind.singular}/{self.item.name}"
+        return f"{self.kind.singular}/{self.name}"
 
 
 class Asked(NamedTuple):
@@ -38,9 +42,9 @@ class Asked(NamedTuple):
 
 
 def kind_named(name: str) -> Kind:
-    if name.lower() not in _BY_NAME:
+    if not (kind := kind_called(name)):
         raise Failure(f"the server doesn't have a resource type {quoted(name.partition('.')[0])}")
-    return _BY_NAME[name.lower()]
+    return kind
 
 
 def split_pairs(words: list[str]) -> tuple[list[str], dict[str, str | None]]:
@@ -57,7 +61,7 @@ def split_pairs(words: list[str]) -> tuple[list[str], dict[str, str | None]]:
 
 def asked_for(run: Invocation, words: list[str]) -> list[Asked]:
     if run.text("filename"):
-        return [asked for asked, _ in manifests(run)]
+        return [Asked(each.kind, each.namespace, each.name) for each in manifests(run)]
     if not words:
         raise Failure(_NO_TYPE)
     if any("/" in word for word in words):
@@ -66,7 +70,7 @@ def asked_for(run: Invocation, words: list[str]) -> list[Asked]:
         kinds = [
             each for name in words[0].split(",") for each in (_ALL if name == "all" else [kind_named(name)])
         ]
-        asked = [Asked(kind, run.namespace, name) for kind in kinds for name in words[1:] or [""]]
+        asked = [_asked(run, kind, name) for kind in kinds for name in words[1:] or [""]]
     if asked[0].name and run.text("selector"):
         raise Failure("name cannot be provided when a selector is specified")
     if asked[0].name and asked[0].kind.namespaced and not run.namespace:
@@ -84,71 +88,59 @@ def _kind_and_name(run: Invocation, word: str) -> Asked:
         )
     if not kind or not name or "/" in name:
         raise Failure("arguments in resource/name form must have a single resource and name")
-    return Asked(kind_named(kind), run.namespace, name)
+    return _asked(run, kind_named(kind), name)
 
 
-def selected(run: Invocation, kind: Kind, namespace: str) -> list[Item]:
-    return reading.select(run.visit, kind, namespace, run.text("selector"), run.text("field-selector"))
+def _asked(run: Invocation, kind: Kind, name: str) -> Asked:
+    return Asked(kind, run.namespace if kind.namespaced else "", name)
+
+
+def find(client: Client, kind: Kind, namespace: str, name: str) -> Object | None:
+    try:
+        return client.get(kind, namespace, name)
+    except ApiError as error:
+        if error.reason != "NotFound":
+            raise
+        return None
+
+
+def is_gone(client: Client, target: Target) -> bool:
+    """Another object may have taken its name."""
+    found = find(client, *target.address)
+    return found is None or found["metadata"].get("uid") != target.whole["metadata"].get("uid")
+
+
+def selected(run: Invocation, kind: Kind, namespace: str) -> list[Object]:
+    return run.client.select(kind, namespace, run.text("selector"), run.text("field-selector"))
 
 
 def fetch(run: Invocation, asked: list[Asked]) -> list[Target]:
     """What is missing is reported, and the rest is found."""
     found: list[Target] = []
     for kind, namespace, name in asked:
-        if name and run.on("ignore-not-found") and not reading.find(run.visit, kind, namespace, name):
-            continue
         with run.going_on():
-            items = (
-                [reading.get(run.visit, kind, namespace, name)] if name else selected(run, kind, namespace)
-            )
-            found += [Target(kind, item) for item in items]
+            if not name:
+                found += [Target(kind, each) for each in selected(run, kind, namespace)]
+            elif not run.on("ignore-not-found"):
+                found.append(Target(kind, run.client.get(kind, namespace, name)))
+            elif whole := find(run.client, kind, namespace, name):
+                found.append(Target(kind, whole))
     return found
 
 
-def targets(run: Invocation, words: list[str]) -> list[Target]:
+def named(run: Invocation, words: list[str]) -> list[Asked]:
     """For a command that changes them, which a bare type is not enough for."""
     asked = asked_for(run, words)
     if not (asked[0].name or run.on("all") or run.text("selector") or run.text("field-selector")):
         raise Failure("resource(s) were provided, but no name was specified")
-    return fetch(run, asked)
+    return asked
 
 
-def manifests(run: Invocation) -> list[tuple[Asked, Object]]:
-    """The objects on the standard input. There are no files."""
-    if not (path := run.text("filename")):
-        raise Failure("must specify one of -f and -k")
-    if path != "-":
-        raise Failure(f"the path {quoted(path)} does not exist")
-    try:
-        documents = read_documents(run.stdin)
-    except ApiError as error:
-        raise Failure(f"error parsing STDIN: {error}") from None
-    listed = [
-        each["items"] if isinstance(each, dict) and isinstance(each.get("items"), list) else [each]
-        for each in documents
-    ]
-    if not (objects := [(_address(run, each), each) for members in listed for each in members]):
-        raise Failure("no objects passed to the command")
-    return objects
+def targets(run: Invocation, words: list[str]) -> list[Target]:
+    return fetch(run, named(run, words))
 
 
-def _address(run: Invocation, manifest: object) -> Asked:
-    if not isinstance(manifest, dict):
-        raise Failure('error validating "STDIN": error validating data: invalid object to validate')
-    if missing := [f"{field} not set" for field in ("apiVersion", "kind") if not manifest.get(field)]:
-        raise Failure(f'error validating "STDIN": error validating data: [{", ".join(missing)}]')
-    wanted, version = str(manifest["kind"]), str(manifest["apiVersion"])
-    served = "autoscaling/v2" if version == "autoscaling/v1" else version
-    if not (kind := _BY_TYPE.get((wanted, served))):
-        raise Failure(
-            f"resource mapping not found: no matches for kind {quoted(wanted)} in version {quoted(version)}"
-        )
-    if not isinstance(metadata := manifest.get("metadata"), dict) or not metadata.get("name"):
-        raise Failure("resource name may not be empty")
-    namespace = str(metadata.get("namespace") or run.namespace or "default")
-    if kind.namespaced and run.text("namespace", namespace) != namespace:
-        raise Failure(
-            f"the namespace from the provided object {quoted(namespace)} does not match the namespace "
-            f"{quoted(run.namespace)}. You must pass '--namespace={namespace}' to perform this operation."
-        )
-    return Asked(kind, namespace, str(metadata["name"]))
+def one_target(run: Invocation, word: str) -> Target:
+    """By TYPE/NAME, or by a pod's name."""
+    asked = asked_for(run, [word if "/" in word else f"pods/{word}"])[0]
+    return Target(asked.kind, run.client.get(*asked))

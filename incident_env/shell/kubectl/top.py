@@ -1,52 +1,69 @@
 """`kubectl top`."""
 
-from operator import itemgetter
-
-from incident_env.kube import reading
-from incident_env.kube.kind import Item
-from incident_env.kube.kinds.nodes import NODES, capacity
-from incident_env.kube.kinds.pods import PODS, container_name
-from incident_env.kube.kinds.usage import NODE_METRICS, POD_METRICS, used
+from incident_env.kube.api.kinds import NODE, NODE_METRICS, POD_METRICS
+from incident_env.kube.api.objects import Object, dig, name_of, namespace_of
+from incident_env.kube.api.quantities import MIB, amount
+from incident_env.kube.printing.cells import UNKNOWN
+from incident_env.kube.printing.cluster import usage
 from incident_env.shell.kubectl.invocation import Failure, Invocation
 from incident_env.shell.kubectl.targets import selected
 
-TOP_FLAGS = "selector/l= field-selector= all-namespaces/A sort-by= no-headers containers"
+TOP_FLAGS = "selector/l= field-selector= all-namespaces/A sort-by= no-headers containers show-capacity"
+
+_ORDERS = ("cpu", "memory")
+
+
+def _cells(metrics: Object) -> tuple[str, str]:
+    cores, size = usage(metrics)
+    return f"{-(-round(cores * 1e9) // 10**6)}m", f"{int(size) // MIB}Mi"  # millicores are rounded up
+
+
+def _by_usage(run: Invocation, found: list[Object]) -> list[Object]:
+    if not (order := run.text("sort-by")):
+        return found
+    if order not in _ORDERS:
+        raise Failure("--sort-by accepts only cpu or memory")
+    return sorted(found, key=lambda each: -usage(each)[_ORDERS.index(order)])
 
 
 def top_pods(run: Invocation) -> None:
-    visit, spread, apart = run.visit, not run.namespace, run.on("containers")
+    spread, apart = not run.namespace, run.on("containers")
     if run.words:
-        pod = reading.get(visit, PODS, run.namespace, run.words[0])
-        items = [reading.get(visit, POD_METRICS, pod.namespace, pod.name)]
-    else:
-        items = selected(run, POD_METRICS, run.namespace)
-    leading, rows = ["NAMESPACE"] * spread + ["POD"] * apart, []
-    for item, millicores, kib in _by_usage(run, items):
-        container = [container_name(visit, item.source.pod)] if apart else []
-        rows.append(
-            [*[item.namespace] * spread, item.name, *container, f"{millicores}m", f"{kib // 1024}Mi", ""]
-        )
-    if items:
-        run.tabulate([*leading, "NAME", "CPU(cores)", "MEMORY(bytes)", ""], rows)
-    else:
-        run.found_nothing()
+        found = [run.client.get(POD_METRICS, run.namespace, run.words[0])]
+    elif not (found := selected(run, POD_METRICS, run.namespace)):
+        return run.found_nothing()
+    rows = []
+    for pod in _by_usage(run, found):
+        place = [*[namespace_of(pod)] * spread, name_of(pod)]
+        if apart:
+            containers = _by_usage(run, sorted(pod["containers"], key=lambda each: each["name"]))
+            rows += [[*place, each["name"], *_cells(each), ""] for each in containers]
+        else:
+            rows.append([*place, *_cells(pod), ""])
+    return run.tabulate(
+        [*["NAMESPACE"] * spread, *["POD"] * apart, "NAME", "CPU(cores)", "MEMORY(bytes)", ""], rows
+    )
 
 
 def top_nodes(run: Invocation) -> None:
-    fields = f"metadata.name={reading.get(run.visit, NODES, '', run.words[0]).name}" if run.words else ""
-    items = reading.select(run.visit, NODE_METRICS, "", run.text("selector"), fields)
-    cores, memory_mb, _ = capacity(run.visit.scene.system)
-    rows = []
-    for item, millicores, kib in _by_usage(run, items):
-        cpu, memory = f"{millicores // (10 * cores)}%", f"{100 * kib // (1024 * memory_mb)}%"
-        rows.append([item.name, f"{millicores}m", cpu, f"{kib // 1024}Mi", memory, ""])
-    if not items:
+    found, nodes = (
+        [run.client.get(kind, "", run.words[0])]
+        if run.words
+        else run.client.select(kind, "", run.text("selector"))
+        for kind in (NODE_METRICS, NODE)
+    )
+    if not found:
         raise Failure("metrics not available yet")
+    field = "capacity" if run.on("show-capacity") else "allocatable"
+    room = {name_of(node): dig(node, "status", field, default={}) for node in nodes}
+    rows = []
+    for each in _by_usage(run, found):
+        sizes = room.pop(name_of(each), {})
+        shares = [
+            f"{int(100 * used / whole)}%" if (whole := amount(sizes.get(name, 0))) else UNKNOWN
+            for name, used in zip(_ORDERS, usage(each), strict=True)
+        ]
+        cpu, memory = _cells(each)
+        rows.append([name_of(each), cpu, shares[0], memory, shares[1], ""])
+    rows += [[name, *[UNKNOWN] * 4, ""] for name in room]
     run.tabulate(["NAME", "CPU(cores)", "CPU(%)", "MEMORY(bytes)", "MEMORY(%)", ""], rows)
-
-
-def _by_usage(run: Invocation, items: list[Item]) -> list[tuple[Item, int, int]]:
-    if (order := run.text("sort-by")) not in ("", "cpu", "memory"):
-        raise Failure("--sort-by accepts only cpu or memory")
-    usages = [(item, *used(run.visit, item)) for item in items]
-    return sorted(usages, key=itemgetter(1 if order == "cpu" else 2), reverse=True) if order else usages

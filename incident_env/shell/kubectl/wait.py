@@ -1,45 +1,63 @@
 """`kubectl wait`."""
 
-from incident_env.kube import reading
+from incident_env.kube.api.objects import Object, dig
 from incident_env.kube.api.status import quoted
-from incident_env.kube.cluster import Object
-from incident_env.kube.visit import Visit
-from incident_env.kube.watching import after_waiting
 from incident_env.shell.kubectl import jsonpath
-from incident_env.shell.kubectl.invocation import Failure, Invocation
-from incident_env.shell.kubectl.targets import Target, targets
+from incident_env.shell.kubectl.invocation import TIMED_OUT, Failure, Invocation
+from incident_env.shell.kubectl.targets import Target, fetch, find, is_gone, named
 
 WAIT_FLAGS = "selector/l= field-selector= all all-namespaces/A filename/f= for= timeout="
 
+_USUAL_TIMEOUT_S = 30.0
+
 
 def wait(run: Invocation) -> None:
-    """Whatever its timeout, it takes no time or one `wait`."""
-    if not (condition := run.text("for")).startswith(("condition=", "jsonpath=", "delete")):
+    condition = run.text("for")
+    if condition not in ("create", "delete") and not condition.startswith(("condition=", "jsonpath=")):
         raise Failure(f"unrecognized condition: {quoted(condition)}")
-    if not (found := targets(run, run.words)) and not run.status and condition != "delete":
+    asked = named(run, run.words)
+    timeout_s = run.duration_s("timeout") if run.has("timeout") else _USUAL_TIMEOUT_S
+    if condition in ("create", "delete"):
+        run.add("ignore-not-found", "true")
+    if condition == "create" and not run.waits_until(lambda: len(fetch(run, asked)) >= len(asked), timeout_s):
+        raise Failure(TIMED_OUT)
+    if not (left := fetch(run, asked)) and not run.status and condition != "delete":
         raise Failure("no matching resources found")
-    met = all(_holds(run.visit, target, condition) for target in found)
-    visit = run.visit if met else after_waiting(run.visit)
-    for target in found:
-        with run.going_on():
-            if not _holds(visit, target, condition):
-                raise Failure(
-                    f"timed out waiting for the condition on {target.kind.plural}/{target.item.name}"
-                )
-            run.say(f"{target} condition met")
+
+    def are_met() -> bool:
+        while left and _holds(run, left[0], condition):
+            run.say(f"{left.pop(0)} condition met")
+        return not left
+
+    # A timeout of zero asks for one look.
+    if not (run.waits_until(are_met, timeout_s) if timeout_s else are_met()):
+        for target in left:
+            if _holds(run, target, condition):
+                run.say(f"{target} condition met")
+            else:
+                run.fail(f"error: {TIMED_OUT} on {target.kind.plural}/{target.name}")
 
 
-def _holds(visit: Visit, target: Target, condition: str) -> bool:
-    if not (item := reading.find(visit, target.kind, *target.item[:2])):
-        return condition == "delete"
-    whole: Object = target.kind.object(visit, item)
+def _holds(run: Invocation, target: Target, condition: str) -> bool:
+    if condition == "delete":
+        return is_gone(run.client, target)
+    if not (whole := find(run.client, *target.address)):
+        return False
     form, _, test = condition.partition("=")
     if form == "jsonpath":
-        expression, _, value = test.rpartition("}")
-        shown = jsonpath.Reader().render(expression.strip("'") + "}", whole)
-        return shown == value.lstrip("'=") if "=" in value else bool(shown)
-    name, _, status = test.lower().partition("=")
-    conditions = whole.get("status", {}).get("conditions", ())
+        expression, _, value = test.rpartition("}") if "}" in test else test.partition("=")
+        reader, steps = jsonpath.Reader(), jsonpath.path(expression.lstrip("'"))
+        shown, value = [*map(reader.text, reader.values(steps, whole))], value.lstrip("'=").rstrip("'")
+        return shown == [value] if value else bool(shown)
+    return form == "create" or _has_condition(whole, *test.lower().partition("=")[::2])
+
+
+def _has_condition(whole: Object, name: str, status: str) -> bool:
+    """One that was observed before the latest change does not count."""
+    generation = whole["metadata"].get("generation", 0)
+    observed = dig(whole, "status", "observedGeneration", default=generation)
     return any(
-        (each["type"].lower(), each["status"].lower()) == (name, status or "true") for each in conditions
+        (each["type"].lower(), each["status"].lower()) == (name, status or "true")
+        and each.get("observedGeneration", observed) >= generation
+        for each in dig(whole, "status", "conditions") or ()
     )

@@ -1,0 +1,1 @@
+"""The commands that make an object from flags."""
