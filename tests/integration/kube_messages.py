@@ -8,11 +8,11 @@ from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 from google.protobuf.message import DecodeError
-from tests.integration.control_plane import BIN
 
 from incident_env.backends.kubernetes import protobuf
 from incident_env.kube.api.kinds import KINDS
 from incident_env.kube.api.shapes import LIST, MAP, fields_of
+from tests.integration.control_plane import BIN
 
 TABLE = Path(protobuf.__file__).with_name("messages.json")
 
@@ -45,39 +45,38 @@ def descriptors():
     return found
 
 
-def table():
-    known, messages = descriptors(), {}
+def shape_of(field, struct, known, messages):
+    """A message that it needs is added to `messages`. `struct` has its fields in JSON, if it is inlined."""
+    if field.type in SCALARS:
+        return SCALARS[field.type]
+    message = known[field.type_name]
+    if message.options.map_entry:
+        return MAP + shape_of(message.field[1], "", known, messages)
+    if message.name not in (*SPELLED_OUT, *messages):
+        add(message, struct or message.name, known, messages)
+    return message.name
 
-    def shape_of(field, struct=""):
-        if field.type in SCALARS:
-            return SCALARS[field.type]
-        message = known[field.type_name]
-        if message.options.map_entry:
-            return MAP + shape_of(message.field[1])
-        if message.name not in SPELLED_OUT:
-            add(message, struct or message.name)
-        return message.name
 
-    def add(message, struct):
-        if message.name in messages:
-            return
-        fields = messages[message.name] = {}
-        in_json = {name.lower(): name for name in fields_of(struct)}
-        for field in sorted(message.field, key=lambda each: each.number):
-            if field.name in LEFT_OUT:
-                continue
+def add(message, struct, known, messages):
+    fields = messages[message.name] = {}
+    in_json = {name.lower(): name for name in fields_of(struct)}
+    for field in sorted(message.field, key=lambda each: each.number):
+        if field.name not in LEFT_OUT:
             name = in_json.get(field.name.lower(), "+") if in_json else field.name
             assert name != "+" or field.type not in SCALARS, (message.name, field.name)
-            shape = shape_of(field, struct if name == "+" else "")
+            shape = shape_of(field, struct if name == "+" else "", known, messages)
             is_list = field.label == field.LABEL_REPEATED and not shape.startswith(MAP)
             fields[str(field.number)] = f"{name} {LIST * is_list}{shape}"
 
+
+def table():
+    known, messages, names = descriptors(), {}, list(OPTIONS)
     for kind in KINDS:
         package = f"{kind.group.partition('.')[0] or 'core'}.{kind.api_version.rpartition('/')[2]}"
         if not kind.read_only and kind.name != "ControllerRevision":  # whose data is JSON inside
-            add(known[f".k8s.io.api.{package}.{kind.name}"], kind.name)
-    for name in OPTIONS:
-        add(known[name], known[name].name)
+            names.append(f".k8s.io.api.{package}.{kind.name}")
+    for name in names:
+        add(known[name], known[name].name, known, messages)
     return messages
 
 

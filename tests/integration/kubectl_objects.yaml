@@ -1,8 +1,4 @@
 # Objects of every kind, with the fields that kubectl has something to say about.
-{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {team: shop}}}
----
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}
----
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: web}, imagePullSecrets: [{name: login}, {name: lost}]}
 ---
 apiVersion: scheduling.k8s.io/v1
@@ -262,4 +258,4 @@ webhooks:
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: none}}
 ---
-{apiVersion: v1, kind: ResourceQuota, metadata: {name: room}, spec: {hard: {services: "20", requests.storage: 1Ti, limits.ephemeral-storage: 1Ti}}}
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: room}, spec: {hard: {services: "20", count/jobs.batch: "5"}}}

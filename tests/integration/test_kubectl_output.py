@@ -1,4 +1,4 @@
-"""On a real control plane, our kubectl prints what the real one prints, and so does the real one through our API."""
+"""On a real control plane, the real kubectl prints the same as ours, and the same through our API."""
 
 import json
 import re
@@ -8,13 +8,13 @@ import time
 from pathlib import Path
 
 import pytest
-from tests.integration.control_plane import BIN, control_plane
 
 from incident_env.kube.api import kinds
 from incident_env.kube.api.objects import name_of
 from incident_env.kube.api.times import stamp
 from incident_env.shell.kubectl.command import kubectl
 from tests.integration import kube_messages
+from tests.integration.control_plane import BIN, control_plane
 from tests.integration.real_client import RealClient, served
 
 pytestmark = pytest.mark.integration
@@ -66,6 +66,7 @@ READING = [
     "auth can-i get pods --subresource=exec --as=system:serviceaccount:shop:web",
     "get secrets --as=system:serviceaccount:shop:web",
     "get pod nope",
+    "get --raw /api/v1/namespaces/shop/secrets/nope",
 ]
 DRAFTING = [
     "create deployment d --image=repo/one:1 --image=two --port=80 --replicas=0",
@@ -105,7 +106,7 @@ CHANGING = [
     "label deploy web team=a app-",
     'patch svc web -p \'{"spec":{"ports":[{"port":80,"targetPort":81}]}}\'',
 ]
-# In the second field of each, @ is a name that differs between the two kubectls.
+# @ is a name that differs between the kubectls.
 SCRIPT = [
     "create deployment @ --image=app:1 --replicas=0",
     "create deployment @ --image=app:1",
@@ -206,6 +207,8 @@ def play_kubelet(plane, pod, place):
 def furnish(plane):
     for name in ("one", "two"):
         add_node(plane, name)
+    plane.create(kinds.NAMESPACE, "", {"metadata": {"name": "shop", "labels": {"team": "shop"}}})
+    until(lambda: plane.list(kinds.SERVICE_ACCOUNT, "shop"))
     applied = plane.kubectl("apply", "-n", "shop", "-f", "-", stdin=OBJECTS)
     assert applied.returncode == 0, applied.stderr
     for name, states in STATES.items():
@@ -214,15 +217,12 @@ def furnish(plane):
             for group, each in zip("ic", states, strict=True)
         )
         spec = {"nodeName": "two", "initContainers": inits, "containers": others}
-        until(
-            lambda: (
-                plane.create(kinds.POD, "shop", {"metadata": {"name": name}, "spec": spec})["kind"] == "Pod"
-            )
-        )  # noqa: B023
+        plane.create(kinds.POD, "shop", {"metadata": {"name": name}, "spec": spec})
     until(lambda: len(plane.list(kinds.POD, "shop", fieldSelector="spec.nodeName=one")) == 3)
     for place, pod in enumerate(plane.list(kinds.POD, "shop", fieldSelector="spec.nodeName!=")):
         play_kubelet(plane, pod, place)
     about = {
+        "apiVersion": "v1",
         "kind": "Pod",
         "namespace": "shop",
         "name": "bare",
@@ -340,7 +340,8 @@ def test_a_deployments_life(kubectls):
             f"$ {line}\n{text_of(play(line.replace('@', name), MANIFEST.replace('@', name)))}"
             for line in SCRIPT
         ]
-        stories.append("\n".join(printed).replace(name, "@"))
+        # How often a wait finds the controller behind is a matter of chance.
+        stories.append(re.sub("Waiting for .*\n", "", "\n".join(printed).replace(name, "@")))
     assert stories[1] == stories[0]
     assert stories[2] == stories[0]
 
@@ -360,6 +361,16 @@ def test_a_deployments_life(kubectls):
 def test_reading_through_our_api(kubectls, line):
     in_any_order = lambda text: sorted(ageless(text).split("\n")) if "drain" in line else ageless(text)  # noqa: E731
     assert_alike(kubectls.real, kubectls.through_our_api, line, in_any_order)
+
+
+def test_the_pod_that_debugs_a_node(kubectls):
+    pods = []
+    for play in (kubectls.real, kubectls.ours, kubectls.through_our_api):
+        said = play("debug node/two --image=busybox --profile=sysadmin --env=A=1 -- chroot /host uptime")[0]
+        name = re.search(r"node-debugger-two-\w{5}", said)[0]
+        pods.append(unmarked(said + kubectls.ours(f"get pod {name} -o yaml")[0]).replace(name, "@"))
+    assert pods[1] == pods[0]
+    assert pods[2] == pods[0]
 
 
 def test_a_budget_holds_a_drain_back(kubectls):

@@ -1,7 +1,7 @@
 """Objects as Protocol Buffers, which is how `kubectl create` and other Go clients send them.
 
-`python -m tests.integration.kube_messages` writes the table of messages. It gives each field's name and type by
-its number. A field named + has its own fields among its parent's in JSON.
+`python -m tests.integration.kube_messages` writes the table of messages. It gives each field's name and
+type by its number. A field named + has its own fields among its parent's in JSON.
 """
 
 import json

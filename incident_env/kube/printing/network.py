@@ -1,7 +1,7 @@
 """The rows of services, and of what routes calls to them."""
 
 from incident_env.kube.api import kinds
-from incident_env.kube.api.objects import Object, annotations_of, dig
+from incident_env.kube.api.objects import Object, dig
 from incident_env.kube.api.selectors import selector_text
 from incident_env.kube.printing.cells import NONE, UNSET, Row, Table, aged, first_few, selecting
 
@@ -55,10 +55,7 @@ def _ingress_class(whole: Object, now: float) -> Row:
     spec, parameters = whole["spec"], NONE
     if given := spec.get("parameters"):
         parameters = f"{given['kind']}.{given.get('apiGroup', '')}".rstrip(".") + f"/{given['name']}"
-    row = aged(whole, now, spec.get("controller", ""), parameters)
-    if annotations_of(whole).get("ingressclass.kubernetes.io/is-default-class") == "true":
-        row[0] += " (default)"
-    return row
+    return aged(whole, now, spec.get("controller", ""), parameters)
 
 
 TABLES = {

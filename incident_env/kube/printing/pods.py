@@ -70,18 +70,17 @@ def _initialization(statuses: list[Object], sidecars: set[str], size: int) -> tu
 
 def _running(pod: Object, word: str, statuses: list[Object]) -> tuple[str, int]:
     """The first container that does not run gives the pod its status."""
-    running, error = 0, ""
+    running = 0
     for each in reversed(statuses):
         state = each.get("state", NOTHING)
         if "running" in state:
             running += bool(each.get("ready"))
         elif "terminated" in state:
             word = _ending(state["terminated"])
-            error = word if state["terminated"].get("exitCode") else error
         else:
             word = state.get("waiting", NOTHING).get("reason") or word
-    if word == "Completed":
-        word = "Running" if running and holds(pod, "Ready") else error or ("NotReady" if running else word)
+    if word == "Completed" and running:
+        word = "Running" if holds(pod, "Ready") else "NotReady"
     return word, running
 
 

@@ -60,8 +60,8 @@ TABLES = {
         "Name,Status,Volume,Capacity,Access Modes,StorageClass,VolumeAttributesClass,Age,+VolumeMode", _claim
     ),
     kinds.VOLUME: Table(
-        "Name,Capacity,Access Modes,Reclaim Policy,Status,Claim,StorageClass,VolumeAttributesClass,Reason,Age,"
-        "+VolumeMode",
+        "Name,Capacity,Access Modes,Reclaim Policy,Status,Claim,StorageClass,VolumeAttributesClass,"
+        "Reason,Age,+VolumeMode",
         _volume,
     ),
     kinds.STORAGE_CLASS: Table(

@@ -52,10 +52,10 @@ def _apply(run: Invocation, manifest: Manifest, live: Object | None) -> None:
         return _create(run, manifest, with_metadata(wanted, resourceVersion=None))
     if not (record := annotations_of(live).get(LAST_APPLIED)):
         run.warn(
-            f"Warning: resource {kind.plural}/{manifest.name} is missing the {LAST_APPLIED} annotation which is "
-            "required by kubectl apply. kubectl apply should only be used on resources created declaratively by "
-            "either kubectl create --save-config or kubectl apply. The missing annotation will be patched "
-            "automatically."
+            f"Warning: resource {kind.plural}/{manifest.name} is missing the {LAST_APPLIED} annotation "
+            "which is required by kubectl apply. kubectl apply should only be used on resources created "
+            "declaratively by either kubectl create --save-config or kubectl apply. The missing annotation "
+            "will be patched automatically."
         )
     if not (patch := three_way(kind, read_document(record) if record else None, wanted, live)):
         return report(run, kind, live, "unchanged")

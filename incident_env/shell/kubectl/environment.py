@@ -45,14 +45,14 @@ def _imported(run: Invocation) -> list[Object]:
     source, keys = one_target(run, run.text("from")), run.listed("keys")
     if source.kind not in _REFERENCES:
         raise Failure("unsupported resource specified in --from")
-    return [
-        {
-            "name": re.sub("[^A-Za-z0-9_]", "_", key).upper(),
-            "valueFrom": {_REFERENCES[source.kind]: {"name": source.name, "key": key}},
-        }
-        for key in sorted(source.whole.get("data", ()))
-        if key in keys or not keys
-    ]
+    variables = []
+    for key in sorted(each for each in source.whole.get("data", ()) if each in keys or not keys):
+        if (name := re.sub("[^A-Za-z0-9_]", "_", key).upper()) != key:
+            run.warn(f"Warning: key {key} transferred to {name}")
+        variables.append(
+            {"name": name, "valueFrom": {_REFERENCES[source.kind]: {"name": source.name, "key": key}}}
+        )
+    return variables
 
 
 def _edit(run: Invocation, added: dict[str, Object], removed: set[str], container: Object) -> Object:

@@ -73,5 +73,5 @@ def report(run: Invocation, kind: Kind, written: Object, deed: str) -> None:
     if name in ("", "name", "wide"):
         run.say(label if name == "name" else f"{label} {deed}{dry_run_note(run)}")
     else:
-        run.write("---\n" * (name == "yaml" and bool(run.stdout)))
+        run.write("---\n" * (name == "yaml" and any(run.stdout)))
         print_objects(run, [written], alone=True)

@@ -18,6 +18,7 @@ DRAIN_FLAGS = (
 )
 
 _TAINT = re.compile(r"([^=:]+?)(?:=([^=:]*?))?(?::([A-Za-z]*))?(-?)")
+_HELP = "See 'kubectl taint -h' for help and examples"
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 # What stops a drain, by the flag that lets it go on, and what is then said of such pods.
 _OBSTACLES = {
@@ -52,14 +53,12 @@ def taint(run: Invocation) -> None:
         kept = [each for each in had if not any(_is_meant(each, new) for new in added)]
         if len(kept) < len(had) and not run.on("overwrite"):
             key = next(each["key"] for each in had if each not in kept)
-            raise Failure(
-                f"node {node.name} already has {key} taint(s) with same effect(s) and --overwrite is false"
-            )
+            clash = f"already has {key} taint(s) with same effect(s)"
+            raise Failure(f"node {node.name} {clash} and --overwrite is false")
         for unwanted in (each for each, removes in updates if removes):
             if not any(_is_meant(each, unwanted) for each in had):
-                raise Failure(
-                    f"taint {quoted(':'.join(filter(None, [unwanted['key'], unwanted.get('effect')])))} not found"
-                )
+                named = f"{unwanted['key']}:{unwanted.get('effect', '')}".rstrip(":")
+                raise Failure(f"taint {quoted(named)} not found")
             kept = [each for each in kept if not _is_meant(each, unwanted)]
         deed = "tainted" if len(added) == len(updates) else "modified" if added else "untainted"
         after = change(run, node, {"spec": {"taints": added + kept or None}}, "merge")
@@ -69,9 +68,9 @@ def taint(run: Invocation) -> None:
 def _taint(word: str) -> tuple[Object, bool]:
     """With whether it is to be removed."""
     if not (match := _TAINT.fullmatch(word)) or (match[3] is None and not match[4]):
-        raise Failure(f"invalid taint spec: {word}")
+        raise Failure(f"invalid taint spec: {word}\n{_HELP}")
     if match[3] not in (None, *_EFFECTS):
-        raise Failure(f"invalid taint effect: {match[3]}, unsupported taint effect")
+        raise Failure(f"invalid taint effect: {match[3]}, unsupported taint effect\n{_HELP}")
     fields = zip(("key", "value", "effect"), match.groups(), strict=False)
     return {field: value for field, value in fields if value}, bool(match[4])
 
@@ -130,6 +129,10 @@ def _flags_needed(pod: Object) -> list[str]:
     return ["delete-emptydir-data"] * has_data + ["force"] * (not owner)
 
 
+def _place(pod: Target) -> str:
+    return f"pods/{quoted(pod.name)} -n {quoted(pod.namespace)}"
+
+
 def _evict(run: Invocation, pods: list[Target]) -> list[str]:
     """Evictions that a budget refuses are tried again as time passes. Returns what went wrong."""
     staying, leaving = list(pods), list[Target]()
@@ -146,12 +149,8 @@ def _evict(run: Invocation, pods: list[Target]) -> list[str]:
 
     run.waits_until(is_empty, run.duration_s("timeout"))
     late = f"global timeout reached: {run.text('timeout', '0s')}"
-    return [
-        f"error when evicting pods/{quoted(each.name)} -n {quoted(each.namespace)}: {late}"
-        for each in staying
-    ] + [
-        f"error when waiting for pod {quoted(each.name)} in namespace {quoted(each.namespace)} to terminate: {late}"
-        for each in leaving
+    return [f"error when evicting {_place(each)}: {late}" for each in staying] + [
+        f"error when waiting for pod {quoted(each.name)} to terminate: {late}" for each in leaving
     ]
 
 
@@ -166,8 +165,7 @@ def _is_let_go(run: Invocation, pod: Target) -> bool:
                 run.client.evict(pod.namespace, pod.name)
     except ApiError as error:
         if error.reason == "TooManyRequests":
-            where = f"pods/{quoted(pod.name)} -n {quoted(pod.namespace)}"
-            run.warn(f"error when evicting {where} (will retry after 5s): {error}")
+            run.warn(f"error when evicting {_place(pod)} (will retry after 5s): {error}")
             return False
         if error.reason != "NotFound":
             raise

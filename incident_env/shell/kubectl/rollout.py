@@ -73,8 +73,8 @@ def undo(run: Invocation) -> None:
             number, earlier = _earlier(run, target, run.number("to-revision", 0))
             if target.whole["spec"].get("paused"):
                 raise Failure(
-                    "you cannot rollback a paused deployment; resume it first with 'kubectl rollout resume' and "
-                    "try again"
+                    "you cannot rollback a paused deployment; resume it first with 'kubectl rollout resume' "
+                    "and try again"
                 )
             if template_of(earlier) == target.whole["spec"]["template"]:
                 report(run, *target, f"skipped rollback (current template already matches revision {number})")
@@ -113,8 +113,8 @@ def restart(run: Invocation) -> None:
                 raise Failure(f"{_named(target)} can't restart paused deployment (run rollout resume first)")
             if annotations_of(target.whole["spec"]["template"]).get(_RESTARTED_AT) == now:
                 raise Failure(
-                    f"failed to create patch for {target.name}: if restart has already been triggered within the "
-                    "past second, please wait before attempting to trigger another"
+                    f"failed to create patch for {target.name}: if restart has already been triggered "
+                    "within the past second, please wait before attempting to trigger another"
                 )
             report(run, target.kind, change(run, target, patch), "restarted")
 

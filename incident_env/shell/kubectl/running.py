@@ -80,7 +80,7 @@ def run_pod(run: Invocation) -> None:
         raise Failure("--rm should only be used for attached containers")
     if _is_attached(run) and run.on("dry-run"):
         raise Failure(
-            "--dry-run=[server|client] can't be used with attached containers options (--attach, --stdin, or --tty)"
+            "--dry-run can't be used with attached containers options (--attach, --stdin, or --tty)"
         )
     if not _is_attached(run):
         return submit(run, POD, _pod(run))

@@ -35,7 +35,8 @@ def wait(run: Invocation) -> None:
             if _holds(run, target, condition):
                 run.say(f"{target} condition met")
             else:
-                run.fail(f"error: {TIMED_OUT} on {target.kind.plural}/{target.name}")
+                why = f"{TIMED_OUT} on" if timeout_s else "condition not met for"
+                run.fail(f"error: {why} {target.kind.plural}/{target.name}")
 
 
 def _holds(run: Invocation, target: Target, condition: str) -> bool:

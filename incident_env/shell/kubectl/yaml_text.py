@@ -25,8 +25,8 @@ def yaml_text(value: Any) -> str:
 def _write(lines: list[str], lead: str, indent: str, value: Any) -> None:
     """`lead` begins the first line, and `indent` the others."""
     if isinstance(value, dict) and value:
-        for key in sorted(value):
-            part, head = value[key], f"{lead}{_word(key)}:"
+        for key, word in _keys(tuple(value)):
+            part, head = value[key], lead + word
             if part and isinstance(part, dict | list):
                 lines.append(head)
                 deeper = indent + "  " if isinstance(part, dict) else indent
@@ -40,6 +40,20 @@ def _write(lines: list[str], lead: str, indent: str, value: Any) -> None:
             lead = indent
     else:
         lines.append(_scalar(lead, indent, value))
+
+
+@lru_cache(maxsize=512)
+def _keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """In order, each with how it is written."""
+    return [(key, f"{_word(key)}:") for key in sorted(keys, key=_natural)]
+
+
+def _natural(key: str) -> list[tuple[int, int]]:
+    """Signs come before numbers, which are ordered by their value, and those before letters."""
+    return [
+        (1, int(part)) if part.isdecimal() else (2 * part.isalpha(), ord(part))
+        for part in re.findall(r"[0-9]{1,18}|.", key)
+    ]
 
 
 @lru_cache(maxsize=2048)

@@ -69,7 +69,7 @@ def registry_secret(run: Invocation) -> None:
         text = json.dumps({"auths": {server: login}}, separators=(",", ":"))
     else:
         raise Failure(
-            "either --from-file or the combination of --docker-username, --docker-password and --docker-server "
-            "is required"
+            "either --from-file or the combination of --docker-username, --docker-password and "
+            "--docker-server is required"
         )
     _secret(run, "kubernetes.io/dockerconfigjson", {".dockerconfigjson": text})

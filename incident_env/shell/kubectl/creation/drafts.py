@@ -29,7 +29,7 @@ def submit(run: Invocation, kind: Kind, draft: Object, deed: str = "created") ->
 
 
 def create(run: Invocation, kind: Kind, body: Object, noun: str = "", **metadata: Any) -> None:
-    """Of the name that the command gives. `noun` is what a refusal calls it, if it is not the server's own."""
+    """It has the name that the command gives. With a `noun`, kubectl words a refusal as its own."""
     draft = draft_of(run, kind, the_name(run), body, **metadata)
     with run.going_on(f"failed to create {noun} " if noun else ""):
         submit(run, kind, draft)

@@ -23,7 +23,7 @@ _DESCRIBERS = {
     for kind, describer in module.DESCRIBERS.items()
 }
 _EVENTLESS = {
-    *(kinds.SECRET, kinds.NAMESPACE, kinds.QUOTA, kinds.LIMIT_RANGE),
+    *(kinds.SECRET, kinds.NAMESPACE, kinds.QUOTA, kinds.LIMIT_RANGE, kinds.NETWORK_POLICY),
     *(kinds.ROLE, kinds.CLUSTER_ROLE, kinds.ROLE_BINDING, kinds.CLUSTER_ROLE_BINDING),
 }
 _SAID_ALREADY = ("name", "namespace", "labels", "annotations", "managedFields")
@@ -31,13 +31,14 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|-+")
 
 
 def describe(run: Invocation) -> None:
-    found = [target for asked in asked_for(run, run.words) for target in _found(run, asked)]
-    for place, target in enumerate(found):
+    found = [(target, asked.name) for asked in asked_for(run, run.words) for target in _found(run, asked)]
+    for place, (target, name) in enumerate(found):
         with run.going_on():
             lines = [*_DESCRIBERS.get(target.kind, _any)(run.client, target.whole)]
             if target.kind not in _EVENTLESS and run.on("show-events", usual=True):
                 lines += _events(run.client, target)
-            run.say("\n\n" * bool(place) + aligned("\n".join(lines)))
+            text = aligned("\n".join(lines))
+            run.say("\n\n" * bool(place) + text if name in ("", target.name) else f"{text}\n")
     if not found and not run.status:
         run.found_nothing()
 

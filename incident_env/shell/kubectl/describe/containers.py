@@ -147,4 +147,5 @@ def _mounts(spec: Object) -> Lines:
     yield "    Mounts:" if mounts else f"    Mounts:\t{NONE}"
     for each in sorted(mounts, key=lambda mount: mount["mountPath"]):
         part = f",path={quoted(each['subPath'])}" if each.get("subPath") else ""
-        yield f"      {each['mountPath']} from {each['name']} ({'ro' if each.get('readOnly') else 'rw'}{part})"
+        mode = "ro" if each.get("readOnly") else "rw"
+        yield f"      {each['mountPath']} from {each['name']} ({mode}{part})"

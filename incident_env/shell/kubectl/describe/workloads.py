@@ -141,7 +141,8 @@ def _job(client: Client, whole: Object) -> Lines:
     active = f"{status.get('active', 0)} Active" + (
         f" ({status['ready']} Ready)" if "ready" in status else ""
     )
-    yield f"Pods Statuses:\t{active} / {status.get('succeeded', 0)} Succeeded / {status.get('failed', 0)} Failed"
+    ended = f"{status.get('succeeded', 0)} Succeeded / {status.get('failed', 0)} Failed"
+    yield f"Pods Statuses:\t{active} / {ended}"
     if spec.get("completionMode") == "Indexed":
         yield f"Completed Indexes:\t{status.get('completedIndexes') or NONE}"
     yield from pod_template(spec["template"])
@@ -166,7 +167,8 @@ def _cron_job(client: Client, whole: Object) -> Lines:
     yield from (f"{field.title()}:\t{job.get(field, UNSET)}" for field in ("parallelism", "completions"))
     yield from _deadline(job)
     yield from pod_template(job["template"])
-    yield f"Last Schedule Time:\t{date(status['lastScheduleTime']) if 'lastScheduleTime' in status else UNSET}"
+    last = status.get("lastScheduleTime")
+    yield f"Last Schedule Time:\t{date(last) if last else UNSET}"
     yield f"Active Jobs:\t{', '.join(each['name'] for each in status.get('active', ())) or NONE}"
 
 
