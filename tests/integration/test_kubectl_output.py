@@ -132,7 +132,7 @@ SCRIPT = [
     "create -f -",
     "replace --force -f -",
     "get deploy/@ -o 'jsonpath={.spec}'",
-    "delete deploy/@ hpa/@ --cascade=foreground",
+    "delete deploy/@ hpa/@ ",
     "delete deploy/@",
 ]
 MANIFEST = """\

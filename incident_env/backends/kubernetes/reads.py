@@ -52,7 +52,7 @@ def _watch(client: Client, call: Call) -> Response:
     first: list[Change] = (
         [("ADDED", each) for each in present] if version == "0" else client.changes(*watched, version)
     )
-    events = [{"type": what, "object": _shown(client, call, each)} for what, each in first]
+    events: list[Object] = [{"type": what, "object": _shown(client, call, each)} for what, each in first]
     version = client.version
     if not _is_settled(call, present, first):
         for _ in client.waiting(call.number("timeoutSeconds") or _USUAL_WATCH_S):

@@ -8,6 +8,8 @@ from incident_env.kube.api.status import ApiError
 from incident_env.kube.client import Client
 from incident_env.shell.kubectl.describe.lines import Describer, Lines, grid, heading, listed, marks, plain
 
+_Grant = tuple[str, list[str], list[str], list[str]]  # a resource, a URL, a name and verbs
+
 
 def _account(client: Client, whole: Object) -> Lines:
     yield from heading(whole)
@@ -23,15 +25,15 @@ def _account(client: Client, whole: Object) -> Lines:
     yield listed("Tokens", [])
 
 
-def _grants(rules: list[Object]) -> Iterator[tuple[str, list[str], list[str], list[str]]]:
-    """A resource, a URL, a name and verbs. Rules about the same resource and name are put together."""
+def _grants(rules: list[Object]) -> Iterator[_Grant]:
+    """Rules about the same resource and name are put together."""
     verbs: dict[tuple[str, str, str], list[str]] = {}
     for rule in rules:
         for group in rule.get("apiGroups", ()):
             for resource in rule.get("resources", ()):
                 for name in rule.get("resourceNames") or [""]:
                     verbs.setdefault((group, resource, name), []).extend(rule["verbs"])
-    grants = []
+    grants: list[tuple[str, _Grant]] = []
     for (group, resource, name), given in verbs.items():
         base, slash, part = resource.partition("/")
         shown = f"{base}.{group}".rstrip(".") + slash + part

@@ -118,7 +118,7 @@ def _pods(client: Client, node: str, room: Mapping[str, Any]) -> Lines:
 
 
 def _sizes(spec: Object) -> _Sizes:
-    """A pod needs the sum for its containers and sidecars, or what an init container needs if that is more."""
+    """The sum for its containers and sidecars, or what an init container needs if that is more."""
     running: _Sizes = Counter()
     starting: _Sizes = Counter()
     for each in spec.get("initContainers", ()):
