@@ -32,6 +32,7 @@ STATES = {
     "init-crashing": ([CRASHING, WAITING], [WAITING]),
     "init-killed": ([{"state": KILLED}], [WAITING]),
     "crashing": ([DONE], [RUNNING, CRASHING]),
+    "leaving": ([], [RUNNING]),
     "half-done": ([], [DONE, RUNNING]),
     "failing": ([], [DONE, {"state": {"terminated": {"exitCode": 2}}}]),
 }
@@ -52,6 +53,10 @@ READING = [
     "describe clusterrole system:discovery system:kube-dns cluster-admin",
     "describe clusterrolebinding cluster-admin",
     "describe pod web",
+    "describe event bare.1",
+    "get pod bare -o 'jsonpath={.spec.containers[0].resources}'",
+    "rollout history deploy/web --revision=2 -o yaml",
+    "rollout history ds/agent --revision=1 -o yaml",
     "rollout history deploy/web sts/db ds/agent",
     "rollout history deploy/web sts/db ds/agent --revision=1",
     "rollout status deploy/web --watch=false",
@@ -151,6 +156,14 @@ REFUSED = [
     "taint node one nope-",
     "taint node one a=b:Nope",
     "expose sts db",
+    "scale sts db --replicas=2 --dry-run=server",
+    "scale ds agent --replicas=2",
+    "delete pod nope",
+    "delete cm -l no=such",
+    "create secret generic login",
+    "create role reader --verb=get --resource=pods",
+    "exec web-nope -- ls",
+    "logs bare -c nope",
     "rollout pause sts/db",
     "rollout undo ds/agent --dry-run=server",
     "rollout undo sts/db --to-revision=2 --dry-run=server",
@@ -241,6 +254,10 @@ def furnish(plane):
         "source": {"component": "kubelet", "host": "two"},
     }
     plane.create(kinds.EVENT, "shop", {"metadata": {"name": "bare.1"}} | event)
+    plane.delete(kinds.POD, "shop", "leaving", gracePeriodSeconds=3600)
+    balancer = {"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.80"}]}}}
+    for kind, name in ((kinds.SERVICE, "bare"), (kinds.INGRESS, "shop")):
+        plane.patch(kind, "shop", name, balancer, subresource="status")
     for kind, name in ((kinds.DEPLOYMENT, "web"), (kinds.STATEFUL_SET, "db"), (kinds.DAEMON_SET, "agent")):
         plane.patch(
             kind, "shop", name, {"spec": {"template": {"metadata": {"annotations": {"second": "true"}}}}}

@@ -14,16 +14,11 @@ def owned(client: Client, kind: Kind, owner: Object) -> list[Object]:
     return [each for each in found if (controller_of(each) or {}).get("uid") == owner["metadata"]["uid"]]
 
 
-def keeper_of(kind: Kind) -> Kind:
-    """The kind in which a workload's revisions are kept."""
-    return REPLICA_SET if kind is DEPLOYMENT else CONTROLLER_REVISION
-
-
 def revisions_of(client: Client, kind: Kind, workload: Object) -> dict[int, Object]:
     """By number, in order."""
     numbered = {
         str(each.get("revision") or annotations_of(each).get(REVISION)): each
-        for each in owned(client, keeper_of(kind), workload)
+        for each in owned(client, REPLICA_SET if kind is DEPLOYMENT else CONTROLLER_REVISION, workload)
     }
     return {int(each): numbered[each] for each in sorted(filter(_is_number, numbered), key=int)}
 

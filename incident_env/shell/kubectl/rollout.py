@@ -1,7 +1,7 @@
 """`kubectl rollout`."""
 
-from incident_env.kube.api.kinds import DEPLOYMENT, WORKLOADS
-from incident_env.kube.api.objects import Object, annotations_of, dig
+from incident_env.kube.api.kinds import DEPLOYMENT, REPLICA_SET, WORKLOADS
+from incident_env.kube.api.objects import Object, annotations_of, dig, with_spec
 from incident_env.kube.api.patches import merged
 from incident_env.kube.api.status import quoted
 from incident_env.kube.api.times import stamp
@@ -13,7 +13,7 @@ from incident_env.shell.kubectl.describe.pods import pod_template
 from incident_env.shell.kubectl.formats import report
 from incident_env.shell.kubectl.invocation import TIMED_OUT, Failure, Invocation
 from incident_env.shell.kubectl.manifests import LAST_APPLIED
-from incident_env.shell.kubectl.revisions import REVISION, keeper_of, revisions_of, template_of
+from incident_env.shell.kubectl.revisions import REVISION, revisions_of, template_of
 from incident_env.shell.kubectl.targets import Target, asked_for, fetch, find
 
 ROLLOUT_FLAGS = "selector/l= filename/f= output/o= field-manager="
@@ -47,7 +47,7 @@ def history(run: Invocation) -> None:
             raise Failure("unable to find the specified revision")
         if run.text("output"):
             for each in [revisions[number]] if number else revisions.values():
-                report(run, keeper_of(target.kind), each, "")
+                report(run, *_as_of(target, each), "")
         elif number:  # a real one leaves a template's tabs as they are
             lines = pod_template(_shown_template(target, revisions[number]))
             run.say("\n".join([f"{target} with revision #{number}", *lines, ""]))
@@ -57,6 +57,12 @@ def history(run: Invocation) -> None:
             ]
             body = ["REVISION\tCHANGE-CAUSE", *rows, ""] if rows else ["No rollout history found."]
             run.say(aligned("\n".join([f"{target} ", *body])))
+
+
+def _as_of(target: Target, revision: Object) -> Target:
+    if target.kind is DEPLOYMENT:
+        return Target(REPLICA_SET, revision)
+    return Target(target.kind, with_spec(target.whole, template=template_of(revision)))
 
 
 def _shown_template(target: Target, revision: Object) -> Object:
