@@ -62,7 +62,9 @@ class Cluster:
         self.repelling: dict[Key, None] = {}  # the pods that have an anti-affinity
         self.daemons: dict[tuple[Role, Key], None] = {}  # the platform's programs that are running
         self.addresses: dict[str, tuple[Kind, Key]] = {}  # of pods and Services
-        self.tallies: dict[tuple[str, str, bool, bool], Mapping[str, int]] = {}  # of pods, as quotas count them
+        self.tallies: dict[
+            tuple[str, str, bool, bool], Mapping[str, int]
+        ] = {}  # of pods, as quotas count them
         self.notes: dict[Hashable, Any] = {}  # what controllers remember
         # Software, by the name of a repository or the index of a service.
         self.registry: dict[str, Repository] = {}
@@ -84,7 +86,9 @@ class Cluster:
     def on(self, physics: Physics) -> Self:
         """A copy, which drives a copy of its physics."""
         twin = copy(self)
-        vars(twin).update({name: value.copy() for name, value in vars(self).items() if type(value) in (dict, list)})
+        vars(twin).update(
+            {name: value.copy() for name, value in vars(self).items() if type(value) in (dict, list)}
+        )
         twin.physics, twin.store, twin.agenda = physics, self.store.copy(), self.agenda.copy()
         twin.runs = {key: run.copy() for key, run in self.runs.items()}
         twin.machines = {name: machine.copy() for name, machine in self.machines.items()}
@@ -199,7 +203,13 @@ class Cluster:
             self.unscheduled.pop(run.key, None)
             if machine := self.machines.get(run.node):
                 machine.hold(run.key, run.needs.requests)
-            if dig(run.pod, "spec", "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution"):
+            if dig(
+                run.pod,
+                "spec",
+                "affinity",
+                "podAntiAffinity",
+                "requiredDuringSchedulingIgnoredDuringExecution",
+            ):
                 self.repelling[run.key] = None
 
     def _tally(self, run: PodRun, sign: int) -> None:

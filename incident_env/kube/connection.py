@@ -85,7 +85,12 @@ class Connection:
         return self._update(kind, reads.stored(self.cluster, kind, namespace, name), written)
 
     def delete(
-        self, kind: Kind, namespace: str, name: str, grace_s: int | None = None, propagation: Propagation = "Background"
+        self,
+        kind: Kind,
+        namespace: str,
+        name: str,
+        grace_s: int | None = None,
+        propagation: Propagation = "Background",
     ) -> Object:
         self._authorise("delete", kind, namespace, name)
         return self._delete(kind, reads.stored(self.cluster, kind, namespace, name), grace_s, propagation)
@@ -119,14 +124,21 @@ class Connection:
         """Likewise of what it has changed. The controllers have not acted yet."""
 
     def _authorise(self, verb: str, kind: Kind, namespace: str, name: str = "") -> None:
-        authorise(self.cluster, self._user, Access(verb, kind.group, kind.plural, namespace * kind.namespaced, name))
+        authorise(
+            self.cluster, self._user, Access(verb, kind.group, kind.plural, namespace * kind.namespaced, name)
+        )
         if kind.read_only and verb not in ("get", "list"):
-            raise ApiError("MethodNotAllowed", "the server does not allow this method on the requested resource")
+            raise ApiError(
+                "MethodNotAllowed", "the server does not allow this method on the requested resource"
+            )
 
     def _taken_in(self, kind: Kind, namespace: str, written: Any, old: Object | None) -> Object:
         whole = decoded(kind, written, old)
         if kind.namespaced and whole["metadata"].get("namespace", namespace) != namespace:
-            raise ApiError("BadRequest", "the namespace of the provided object does not match the namespace sent on the request")
+            raise ApiError(
+                "BadRequest",
+                "the namespace of the provided object does not match the namespace sent on the request",
+            )
         earlier = old["metadata"].get("managedFields", ()) if old else ()
         managers = [each for each in earlier if each["manager"] != self._user.manager][1 - MAX_MANAGERS :]
         managers.append(managed_by(kind, self._user.manager, self.cluster.stamp()))
@@ -142,11 +154,24 @@ class Connection:
         metadata = whole["metadata"]
         if metadata.get("name") != name:
             said = metadata.get("name", "")
-            raise ApiError("BadRequest", f"the name of the object ({said}) does not match the name on the URL ({name})")
-        version = str(self.cluster.runs[namespace, name].version) if kind is POD else old["metadata"]["resourceVersion"]
-        if metadata.get("resourceVersion", version) != version or metadata.get("uid", old["metadata"]["uid"]) != old["metadata"]["uid"]:
-            why = "the object has been modified; please apply your changes to the latest version and try again"
-            raise ApiError("Conflict", f"Operation cannot be fulfilled on {kind.resource} {quoted(name)}: {why}")
+            raise ApiError(
+                "BadRequest", f"the name of the object ({said}) does not match the name on the URL ({name})"
+            )
+        version = (
+            str(self.cluster.runs[namespace, name].version)
+            if kind is POD
+            else old["metadata"]["resourceVersion"]
+        )
+        if (
+            metadata.get("resourceVersion", version) != version
+            or metadata.get("uid", old["metadata"]["uid"]) != old["metadata"]["uid"]
+        ):
+            why = (
+                "the object has been modified; please apply your changes to the latest version and try again"
+            )
+            raise ApiError(
+                "Conflict", f"Operation cannot be fulfilled on {kind.resource} {quoted(name)}: {why}"
+            )
         return self._answer(kind, writes.update(self.cluster, kind, whole, old, dry=self._dry))
 
     def _delete(self, kind: Kind, whole: Object, grace_s: int | None, propagation: Propagation) -> Object:

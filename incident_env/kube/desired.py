@@ -23,12 +23,16 @@ def component_run_by(cluster: Cluster, workload: Object) -> Component | None:
     if component and cluster.site.packages[component].namespace == namespace_of(workload):
         return component
     template = workload["spec"]["template"]
-    return next(filter(None, (component_in(cluster, template, each) for each in template["spec"]["containers"])), None)
+    return next(
+        filter(None, (component_in(cluster, template, each) for each in template["spec"]["containers"])), None
+    )
 
 
 def own_container(cluster: Cluster, component: Component, template: Object) -> Object:
     containers: list[Object] = template["spec"]["containers"]
-    return next((each for each in containers if component_in(cluster, template, each) is component), containers[0])
+    return next(
+        (each for each in containers if component_in(cluster, template, each) is component), containers[0]
+    )
 
 
 def desired_spec(cluster: Cluster, component: Component) -> dict[Spec, float]:
@@ -37,13 +41,21 @@ def desired_spec(cluster: Cluster, component: Component) -> dict[Spec, float]:
         return {Spec.REPLICAS: 0.0}
     container = own_container(cluster, component, workload["spec"]["template"])
     spec = dict(zip((Spec.CPU_CORES, Spec.MEMORY_MB), size_of(component, container), strict=True))
-    if component_in(cluster, workload["spec"]["template"], container) is component and (image := look_up(cluster, container["image"])):
+    if component_in(cluster, workload["spec"]["template"], container) is component and (
+        image := look_up(cluster, container["image"])
+    ):
         spec[Spec.REVISION] = image.revision
     try:
-        config = config_of(cluster.applications[component.index], environment_of(cluster, namespace_of(workload), container))
+        config = config_of(
+            cluster.applications[component.index], environment_of(cluster, namespace_of(workload), container)
+        )
     except Missing:
         config = None
-    return spec | {Spec.REPLICAS: workload["spec"]["replicas"]} | ({} if config is None else {Spec.CONFIG: config})
+    return (
+        spec
+        | {Spec.REPLICAS: workload["spec"]["replicas"]}
+        | ({} if config is None else {Spec.CONFIG: config})
+    )
 
 
 def autoscaler_of(cluster: Cluster, component: Component) -> Object | None:

@@ -2,7 +2,7 @@
 
 from zlib import crc32
 
-from incident_env.kube.api.kinds import EVENT, Kind
+from incident_env.kube.api.kinds import EVENT
 from incident_env.kube.api.objects import Object
 from incident_env.kube.cluster import Cluster
 
@@ -32,7 +32,10 @@ class Recorder:
     ) -> None:
         metadata, now, message = about["metadata"], cluster.stamp(), message[:MAX_MESSAGE_CHARACTERS]
         mark = crc32(f"{metadata['uid']}{reason}{part}{message}".encode(errors="replace"))
-        namespace, name = metadata.get("namespace", "default"), f"{metadata['name']}.1884{mark * 40503 % 2**48:012x}"
+        namespace, name = (
+            metadata.get("namespace", "default"),
+            f"{metadata['name']}.1884{mark * 40503 % 2**48:012x}",
+        )
         if earlier := cluster.store.get(EVENT, (namespace, name)):
             cluster.put(EVENT, earlier | {"count": earlier.get("count", 0) + times, "lastTimestamp": now})
             return
@@ -44,7 +47,12 @@ class Recorder:
         event = {
             "apiVersion": "v1",
             "kind": "Event",
-            "metadata": {"name": name, "namespace": namespace, "uid": cluster.new_uid(), "creationTimestamp": now},
+            "metadata": {
+                "name": name,
+                "namespace": namespace,
+                "uid": cluster.new_uid(),
+                "creationTimestamp": now,
+            },
             "involvedObject": involved | {"fieldPath": part} if part else involved,
             "type": level,
             "reason": reason,

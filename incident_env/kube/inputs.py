@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from statistics import fmean
 
-from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.vocabulary import Lever
 from incident_env.kube.cluster import Cluster
@@ -66,9 +65,13 @@ def _push(network: Network, application: Application) -> None:
         stalled = [Pull(Lever.FETCH_CUT, 1.0, component.index, run.slot)] * (run.slot in deaf)
         cluster.set_pulls(run.key, (*_surroundings(cluster, run, component), *stalled))
     if busy:
-        threads = fmean(number(process, application.threads_setting, application.threads) for _, process in busy)
+        threads = fmean(
+            number(process, application.threads_setting, application.threads) for _, process in busy
+        )
         pool = fmean(number(process, application.pool_setting, application.pool) for _, process in busy)
-        if (store := cluster.datastores.get(component.index)) and store.settings.get(MAX_CONNECTIONS, "").isdecimal():
+        if (store := cluster.datastores.get(component.index)) and store.settings.get(
+            MAX_CONNECTIONS, ""
+        ).isdecimal():
             threads = float(store.settings[MAX_CONNECTIONS][:9])
         cluster.physics.set_sizes(component.index, max(threads, 1.0), max(pool, 1.0))
 
@@ -76,8 +79,12 @@ def _push(network: Network, application: Application) -> None:
 def _route(network: Network, caller: Component, busy: _Serving, peer: Peer) -> None:
     cluster, links = network.cluster, network.cluster.scene.system.links
     usual_ms, usual_retries = 1000 * max(call[1] for call in peer.calls), max(call[2] for call in peer.calls)
-    stretch = fmean(number(process, peer.timeout_ms, round(usual_ms)) for _, process in busy) / max(round(usual_ms), 1)
-    retries = min(round(fmean(number(process, peer.retries, usual_retries) for _, process in busy)), MOST_RETRIES)
+    stretch = fmean(number(process, peer.timeout_ms, round(usual_ms)) for _, process in busy) / max(
+        round(usual_ms), 1
+    )
+    retries = min(
+        round(fmean(number(process, peer.retries, usual_retries) for _, process in busy)), MOST_RETRIES
+    )
     store, landing = cluster.datastores.get(peer.component.index), _Landing()
     choosy = bool(store and READ_ONLY in store.settings)
     known: dict[object, tuple[float, float, int, int]] = {}
@@ -85,15 +92,21 @@ def _route(network: Network, caller: Component, busy: _Serving, peer: Peer) -> N
     for call, timeout_s, own_retries in peer.calls:
         way = call if caller is cluster.ingress else choosy and links[call].callee.spec.writes
         if way not in known:
-            dials = [(run, _dial(network, run, process, peer, call, writes=bool(way))) for run, process in busy]
+            dials = [
+                (run, _dial(network, run, process, peer, call, writes=bool(way))) for run, process in busy
+            ]
             known[way] = _tally(cluster, dials, landing, told)
-        route = Route(max(timeout_s * stretch, 0.001), own_retries if retries == usual_retries else retries, *known[way])
+        route = Route(
+            max(timeout_s * stretch, 0.001), own_retries if retries == usual_retries else retries, *known[way]
+        )
         if route != cluster.notes.get((Route, call)):
             cluster.notes[Route, call] = route
             cluster.physics.set_route(call, route)
     assert cluster.scene.tenancy
     for run, _ in busy:
-        cluster.scene.tenancy.dial(caller.index, run.slot, peer.component.index, told.get(run.slot, Dialled(cluster.scene.now_s)))
+        cluster.scene.tenancy.dial(
+            caller.index, run.slot, peer.component.index, told.get(run.slot, Dialled(cluster.scene.now_s))
+        )
     cluster.notes[_Landing, peer.component.index, caller.index] = landing
 
 
@@ -109,7 +122,9 @@ def _dial(network: Network, run: PodRun, process: Process, peer: Peer, call: int
     return Dial(name, port, answered_by(peer.component, ends))
 
 
-def _tally(cluster: Cluster, dials: list[tuple[PodRun, Dial]], landing: _Landing, told: dict[int, Dialled]) -> tuple[float, float, int, int]:
+def _tally(
+    cluster: Cluster, dials: list[tuple[PodRun, Dial]], landing: _Landing, told: dict[int, Dialled]
+) -> tuple[float, float, int, int]:
     """The last four fields of a `Route`. Where the rest land, and what each pod is told, go into the others."""
     misses: Counter[Missed] = Counter()
     by = 0
@@ -155,17 +170,29 @@ def _weigh(network: Network, component: Component) -> None:
                 else:
                     unreached += share
     up = {run.slot for run, _ in _serving(cluster, component)}
-    cluster.physics.set_weights(component.index, {slot: weights[slot] for slot in weights if slot in up}, min(unreached, 1.0))
+    cluster.physics.set_weights(
+        component.index, {slot: weights[slot] for slot in weights if slot in up}, min(unreached, 1.0)
+    )
 
 
 def _surroundings(cluster: Cluster, run: PodRun, component: Component) -> Iterator[Pull]:
     """What has been done inside the pod and on its node, and what greedy neighbours leave it of the CPU."""
     machine = cluster.machines[run.node]
-    levers = [(Lever.CLOCK_OFFSET, machine.clock_offset_s), *_levers(run.tampering), *_levers(machine.tampering)]
-    neighbours = (each.process for key in machine.pods for each in cluster.runs[key].containers) if machine.has_had_hogs else ()
+    levers = [
+        (Lever.CLOCK_OFFSET, machine.clock_offset_s),
+        *_levers(run.tampering),
+        *_levers(machine.tampering),
+    ]
+    neighbours = (
+        (each.process for key in machine.pods for each in cluster.runs[key].containers)
+        if machine.has_had_hogs
+        else ()
+    )
     if machine.tampering.hogs or any(each and each.hog for each in neighbours):
         limit = run.needs.limits.get("cpu", 2000 * component.spec.cpu)
-        if node_use(cluster, machine).cores >= machine.allocatable["cpu"] / 1000:  # Then it gets only what it asked for.
+        if (
+            node_use(cluster, machine).cores >= machine.allocatable["cpu"] / 1000
+        ):  # Then it gets only what it asked for.
             levers.append((Lever.CPU_BURN, min(1.0 - run.needs.requests.get("cpu", 0) / limit, MOST_BURN)))
     return (Pull(lever, size, component.index, run.slot) for lever, size in levers if size)
 

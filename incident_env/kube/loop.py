@@ -3,7 +3,7 @@
 from incident_env.catalog.conditions import Condition
 from incident_env.engine.pods import DIES_AFTER_S
 from incident_env.engine.state import TICK_S
-from incident_env.kube import desired, watchers
+from incident_env.kube import watchers
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers import garbage, nodes
 from incident_env.kube.inputs import push_inputs
@@ -23,7 +23,9 @@ WORK_PER_OBJECT, LEAST_WORK = 8, 2000
 
 _DAEMONS: dict[Reconcile, str] = {
     schedule: SCHEDULER,
-    **dict.fromkeys((*watchers.RECONCILERS.values(), garbage.collect, garbage.finalize, nodes.evict), CONTROLLER_MANAGER),
+    **dict.fromkeys(
+        (*watchers.RECONCILERS.values(), garbage.collect, garbage.finalize, nodes.evict), CONTROLLER_MANAGER
+    ),
 }
 
 

@@ -46,7 +46,10 @@ RECONCILERS: dict[Kind, Reconcile] = {
     kinds.NODE: nodes.reconcile,
     kinds.NAMESPACE: garbage.reconcile_namespace,
 }
-_ADOPTERS = {POD: (kinds.REPLICA_SET, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.JOB), kinds.REPLICA_SET: (kinds.DEPLOYMENT,)}
+_ADOPTERS = {
+    POD: (kinds.REPLICA_SET, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.JOB),
+    kinds.REPLICA_SET: (kinds.DEPLOYMENT,),
+}
 
 
 def hear(cluster: Cluster, news: News) -> None:
@@ -78,9 +81,14 @@ def _hear_for_collection(cluster: Cluster, news: News, whole: Object) -> None:
     elif any(each["uid"] not in cluster.store.born for each in metadata.get("ownerReferences", ())):
         wake(garbage.collect, (kind, key))
     if kind in _ADOPTERS:
-        orphans, is_orphan = cluster.notes.get((kind, "orphans"), ()), new is not None and not controller_of(new)
+        orphans, is_orphan = (
+            cluster.notes.get((kind, "orphans"), ()),
+            new is not None and not controller_of(new),
+        )
         if is_orphan != (key in orphans):
-            cluster.notes[kind, "orphans"] = (*orphans, key) if is_orphan else tuple(each for each in orphans if each != key)
+            cluster.notes[kind, "orphans"] = (
+                (*orphans, key) if is_orphan else tuple(each for each in orphans if each != key)
+            )
         for sort in _ADOPTERS[kind] if is_orphan else ():
             for owner in cluster.store.within(sort, key[0]):
                 if selects(owner["spec"]["selector"], labels_of(whole)):
@@ -90,7 +98,9 @@ def _hear_for_collection(cluster: Cluster, news: News, whole: Object) -> None:
 def _pod(cluster: Cluster, news: News, pod: Object) -> None:
     _, old, new, status_only = news
     key, wake = key_of(pod), cluster.agenda.wake
-    run = cluster.runs.get(key) if new else next(each for each in reversed(cluster.departed) if each.key == key)
+    run = (
+        cluster.runs.get(key) if new else next(each for each in reversed(cluster.departed) if each.key == key)
+    )
     if run is None:
         return
     if run.address:
@@ -164,7 +174,10 @@ def _storage(cluster: Cluster, news: News, whole: Object) -> None:
         return
     reference = whole.get("spec", {}).get("claimRef", {})
     for claim in cluster.store.every(kinds.CLAIM):
-        if claim["status"]["phase"] == "Pending" or key_of(claim) == (reference.get("namespace"), reference.get("name")):
+        if claim["status"]["phase"] == "Pending" or key_of(claim) == (
+            reference.get("namespace"),
+            reference.get("name"),
+        ):
             wake(volumes.reconcile_claim, key_of(claim))
 
 
@@ -180,5 +193,7 @@ _LISTENERS: dict[Kind, Callable[[Cluster, News, Object], None]] = {
     **dict.fromkeys((kinds.SERVICE, kinds.ENDPOINT_SLICE), _route),
     **dict.fromkeys((kinds.CONFIG_MAP, kinds.SECRET), _data),
     **dict.fromkeys((kinds.CLAIM, kinds.VOLUME, kinds.STORAGE_CLASS), _storage),
-    **dict.fromkeys((kinds.NETWORK_POLICY, kinds.NAMESPACE, kinds.INGRESS, kinds.INGRESS_CLASS), _any_connection),
+    **dict.fromkeys(
+        (kinds.NETWORK_POLICY, kinds.NAMESPACE, kinds.INGRESS, kinds.INGRESS_CLASS), _any_connection
+    ),
 }

@@ -29,7 +29,12 @@ def budget_status(cluster: Cluster, budget: Object) -> Object:
         "message": "",
         "lastTransitionTime": budget["metadata"]["creationTimestamp"],
     }
-    figures = {"currentHealthy": healthy, "desiredHealthy": least, "expectedPods": expected, "disruptionsAllowed": allowed}
+    figures = {
+        "currentHealthy": healthy,
+        "desiredHealthy": least,
+        "expectedPods": expected,
+        "disruptionsAllowed": allowed,
+    }
     return figures | {"observedGeneration": budget["metadata"]["generation"], "conditions": [condition]}
 
 
@@ -53,7 +58,10 @@ def check_eviction(cluster: Cluster, run: PodRun) -> None:
     if run.phase != "Running" or not run.is_active or not (budgets := budgets_of(cluster, run)):
         return
     if len(budgets) > 1:
-        raise ApiError("", "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.")
+        raise ApiError(
+            "",
+            "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.",
+        )
     status = budget_status(cluster, budgets[0])
     has_enough = status["currentHealthy"] >= status["desiredHealthy"] > 0
     always = budgets[0]["spec"].get("unhealthyPodEvictionPolicy") == "AlwaysAllow"
@@ -61,4 +69,6 @@ def check_eviction(cluster: Cluster, run: PodRun) -> None:
         return
     needs = f"The disruption budget {name_of(budgets[0])} needs {status['desiredHealthy']} healthy pods and has {status['currentHealthy']} currently"
     details = {"causes": [{"reason": "DisruptionBudget", "message": needs}]}
-    raise ApiError("TooManyRequests", "Cannot evict pod as it would violate the pod's disruption budget.", details)
+    raise ApiError(
+        "TooManyRequests", "Cannot evict pod as it would violate the pod's disruption budget.", details
+    )

@@ -8,7 +8,15 @@ from cronsim import CronSim
 
 from incident_env.kube.api.intake import defaulted
 from incident_env.kube.api.kinds import CRON_JOB, JOB
-from incident_env.kube.api.objects import Key, Object, annotations_of, labels_of, name_of, reference_to, with_metadata
+from incident_env.kube.api.objects import (
+    Key,
+    Object,
+    annotations_of,
+    labels_of,
+    name_of,
+    reference_to,
+    with_metadata,
+)
 from incident_env.kube.api.schedules import cron_expression
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.api.times import stamp, unix_s
@@ -35,16 +43,28 @@ def reconcile(cluster: Cluster, key: Key) -> None:
         cluster.agenda.at(coming - cluster.scene.start_unix_s, reconcile, key)
         is_due = last > unix_s(status.get("lastScheduleTime", owner["metadata"]["creationTimestamp"]))
         in_time = now_unix_s - last <= spec.get("startingDeadlineSeconds", _NEVER)
-        if is_due and in_time and _make_room(cluster, owner, active) and (made := _start(cluster, owner, last)):
+        if (
+            is_due
+            and in_time
+            and _make_room(cluster, owner, active)
+            and (made := _start(cluster, owner, last))
+        ):
             active, status["lastScheduleTime"] = [*active, made], stamp(last)
-    status["active"] = [{key: reference_to(each)[key] for key in ("apiVersion", "kind", "name", "uid")} | {"namespace": key[0]} for each in active]
+    status["active"] = [
+        {key: reference_to(each)[key] for key in ("apiVersion", "kind", "name", "uid")}
+        | {"namespace": key[0]}
+        for each in active
+    ]
     cluster.set_status(CRON_JOB, owner, {field: value for field, value in status.items() if value})
 
 
 @lru_cache(maxsize=256)
 def times_around(schedule: str, zone: str, minute: int) -> tuple[float, float]:
     """In Unix time, the schedule's latest moment up to that minute of the epoch, and its next."""
-    now, expression = datetime.fromtimestamp(60 * minute + 1, ZoneInfo(zone) if zone else UTC), cron_expression(schedule)
+    now, expression = (
+        datetime.fromtimestamp(60 * minute + 1, ZoneInfo(zone) if zone else UTC),
+        cron_expression(schedule),
+    )
     last, coming = (next(CronSim(expression, now, reverse=back), None) for back in (True, False))
     return last.timestamp() if last else 0.0, coming.timestamp() if coming else _NEVER
 
@@ -56,7 +76,12 @@ def _tidy(cluster: Cluster, owner: Object, jobs: list[Object], status: Object) -
         ended = [each for each in jobs if (outcome_of(each) or {}).get("type") == sort]
         for each in ended:
             if each["metadata"]["uid"] in watched:
-                _EVENTS.normal(cluster, owner, "SawCompletedJob", f"Saw completed job: {name_of(each)}, condition: {sort}")
+                _EVENTS.normal(
+                    cluster,
+                    owner,
+                    "SawCompletedJob",
+                    f"Saw completed job: {name_of(each)}, condition: {sort}",
+                )
                 status |= {"lastSuccessfulTime": cluster.stamp()} if sort == "Complete" else {}
         for each in ended[: max(len(ended) - owner["spec"][limit], 0)]:
             _delete(cluster, owner, each)
@@ -80,7 +105,10 @@ def _start(cluster: Cluster, owner: Object, due: float) -> Object | None:
         name=f"{name_of(owner)}-{int(due) // 60}",
         namespace=owner["metadata"]["namespace"],
         labels=labels_of(template),
-        annotations={**annotations_of(template), "batch.kubernetes.io/cronjob-scheduled-timestamp": stamp(due)},
+        annotations={
+            **annotations_of(template),
+            "batch.kubernetes.io/cronjob-scheduled-timestamp": stamp(due),
+        },
         ownerReferences=[reference_to(owner)],
     )
     made = try_creating(cluster, JOB, defaulted(JOB, job), reconcile, owner)

@@ -6,7 +6,15 @@ from incident_env.kube.api.patches import merged
 from incident_env.kube.api.quantities import scaled
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.controllers.pods import census_of, claimed, counts, is_available, live, pod_from, try_creating
+from incident_env.kube.controllers.pods import (
+    census_of,
+    claimed,
+    counts,
+    is_available,
+    live,
+    pod_from,
+    try_creating,
+)
 from incident_env.kube.controllers.revisions import REVISION_LABEL, newest_revision
 from incident_env.kube.events import Recorder
 from incident_env.kube.scheduler.filters import REQUIRED, is_wanted_on
@@ -31,9 +39,15 @@ def reconcile(cluster: Cluster, key: Key) -> None:
     if not (owner := live(cluster, DAEMON_SET, key)):
         return
     runs = cluster.runs_of(claimed(cluster, owner))
-    hashed = name_of(newest_revision(cluster, owner, {*filter(None, map(_revision, runs))})).rpartition("-")[2]
+    hashed = name_of(newest_revision(cluster, owner, {*filter(None, map(_revision, runs))})).rpartition("-")[
+        2
+    ]
     spec = _tolerant(owner["spec"]["template"]["spec"])
-    allowed = [each for each in cluster.store.within(NODE) if is_wanted_on(spec, each) and not untolerated(spec, each, "NoExecute")]
+    allowed = [
+        each
+        for each in cluster.store.within(NODE)
+        if is_wanted_on(spec, each) and not untolerated(spec, each, "NoExecute")
+    ]
     wanted = [name_of(each) for each in allowed if not untolerated(spec, each, "NoSchedule")]
     placed: dict[str, PodRun] = {}
     staying = set(map(name_of, allowed))
@@ -58,7 +72,9 @@ def status_of(cluster: Cluster, owner: Object, runs: list[PodRun], nodes: list[s
     status = {"desiredNumberScheduled": len(nodes), "currentNumberScheduled": pods, "numberReady": ready}
     status |= {"numberMisscheduled": len(runs) - pods, "observedGeneration": owner["metadata"]["generation"]}
     updated = sum(_revision(run) == hashed for run in own)
-    return status | counts(updatedNumberScheduled=updated, numberAvailable=available, numberUnavailable=len(nodes) - available)
+    return status | counts(
+        updatedNumberScheduled=updated, numberAvailable=available, numberUnavailable=len(nodes) - available
+    )
 
 
 def pod_for(owner: Object, node: str, hashed: str) -> Object:
@@ -66,7 +82,9 @@ def pod_for(owner: Object, node: str, hashed: str) -> Object:
     labels = {REVISION_LABEL: hashed, "pod-template-generation": str(owner["metadata"]["generation"])}
     pod = pod_from(owner, owner["spec"]["template"], labels)
     terms = [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}]
-    affinity = merged(pod["spec"].get("affinity", {}), {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}})
+    affinity = merged(
+        pod["spec"].get("affinity", {}), {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}}
+    )
     return with_spec(pod | {"spec": _tolerant(pod["spec"])}, affinity=affinity)
 
 
@@ -91,7 +109,9 @@ def _update(cluster: Cluster, owner: Object, runs: list[PodRun | None], hashed: 
     if strategy["type"] != "RollingUpdate":
         return
     serving = [run for run in runs if run and run.is_active and is_available(cluster, run, owner, reconcile)]
-    room = max(scaled(strategy["rollingUpdate"]["maxUnavailable"], len(runs), True), 1) - (len(runs) - len(serving))
+    room = max(scaled(strategy["rollingUpdate"]["maxUnavailable"], len(runs), True), 1) - (
+        len(runs) - len(serving)
+    )
     broken = [run for run in runs if run and not run.ready and _revision(run) != hashed]
     for run in broken + [run for run in serving if _revision(run) != hashed][: max(room, 0)]:
         _delete(cluster, owner, run)

@@ -24,7 +24,12 @@ _SAYINGS = {
     "DeploymentPaused": "Deployment is paused",
     "DeploymentResumed": "Deployment is resumed",
 }
-_STATES = {"MinimumReplicasUnavailable": "False", OVERDUE: "False", "DeploymentPaused": "Unknown", "DeploymentResumed": "Unknown"}
+_STATES = {
+    "MinimumReplicasUnavailable": "False",
+    OVERDUE: "False",
+    "DeploymentPaused": "Unknown",
+    "DeploymentResumed": "Unknown",
+}
 
 
 class Bounds(NamedTuple):
@@ -46,7 +51,10 @@ def bounds_of(deployment: Object) -> Bounds:
     if spec["strategy"]["type"] != "RollingUpdate":
         return Bounds(0, 0)
     rolling, wanted = spec["strategy"]["rollingUpdate"], spec["replicas"]
-    surge, unavailable = scaled(rolling["maxSurge"], wanted, True), scaled(rolling["maxUnavailable"], wanted, False)
+    surge, unavailable = (
+        scaled(rolling["maxSurge"], wanted, True),
+        scaled(rolling["maxUnavailable"], wanted, False),
+    )
     return Bounds(surge, min(unavailable or int(not surge), wanted))
 
 
@@ -79,21 +87,31 @@ def status_of(cluster: Cluster, deployment: Object, sets: Sets, again: Reconcile
     if progressing["reason"] not in (DONE, OVERDUE, "DeploymentPaused"):
         cluster.agenda.at(_deadline_s(cluster, deployment, progressing), again, key_of(deployment))
     failures = [failure for each in reversed(sets.every) for failure in each["status"].get("conditions", ())]
-    conditions += [progressing, *(each | {"lastUpdateTime": each["lastTransitionTime"]} for each in failures[:1])]
+    conditions += [
+        progressing,
+        *(each | {"lastUpdateTime": each["lastTransitionTime"]} for each in failures[:1]),
+    ]
     return status | {"conditions": conditions}
 
 
-def _progressing(cluster: Cluster, deployment: Object, sets: Sets, status: Object, earlier: Object | None) -> Object:
+def _progressing(
+    cluster: Cluster, deployment: Object, sets: Sets, status: Object, earlier: Object | None
+) -> Object:
     spec, before, name = deployment["spec"], deployment["status"], name_of(sets.new or deployment)
     was, updated = earlier["reason"] if earlier else "", status.get("updatedReplicas", 0)
     if spec.get("paused") or sets.held:
         reason = "DeploymentPaused"
-    elif updated == status.get("replicas", 0) == status.get("availableReplicas", 0) == spec["replicas"] and sets.new:
+    elif (
+        updated == status.get("replicas", 0) == status.get("availableReplicas", 0) == spec["replicas"]
+        and sets.new
+    ):
         reason = DONE
     elif was == "DeploymentPaused":
         reason = "DeploymentResumed"
     elif sets.begun or not earlier:
-        return _condition(cluster, "Progressing", sets.begun or "FoundNewReplicaSet", name, earlier, anew=True)
+        return _condition(
+            cluster, "Progressing", sets.begun or "FoundNewReplicaSet", name, earlier, anew=True
+        )
     elif was == DONE and updated == status.get("replicas", 0):  # Scaling is no rollout.
         return earlier
     elif _has_advanced(before, status):
@@ -116,8 +134,13 @@ def _deadline_s(cluster: Cluster, deployment: Object, progressing: Object) -> fl
     return float(since_s + deployment["spec"]["progressDeadlineSeconds"] + 1)
 
 
-def _condition(cluster: Cluster, sort: str, reason: str, name: str, earlier: Object | None, *, anew: bool = False) -> Object:
-    message, state = _SAYINGS[reason].format(quoted(name)) if name else _SAYINGS[reason], _STATES.get(reason, "True")
+def _condition(
+    cluster: Cluster, sort: str, reason: str, name: str, earlier: Object | None, *, anew: bool = False
+) -> Object:
+    message, state = (
+        _SAYINGS[reason].format(quoted(name)) if name else _SAYINGS[reason],
+        _STATES.get(reason, "True"),
+    )
     if earlier and earlier["message"] == message and not anew:
         return earlier
     since = earlier["lastTransitionTime"] if earlier and earlier["status"] == state else cluster.stamp()

@@ -14,13 +14,21 @@ from incident_env.kube.api.objects import (
 )
 from incident_env.kube.api.status import ApiError, quoted
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.controllers.deployment_status import Sets, available_in, bounds_of, replicas_of, status_of
+from incident_env.kube.controllers.deployment_status import (
+    Sets,
+    available_in,
+    bounds_of,
+    replicas_of,
+    status_of,
+)
 from incident_env.kube.controllers.pods import claimed, hash_of, live, try_creating
 from incident_env.kube.events import Recorder
 from incident_env.kube.server import writes
 
 HASH_LABEL = "pod-template-hash"
-REVISION, DESIRED, MOST = (f"deployment.kubernetes.io/{each}" for each in ("revision", "desired-replicas", "max-replicas"))
+REVISION, DESIRED, MOST = (
+    f"deployment.kubernetes.io/{each}" for each in ("revision", "desired-replicas", "max-replicas")
+)
 # The site's delivery tool holds a rollout where it is, for as long as this names the newest revision.
 HELD = "delivery.platform.example/held-at-revision"
 
@@ -48,9 +56,13 @@ def revision_of(whole: Object) -> int:
     return int(text) if text.isdecimal() and len(text) < 18 else 0
 
 
-def replica_set_for(deployment: Object, template: Object, hashed: str, revision: int, replicas: int) -> Object:
+def replica_set_for(
+    deployment: Object, template: Object, hashed: str, revision: int, replicas: int
+) -> Object:
     spec, labels = deployment["spec"], {**labels_of(template), HASH_LABEL: hashed}
-    selector = spec["selector"] | {"matchLabels": spec["selector"].get("matchLabels", {}) | {HASH_LABEL: hashed}}
+    selector = spec["selector"] | {
+        "matchLabels": spec["selector"].get("matchLabels", {}) | {HASH_LABEL: hashed}
+    }
     metadata = {
         "name": f"{name_of(deployment)}-{hashed}",
         "namespace": namespace_of(deployment),
@@ -59,7 +71,10 @@ def replica_set_for(deployment: Object, template: Object, hashed: str, revision:
         "ownerReferences": [reference_to(deployment)],
     }
     own = {"replicas": replicas, "selector": selector, "template": with_metadata(template, labels=labels)}
-    return {"metadata": metadata, "spec": own | {key: spec[key] for key in ("minReadySeconds",) if key in spec}}
+    return {
+        "metadata": metadata,
+        "spec": own | {key: spec[key] for key in ("minReadySeconds",) if key in spec},
+    }
 
 
 def _copied(deployment: Object) -> dict[str, str]:
@@ -91,10 +106,15 @@ class _Rollout:
             self._promote(self._new)
 
     def is_rescaled(self) -> bool:
-        return any(annotations_of(each).get(DESIRED, str(self._wanted)) != str(self._wanted) for each in self._active())
+        return any(
+            annotations_of(each).get(DESIRED, str(self._wanted)) != str(self._wanted)
+            for each in self._active()
+        )
 
     def is_held(self) -> bool:
-        return bool(self._new) and annotations_of(self._deployment).get(HELD) == str(revision_of(self._new or {}))
+        return bool(self._new) and annotations_of(self._deployment).get(HELD) == str(
+            revision_of(self._new or {})
+        )
 
     def scale(self) -> None:
         """With no rollout going on, or across the ReplicaSets of one in proportion to their sizes."""
@@ -102,7 +122,11 @@ class _Rollout:
         if len(active) <= 1:
             for each in (active or sets)[-1:]:
                 self._resize(each, self._wanted)
-        elif self._new and replicas_of([self._new]) == available_in([self._new]) == self._wanted and not self.is_held():
+        elif (
+            self._new
+            and replicas_of([self._new]) == available_in([self._new]) == self._wanted
+            and not self.is_held()
+        ):
             for each in list(self._old):
                 self._resize(each, 0)
         elif self._deployment["spec"]["strategy"]["type"] == "RollingUpdate" and self.is_rescaled():
@@ -143,7 +167,9 @@ class _Rollout:
         cluster, deployment = self._cluster, self._deployment
         if self._new and revision_of(deployment) != revision_of(self._new):
             annotations = {**annotations_of(deployment), REVISION: str(revision_of(self._new))}
-            deployment = writes.change(cluster, DEPLOYMENT, with_metadata(deployment, annotations=annotations), deployment)
+            deployment = writes.change(
+                cluster, DEPLOYMENT, with_metadata(deployment, annotations=annotations), deployment
+            )
         sets = Sets(self._new, self._all(), self._progress, self.is_held())
         cluster.set_status(DEPLOYMENT, deployment, status_of(cluster, deployment, sets, reconcile))
         for each in self._old[: max(len(self._old) - deployment["spec"]["revisionHistoryLimit"], 0)]:
@@ -178,8 +204,12 @@ class _Rollout:
         cluster, deployment = self._cluster, self._deployment
         template, revision = deployment["spec"]["template"], 1 + max(map(revision_of, self._old), default=0)
         whole = replica_set_for(deployment, template, hash_of(template), revision, replicas)
-        if cluster.store.get(REPLICA_SET, (namespace_of(whole), name_of(whole))):  # Someone has edited that one.
-            whole = replica_set_for(deployment, template, hash_of(template | {"revision": revision}), revision, replicas)
+        if cluster.store.get(
+            REPLICA_SET, (namespace_of(whole), name_of(whole))
+        ):  # Someone has edited that one.
+            whole = replica_set_for(
+                deployment, template, hash_of(template | {"revision": revision}), revision, replicas
+            )
         made = try_creating(cluster, REPLICA_SET, whole, reconcile, deployment)
         if isinstance(made, ApiError):
             message = f"Failed to create new replica set {quoted(name_of(whole))}: {made}"
@@ -193,7 +223,9 @@ class _Rollout:
         allowed = self._wanted and self._wanted + bounds_of(self._deployment).surge
         left = allowed - replicas_of(active)
         growing = left > 0
-        ordered = sorted(active, key=lambda each: (-replicas_of([each]), revision_of(each) * (-1 if growing else 1)))
+        ordered = sorted(
+            active, key=lambda each: (-replicas_of([each]), revision_of(each) * (-1 if growing else 1))
+        )
         sizes = []
         for each in ordered:
             size, most = replicas_of([each]), annotations_of(each).get(MOST, "")
@@ -211,7 +243,9 @@ class _Rollout:
         before, sizes = replica_set["spec"]["replicas"], _sizes(self._deployment)
         if size == before and not ((size or always) and sizes.items() - annotations_of(replica_set).items()):
             return False
-        resized = with_spec(with_metadata(replica_set, annotations={**annotations_of(replica_set), **sizes}), replicas=size)
+        resized = with_spec(
+            with_metadata(replica_set, annotations={**annotations_of(replica_set), **sizes}), replicas=size
+        )
         resized = writes.change(self._cluster, REPLICA_SET, resized, replica_set)
         self._new = resized if replica_set is self._new else self._new
         self._old = [resized if each is replica_set else each for each in self._old]

@@ -25,29 +25,48 @@ def reconcile(cluster: Cluster, key: Key) -> None:
         return
     if service["spec"]["type"] == "LoadBalancer" and not service["status"]["loadBalancer"]:
         address = f"198.51.100.{2 + cluster.luck() % 250}"
-        service = cluster.set_status(SERVICE, service, {"loadBalancer": {"ingress": [{"ip": address, "ipMode": "VIP"}]}})
+        service = cluster.set_status(
+            SERVICE, service, {"loadBalancer": {"ingress": [{"ip": address, "ipMode": "VIP"}]}}
+        )
     if service["spec"].get("selector") and service["spec"]["type"] != "ExternalName":
         groups = _by_ports(cluster, service)
         labels = {**labels_of(service), "endpoints.kubernetes.io/managed-by": "endpoint-controller"}
         subsets = [*_subsets(service, groups)]
-        _keep(cluster, ENDPOINTS, listed, {"subsets": subsets} if subsets else {}, namespace=key[0], name=key[1], labels=labels)
+        _keep(
+            cluster,
+            ENDPOINTS,
+            listed,
+            {"subsets": subsets} if subsets else {},
+            namespace=key[0],
+            name=key[1],
+            labels=labels,
+        )
         slices = [_slice(ports, [_endpoint(service, run) for run in runs]) for ports, runs in groups.items()]
         _keep_slices(cluster, service, slices or [_slice((), [])], _OWN)
     else:  # Without a selector, it is for others to say what its endpoints are.
         own = listed and not labels_of(listed).get("endpoints.kubernetes.io/managed-by")
-        _keep_slices(cluster, service, [*map(_mirrored, listed.get("subsets", ()))] if listed and own else [], _MIRRORED)
+        _keep_slices(
+            cluster,
+            service,
+            [*map(_mirrored, listed.get("subsets", ()))] if listed and own else [],
+            _MIRRORED,
+        )
 
 
 def _by_ports(cluster: Cluster, service: Object) -> dict[_Ports, list[PodRun]]:
     """A named target port can be another number in each pod, or missing."""
     groups: dict[_Ports, list[PodRun]] = {}
-    pods = cluster.store.pods_selected(service["metadata"]["namespace"], {"matchLabels": service["spec"]["selector"]})
+    pods = cluster.store.pods_selected(
+        service["metadata"]["namespace"], {"matchLabels": service["spec"]["selector"]}
+    )
     for run in cluster.runs_of(pods):
         if run.address and not run.is_over:
             ports = tuple(
                 (each.get("name", ""), number, each["protocol"])
                 for each in service["spec"].get("ports", ())
-                if (number := port_number(run.pod["spec"]["containers"], each["targetPort"], each["protocol"]))
+                if (
+                    number := port_number(run.pod["spec"]["containers"], each["targetPort"], each["protocol"])
+                )
             )
             groups.setdefault(ports, []).append(run)
     return groups
@@ -58,7 +77,10 @@ def _is_ready(service: Object, run: PodRun) -> bool:
 
 
 def _about(service: Object, run: PodRun) -> Object:
-    spec, target = run.pod["spec"], {"kind": "Pod", "namespace": run.key[0], "name": run.key[1], "uid": run.pod["metadata"]["uid"]}
+    spec, target = (
+        run.pod["spec"],
+        {"kind": "Pod", "namespace": run.key[0], "name": run.key[1], "uid": run.pod["metadata"]["uid"]},
+    )
     named = "hostname" in spec and spec.get("subdomain") == name_of(service)
     return {"nodeName": run.node, "targetRef": target} | ({"hostname": spec["hostname"]} if named else {})
 
@@ -80,7 +102,10 @@ def _subsets(service: Object, groups: dict[_Ports, list[PodRun]]) -> Iterator[Ob
             if run.is_active or _is_ready(service, run):
                 field = "addresses" if _is_ready(service, run) else "notReadyAddresses"
                 subset.setdefault(field, []).append({"ip": run.address} | _about(service, run))
-        named = [({"name": name} if name else {}) | {"port": number, "protocol": protocol} for name, number, protocol in ports]
+        named = [
+            ({"name": name} if name else {}) | {"port": number, "protocol": protocol}
+            for name, number, protocol in ports
+        ]
         if subset and (ports or not service["spec"].get("ports")):
             yield subset | ({"ports": named} if named else {})
 
@@ -88,12 +113,17 @@ def _subsets(service: Object, groups: dict[_Ports, list[PodRun]]) -> Iterator[Ob
 def _mirrored(subset: Object) -> Object:
     ports = tuple((each.get("name", ""), each["port"], each["protocol"]) for each in subset.get("ports", ()))
     lists = ((subset.get("addresses", ()), True), (subset.get("notReadyAddresses", ()), False))
-    return _slice(ports, [{"addresses": [each["ip"]], "conditions": {"ready": ready}} for own, ready in lists for each in own])
+    return _slice(
+        ports,
+        [{"addresses": [each["ip"]], "conditions": {"ready": ready}} for own, ready in lists for each in own],
+    )
 
 
 def _keep_slices(cluster: Cluster, service: Object, wanted: list[Object], manager: str) -> None:
     namespace, name = key = key_of(service)
-    present = [each for each in slices_of(cluster, key) if labels_of(each).get(MANAGED_BY) in (_OWN, _MIRRORED)]
+    present = [
+        each for each in slices_of(cluster, key) if labels_of(each).get(MANAGED_BY) in (_OWN, _MIRRORED)
+    ]
     metadata = {
         "namespace": namespace,
         "generateName": f"{name}-",

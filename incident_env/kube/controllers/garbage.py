@@ -1,7 +1,7 @@
 """What goes when its owner does, and what a namespace is given and takes with it."""
 
 from incident_env.kube.api.kinds import BY_NAME, CONFIG_MAP, EVENT, KINDS, NAMESPACE, SERVICE_ACCOUNT, Kind
-from incident_env.kube.api.objects import Key, Object, key_of, namespace_of, with_metadata
+from incident_env.kube.api.objects import Key, Object, with_metadata
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.pods import live
 from incident_env.kube.network.certificates import Certificate, certificate_pem
@@ -10,7 +10,11 @@ from incident_env.kube.server.admission.defaults import ROOT_CERTIFICATE
 
 RECHECK_S = 3.0  # of something that waits for others to go
 
-_ROOT = {"ca.crt": certificate_pem(Certificate(("kubernetes",), "kubernetes", 1_700_000_000, 2_015_000_000, "cluster"))}
+_ROOT = {
+    "ca.crt": certificate_pem(
+        Certificate(("kubernetes",), "kubernetes", 1_700_000_000, 2_015_000_000, "cluster")
+    )
+}
 FURNITURE: dict[Kind, Object] = {
     SERVICE_ACCOUNT: {"metadata": {"name": "default"}},
     CONFIG_MAP: {"metadata": {"name": ROOT_CERTIFICATE}, "data": _ROOT},
@@ -61,7 +65,9 @@ def reconcile_namespace(cluster: Cluster, key: Key) -> None:
     for kind in namespaced:
         for each in store.within(kind, name):
             writes.delete(cluster, kind, each)
-    if namespace["metadata"].get("finalizers") or any(store.within(kind, name) for kind in namespaced if kind is not EVENT):
+    if namespace["metadata"].get("finalizers") or any(
+        store.within(kind, name) for kind in namespaced if kind is not EVENT
+    ):
         cluster.agenda.at(cluster.now_s + 5 * RECHECK_S, reconcile_namespace, key)
     else:
         writes.discard(cluster, NAMESPACE, namespace)

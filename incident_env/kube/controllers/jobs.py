@@ -23,7 +23,9 @@ _FAILURES = {
 
 def outcome_of(job: Object) -> Object | None:
     """Its condition Complete or Failed, once it has one."""
-    return next((each for each in job["status"].get("conditions", ()) if each["type"] in ("Complete", "Failed")), None)
+    return next(
+        (each for each in job["status"].get("conditions", ()) if each["type"] in ("Complete", "Failed")), None
+    )
 
 
 def reconcile(cluster: Cluster, key: Key) -> None:
@@ -43,18 +45,32 @@ def reconcile(cluster: Cluster, key: Key) -> None:
         status["conditions"] = [_condition(cluster, "Failed", reason, _FAILURES[reason])]
         _EVENTS.warning(cluster, job, reason, _FAILURES[reason])
     elif succeeded >= spec.get("completions", 1) and not active:
-        status["conditions"] = [_condition(cluster, "Complete", "CompletionsReached", "Reached expected number of succeeded pods")]
+        status["conditions"] = [
+            _condition(cluster, "Complete", "CompletionsReached", "Reached expected number of succeeded pods")
+        ]
         status["completionTime"] = cluster.stamp()
         _EVENTS.normal(cluster, job, "Completed", "Job completed")
     else:
-        left = spec["completions"] - succeeded if "completions" in spec else len(active) if succeeded else math.inf
+        left = (
+            spec["completions"] - succeeded
+            if "completions" in spec
+            else len(active)
+            if succeeded
+            else math.inf
+        )
         wanted = 0 if spec["suspend"] else int(min(spec["parallelism"], left))
-        if failed and cluster.now_s < (due_s := failed_s + min(FIRST_BACKOFF_S * 2 ** min(failed - 1, 9), LONGEST_BACKOFF_S)):
+        if failed and cluster.now_s < (
+            due_s := failed_s + min(FIRST_BACKOFF_S * 2 ** min(failed - 1, 9), LONGEST_BACKOFF_S)
+        ):
             cluster.agenda.at(due_s, reconcile, key)
             wanted = min(wanted, len(active))
-        status |= counts(active=_keep(cluster, job, active, wanted)) | {"ready": sum(run.ready for run in active)}
+        status |= counts(active=_keep(cluster, job, active, wanted)) | {
+            "ready": sum(run.ready for run in active)
+        }
         if spec["suspend"]:
-            status["conditions"] = job["status"].get("conditions") or [_condition(cluster, "Suspended", "JobSuspended", "Job suspended")]
+            status["conditions"] = job["status"].get("conditions") or [
+                _condition(cluster, "Suspended", "JobSuspended", "Job suspended")
+            ]
             if not job["status"].get("conditions"):
                 _EVENTS.normal(cluster, job, "Suspended", "Job suspended")
     if outcome := outcome_of(job := cluster.set_status(JOB, job, status)):

@@ -4,7 +4,6 @@ import math
 
 from incident_env.kube.api.kinds import NODE, POD, VERSION
 from incident_env.kube.api.objects import Key, Object, name_of, with_spec
-from incident_env.kube.api.times import unix_s
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.events import Recorder
 from incident_env.kube.server import writes
@@ -20,9 +19,21 @@ ORPHANS_KEPT_S = 40.0  # Then the pods of a node that does not exist are deleted
 _EVENTS, _EVICTIONS = Recorder("node-controller"), Recorder("taint-eviction-controller")
 _UNSCHEDULABLE = "node.kubernetes.io/unschedulable"
 _PRESSURES = {  # each with its taint, and its reasons while it holds and while it does not
-    "MemoryPressure": ("node.kubernetes.io/memory-pressure", "KubeletHasInsufficientMemory", "KubeletHasSufficientMemory"),
-    "DiskPressure": ("node.kubernetes.io/disk-pressure", "KubeletHasDiskPressure", "KubeletHasNoDiskPressure"),
-    "PIDPressure": ("node.kubernetes.io/pid-pressure", "KubeletHasInsufficientPID", "KubeletHasSufficientPID"),
+    "MemoryPressure": (
+        "node.kubernetes.io/memory-pressure",
+        "KubeletHasInsufficientMemory",
+        "KubeletHasSufficientMemory",
+    ),
+    "DiskPressure": (
+        "node.kubernetes.io/disk-pressure",
+        "KubeletHasDiskPressure",
+        "KubeletHasNoDiskPressure",
+    ),
+    "PIDPressure": (
+        "node.kubernetes.io/pid-pressure",
+        "KubeletHasInsufficientPID",
+        "KubeletHasSufficientPID",
+    ),
 }
 _MESSAGES = {
     "KubeletHasInsufficientMemory": "kubelet has insufficient memory available",
@@ -46,7 +57,9 @@ _SOFTWARE = {
 
 
 def is_unreachable(cluster: Cluster, machine: Machine | None) -> bool:
-    return machine is None or (machine.silent_since_s is not None and cluster.now_s >= machine.silent_since_s + GRACE_S)
+    return machine is None or (
+        machine.silent_since_s is not None and cluster.now_s >= machine.silent_since_s + GRACE_S
+    )
 
 
 def reconcile(cluster: Cluster, key: Key) -> None:
@@ -61,7 +74,10 @@ def reconcile(cluster: Cluster, key: Key) -> None:
         cluster.agenda.at(machine.silent_since_s + GRACE_S, reconcile, key)
     node = _tainted(cluster, node, machine, lost=lost)
     # When each taint that evicts was first seen.
-    seen, evicting = cluster.notes.get((NODE, key[1]), {}), (each for each in node["spec"].get("taints", ()) if each["effect"] == "NoExecute")
+    seen, evicting = (
+        cluster.notes.get((NODE, key[1]), {}),
+        (each for each in node["spec"].get("taints", ()) if each["effect"] == "NoExecute"),
+    )
     cluster.notes[NODE, key[1]] = {each["key"]: seen.get(each["key"], cluster.now_s) for each in evicting}
     for run in runs:
         if lost and run.ready:
@@ -85,7 +101,9 @@ def evict(cluster: Cluster, key: Key) -> None:
     elif (due_s := _tolerated_until_s(cluster, run, node)) > cluster.now_s:
         cluster.agenda.at(due_s, evict, key)
     elif "deletionTimestamp" not in run.pod["metadata"]:
-        _EVICTIONS.normal(cluster, run.pod, "TaintManagerEviction", f"Marking for deletion Pod {key[0]}/{key[1]}")
+        _EVICTIONS.normal(
+            cluster, run.pod, "TaintManagerEviction", f"Marking for deletion Pod {key[0]}/{key[1]}"
+        )
         writes.delete(cluster, POD, run.pod)
 
 
@@ -104,12 +122,22 @@ def _tainted(cluster: Cluster, node: Object, machine: Machine | None, *, lost: b
     present = node["spec"].get("taints", [])
     wanted = [(_UNSCHEDULABLE, "NoSchedule")] * bool(node["spec"].get("unschedulable"))
     if lost:
-        wanted += [(UNREACHABLE, "NoSchedule"), (UNREACHABLE, "NoExecute")] if machine else [(NOT_READY, "NoSchedule")]
+        wanted += (
+            [(UNREACHABLE, "NoSchedule"), (UNREACHABLE, "NoExecute")]
+            if machine
+            else [(NOT_READY, "NoSchedule")]
+        )
     elif machine:
         wanted += [(_PRESSURES[each][0], "NoSchedule") for each in machine.pressures]
-    kept = [each for each in present if each["key"] not in _OWN_TAINTS or (each["key"], each["effect"]) in wanted]
+    kept = [
+        each for each in present if each["key"] not in _OWN_TAINTS or (each["key"], each["effect"]) in wanted
+    ]
     had = [(each["key"], each["effect"]) for each in kept]
-    taints = kept + [{"key": key, "effect": effect, "timeAdded": cluster.stamp()} for key, effect in wanted if (key, effect) not in had]
+    taints = kept + [
+        {"key": key, "effect": effect, "timeAdded": cluster.stamp()}
+        for key, effect in wanted
+        if (key, effect) not in had
+    ]
     if taints == present:
         return node
     if (UNREACHABLE, "NoExecute") in wanted and (UNREACHABLE, "NoExecute") not in had:
@@ -120,7 +148,10 @@ def _tainted(cluster: Cluster, node: Object, machine: Machine | None, *, lost: b
 def node_status(cluster: Cluster, node: Object) -> Object:
     if not (machine := cluster.machines.get(name_of(node))):
         return {"daemonEndpoints": {"kubeletEndpoint": {"Port": 0}}, "nodeInfo": dict.fromkeys(_SOFTWARE, "")}
-    lost, since = is_unreachable(cluster, machine), cluster.notes.get((Machine, machine.name), node["metadata"]["creationTimestamp"])
+    lost, since = (
+        is_unreachable(cluster, machine),
+        cluster.notes.get((Machine, machine.name), node["metadata"]["creationTimestamp"]),
+    )
     states = [
         (sort, sort in machine.pressures, raised if sort in machine.pressures else calm)
         for sort, (_, raised, calm) in _PRESSURES.items()
@@ -133,17 +164,29 @@ def node_status(cluster: Cluster, node: Object) -> Object:
             "reason": "NodeStatusUnknown" if lost else reason,
             "message": _MESSAGES["NodeStatusUnknown" if lost else reason],
             "lastHeartbeatTime": heard,
-            "lastTransitionTime": heard if lost else cluster.stamp(machine.pressures[sort]) if sort in machine.pressures else since,
+            "lastTransitionTime": heard
+            if lost
+            else cluster.stamp(machine.pressures[sort])
+            if sort in machine.pressures
+            else since,
         }
         for sort, holds, reason in (*states, ("Ready", True, "KubeletReady"))
     ]
     room = {name: quantity_text(name, size) for name, size in machine.allocatable.items()}
     identity = node["metadata"]["uid"]
     return {
-        "addresses": [{"type": "InternalIP", "address": machine.address}, {"type": "Hostname", "address": machine.name}],
+        "addresses": [
+            {"type": "InternalIP", "address": machine.address},
+            {"type": "Hostname", "address": machine.name},
+        ],
         "capacity": room,
         "allocatable": room,
         "conditions": conditions,
         "daemonEndpoints": {"kubeletEndpoint": {"Port": 10250}},
-        "nodeInfo": _SOFTWARE | {"machineID": identity.replace("-", ""), "systemUUID": identity, "bootID": identity[::-1].replace("-", "")},
+        "nodeInfo": _SOFTWARE
+        | {
+            "machineID": identity.replace("-", ""),
+            "systemUUID": identity,
+            "bootID": identity[::-1].replace("-", ""),
+        },
     }

@@ -52,7 +52,12 @@ def claimed(cluster: Cluster, owner: Object, kind: Kind = POD) -> list[Object]:
             writes.change(cluster, kind, with_metadata(each, ownerReferences=others), each)
     for key in cluster.notes.get((kind, "orphans"), ()):
         each = store.get(kind, key)
-        if each and key[0] == namespace_of(owner) and not controller_of(each) and selects(selector, labels_of(each)):
+        if (
+            each
+            and key[0] == namespace_of(owner)
+            and not controller_of(each)
+            and selects(selector, labels_of(each))
+        ):
             references = [*each["metadata"].get("ownerReferences", ()), reference_to(owner)]
             kept.append(writes.change(cluster, kind, with_metadata(each, ownerReferences=references), each))
     return kept
@@ -70,7 +75,9 @@ def pod_from(owner: Object, template: Object, labels: Mapping[str, str] | None =
     return with_metadata({"spec": _pod_spec(template["spec"])}, **metadata)
 
 
-_POD_SPECS: dict[int, tuple[Object, Object]] = {}  # by the identity of a template's spec, which each keeps alive
+_POD_SPECS: dict[
+    int, tuple[Object, Object]
+] = {}  # by the identity of a template's spec, which each keeps alive
 
 
 def _pod_spec(spec: Object) -> Object:
@@ -83,7 +90,9 @@ def _pod_spec(spec: Object) -> Object:
     return known[1]
 
 
-def try_creating(cluster: Cluster, kind: Kind, whole: Object, retry: Reconcile, owner: Object) -> Object | ApiError:
+def try_creating(
+    cluster: Cluster, kind: Kind, whole: Object, retry: Reconcile, owner: Object
+) -> Object | ApiError:
     """After a refusal the owner is reconciled again, a little later each time."""
     place = "retries", owner["metadata"]["uid"]
     try:

@@ -32,7 +32,9 @@ def reconcile(cluster: Cluster, key: Key) -> None:
     for run in _least_missed(runs)[:-missing] if missing < 0 else ():
         writes.delete(cluster, POD, run.pod)
         _EVENTS.normal(cluster, owner, "SuccessfulDelete", f"Deleted pod: {run.key[1]}")
-    cluster.set_status(REPLICA_SET, owner, status_of(cluster, owner, [run for run in runs if run.is_active], refusal))
+    cluster.set_status(
+        REPLICA_SET, owner, status_of(cluster, owner, [run for run in runs if run.is_active], refusal)
+    )
 
 
 def status_of(cluster: Cluster, owner: Object, runs: list[PodRun], refusal: str = "") -> Object:
@@ -41,7 +43,9 @@ def status_of(cluster: Cluster, owner: Object, runs: list[PodRun], refusal: str 
     status |= counts(fullyLabeledReplicas=pods, readyReplicas=ready, availableReplicas=available)
     if refusal:
         failure = {"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": refusal}
-        status["conditions"] = owner["status"].get("conditions") or [failure | {"lastTransitionTime": cluster.stamp()}]
+        status["conditions"] = owner["status"].get("conditions") or [
+            failure | {"lastTransitionTime": cluster.stamp()}
+        ]
     return status
 
 
@@ -54,6 +58,15 @@ def _least_missed(runs: list[PodRun]) -> list[PodRun]:
         restarts = max(each.restarts for each in run.containers)
         stated = int(cost) if cost.removeprefix("-").isdecimal() and len(cost) < 12 else 0
         since_s = run.ready_since_s * run.ready
-        return bool(run.node), run.phase == "Running", run.ready, stated, -crowding[run.node], -since_s, -restarts, -run.created_s
+        return (
+            bool(run.node),
+            run.phase == "Running",
+            run.ready,
+            stated,
+            -crowding[run.node],
+            -since_s,
+            -restarts,
+            -run.created_s,
+        )
 
     return sorted(runs, key=worth)

@@ -3,7 +3,15 @@
 from collections.abc import Collection
 
 from incident_env.kube.api.kinds import CONTROLLER_REVISION
-from incident_env.kube.api.objects import Object, annotations_of, labels_of, name_of, namespace_of, reference_to, with_metadata
+from incident_env.kube.api.objects import (
+    Object,
+    annotations_of,
+    labels_of,
+    name_of,
+    namespace_of,
+    reference_to,
+    with_metadata,
+)
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.pods import hash_of
 from incident_env.kube.server import writes
@@ -33,11 +41,17 @@ def revision_for(owner: Object, template: Object, hashed: str, number: int) -> O
 def newest_revision(cluster: Cluster, owner: Object, in_use: Collection[str]) -> Object:
     """That of its present template. `in_use` has the ends of the names of those that must be kept."""
     template = owner["spec"]["template"]
-    history = sorted(cluster.store.owned(owner, CONTROLLER_REVISION), key=lambda each: each.get("revision", 0))
+    history = sorted(
+        cluster.store.owned(owner, CONTROLLER_REVISION), key=lambda each: each.get("revision", 0)
+    )
     number = history[-1].get("revision", 0) + 1 if history else 1
-    newest = next((each for each in history if each.get("data") == {"spec": {"template": _REPLACE | template}}), None)
+    newest = next(
+        (each for each in history if each.get("data") == {"spec": {"template": _REPLACE | template}}), None
+    )
     if newest is None:
-        whole = writes.as_new(cluster, CONTROLLER_REVISION, revision_for(owner, template, hash_of(template), number))
+        whole = writes.as_new(
+            cluster, CONTROLLER_REVISION, revision_for(owner, template, hash_of(template), number)
+        )
         if namesake := cluster.store.get(CONTROLLER_REVISION, (namespace_of(whole), name_of(whole))):
             writes.discard(cluster, CONTROLLER_REVISION, namesake)
             history = [each for each in history if each is not namesake]

@@ -1,7 +1,17 @@
 """A claim binds to a volume that satisfies it, or has one made by its class."""
 
 from incident_env.kube.api.kinds import CLAIM, NODE, POD, STORAGE_CLASS, VOLUME
-from incident_env.kube.api.objects import Key, Object, annotations_of, dig, key_of, labels_of, name_of, with_metadata, with_spec
+from incident_env.kube.api.objects import (
+    Key,
+    Object,
+    annotations_of,
+    dig,
+    key_of,
+    labels_of,
+    name_of,
+    with_metadata,
+    with_spec,
+)
 from incident_env.kube.api.quantities import amount
 from incident_env.kube.api.selectors import node_terms_match, selects
 from incident_env.kube.api.status import quoted
@@ -41,7 +51,13 @@ def reconcile_volume(cluster: Cluster, key: Key) -> None:
         return
     reference = volume["spec"].get("claimRef", {})
     claim = cluster.store.get(CLAIM, (reference.get("namespace", ""), reference.get("name", "")))
-    phase = "Available" if "uid" not in reference else "Bound" if claim and claim["metadata"]["uid"] == reference["uid"] else "Released"
+    phase = (
+        "Available"
+        if "uid" not in reference
+        else "Bound"
+        if claim and claim["metadata"]["uid"] == reference["uid"]
+        else "Released"
+    )
     volume = cluster.set_status(VOLUME, volume, {"phase": phase})
     if phase == "Released" and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete":
         if annotations_of(volume).get(_PROVISIONED_BY) == PROVISIONER:
@@ -55,7 +71,9 @@ def reconcile_volume(cluster: Cluster, key: Key) -> None:
 
 def waits_for_a_pod(cluster: Cluster, claim: Object) -> bool:
     own = cluster.store.get(STORAGE_CLASS, ("", claim["spec"].get("storageClassName", "")))
-    return bool(own and own["volumeBindingMode"] == "WaitForFirstConsumer" and "volumeName" not in claim["spec"])
+    return bool(
+        own and own["volumeBindingMode"] == "WaitForFirstConsumer" and "volumeName" not in claim["spec"]
+    )
 
 
 def is_reachable(volume: Object, node: Object) -> bool:
@@ -65,8 +83,16 @@ def is_reachable(volume: Object, node: Object) -> bool:
 
 def best_volume(cluster: Cluster, claim: Object, node: Object | None) -> Object | None:
     """The smallest that will do. One that is reserved for the claim comes first."""
-    fitting = [each for each in cluster.store.within(VOLUME) if _fits(each, claim) and (not node or is_reachable(each, node))]
-    return min(fitting, key=lambda each: ("claimRef" not in each["spec"], amount(each["spec"]["capacity"]["storage"])), default=None)
+    fitting = [
+        each
+        for each in cluster.store.within(VOLUME)
+        if _fits(each, claim) and (not node or is_reachable(each, node))
+    ]
+    return min(
+        fitting,
+        key=lambda each: ("claimRef" not in each["spec"], amount(each["spec"]["capacity"]["storage"])),
+        default=None,
+    )
 
 
 def can_be_made_for(cluster: Cluster, claim: Object, node: Object) -> bool:
@@ -74,7 +100,10 @@ def can_be_made_for(cluster: Cluster, claim: Object, node: Object) -> bool:
     if not own or own["provisioner"] == _NO_PROVISIONER:
         return False
     return any(
-        all(labels_of(node).get(each["key"]) in each["values"] for each in term.get("matchLabelExpressions", ()))
+        all(
+            labels_of(node).get(each["key"]) in each["values"]
+            for each in term.get("matchLabelExpressions", ())
+        )
         for term in own.get("allowedTopologies", [{}])
     )
 
@@ -93,26 +122,44 @@ def volume_for(claim: Object, storage_class: Object, zone: str | None) -> Object
     if zone:
         terms = [{"matchExpressions": [{"key": ZONE, "operator": "In", "values": [zone]}]}]
         own["nodeAffinity"] = {"required": {"nodeSelectorTerms": terms}}
-    return with_metadata({"spec": own}, name=name, annotations={_PROVISIONED_BY: PROVISIONER}, finalizers=[PROTECTIONS[VOLUME]])
+    return with_metadata(
+        {"spec": own}, name=name, annotations={_PROVISIONED_BY: PROVISIONER}, finalizers=[PROTECTIONS[VOLUME]]
+    )
 
 
 def bound_status(volume: Object) -> Object:
-    return {"phase": "Bound", "accessModes": volume["spec"]["accessModes"], "capacity": volume["spec"]["capacity"]}
+    return {
+        "phase": "Bound",
+        "accessModes": volume["spec"]["accessModes"],
+        "capacity": volume["spec"]["capacity"],
+    }
 
 
 def _reference(claim: Object) -> Object:
-    return {"apiVersion": "v1", "kind": CLAIM.name} | {key: claim["metadata"][key] for key in ("namespace", "name", "uid")}
+    return {"apiVersion": "v1", "kind": CLAIM.name} | {
+        key: claim["metadata"][key] for key in ("namespace", "name", "uid")
+    }
 
 
 def _fits(volume: Object, claim: Object) -> bool:
     own, wanted, reference = volume["spec"], claim["spec"], volume["spec"].get("claimRef")
-    if "deletionTimestamp" in volume["metadata"] or wanted.get("volumeName", name_of(volume)) != name_of(volume):
+    if "deletionTimestamp" in volume["metadata"] or wanted.get("volumeName", name_of(volume)) != name_of(
+        volume
+    ):
         return False
     large = amount(own["capacity"]["storage"]) >= amount(wanted["resources"]["requests"]["storage"])
-    if not (large and {*wanted["accessModes"]} <= {*own["accessModes"]} and own["volumeMode"] == wanted["volumeMode"]):
+    if not (
+        large
+        and {*wanted["accessModes"]} <= {*own["accessModes"]}
+        and own["volumeMode"] == wanted["volumeMode"]
+    ):
         return False
     if reference:
-        return all(reference.get(key, value if key == "uid" else "") == value for key, value in _reference(claim).items() if key not in ("apiVersion", "kind"))
+        return all(
+            reference.get(key, value if key == "uid" else "") == value
+            for key, value in _reference(claim).items()
+            if key not in ("apiVersion", "kind")
+        )
     chosen = "volumeName" in wanted or selects(wanted.get("selector", {}), labels_of(volume))
     return chosen and own.get("storageClassName", "") == wanted.get("storageClassName", "")
 
@@ -121,7 +168,9 @@ def _bind(cluster: Cluster, claim: Object) -> bool:
     node = cluster.store.get(NODE, ("", annotations_of(claim).get(SELECTED_NODE, "")))
     volume = best_volume(cluster, claim, node)
     if waits_for_a_pod(cluster, claim) and not node and not (volume and "claimRef" in volume["spec"]):
-        _EVENTS.normal(cluster, claim, "WaitForFirstConsumer", "waiting for first consumer to be created before binding")
+        _EVENTS.normal(
+            cluster, claim, "WaitForFirstConsumer", "waiting for first consumer to be created before binding"
+        )
         return False
     if volume:
         volume = writes.change(cluster, VOLUME, with_spec(volume, claimRef=_reference(claim)), volume)
@@ -133,7 +182,10 @@ def _bind(cluster: Cluster, claim: Object) -> bool:
         return False
     elif not (volume := _provision(cluster, claim, node)):
         return False
-    bound = with_metadata(with_spec(claim, volumeName=name_of(volume)), annotations={**annotations_of(claim), "pv.kubernetes.io/bind-completed": "yes"})
+    bound = with_metadata(
+        with_spec(claim, volumeName=name_of(volume)),
+        annotations={**annotations_of(claim), "pv.kubernetes.io/bind-completed": "yes"},
+    )
     writes.change(cluster, CLAIM, bound | {"status": bound_status(volume)}, claim)
     return True
 
@@ -142,29 +194,56 @@ def _explain_mismatch(cluster: Cluster, claim: Object) -> None:
     name = claim["spec"]["volumeName"]
     if volume := cluster.store.get(VOLUME, ("", name)):
         if "claimRef" in volume["spec"]:
-            _EVENTS.warning(cluster, claim, "FailedBinding", f"volume {quoted(name)} already bound to a different claim.")
+            _EVENTS.warning(
+                cluster, claim, "FailedBinding", f"volume {quoted(name)} already bound to a different claim."
+            )
         else:
             why = "its class, size or access modes do not match"
-            _EVENTS.warning(cluster, claim, "VolumeMismatch", f"Cannot bind to requested volume {quoted(name)}: {why}")
+            _EVENTS.warning(
+                cluster, claim, "VolumeMismatch", f"Cannot bind to requested volume {quoted(name)}: {why}"
+            )
 
 
 def _provision(cluster: Cluster, claim: Object, node: Object | None) -> Object | None:
     name = claim["spec"].get("storageClassName")
     if not name:
-        _EVENTS.normal(cluster, claim, "FailedBinding", "no persistent volumes available for this claim and no storage class is set")
+        _EVENTS.normal(
+            cluster,
+            claim,
+            "FailedBinding",
+            "no persistent volumes available for this claim and no storage class is set",
+        )
     elif not (own := cluster.store.get(STORAGE_CLASS, ("", name))):
-        _EVENTS.warning(cluster, claim, "ProvisioningFailed", f"storageclass.storage.k8s.io {quoted(name)} not found")
+        _EVENTS.warning(
+            cluster, claim, "ProvisioningFailed", f"storageclass.storage.k8s.io {quoted(name)} not found"
+        )
     elif own["provisioner"] == _NO_PROVISIONER:
-        _EVENTS.warning(cluster, claim, "ProvisioningFailed", f"no volume plugin matched name: {_NO_PROVISIONER}")
+        _EVENTS.warning(
+            cluster, claim, "ProvisioningFailed", f"no volume plugin matched name: {_NO_PROVISIONER}"
+        )
     elif own["provisioner"] != PROVISIONER or not any(cluster.running(Role.PROVISIONER)):
         message = f"Waiting for a volume to be created either by the external provisioner '{own['provisioner']}' or manually by the system administrator."
         _EVENTS.normal(cluster, claim, "ExternalProvisioning", message)
-    elif "selector" in claim["spec"] or claim["spec"]["accessModes"] not in (["ReadWriteOnce"], ["ReadWriteOncePod"]):
-        why = "claim Selector is not supported" if "selector" in claim["spec"] else "Volume capabilities not supported"
-        _EVENTS.warning(cluster, claim, "ProvisioningFailed", f"failed to provision volume with StorageClass {quoted(name)}: {why}")
+    elif "selector" in claim["spec"] or claim["spec"]["accessModes"] not in (
+        ["ReadWriteOnce"],
+        ["ReadWriteOncePod"],
+    ):
+        why = (
+            "claim Selector is not supported"
+            if "selector" in claim["spec"]
+            else "Volume capabilities not supported"
+        )
+        _EVENTS.warning(
+            cluster,
+            claim,
+            "ProvisioningFailed",
+            f"failed to provision volume with StorageClass {quoted(name)}: {why}",
+        )
     else:
         whole = volume_for(claim, own, labels_of(node).get(ZONE) if node else None)
-        _EVENTS.normal(cluster, claim, "ProvisioningSucceeded", f"Successfully provisioned volume {name_of(whole)}")
+        _EVENTS.normal(
+            cluster, claim, "ProvisioningSucceeded", f"Successfully provisioned volume {name_of(whole)}"
+        )
         return writes.keep(cluster, VOLUME, writes.as_new(cluster, VOLUME, whole))
     return None
 
@@ -172,28 +251,51 @@ def _provision(cluster: Cluster, claim: Object, node: Object | None) -> Object |
 def _follow_volume(cluster: Cluster, claim: Object) -> None:
     """A bound claim is lost with its volume, and makes it grow when it asks for more."""
     volume = cluster.store.get(VOLUME, ("", claim["spec"]["volumeName"]))
-    if not volume or dig(volume, "spec", "claimRef", "uid", default=claim["metadata"]["uid"]) != claim["metadata"]["uid"]:
+    if (
+        not volume
+        or dig(volume, "spec", "claimRef", "uid", default=claim["metadata"]["uid"])
+        != claim["metadata"]["uid"]
+    ):
         if claim["status"]["phase"] != "Lost":
-            _EVENTS.warning(cluster, claim, "ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")
+            _EVENTS.warning(
+                cluster,
+                claim,
+                "ClaimLost",
+                "Bound claim has lost its PersistentVolume. Data on the volume is lost!",
+            )
             cluster.set_status(CLAIM, claim, {"phase": "Lost"})
         return
     wanted = claim["spec"]["resources"]["requests"]["storage"]
     grown = amount(wanted) > amount(volume["spec"]["capacity"]["storage"])
     if grown or "uid" not in volume["spec"].get("claimRef", ()):
         capacity = {"storage": wanted} if grown else volume["spec"]["capacity"]
-        volume = writes.change(cluster, VOLUME, with_spec(volume, capacity=capacity, claimRef=_reference(claim)), volume)
+        volume = writes.change(
+            cluster, VOLUME, with_spec(volume, capacity=capacity, claimRef=_reference(claim)), volume
+        )
     cluster.set_status(CLAIM, claim, bound_status(volume))
 
 
 def claims_of(spec: Object) -> list[str]:
-    return [each["persistentVolumeClaim"]["claimName"] for each in spec.get("volumes", ()) if "persistentVolumeClaim" in each]
+    return [
+        each["persistentVolumeClaim"]["claimName"]
+        for each in spec.get("volumes", ())
+        if "persistentVolumeClaim" in each
+    ]
 
 
 def _is_in_use(cluster: Cluster, key: Key) -> bool:
-    return any("nodeName" in pod["spec"] and key[1] in claims_of(pod["spec"]) for pod in cluster.store.within(POD, key[0]))
+    return any(
+        "nodeName" in pod["spec"] and key[1] in claims_of(pod["spec"])
+        for pod in cluster.store.within(POD, key[0])
+    )
 
 
 def _unprotect(cluster: Cluster, whole: Object) -> None:
     kind, finalizers = CLAIM if key_of(whole)[0] else VOLUME, whole["metadata"].get("finalizers", ())
     if PROTECTIONS[kind] in finalizers:
-        writes.change(cluster, kind, with_metadata(whole, finalizers=[each for each in finalizers if each != PROTECTIONS[kind]]), whole)
+        writes.change(
+            cluster,
+            kind,
+            with_metadata(whole, finalizers=[each for each in finalizers if each != PROTECTIONS[kind]]),
+            whole,
+        )

@@ -47,7 +47,10 @@ def sync_container(cluster: Cluster, run: PodRun, container: ContainerRun) -> fl
         EVENTS.normal(cluster, run.pod, "Killing", why, part_of(container))
         stop(cluster, run, container)
         return container.retry_s
-    moments = process.exit.at_s if process.exit else math.inf, math.inf if container.listening else process.listens_s
+    moments = (
+        process.exit.at_s if process.exit else math.inf,
+        math.inf if container.listening else process.listens_s,
+    )
     return min(due_s, *moments, container.retry_s if process.loops else math.inf)
 
 
@@ -59,7 +62,9 @@ def stop(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
     end(cluster, run, container, Exit(cluster.now_s, 143), Condition.STOPPED if run.is_active else None)
 
 
-def end(cluster: Cluster, run: PodRun, container: ContainerRun, exit: Exit, last_words: Condition | None) -> None:
+def end(
+    cluster: Cluster, run: PodRun, container: ContainerRun, exit: Exit, last_words: Condition | None
+) -> None:
     if last_words is not None and exit.reason == "OOMKilled":
         last_words = Condition.OUT_OF_MEMORY
     processes.ended(cluster, run, container, last_words)
@@ -75,9 +80,18 @@ def end(cluster: Cluster, run: PodRun, container: ContainerRun, exit: Exit, last
     container.last, container.retry_s = past, max(exit.at_s + container.backoff_s, cluster.now_s + 1.0)
     where = f"{run.key[1]}_{run.key[0]}({run.pod['metadata']['uid']})"
     waited = f"{int(container.backoff_s) // 60}m{int(container.backoff_s) % 60}s".removeprefix("0m")
-    container.waiting = "CrashLoopBackOff", f"back-off {waited} restarting failed container={container.name} pod={where}"
+    container.waiting = (
+        "CrashLoopBackOff",
+        f"back-off {waited} restarting failed container={container.name} pod={where}",
+    )
     if container.backoff_s > FIRST_BACKOFF_S:
-        EVENTS.warning(cluster, run.pod, "BackOff", f"Back-off restarting failed container {container.name} in pod {where}", part_of(container))
+        EVENTS.warning(
+            cluster,
+            run.pod,
+            "BackOff",
+            f"Back-off restarting failed container {container.name} in pod {where}",
+            part_of(container),
+        )
 
 
 def _longer(backoff_s: float) -> float:
@@ -93,7 +107,11 @@ def _start(cluster: Cluster, run: PodRun, container: ContainerRun) -> bool:
         container.waiting, container.retry_s = (reason, message), cluster.now_s + wait_s
         return False
     container.restarts += container.last is not None
-    container.started_s, container.first_volumes, container.retry_s = cluster.now_s, run.volumes, cluster.now_s + RETRY_S
+    container.started_s, container.first_volumes, container.retry_s = (
+        cluster.now_s,
+        run.volumes,
+        cluster.now_s + RETRY_S,
+    )
     container.probes, container.started = first_probes(container.spec), STARTUP not in container.spec
     process, container.lines = launch(cluster, run, container, image, environment)
     limit_mb = amount(stated(container.spec, "limits").get("memory", 0)) / MIB
@@ -114,14 +132,20 @@ def _go_round_again(cluster: Cluster, run: PodRun, container: ContainerRun) -> N
     assert container.process
     process, lines = launch(cluster, run, container, container.process.image, container.process.environment)
     container.process, container.lines = process, (*container.lines, *lines)[-KEPT_LINES:]
-    container.retry_s = cluster.now_s + (RETRY_S if cluster.now_s - container.started_s < 120.0 else 4 * RETRY_S)
+    container.retry_s = cluster.now_s + (
+        RETRY_S if cluster.now_s - container.started_s < 120.0 else 4 * RETRY_S
+    )
     if not process.loops:
         container.listening = False
         processes.began(cluster, run, container, process)
 
 
 def _image(cluster: Cluster, run: PodRun, container: ContainerRun) -> Image:
-    name, policy, machine = container.spec["image"], container.spec["imagePullPolicy"], cluster.machines[run.node]
+    name, policy, machine = (
+        container.spec["image"],
+        container.spec["imagePullPolicy"],
+        cluster.machines[run.node],
+    )
     part = part_of(container)
     if not machine.runs(RUNTIME):
         EVENTS.warning(cluster, run.pod, "Failed", f"Error: {NO_RUNTIME}", part)
@@ -131,7 +155,9 @@ def _image(cluster: Cluster, run: PodRun, container: ContainerRun) -> Image:
         EVENTS.warning(cluster, run.pod, "InspectFailed", why, part)
         raise _NotYet("InvalidImageName", why, LONGEST_BACKOFF_S)
     if policy != "Always" and name in machine.images and (image := registry.look_up(cluster, name)):
-        EVENTS.normal(cluster, run.pod, "Pulled", f"Container image {quoted(name)} already present on machine", part)
+        EVENTS.normal(
+            cluster, run.pod, "Pulled", f"Container image {quoted(name)} already present on machine", part
+        )
         return image
     if policy == "Never":
         why = f"Container image {quoted(name)} is not present with pull policy of Never"

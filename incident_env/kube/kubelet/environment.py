@@ -23,7 +23,9 @@ class Missing(Exception):
     """Something that a pod refers to does not exist. Its message is the kubelet's."""
 
 
-def data_of(cluster: Cluster, kind: Kind, namespace: str, name: str, *, optional: bool = False) -> Mapping[str, str]:
+def data_of(
+    cluster: Cluster, kind: Kind, namespace: str, name: str, *, optional: bool = False
+) -> Mapping[str, str]:
     """Of a ConfigMap or a Secret, as text."""
     if not (whole := cluster.store.get(kind, (namespace, name))):
         if optional:
@@ -33,12 +35,21 @@ def data_of(cluster: Cluster, kind: Kind, namespace: str, name: str, *, optional
     return {key: decoded(value) for key, value in data.items()} if kind is SECRET else data
 
 
-def environment_of(cluster: Cluster, namespace: str, container: Object, run: PodRun | None = None) -> dict[str, str]:
+def environment_of(
+    cluster: Cluster, namespace: str, container: Object, run: PodRun | None = None
+) -> dict[str, str]:
     """With no pod, the values that would be its own are empty."""
     environment: dict[str, str] = {}
     for source in container.get("envFrom", ()):
-        kind, reference = (CONFIG_MAP, source["configMapRef"]) if "configMapRef" in source else (SECRET, source["secretRef"])
-        data, prefix = data_of(cluster, kind, namespace, reference["name"], optional=reference.get("optional", False)), source.get("prefix")
+        kind, reference = (
+            (CONFIG_MAP, source["configMapRef"])
+            if "configMapRef" in source
+            else (SECRET, source["secretRef"])
+        )
+        data, prefix = (
+            data_of(cluster, kind, namespace, reference["name"], optional=reference.get("optional", False)),
+            source.get("prefix"),
+        )
         environment |= {prefix + key: value for key, value in data.items()} if prefix else data
     for variable in container.get("env", ()):
         if "valueFrom" not in variable:
@@ -68,8 +79,12 @@ def own_value(cluster: Cluster, container: Object, run: PodRun, source: Object) 
     machine = cluster.machines[run.node]
     if reference := source.get("resourceFieldRef"):
         bound, _, name = reference["resource"].partition(".")
-        named = next((each.spec for each in run.containers if each.name == reference.get("containerName")), container)
-        size = amount(stated(named, bound).get(name, machine.allocatable.get(name, 0) / 1000 * (bound == "limits")))
+        named = next(
+            (each.spec for each in run.containers if each.name == reference.get("containerName")), container
+        )
+        size = amount(
+            stated(named, bound).get(name, machine.allocatable.get(name, 0) / 1000 * (bound == "limits"))
+        )
         return str(math.ceil(size / (amount(reference.get("divisor", "1")) or 1)))
     path = source["fieldRef"]["fieldPath"]
     if match := _MARK.fullmatch(path):
@@ -77,10 +92,16 @@ def own_value(cluster: Cluster, container: Object, run: PodRun, source: Object) 
     if path.startswith("status."):
         return machine.address if "host" in path else run.address
     found = dig(run.pod, *path.split("."), default="")
-    return "\n".join(f"{key}={quoted(value)}" for key, value in found.items()) if isinstance(found, Mapping) else str(found)
+    return (
+        "\n".join(f"{key}={quoted(value)}" for key, value in found.items())
+        if isinstance(found, Mapping)
+        else str(found)
+    )
 
 
-def _value_from(cluster: Cluster, namespace: str, container: Object, run: PodRun | None, source: Object) -> str | None:
+def _value_from(
+    cluster: Cluster, namespace: str, container: Object, run: PodRun | None, source: Object
+) -> str | None:
     for field, kind in (("configMapKeyRef", CONFIG_MAP), ("secretKeyRef", SECRET)):
         if reference := source.get(field):
             name, key, optional = reference["name"], reference["key"], reference.get("optional", False)

@@ -14,7 +14,10 @@ def container_named(run: PodRun, name: str) -> ContainerRun:
     main = [each for each in run.containers if each.part == "app"]
     if not name and len(main) > 1:
         choices = " ".join(each.name for each in main)
-        raise ApiError("BadRequest", f"a container name must be specified for pod {run.key[1]}, choose one of: [{choices}]")
+        raise ApiError(
+            "BadRequest",
+            f"a container name must be specified for pod {run.key[1]}, choose one of: [{choices}]",
+        )
     if not (found := next((each for each in run.containers if each.name == name), None) if name else main[0]):
         raise ApiError("BadRequest", f"container {name} is not valid for pod {run.key[1]}")
     return found
@@ -34,9 +37,14 @@ def execute(cluster: Cluster, run: PodRun, name: str, command: list[str], stdin:
         raise ApiError("BadRequest", f"pod {run.key[1]} does not have a host assigned")
     check_kubelet(cluster, run, f"exec/{run.key[0]}/{run.key[1]}/{container.name}")
     if not (container.process and command and cluster.machines[run.node].runs(RUNTIME)):
-        raise ApiError("InternalError", f"Internal error occurred: unable to upgrade connection: container not found ({quoted(container.name)})")
+        raise ApiError(
+            "InternalError",
+            f"Internal error occurred: unable to upgrade connection: container not found ({quoted(container.name)})",
+        )
     ran = cluster.interpreter(cluster, run, container, container.process.environment, command, stdin)
     if not ran.found:
         why = f"OCI runtime exec failed: exec: {quoted(command[0])}: executable file not found in $PATH"
-        raise ApiError("InternalError", f"Internal error occurred: error executing command in container: {why}")
+        raise ApiError(
+            "InternalError", f"Internal error occurred: error executing command in container: {why}"
+        )
     return ran.output

@@ -51,13 +51,24 @@ def container_log(cluster: Cluster, run: PodRun, options: LogOptions) -> str:
     after_s = max(after_s, ended_s - FILE_S) if whole_file else after_s
     entries = _own_entries(cluster, run, component, lines, after_s, ended_s)
     if component and component is run.component:
-        entries = merge(entries, _drawn_entries(cluster, run, component, after_s, ended_s), key=itemgetter(0), reverse=True)
+        entries = merge(
+            entries,
+            _drawn_entries(cluster, run, component, after_s, ended_s),
+            key=itemgetter(0),
+            reverse=True,
+        )
     latest_first = _lines(cluster, entries, stamped=options.timestamps)
-    kept = _one_file(latest_first) if whole_file else islice(latest_first, KEPT_LINES if options.tail < 0 else min(options.tail, KEPT_LINES))
+    kept = (
+        _one_file(latest_first)
+        if whole_file
+        else islice(latest_first, KEPT_LINES if options.tail < 0 else min(options.tail, KEPT_LINES))
+    )
     return "".join(reversed([*kept])).encode(errors="replace")[: options.limit_bytes].decode(errors="ignore")
 
 
-def _life(cluster: Cluster, run: PodRun, container: ContainerRun, *, previous: bool) -> tuple[float, float, tuple[Line, ...]]:
+def _life(
+    cluster: Cluster, run: PodRun, container: ContainerRun, *, previous: bool
+) -> tuple[float, float, tuple[Line, ...]]:
     """While a container waits to be started again, the kubelet gives the log of the one that died."""
     if container.process and not previous:
         return container.started_s, cluster.now_s, container.lines
@@ -66,22 +77,50 @@ def _life(cluster: Cluster, run: PodRun, container: ContainerRun, *, previous: b
     named = f'container "{container.name}" in pod "{run.key[1]}"'
     if previous and (container.process or container.ended):
         raise ApiError("BadRequest", f"previous terminated {named} not found")
-    raise ApiError("BadRequest", f"{named} is waiting to start: {_WAITS.get(container.waiting[0], container.waiting[0])}")
+    raise ApiError(
+        "BadRequest", f"{named} is waiting to start: {_WAITS.get(container.waiting[0], container.waiting[0])}"
+    )
 
 
 def _own_entries(
-    cluster: Cluster, run: PodRun, component: Component | None, lines: tuple[Line, ...], after_s: float, until_s: float
+    cluster: Cluster,
+    run: PodRun,
+    component: Component | None,
+    lines: tuple[Line, ...],
+    after_s: float,
+    until_s: float,
 ) -> Iterator[_Entry]:
-    moments = [(at_s, place, line) for place, line in enumerate(lines) for at_s in _moments(line, after_s, until_s)]
+    moments = [
+        (at_s, place, line) for place, line in enumerate(lines) for at_s in _moments(line, after_s, until_s)
+    ]
     for at_s, _, line in sorted(moments, key=itemgetter(0, 1), reverse=True):
         if not component or not (line.leveled or isinstance(line.text, Condition)):
             yield at_s, str(line.text)
         elif isinstance(line.text, str):
             yield at_s, line_of(cluster.scene, component, at_s, line.text)
         else:
-            image = look_up(cluster, next(each.spec["image"] for each in run.containers if each.part == "app"))
+            image = look_up(
+                cluster, next(each.spec["image"] for each in run.containers if each.part == "app")
+            )
             revision = image.revision if image else 0
-            record = at_s, 0.0, component.index, run.slot, revision, line.text, component.endpoints[0].index, NONE, NONE, 0, int(at_s), 0, 0, 0, 100, 0
+            record = (
+                at_s,
+                0.0,
+                component.index,
+                run.slot,
+                revision,
+                line.text,
+                component.endpoints[0].index,
+                NONE,
+                NONE,
+                0,
+                int(at_s),
+                0,
+                0,
+                0,
+                100,
+                0,
+            )
             yield from worded(cluster.scene, component, [record])
 
 
@@ -91,16 +130,22 @@ def _moments(line: Line, after_s: float, until_s: float) -> list[float]:
     return [line.at_s + REPEATED_EVERY_S * turn for turn in range(first, last + 1)]
 
 
-def _drawn_entries(cluster: Cluster, run: PodRun, component: Component, after_s: float, until_s: float) -> Iterator[_Entry]:
+def _drawn_entries(
+    cluster: Cluster, run: PodRun, component: Component, after_s: float, until_s: float
+) -> Iterator[_Entry]:
     """The latest first, so that nothing older than what is wanted has to be drawn."""
     scene = cluster.scene
     assert scene.tenancy
     for records in pod_records(scene, component, run.slot, after_s, until_s):
         # Since the cluster took over, it is the kubelet that knows when a process began and ended.
-        of_life = (records["condition"] >= Condition.STARTED) & (records["condition"] <= Condition.OUT_OF_MEMORY)
+        of_life = (records["condition"] >= Condition.STARTED) & (
+            records["condition"] <= Condition.OUT_OF_MEMORY
+        )
         records = records[~(of_life & (records["at_s"] > scene.tenancy.since_tick * TICK_S))]
         for end in paced(range(len(records), 0, -_WORDED_AT_ONCE)):
-            yield from reversed(worded(scene, component, records[max(end - _WORDED_AT_ONCE, 0) : end].tolist()))
+            yield from reversed(
+                worded(scene, component, records[max(end - _WORDED_AT_ONCE, 0) : end].tolist())
+            )
 
 
 def _lines(cluster: Cluster, entries: Iterator[_Entry], *, stamped: bool) -> Iterator[str]:

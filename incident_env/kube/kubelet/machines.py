@@ -3,7 +3,6 @@
 import re
 
 from incident_env.kube.api.kinds import NODE
-from incident_env.kube.api.objects import controller_of
 from incident_env.kube.api.quantities import MIB
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers import nodes
@@ -76,17 +75,26 @@ def check_pressure(cluster: Cluster, name: str) -> None:
     if not machine.runs(KUBELET):
         return
     free_mb = machine.allocatable["memory"] / 1000 / MIB - node_use(cluster, machine).memory_mb
-    short = {"MemoryPressure": free_mb < LEAST_FREE_MB, "DiskPressure": 1.0 - disk_used(machine) < machine.least_free_disk}
+    short = {
+        "MemoryPressure": free_mb < LEAST_FREE_MB,
+        "DiskPressure": 1.0 - disk_used(machine) < machine.least_free_disk,
+    }
     pressures = {sort: machine.pressures.get(sort, cluster.now_s) for sort, holds in short.items() if holds}
     if pressures != machine.pressures:
         node = cluster.store.get(NODE, ("", name))
         for sort in [each for each in pressures if node and each not in machine.pressures]:
-            EVENTS.warning(cluster, node or {}, "EvictionThresholdMet", f"Attempting to reclaim {_SHORT_OF[sort]}")
+            EVENTS.warning(
+                cluster, node or {}, "EvictionThresholdMet", f"Attempting to reclaim {_SHORT_OF[sort]}"
+            )
         machine.pressures, cluster.notes[Machine, name] = pressures, cluster.stamp()
         cluster.agenda.wake(nodes.reconcile, ("", name))
     for sort in list(pressures)[:1]:
         cluster.agenda.at(cluster.now_s + CHECK_S, check_pressure, name)
-        runs = [run for key in machine.pods if (run := cluster.runs[key]).is_active and run.pod["spec"].get("priority", 0) < CRITICAL]
+        runs = [
+            run
+            for key in machine.pods
+            if (run := cluster.runs[key]).is_active and run.pod["spec"].get("priority", 0) < CRITICAL
+        ]
         if runs:
             victim = min(runs, key=lambda run: _claim_to_stay(cluster, run))
             pods.fail(cluster, victim, "Evicted", f"The node was low on resource: {_SHORT_OF[sort]}.")

@@ -1,10 +1,9 @@
 """A pod's volumes, and the files that its containers find in them."""
 
-import posixpath
 from collections.abc import Mapping
 
 from incident_env.kube.api.kinds import CLAIM, CONFIG_MAP, SECRET, Kind
-from incident_env.kube.api.objects import Object, controller_of
+from incident_env.kube.api.objects import Object
 from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.volumes import claims_of
@@ -26,9 +25,13 @@ def volumes_of(cluster: Cluster, run: PodRun) -> dict[str, Files]:
     for volume in run.pod["spec"].get("volumes", ()):
         try:
             sources = volume["projected"].get("sources", ()) if "projected" in volume else (volume,)
-            volumes[volume["name"]] = {path: text for each in sources for path, text in _files(cluster, run, each).items()}
+            volumes[volume["name"]] = {
+                path: text for each in sources for path, text in _files(cluster, run, each).items()
+            }
         except Missing as missing:
-            raise Unmountable("FailedMount", f"MountVolume.SetUp failed for volume {quoted(volume['name'])} : {missing}") from None
+            raise Unmountable(
+                "FailedMount", f"MountVolume.SetUp failed for volume {quoted(volume['name'])} : {missing}"
+            ) from None
     return volumes
 
 
@@ -37,13 +40,19 @@ def check_attached(cluster: Cluster, run: PodRun) -> None:
     for name in claims_of(run.pod["spec"]):
         claim = cluster.store.get(CLAIM, (run.key[0], name))
         if not claim or claim["status"]["phase"] != "Bound":
-            raise Unmountable("FailedMount", f"Unable to attach or mount volumes: error processing PVC {run.key[0]}/{name}: PVC is not bound")
+            raise Unmountable(
+                "FailedMount",
+                f"Unable to attach or mount volumes: error processing PVC {run.key[0]}/{name}: PVC is not bound",
+            )
         if {"ReadWriteMany", "ReadOnlyMany"} & {*claim["status"]["accessModes"]}:
             continue
         holder = cluster.runs.get(cluster.notes.get((CLAIM, claim["metadata"]["uid"]), run.key))
         if holder and holder.address and not holder.is_over and holder.node != run.node:
             volume = quoted(claim["spec"]["volumeName"])
-            raise Unmountable("FailedAttachVolume", f"Multi-Attach error for volume {volume} Volume is already used by pod(s) {holder.key[1]}")
+            raise Unmountable(
+                "FailedAttachVolume",
+                f"Multi-Attach error for volume {volume} Volume is already used by pod(s) {holder.key[1]}",
+            )
         cluster.notes[CLAIM, claim["metadata"]["uid"]] = run.key
 
 
@@ -63,7 +72,11 @@ def files_of(cluster: Cluster, run: PodRun, container: ContainerRun) -> dict[str
 
 def mount_at(container: Object, path: str) -> Object | None:
     """The mount that a path lies in."""
-    around = [each for each in container.get("volumeMounts", ()) if f"{path}/".startswith(f"{each['mountPath'].rstrip('/')}/")]
+    around = [
+        each
+        for each in container.get("volumeMounts", ())
+        if f"{path}/".startswith(f"{each['mountPath'].rstrip('/')}/")
+    ]
     return max(around, key=lambda each: len(each["mountPath"]), default=None)
 
 
@@ -80,12 +93,19 @@ def reads(spec: Object, kind: Kind, name: str) -> bool:
 def _files(cluster: Cluster, run: PodRun, source: Object) -> Files:
     for field, kind in (("configMap", CONFIG_MAP), ("secret", SECRET)):
         if (reference := source.get(field)) is not None:
-            name, optional = reference.get("name", reference.get("secretName", "")), reference.get("optional", False)
+            name, optional = (
+                reference.get("name", reference.get("secretName", "")),
+                reference.get("optional", False),
+            )
             data = data_of(cluster, kind, run.key[0], name, optional=optional)
             for item in () if optional else reference.get("items", ()):
                 if item["key"] not in data:
                     raise Missing(f"{field.lower()} references non-existent config key: {item['key']}")
-            return {each["path"]: data[each["key"]] for each in reference["items"] if each["key"] in data} if "items" in reference else data
+            return (
+                {each["path"]: data[each["key"]] for each in reference["items"] if each["key"] in data}
+                if "items" in reference
+                else data
+            )
     if token := source.get("serviceAccountToken"):
         return {token["path"]: f"token-of-{run.pod['metadata']['uid']}"}
     items = source.get("downwardAPI", {}).get("items", ())

@@ -22,7 +22,9 @@ REFRESH_S = 60.0  # after which a mounted file shows a change
 SHUTDOWN_S = 1.0
 LEAST_MEMORY_MB = 6
 
-_NO_NETWORK = "rpc error: code = Unknown desc = failed to setup network for sandbox: cni plugin not initialized"
+_NO_NETWORK = (
+    "rpc error: code = Unknown desc = failed to setup network for sandbox: cni plugin not initialized"
+)
 _TOO_SMALL = "rpc error: code = Unknown desc = failed to start sandbox: container init was OOM-killed (memory limit too low?)"
 
 
@@ -73,7 +75,9 @@ def fail(cluster: Cluster, run: PodRun, reason: str, message: str) -> None:
 def stop_containers(cluster: Cluster, run: PodRun) -> None:
     for container in reversed(run.containers):
         if container.process:
-            EVENTS.normal(cluster, run.pod, "Killing", f"Stopping container {container.name}", part_of(container))
+            EVENTS.normal(
+                cluster, run.pod, "Killing", f"Stopping container {container.name}", part_of(container)
+            )
             stop(cluster, run, container)
     processes.give_up_seat(cluster, run)
     _set_ready(cluster, run, ready=False)
@@ -97,12 +101,19 @@ def _let_in(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
     run.accepted_s = run.ready_since_s = cluster.now_s
     node = cluster.store.get(NODE, ("", machine.name)) or machine.registration
     sizes = run.needs.requests.items()
-    short = [name for name, size in sizes if size and machine.requested[name] > machine.allocatable.get(name, 0)]
+    short = [
+        name for name, size in sizes if size and machine.requested[name] > machine.allocatable.get(name, 0)
+    ]
     short += ["pods"] * (1000 * len(machine.pods) > machine.allocatable["pods"])
     if not is_wanted_on(run.pod["spec"], node):
         fail(cluster, run, "NodeAffinity", "Pod was rejected: Predicate NodeAffinity failed")
     elif short:
-        fail(cluster, run, f"OutOf{short[0]}", f"Pod was rejected: Node didn't have enough resource: {short[0]}")
+        fail(
+            cluster,
+            run,
+            f"OutOf{short[0]}",
+            f"Pod was rejected: Node didn't have enough resource: {short[0]}",
+        )
     return not run.is_over
 
 
@@ -113,9 +124,19 @@ def _make_sandbox(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
     except Unmountable as failure:
         EVENTS.warning(cluster, run.pod, failure.reason, str(failure))
         return False
-    networked = run.pod["spec"].get("hostNetwork") or any(each.node == machine.name for each in cluster.running(Role.POD_NETWORK))
+    networked = run.pod["spec"].get("hostNetwork") or any(
+        each.node == machine.name for each in cluster.running(Role.POD_NETWORK)
+    )
     tiny = 0 < run.needs.limits.get("memory", 0) < 1000 * LEAST_MEMORY_MB * MIB
-    if why := NO_RUNTIME if not machine.runs(RUNTIME) else _TOO_SMALL if tiny else "" if networked else _NO_NETWORK:
+    if (
+        why := NO_RUNTIME
+        if not machine.runs(RUNTIME)
+        else _TOO_SMALL
+        if tiny
+        else ""
+        if networked
+        else _NO_NETWORK
+    ):
         EVENTS.warning(cluster, run.pod, "FailedCreatePodSandBox", f"Failed to create pod sandbox: {why}")
         return False
     if run.pod["spec"].get("hostNetwork"):
@@ -131,19 +152,27 @@ def _run_containers(cluster: Cluster, run: PodRun) -> float:
     spec = run.pod["spec"]
     due_s = (run.accepted_s or 0.0) + spec.get("activeDeadlineSeconds", math.inf)
     if cluster.now_s >= due_s:
-        fail(cluster, run, "DeadlineExceeded", "Pod was active on the node longer than the specified deadline")
+        fail(
+            cluster, run, "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
+        )
         return math.inf
     for container, wanted in zip(run.containers, all_containers(spec), strict=True):
         if container.spec["image"] != wanted["image"]:
             if container.process:
                 stop(cluster, run, container)
-            container.spec, container.retry_s, container.waiting = wanted, cluster.now_s, ("ContainerCreating", "")
+            container.spec, container.retry_s, container.waiting = (
+                wanted,
+                cluster.now_s,
+                ("ContainerCreating", ""),
+            )
         if container.part == "app" and run.initialized_s is None:
             run.initialized_s = cluster.now_s
         due_s = min(due_s, sync_container(cluster, run, container))
         if not run.is_active:  # Its own script has deleted it.
             return math.inf
-        if run.initialized_s is None and not (container.ready if container.part == "init" else container.started):
+        if run.initialized_s is None and not (
+            container.ready if container.part == "init" else container.started
+        ):
             break
     _judge(cluster, run)
     return due_s
@@ -158,7 +187,11 @@ def _judge(cluster: Cluster, run: PodRun) -> None:
         return
     if all(each.process or each.last or each.ended for each in main):
         run.phase = "Running"
-    _set_ready(cluster, run, ready=all(each.ready for each in run.containers) and not run.pod["spec"].get("readinessGates"))
+    _set_ready(
+        cluster,
+        run,
+        ready=all(each.ready for each in run.containers) and not run.pod["spec"].get("readinessGates"),
+    )
 
 
 def _set_ready(cluster: Cluster, run: PodRun, *, ready: bool) -> None:
@@ -178,7 +211,11 @@ def _take_down(cluster: Cluster, run: PodRun) -> float:
     metadata = run.pod["metadata"]
     grace_s = metadata.get("deletionGracePeriodSeconds", 0)
     deaf = any(each.process and each.process.role is Role.SCRIPT for each in run.containers)
-    naps = [dig(each.spec, "lifecycle", "preStop", "sleep", "seconds", default=0) for each in run.containers if each.process]
+    naps = [
+        dig(each.spec, "lifecycle", "preStop", "sleep", "seconds", default=0)
+        for each in run.containers
+        if each.process
+    ]
     stops_s = run.deleted_s + (grace_s if deaf else min(max(naps, default=0), grace_s))
     if cluster.now_s < stops_s:
         return float(stops_s)

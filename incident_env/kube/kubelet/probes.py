@@ -53,24 +53,45 @@ def patience_s(container: ContainerRun) -> float:
     if not application or application.ready_path == application.live_path:
         return math.inf
     probes = (container.spec[name] for name in PROBES if name in container.spec)
-    return min((each["timeoutSeconds"] for each in probes if each.get("httpGet", {}).get("path") == application.ready_path), default=math.inf)
+    return min(
+        (
+            each["timeoutSeconds"]
+            for each in probes
+            if each.get("httpGet", {}).get("path") == application.ready_path
+        ),
+        default=math.inf,
+    )
 
 
-def _try(cluster: Cluster, run: PodRun, container: ContainerRun, name: str, state: ProbeRun) -> tuple[ProbeRun, bool]:
+def _try(
+    cluster: Cluster, run: PodRun, container: ContainerRun, name: str, state: ProbeRun
+) -> tuple[ProbeRun, bool]:
     """Gives its new state, and whether it has failed too often."""
     assert container.process
     probe, now_s, listens_s = container.spec[name], cluster.now_s, container.process.listens_s
-    period_s, first_s = probe["periodSeconds"], container.started_s + max(probe.get("initialDelaySeconds", 0), 1)
+    period_s, first_s = (
+        probe["periodSeconds"],
+        container.started_s + max(probe.get("initialDelaySeconds", 0), 1),
+    )
     failure = failure_of(cluster, run, container, probe)
     passing, streak, tried_s, due_s = state
-    just_started = name == READINESS and tried_s == -math.inf and now_s >= first_s and STARTUP in container.probes
+    just_started = (
+        name == READINESS and tried_s == -math.inf and now_s >= first_s and STARTUP in container.probes
+    )
     if now_s >= due_s or just_started:
         # Tries before the process could listen are not made one by one, since each would be refused.
         tries = 1 if passing or just_started else round((now_s - max(tried_s, first_s - period_s)) / period_s)
         refused = tries if failure else tries - 1
         if refused:
             why = failure or _refusal(run, container, probe)
-            EVENTS.warning(cluster, run.pod, "Unhealthy", f"{name[:-5].capitalize()} probe failed: {why}", part_of(container), refused)
+            EVENTS.warning(
+                cluster,
+                run.pod,
+                "Unhealthy",
+                f"{name[:-5].capitalize()} probe failed: {why}",
+                part_of(container),
+                refused,
+            )
         against = bool(failure) if passing or name == STARTUP else not failure
         streak, tried_s, due_s = streak + (tries if failure else 1) if against else 0, now_s, math.inf
         if failure and streak >= probe["failureThreshold"]:
@@ -83,7 +104,9 @@ def _try(cluster: Cluster, run: PodRun, container: ContainerRun, name: str, stat
         due_s = first_s + period_s * max(math.floor((now_s - first_s) / period_s + 1e-9) + 1, 0)
         if not passing and "exec" not in probe and due_s < listens_s < math.inf:
             skipped = math.ceil((listens_s - due_s) / period_s)
-            due_s += period_s * (min(skipped, probe["failureThreshold"] - streak - 1) if name == STARTUP else skipped)
+            due_s += period_s * (
+                min(skipped, probe["failureThreshold"] - streak - 1) if name == STARTUP else skipped
+            )
     return ProbeRun(passing, streak, tried_s, due_s), False
 
 
@@ -91,10 +114,16 @@ def failure_of(cluster: Cluster, run: PodRun, container: ContainerRun, probe: Ob
     """Why it would fail now. Empty if it would pass."""
     if command := probe.get("exec"):
         assert container.process
-        ran = cluster.interpreter(cluster, run, container, container.process.environment, command["command"], "")
+        ran = cluster.interpreter(
+            cluster, run, container, container.process.environment, command["command"], ""
+        )
         if ran.loops or ran.lasts_s > probe["timeoutSeconds"]:
             return f"command timed out after {probe['timeoutSeconds']}s"
-        return (ran.output.stdout + ran.output.stderr).strip() or f"exit status {ran.output.status}" if ran.output.status else ""
+        return (
+            (ran.output.stdout + ran.output.stderr).strip() or f"exit status {ran.output.status}"
+            if ran.output.status
+            else ""
+        )
     port = _port_of(container, probe)
     if port is None:
         return f"unable to find a port named {quoted(_handler(probe)['port'])}"
@@ -120,7 +149,9 @@ def answer_to(cluster: Cluster, run: PodRun, process: Process, path: str) -> int
     if path == application.ready_path:
         if any(each.unready for each in effects_of(process)):
             return 503
-        return "context deadline exceeded (Client.Timeout exceeded while awaiting headers)" if run.slow else 200
+        return (
+            "context deadline exceeded (Client.Timeout exceeded while awaiting headers)" if run.slow else 200
+        )
     served = (each.name.removeprefix("GET ") for each in application.component.endpoints)
     return 200 if path in (application.live_path, "/metrics", *served) else 404
 

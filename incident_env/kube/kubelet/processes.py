@@ -41,10 +41,26 @@ def take_seat(cluster: Cluster, run: PodRun) -> None:
         component = component_in(cluster, run.pod, container.spec) if container.part == "app" else None
         if component and len(seats := cluster.seats.get(component.index, {})) < MOST_SLOTS:
             image, labels = look_up(cluster, container.spec["image"]), labels_of(run.pod)
-            revision = image.revision if image else int(cluster.scene.service(component, "spec", Spec.REVISION))
+            revision = (
+                image.revision if image else int(cluster.scene.service(component, "spec", Spec.REVISION))
+            )
             template = labels.get("pod-template-hash", "")
-            tenant = Pod(run.key[1], component, NONE, template, revision, run.node, *size_of(component, container.spec), cluster.now_s, math.inf, run.address)
-            run.component, run.slot = component, cluster.physics.seat(tenant, cluster.machines[run.node].number)
+            tenant = Pod(
+                run.key[1],
+                component,
+                NONE,
+                template,
+                revision,
+                run.node,
+                *size_of(component, container.spec),
+                cluster.now_s,
+                math.inf,
+                run.address,
+            )
+            run.component, run.slot = (
+                component,
+                cluster.physics.seat(tenant, cluster.machines[run.node].number),
+            )
             cluster.seats[component.index] = {**seats, run.slot: run.key}
             return
 
@@ -85,8 +101,16 @@ def changed(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
     saying = [each.says for each in effects_of(process) if each.says] if process else []
     said = {line.text for line in container.lines if line.until_s == math.inf}
     if saying or said:
-        lines = (line._replace(until_s=cluster.now_s) if line.until_s == math.inf and line.text not in saying else line for line in container.lines)
-        container.lines = (*lines, *(Line(cluster.now_s, text, True, math.inf) for text in saying if text not in said))
+        lines = (
+            line._replace(until_s=cluster.now_s)
+            if line.until_s == math.inf and line.text not in saying
+            else line
+            for line in container.lines
+        )
+        container.lines = (
+            *lines,
+            *(Line(cluster.now_s, text, True, math.inf) for text in saying if text not in said),
+        )
     if run.component:
         unsettle_service(cluster, run.component)
     elif container.process and container.process.role in (Role.DNS, Role.PROXY):
@@ -100,7 +124,12 @@ def ended(cluster: Cluster, run: PodRun, container: ContainerRun, last_words: Co
     assert process
     was_listening, container.listening = container.listening, False
     cluster.daemons.pop((process.role, run.key), None)
-    if component and process.application and process.application.component is component and run.slot in cluster.seats[component.index]:
+    if (
+        component
+        and process.application
+        and process.application.component is component
+        and run.slot in cluster.seats[component.index]
+    ):
         if run.application in (container, None):
             cluster.physics.set_running(component.index, run.slot, False)
             run.slow = False
@@ -132,9 +161,20 @@ def _pulls(cluster: Cluster, run: PodRun, process: Process) -> tuple[Pull, ...]:
             call = own.dependencies[callee][0] if own and callee in own.dependencies else NONE
             # Each of a service's pods does its part of what the service does.
             share = 1.0 / own.spec.replicas if own else 1.0
-            pulls += [Pull(lever, size * share, effect.on, NONE, cluster.now_s, effect.ramp_s, call) for lever, size in effect.levers]
+            pulls += [
+                Pull(lever, size * share, effect.on, NONE, cluster.now_s, effect.ramp_s, call)
+                for lever, size in effect.levers
+            ]
         elif own:
-            pulls += [Pull(lever, size, own.index, run.slot, cluster.now_s, effect.ramp_s) for lever, size in effect.levers]
-    if own and process.application and own.spec.runtime == "go" and (target := max(number(process, "GOGC", 100.0), 1.0)) < 100.0:
+            pulls += [
+                Pull(lever, size, own.index, run.slot, cluster.now_s, effect.ramp_s)
+                for lever, size in effect.levers
+            ]
+    if (
+        own
+        and process.application
+        and own.spec.runtime == "go"
+        and (target := max(number(process, "GOGC", 100.0), 1.0)) < 100.0
+    ):
         pulls.append(Pull(Lever.CPU_WORK, COLLECTION_SHARE * (100.0 / target - 1.0), own.index, run.slot))
     return tuple(pulls)

@@ -19,7 +19,11 @@ def _status(cluster: Cluster, run: PodRun) -> Object:
     status: Object = {"phase": run.phase, "qosClass": run.needs.quality}
     if run.scheduled_s is None:
         why = {"reason": run.reason, "message": run.message}
-        status |= {"conditions": [_condition(cluster, "PodScheduled", False, run.created_s) | why]} if run.reason else {}
+        status |= (
+            {"conditions": [_condition(cluster, "PodScheduled", False, run.created_s) | why]}
+            if run.reason
+            else {}
+        )
         return status | ({"nominatedNodeName": run.nominated} if run.nominated else {})
     status["conditions"] = [_condition(cluster, "PodScheduled", True, run.scheduled_s)]
     if run.accepted_s is None:
@@ -38,19 +42,35 @@ def _status(cluster: Cluster, run: PodRun) -> Object:
 
 
 def _condition(cluster: Cluster, sort: str, holds: bool, since_s: float) -> Object:
-    return {"type": sort, "status": str(holds), "lastProbeTime": None, "lastTransitionTime": cluster.stamp(since_s)}
+    return {
+        "type": sort,
+        "status": str(holds),
+        "lastProbeTime": None,
+        "lastTransitionTime": cluster.stamp(since_s),
+    }
 
 
 def _conditions(cluster: Cluster, run: PodRun, accepted_s: float) -> list[Object]:
     waited_for = [each.name for each in run.containers if each.part != "app" and not each.ready]
-    initialized = _condition(cluster, "Initialized", run.initialized_s is not None or not waited_for, run.initialized_s or accepted_s)
+    initialized = _condition(
+        cluster,
+        "Initialized",
+        run.initialized_s is not None or not waited_for,
+        run.initialized_s or accepted_s,
+    )
     if initialized["status"] == "False":
-        initialized |= {"reason": "ContainersNotInitialized", "message": f"containers with incomplete status: [{' '.join(waited_for)}]"}
+        initialized |= {
+            "reason": "ContainersNotInitialized",
+            "message": f"containers with incomplete status: [{' '.join(waited_for)}]",
+        }
     why = {}
     if run.is_over:
         why = {"reason": "PodCompleted" if run.phase == "Succeeded" else "PodFailed"}
     elif unready := [each.name for each in run.containers if each.part != "init" and not each.ready]:
-        why = {"reason": "ContainersNotReady", "message": f"containers with unready status: [{' '.join(unready)}]"}
+        why = {
+            "reason": "ContainersNotReady",
+            "message": f"containers with unready status: [{' '.join(unready)}]",
+        }
     return [
         _condition(cluster, "PodReadyToStartContainers", bool(run.address) and not run.is_over, accepted_s),
         initialized,
@@ -61,7 +81,14 @@ def _conditions(cluster: Cluster, run: PodRun, accepted_s: float) -> list[Object
 
 def _container_status(cluster: Cluster, run: PodRun, container: ContainerRun) -> Object:
     image, restarts = container.spec["image"], container.restarts
-    status = {"name": container.name, "image": image, "imageID": "", "ready": container.ready, "started": container.started, "restartCount": restarts}
+    status = {
+        "name": container.name,
+        "image": image,
+        "imageID": "",
+        "ready": container.ready,
+        "started": container.started,
+        "restartCount": restarts,
+    }
     if container.process:
         state = {"running": {"startedAt": cluster.stamp(container.started_s)}}
     elif container.ended:
@@ -74,15 +101,24 @@ def _container_status(cluster: Cluster, run: PodRun, container: ContainerRun) ->
         status["imageID"] = f"{str(reference_of(image)).rpartition(':')[0]}@sha256:{digest}"
         status["containerID"] = _container_id(run, container, restarts)
     earlier = restarts - bool(container.process or container.ended)
-    return status | {"state": state, "lastState": _terminated(cluster, run, container, container.last, earlier) if container.last else {}}
+    return status | {
+        "state": state,
+        "lastState": _terminated(cluster, run, container, container.last, earlier) if container.last else {},
+    }
 
 
 def _terminated(cluster: Cluster, run: PodRun, container: ContainerRun, past: Past, turn: int) -> Object:
     at_s, code, reason, message = past.exit
     times = {"startedAt": cluster.stamp(past.started_s), "finishedAt": cluster.stamp(at_s)}
     said = {"message": message} if message else {}
-    return {"terminated": {"exitCode": code, "reason": reason, "containerID": _container_id(run, container, turn)} | times | said}
+    return {
+        "terminated": {"exitCode": code, "reason": reason, "containerID": _container_id(run, container, turn)}
+        | times
+        | said
+    }
 
 
 def _container_id(run: PodRun, container: ContainerRun, turn: int) -> str:
-    return "containerd://" + sha256(f"{run.pod['metadata']['uid']}{container.name}{turn}".encode()).hexdigest()
+    return (
+        "containerd://" + sha256(f"{run.pod['metadata']['uid']}{container.name}{turn}".encode()).hexdigest()
+    )

@@ -24,7 +24,10 @@ def is_measured(cluster: Cluster, node: str) -> bool:
 def use_of(cluster: Cluster, run: PodRun, container: ContainerRun) -> Use:
     if not (process := container.process):
         return Use(0.0, 0.0)
-    limit = amount(stated(container.spec, "limits").get("cpu", 0)) or cluster.machines[run.node].allocatable["cpu"] / 1000
+    limit = (
+        amount(stated(container.spec, "limits").get("cpu", 0))
+        or cluster.machines[run.node].allocatable["cpu"] / 1000
+    )
     if run.component and container.listening and run.application is container:
         cores, memory_mb = cluster.physics.use(run.component.index, run.slot)
         return Use(min(cores, THROTTLED_CPU * limit), memory_mb)
@@ -40,4 +43,7 @@ def pod_use(cluster: Cluster, run: PodRun) -> Use:
 def node_use(cluster: Cluster, machine: Machine) -> Use:
     uses = [SYSTEM_USE, *(pod_use(cluster, cluster.runs[key]) for key in machine.pods)]
     uses += [Use(each.cores, each.memory_mb) for each in machine.tampering.hogs]
-    return Use(min(sum(each.cores for each in uses), machine.allocatable["cpu"] / 1000), sum(each.memory_mb for each in uses))
+    return Use(
+        min(sum(each.cores for each in uses), machine.allocatable["cpu"] / 1000),
+        sum(each.memory_mb for each in uses),
+    )

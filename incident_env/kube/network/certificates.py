@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -88,6 +87,9 @@ def objection_to(certificate: Certificate, host: str, now_unix_s: float) -> str:
         late = now_unix_s > certificate.not_after
         bound = f"after {stamp(certificate.not_after)}" if late else f"before {stamp(certificate.not_before)}"
         return f"x509: certificate has expired or is not yet valid: current time {stamp(int(now_unix_s))} is {bound}"
-    if not any(name == host or (name.startswith("*.") and name[1:] == host[host.find(".") :]) for name in certificate.names):
+    if not any(
+        name == host or (name.startswith("*.") and name[1:] == host[host.find(".") :])
+        for name in certificate.names
+    ):
         return f"x509: certificate is valid for {', '.join(certificate.names)}, not {host}"
     return ""

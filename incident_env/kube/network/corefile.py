@@ -143,7 +143,9 @@ def _check(plugin: Directive) -> None:
     if name not in (*_QUIET, *_PLUGINS, "rewrite"):
         raise _mistake(plugin.line, f"Unknown directive '{name}'")
     if len(plugin.words) < _FEWEST_WORDS.get(name, 1):
-        raise _mistake(plugin.line, f"Wrong argument count or unexpected line ending after '{plugin.words[-1]}'")
+        raise _mistake(
+            plugin.line, f"Wrong argument count or unexpected line ending after '{plugin.words[-1]}'"
+        )
     options = re2.Options()
     options.log_errors = False
     for pattern in plugin.option("match") or ():

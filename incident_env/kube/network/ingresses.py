@@ -17,11 +17,16 @@ _FALLBACK = Certificate(("ingress.local",), "Kubernetes Ingress Controller Fake 
 
 def served_ingresses(cluster: Cluster) -> list[Object]:
     """Those of this controller's classes, oldest first."""
-    classes = {name_of(each) for each in cluster.store.within(INGRESS_CLASS) if each["spec"]["controller"] == CONTROLLER}
+    classes = {
+        name_of(each)
+        for each in cluster.store.within(INGRESS_CLASS)
+        if each["spec"]["controller"] == CONTROLLER
+    }
     own = [
         each
         for each in cluster.store.every(INGRESS)
-        if each["spec"].get("ingressClassName", annotations_of(each).get("kubernetes.io/ingress.class")) in classes
+        if each["spec"].get("ingressClassName", annotations_of(each).get("kubernetes.io/ingress.class"))
+        in classes
     ]
     return sorted(own, key=lambda each: each["metadata"]["creationTimestamp"])
 
@@ -40,12 +45,20 @@ def handshake_failure(cluster: Cluster, ingresses: list[Object], host: str) -> M
     now_unix_s = cluster.scene.start_unix_s + cluster.now_s
     if objection := objection_to(certificate_for(cluster, ingresses, host), host, now_unix_s):
         # The server only hears the client's alert.
-        alert = "certificate expired:SSL alert number 45" if "expired" in objection else "bad certificate:SSL alert number 42"
-        return Missed(Condition.CALL_UNREACHED, f"SSL_do_handshake() failed for {host} (ssl/tls alert {alert})")
+        alert = (
+            "certificate expired:SSL alert number 45"
+            if "expired" in objection
+            else "bad certificate:SSL alert number 42"
+        )
+        return Missed(
+            Condition.CALL_UNREACHED, f"SSL_do_handshake() failed for {host} (ssl/tls alert {alert})"
+        )
     return None
 
 
-def forward(routes: Routes, controller: PodRun, ingresses: list[Object], host: str, path: str) -> tuple[str, int, Ends]:
+def forward(
+    routes: Routes, controller: PodRun, ingresses: list[Object], host: str, path: str
+) -> tuple[str, int, Ends]:
     """The Service and the port that a request is for, and where it ends."""
     namespace, backend = _backend(ingresses, host, path)
     if not backend:
@@ -60,7 +73,13 @@ def forward(routes: Routes, controller: PodRun, ingresses: list[Object], host: s
     ]
     endpoints = endpoints_in(slices_of(routes.cluster, key), ports[0].get("name", "")) if ports else []
     if not endpoints:
-        why = "does not have any active Endpoint" if ports else "has no such port" if service else "was not found"
+        why = (
+            "does not have any active Endpoint"
+            if ports
+            else "has no such port"
+            if service
+            else "was not found"
+        )
         miss = Missed(Condition.CALL_UNREACHED, f'Service "{namespace}/{key[1]}" {why}, answering 503')
         return key[1], wanted.get("number", 0), [(1.0, miss)]
     ends: Ends = [(1 / len(endpoints), routes.to_pod(controller, *each[:2])) for each in endpoints]

@@ -105,7 +105,9 @@ class Network(Routes):
         alike = owner and owner["kind"] == "ReplicaSet" and (owner["uid"], id(labels_of(source.pod)))
         return (alike, self._uneven and source.node) if alike else source
 
-    def _server(self, source: PodRun | None, servers: tuple[str, ...]) -> tuple[str, Corefile | Missed | None]:
+    def _server(
+        self, source: PodRun | None, servers: tuple[str, ...]
+    ) -> tuple[str, Corefile | Missed | None]:
         """The first that answers, with its configuration if it is the cluster's own."""
         miss = Missed(Condition.CALL_NO_HOST, "connection refused")
         for server in servers:

@@ -44,13 +44,17 @@ class Routes:
             return [(1.0, TIMED_OUT)]
         return self._through(source, service, slices_of(self.cluster, key), port, protocol)
 
-    def to_pod(self, source: PodRun | None, address: str, port: int, protocol: str = "TCP") -> Reached | Missed:
+    def to_pod(
+        self, source: PodRun | None, address: str, port: int, protocol: str = "TCP"
+    ) -> Reached | Missed:
         cluster = self.cluster
         kind, key = cluster.addresses.get(address, (None, ("", "")))
         if kind is not POD:
             return TIMED_OUT
         target = cluster.runs[key]
-        if not cluster.machines[target.node].up or (source and self._is_cut_off(source, target, port, protocol)):
+        if not cluster.machines[target.node].up or (
+            source and self._is_cut_off(source, target, port, protocol)
+        ):
             return TIMED_OUT
         return listener(target, port)
 
@@ -63,7 +67,11 @@ class Routes:
         ends: Ends = []
         for share, end in self.to_service(None, key, service["spec"]["ports"][0]["port"]):
             if isinstance(end, Reached) and end.container.process:
-                end = end if lets_in(self.cluster, None, end.run, end.container.process.ports[0], "TCP") else TIMED_OUT
+                end = (
+                    end
+                    if lets_in(self.cluster, None, end.run, end.container.process.ports[0], "TCP")
+                    else TIMED_OUT
+                )
             ends.append((share, end))
         return ends
 
@@ -78,7 +86,8 @@ class Routes:
             if other.address in own or machine.address in own:
                 return True
         return not (
-            lets_out(cluster, source, target, port, protocol) and lets_in(cluster, source, target, port, protocol)
+            lets_out(cluster, source, target, port, protocol)
+            and lets_in(cluster, source, target, port, protocol)
         )
 
     def _through(
@@ -86,7 +95,9 @@ class Routes:
     ) -> Ends:
         """A port that the Service lacks has no rule, and one with no endpoints has a rule that refuses."""
         spec = service["spec"]
-        own = [each for each in spec.get("ports", ()) if each["port"] == port and each["protocol"] == protocol]
+        own = [
+            each for each in spec.get("ports", ()) if each["port"] == port and each["protocol"] == protocol
+        ]
         if not own:
             return [(1.0, TIMED_OUT)]
         endpoints = endpoints_in(slices, own[0].get("name", ""))

@@ -9,12 +9,21 @@ from incident_env.kube.api.objects import NOTHING, Key, Object, dig, labels_of, 
 from incident_env.kube.api.selectors import node_terms_match, selects
 from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.controllers.volumes import best_volume, can_be_made_for, claims_of, is_reachable, waits_for_a_pod
+from incident_env.kube.controllers.volumes import (
+    best_volume,
+    can_be_made_for,
+    claims_of,
+    is_reachable,
+    waits_for_a_pod,
+)
 from incident_env.kube.state.machines import Machine
 from incident_env.kube.state.needs import toleration_of, untolerated
 from incident_env.kube.state.runs import PodRun
 
-REQUIRED, PREFERRED = "requiredDuringSchedulingIgnoredDuringExecution", "preferredDuringSchedulingIgnoredDuringExecution"
+REQUIRED, PREFERRED = (
+    "requiredDuringSchedulingIgnoredDuringExecution",
+    "preferredDuringSchedulingIgnoredDuringExecution",
+)
 WRONG_NODE = "node(s) didn't match Pod's node affinity/selector"
 
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
@@ -33,7 +42,9 @@ def is_wanted_on(spec: Object, node: Object) -> bool:
     labels = labels_of(node)
     if any(labels.get(key) != value for key, value in spec.get("nodeSelector", NOTHING).items()):
         return False
-    terms = dig(spec, "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms") if "affinity" in spec else None
+    terms = (
+        dig(spec, "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms") if "affinity" in spec else None
+    )
     return terms is None or node_terms_match(terms, labels, name_of(node))
 
 
@@ -50,7 +61,11 @@ def lacking_on(cluster: Cluster, machine: Machine, run: PodRun, without: Collect
 
 def matched_by(cluster: Cluster, term: Object, namespace: str) -> list[PodRun]:
     """The placed pods that a term of an affinity is about."""
-    pods = [pod for each in _namespaces(cluster, term, namespace) for pod in cluster.store.pods_selected(each, term.get("labelSelector"))]
+    pods = [
+        pod
+        for each in _namespaces(cluster, term, namespace)
+        for pod in cluster.store.pods_selected(each, term.get("labelSelector"))
+    ]
     return [run for run in cluster.runs_of(pods) if run.node and not run.is_over]
 
 
@@ -62,7 +77,11 @@ def _namespaces(cluster: Cluster, term: Object, own: str) -> list[str]:
     named = list(term.get("namespaces", ()))
     if "namespaceSelector" not in term:
         return named or [own]
-    chosen = (each for each in cluster.store.within(NAMESPACE) if selects(term["namespaceSelector"], labels_of(each)))
+    chosen = (
+        each
+        for each in cluster.store.within(NAMESPACE)
+        if selects(term["namespaceSelector"], labels_of(each))
+    )
     return [*dict.fromkeys((*named, *map(name_of, chosen)))]
 
 
@@ -72,14 +91,22 @@ class Filters:
     def __init__(self, cluster: Cluster, run: PodRun, without: Collection[Key] = ()) -> None:
         self._cluster, self._run, self._spec, self._without = cluster, run, run.pod["spec"], without
         self.claims = [self._claim(name) for name in claims_of(self._spec)]
-        if any(each["status"]["phase"] != "Bound" and not waits_for_a_pod(cluster, each) for each in self.claims):
+        if any(
+            each["status"]["phase"] != "Bound" and not waits_for_a_pod(cluster, each) for each in self.claims
+        ):
             raise Unplaceable("pod has unbound immediate PersistentVolumeClaims")
         affinity = self._spec.get("affinity", NOTHING)
-        self._near = [(term, self._domains(term)) for term in dig(affinity, "podAffinity", REQUIRED, default=())]
-        self._far = [(term, self._domains(term)) for term in dig(affinity, "podAntiAffinity", REQUIRED, default=())]
+        self._near = [
+            (term, self._domains(term)) for term in dig(affinity, "podAffinity", REQUIRED, default=())
+        ]
+        self._far = [
+            (term, self._domains(term)) for term in dig(affinity, "podAntiAffinity", REQUIRED, default=())
+        ]
         self._repelled = [*self._repelling_domains()]
         constraints = self._spec.get("topologySpreadConstraints", ())
-        self._spreads = [(each, self._counts(each)) for each in constraints if each["whenUnsatisfiable"] == "DoNotSchedule"]
+        self._spreads = [
+            (each, self._counts(each)) for each in constraints if each["whenUnsatisfiable"] == "DoNotSchedule"
+        ]
 
     def objection_to(self, node: Object) -> Objection | None:
         """The first that the scheduler would have."""
@@ -87,7 +114,9 @@ class Filters:
         if node["spec"].get("unschedulable") and toleration_of(spec.get("tolerations", ()), _CORDON) is None:
             return Objection(["node(s) were unschedulable"], True)
         for taint in untolerated(spec, node, "NoSchedule", "NoExecute"):
-            return Objection([f"node(s) had untolerated taint {{{taint['key']}: {taint.get('value', '')}}}"], True)
+            return Objection(
+                [f"node(s) had untolerated taint {{{taint['key']}: {taint.get('value', '')}}}"], True
+            )
         if not is_wanted_on(spec, node):
             return Objection([WRONG_NODE], True)
         if machine is None:
@@ -101,23 +130,38 @@ class Filters:
             raise Unplaceable(f"persistentvolumeclaim {quoted(name)} is being deleted")
         if claim["status"]["phase"] == "Lost":
             volume = claim["spec"]["volumeName"]
-            raise Unplaceable(f"persistentvolumeclaim {quoted(name)} bound to non-existent persistentvolume {quoted(volume)}")
+            raise Unplaceable(
+                f"persistentvolumeclaim {quoted(name)} bound to non-existent persistentvolume {quoted(volume)}"
+            )
         return claim
 
     def _crowding(self, machine: Machine) -> Objection | None:
         runs, needs = self._cluster.runs, self._run.needs
-        if needs.host_ports and any({*runs[key].needs.host_ports} & {*needs.host_ports} for key in machine.pods if key not in self._without):
+        if needs.host_ports and any(
+            {*runs[key].needs.host_ports} & {*needs.host_ports}
+            for key in machine.pods
+            if key not in self._without
+        ):
             return Objection(["node(s) didn't have free ports for the requested pod ports"], False)
-        if short := lacking_on(self._cluster, machine, self._run, [key for key in self._without if key in machine.pods]):
+        if short := lacking_on(
+            self._cluster, machine, self._run, [key for key in self._without if key in machine.pods]
+        ):
             hopeless = any(needs.requests.get(name, 0) > machine.allocatable.get(name, 0) for name in short)
-            return Objection(["Too many pods" if name == "pods" else f"Insufficient {name}" for name in short], hopeless)
+            return Objection(
+                ["Too many pods" if name == "pods" else f"Insufficient {name}" for name in short], hopeless
+            )
         return None
 
     def _storage(self, node: Object) -> Objection | None:
         cluster = self._cluster
         for claim in self.claims:
             if claim["spec"]["accessModes"] == ["ReadWriteOncePod"] and self._is_taken(name_of(claim)):
-                return Objection(["node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"], False)
+                return Objection(
+                    [
+                        "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"
+                    ],
+                    False,
+                )
             if claim["status"]["phase"] == "Bound":
                 if not is_reachable(cluster.store.get(VOLUME, ("", claim["spec"]["volumeName"])) or {}, node):
                     return Objection(["node(s) didn't match PersistentVolume's node affinity"], True)
@@ -126,13 +170,19 @@ class Filters:
         return None
 
     def _is_taken(self, claim: str) -> bool:
-        others = (run for run in self._cluster.runs.values() if run.node and not run.is_over and run.key not in self._without)
+        others = (
+            run
+            for run in self._cluster.runs.values()
+            if run.node and not run.is_over and run.key not in self._without
+        )
         return any(run.key[0] == self._run.key[0] and claim in claims_of(run.pod["spec"]) for run in others)
 
     def _spreading(self, node: Object) -> Objection | None:
         for constraint, counts in self._spreads:
             if (domain := labels_of(node).get(constraint["topologyKey"])) is None:
-                return Objection(["node(s) didn't match pod topology spread constraints (missing required label)"], True)
+                return Objection(
+                    ["node(s) didn't match pod topology spread constraints (missing required label)"], True
+                )
             fewest = min(counts.values()) if len(counts) >= constraint.get("minDomains", 1) else 0
             own = selects(constraint.get("labelSelector"), labels_of(self._run.pod))
             if counts[domain] + own - fewest > constraint["maxSkew"]:
@@ -153,14 +203,22 @@ class Filters:
         return None
 
     def _domains(self, term: Object) -> set[str]:
-        runs = (run for run in matched_by(self._cluster, term, self._run.key[0]) if run.key not in self._without)
-        return {domain for run in runs if (domain := domain_of(self._cluster, run, term["topologyKey"])) is not None}
+        runs = (
+            run for run in matched_by(self._cluster, term, self._run.key[0]) if run.key not in self._without
+        )
+        return {
+            domain
+            for run in runs
+            if (domain := domain_of(self._cluster, run, term["topologyKey"])) is not None
+        }
 
     def _repelling_domains(self) -> Iterator[tuple[str, str]]:
         cluster, run = self._cluster, self._run
         for other in (cluster.runs[key] for key in cluster.repelling if key not in self._without):
             for term in dig(other.pod, "spec", "affinity", "podAntiAffinity", REQUIRED, default=()):
-                about = selects(term.get("labelSelector"), labels_of(run.pod)) and run.key[0] in _namespaces(cluster, term, other.key[0])
+                about = selects(term.get("labelSelector"), labels_of(run.pod)) and run.key[0] in _namespaces(
+                    cluster, term, other.key[0]
+                )
                 if about and (domain := domain_of(cluster, other, term["topologyKey"])) is not None:
                     yield term["topologyKey"], domain
 
@@ -172,11 +230,18 @@ class Filters:
             for node in cluster.store.within(NODE)
             if key in labels_of(node)
             and (constraint.get("nodeAffinityPolicy") == "Ignore" or is_wanted_on(self._spec, node))
-            and not (constraint.get("nodeTaintsPolicy") == "Honor" and untolerated(self._spec, node, "NoSchedule", "NoExecute"))
+            and not (
+                constraint.get("nodeTaintsPolicy") == "Honor"
+                and untolerated(self._spec, node, "NoSchedule", "NoExecute")
+            )
         }
         counts = Counter(dict.fromkeys(eligible.values(), 0))
         for run in matched_by(cluster, constraint, self._run.key[0]):
-            alike = all(labels_of(run.pod).get(each) == own[each] for each in constraint.get("matchLabelKeys", ()) if each in own)
+            alike = all(
+                labels_of(run.pod).get(each) == own[each]
+                for each in constraint.get("matchLabelKeys", ())
+                if each in own
+            )
             if alike and run.is_active and run.node in eligible and run.key not in self._without:
                 counts[eligible[run.node]] += 1
         return counts

@@ -3,7 +3,15 @@
 from collections import Counter
 
 from incident_env.kube.api.kinds import CLAIM, NODE, POD
-from incident_env.kube.api.objects import Object, annotations_of, controller_of, dig, name_of, with_metadata, with_spec
+from incident_env.kube.api.objects import (
+    Object,
+    annotations_of,
+    controller_of,
+    dig,
+    name_of,
+    with_metadata,
+    with_spec,
+)
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.budgets import budget_status, budgets_of
 from incident_env.kube.controllers.volumes import SELECTED_NODE
@@ -18,12 +26,17 @@ ENOUGH_NODES = 12  # As the real one does in a large cluster, it stops looking o
 RETRY_S = 300.0
 
 _EVENTS = Recorder("default-scheduler")
-_NO_USE, _NO_VICTIMS = "Preemption is not helpful for scheduling", "No preemption victims found for incoming pod"
+_NO_USE, _NO_VICTIMS = (
+    "Preemption is not helpful for scheduling",
+    "No preemption victims found for incoming pod",
+)
 
 
 def schedule(cluster: Cluster, _: None) -> None:
     nodes = cluster.store.within(NODE)
-    waiting = sorted((cluster.runs[key] for key in cluster.unscheduled), key=lambda run: (-_priority(run), run.created_s))
+    waiting = sorted(
+        (cluster.runs[key] for key in cluster.unscheduled), key=lambda run: (-_priority(run), run.created_s)
+    )
     refused: dict[str, str] = {}  # A ReplicaSet's pods are alike, so one refusal does for all.
     for run in paced(waiting):
         spec, owner = run.pod["spec"], controller_of(run.pod)
@@ -34,7 +47,9 @@ def schedule(cluster: Cluster, _: None) -> None:
             if why := refused.get(family) or _place(cluster, run, nodes):
                 if not run.nominated:
                     refused[family] = why
-                if _hold(cluster, run, "Unschedulable", why) or cluster.now_s >= cluster.notes.get(schedule, 0.0):
+                if _hold(cluster, run, "Unschedulable", why) or cluster.now_s >= cluster.notes.get(
+                    schedule, 0.0
+                ):
                     _EVENTS.warning(cluster, run.pod, "FailedScheduling", why)
     if refused and cluster.now_s >= cluster.notes.get(schedule, 0.0):
         cluster.notes[schedule] = cluster.now_s + RETRY_S
@@ -109,7 +124,9 @@ def _bind(cluster: Cluster, run: PodRun, node: Object, claims: list[Object]) -> 
         return
     run.reason = run.message = run.nominated = ""
     pod = cluster.put(POD, with_spec(run.pod, nodeName=name_of(node)))
-    _EVENTS.normal(cluster, pod, "Scheduled", f"Successfully assigned {run.key[0]}/{run.key[1]} to {name_of(node)}")
+    _EVENTS.normal(
+        cluster, pod, "Scheduled", f"Successfully assigned {run.key[0]}/{run.key[1]} to {name_of(node)}"
+    )
 
 
 def _preempt(cluster: Cluster, run: PodRun, objections: dict[str, Objection]) -> str:
@@ -117,13 +134,21 @@ def _preempt(cluster: Cluster, run: PodRun, objections: dict[str, Objection]) ->
     if run.pod["spec"].get("preemptionPolicy") == "Never":
         return "not eligible due to preemptionPolicy=Never."
     lesser = {
-        name: [other for key in cluster.machines[name].pods if _priority(other := cluster.runs[key]) < _priority(run)]
+        name: [
+            other
+            for key in cluster.machines[name].pods
+            if _priority(other := cluster.runs[key]) < _priority(run)
+        ]
         for name, objection in objections.items()
         if not objection.lasting
     }
     if any(not each.is_active for each in lesser.get(run.nominated, ())):
         return "not eligible due to a terminating pod on the nominated node."
-    choices = {name: victims for name, runs in lesser.items() if runs and (victims := _victims(cluster, run, name, runs))}
+    choices = {
+        name: victims
+        for name, runs in lesser.items()
+        if runs and (victims := _victims(cluster, run, name, runs))
+    }
     run.nominated = min(choices, key=lambda name: _cost(cluster, choices[name]), default="")
     for victim in choices.get(run.nominated, ()):
         if victim.is_active:
@@ -149,5 +174,8 @@ def _victims(cluster: Cluster, run: PodRun, name: str, lesser: list[PodRun]) -> 
 
 
 def _cost(cluster: Cluster, victims: list[PodRun]) -> tuple[int, ...]:
-    guarded = sum(any(not budget_status(cluster, each)["disruptionsAllowed"] for each in budgets_of(cluster, run)) for run in victims)
+    guarded = sum(
+        any(not budget_status(cluster, each)["disruptionsAllowed"] for each in budgets_of(cluster, run))
+        for run in victims
+    )
     return guarded, max(map(_priority, victims)), len(victims), sum(map(_priority, victims))

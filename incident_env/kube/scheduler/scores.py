@@ -19,21 +19,37 @@ def best_node(cluster: Cluster, run: PodRun, nodes: list[Object]) -> Object:
     """What the pod prefers comes first, then keeping it from its siblings, and then the room that is left."""
     spec, owner = run.pod["spec"], controller_of(run.pod)
     affinity = spec.get("affinity", NOTHING)
-    siblings = (cluster.runs[key_of(each)] for kind, each in cluster.store.dependents(owner["uid"]) if kind is POD) if owner else ()
+    siblings = (
+        (cluster.runs[key_of(each)] for kind, each in cluster.store.dependents(owner["uid"]) if kind is POD)
+        if owner
+        else ()
+    )
     crowding = Counter(each.node for each in siblings if each.is_active)
     company: Counter[tuple[str, str | None]] = Counter()
     for field, sign in (("podAffinity", 1), ("podAntiAffinity", -1)):
         for preference in dig(affinity, field, PREFERRED, default=()):
             term = preference["podAffinityTerm"]
             for other in matched_by(cluster, term, run.key[0]):
-                company[term["topologyKey"], domain_of(cluster, other, term["topologyKey"])] += sign * preference["weight"]
+                company[term["topologyKey"], domain_of(cluster, other, term["topologyKey"])] += (
+                    sign * preference["weight"]
+                )
 
     def score(node: Object) -> tuple[float, ...]:
         labels, machine = labels_of(node), cluster.machines[name_of(node)]
-        liking = sum(weight for (key, domain), weight in company.items() if domain is not None and labels.get(key) == domain)
+        liking = sum(
+            weight
+            for (key, domain), weight in company.items()
+            if domain is not None and labels.get(key) == domain
+        )
         for each in dig(affinity, "nodeAffinity", PREFERRED, default=()):
             liking += each["weight"] * node_terms_match([each["preference"]], labels, machine.name)
         taken = sum(machine.requested.get(name, 0) / machine.allocatable[name] for name in ("cpu", "memory"))
-        return -len(untolerated(spec, node, "PreferNoSchedule")), liking, -machine.last_resort, -crowding[machine.name], -taken
+        return (
+            -len(untolerated(spec, node, "PreferNoSchedule")),
+            liking,
+            -machine.last_resort,
+            -crowding[machine.name],
+            -taken,
+        )
 
     return max(nodes, key=score)

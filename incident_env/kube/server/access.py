@@ -66,4 +66,9 @@ def _covers(rule: Object, access: Access) -> bool:
 
     resources = access.resource, f"*/{access.resource.partition('/')[2]}"
     named = access.name in rule.get("resourceNames", [access.name])
-    return has("verbs", access.verb) and has("apiGroups", access.group) and has("resources", *resources) and named
+    return (
+        has("verbs", access.verb)
+        and has("apiGroups", access.group)
+        and has("resources", *resources)
+        and named
+    )

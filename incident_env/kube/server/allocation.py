@@ -38,7 +38,9 @@ def _check_address(cluster: Cluster, service: Object, address: str) -> None:
     if ":" in address or IPv4Address(address) not in SERVICE_RANGE:
         why = "the provided network does not match the current range"
     if why:
-        raise Invalid("spec.clusterIPs", f"Invalid value: [{quoted(address)}]: failed to allocate IP {address}: {why}")
+        raise Invalid(
+            "spec.clusterIPs", f"Invalid value: [{quoted(address)}]: failed to allocate IP {address}: {why}"
+        )
 
 
 def _with_node_ports(cluster: Cluster, service: Object) -> Object:
@@ -53,7 +55,11 @@ def _with_node_ports(cluster: Cluster, service: Object) -> Object:
             raise Invalid(f"spec.ports[{index}].nodePort", f"Invalid value: {number}: {why}")
         if not number and service["spec"].get("allocateLoadBalancerNodePorts", True):
             start = cluster.luck() % len(NODE_PORTS)
-            free = (each for each in (*NODE_PORTS[start:], *NODE_PORTS[:start]) if each not in taken and each not in own)
+            free = (
+                each
+                for each in (*NODE_PORTS[start:], *NODE_PORTS[:start])
+                if each not in taken and each not in own
+            )
             if not (number := next(free, 0)):
                 raise Invalid(f"spec.ports[{index}].nodePort", "Invalid value: 0: range is full")
             own.add(number)

@@ -15,12 +15,24 @@ from incident_env.pacing import paced
 
 _INVOLVED = ("kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath")
 _POD_FIELDS = (
-    *("spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName", "spec.hostNetwork"),
+    *(
+        "spec.nodeName",
+        "spec.restartPolicy",
+        "spec.schedulerName",
+        "spec.serviceAccountName",
+        "spec.hostNetwork",
+    ),
     *("status.phase", "status.podIP", "status.nominatedNodeName"),
 )
 _FIELDS = {
     POD: _POD_FIELDS,
-    EVENT: ("reason", "type", "source", "reportingComponent", *(f"involvedObject.{each}" for each in _INVOLVED)),
+    EVENT: (
+        "reason",
+        "type",
+        "source",
+        "reportingComponent",
+        *(f"involvedObject.{each}" for each in _INVOLVED),
+    ),
     kinds.NODE: ("spec.unschedulable",),
     kinds.NAMESPACE: ("status.phase",),
     kinds.SECRET: ("type",),
@@ -29,7 +41,12 @@ _FIELDS = {
     kinds.JOB: ("status.successful",),
 }
 _PATHS = {"source": "source.component", "status.successful": "status.succeeded"}
-_ZEROS = {"spec.unschedulable": "false", "spec.hostNetwork": "false", "status.replicas": "0", "status.successful": "0"}
+_ZEROS = {
+    "spec.unschedulable": "false",
+    "spec.hostNetwork": "false",
+    "status.replicas": "0",
+    "status.successful": "0",
+}
 
 
 def stored(cluster: Cluster, kind: Kind, namespace: str, name: str) -> Object:
@@ -55,13 +72,19 @@ def select(cluster: Cluster, kind: Kind, namespace: str, labels: str, fields: st
     return [each for each in listed if each and (not by_field or _has_fields(each, by_field))]
 
 
-def changes(cluster: Cluster, kind: Kind, namespace: str, labels: str, fields: str, since: str) -> list[Change]:
+def changes(
+    cluster: Cluster, kind: Kind, namespace: str, labels: str, fields: str, since: str
+) -> list[Change]:
     if not (since.isascii() and since.isdecimal() and len(since) < 20):
         raise ApiError("BadRequest", f"invalid resource version: {since[:40]}")
     store, version, wanted = cluster.store, int(since), _filter(kind, namespace, labels, fields)
     if len(store.deleted) == store.deleted.maxlen and _version(store.deleted[0][1]) > version:
         raise ApiError("Expired", f"too old resource version: {since} ({store.version})")
-    told: list[Change] = [("DELETED", each) for own, each in store.deleted if own is kind and _version(each) > version and wanted(each)]
+    told: list[Change] = [
+        ("DELETED", each)
+        for own, each in store.deleted
+        if own is kind and _version(each) > version and wanted(each)
+    ]
     for each in select(cluster, kind, namespace, labels, fields):
         if _version(each) > version:
             told.append(("ADDED" if store.born[each["metadata"]["uid"]] > version else "MODIFIED", each))
@@ -75,7 +98,9 @@ def _version(whole: Object) -> int:
 def _filter(kind: Kind, namespace: str, labels: str, fields: str) -> Callable[[Object], bool]:
     by_label, by_field = label_selector(labels), _field_selector(kind, fields)
     return lambda whole: (
-        namespace * kind.namespaced in ("", key_of(whole)[0]) and matches(by_label, labels_of(whole)) and _has_fields(whole, by_field)
+        namespace * kind.namespaced in ("", key_of(whole)[0])
+        and matches(by_label, labels_of(whole))
+        and _has_fields(whole, by_field)
     )
 
 
@@ -93,7 +118,10 @@ def _field_selector(kind: Kind, text: str) -> list[Requirement]:
 
 
 def _has_fields(whole: Object, selector: list[Requirement]) -> bool:
-    values = {key: dig(whole, *_PATHS.get(key, key).split("."), default=_ZEROS.get(key, "")) for key, _, _ in selector}
+    values = {
+        key: dig(whole, *_PATHS.get(key, key).split("."), default=_ZEROS.get(key, ""))
+        for key, _, _ in selector
+    }
     return matches(selector, {key: "true" if value is True else str(value) for key, value in values.items()})
 
 
@@ -107,7 +135,11 @@ def _candidates(
     """By an index where there is one, so that asking for a few objects costs the same in any cluster."""
     store, equal = cluster.store, _equalities(fields)
     if kind is POD and "spec.nodeName" in equal:
-        return [run.pod for run in cluster.runs.values() if run.node == equal["spec.nodeName"] and namespace in ("", run.key[0])]
+        return [
+            run.pod
+            for run in cluster.runs.values()
+            if run.node == equal["spec.nodeName"] and namespace in ("", run.key[0])
+        ]
     if kind.namespaced and not namespace:
         return store.every(kind)
     if "metadata.name" in equal:

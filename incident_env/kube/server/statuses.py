@@ -24,19 +24,35 @@ def shown(cluster: Cluster, kind: Kind, stored: Object) -> Object | None:
         return stored | {"status": _WRITTEN_WHEN_READ[kind](cluster, stored)}
     if kind is kinds.POD_METRICS:
         run = cluster.runs[key_of(stored)]
-        used = [{"name": each.name, "usage": _usage(use_of(cluster, run, each))} for each in run.containers if each.process]
-        return _metrics(cluster, kind, stored) | {"containers": used} if used and is_measured(cluster, run.node) else None
+        used = [
+            {"name": each.name, "usage": _usage(use_of(cluster, run, each))}
+            for each in run.containers
+            if each.process
+        ]
+        return (
+            _metrics(cluster, kind, stored) | {"containers": used}
+            if used and is_measured(cluster, run.node)
+            else None
+        )
     if kind is kinds.NODE_METRICS:
         if not is_measured(cluster, name_of(stored)):
             return None
-        return _metrics(cluster, kind, stored) | {"usage": _usage(node_use(cluster, cluster.machines[name_of(stored)]))}
+        return _metrics(cluster, kind, stored) | {
+            "usage": _usage(node_use(cluster, cluster.machines[name_of(stored)]))
+        }
     return stored
 
 
 def _metrics(cluster: Cluster, kind: Kind, subject: Object) -> Object:
     metadata = {key: subject["metadata"][key] for key in ("name", "namespace") if key in subject["metadata"]}
     metadata |= {"labels": dict(labels_of(subject)), "creationTimestamp": cluster.stamp()}
-    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, "timestamp": cluster.stamp(), "window": "15s"}
+    return {
+        "apiVersion": kind.api_version,
+        "kind": kind.name,
+        "metadata": metadata,
+        "timestamp": cluster.stamp(),
+        "window": "15s",
+    }
 
 
 def _usage(use: Use) -> Object:

@@ -10,15 +10,39 @@ from incident_env.kube.api.status import Invalid
 
 UNSUPPORTED = "Forbidden: not supported by this cluster"
 
-_VOLUMES = ("name", "configMap", "secret", "emptyDir", "persistentVolumeClaim", "projected", "downwardAPI", "hostPath")
-_TERMS = "requiredDuringSchedulingIgnoredDuringExecution.*", "preferredDuringSchedulingIgnoredDuringExecution.*.podAffinityTerm"
+_VOLUMES = (
+    "name",
+    "configMap",
+    "secret",
+    "emptyDir",
+    "persistentVolumeClaim",
+    "projected",
+    "downwardAPI",
+    "hostPath",
+)
+_TERMS = (
+    "requiredDuringSchedulingIgnoredDuringExecution.*",
+    "preferredDuringSchedulingIgnoredDuringExecution.*.podAffinityTerm",
+)
 # A `*` stands for each member of a list, and what follows a `!` is the one value that is supported.
 _IN_PODS = (
-    *("ephemeralContainers", "resourceClaims", "resources", "securityContext.sysctls", "hostUsers!True", "os.name!linux"),
+    *(
+        "ephemeralContainers",
+        "resourceClaims",
+        "resources",
+        "securityContext.sysctls",
+        "hostUsers!True",
+        "os.name!linux",
+    ),
     *(
         f"{containers}.*.{field}"
         for containers in ("containers", "initContainers")
-        for field in ("lifecycle.postStart", "volumeDevices", "resources.claims", "volumeMounts.*.subPathExpr")
+        for field in (
+            "lifecycle.postStart",
+            "volumeDevices",
+            "resources.claims",
+            "volumeMounts.*.subPathExpr",
+        )
     ),
     *(
         f"affinity.{affinity}.{term}.{keys}"
@@ -27,7 +51,13 @@ _IN_PODS = (
         for keys in ("matchLabelKeys", "mismatchLabelKeys")
     ),
 )
-_IN_JOBS = ("completionMode!NonIndexed", "podFailurePolicy", "successPolicy", "backoffLimitPerIndex", "managedBy")
+_IN_JOBS = (
+    "completionMode!NonIndexed",
+    "podFailurePolicy",
+    "successPolicy",
+    "backoffLimitPerIndex",
+    "managedBy",
+)
 _IN_CLAIMS = ("dataSource", "dataSourceRef", "volumeAttributesClassName", "volumeMode!Filesystem")
 _RETENTION = "spec.persistentVolumeClaimRetentionPolicy"
 
@@ -69,7 +99,12 @@ _PATHS = {
     for kind in (*_OWN, *POD_SPECS)
 }
 # Other programs than Kubernetes act on annotations that begin so.
-_ACTIVE = ("nginx.ingress.kubernetes.io/", "service.kubernetes.io/topology", "kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandwidth")
+_ACTIVE = (
+    "nginx.ingress.kubernetes.io/",
+    "service.kubernetes.io/topology",
+    "kubernetes.io/ingress-bandwidth",
+    "kubernetes.io/egress-bandwidth",
+)
 _HARMLESS = ("ssl-redirect", "force-ssl-redirect", "enable-access-log")
 
 

@@ -21,7 +21,15 @@ _FIRST_STATUS: dict[Kind, Object] = {
     **{kind: {} for kind in (*kinds.WORKLOADS, kinds.REPLICA_SET, kinds.JOB, kinds.CRON_JOB)},
 }
 WITH_GENERATIONS = (
-    *(*kinds.WORKLOADS, POD, kinds.REPLICA_SET, kinds.JOB, kinds.CRON_JOB, kinds.INGRESS, kinds.NETWORK_POLICY),
+    *(
+        *kinds.WORKLOADS,
+        POD,
+        kinds.REPLICA_SET,
+        kinds.JOB,
+        kinds.CRON_JOB,
+        kinds.INGRESS,
+        kinds.NETWORK_POLICY,
+    ),
     *(kinds.BUDGET, kinds.ENDPOINT_SLICE, kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS),
 )
 _SERVERS_OWN = ("uid", "creationTimestamp", "generation", "deletionTimestamp", "deletionGracePeriodSeconds")
@@ -86,11 +94,18 @@ def discard(cluster: Cluster, kind: Kind, last: Object) -> None:
 
 
 def delete(
-    cluster: Cluster, kind: Kind, whole: Object, grace_s: int | None = None, propagation: Propagation = "Background"
+    cluster: Cluster,
+    kind: Kind,
+    whole: Object,
+    grace_s: int | None = None,
+    propagation: Propagation = "Background",
 ) -> Object:
     metadata = whole["metadata"]
     if kind is NAMESPACE and name_of(whole) in _LASTING_NAMESPACES:
-        raise ApiError("Forbidden", f"namespaces {quoted(name_of(whole))} is forbidden: this namespace may not be deleted")
+        raise ApiError(
+            "Forbidden",
+            f"namespaces {quoted(name_of(whole))} is forbidden: this namespace may not be deleted",
+        )
     grace_s = _grace_s(cluster, whole, grace_s) if kind is POD else 0
     if "deletionTimestamp" in metadata and grace_s >= metadata.get("deletionGracePeriodSeconds", 0):
         return whole
@@ -104,7 +119,9 @@ def delete(
     if kind is POD:
         run = cluster.runs[key_of(whole)]
         run.deleted_s = min(run.deleted_s, cluster.now_s)
-    return change(cluster, kind, marked | {"status": {"phase": "Terminating"}} if kind is NAMESPACE else marked, whole)
+    return change(
+        cluster, kind, marked | {"status": {"phase": "Terminating"}} if kind is NAMESPACE else marked, whole
+    )
 
 
 def _grace_s(cluster: Cluster, pod: Object, asked_s: int | None) -> int:

@@ -39,4 +39,8 @@ def answered_by(callee: Component, ends: Ends, refusal: Missed | None = None) ->
 def _answer(callee: Component, end: Reached | Missed, refusal: Missed | None) -> Reached | Missed:
     if isinstance(end, Missed):
         return end
-    return (refusal or end) if end.run.component is callee and end.run.application is end.container else _STRANGER
+    return (
+        (refusal or end)
+        if end.run.component is callee and end.run.application is end.container
+        else _STRANGER
+    )

@@ -10,8 +10,8 @@ from incident_env.catalog.conditions import Condition
 from incident_env.kube.api.objects import Object, dig, labels_of
 from incident_env.kube.api.quantities import MIB, amount
 from incident_env.kube.api.status import quoted
-from incident_env.kube.cluster import Cluster, Ran
 from incident_env.kube.client import Output
+from incident_env.kube.cluster import Cluster, Ran
 from incident_env.kube.kubelet.environment import expanded
 from incident_env.kube.kubelet.mounts import files_of, mount_at
 from incident_env.kube.network.corefile import BadCorefile, read_corefile
@@ -54,30 +54,53 @@ def component_in(cluster: Cluster, pod: Object, container: Object) -> Component 
     names = container["name"], *labels_of(pod).values()
     by_name = {each.name: each for each in repository.components}
     own = next((by_name[name] for name in names if name in by_name), None)
-    return own or next((each for each in by_name.values() if [cluster.applications[each.index].entrypoint] == container.get("command", ())[:1]), None)
+    return own or next(
+        (
+            each
+            for each in by_name.values()
+            if [cluster.applications[each.index].entrypoint] == container.get("command", ())[:1]
+        ),
+        None,
+    )
 
 
-def launch(cluster: Cluster, run: PodRun, container: ContainerRun, image: Image, environment: Mapping[str, str]) -> Launch:
+def launch(
+    cluster: Cluster, run: PodRun, container: ContainerRun, image: Image, environment: Mapping[str, str]
+) -> Launch:
     spec, now_s = container.spec, cluster.now_s
     component = component_in(cluster, run.pod, spec) if image.role is Role.APPLICATION else None
     application = cluster.applications[component.index] if component else None
     entrypoint = application.entrypoint if application else image.entrypoint
-    words = [expanded(each, environment) for each in (*spec.get("command", [entrypoint]), *spec.get("args", ()))]
+    words = [
+        expanded(each, environment) for each in (*spec.get("command", [entrypoint]), *spec.get("args", ()))
+    ]
     if "command" not in spec and image.role is Role.SCRIPT and len(words) > 1:
         words = words[1:]
     role = Role.SERVER if image.role is Role.APPLICATION and not application else image.role
-    process, lines = Process(role, image, environment, image.ports, now_s + DAEMON_START_S, None, application), tuple[Line, ...]()
+    process, lines = (
+        Process(role, image, environment, image.ports, now_s + DAEMON_START_S, None, application),
+        tuple[Line, ...](),
+    )
     if role is Role.SCRIPT or posixpath.basename(words[0]) != posixpath.basename(entrypoint):
         ran = _run_script(cluster, run, container, environment, words)
-        lines = tuple(Line(now_s, each) for each in (ran.output.stdout + ran.output.stderr).splitlines()[-KEPT_LINES:])
+        lines = tuple(
+            Line(now_s, each) for each in (ran.output.stdout + ran.output.stderr).splitlines()[-KEPT_LINES:]
+        )
         if not ran.launched:
             return Launch(_as_script(cluster, process, ran, words[0]), lines)
         words, now_s = [entrypoint], now_s + ran.lasts_s
     try:
         process = _started(cluster, run, container, process, words[1:], now_s)
     except _Refusal as refusal:
-        said = Line(now_s + GIVES_UP_S / 2, f"FATAL {refusal}" if application else str(refusal), leveled=bool(application))
-        return Launch(process._replace(listens_s=math.inf, exit=Exit(now_s + GIVES_UP_S, 1)), (*lines, *_greeting(process, now_s), said))
+        said = Line(
+            now_s + GIVES_UP_S / 2,
+            f"FATAL {refusal}" if application else str(refusal),
+            leveled=bool(application),
+        )
+        return Launch(
+            process._replace(listens_s=math.inf, exit=Exit(now_s + GIVES_UP_S, 1)),
+            (*lines, *_greeting(process, now_s), said),
+        )
     return Launch(process, (*lines, *_greeting(process, now_s)))
 
 
@@ -88,33 +111,56 @@ def reloaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Pr
     try:
         loaded = _loaded(process, files_of(cluster, run, container))
     except _Refusal as refusal:
-        return Launch(process, (Line(cluster.now_s, f"[ERROR] reload failed, keeping the old configuration: {refusal}"),))
+        return Launch(
+            process,
+            (Line(cluster.now_s, f"[ERROR] reload failed, keeping the old configuration: {refusal}"),),
+        )
     if loaded == process.loaded:
         return Launch(process)
     if not process.application:
         return Launch(process._replace(loaded=loaded), (Line(cluster.now_s, "[INFO] Reloading complete"),))
-    own = (name for name in sorted(loaded.keys() | process.loaded.keys()) if name.startswith(f"{process.application.component.name}."))
+    own = (
+        name
+        for name in sorted(loaded.keys() | process.loaded.keys())
+        if name.startswith(f"{process.application.component.name}.")
+    )
     changed = [name for name in own if loaded.get(name) != process.loaded.get(name)]
-    lines = (Line(cluster.now_s, f"INFO feature flag {name} is now {loaded.get(name, 'unset')[:40]}", True) for name in changed)
+    lines = (
+        Line(cluster.now_s, f"INFO feature flag {name} is now {loaded.get(name, 'unset')[:40]}", True)
+        for name in changed
+    )
     return Launch(process._replace(loaded=loaded), tuple(lines))
 
 
-def _run_script(cluster: Cluster, run: PodRun, container: ContainerRun, environment: Mapping[str, str], words: list[str]) -> Ran:
-    if len(words) == 1 and posixpath.basename(words[0]) in ("sh", "bash"):  # It waits for input, if it can have any.
+def _run_script(
+    cluster: Cluster, run: PodRun, container: ContainerRun, environment: Mapping[str, str], words: list[str]
+) -> Ran:
+    if len(words) == 1 and posixpath.basename(words[0]) in (
+        "sh",
+        "bash",
+    ):  # It waits for input, if it can have any.
         return Ran(Output(), math.inf if container.spec.get("stdin") else 0.0)
     return cluster.interpreter(cluster, run, container, environment, words, "")
 
 
 def _as_script(cluster: Cluster, process: Process, ran: Ran, program: str) -> Process:
-    script = process._replace(role=Role.SCRIPT, application=None, ports=ran.ports, loops=ran.loops, hog=ran.hog)
+    script = process._replace(
+        role=Role.SCRIPT, application=None, ports=ran.ports, loops=ran.loops, hog=ran.hog
+    )
     if not ran.found:
-        missing = f"stat {program}: no such file or directory" if "/" in program else "executable file not found in $PATH"
+        missing = (
+            f"stat {program}: no such file or directory"
+            if "/" in program
+            else "executable file not found in $PATH"
+        )
         why = f"failed to create containerd task: unable to start container process: exec: {quoted(program)}: {missing}"
         return script._replace(exit=Exit(cluster.now_s, 128, "StartError", why))
     if ran.loops or ran.lasts_s == math.inf:
         return script
     status = ran.output.status
-    return script._replace(exit=Exit(cluster.now_s + max(ran.lasts_s, 1.0), status, "Error" if status else "Completed"))
+    return script._replace(
+        exit=Exit(cluster.now_s + max(ran.lasts_s, 1.0), status, "Error" if status else "Completed")
+    )
 
 
 def _greeting(process: Process, at_s: float) -> tuple[Line, ...]:
@@ -124,7 +170,14 @@ def _greeting(process: Process, at_s: float) -> tuple[Line, ...]:
     return (Line(at_s, f"{posixpath.basename(process.image.entrypoint)} started{listening}"),)
 
 
-def _started(cluster: Cluster, run: PodRun, container: ContainerRun, process: Process, arguments: list[str], now_s: float) -> Process:
+def _started(
+    cluster: Cluster,
+    run: PodRun,
+    container: ContainerRun,
+    process: Process,
+    arguments: list[str],
+    now_s: float,
+) -> Process:
     if process.image.exits:
         raise _Refusal(process.image.exits)
     process = process._replace(loaded=_loaded(process, files_of(cluster, run, container)))
@@ -134,7 +187,11 @@ def _started(cluster: Cluster, run: PodRun, container: ContainerRun, process: Pr
         process = process._replace(ports=process.loaded.ports)
     elif process.ports and (port := _port_in(arguments) or int(number(process, "PORT", 0))):
         process = process._replace(ports=(port,))
-    others = (each.process for each in run.containers if each is not container and each.process and not each.process.exit)
+    others = (
+        each.process
+        for each in run.containers
+        if each is not container and each.process and not each.process.exit
+    )
     for port in {port for each in others for port in each.ports}.intersection(process.ports):
         raise _Refusal(f"listen tcp :{port}: bind: address already in use")
     return process
@@ -156,7 +213,13 @@ def _port_in(arguments: list[str]) -> int:
 
 
 def _as_application(
-    cluster: Cluster, run: PodRun, container: ContainerRun, process: Process, application: Application, arguments: list[str], now_s: float
+    cluster: Cluster,
+    run: PodRun,
+    container: ContainerRun,
+    process: Process,
+    application: Application,
+    arguments: list[str],
+    now_s: float,
 ) -> Process:
     service = application.component.spec
     for each in arguments:
@@ -167,13 +230,19 @@ def _as_application(
         raise _Refusal(mistake)
     network = Network(cluster) if any(peer.needed_at_start for peer in application.peers) else None
     for peer in application.peers:
-        if network and peer.needed_at_start and (miss := first_miss((tried := dial(network, run, process, peer)).ends)):
+        if (
+            network
+            and peer.needed_at_start
+            and (miss := first_miss((tried := dial(network, run, process, peer)).ends))
+        ):
             raise _Refusal(f"cannot start without {tried.host}:{tried.port}: {miss.reply}")
     port = _port_in(arguments) or int(number(process, application.port_setting, application.port))
     process = process._replace(ports=(port,), listens_s=now_s + service.start_s)
     limit = stated(container.spec, "limits").get("memory")
     if limit and amount(limit) / MIB < service.memory_mb * service.memory_used:
-        return process._replace(listens_s=math.inf, exit=Exit(now_s + max(service.start_s / 3, 1.0), 137, "OOMKilled"))
+        return process._replace(
+            listens_s=math.inf, exit=Exit(now_s + max(service.start_s / 3, 1.0), 137, "OOMKilled")
+        )
     return process
 
 
@@ -182,9 +251,16 @@ def _file_trouble(run: PodRun, container: ContainerRun, application: Application
     runtime = application.component.spec.runtime
     if not (folder := DATA_FOLDERS.get(runtime) or ("/tmp" if runtime == "java" else "")):
         return ""
-    mount, context = mount_at(container.spec, folder), run.pod["spec"].get("securityContext", {}) | container.spec.get("securityContext", {})
+    mount, context = (
+        mount_at(container.spec, folder),
+        run.pod["spec"].get("securityContext", {}) | container.spec.get("securityContext", {}),
+    )
     if mount.get("readOnly") if mount else context.get("readOnlyRootFilesystem"):
         return f"cannot write to {folder}: Read-only file system"
-    if runtime in DATA_FOLDERS and context.get("runAsUser", 0) not in (0, DATA_OWNER) and not dig(run.pod, "spec", "securityContext", "fsGroup"):
+    if (
+        runtime in DATA_FOLDERS
+        and context.get("runAsUser", 0) not in (0, DATA_OWNER)
+        and not dig(run.pod, "spec", "securityContext", "fsGroup")
+    ):
         return f"cannot open {folder}, which belongs to user {DATA_OWNER}: Permission denied"
     return ""

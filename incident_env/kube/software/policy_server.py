@@ -49,8 +49,14 @@ def load_policies(files: Mapping[str, str]) -> PolicyServer:
     pair = (files.get(f"{CERTIFICATES}/{name}", "") for name in ("tls.crt", "tls.key"))
     if not (certificate := served_from(*pair)):
         raise BadPolicies(f"tls: failed to load a matching certificate and key from {CERTIFICATES}")
-    own = {path.removeprefix(f"{POLICIES}/"): text for path, text in files.items() if path.startswith(f"{POLICIES}/")}
-    return PolicyServer(certificate, {name.removesuffix(".yaml"): _policy(name, text) for name, text in own.items()})
+    own = {
+        path.removeprefix(f"{POLICIES}/"): text
+        for path, text in files.items()
+        if path.startswith(f"{POLICIES}/")
+    }
+    return PolicyServer(
+        certificate, {name.removesuffix(".yaml"): _policy(name, text) for name, text in own.items()}
+    )
 
 
 @lru_cache(maxsize=64)

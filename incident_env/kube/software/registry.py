@@ -35,12 +35,17 @@ _SERVERS = {
     "registry.k8s.io/pause": ("/pause", 0),
 }
 PUBLIC = {name: Image(Role.SCRIPT, "sh") for name in _SHELLS} | {
-    name: Image(Role.SERVER, entrypoint, ports=(port,) if port else ()) for name, (entrypoint, port) in _SERVERS.items()
+    name: Image(Role.SERVER, entrypoint, ports=(port,) if port else ())
+    for name, (entrypoint, port) in _SERVERS.items()
 }
 
 # Nobody lists the tags of public images here, so any that looks like one exists.
-_LIKELY_TAG = re.compile(r"(latest|stable|alpine|slim|v?[0-9]{1,2}(\.[0-9]{1,2}){0,2})(-(alpine|slim|bookworm|musl|glibc))?")
-_WELL_FORMED = re.compile(r"([A-Za-z0-9.-]+(:[0-9]+)?/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?")
+_LIKELY_TAG = re.compile(
+    r"(latest|stable|alpine|slim|v?[0-9]{1,2}(\.[0-9]{1,2}){0,2})(-(alpine|slim|bookworm|musl|glibc))?"
+)
+_WELL_FORMED = re.compile(
+    r"([A-Za-z0-9.-]+(:[0-9]+)?/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?"
+)
 _HOSTS = (HUB, "registry.k8s.io", "quay.io", "gcr.io", "ghcr.io", "public.ecr.aws")
 
 
@@ -64,7 +69,9 @@ def reference_of(image: str) -> Reference:
     name = image.partition("@")[0].removeprefix(f"{HUB}/").removeprefix("library/")
     repository, _, tag = name.rpartition(":") if ":" in name.rpartition("/")[2] else (name, "", "latest")
     first, slash, _ = repository.partition("/")
-    return Reference(first if slash and ("." in first or ":" in first or first == "localhost") else HUB, repository, tag)
+    return Reference(
+        first if slash and ("." in first or ":" in first or first == "localhost") else HUB, repository, tag
+    )
 
 
 def is_well_formed(image: str) -> bool:
@@ -87,11 +94,15 @@ def pull(cluster: Cluster, pod: Object, name: str) -> Image:
     failing = f"failed to pull and unpack image {quoted(str(reference))}: failed to resolve reference {quoted(str(reference))}"
     own = cluster.registry.get(repository)
     if not own and host not in _HOSTS and all(reference_of(each).host != host for each in cluster.registry):
-        raise PullFailure(f"{failing}: failed to do request: dial tcp: lookup {host.partition(':')[0]}: no such host")
+        raise PullFailure(
+            f"{failing}: failed to do request: dial tcp: lookup {host.partition(':')[0]}: no such host"
+        )
     if own and own.login and own.login not in _logins(cluster, pod, host):
         raise PullFailure(f"{failing}: failed to authorize: unexpected status from {host}: 401 Unauthorized")
     if not own and repository not in PUBLIC:
-        raise PullFailure(f"{failing}: pull access denied, repository does not exist or may require authorization")
+        raise PullFailure(
+            f"{failing}: pull access denied, repository does not exist or may require authorization"
+        )
     if not (image := look_up(cluster, name)):
         raise PullFailure(f"rpc error: code = NotFound desc = {failing}: {reference}: not found")
     return image
@@ -104,7 +115,10 @@ def publish(cluster: Cluster, name: str, image: Image) -> None:
 
 
 def _logins(cluster: Cluster, pod: Object, host: str) -> list[tuple[str, str]]:
-    secrets = (cluster.store.get(SECRET, (namespace_of(pod), each.get("name", ""))) for each in pod["spec"].get("imagePullSecrets", ()))
+    secrets = (
+        cluster.store.get(SECRET, (namespace_of(pod), each.get("name", "")))
+        for each in pod["spec"].get("imagePullSecrets", ())
+    )
     configs = (each.get("data", {}).get(".dockerconfigjson", "") for each in secrets if each)
     return [login for config in configs for server, login in _logins_in(config) if server == host]
 

@@ -9,7 +9,9 @@ from incident_env.kube.state.software import Application, Effect, Process
 
 FLAGS = "/etc/flags"  # a folder with a file for each, which it reads again when they change
 
-_ADDRESS = re.compile(r"(?:[a-z][a-z0-9+:]*://)?(?:[^@/ ]*@)?(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?")
+_ADDRESS = re.compile(
+    r"(?:[a-z][a-z0-9+:]*://)?(?:[^@/ ]*@)?(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?"
+)
 _NUMBER = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
 
 
@@ -31,7 +33,11 @@ def address_in(text: str, usual_port: int) -> tuple[str, int] | None:
 
 
 def flags_in(files: Mapping[str, str]) -> dict[str, str]:
-    return {path.removeprefix(f"{FLAGS}/"): text.strip() for path, text in files.items() if path.startswith(f"{FLAGS}/")}
+    return {
+        path.removeprefix(f"{FLAGS}/"): text.strip()
+        for path, text in files.items()
+        if path.startswith(f"{FLAGS}/")
+    }
 
 
 def mistake_in(application: Application, environment: Mapping[str, str]) -> str:
@@ -52,7 +58,14 @@ def mistake_in(application: Application, environment: Mapping[str, str]) -> str:
 
 def config_of(application: Application, environment: Mapping[str, str]) -> int | None:
     """The number by which the physics knows this config, if it is one of those that it knows."""
-    return next((number for number, (name, value) in enumerate(application.profiles) if environment.get(name) == value), None)
+    return next(
+        (
+            number
+            for number, (name, value) in enumerate(application.profiles)
+            if environment.get(name) == value
+        ),
+        None,
+    )
 
 
 def effects_of(process: Process) -> list[Effect]:

@@ -12,7 +12,11 @@ from incident_env.world.system import Component
 
 def set_datastore(cluster: Cluster, component: Component, store: Datastore) -> None:
     cluster.datastores[component.index] = store
-    pulls = (Pull(lever, size, component.index, NONE, each.since_s) for each in store.sessions for lever, size in each.levers)
+    pulls = (
+        Pull(lever, size, component.index, NONE, each.since_s)
+        for each in store.sessions
+        for lever, size in each.levers
+    )
     cluster.set_pulls((Datastore, component.index), tuple(pulls))
     unsettle_service(cluster, component)
 
@@ -31,5 +35,8 @@ def set_tampering(cluster: Cluster, place: PodRun | Machine, tampering: Tamperin
 def unsettle_service(cluster: Cluster, component: Component) -> None:
     """Its own calls have to be routed again, and so have those that are made to it."""
     cluster.stale[component.index] = None
-    for each in (*component.clients, *(callee for callee in component.dependencies if component.spec.kind == "broker")):
+    for each in (
+        *component.clients,
+        *(callee for callee in component.dependencies if component.spec.kind == "broker"),
+    ):
         cluster.stale[each.index] = None

@@ -42,10 +42,21 @@ _REFUSALS = {
 
 
 def is_on(value: str) -> bool:
-    return value.strip().lower() in ("1", "on", "true", "yes", "require", "required", "enabled", "verify-full")
+    return value.strip().lower() in (
+        "1",
+        "on",
+        "true",
+        "yes",
+        "require",
+        "required",
+        "enabled",
+        "verify-full",
+    )
 
 
-def refusal_of(store: Datastore, component: Component, user: str, password: str | None, *, tls: bool, writes: bool) -> Missed | None:
+def refusal_of(
+    store: Datastore, component: Component, user: str, password: str | None, *, tls: bool, writes: bool
+) -> Missed | None:
     """With no password, the client is on the store's own socket, and is taken at its word."""
     if not (words := _REFUSALS.get(component.spec.runtime)):
         return None

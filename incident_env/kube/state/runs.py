@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from incident_env.catalog.conditions import Condition
 from incident_env.engine.state import NONE
-from incident_env.kube.api.objects import NOTHING, Key, Object
+from incident_env.kube.api.objects import Key, Object
 from incident_env.kube.state.needs import Needs
 from incident_env.kube.state.software import Exit, Process, Tampering
 from incident_env.world.system import Component
@@ -48,7 +48,10 @@ class ContainerRun:
     part: Literal["init", "sidecar", "app"]
     process: Process | None = None
     started_s: float = 0.0
-    waiting: tuple[str, str] = ("ContainerCreating", "")  # the reason and the message, while it has no process
+    waiting: tuple[str, str] = (
+        "ContainerCreating",
+        "",
+    )  # the reason and the message, while it has no process
     ended: Past | None = None  # if it is not going to be started again
     last: Past | None = None
     restarts: int = 0

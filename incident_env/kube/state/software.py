@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.state import NONE
-from incident_env.kube.api.objects import NOTHING
 from incident_env.world.system import Component
 
 Levers = tuple[tuple[Lever, float], ...]

@@ -3,7 +3,14 @@
 from incident_env.kube.api import kinds
 from incident_env.kube.api.intake import decoded, defaulted, validate
 from incident_env.kube.api.kinds import CLAIM, NAMESPACE, POD, Kind
-from incident_env.kube.api.objects import Object, annotations_of, dig, name_of, namespace_of, with_metadata, with_spec
+from incident_env.kube.api.objects import (
+    Object,
+    dig,
+    name_of,
+    namespace_of,
+    with_metadata,
+    with_spec,
+)
 from incident_env.kube.api.status import ApiError, Forbidden, Invalid, not_found, quoted
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.server import allocation
@@ -48,14 +55,18 @@ def _open_namespace(cluster: Cluster, kind: Kind, whole: Object, old: Object | N
     if not (namespace := cluster.store.get(NAMESPACE, ("", namespace_of(whole)))):
         raise not_found("namespaces", namespace_of(whole))
     if old is None and "deletionTimestamp" in namespace["metadata"]:
-        raise Forbidden(f"unable to create new content in namespace {name_of(namespace)} because it is being terminated")
+        raise Forbidden(
+            f"unable to create new content in namespace {name_of(namespace)} because it is being terminated"
+        )
     return namespace
 
 
 def _completed(cluster: Cluster, kind: Kind, whole: Object) -> Object:
     """What is added to a new object of each kind."""
     if kind in PROTECTIONS:
-        whole = with_metadata(whole, finalizers=[*dict.fromkeys([*whole["metadata"].get("finalizers", ()), PROTECTIONS[kind]])])
+        whole = with_metadata(
+            whole, finalizers=[*dict.fromkeys([*whole["metadata"].get("finalizers", ()), PROTECTIONS[kind]])]
+        )
     match kind:
         case kinds.POD:
             return defaults.completed_pod(cluster, whole)
@@ -69,7 +80,10 @@ def _completed(cluster: Cluster, kind: Kind, whole: Object) -> Object:
             return with_spec(whole, finalizers=["kubernetes"])
         case kinds.NODE:
             taint = {"key": defaults.NOT_READY, "effect": "NoSchedule"}
-            return with_spec(whole, taints=[*(each for each in dig(whole, "spec", "taints", default=()) if each != taint), taint])
+            return with_spec(
+                whole,
+                taints=[*(each for each in dig(whole, "spec", "taints", default=()) if each != taint), taint],
+            )
     return whole
 
 

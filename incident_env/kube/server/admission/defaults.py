@@ -10,7 +10,10 @@ TOKEN_PATH = "/var/run/secrets/kubernetes.io/serviceaccount"
 ROOT_CERTIFICATE = "kube-root-ca.crt"
 NOT_READY, UNREACHABLE = "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"
 TOLERATED_S = 300
-DEFAULT_STORAGE, DEFAULT_INGRESS = "storageclass.kubernetes.io/is-default-class", "ingressclass.kubernetes.io/is-default-class"
+DEFAULT_STORAGE, DEFAULT_INGRESS = (
+    "storageclass.kubernetes.io/is-default-class",
+    "ingressclass.kubernetes.io/is-default-class",
+)
 
 _OWN_NAMESPACE = {"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}
 _TOKEN = {
@@ -39,7 +42,9 @@ def completed_pod(cluster: Cluster, pod: Object) -> Object:
 def _with_account(cluster: Cluster, namespace: str, spec: Object) -> Object:
     name = spec.get("serviceAccountName", "default")
     if not (account := cluster.store.get(SERVICE_ACCOUNT, (namespace, name))):
-        raise Forbidden(f"error looking up service account {namespace}/{name}: serviceaccount {quoted(name)} not found")
+        raise Forbidden(
+            f"error looking up service account {namespace}/{name}: serviceaccount {quoted(name)} not found"
+        )
     spec = spec | {"serviceAccountName": name, "serviceAccount": name}
     if "imagePullSecrets" in account:
         spec.setdefault("imagePullSecrets", account["imagePullSecrets"])
@@ -63,10 +68,16 @@ def _priority(cluster: Cluster, spec: Object) -> Object:
         if not (chosen := cluster.store.get(PRIORITY_CLASS, ("", name))):
             raise Forbidden(f"no PriorityClass with name {name} was found")
     else:
-        chosen = next((each for each in cluster.store.within(PRIORITY_CLASS) if each.get("globalDefault")), None)
+        chosen = next(
+            (each for each in cluster.store.within(PRIORITY_CLASS) if each.get("globalDefault")), None
+        )
     fields: Object = {"priority": 0, "preemptionPolicy": "PreemptLowerPriority"}
     if chosen:
-        fields = {"priorityClassName": name_of(chosen), "priority": chosen.get("value", 0), "preemptionPolicy": chosen["preemptionPolicy"]}
+        fields = {
+            "priorityClassName": name_of(chosen),
+            "priority": chosen.get("value", 0),
+            "preemptionPolicy": chosen["preemptionPolicy"],
+        }
     if spec.get("priority", fields["priority"]) != fields["priority"]:
         raise Forbidden(
             f"the integer value of priority ({spec['priority']}) must not be provided in pod spec; "
@@ -78,7 +89,9 @@ def _priority(cluster: Cluster, spec: Object) -> Object:
 def check_priority_class(cluster: Cluster, new: Object) -> None:
     for other in cluster.store.within(PRIORITY_CLASS) if new.get("globalDefault") else ():
         if other.get("globalDefault") and name_of(other) != name_of(new):
-            raise Forbidden(f"PriorityClass {name_of(other)} is already marked as default. Only one default can exist")
+            raise Forbidden(
+                f"PriorityClass {name_of(other)} is already marked as default. Only one default can exist"
+            )
 
 
 def _default_of(cluster: Cluster, kind: Kind, annotation: str) -> str | None:

@@ -22,7 +22,11 @@ def with_default_sizes(cluster: Cluster, pod: Object) -> Object:
     for field, sort in (("containers", "container"), ("initContainers", "init container")):
         for index, container in enumerate(spec.get(field, ()) if limits else ()):
             for bound, source in (("requests", "defaultRequest"), ("limits", "default")):
-                usual = {name: size for each in reversed(limits) for name, size in each.get(source, NOTHING).items()}
+                usual = {
+                    name: size
+                    for each in reversed(limits)
+                    for name, size in each.get(source, NOTHING).items()
+                }
                 if missing := sorted(usual.keys() - stated(container, bound).keys()):
                     sizes = {bound: usual | dict(stated(container, bound))}
                     container = container | {"resources": container.get("resources", {}) | sizes}
@@ -45,13 +49,17 @@ def _complaints(cluster: Cluster, kind: Kind, whole: Object) -> Iterator[str]:
     if kind is CLAIM:
         for limit in _limits(cluster, whole, "PersistentVolumeClaim"):
             asked = spec["resources"]["requests"]
-            yield from (each.replace("limit is", "request is") for each in _out_of_bounds(limit, asked, asked))
+            yield from (
+                each.replace("limit is", "request is") for each in _out_of_bounds(limit, asked, asked)
+            )
         return
     for limit in _limits(cluster, whole, "Container"):
         for container in all_containers(spec):
             yield from _out_of_bounds(limit, stated(container, "requests"), stated(container, "limits"))
     for limit in _limits(cluster, whole, "Pod"):
-        requests, limits = ({name: quantity_text(name, size) for name, size in each.items()} for each in needs_of(spec)[:2])
+        requests, limits = (
+            {name: quantity_text(name, size) for name, size in each.items()} for each in needs_of(spec)[:2]
+        )
         yield from _out_of_bounds(limit, requests, limits)
 
 

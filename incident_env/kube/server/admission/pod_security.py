@@ -38,7 +38,10 @@ def _listed(noun: str, names: Iterable[str]) -> str:
 
 def _containers(spec: Object, offends: Callable[[Object], object]) -> str:
     """Those whose security contexts offend."""
-    return _listed("container", (each["name"] for each in all_containers(spec) if offends(each.get("securityContext", {}))))
+    return _listed(
+        "container",
+        (each["name"] for each in all_containers(spec) if offends(each.get("securityContext", {}))),
+    )
 
 
 def _added(context: Object, allowed: tuple[str, ...]) -> list[str]:
@@ -46,9 +49,13 @@ def _added(context: Object, allowed: tuple[str, ...]) -> list[str]:
 
 
 def _capabilities(spec: Object, allowed: tuple[str, ...]) -> str:
-    added = sorted({name for each in all_containers(spec) for name in _added(each.get("securityContext", {}), allowed)})
+    added = sorted(
+        {name for each in all_containers(spec) for name in _added(each.get("securityContext", {}), allowed)}
+    )
     who = _containers(spec, lambda context: _added(context, allowed))
-    return who and f"{who} must not include {', '.join(map(quoted, added))} in securityContext.capabilities.add"
+    return (
+        who and f"{who} must not include {', '.join(map(quoted, added))} in securityContext.capabilities.add"
+    )
 
 
 def _baseline(spec: Object, level: str) -> Iterator[str]:
@@ -60,7 +67,11 @@ def _baseline(spec: Object, level: str) -> Iterator[str]:
     volumes = _listed("volume", (each["name"] for each in spec.get("volumes", ()) if "hostPath" in each))
     if level == "baseline" and volumes:
         yield f"hostPath volumes ({volumes})"
-    ports = {each["name"]: own for each in all_containers(spec) if (own := [port["hostPort"] for port in each.get("ports", ()) if port.get("hostPort")])}
+    ports = {
+        each["name"]: own
+        for each in all_containers(spec)
+        if (own := [port["hostPort"] for port in each.get("ports", ()) if port.get("hostPort")])
+    }
     if ports:
         numbers = sorted({str(number) for own in ports.values() for number in own})
         yield f"hostPort ({_listed('container', ports)} use{'s' * (len(ports) == 1)} hostPort{'s' * (len(numbers) > 1)} {', '.join(numbers)})"
@@ -73,15 +84,24 @@ def _restricted(spec: Object) -> Iterator[str]:
     if who := _containers(spec, lambda context: context.get("allowPrivilegeEscalation", True)):
         yield f"allowPrivilegeEscalation != false ({who} must set securityContext.allowPrivilegeEscalation=false)"
     who = _containers(spec, lambda context: "ALL" not in dig(context, "capabilities", "drop", default=()))
-    said = [who and f'{who} must set securityContext.capabilities.drop=["ALL"]', _capabilities(spec, ("NET_BIND_SERVICE",))]
+    said = [
+        who and f'{who} must set securityContext.capabilities.drop=["ALL"]',
+        _capabilities(spec, ("NET_BIND_SERVICE",)),
+    ]
     if any(said):
         yield f"unrestricted capabilities ({'; '.join(filter(None, said))})"
     if names := [each["name"] for each in spec.get("volumes", ()) if "hostPath" in each]:
         yield f'restricted volume types ({_listed("volume", names)} use{"s" * (len(names) == 1)} restricted volume type "hostPath")'
     if who := _containers(spec, lambda context: not context.get("runAsNonRoot", shared.get("runAsNonRoot"))):
         yield f"runAsNonRoot != true (pod or {who} must set securityContext.runAsNonRoot=true)"
-    if who := "pod" if shared.get("runAsUser") == 0 else _containers(spec, lambda context: context.get("runAsUser") == 0):
+    if (
+        who := "pod"
+        if shared.get("runAsUser") == 0
+        else _containers(spec, lambda context: context.get("runAsUser") == 0)
+    ):
         yield f"runAsUser=0 ({who} must not set runAsUser=0)"
     usual = dig(shared, "seccompProfile", "type", default="Unconfined")
-    if who := _containers(spec, lambda context: dig(context, "seccompProfile", "type", default=usual) == "Unconfined"):
+    if who := _containers(
+        spec, lambda context: dig(context, "seccompProfile", "type", default=usual) == "Unconfined"
+    ):
         yield f'seccompProfile (pod or {who} must set securityContext.seccompProfile.type to "RuntimeDefault" or "Localhost")'

@@ -11,7 +11,9 @@ from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.state.needs import all_containers, needs_of, stated, thousandths
 
-_ALIASES = {name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")} | {"count/pods": "pods"}
+_ALIASES = {name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")} | {
+    "count/pods": "pods"
+}
 _COUNTED = {f"count/{kind.resource}": kind for kind in KINDS if kind.namespaced and kind is not POD} | {
     kind.plural: kind for kind in (kinds.CONFIG_MAP, kinds.SECRET, SERVICE, CLAIM, QUOTA)
 }
@@ -35,7 +37,9 @@ def used_in(cluster: Cluster, quota: Object) -> dict[str, int]:
     for kind in (SERVICE, CLAIM) if any("storage" in name or "services." in name for name in hard) else ():
         for each in cluster.store.within(kind, namespace):
             totals.update(_cost(kind, each))
-    counts = {name: 1000 * len(cluster.store.within(_COUNTED[name], namespace)) for name in hard if name in _COUNTED}
+    counts = {
+        name: 1000 * len(cluster.store.within(_COUNTED[name], namespace)) for name in hard if name in _COUNTED
+    }
     return {name: counts.get(name, totals[_ALIASES.get(name, name)]) for name in hard}
 
 
@@ -56,18 +60,29 @@ def check_quotas(cluster: Cluster, kind: Kind, whole: Object, old: Object | None
             if kind is POD:
                 _check_stated(quota, whole)
             counted = 1000 * (old is None)
-            asked = {name: counted if _COUNTED.get(name) is kind else cost[_ALIASES.get(name, name)] for name in hard}
+            asked = {
+                name: counted if _COUNTED.get(name) is kind else cost[_ALIASES.get(name, name)]
+                for name in hard
+            }
             if any(size > 0 for size in asked.values()):
                 _check_room(quota, asked, used_in(cluster, quota))
 
 
 def _check_room(quota: Object, asked: Mapping[str, int], used: Mapping[str, int]) -> None:
     hard = quota["spec"]["hard"]
-    over = [name for name, most in sorted(thousandths(hard).items()) if asked[name] > 0 and used[name] + asked[name] > most]
+    over = [
+        name
+        for name, most in sorted(thousandths(hard).items())
+        if asked[name] > 0 and used[name] + asked[name] > most
+    ]
     if over:
-        requested, taken = (",".join(f"{name}={quantity_text(name, each[name])}" for name in over) for each in (asked, used))
+        requested, taken = (
+            ",".join(f"{name}={quantity_text(name, each[name])}" for name in over) for each in (asked, used)
+        )
         limited = ",".join(f"{name}={hard[name]}" for name in over)
-        raise Forbidden(f"exceeded quota: {name_of(quota)}, requested: {requested}, used: {taken}, limited: {limited}")
+        raise Forbidden(
+            f"exceeded quota: {name_of(quota)}, requested: {requested}, used: {taken}, limited: {limited}"
+        )
 
 
 def _check_stated(quota: Object, pod: Object) -> None:
@@ -75,7 +90,9 @@ def _check_stated(quota: Object, pod: Object) -> None:
     for name in sorted(quota["spec"].get("hard", ())):
         if (whole_name := _ALIASES.get(name, name)) in _MUST_BE_STATED:
             bound, _, resource = whole_name.partition(".")
-            lacking = sorted(each["name"] for each in all_containers(pod["spec"]) if resource not in stated(each, bound))
+            lacking = sorted(
+                each["name"] for each in all_containers(pod["spec"]) if resource not in stated(each, bound)
+            )
             complaints += [f"{name} for: {','.join(lacking)}"] * bool(lacking)
     if complaints:
         raise Forbidden(f"failed quota: {name_of(quota)}: must specify {'; '.join(complaints)}")
@@ -90,10 +107,20 @@ def _cost(kind: Kind, whole: Object) -> dict[str, int]:
         return sizes | {f"limits.{name}": size for name, size in limits.items()} | {"pods": 1000}
     if kind is SERVICE:
         node_ports = len(spec["ports"]) if spec["type"] in ("NodePort", "LoadBalancer") else 0
-        return {"services.nodeports": 1000 * node_ports, "services.loadbalancers": 1000 * (spec["type"] == "LoadBalancer")}
+        return {
+            "services.nodeports": 1000 * node_ports,
+            "services.loadbalancers": 1000 * (spec["type"] == "LoadBalancer"),
+        }
     if kind is CLAIM:
-        size, own = thousandths(spec["resources"]["requests"])["storage"], f"{spec.get('storageClassName')}.storageclass.storage.k8s.io"
-        return {"requests.storage": size, f"{own}/requests.storage": size, f"{own}/persistentvolumeclaims": 1000}
+        size, own = (
+            thousandths(spec["resources"]["requests"])["storage"],
+            f"{spec.get('storageClassName')}.storageclass.storage.k8s.io",
+        )
+        return {
+            "requests.storage": size,
+            f"{own}/requests.storage": size,
+            f"{own}/persistentvolumeclaims": 1000,
+        }
     return {}
 
 
@@ -104,7 +131,9 @@ def _covers(quota: Object, kind: Kind, whole: Object) -> bool:
         return False
     spec = whole["spec"]
     best_effort = needs_of(spec).quality == "BestEffort"
-    return _is_in_scope(quota, spec.get("priorityClassName", ""), best_effort, "activeDeadlineSeconds" in spec)
+    return _is_in_scope(
+        quota, spec.get("priorityClassName", ""), best_effort, "activeDeadlineSeconds" in spec
+    )
 
 
 def _is_in_scope(quota: Object, priority_class: str, best_effort: bool, terminating: bool) -> bool:

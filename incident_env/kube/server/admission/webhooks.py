@@ -38,12 +38,20 @@ class Webhooks:
 
     def validate(self, whole: Object) -> None:
         """They are called all at once."""
-        self._spend(max((self._call(hook, whole)[1] for hook in self._matching(VALIDATING_WEBHOOKS, whole)), default=0.0))
+        self._spend(
+            max(
+                (self._call(hook, whole)[1] for hook in self._matching(VALIDATING_WEBHOOKS, whole)),
+                default=0.0,
+            )
+        )
 
     def _spend(self, took_s: float) -> None:
         self._spent_s += took_s
         if self._spent_s >= DEADLINE_S:
-            raise ApiError("Timeout", "Timeout: request did not complete within requested timeout - context deadline exceeded")
+            raise ApiError(
+                "Timeout",
+                "Timeout: request did not complete within requested timeout - context deadline exceeded",
+            )
 
     def _matching(self, sort: Kind, whole: Object) -> Iterator[Object]:
         if self._kind in (MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS):  # Or a broken one could never be mended.
@@ -65,7 +73,9 @@ class Webhooks:
             "resources": kind.plural,
         }
         in_scope = rule.get("scope", "*") in ("*", "Namespaced" if kind.namespaced else "Cluster")
-        return in_scope and all({"*", "*/*", value} & {*rule.get(field, ())} for field, value in wanted.items())
+        return in_scope and all(
+            {"*", "*/*", value} & {*rule.get(field, ())} for field, value in wanted.items()
+        )
 
     def _call(self, hook: Object, whole: Object) -> tuple[Policy | None, float]:
         """The policy that has answered, if one has, and how long that took."""
@@ -89,7 +99,10 @@ class Webhooks:
         post = f'failed to call webhook: Post "https://{host}:{service["port"]}{path}?timeout={hook["timeoutSeconds"]}s"'
         if not (whole := cluster.store.get(SERVICE, key)):
             raise _CallFailed(f"{post}: service {quoted(key[1])} not found")
-        if not any(endpoints_in(slices_of(cluster, key), each.get("name", "")) for each in whole["spec"].get("ports", ())):
+        if not any(
+            endpoints_in(slices_of(cluster, key), each.get("name", ""))
+            for each in whole["spec"].get("ports", ())
+        ):
             raise _CallFailed(f"{post}: no endpoints available for service {quoted(key[1])}")
         _, end = Routes(cluster).to_service(None, key, service["port"])[0]
         if isinstance(end, Missed):
