@@ -13,13 +13,15 @@ def keep_what_is_shown(visit: Visit, printed: str, shown: str) -> None:
     Output that came through whole counts in full. Otherwise a look counts for the services that are still
     named. A look at one service also counts if any of its lines is shown, since few log lines name it.
     """
-    if not visit.looks or (0 < len(printed) <= screen.MAX_OUTPUT_CHARS and screen.shown(printed) in shown):
+    if not visit.account.looks or (
+        0 < len(printed) <= screen.MAX_OUTPUT_CHARS and screen.shown(printed) in shown
+    ):
         return
     named = named_in(shown, visit.scene.system.components.values())
     has_a_line = not set(shown.splitlines()).isdisjoint(filter(str.strip, printed.splitlines()))
-    visit.looks = {
+    visit.account.looks = {
         kind: services if len(services) == 1 and has_a_line else services & named
-        for kind, services in visit.looks.items()
+        for kind, services in visit.account.looks.items()
     }
 
 

@@ -21,7 +21,7 @@ MAX_ANSWER_CHARS = 2_000_000
 
 _ANSWERS = {"kubernetes": kubernetes.answer, "prometheus": prometheus.answer}
 _DISCOVERY = {"kubernetes": kubernetes.is_discovery, "prometheus": prometheus.is_discovery}
-_EXTRAS = ("body", "content_type", "accept")
+_EXTRAS = ("body", "content_type", "accept", "impersonate")
 
 
 def line_of(request: Request) -> str:

@@ -1,6 +1,7 @@
 """A cluster: its objects, what runs on its machines, and the physics that this drives."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy, deepcopy
 from typing import Any, NamedTuple, Self
 
@@ -58,6 +59,7 @@ class Cluster:
         self.machines: dict[str, Machine] = {}
         self.control_plane = ""  # the machine that runs it
         self.departed: list[PodRun] = []
+        self.ousted: list[tuple[Component, int, str]] = []  # the slots and nodes of pods just deleted
         self.unscheduled: dict[Key, None] = {}
         self.repelling: dict[Key, None] = {}  # the pods that have an anti-affinity
         self.daemons: dict[tuple[Role, Key], None] = {}  # the platform's programs that are running
@@ -126,6 +128,16 @@ class Cluster:
     def next_version(self) -> int:
         self.store.version = max(self.store.version + 1, self.version_at(self.now_s))
         return self.store.version
+
+    @contextmanager
+    def backdated(self, at_s: float) -> Iterator[None]:
+        """What is stored within has the dates and the versions of an earlier time."""
+        now_s, version = self.now_s, self.store.version
+        self.now_s, self.store.version = at_s, self.version_at(at_s) + self._serial % 97
+        try:
+            yield
+        finally:
+            self.now_s, self.store.version = now_s, max(version, self.store.version)
 
     def put(self, kind: Kind, whole: Object, version: int = 0) -> Object:
         """Store an object that has been admitted."""

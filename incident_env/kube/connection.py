@@ -5,12 +5,11 @@ from copy import copy
 from typing import Any, Self
 
 from incident_env.kube import loop
-from incident_env.kube.api import kinds
 from incident_env.kube.api.intake import decoded, defaulted
 from incident_env.kube.api.kinds import POD, Kind
 from incident_env.kube.api.objects import Object, key_of, with_metadata
 from incident_env.kube.api.patches import patched
-from incident_env.kube.api.status import ApiError, quoted
+from incident_env.kube.api.status import ApiError, Forbidden, quoted
 from incident_env.kube.client import Access, Change, LogOptions, Output, Propagation
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.budgets import check_eviction
@@ -73,7 +72,9 @@ class Connection:
         whole = self._taken_in(kind, namespace, written, None)
         if whole["metadata"].get("resourceVersion"):
             raise ApiError("BadRequest", "resourceVersion should not be set on objects to be created")
-        return self._answer(kind, writes.create(self.cluster, kind, whole, trusted=False, dry=self._dry))
+        return self._answer(
+            kind, None, writes.create(self.cluster, kind, whole, trusted=False, dry=self._dry)
+        )
 
     def replace(self, kind: Kind, namespace: str, name: str, written: Any) -> Object:
         self._authorise("update", kind, namespace, name)
@@ -120,8 +121,8 @@ class Connection:
     def _saw(self, kind: Kind, objects: list[Object]) -> None:
         """For whoever keeps account of what a client has been shown."""
 
-    def _wrote(self, kind: Kind, whole: Object) -> None:
-        """Likewise of what it has changed. The controllers have not acted yet."""
+    def _changing(self, kind: Kind, old: Object | None, new: Object | None) -> None:
+        """Likewise of what it changes. The controllers have not acted yet."""
 
     def _authorise(self, verb: str, kind: Kind, namespace: str, name: str = "") -> None:
         authorise(
@@ -144,8 +145,14 @@ class Connection:
         managers.append(managed_by(kind, self._user.manager, self.cluster.stamp()))
         whole = with_metadata(whole, namespace=namespace * kind.namespaced, managedFields=managers)
         whole = defaulted(kind, whole, old)
-        for rule in self.cluster.house_rules:
-            rule(self.cluster, kind, whole)
+        try:
+            for rule in self.cluster.house_rules:
+                rule(self.cluster, kind, whole)
+        except Forbidden as why:
+            raise ApiError(
+                "Forbidden",
+                f"{kind.resource} {quoted(whole['metadata'].get('name', ''))} is forbidden: {why}",
+            ) from None
         return whole
 
     def _update(self, kind: Kind, old: Object, written: Any) -> Object:
@@ -172,26 +179,26 @@ class Connection:
             raise ApiError(
                 "Conflict", f"Operation cannot be fulfilled on {kind.resource} {quoted(name)}: {why}"
             )
-        return self._answer(kind, writes.update(self.cluster, kind, whole, old, dry=self._dry))
+        return self._answer(kind, old, writes.update(self.cluster, kind, whole, old, dry=self._dry))
 
     def _delete(self, kind: Kind, whole: Object, grace_s: int | None, propagation: Propagation) -> Object:
         hooks, last = Webhooks(self.cluster, kind, "DELETE"), shown(self.cluster, kind, whole) or whole
         hooks.validate(hooks.mutated(whole))
         if self._dry:
             return last
-        self._wrote(kind, whole)
+        self._changing(kind, whole, None)
         marked = writes.delete(self.cluster, kind, whole, grace_s, propagation)
         loop.settle(self.cluster)
         return last | {"metadata": marked["metadata"]}
 
-    def _answer(self, kind: Kind, whole: Object) -> Object:
+    def _answer(self, kind: Kind, old: Object | None, whole: Object) -> Object:
         """The object as it was when it was stored, which is before any controller has seen it."""
         if self._dry:
             return whole | {"status": {"phase": "Pending"}} if kind is POD else whole
         is_stored = self.cluster.store.get(kind, key_of(whole)) is not None
         answer = (shown(self.cluster, kind, whole) if is_stored else None) or whole
-        if kind is not kinds.POD:
-            self._wrote(kind, whole)
+        if whole is not old:
+            self._changing(kind, old, whole)
         loop.settle(self.cluster)
         return answer
 

@@ -7,7 +7,7 @@ from incident_env.kube.cluster import Cluster
 from incident_env.kube.kubelet.environment import Missing, environment_of
 from incident_env.kube.kubelet.processes import size_of
 from incident_env.kube.software.launching import component_in
-from incident_env.kube.software.registry import look_up
+from incident_env.kube.software.registry import release_of
 from incident_env.kube.software.settings import config_of
 from incident_env.world.system import Component
 
@@ -36,15 +36,12 @@ def own_container(cluster: Cluster, component: Component, template: Object) -> O
 
 
 def desired_spec(cluster: Cluster, component: Component) -> dict[Spec, float]:
-    """A release or a config that the physics does not know is left out."""
+    """A config that the physics does not know is left out."""
     if not (workload := workload_named(cluster, component)):
         return {Spec.REPLICAS: 0.0}
     container = own_container(cluster, component, workload["spec"]["template"])
     spec = dict(zip((Spec.CPU_CORES, Spec.MEMORY_MB), size_of(component, container), strict=True))
-    if component_in(cluster, workload["spec"]["template"], container) is component and (
-        image := look_up(cluster, container["image"])
-    ):
-        spec[Spec.REVISION] = image.revision
+    spec[Spec.REVISION] = release_of(cluster, component, container["image"])
     try:
         config = config_of(
             cluster.applications[component.index], environment_of(cluster, namespace_of(workload), container)

@@ -28,7 +28,7 @@ _driven_tick, _edit_spec = direct(driven_tick), direct(edit_spec)
 
 class Driver:
     def __init__(self, simulation: Simulation) -> None:
-        """From now on the engine neither restarts a pod nor scales a service."""
+        """From now on the engine restarts no pod."""
         self.simulation, world = simulation, simulation.world
         self.losses: list[Vector] = []  # for each tick, the requests that were harmed at each operation
         self.own_faults = duplicate(world.faults)
@@ -36,7 +36,6 @@ class Driver:
         faults["slot"][faults["slot"] != NONE] = ANY_SLOT
         simulation.world = world._replace(faults=self.own_faults)
         simulation.scene.tenancy = Tenancy(simulation.scene.tick)
-        array(world.services)["spec"][:, Spec.AUTOSCALE_CPU] = 0.0
         self._generation = int(array(world.groups)["generation"].max())
         self._noted: list[
             tuple[int, int, str, float]

@@ -86,7 +86,7 @@ def targets(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str,
     assert isinstance(up, Vector)
     note(visit, up.sources)
     scraped = zip(up.labels, up.values[:, 0].tolist(), strict=True)
-    now = timestamp(visit.scene, visit.now_s)
+    now = timestamp(visit.scene, visit.scene.now_s)
     active = [_target(without(labels, (NAME,)), bool(value), now) for labels, value in scraped]
     return {"activeTargets": active, "droppedTargets": []}
 

@@ -16,7 +16,7 @@ _REMEMBERED_TICKS = 240  # in which an alert's beginning is looked for
 
 def _firing(visit: Visit, rule: Rule, storage: Storage) -> list[dict[str, Any]]:
     # Nothing was wrong in the past, so an alert's beginning is looked for in the scene's own ticks.
-    times_ms = storage.now_ms + SCRAPE_MS * np.arange(-min(visit.tick, _REMEMBERED_TICKS), 1)
+    times_ms = storage.now_ms + SCRAPE_MS * np.arange(-min(visit.scene.tick, _REMEMBERED_TICKS), 1)
     found, alerts = rule.alerts(storage, times_ms), []
     for row in np.flatnonzero(found.present[:, -1]).tolist():
         quiet = np.flatnonzero(~found.present[row])
@@ -26,7 +26,7 @@ def _firing(visit: Visit, rule: Rule, storage: Storage) -> list[dict[str, Any]]:
                 "labels": in_order(found.labels[row]),
                 "annotations": {"summary": rule.summary},
                 "state": "firing",
-                "activeAt": timestamp(visit.scene, visit.now_s - (storage.now_ms - since_ms) / 1000),
+                "activeAt": timestamp(visit.scene, visit.scene.now_s - (storage.now_ms - since_ms) / 1000),
                 "value": np.format_float_scientific(found.values[row, -1], trim="-"),
             }
         )
@@ -40,7 +40,7 @@ def alerts(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, 
 def rules(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
     if (kind := parameters.text("type").lower()) not in ("", "alert", "record"):
         raise invalid("type", f'not supported value "{kind}"')
-    evaluated = {"evaluationTime": 0.0, "lastEvaluation": timestamp(visit.scene, visit.now_s)}
+    evaluated = {"evaluationTime": 0.0, "lastEvaluation": timestamp(visit.scene, visit.scene.now_s)}
     described = [
         {
             "state": "firing" if (firing := _firing(visit, rule, storage)) else "inactive",

@@ -58,6 +58,15 @@ def reconcile(cluster: Cluster, key: Key) -> None:
     cluster.set_status(CRON_JOB, owner, {field: value for field, value in status.items() if value})
 
 
+def status_so_far(cluster: Cluster, owner: Object) -> Object:
+    """For one that has kept to its schedule until now."""
+    spec, minute = owner["spec"], int(cluster.scene.start_unix_s + cluster.now_s) // 60
+    return dict.fromkeys(
+        ("lastScheduleTime", "lastSuccessfulTime"),
+        stamp(times_around(spec["schedule"], spec.get("timeZone", ""), minute)[0]),
+    )
+
+
 @lru_cache(maxsize=256)
 def times_around(schedule: str, zone: str, minute: int) -> tuple[float, float]:
     """In Unix time, the schedule's latest moment up to that minute of the epoch, and its next."""

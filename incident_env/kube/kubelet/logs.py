@@ -13,7 +13,7 @@ from incident_env.kube.client import LogOptions
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.kubelet.executing import check_kubelet, container_named
 from incident_env.kube.software.launching import component_in
-from incident_env.kube.software.registry import look_up
+from incident_env.kube.software.registry import release_of
 from incident_env.kube.state.runs import ContainerRun, Line, PodRun
 from incident_env.pacing import paced
 from incident_env.telemetry.logs import pod_records
@@ -99,10 +99,8 @@ def _own_entries(
         elif isinstance(line.text, str):
             yield at_s, line_of(cluster.scene, component, at_s, line.text)
         else:
-            image = look_up(
-                cluster, next(each.spec["image"] for each in run.containers if each.part == "app")
-            )
-            revision = image.revision if image else 0
+            image = next(each.spec["image"] for each in run.containers if each.part == "app")
+            revision = release_of(cluster, component, image)
             record = (
                 at_s,
                 0.0,

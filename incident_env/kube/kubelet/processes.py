@@ -11,12 +11,12 @@ from incident_env.kube.cluster import Cluster
 from incident_env.kube.kubelet.probes import patience_s
 from incident_env.kube.network.routes import present_rules
 from incident_env.kube.software.launching import component_in
-from incident_env.kube.software.registry import look_up
+from incident_env.kube.software.registry import release_of
 from incident_env.kube.software.settings import config_of, effects_of, number
 from incident_env.kube.software.state import set_datastore, unsettle_service
 from incident_env.kube.state.needs import stated
 from incident_env.kube.state.runs import ContainerRun, Line, PodRun
-from incident_env.kube.state.software import Process, Role
+from incident_env.kube.state.software import PLATFORM, Process, Role
 from incident_env.world.inputs import Pull
 from incident_env.world.system import Component
 from incident_env.world.tenancy import Pod
@@ -24,8 +24,6 @@ from incident_env.world.tenancy import Pod
 UNLIMITED = 2.0  # times its usual limits, which is what a container with none finds free on its node
 MOST_SLOTS = 1024
 COLLECTION_SHARE = 0.12  # of a Go program's CPU at the usual GOGC of 100. It grows as that falls.
-
-_PLATFORM = (Role.DNS, Role.PROXY, Role.POD_NETWORK, Role.METRICS, Role.PROVISIONER)
 
 
 def size_of(component: Component, container: Object) -> tuple[float, float]:
@@ -40,11 +38,8 @@ def take_seat(cluster: Cluster, run: PodRun) -> None:
     for container in run.containers:
         component = component_in(cluster, run.pod, container.spec) if container.part == "app" else None
         if component and len(seats := cluster.seats.get(component.index, {})) < MOST_SLOTS:
-            image, labels = look_up(cluster, container.spec["image"]), labels_of(run.pod)
-            revision = (
-                image.revision if image else int(cluster.scene.service(component, "spec", Spec.REVISION))
-            )
-            template = labels.get("pod-template-hash", "")
+            revision = release_of(cluster, component, container.spec["image"])
+            template = labels_of(run.pod).get("pod-template-hash", "")
             tenant = Pod(
                 run.key[1],
                 component,
@@ -77,7 +72,7 @@ def began(cluster: Cluster, run: PodRun, container: ContainerRun, process: Proce
         cluster.machines[run.node].has_had_hogs = True
         cluster.unsettle()
     if (application := process.application) and application.component is run.component:
-        started = {Spec.REVISION: float(process.image.revision)}
+        started = {Spec.REVISION: float(release_of(cluster, application.component, container.spec["image"]))}
         if (config := config_of(application, process.environment)) is not None:
             started[Spec.CONFIG] = config
         cluster.physics.launch(application.component.index, run.slot, cluster.now_s, started)
@@ -89,7 +84,7 @@ def listens(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
     if run.component and run.application is container:
         cluster.physics.set_running(run.component.index, run.slot, True)
         cluster.physics.set_patience(run.component.index, run.slot, patience_s(container))
-    elif process.role in _PLATFORM:
+    elif process.role in PLATFORM:
         cluster.daemons[process.role, run.key] = None
     changed(cluster, run, container)
 

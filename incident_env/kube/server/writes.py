@@ -118,6 +118,8 @@ def delete(
     )
     if kind is POD:
         run = cluster.runs[key_of(whole)]
+        if run.component and run.is_active:
+            cluster.ousted.append((run.component, run.slot, run.node))
         run.deleted_s = min(run.deleted_s, cluster.now_s)
     return change(
         cluster, kind, marked | {"status": {"phase": "Terminating"}} if kind is NAMESPACE else marked, whole

@@ -12,7 +12,7 @@ from incident_env.kube.api.quantities import MIB, amount
 from incident_env.kube.api.status import quoted
 from incident_env.kube.client import Output
 from incident_env.kube.cluster import Cluster, Ran
-from incident_env.kube.kubelet.environment import expanded
+from incident_env.kube.kubelet.environment import environment_of, expanded
 from incident_env.kube.kubelet.mounts import files_of, mount_at
 from incident_env.kube.network.corefile import BadCorefile, read_corefile
 from incident_env.kube.network.ends import first_miss
@@ -104,6 +104,17 @@ def launch(
     return Launch(process, (*lines, *_greeting(process, now_s)))
 
 
+def long_running(cluster: Cluster, run: PodRun, container: ContainerRun, image: Image) -> Process:
+    """The process of a container that was already running when the cluster was founded."""
+    component = component_in(cluster, run.pod, container.spec) if image.role is Role.APPLICATION else None
+    application = cluster.applications[component.index] if component else None
+    environment = environment_of(cluster, run.key[0], container.spec, run)
+    ports = (application.port,) if application else image.ports
+    process = Process(image.role, image, environment, ports, container.started_s, None, application)
+    process = process._replace(loaded=_loaded(process, files_of(cluster, run, container)))
+    return process._replace(ports=process.loaded.ports) if image.role is Role.DNS else process
+
+
 def reloaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Process) -> Launch:
     """Once its mounted files have changed. A program that cannot read the new ones keeps the old."""
     if process.role is Role.DNS and not (process.loaded and process.loaded.reloads):
@@ -180,6 +191,8 @@ def _started(
 ) -> Process:
     if process.image.exits:
         raise _Refusal(process.image.exits)
+    if process.role is Role.TASK:
+        return process._replace(listens_s=math.inf, exit=Exit(now_s + GIVES_UP_S, 0, "Completed"))
     process = process._replace(loaded=_loaded(process, files_of(cluster, run, container)))
     if application := process.application:
         process = _as_application(cluster, run, container, process, application, arguments, now_s)

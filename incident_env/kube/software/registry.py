@@ -5,12 +5,14 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from incident_env.catalog.vocabulary import Spec
 from incident_env.kube.api.kinds import SECRET
 from incident_env.kube.api.objects import Object, namespace_of
 from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.network.certificates import decoded
 from incident_env.kube.state.software import Image, Repository, Role
+from incident_env.world.system import Component
 
 HUB = "docker.io"
 
@@ -134,3 +136,9 @@ def _logins_in(config: str) -> list[tuple[str, tuple[str, str]]]:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return []
     return found
+
+
+def release_of(cluster: Cluster, component: Component, name: str) -> int:
+    """The number of a service's release. A tag that the physics does not know stands for the present one."""
+    tags, tag = cluster.applications[component.index].tags, reference_of(name).tag
+    return tags.index(tag) if tag in tags else int(cluster.scene.service(component, "spec", Spec.REVISION))

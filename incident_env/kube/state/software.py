@@ -17,6 +17,7 @@ class Role(StrEnum):
 
     APPLICATION = "application"  # It is one of the topology's services.
     SCRIPT = "script"  # It runs the container's command.
+    TASK = "task"  # It does something of its own, and exits.
     SERVER = "server"  # It listens, and has no part in the system.
     DNS = "dns"
     PROXY = "proxy"
@@ -24,6 +25,10 @@ class Role(StrEnum):
     METRICS = "metrics"
     PROVISIONER = "provisioner"
     WEBHOOK = "webhook"
+
+
+# Others need these to be running.
+PLATFORM = (Role.DNS, Role.PROXY, Role.POD_NETWORK, Role.METRICS, Role.PROVISIONER)
 
 
 class Effect(NamedTuple):
@@ -43,7 +48,6 @@ class Image(NamedTuple):
     entrypoint: str = ""
     description: str = ""  # of the change that it brings
     built_s: float = -math.inf
-    revision: int = 0  # of an application
     ports: tuple[int, ...] = ()
     user: int = 0
     effects: tuple[Effect, ...] = ()
@@ -79,6 +83,7 @@ class Application(NamedTuple):
     port: int
     entrypoint: str
     arguments: tuple[str, ...]  # that it understands
+    tags: tuple[str, ...]  # of its releases, by the numbers that the physics knows them by
     peers: tuple[Peer, ...]
     threads: float
     pool: float
@@ -156,7 +161,7 @@ class Datastore(NamedTuple):
     accounts: Mapping[str, Account] = {}  # With none, it asks for no login.
     settings: Mapping[str, str] = {}  # read_only, max_connections and require_tls, where they are set
     sessions: tuple[Session, ...] = ()
-    volume: str = ""  # the uid of the one that holds its data
+    volume: str = ""  # the name of the one that holds its data
     wiped: bool = False
 
 

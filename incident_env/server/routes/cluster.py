@@ -39,6 +39,7 @@ def cluster_routes(sessions: Sessions) -> APIRouter:
             body.decode(errors="surrogateescape"),  # kubectl sends some objects as protocol buffers
             header("content-type", ""),
             header("accept", ""),
+            header("impersonate-user", ""),
         )
         command = header("kubectl-session") if api == "kubernetes" else None
         answer = await sessions.call(session_id, ServedEpisode.answer, api, asked, command)

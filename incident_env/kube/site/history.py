@@ -1,0 +1,82 @@
+"""A service's revisions, as its change log has them."""
+
+from typing import NamedTuple
+
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.tables import array
+from incident_env.kube.site.manifests import Version
+from incident_env.world.change_log import summary
+from incident_env.world.names import hash_of, mark, version
+from incident_env.world.pods import PodState, founded_s
+from incident_env.world.scene import Scene
+from incident_env.world.system import Component
+
+_UNDONE = (Spec.REVISION, Spec.CONFIG)
+
+
+class Revision(NamedTuple):
+    version: Version
+    hash: str
+    at_s: float
+    cause: str
+    restarted: bool = False  # It differs from the one before only in having been rolled out again.
+
+
+def first_number(scene: Scene, component: Component) -> int:
+    """Of the oldest revision that is kept."""
+    return 2 + (mark(scene.key, component.name) >> 40) % 30
+
+
+def revisions_of(scene: Scene, component: Component, pods: list[PodState]) -> list[Revision]:
+    """Oldest first: one for each change that can still be undone, and those that remedies have made since."""
+    revisions = _before_the_scene(scene, component)
+    present = Version(*(int(scene.service(component, "spec", field)) for field in _UNDONE))
+    known = {each.hash for each in revisions}
+    for pod in (state.pod for state in pods):
+        if pod.template not in known:
+            known.add(pod.template)
+            own = present._replace(release=pod.revision)
+            if pod.created_s < revisions[-1].at_s or own != present:  # It has missed the latest release.
+                revisions.insert(
+                    -1,
+                    Revision(
+                        own, pod.template, pod.created_s, f"release {version(scene, component, pod.revision)}"
+                    ),
+                )
+            else:
+                revisions.append(
+                    Revision(own, pod.template, pod.created_s, "changed by the operator on call", True)
+                )
+    newest = [each for each in revisions if each.version == present][-1:] or [
+        Revision(present, hash_of(scene, component, 99, 0), scene.now_s, "")
+    ]
+    return [each for each in revisions if each is not newest[0]] + newest
+
+
+def _before_the_scene(scene: Scene, component: Component) -> list[Revision]:
+    services = scene.past.services()
+    row = array(services)[component.index]
+    present, edited_s = (
+        {field: row[column].item(field) for field in _UNDONE} for column in ("spec", "edited_s")
+    )
+    spec, revisions = dict(present), list[Revision]()
+    while True:
+        field, release = max(_UNDONE, key=edited_s.__getitem__), int(spec[Spec.REVISION])
+        # Rollouts before the history count down from 0. Undoing the latest release returns to rollout 0.
+        rollout = 0 if spec[Spec.CONFIG] == present[Spec.CONFIG] else -len(revisions)
+        cause = f"release {version(scene, component, release)}" if field is Spec.REVISION else "config change"
+        if spec[field] == present[field]:  # The change log knows only the latest of each kind.
+            cause += f": {summary(scene, services, component, field)}"
+        revisions.insert(
+            0,
+            Revision(
+                Version(release, int(spec[Spec.CONFIG])),
+                hash_of(scene, component, rollout, release),
+                edited_s[field],
+                cause,
+            ),
+        )
+        if not spec[field]:
+            return revisions
+        spec[field] -= 1.0
+        edited_s[field] = founded_s(scene, component)

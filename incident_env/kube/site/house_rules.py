@@ -1,0 +1,88 @@
+"""What an assisted task lets an agent give a service. More would drown most faults, and less would switch it off."""
+
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.harm import cannot_ship
+from incident_env.kube.api import kinds
+from incident_env.kube.api.kinds import Kind
+from incident_env.kube.api.objects import Object, controller_of, dig, namespace_of
+from incident_env.kube.api.quantities import cpu_text, memory_text
+from incident_env.kube.api.status import Forbidden
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.desired import autoscaler_of, own_container
+from incident_env.kube.kubelet.processes import size_of
+from incident_env.kube.server.support import POD_SPECS
+from incident_env.kube.software.launching import component_in
+from incident_env.kube.software.registry import release_of
+from incident_env.rules.table import QUOTA
+from incident_env.world.system import Component
+
+SMALLEST, LARGEST = 0.5, 2.0  # a container's limits, over its usual ones
+MEMORY_ROOM = 1.4  # nor may its memory limit be less than this, over what it usually needs
+
+_SLACK = 1e-6
+
+
+def keep_to_quota(cluster: Cluster, kind: Kind, whole: Object) -> None:
+    """It is called before the object has been validated."""
+    if kind is kinds.AUTOSCALER:
+        if component := cluster.scene.system.components.get(dig(whole, "spec", "scaleTargetRef", "name")):
+            _check_replicas(
+                cluster,
+                component,
+                whole["spec"].get("maxReplicas", 0),
+                cluster.scene.service(component, "spec", Spec.CPU_CORES),
+            )
+        return
+    place = POD_SPECS.get(kind, "").split(".")
+    is_new = not cluster.store.get(kind, (namespace_of(whole), whole["metadata"].get("name", "")))
+    if kind not in POD_SPECS or (controller_of(whole) and not is_new):
+        return
+    template = dig(whole, *place[:-1], default={})
+    containers = dig(template, "spec", "containers", default=())
+    for component in filter(None, (component_in(cluster, template, each) for each in containers)):
+        if (
+            kind is not kinds.DEPLOYMENT
+            or whole["metadata"].get("name") != component.name
+            or namespace_of(whole) != cluster.site.packages[component].namespace
+        ):
+            raise Forbidden(
+                f"this site runs the image of {component.name} only in the Deployment of that name"
+            )
+        _check_deployment(cluster, component, whole)
+
+
+def _check_deployment(cluster: Cluster, component: Component, deployment: Object) -> None:
+    container, usual = own_container(cluster, component, deployment["spec"]["template"]), component.spec
+    cores, memory_mb = size_of(component, container)
+    least_mb = min(round(usual.memory_mb * max(SMALLEST, MEMORY_ROOM * usual.memory_used)), usual.memory_mb)
+    for name, text, limit, least, most in (
+        ("cpu", cpu_text, cores, SMALLEST * usual.cpu, LARGEST * usual.cpu),
+        ("memory", memory_text, memory_mb, least_mb, LARGEST * usual.memory_mb),
+    ):
+        if not least * (1 - _SLACK) <= limit <= most * (1 + _SLACK):
+            bound, allowed = ("maximum", most) if limit > most else ("minimum", least)
+            raise Forbidden(
+                f"{bound} {name} usage per Container is {text(allowed)}, but limit is {text(limit)}"
+            )
+    scaler = autoscaler_of(cluster, component)
+    _check_replicas(
+        cluster,
+        component,
+        max(deployment["spec"]["replicas"], scaler["spec"]["maxReplicas"] if scaler else 0),
+        cores,
+    )
+    is_other = release_of(cluster, component, container["image"]) != cluster.scene.service(
+        component, "spec", Spec.REVISION
+    )
+    if is_other and cannot_ship(cluster.scene.wiring, component.index):
+        raise Forbidden(f"{usual.deployed_by} failed to ship the release")
+
+
+def _check_replicas(cluster: Cluster, component: Component, replicas: int, cores: float) -> None:
+    pods = round(QUOTA * cluster.scene.service(component, "usual_replicas"))
+    all_cores = pods * component.spec.cpu
+    if replicas > min(pods, int(all_cores / cores + _SLACK)):
+        raise Forbidden(
+            f"exceeded quota: {component.name}, requested: limits.cpu={cpu_text(replicas * cores)},"
+            f"pods={replicas}, limited: limits.cpu={cpu_text(all_cores)},pods={pods}"
+        )
