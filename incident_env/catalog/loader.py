@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from importlib import resources
 from pathlib import Path
-from typing import cast, get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.document import Document
@@ -20,13 +20,18 @@ from incident_env.catalog.topology import Topology
 from incident_env.errors import InputError, check_name
 from incident_env.files import FileError
 
+if TYPE_CHECKING:
+    from incident_env.catalog.cluster_fault import ClusterFault
+
 _SHIPPED = Path(str(resources.files("incident_tasks")))
 FOLDERS = {
     "classic": "task",
     "generated": "task",
+    "raw": "task",
     "tasks": "task",
     "families": "family",
     "faults": "fault type",
+    "kubernetes": "Kubernetes fault",
     "runtimes": "runtime",
     "suites": "suite",
     "topologies": "topology",
@@ -57,6 +62,9 @@ class Catalog:
 
     def mechanism(self, name: str) -> Mechanism:
         return cast(Mechanism, self.read("fault type", name))
+
+    def cluster_fault(self, name: str) -> "ClusterFault":
+        return cast("ClusterFault", self.read("Kubernetes fault", name))
 
     def runtime(self, name: str) -> Runtime:
         return cast(Runtime, self.read("runtime", name))
@@ -129,6 +137,10 @@ class Catalog:
             for index, name in enumerate(family.fault_types):
                 require("fault type", name, self._paths["fault type"], "fault_types", index)
             return family
+        if sort == "Kubernetes fault":
+            from incident_env.catalog.cluster_fault import ClusterFault
+
+            return document.parse(ClusterFault)
         return document.parse(Mechanism)
 
     def _filled(self, runtime: Runtime) -> Runtime:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from incident_env.catalog.fields import STORES, Misplaced, require
 from incident_env.catalog.mechanism import Form, Mechanism
-from incident_env.catalog.task import Recipe, Task
+from incident_env.catalog.task import RawRecipe, Recipe, Task
 from incident_env.catalog.topology import Topology
 from incident_env.catalog.vocabulary import Lever
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 def check_references(task: Task, catalog: "Catalog") -> None:
     if task.recipe:
         _check_recipe(task, task.recipe, catalog)
+    if task.raw:
+        _check_raw(task.raw, catalog)
     if task.topology:
         require("topology", task.topology, catalog.files()["topology"], "topology")
         _check_script(task, catalog.topology(task.topology), catalog)
@@ -51,6 +53,16 @@ def _check_recipe(task: Task, recipe: Recipe, catalog: "Catalog") -> None:
         require("topology", name, recipe.topologies, "recipe", "held_out", "topologies")
     for name in recipe.held_out.faults:
         require("fault type", name, recipe.faults, "recipe", "held_out", "faults", name)
+
+
+def _check_raw(recipe: RawRecipe, catalog: "Catalog") -> None:
+    for index, name in enumerate(recipe.topologies):
+        require("topology", name, catalog.files()["topology"], "raw", "topologies", index)
+    for name in recipe.held_out_topologies:
+        require("topology", name, recipe.topologies, "raw", "held_out_topologies")
+    for field in ("faults", "changes", "nuisances"):
+        for name in getattr(recipe, field) or ():
+            require("Kubernetes fault", name, catalog.files()["Kubernetes fault"], "raw", field)
 
 
 def _form(

@@ -17,7 +17,7 @@ class Family(Entry):
 
     classic: bool = False  # whether the classic rules hold
     actions: Annotated[list[Name], Field(min_length=1)]
-    fault_types: Annotated[list[Name], Field(min_length=1)]
+    fault_types: list[Name] = []  # A raw task lists none.
 
     @model_validator(mode="after")
     def _can_end(self) -> Self:
@@ -105,11 +105,35 @@ class Recipe(Part):
         return self
 
 
+class RawRecipe(Part):
+    """What a raw task draws from. With no faults, its cluster is healthy."""
+
+    topologies: Annotated[list[Name], Field(min_length=1)]
+    held_out_topologies: list[Name] = []
+    generated_share: Share = 0.0
+    generated_sizes: tuple[_Size, _Size] = (8, 20)
+    faults: Weights | None = None
+    changes: Weights | None = None  # the harmless ones, among which a fault is made
+    changes_each: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(le=50)]] = (3, 5)
+    nuisances: Weights | None = None  # harmless changes that leave warnings. An incident has one
+    quirks: Annotated[float, Field(ge=0, le=3)] = 1.0
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        for name in ("generated_sizes", "changes_each"):
+            if getattr(self, name)[0] > getattr(self, name)[1]:
+                raise Misplaced("a range is [low, high]", name)
+        if not set(self.topologies) - set(self.held_out_topologies):
+            raise Misplaced("a recipe needs a topology that is not held out", "topologies")
+        return self
+
+
 class Task(Entry):
     family: Family  # by name in the file
     difficulty: Annotated[Difficulty, Folded]
     max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS)]
     recipe: Recipe | None = None  # in place of the topology, the causes and the decoys
+    raw: RawRecipe | None = None  # likewise, for a task that is played in a cluster
     topology: Name | None = None
     traffic: Range = (0.85, 1.15)  # times the topology's
     # Alerts fire at entry points, and on any service that passes 90% of these.
@@ -132,8 +156,11 @@ class Task(Entry):
     @model_validator(mode="after")
     def _check_causes(self) -> Self:
         scripted = bool(self.topology and self.causes)
-        if not (scripted or self.recipe) or (self.recipe and (self.topology or self.causes or self.decoys)):
-            raise Misplaced("a task has either a topology and causes, or a recipe")
+        drawn = bool(self.recipe) + bool(self.raw)
+        if not (scripted or drawn) or drawn + bool(self.topology or self.causes or self.decoys) > 1:
+            raise Misplaced("a task has either a topology and causes, or a recipe, or a raw recipe")
+        if bool(self.raw) == bool(self.family.fault_types):
+            raise Misplaced("a raw task's family lists no fault types, and any other's lists some", "family")
         for index, cause in enumerate(self.causes):
             if any(other.service == cause.service for other in self.causes[:index]):
                 raise Misplaced(f"{cause.service} already has a cause", "causes", index)

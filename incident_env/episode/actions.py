@@ -43,12 +43,18 @@ class IncidentAction(BaseModel):
     )
     replicas: int | None = Field(default=None, description="For scale_service: how many pods to run.")
     command: str = Field(default="", description="For shell: the command line. It keeps its letter case.")
+    field: str | list[str | None] | None = Field(
+        default="", description="For declare_rca in a raw task: the path of each target's wrong field."
+    )
+    summary: str = Field(
+        default="", description="For declare_rca in a raw task: free text. It is not scored."
+    )
 
 
 class Action(NamedTuple):
     """An action in its one spelling: trimmed, lower-case ASCII, with lists joined by commas.
 
-    A command stays as it was typed, but for control characters.
+    A command and a summary stay as they were typed, but for control characters. A field keeps its case.
     """
 
     action_type: str
@@ -56,6 +62,8 @@ class Action(NamedTuple):
     fault_type: str = ""
     replicas: str = ""
     command: str = ""
+    field: str = ""
+    summary: str = ""
 
     def as_dict(self) -> dict[str, str]:
         fields = {"action_type": self.action_type} | ({} if self.command else {"target": self.target})
@@ -116,7 +124,10 @@ def _from_fields(fields: Mapping[Any, object]) -> Action:
         return Action(name, command=_command(get("command"), MAX_COMMAND_CHARS))
     if name == HTTP:
         return Action(name, _name(target), command=_command(get("command"), MAX_HTTP_CHARS))
-    return Action(name, _names(target), _names(get("fault_type")), _count(get("replicas")))
+    action = Action(name, _names(target), _names(get("fault_type")), _count(get("replicas")))
+    if name == "declare_rca" and (get("field") or get("summary")):
+        return action._replace(field=_paths(get("field")), summary=_summary(get("summary")))
+    return action
 
 
 @lru_cache(maxsize=4096)
@@ -135,6 +146,15 @@ def _command(value: object, max_chars: int) -> str:
     if not text.isprintable():
         text = "".join(char if char.isprintable() or char in "\n\t" else " " for char in text)
     return text.strip()
+
+
+def _paths(value: object) -> str:
+    paths = value[:MAX_FIELD_CHARS] if isinstance(value, (list, tuple)) else [value]
+    return _printable(",".join(each.strip() if isinstance(each, str) else "" for each in paths))
+
+
+def _summary(value: object) -> str:
+    return _command(value[:MAX_COMMAND_CHARS], MAX_COMMAND_CHARS) if isinstance(value, str) else ""
 
 
 def _count(value: object) -> str:

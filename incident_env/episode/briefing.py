@@ -15,9 +15,22 @@ _SHELL = (
     "A command is one step:\n"
     '  {{"action_type": "shell", "command": "kubectl get namespaces"}}'
 )
+_RAW = """\
+You are on call, and it is {time}.
+{alert}
+The system runs on Kubernetes. You have a bash shell with kubectl, jq and awk, ssh to the nodes, crane for the \
+image registry, and curl to Prometheus at {prometheus_url} ($PROMETHEUS_URL).
+You have {max_steps} steps to find the cause, repair it so that the repair lasts, and declare it. Each is one JSON object:
+  {{"action_type": "shell", "command": "kubectl get pods -A"}}
+  {{"action_type": "wait"}}
+  {{"action_type": "declare_rca", "target": "NAMESPACE/KIND/NAME", "field": "DOTTED.PATH", "summary": "TEXT"}}
+The target is the object at fault, and the field is what was wrong in it. Leave the field out if no field was. \
+If nothing is wrong, declare the target "none"."""
 
 
 def briefing_text(data: Data) -> str:
+    if not data["services"]:
+        return _RAW.format(**data, alert=alert_text(data))
     lines = [
         f"You are on call, and were paged at {data['time']}.",
         alert_text(data),

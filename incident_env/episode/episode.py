@@ -8,18 +8,17 @@ from incident_env.catalog.actions import SHELL
 from incident_env.episode import snapshots
 from incident_env.episode.actions import GIVE_UP, Action, BadAction, Unreadable, read_action
 from incident_env.episode.arguments import Arguments, checked_seed
+from incident_env.episode.assisted_game import AssistedGame
 from incident_env.episode.briefing import briefing_text
-from incident_env.episode.declaration import read_declaration
-from incident_env.episode.grader import Grader
 from incident_env.episode.judge import Played
 from incident_env.episode.recording import heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
-from incident_env.episode.resolution import offered_actions, resolve, scenario_for, started
-from incident_env.episode.sandbox import Outcome, Sandbox, closed
+from incident_env.episode.resolution import incident_key, offered_actions, resolve, scenario_for
+from incident_env.episode.sandbox import Outcome, closed
 from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver, InputError
+from incident_env.incidents.scenario import Scenario
 from incident_env.rules.ledger import Event
-from incident_env.rules.moves import Move, Verb
 from incident_env.telemetry.alerts import Pager
 from incident_env.telemetry.vitals import statuses
 from incident_env.views import text
@@ -29,12 +28,13 @@ from incident_env.world.scene import Scene
 
 if TYPE_CHECKING:
     from incident_env.episode.exchanges import Exchange
+    from incident_env.episode.raw_game import RawGame
+    from incident_env.raw.scenario import RawScenario
 
 
 WITNESSED_STEPS = 20  # a longer episode lets its transitions go, so that a session stays small
 
 _DECLARED = Event.DECLARED.value
-_INVALID, _DECLARE = Move(Verb.INVALID.value), Move(Verb.DECLARE.value)
 
 
 class Episode:
@@ -48,29 +48,22 @@ class Episode:
         self._open: Exchange | None = None  # the step that a real client has left open
         self.result: Result | None = None
 
-        incident = started(scenario, arguments, self.seed)
-        self._task, self._topology, self._unseen = task, incident.topology, incident.unseen
-        action_types = offered_actions(task, arguments)
-        shaped = self.arguments.reward == "shaped"
-        self._grader = Grader(
-            incident.simulation, incident.truth, self.max_steps, shaped=shaped, classic=task.classic
-        )
-        self._sandbox = Sandbox(incident.simulation, action_types, self._grader)
-        self._pager = Pager(incident.scene)
+        self._game = game = _game_of(scenario, self.arguments, incident_key(task, arguments, self.seed))
+        self._pager, self._is_raw = Pager(game.scene), bool(task.raw)
         data = {
-            "time": timestamp(incident.scene, incident.scene.now_s),
+            "time": timestamp(game.scene, game.scene.now_s),
             "alerts": self._pager.alerts(),
-            "services": list(incident.scene.system.components),
-            "action_types": list(action_types),
+            "services": [] if task.raw else list(game.scene.system.components),
+            "action_types": list(offered_actions(task, arguments)),
             "fault_types": list(task.family.fault_types),
             "max_steps": self.max_steps,
             "classic": task.classic,
         }
-        if arguments.interface == SHELL:
+        if self.arguments.interface == SHELL:
             data["prometheus_url"] = PROMETHEUS_URL
         self.alert = text.alert_text(data)
         self.briefing = Transition(briefing_text(data), data)
-        self._first_health = statuses(incident.scene) if witnessed else {}
+        self._first_health = statuses(game.scene) if witnessed else {}
         self._played: list[Played] | None = [] if witnessed else None
         self._witnessed_steps = WITNESSED_STEPS
 
@@ -99,7 +92,7 @@ class Episode:
     @property
     def scene(self) -> Scene:
         """All the telemetry there is, of which an agent sees only what it asks for."""
-        return self._sandbox.scene
+        return self._game.scene
 
     @property
     def done(self) -> bool:
@@ -122,14 +115,14 @@ class Episode:
         from incident_env.episode import exchanges
 
         self._check_running()
-        if free := exchanges.free_answer(api, request, self._sandbox.cluster):
+        if free := exchanges.free_answer(api, request, self._game.cluster):
             return free
         line = exchanges.line_of(request)
         if self._open and not self._open.takes(api, session, line):
             self.close_step()
             self._check_running()
         if not self._open:
-            self._open = exchanges.Exchange(api, self._sandbox.round(), session)
+            self._open = exchanges.Exchange(api, self._game.round(), session)
         response = self._open.ask(line)
         if not session:
             self.close_step()
@@ -158,10 +151,10 @@ class Episode:
             twin._witnessed_steps = self.max_steps
             for action in self._actions:
                 twin.step(action)
-        steps = step_fields(played, twin._first_health, self.result)
+        steps = step_fields(played, twin._first_health, self.result, raw=self._is_raw)
         return heading(self.arguments, agent, run_id) | {
-            "topology": self._topology,
-            "unseen": self._unseen,
+            "topology": self._game.topology,
+            "unseen": self._game.unseen,
             "seed": self.seed,
             "trial": trial,
             "briefing": twin.briefing.message,
@@ -188,40 +181,32 @@ class Episode:
                 message = f"{message}\n{text.firing_text(data)}"
         transition = Transition(message, data, reward, steps, declared, False, None, gist)
         if declared or steps == self.max_steps:
-            self.result = self._grader.result(self._task.family.fault_types, declared=declared)
+            self.result = self._game.result(steps, declared=declared)
             transition.result, transition.truncated = self.result, not declared
             transition.message += "" if declared else "\nThat was the last step, and no cause was declared."
         if steps > self._witnessed_steps:
             self._played = None
         elif self._played is not None:
-            self._played.append(Played(action, transition, Event(event), statuses(self._sandbox.scene)))
+            self._played.append(Played(action, transition, Event(event), statuses(self._game.scene)))
         return transition
 
     def _play(self, action: Action | Unreadable) -> Outcome:
+        game = self._game
         if isinstance(action, Unreadable):
-            return self._format_error(action)
+            return game.format_error(action)
         if action.action_type == GIVE_UP:
-            return Outcome("No cause was declared.", {"declared": []}, self._grader.play_one(_DECLARE))
+            return Outcome("No cause was declared.", {"declared": []}, game.give_up(self.steps + 1))
         try:
             if action.action_type == "declare_rca":
-                return self._declare(action)
-            return self._sandbox.play(action, reworded=bool(action.command) and action not in self._actions)
+                return game.declare(action, self.steps + 1)
+            return game.play(action, reworded=bool(action.command) and action not in self._actions)
         except BadAction as error:
-            return Outcome(f"Invalid action: {error}", {"error": str(error)}, self._grader.play_one(_INVALID))
+            return Outcome(f"Invalid action: {error}", {"error": str(error)}, game.waste_step())
 
-    def _declare(self, action: Action) -> Outcome:
-        claims = read_declaration(action, self._sandbox.scene.system, self._task.family)
-        self._grader.claim(list(claims.values()))
-        data = {"declared": list(claims)}
-        return Outcome(text.declaration_text(data), data, self._grader.play_one(_DECLARE))
 
-    def _format_error(self, sent: Unreadable) -> Outcome:
-        message = (
-            f'Format error: {sent.reason}. Send one like {{"action_type": "ACTION", "target": "SERVICE"}}.'
-        )
-        data = {"error": sent.reason, "format_error": True}
-        if self._task.family.classic:
-            gateway = self.scene.system.entries[0].component.name
-            shown, metrics = self._sandbox.look(Action("check_metrics", gateway))
-            message, data = f"{message} Played check_metrics on {gateway} instead.\n{shown}", metrics | data
-        return Outcome(message, data, self._grader.play_one(_INVALID))
+def _game_of(scenario: "Scenario | RawScenario", arguments: Arguments, key: int) -> "AssistedGame | RawGame":
+    if isinstance(scenario, Scenario):
+        return AssistedGame(scenario.task, scenario.start(key), arguments)
+    from incident_env.episode.raw_game import RawGame
+
+    return RawGame(scenario.start(key), arguments)

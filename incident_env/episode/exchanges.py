@@ -12,7 +12,7 @@ from incident_env.episode.rounds import Round
 from incident_env.errors import unknown_name
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.visit import MAX_LOGGED_SERVICES, Visit
-from incident_env.shell.bash.screen import MAX_CALLS, MAX_OUTPUT_CHARS, shown
+from incident_env.shell.bash.screen import MAX_OUTPUT_CHARS, shown
 from incident_env.views.text import Data
 
 MAX_REQUESTS = 256  # `describe pods` makes two for each pod
@@ -74,16 +74,14 @@ class Exchange:
             len(self._lines) < (MAX_REQUESTS if self._api == "kubernetes" else 1)
             and self._sent_chars + len(line) <= MAX_HTTP_CHARS
             and self._answer_chars < MAX_ANSWER_CHARS
-            and self.round.visits <= MAX_CALLS
-            and len(self.round.logged) < MAX_LOGGED_SERVICES
+            and self.round.visits <= self.round.most_calls
+            and len(self.round.logged or ()) < MAX_LOGGED_SERVICES
         )
 
     def ask(self, line: str) -> Response:
         request = request_of(line)
-        latest = self._visit
-        # A read comes after the changes before it. But a drain asks after each pod whether it is gone.
-        reads = request.method == "GET" and request.path.rpartition("/pods/")[2] not in latest.deleted_pods
-        if latest.waits or (latest.changes and reads):
+        if request.method == "GET" and self.round.has_changed:  # A read comes after the changes before it.
+            self.round.catch_up()
             self._visit = self.round.visit()
         response = _ANSWERS[self._api](self._visit, request)
         self._lines.append(line)

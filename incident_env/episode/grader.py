@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ Grade = tuple[float, int]  # the reward of a step, and its Event
 
 UNLIMITED_STEPS = 2**30
 
-_step, _grade_episode = direct(step), direct(grade_episode)
+play_step, grade = direct(step), direct(grade_episode)
 _FIGURES = ["score", "success", "recovered", "found", "care", "pace", "user_harm", "time_to_recover_s"]
 _RESULT = array(table(Sheet, 0))[_FIGURES].dtype
 _TICKS = {Verb.CHANGE.value: REMEDY_TICKS, Verb.WAIT.value: WAIT_TICKS}
@@ -59,30 +58,19 @@ class Grader:
     def play_one(self, move: Move) -> Grade:
         """The whole step of a JSON action."""
         moves, ticks = _alone(move)
-        return self._step(moves, ticks, True, False)
+        world, history = self._simulation.world, self._simulation.history
+        history.reserve(self._simulation.scene.tick + ticks)
+        return play_step(world, history.frames, self._truth, self.ledger, moves, self.events, True, False)
 
-    def play(self, moves: Sequence[Move], *, last: bool = True, reworded: bool = False) -> Grade:
-        """A step, or a part of one that is not its `last`. The moves hold at most one wait."""
-        # Pods in a row that have the same fate stay together, since each new group copies the history.
-        deleted = sorted({move for move in moves if move.pod != NONE})
-        for _, places in groupby(
-            enumerate(deleted), lambda each: each[1]._replace(pod=each[1].pod - each[0])
-        ):
-            row = [move for _, move in places]
-            self._simulation.isolate(row[0].service, row[0].pod, len(row))
-        self.events = np.empty(max(len(moves), 1), np.int32)  # `play_one` needs room for one.
-        return self._step(table_of(Move, list(moves)), REMEDY_TICKS + WAIT_TICKS, last, reworded)
+    def let_pass(self, ticks: int) -> None:
+        """Outside any step."""
+        self._simulation.advance(ticks)
 
     def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:
         if not declared:
-            _grade_episode(self._simulation.world, self._truth, self.ledger)
+            grade(self._simulation.world, self._truth, self.ledger)
         services = list(self._simulation.scene.system.components)
         return result_of(self.ledger.sheet, self._truth, services, fault_types)
-
-    def _step(self, moves: Table[Move], most_ticks: int, last: bool, reworded: bool) -> Grade:
-        world, history = self._simulation.world, self._simulation.history
-        history.reserve(self._simulation.scene.tick + most_ticks)
-        return _step(world, history.frames, self._truth, self.ledger, moves, self.events, last, reworded)
 
 
 @lru_cache(maxsize=4096)

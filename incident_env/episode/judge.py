@@ -5,7 +5,7 @@ from typing import NamedTuple
 from incident_env.catalog.actions import ACTION_TYPES, ALL
 from incident_env.catalog.vocabulary import Status
 from incident_env.episode.actions import Action, Unreadable
-from incident_env.episode.records import Result
+from incident_env.episode.records import ObjectCause, Result
 from incident_env.episode.transition import Gist, Transition
 from incident_env.rules import table
 from incident_env.rules.ledger import Event
@@ -58,6 +58,28 @@ def judge(played: list[Played], first_health: Health, result: Result) -> list[Ve
     return verdicts
 
 
+def judge_raw(played: list[Played], result: Result) -> list[Verdict]:
+    """A raw task counts no looks, so a step is marked by whether it came upon the object at fault."""
+    names = [cause.object.rpartition("/")[2] for cause in result.causes if isinstance(cause, ObjectCause)]
+    verdicts = []
+    for action, transition, event, _ in played:
+        if isinstance(action, Unreadable) or event == Event.INVALID:
+            verdicts.append(Verdict(0.0, "Wasted a step on an action that failed."))
+        elif event == Event.DECLARED:
+            verdicts.append(_declaration(result))
+        elif event == Event.WAITED:
+            verdicts.append(Verdict(0.4, "Let time pass."))
+        elif event == Event.RELIEF:
+            verdicts.append(Verdict(result.care * (0.3 + 0.7 * result.recovered), "Changed the cluster."))
+        elif any(name in action.command or name in transition.message for name in names):
+            verdicts.append(Verdict(0.7, "This command asked about the object at fault, or showed it."))
+        else:
+            verdicts.append(Verdict(0.4, "This command showed nothing of an object at fault."))
+    if played[-1].event != Event.DECLARED:
+        verdicts[-1] = Verdict(0.0, "Spent the last step without declaring a cause, which scores nothing.")
+    return verdicts
+
+
 def _command(gist: Gist, event: Event, looks: _Looks, remedied: bool) -> Verdict:
     if gist.remedies:
         return min(_remedy(target, each, looks) for target, each in gist.remedies)
@@ -99,12 +121,16 @@ def _remedy(target: str, event: Event, looks: _Looks) -> Verdict:
 
 
 def _declaration(result: Result) -> Verdict:
-    causes = " and ".join(f"{cause.fault_type} in {cause.service}" for cause in result.causes)
+    causes = " and ".join(
+        f"{cause.fault_type} in {getattr(cause, 'object', cause.service)}" for cause in result.causes
+    )
     truth = f"the cause was {causes}" if causes else "it was a false alarm"
     how = "Right" if result.rca_correct else "Partly right" if result.found else "Wrong"
+    is_raw = any(isinstance(cause, ObjectCause) for cause in result.causes)
+    lapse = "damage cost care" if is_raw else "thin evidence or needless remedies cost care"
     flaws = [
         *(["the system had not recovered"] if not result.recovered else []),
-        *(["thin evidence or needless remedies cost care"] if result.care < 1 else []),
+        *([lapse] if result.care < 1 else []),
         *(["it came late"] if result.pace < 1 else []),
     ]
     remarks = f" {'; '.join(flaws).capitalize()}." if flaws else ""

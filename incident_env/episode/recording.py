@@ -5,7 +5,7 @@ from functools import lru_cache
 from incident_env.episode import records
 from incident_env.episode.actions import Unreadable
 from incident_env.episode.arguments import Arguments
-from incident_env.episode.judge import Health, Played, Verdict, judge
+from incident_env.episode.judge import Health, Played, Verdict, judge, judge_raw
 from incident_env.episode.records import Fields, Record, Result, StepRecord
 
 # They give fields the order and the defaults that the models would.
@@ -14,8 +14,9 @@ _BLANK_RECORD, _BLANK_STEP = (
 )
 
 
-def step_fields(played: list[Played], first_health: Health, result: Result) -> list[Fields]:
-    return list(map(_step, played, judge(played, first_health, result)))
+def step_fields(played: list[Played], first_health: Health, result: Result, *, raw: bool) -> list[Fields]:
+    verdicts = judge_raw(played, result) if raw else judge(played, first_health, result)
+    return list(map(_step, played, verdicts))
 
 
 def _step(played: Played, verdict: Verdict) -> Fields:

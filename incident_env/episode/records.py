@@ -29,6 +29,13 @@ class Cause(BaseModel):
     fault_type: str
 
 
+class ObjectCause(Cause):
+    """Of a raw task."""
+
+    object: str  # NAMESPACE/KIND/NAME, with no namespace where the kind has none
+    field: str | None
+
+
 class Result(BaseModel):
     """How an episode ended. `found`, `recovered`, `care` and `pace` are the factors of `score`."""
 
@@ -39,7 +46,7 @@ class Result(BaseModel):
     found: float
     care: float
     pace: float
-    causes: list[Cause]
+    causes: list[ObjectCause | Cause]
     time_to_recover_s: float | None = None  # from the page until users were well for good, if they ever were
     user_harm: float | None = None  # requests failed or late, from the page to the end of the recovery window
 

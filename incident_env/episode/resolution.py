@@ -1,6 +1,7 @@
 """What arguments come to in the catalogue: their defaults, their task, and each seed's incident."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from incident_env.catalog.actions import ACTION_TYPES, SHELL
 from incident_env.catalog.loader import open_catalog
@@ -10,6 +11,9 @@ from incident_env.errors import InputError, check_name
 from incident_env.incidents.answer import Incident
 from incident_env.incidents.scenario import Scenario, scenario_of
 from incident_env.world.draws import key_of
+
+if TYPE_CHECKING:
+    from incident_env.raw.scenario import RawScenario
 
 
 @lru_cache(maxsize=256)
@@ -24,10 +28,13 @@ def resolve(arguments: Arguments) -> Arguments:
         check_name("action", name, ACTION_TYPES, f"family '{task.family.name}'")
     if arguments.reward == "shaped" and arguments.split == "test" and not task.classic:
         raise InputError("shaped rewards give the cause away, so the test split allows only reward='outcome'")
+    if task.raw and arguments.reward == "shaped":
+        raise InputError(f"task '{task.id}' is a raw one, and allows only reward='outcome'")
     if arguments.topology or arguments.faults:
         scenario_for(arguments)  # which checks them
     reward = arguments.reward or ("shaped" if task.classic else "outcome")
-    return arguments.model_copy(update={"reward": reward, "max_steps": arguments.max_steps or task.max_steps})
+    defaults = {"reward": reward, "max_steps": arguments.max_steps or task.max_steps}
+    return arguments.model_copy(update=defaults | ({"interface": SHELL} if task.raw else {}))
 
 
 def shows_rewards(arguments: Arguments) -> bool:
@@ -35,18 +42,29 @@ def shows_rewards(arguments: Arguments) -> bool:
     return resolve(arguments).reward == "shaped" and task_of(arguments).classic
 
 
-def scenario_for(arguments: Arguments) -> Scenario:
+def scenario_for(arguments: Arguments) -> "Scenario | RawScenario":
     catalog = open_catalog(arguments.catalog)
+    if catalog.task(arguments.task_id).raw:  # No other task loads a cluster's code before it needs to.
+        from incident_env.raw.scenario import raw_scenario_of
+
+        return raw_scenario_of(
+            catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults
+        )
     return scenario_of(catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults)
 
 
 def incident_of(arguments: Arguments, seed: int) -> Incident:
     """With its answer, so it is not for an agent's eyes."""
-    return started(scenario_for(arguments), arguments, seed)
+    scenario = scenario_for(arguments)
+    if not isinstance(scenario, Scenario):
+        raise InputError(
+            f"task '{arguments.task_id}' is a raw one, which can only be played through the shell"
+        )
+    return scenario.start(incident_key(scenario.task, arguments, seed))
 
 
-def started(scenario: Scenario, arguments: Arguments, seed: int) -> Incident:
-    return scenario.start(key_of(scenario.task.id, arguments.split, arguments.salt or "", seed))
+def incident_key(task: Task, arguments: Arguments, seed: int) -> int:
+    return key_of(task.id, arguments.split, arguments.salt or "", seed)
 
 
 def task_of(arguments: Arguments) -> Task:
@@ -54,4 +72,4 @@ def task_of(arguments: Arguments) -> Task:
 
 
 def offered_actions(task: Task, arguments: Arguments) -> tuple[str, ...]:
-    return (*task.actions, SHELL) if arguments.interface == SHELL else tuple(task.actions)
+    return (*task.actions, SHELL) if arguments.interface == SHELL or task.raw else tuple(task.actions)

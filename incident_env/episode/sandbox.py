@@ -19,8 +19,10 @@ from incident_env.world.simulation import Simulation
 from incident_env.world.system import Component, System
 
 if TYPE_CHECKING:
+    from incident_env.episode.cluster_grader import ClusterGrader
     from incident_env.episode.rounds import Round
-    from incident_env.shell.bash.terminal import Terminal
+    from incident_env.kube.cluster import Cluster
+    from incident_env.shell.session import Session
 
 
 _LOOK, _WAIT = Verb.LOOK.value, Verb.WAIT.value  # Looking an enum's member up is slow.
@@ -45,14 +47,14 @@ class Sandbox:
     ) -> None:
         """Without a grader there is no cause to find, and no limit on the steps."""
         self.simulation, self.scene = simulation, simulation.scene
-        self.grader = grader or Grader(simulation)
+        self.grader: Grader = grader or Grader(simulation)
         self._action_types, self._observe_only = action_types, observe_only
-        self._terminal: Terminal | None = None
-        if SHELL in action_types:  # Any other has no cluster, and loads none of its code.
-            from incident_env.kube.cluster import Cluster
+        self._session: Session | None = None
 
-            self.cluster = Cluster(self.scene, simulation.advance)
-            self.cluster.observe_only = observe_only
+    @property
+    def cluster(self) -> "Cluster":
+        """It is founded when it is first asked for. Until then none of its code is loaded."""
+        return self._open().cluster
 
     def play(self, action: Action, *, reworded: bool = True) -> Outcome:
         """Raises `BadAction` before anything has been played. A `reworded` command has new words."""
@@ -78,21 +80,29 @@ class Sandbox:
 
     def round(self) -> "Round":
         """Begin a step that visits the cluster."""
-        from incident_env.episode.rounds import Round
+        from incident_env.episode.rounds import AssistedRound
 
-        return Round(self.cluster, self.grader)
+        return AssistedRound(self._open())
+
+    def play_in(self, round: "Round", action: Action, *, reworded: bool = True) -> Outcome:
+        """Play a command, and close the round."""
+        from incident_env.episode import commands
+
+        self._session = self._session or commands.Session()
+        return closed(round, commands.play(action, round, self._session), reworded=reworded)
 
     def _command(self, action: Action, reworded: bool) -> Outcome:
         if SHELL not in self._action_types:
             raise BadAction(f"{action.action_type} needs an episode that was started with interface='shell'")
         return self.play_in(self.round(), action, reworded=reworded)
 
-    def play_in(self, round: "Round", action: Action, *, reworded: bool = True) -> Outcome:
-        """Play a command, and close the round."""
-        from incident_env.episode import commands
+    def _open(self) -> "ClusterGrader":
+        """From now on the cluster decides which pods there are."""
+        from incident_env.episode.cluster_grader import ClusterGrader
 
-        self._terminal = self._terminal or commands.new_terminal()
-        return closed(round, commands.play(action, round, self._terminal), reworded=reworded)
+        if not isinstance(self.grader, ClusterGrader):
+            self.grader = ClusterGrader(self.grader, observe_only=self._observe_only)
+        return self.grader
 
 
 def component_named(system: System, name: str) -> Component:

@@ -28,11 +28,12 @@ class Shell:
         return self._sandbox.cluster
 
     def let_pass(self, ticks: int) -> None:
-        self._sandbox.simulation.advance(ticks)
+        self._sandbox.grader.let_pass(ticks)
 
     def make(self, moves: Sequence[Move]) -> None:
         """Play moves without the commands that would spell them."""
-        self._sandbox.grader.play(moves)
+        for move in moves:
+            self._sandbox.grader.play_one(move)
 
     def run(self, command: str) -> Output:
         action = read_action({"action_type": SHELL, "command": command})

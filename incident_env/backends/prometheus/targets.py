@@ -9,7 +9,7 @@ from incident_env.backends.promql.values import Labels
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.templates import image_of
+from incident_env.world.names import version
 from incident_env.world.packaging import Packaging
 from incident_env.world.past import OLDEST_TICK
 from incident_env.world.pods import Pod, pod_address, pods_since
@@ -35,7 +35,7 @@ class Target(NamedTuple):
 
 def _job(site: Packaging, component: Component) -> Labels:
     job = {site.conventions.job_label: site.packages[component].job}
-    return {"job": "kubernetes-pods", "namespace": site.namespace} | job
+    return {"job": "kubernetes-pods", "namespace": site.packages[component].namespace} | job
 
 
 def _instance(cluster: Cluster, pod: Pod) -> Labels:
@@ -44,13 +44,17 @@ def _instance(cluster: Cluster, pod: Pod) -> Labels:
 
 
 def _container(cluster: Cluster, pod: Pod) -> Labels:
-    image = image_of(cluster, pod.component, pod.revision)
+    image = (
+        f"{cluster.site.packages[pod.component].image}:{version(cluster.scene, pod.component, pod.revision)}"
+    )
     return {"image": image, "instance": pod.node, "node": pod.node, "pod": pod.name}
 
 
 def _in_namespace(labels: Labels, name_label: str = "") -> Callable[[Packaging, Component], Labels]:
     return lambda site, component: (
-        labels | {"namespace": site.namespace} | ({name_label: component.name} if name_label else {})
+        labels
+        | {"namespace": site.packages[component].namespace}
+        | ({name_label: component.name} if name_label else {})
     )
 
 
@@ -110,8 +114,12 @@ _FOUND: WeakKeyDictionary[Cluster, Roster] = WeakKeyDictionary()  # outside it, 
 def roster_of(cluster: Cluster) -> Roster:
     """One is kept until a pod comes or goes, or the cluster is written to."""
     roster = _FOUND.get(cluster)
-    if roster is None or roster.writes != cluster.writes or not _steady_since(cluster.scene, roster.tick):
-        roster = _FOUND[cluster] = Roster(cluster.scene.tick, cluster.writes)
+    if (
+        roster is None
+        or roster.writes != cluster.store.version
+        or not _steady_since(cluster.scene, roster.tick)
+    ):
+        roster = _FOUND[cluster] = Roster(cluster.scene.tick, cluster.store.version)
     return roster
 
 

@@ -4,11 +4,14 @@ import re
 from typing import NamedTuple
 
 from incident_env.kube.cluster import Cluster
+from incident_env.kube.network.ends import first_miss
+from incident_env.kube.network.routes import Routes
 from incident_env.shell.curl.failure import BAD_URL, Failure
 from incident_env.world.packaging import PROMETHEUS_NODE_PORT, PROMETHEUS_PORT
 
 PAPERS_ADDRESS = "http://192.168.58.2:31090/"  # of the Prometheus in ServiceOdyssey's published skills
 
+_SERVICE = "monitoring", "prometheus"
 _URL = re.compile(
     r"(?:(?P<scheme>[a-zA-Z][\w+.-]*+)://)?(?:[^/?#@]*+@)?(?P<host>[\w.-]++|\[[0-9a-fA-F:.]++\])"
     r"(?::(?P<port>\d{0,5}))?(?P<path>/[^?#]*+)?(?:\?(?P<query>[^#]*+))?(?:#.*)?",
@@ -49,7 +52,8 @@ def address_of(url: str) -> Address:
 
 def connect(cluster: Cluster, address: Address) -> None:
     """Fail as curl would, unless it is Prometheus that listens there."""
-    if address.port not in _ports(cluster, address.host):
+    is_down = first_miss(Routes(cluster).to_service(None, _SERVICE, PROMETHEUS_PORT))
+    if address.port not in _ports(cluster, address.host) or is_down:
         place = f"{address.host} port {address.port}"
         raise Failure(7, f"Failed to connect to {place} after 0 ms: Couldn't connect to server")
     if address.scheme == "https":

@@ -1,0 +1,261 @@
+"""Makes the steps of a fault, or of a harmless change, in a cluster. Both go through the API as any client would."""
+
+from contextlib import nullcontext
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from incident_env.catalog.cluster_fault import Blame, Build, Step, Variant, Whose
+from incident_env.engine.state import TICK_S
+from incident_env.engine.weather import DAY_S
+from incident_env.kube import loop
+from incident_env.kube.api import kinds
+from incident_env.kube.api.kinds import Kind
+from incident_env.kube.api.objects import Object, dig, key_of, name_of
+from incident_env.kube.api.patches import merged
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.connection import Connection
+from incident_env.kube.desired import own_container, workload_named
+from incident_env.kube.server.access import ADMINISTRATORS, User
+from incident_env.kube.site.habits import habits_of
+from incident_env.kube.site.installing import CHANGE_CAUSE
+from incident_env.kube.site.services import RESTARTED_AT
+from incident_env.kube.software.registry import reference_of
+from incident_env.raw import tampering
+from incident_env.raw.answers import Answer, Name, read_name
+from incident_env.raw.facts import Facts, NoPlace, settings_holder
+from incident_env.raw.places import Place
+from incident_env.world.draws import Draws
+from incident_env.world.system import Component
+
+LONG_AGO_DAYS = (2.0, 40.0)
+
+_BY_HAND = ("kubectl-edit", "kubectl-patch", "kubectl-client-side-apply")
+# What people write when they have little to say. Faults and harmless changes draw from the same.
+_NOTES = (
+    *(
+        "Sync with the chart's defaults",
+        "Apply the comments from review",
+        "Tidy the manifest",
+        "Align with staging",
+    ),
+    *(
+        "Follow the platform team's checklist",
+        "Prepare for next week's traffic",
+        "Bump the chart",
+        "Small clean-up",
+    ),
+)
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class Change:
+    """One variant at one place. Its placeholders are all filled in before any step is made."""
+
+    def __init__(self, cluster: Cluster, variant: Variant, place: Place, draws: Draws) -> None:
+        self._cluster, self._place, self._draws = cluster, place, draws
+        facts = Facts(cluster, place, variant.draw, draws)
+        self._steps = [_filled(facts, each) for each in variant.steps]
+        self._namespace = cluster.site.packages[place.service].namespace
+        self._blamed = [pair for each in variant.causes for pair in self._blame(_filled(facts, each))]
+        self.repairs = tuple(facts.filled(each) for each in variant.repairs)
+        manager = draws.choice((*_BY_HAND, *[habits_of(cluster.scene.system).manager] * 3))
+        self._client = Connection(cluster, User("deployer", (ADMINISTRATORS,), manager))
+
+    def make(self) -> None:
+        for step in self._steps:
+            long_ago = (
+                self._cluster.backdated(-DAY_S * self._draws.between(*LONG_AGO_DAYS))
+                if step.long_ago
+                else nullcontext()
+            )
+            # No controller may act at that earlier time.
+            self._cluster.settling = step.long_ago
+            with long_ago:
+                self._make(step)
+            self._cluster.settling = False
+            loop.settle(self._cluster)
+
+    def answers(self) -> tuple[Answer, ...]:
+        """With their objects as they are now."""
+        return tuple(
+            Answer(name, fields, self._cluster.store.get(name.kind, name[::2]))
+            for name, fields in self._blamed
+        )
+
+    def _make(self, step: Step) -> None:
+        cluster, client = self._cluster, self._client
+        if step.create:
+            kind = kinds.kind_called(str(step.create.get("kind"))) or kinds.POD
+            client.create(
+                kind,
+                dig(step.create, "metadata", "namespace", default=self._namespace),
+                {"apiVersion": kind.api_version} | step.create,
+            )
+        elif step.patch:
+            namespace, kind, name = read_name(step.patch, self._namespace)
+            client.patch(kind, namespace, name, step.to, "json" if isinstance(step.to, list) else "strategic")
+        elif step.delete:
+            namespace, kind, name = read_name(step.delete, self._namespace)
+            client.delete(kind, namespace, name)
+        elif step.wait_s:
+            loop.advance(cluster, round(step.wait_s / TICK_S))
+        elif step.node:
+            tampering.on_node(cluster, step.node, self._draws)
+        elif step.build and step.build.image:
+            tampering.build(cluster, step.build.image, step.build, self._place, None, self._draws)
+        else:
+            for component in self._whose(step.of):
+                self._make_at(step, component)
+
+    def _make_at(self, step: Step, component: Component) -> None:
+        cluster, draws = self._cluster, self._draws
+        if step.behaviour:
+            tampering.add_behaviour(cluster, component, step.behaviour, self._place, draws)
+        elif step.store:
+            tampering.in_store(cluster, component, step.store, draws)
+        elif step.poison:
+            tampering.poison(cluster, component, step.poison, draws)
+        elif step.inside:
+            tampering.in_pod(cluster, component, step.inside, draws)
+        elif step.build:
+            self._release(step, step.build, component)
+        elif step.settings is not None:
+            self._set(step, step.settings, component)
+        elif step.pods == "restart":
+            self._roll(step, component, {"metadata": {"annotations": {RESTARTED_AT: cluster.stamp()}}}, "")
+        elif step.pods:
+            pods = [
+                key for key in cluster.seats.get(component.index, {}).values() if cluster.runs[key].is_active
+            ]
+            for key in pods[: 1 if step.pods == "delete one" else None]:
+                self._client.delete(kinds.POD, *key)
+        else:
+            self._roll(
+                step,
+                component,
+                self._template_patch(component, step.container, step.pod),
+                f"config change: {draws.choice(_NOTES)}",
+            )
+
+    def _whose(self, whose: Whose) -> list[Component]:
+        service, peer, _ = self._place
+        if whose != "all":
+            return [peer if whose == "peer" and peer else service]
+        alike = (
+            each
+            for each in self._cluster.scene.system.by_index
+            if each is not self._cluster.ingress and each.spec.started
+        )
+        return [
+            service,
+            *(
+                each
+                for each in alike
+                if each is not service
+                and (each.spec.kind, each.spec.runtime) == (service.spec.kind, service.spec.runtime)
+            ),
+        ]
+
+    def _workload(self, component: Component) -> tuple[Kind, Object]:
+        if not (workload := workload_named(self._cluster, component)):
+            raise NoPlace(f"{component.name} has no workload")
+        return kinds.BY_NAME[workload["kind"]], workload
+
+    def _container(self, component: Component) -> Object:
+        return own_container(self._cluster, component, self._workload(component)[1]["spec"]["template"])
+
+    def _template_patch(
+        self, component: Component, container: Object | None, pod: Object | None = None
+    ) -> Object:
+        spec = dict(pod or {})
+        if container or "containers" in spec:  # The service's own container stays the first.
+            spec["containers"] = [
+                {"name": self._container(component)["name"]} | (container or {}),
+                *spec.get("containers", ()),
+            ]
+        return {"spec": spec} if spec else {}
+
+    def _roll(self, step: Step, component: Component, template: Object, cause: str) -> None:
+        kind, workload = self._workload(component)
+        patch: Object = merged({"spec": {}}, step.workload or {})
+        if template:
+            patch["spec"] = patch["spec"] | {"template": template}
+        if template and cause:
+            patch = merged(patch, {"metadata": {"annotations": {CHANGE_CAUSE: cause}}})
+        if step.redeploy and kind is kinds.DEPLOYMENT:
+            self._client.patch(kind, *key_of(workload), {"spec": {"replicas": 0}})
+            patch["spec"] = {"replicas": workload["spec"]["replicas"]} | patch["spec"]
+        self._client.patch(kind, *key_of(workload), patch)
+
+    def _release(self, step: Step, build: Build, component: Component) -> None:
+        name, description = tampering.build(
+            self._cluster, self._container(component)["image"], build, self._place, component, self._draws
+        )
+        self._roll(
+            step,
+            component,
+            self._template_patch(component, {"image": name}),
+            f"release {reference_of(name).tag}: {description}",
+        )
+
+    def _set(self, step: Step, settings: dict[str, Any], component: Component) -> None:
+        """Where the settings are in a ConfigMap, the pods are rolled by a checksum of it, as charts do."""
+        kind, holder = settings_holder(self._cluster, component)
+        values = {name: None if value is None else str(value) for name, value in settings.items()}
+        if kind is kinds.CONFIG_MAP:
+            self._client.patch(kind, *key_of(holder), {"data": values})
+            template = {"metadata": {"annotations": {"checksum/config": f"{self._cluster.luck():030x}"}}}
+        else:
+            order = [
+                {"name": name}
+                for name in dict.fromkeys(
+                    [*(each["name"] for each in self._container(component).get("env", ())), *values]
+                )
+            ]
+            variables = [
+                {"name": name}
+                | ({"$patch": "delete"} if value is None else {"value": value, "valueFrom": None})
+                for name, value in values.items()
+            ]
+            kept = [each for each in order if values.get(each["name"], "") is not None]
+            template = self._template_patch(component, {"env": variables, "$setElementOrder/env": kept})
+        self._roll(step, component, template, f"config change: {self._draws.choice(_NOTES)}")
+
+    def _blame(self, blame: Blame) -> list[tuple[Name, tuple[str, ...]]]:
+        fields = (blame.field,) if isinstance(blame.field, str) else tuple(blame.field)
+        if blame.object and not blame.setting:
+            return [(read_name(blame.object, self._namespace), fields)]
+        blamed = []
+        for component in self._whose(blame.of):
+            kind, whole = (
+                settings_holder(self._cluster, component) if blame.setting else self._workload(component)
+            )
+            container = f"spec.template.spec.containers.{self._container(component)['name']}"
+            own = (
+                (f"data.{blame.setting}" if kind is kinds.CONFIG_MAP else f"{container}.env.{blame.setting}",)
+                if blame.setting
+                else fields
+            )
+            blamed.append(
+                (
+                    Name(whole["metadata"]["namespace"], kind, name_of(whole)),
+                    tuple(_in_full(each, container) for each in own),
+                )
+            )
+        return blamed
+
+
+def _in_full(field: str, container: str) -> str:
+    """In a workload, `pod.` and `container.` stand for the paths to those."""
+    start, _, rest = field.partition(".")
+    return {"pod": f"spec.template.spec.{rest}", "container": f"{container}.{rest}"}.get(start, field)
+
+
+def _filled(facts: Facts, model: _Model) -> _Model:
+    update = {}
+    for name in sorted(model.model_fields_set | {"name"} & type(model).model_fields.keys()):
+        value = getattr(model, name)
+        update[name] = _filled(facts, value) if isinstance(value, BaseModel) else facts.filled(value)
+    return model.model_copy(update=update)

@@ -1,0 +1,278 @@
+"""The placeholders of a fault's file, filled in from the cluster as it was before the fault."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from incident_env.catalog.cluster_fault import OF_A_CALL, OF_A_SERVICE, PLACEHOLDER
+from incident_env.kube.api import kinds
+from incident_env.kube.api.objects import Object, dig, labels_of, name_of
+from incident_env.kube.api.quantities import MIB, amount
+from incident_env.kube.cluster import SYSTEM, Cluster
+from incident_env.kube.controllers.volumes import ZONE, claims_of
+from incident_env.kube.desired import own_container, workload_named
+from incident_env.kube.kubelet.environment import Missing, environment_of
+from incident_env.kube.network.certificates import Certificate, certificate_pem, encoded
+from incident_env.kube.site import front, furniture
+from incident_env.kube.site.applications import password_of, user_of
+from incident_env.kube.site.habits import habits_of
+from incident_env.kube.site.manifests import credentials_name
+from incident_env.kube.software.registry import reference_of
+from incident_env.kube.state.needs import stated
+from incident_env.raw.places import Place
+from incident_env.world.draws import Draws
+from incident_env.world.names import version
+from incident_env.world.system import Component
+
+
+class NoPlace(Exception):
+    """A fault needs something that this cluster lacks."""
+
+
+def settings_holder(cluster: Cluster, component: Component) -> tuple[kinds.Kind, Object]:
+    """The ConfigMap that a service reads its settings from, or else its workload."""
+    if not (workload := workload_named(cluster, component)):
+        raise NoPlace(f"{component.name} has no workload")
+    for source in own_container(cluster, component, workload["spec"]["template"]).get("envFrom", ()):
+        if whole := cluster.store.get(
+            kinds.CONFIG_MAP,
+            (workload["metadata"]["namespace"], dig(source, "configMapRef", "name", default="")),
+        ):
+            return kinds.CONFIG_MAP, whole
+    return kinds.BY_NAME[workload["kind"]], workload
+
+
+class Facts:
+    def __init__(
+        self, cluster: Cluster, place: Place, choices: Mapping[str, list[Any]], draws: Draws
+    ) -> None:
+        self._cluster, self._place, self._draws = cluster, place, draws
+        self._known: dict[str, Any] = {}
+        for name, values in choices.items():
+            self._known[name] = self.filled(draws.choice(values))
+
+    def filled(self, part: Any) -> Any:
+        """A text that is one placeholder and nothing else becomes its value, which may be a number."""
+        if isinstance(part, dict):
+            return {
+                str(self.filled(key)) if isinstance(key, str) else key: self.filled(value)
+                for key, value in part.items()
+            }
+        if isinstance(part, list):
+            return [self.filled(each) for each in part]
+        if not isinstance(part, str) or "<" not in part:
+            return part
+        if whole := PLACEHOLDER.fullmatch(part):
+            return self._value(*whole.groups())
+        return PLACEHOLDER.sub(lambda match: str(self._value(*match.groups())), part)
+
+    def _value(self, name: str, operator: str | None, operand: str | None) -> Any:
+        if name not in self._known:
+            self._known[name] = self._find(name)
+        if not operand:
+            return self._known[name]
+        value, by = (
+            float(self._known[name]),
+            float(self._value(operand, None, None) if operand.isidentifier() else operand),
+        )
+        return max(round(value * by if operator == "*" else value + by), 1)
+
+    def _find(self, name: str) -> Any:
+        service, peer, calls_peer = self._place
+        if name in OF_A_CALL:
+            assert peer
+            return self._of_call(*((service, peer) if calls_peer else (peer, service)))[name]
+        if name.removeprefix("peer_") in OF_A_SERVICE:
+            own = peer if peer and name.startswith("peer_") else service
+            return self._of_service(own)[name.removeprefix("peer_")]()
+        return self._of_site()[name]()
+
+    def _of_call(self, caller: Component, callee: Component) -> dict[str, str]:
+        peer = next(
+            (each for each in self._cluster.applications[caller.index].peers if each.component is callee),
+            None,
+        )
+        if peer is None or not (workload := workload_named(self._cluster, caller)):
+            raise NoPlace(f"{caller.name} does not connect to {callee.name}")
+        try:
+            values = environment_of(
+                self._cluster,
+                workload["metadata"]["namespace"],
+                own_container(self._cluster, caller, workload["spec"]["template"]),
+            )
+        except Missing as missing:
+            raise NoPlace(str(missing)) from None
+        values = {**self._cluster.applications[caller.index].built_in, **values}
+        names = {
+            "address": peer.address,
+            "timeout": peer.timeout_ms,
+            "retries": peer.retries,
+            "password": peer.password,
+            "tls": peer.tls,
+        }
+        own = {
+            "address": values.get(peer.address, ""),
+            "timeout_ms": values.get(peer.timeout_ms, "0"),
+            "retries": values.get(peer.retries, "0"),
+        }
+        return own | {f"{key}_variable": name for key, name in names.items()}
+
+    def _of_service(self, component: Component) -> dict[str, Callable[[], Any]]:
+        cluster, store = self._cluster, self._cluster.store
+        application, package = cluster.applications[component.index], cluster.site.packages[component]
+        runs = [
+            run
+            for key in cluster.seats.get(component.index, {}).values()
+            if (run := cluster.runs[key]).is_active
+        ]
+        if not (runs and (workload := workload_named(cluster, component))):
+            raise NoPlace(f"{component.name} has no pods")
+        run, container, key = (
+            runs[0],
+            own_container(cluster, component, workload["spec"]["template"]),
+            (package.namespace, component.name),
+        )
+        zone, used = (
+            labels_of(cluster.machines[run.node].registration)[ZONE],
+            cluster.physics.use(component.index, run.slot),
+        )
+        others = [
+            each for each in cluster.machines.values() if each.name not in (run.node, cluster.control_plane)
+        ]
+
+        def other_zone() -> list[str]:
+            return [each.name for each in others if labels_of(each.registration)[ZONE] != zone]
+
+        def size(bound: str, name: str) -> float:
+            return amount(stated(container, bound).get(name, 0))
+
+        return {
+            "service": lambda: component.name,
+            "namespace": lambda: package.namespace,
+            "workload": lambda: f"{workload['kind'].lower()}/{name_of(workload)}",
+            "container": lambda: container["name"],
+            "settings": lambda: "{}/{}".format(
+                (held := settings_holder(cluster, component))[0].name.lower(), name_of(held[1])
+            ),
+            "replicas": lambda: workload["spec"]["replicas"],
+            "port": lambda: application.port,
+            "cluster_ip": lambda: _existing(store.get(kinds.SERVICE, key))["spec"]["clusterIP"],
+            "image": lambda: container["image"],
+            "repository": lambda: reference_of(container["image"]).repository,
+            "next_image": lambda: (
+                f"{reference_of(container['image']).repository}:{version(cluster.scene, component, len(application.tags))}"
+            ),
+            "entrypoint": lambda: application.entrypoint,
+            "live_path": lambda: application.live_path,
+            "ready_path": lambda: application.ready_path,
+            "start_s": lambda: round(component.spec.start_s),
+            "flag": lambda: next(iter(furniture.flags_of(cluster, component))),
+            "millicores": lambda: round(1000 * (size("limits", "cpu") or component.spec.cpu)),
+            "requested_millicores": lambda: round(1000 * size("requests", "cpu")),
+            "used_millicores": lambda: round(1000 * used.cores),
+            "memory_mb": lambda: round(size("limits", "memory") / MIB or component.spec.memory_mb),
+            "requested_memory_mb": lambda: round(size("requests", "memory") / MIB),
+            "used_memory_mb": lambda: round(component.spec.memory_mb * component.spec.memory_used),
+            "pod": lambda: run.key[1],
+            "node": lambda: run.node,
+            "node_address": lambda: cluster.machines[run.node].address,
+            "zone": lambda: zone,
+            "other_node": lambda: self._one_of(other_zone()),
+            "other_zone": lambda: labels_of(cluster.machines[self._one_of(other_zone())].registration)[ZONE],
+            "empty_node": lambda: self._one_of(
+                [each.name for each in others if all(own.node != each.name for own in runs)]
+            ),
+            "claim": lambda: self._one_of(claims_of(run.pod["spec"])),
+            "volume": lambda: _existing(
+                store.get(kinds.CLAIM, (key[0], self._one_of(claims_of(run.pod["spec"]))))
+            )["spec"]["volumeName"],
+            "secret": lambda: name_of(
+                _existing(store.get(kinds.SECRET, (key[0], credentials_name(component))))
+            ),
+            "user": lambda: user_of(component),
+            "password": lambda: password_of(cluster.scene, component),
+            "threads": lambda: round(application.threads),
+            "manifest": lambda: _manifest(workload),
+            "service_manifest": lambda: _manifest(_existing(store.get(kinds.SERVICE, key))),
+            "settings_manifest": lambda: _manifest(settings_holder(cluster, component)[1]),
+        }
+
+    def _of_site(self) -> dict[str, Callable[[], Any]]:
+        cluster, service, habits = self._cluster, self._place.service, habits_of(self._cluster.scene.system)
+        assert cluster.ingress
+        gateways, room = cluster.ingress.dependencies, cluster.machines[cluster.control_plane].allocatable
+        gateway, links = service if service in gateways else next(iter(gateways)), cluster.scene.system.links
+        busiest = max(gateways[gateway], key=lambda call: links[call].caller.spec.rate)
+        host, application = front.host_of(cluster, gateway), cluster.applications[service.index]
+
+        def in_use(name: str) -> int:
+            return sum(
+                tally.get(name, 0)
+                for sort, tally in cluster.tallies.items()
+                if sort[0] == cluster.site.namespace
+            )
+
+        def expired(name: str) -> str:
+            return str(
+                self._known.setdefault("expired", front.tls_data(cluster, (host,), front.ISSUER, -0.001))[
+                    name
+                ]
+            )
+
+        return {
+            "selector": lambda: cluster.site.conventions.selector,
+            "flags": lambda: habits.flags,
+            "pull_secret": lambda: habits.pull_secret,
+            "registry": lambda: reference_of(cluster.site.packages[service].image).host,
+            "registry_user": lambda: furniture.login_of(cluster)[0],
+            "registry_password": lambda: furniture.login_of(cluster)[1],
+            "control_plane": lambda: cluster.control_plane,
+            "nodes": lambda: len(cluster.machines) - 1,
+            "node_millicores": lambda: room["cpu"],
+            "node_memory_mb": lambda: room["memory"] // 1000 // MIB,
+            "port_variable": lambda: application.port_setting,
+            "pool_variable": lambda: application.pool_setting,
+            "threads_variable": lambda: application.threads_setting,
+            "corefile": lambda: _existing(cluster.store.get(kinds.CONFIG_MAP, (SYSTEM, "coredns")))["data"][
+                "Corefile"
+            ].partition("\n")[2],
+            "ingress": lambda: gateway.name,
+            "host": lambda: host,
+            "path": lambda: cluster.fronts[busiest][1],
+            "tls_secret": lambda: f"{gateway.name}-tls",
+            "gateway": lambda: gateway.name,
+            "gateway_port": lambda: cluster.site.packages[gateway].port,
+            "policy_authority": lambda: furniture.POLICY_AUTHORITY,
+            "other_authority": lambda: encoded(
+                certificate_pem(
+                    Certificate(("staging-ca",), "staging-ca", 1_700_000_000, 2_015_000_000, "staging")
+                )
+            ),
+            "expired_certificate": lambda: expired("tls.crt"),
+            "expired_key": lambda: expired("tls.key"),
+            "pods_in_use": lambda: in_use("pods") // 1000,
+            "millicores_in_use": lambda: in_use("requests.cpu"),
+            "memory_mb_in_use": lambda: in_use("requests.memory") // 1000 // MIB,
+        }
+
+    def _one_of(self, names: list[str]) -> str:
+        if not names:
+            raise NoPlace("there is nothing to choose from")
+        return self._draws.choice(names)
+
+
+def _existing(whole: Object | None) -> Object:
+    if whole is None:
+        raise NoPlace("an object is missing")
+    return whole
+
+
+def _manifest(whole: Object) -> str:
+    """As someone would keep it in a file, on one line that fits between single quotes."""
+    metadata = {
+        key: whole["metadata"][key] for key in ("name", "namespace", "labels") if key in whole["metadata"]
+    }
+    body = {key: value for key, value in whole.items() if key not in ("metadata", "status")}
+    if "clusterIP" in body.get("spec", ()):
+        body["spec"] = {key: value for key, value in body["spec"].items() if not key.startswith("clusterIP")}
+    return json.dumps(body | {"metadata": metadata}).replace("'", "\\u0027")

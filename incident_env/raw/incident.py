@@ -1,0 +1,46 @@
+"""An incident of a raw task, with what its grader needs to know of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from incident_env.engine.tables import array
+from incident_env.kube.cluster import Cluster
+from incident_env.raw.answers import Cause
+from incident_env.world.driver import Driver
+
+
+def driver_of(cluster: Cluster) -> Driver:
+    assert isinstance(cluster.physics, Driver)
+    return cluster.physics
+
+
+def fork(cluster: Cluster) -> Cluster:
+    """A copy to play ahead."""
+    return cluster.on(driver_of(cluster).fork())
+
+
+def hurt_ticks(cluster: Cluster) -> int:
+    """For how many in a row users' objectives have been missed."""
+    return int(array(cluster.scene.wiring.clock)["hurt_ticks"].item())
+
+
+@dataclass(frozen=True)
+class Twins:
+    """Nothing ever changes these, so copies of an episode share them."""
+
+    paged: Cluster  # as it was at the page
+    healthy: Callable[[], Cluster]  # makes it as it was before anything was changed
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class RawIncident(NamedTuple):
+    cluster: Cluster
+    twins: Twins
+    topology: str
+    causes: tuple[Cause, ...] = ()
+    repairs: tuple[str, ...] = ()
+    variant: str = ""  # FAULT.VARIANT
+    unseen: bool = False  # whether it has anything that the train split never shows

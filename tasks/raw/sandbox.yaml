@@ -1,0 +1,6 @@
+# A healthy cluster with no incident, for trying tools and changes.
+family: raw
+difficulty: easy
+max_steps: 500
+raw:
+  topologies: [sock-shop]
