@@ -198,3 +198,21 @@ def test_shells_nest_to_a_limit_and_each_has_its_own_files():
     command = "echo 1 > /tmp/f; enter sh -c 'cat; ls /tmp; enter jq -n 2' < /tmp/f; cat /tmp/f"
     assert run(command, enter=enter) == Output("1\n2\n1\n")
     assert "nested 8 deep" in run("again", again=again).stderr
+
+
+def test_a_script_gives_back_its_files_only_if_asked_and_changed():
+    def left(*words, **keywords):
+        files = {"/etc/app.conf": "port=1\n", "/var/log/big": "x", "/usr/local/note": "n"}
+        place = {"environment": {}, "tools": {}, "now_unix_s": 0.0, "hostname": "node"}
+        return run_script(list(words), "", files=files, **place, **keywords).files
+
+    assert left(
+        "sh", "-c", "sed -i s/1/2/ /etc/app.conf; rm /var/log/big; echo a >/tmp/a", keep_files=True
+    ) == {
+        "/etc/app.conf": "port=2\n",
+        "/tmp/a": "a\n",
+        "/usr/local/note": "n",
+    }
+    assert left("sed", "-i", "s/1/3/", "/etc/app.conf", keep_files=True)["/etc/app.conf"] == "port=3\n"
+    assert left("cat", "/etc/app.conf", keep_files=True) is None
+    assert left("rm", "/var/log/big") is None

@@ -1,6 +1,6 @@
 """A shell's files as plain values, which are cheap to copy and hold no descriptor of the real system."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bashkit import FileSystem
@@ -15,16 +15,18 @@ class Entry(NamedTuple):
     content: bytes  # of a link, its target
 
 
-def entries_of(file_system: FileSystem, directory: str = "") -> Iterator[Entry]:
+def entries_of(
+    file_system: FileSystem, directory: str = "", skipped: Collection[str] = _SYSTEM
+) -> Iterator[Entry]:
     """A directory comes before what it holds."""
     for found in sorted(file_system.read_dir(directory or "/"), key=lambda each: each["name"]):
         path = f"{directory}/{found['name']}"
         kind, mode = found["metadata"]["file_type"], found["metadata"]["mode"]
-        if path in _SYSTEM:
+        if path in skipped:
             continue
         if kind == "directory":
             yield Entry(path, kind, mode, b"")
-            yield from entries_of(file_system, path)
+            yield from entries_of(file_system, path, skipped)
         elif kind == "symlink":
             yield Entry(path, kind, mode, file_system.read_link(path).encode())
         elif kind == "file":

@@ -4,9 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from bashkit import Bash
+from bashkit import Bash, FileSystem
 
 from incident_env.kube.client import Output
+from incident_env.shell.bash.disk import entries_of
 from incident_env.shell.bash.host import Budget, Host, OutOfWork, Stopped
 from incident_env.shell.bash.host import Tool as Tool
 from incident_env.shell.bash.programs import PROGRAMS
@@ -16,6 +17,17 @@ MAX_COMMANDS = 2000
 MAX_CALLS = 100  # of tools and sleep
 LOOPING_SLEEP_S = 30.0
 
+_FIXED = ("/bin", "/dev", "/proc", "/usr/bin")
+_FIXED_PREFIXES = tuple(f"{directory}/" for directory in _FIXED)
+_LIBRARY_FILES = (
+    "/etc/group",
+    "/etc/hostname",
+    "/etc/hosts",
+    "/etc/os-release",
+    "/etc/passwd",
+    "/etc/shells",
+    "/etc/timezone",
+)
 _CLIPPED = "[output clipped: ask for less]\n"
 
 
@@ -25,6 +37,7 @@ class ScriptRun(NamedTuple):
     output: Output
     slept_s: float = 0.0
     endless: bool = False  # It was still looping when its budget of work or of sleep ran out.
+    files: Mapping[str, str] | None = None  # all that are left, if they were asked for and any has changed
 
 
 class _Asleep(Stopped):
@@ -59,8 +72,9 @@ def run_script(
     tools: Mapping[str, Tool],
     now_unix_s: float,
     hostname: str,
+    keep_files: bool = False,
 ) -> ScriptRun:
-    """Run a program with its arguments in a new shell, whose files are gone afterwards.
+    """Run a program with its arguments in a new shell, whose files are given back only with `keep_files`.
 
     `files` are by absolute path, and those that start with #! can be run. A tool takes the place of any
     program of its name, and may itself call this function.
@@ -79,12 +93,22 @@ def run_script(
             if text.startswith("#!"):
                 bash.chmod(path, 0o755)
 
+    left: Mapping[str, str] | None = None
+
+    def read_files(file_system: FileSystem) -> None:
+        nonlocal left
+        found = {path: text for path, text in files.items() if path.startswith(_FIXED_PREFIXES)}
+        for path, kind, _, content in entries_of(file_system, skipped=_FIXED):
+            if kind == "file" and (path in files or path not in _LIBRARY_FILES):
+                found[path] = content.decode(errors="replace")
+        left = None if found == files else found
+
     shell = Shell(host, PROGRAMS, environment, "/", files=files, prepare=make_executable)
-    ending = shell.run_program(script_or_argv, stdin)
+    ending = shell.run_program(script_or_argv, stdin, read_files if keep_files else None)
     slept_s = math.inf if clock.for_ever else clock.slept_s
     if isinstance(ending.stopped, OutOfWork | _Asleep):
-        return ScriptRun(ending.output, slept_s, endless=isinstance(ending.stopped, OutOfWork))
+        return ScriptRun(ending.output, slept_s, endless=isinstance(ending.stopped, OutOfWork), files=left)
     output = ending.explained()
     if not (ending.whole or ending.stopped):
         output = output._replace(stderr=output.stderr + _CLIPPED)
-    return ScriptRun(output, slept_s)
+    return ScriptRun(output, slept_s, files=left)

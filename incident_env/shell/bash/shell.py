@@ -119,12 +119,14 @@ class Shell:
             return self._guarded(lambda: self._run_directly(words, ""), finish)
         return self._guarded(lambda: self._interpret(script, typed=script), finish)
 
-    def run_program(self, words: list[str], stdin: str) -> Ending:
+    def run_program(
+        self, words: list[str], stdin: str, finish: Callable[[FileSystem], None] | None = None
+    ) -> Ending:
         if words[0] in self.host.tools or words[0] == "sleep":
-            return self._guarded(lambda: self._run_directly(words, stdin))
+            return self._guarded(lambda: self._run_directly(words, stdin), finish)
         self._stdin = stdin
         typed = " ".join(words) if words[0].endswith("sh") else ""
-        return self._guarded(lambda: self._interpret(f"{_STDIN} | {_quoted(words)}", typed))
+        return self._guarded(lambda: self._interpret(f"{_STDIN} | {_quoted(words)}", typed), finish)
 
     def run_filter(self, words: list[str], stdin: str) -> Ending:
         """For a program that always ends by itself. All of its output is kept."""
