@@ -65,6 +65,7 @@ class Ending(NamedTuple):
 
 
 RUNNING: ContextVar["Shell | None"] = ContextVar("running", default=None)
+CALL: ContextVar[Call] = ContextVar("call")  # for a tool that needs its environment, or starts a program
 _THREAD = threading.local()
 
 
@@ -224,7 +225,7 @@ class Shell:
 
     def _dispatch(self, call: Call) -> Output:
         give_way()
-        token = PLACE.set(call.place)
+        token, call_token = PLACE.set(call.place), CALL.set(call)
         try:
             if tool := self.host.tools.get(call.name):
                 self.host.budget.count_call()
@@ -232,6 +233,7 @@ class Shell:
             return self._run_ours(call)
         finally:
             PLACE.reset(token)
+            CALL.reset(call_token)
 
     def _run_ours(self, call: Call) -> Output:
         if call.name not in self.programs:
