@@ -68,6 +68,7 @@ def end(
     if last_words is not None and exit.reason == "OOMKilled":
         last_words = Condition.OUT_OF_MEMORY
     processes.ended(cluster, run, container, last_words)
+    container.written = {}
     past, policy = Past(container.started_s, exit, container.lines), run.pod["spec"]["restartPolicy"]
     container.process, container.lines, container.ready, container.started = None, (), False, False
     always = container.part == "sidecar" or (policy == "Always" and container.part == "app")

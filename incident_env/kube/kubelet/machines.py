@@ -1,6 +1,7 @@
 """A machine as a whole: its daemons stop and start, and its kubelet evicts pods when it runs short."""
 
 import re
+from collections.abc import Mapping
 
 from incident_env.kube.api.kinds import NODE
 from incident_env.kube.api.quantities import MIB
@@ -18,6 +19,7 @@ from incident_env.kube.state.software import Exit
 USUAL_DISK = 0.38  # share of a node's that is in use
 LEAST_FREE_MB = 100.0
 CHECK_S = 10.0  # while it is short of something, and it evicts one pod each time
+KEPT_CHANGES = 100  # of its daemons, in its journal
 CRITICAL = 2_000_000_000  # the priority from which a pod is never evicted
 
 _THRESHOLD = re.compile(r"""^\s*nodefs\.available: *["']?([0-9]{1,3})%""", re.MULTILINE)
@@ -30,6 +32,8 @@ def disk_used(machine: Machine) -> float:
 
 def set_unit(cluster: Cluster, machine: Machine, unit: str, *, running: bool) -> None:
     """Start or stop one of its daemons. A kubelet reads its configuration as it starts."""
+    if running != (machine.units.get(unit, 0.0) is None):
+        machine.unit_changes = (*machine.unit_changes[-KEPT_CHANGES:], (cluster.now_s, unit, running))
     machine.units = {**machine.units, unit: None if running else cluster.now_s}
     if running and unit == KUBELET:
         threshold = _THRESHOLD.search(machine.files.get(KUBELET_CONFIG, ""))
@@ -39,6 +43,13 @@ def set_unit(cluster: Cluster, machine: Machine, unit: str, *, running: bool) ->
     elif running and unit == TIME_SERVICE:
         machine.clock_offset_s = 0.0
     _follow(cluster, machine)
+
+
+def set_files(
+    cluster: Cluster, machine: Machine, files: Mapping[str, str], large_files: Mapping[str, float]
+) -> None:
+    machine.files, machine.large_files = files, large_files
+    cluster.agenda.wake(check_pressure, machine.name)
 
 
 def set_power(cluster: Cluster, machine: Machine, *, up: bool) -> None:

@@ -1,7 +1,7 @@
 """Changing what is inside a store, a pod or a machine, so that the physics hears of it."""
 
 from incident_env.catalog.vocabulary import Lever
-from incident_env.engine.state import NONE
+from incident_env.engine.state import NONE, TICK_S
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.state.machines import Machine
 from incident_env.kube.state.runs import PodRun
@@ -30,6 +30,16 @@ def set_offset(cluster: Cluster, consumer: Component, offset: Offset) -> None:
 def set_tampering(cluster: Cluster, place: PodRun | Machine, tampering: Tampering) -> None:
     place.tampering = tampering
     cluster.unsettle()
+
+
+def empty_cache(cluster: Cluster, cache: Component) -> None:
+    """It has no entries for one tick, and then fills again."""
+    cluster.set_pulls((empty_cache, cache.index), (Pull(Lever.FLUSH, 1.0, cache.index, NONE, cluster.now_s),))
+    cluster.agenda.at(cluster.now_s + TICK_S, _let_refill, cache.index)
+
+
+def _let_refill(cluster: Cluster, index: int) -> None:
+    cluster.set_pulls((empty_cache, index), ())
 
 
 def unsettle_service(cluster: Cluster, component: Component) -> None:

@@ -33,6 +33,7 @@ class Machine:
     files: Mapping[str, str]
     last_resort: bool = False  # The scheduler prefers any other.
     up: bool = True
+    unit_changes: tuple[tuple[float, str, bool], ...] = ()  # when a daemon was started (True) or stopped
     silent_since_s: float | None = None  # when its kubelet last reported, if it no longer does
     clock_offset_s: float = 0.0
     large_files: Mapping[str, float] = field(default_factory=dict)  # each with its share of the disk

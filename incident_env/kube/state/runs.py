@@ -63,6 +63,7 @@ class ContainerRun:
     probes: Mapping[str, ProbeRun] = field(default_factory=dict)
     lines: tuple[Line, ...] = ()
     first_volumes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the pod's, when it started
+    written: Mapping[str, str] = field(default_factory=dict)  # the files that commands have left in it
 
     @property
     def name(self) -> str:
