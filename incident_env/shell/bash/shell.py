@@ -65,6 +65,7 @@ class Ending(NamedTuple):
 
 
 RUNNING: ContextVar["Shell | None"] = ContextVar("running", default=None)
+CALL: ContextVar[Call] = ContextVar("call")  # for a tool that needs its environment, or starts a program
 _THREAD = threading.local()
 
 
@@ -119,12 +120,14 @@ class Shell:
             return self._guarded(lambda: self._run_directly(words, ""), finish)
         return self._guarded(lambda: self._interpret(script, typed=script), finish)
 
-    def run_program(self, words: list[str], stdin: str) -> Ending:
+    def run_program(
+        self, words: list[str], stdin: str, finish: Callable[[FileSystem], None] | None = None
+    ) -> Ending:
         if words[0] in self.host.tools or words[0] == "sleep":
-            return self._guarded(lambda: self._run_directly(words, stdin))
+            return self._guarded(lambda: self._run_directly(words, stdin), finish)
         self._stdin = stdin
         typed = " ".join(words) if words[0].endswith("sh") else ""
-        return self._guarded(lambda: self._interpret(f"{_STDIN} | {_quoted(words)}", typed))
+        return self._guarded(lambda: self._interpret(f"{_STDIN} | {_quoted(words)}", typed), finish)
 
     def run_filter(self, words: list[str], stdin: str) -> Ending:
         """For a program that always ends by itself. All of its output is kept."""
@@ -222,7 +225,7 @@ class Shell:
 
     def _dispatch(self, call: Call) -> Output:
         give_way()
-        token = PLACE.set(call.place)
+        token, call_token = PLACE.set(call.place), CALL.set(call)
         try:
             if tool := self.host.tools.get(call.name):
                 self.host.budget.count_call()
@@ -230,6 +233,7 @@ class Shell:
             return self._run_ours(call)
         finally:
             PLACE.reset(token)
+            CALL.reset(call_token)
 
     def _run_ours(self, call: Call) -> Output:
         if call.name not in self.programs:
