@@ -18,7 +18,7 @@ def keep_what_is_shown(visit: Visit, printed: str, shown: str) -> None:
     ):
         return
     named = named_in(shown, visit.scene.system.components.values())
-    has_a_line = not set(shown.splitlines()).isdisjoint(filter(str.strip, printed.splitlines()))
+    has_a_line = not set(shown.splitlines()).isdisjoint(line for line in printed.splitlines() if line.strip())
     visit.account.looks = {
         kind: services if len(services) == 1 and has_a_line else services & named
         for kind, services in visit.account.looks.items()

@@ -48,7 +48,7 @@ class RawGame:
 
     def declare(self, action: Action, steps: int) -> Outcome:
         claims = _claims_of(action)
-        data = {"declared": [str(each) for each in claims or [FALSE_ALARM]]}
+        data = {"declared": [*map(str, claims)] or [FALSE_ALARM]}
         return Outcome(declaration_text(data), data, self._end(claims, steps))
 
     def give_up(self, steps: int) -> Grade:

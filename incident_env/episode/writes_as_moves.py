@@ -46,7 +46,7 @@ class Writes:
             )
 
     def moves(self) -> list[Move]:
-        cluster, ousted = self._cluster, {}
+        cluster, ousted = self._cluster, dict[Component, list[tuple[int, str]]]()
         for component, slot, node in cluster.ousted[self._first_ousted :]:
             ousted.setdefault(component, []).append((slot, node))
             push_spec(cluster, component.index)  # Its new pods may read a ConfigMap that has been edited.

@@ -1,7 +1,5 @@
 """Events. One that happens again is counted, and all are forgotten after an hour."""
 
-from zlib import crc32
-
 from incident_env.kube.api.kinds import EVENT
 from incident_env.kube.api.objects import Object
 from incident_env.kube.cluster import Cluster
@@ -31,14 +29,18 @@ class Recorder:
         self, cluster: Cluster, about: Object, level: str, reason: str, message: str, part: str, times: int
     ) -> None:
         metadata, now, message = about["metadata"], cluster.stamp(), message[:MAX_MESSAGE_CHARACTERS]
-        mark = crc32(f"{metadata['uid']}{reason}{part}{message}".encode(errors="replace"))
-        namespace, name = (
+        namespace, sameness = (
             metadata.get("namespace", "default"),
-            f"{metadata['name']}.1884{mark * 40503 % 2**48:012x}",
+            (EVENT, metadata["uid"], reason, part, message),
         )
-        if earlier := cluster.store.get(EVENT, (namespace, name)):
+        if earlier := cluster.store.get(EVENT, (namespace, cluster.notes.get(sameness, ""))):
             cluster.put(EVENT, earlier | {"count": earlier.get("count", 0) + times, "lastTimestamp": now})
             return
+        # Its name ends in its time in nanoseconds, by which those of one second are put in order.
+        moment = (
+            int(cluster.scene.start_unix_s + cluster.now_s) * 10**9 + cluster.next_version() % 10**5 * 9973
+        )
+        name = cluster.notes[sameness] = f"{metadata['name']}.{moment:x}"
         involved = {"apiVersion": about["apiVersion"], "kind": about["kind"], "name": metadata["name"]}
         involved |= {key: metadata[key] for key in ("namespace", "uid") if key in metadata}
         source = {"component": self._component}
@@ -73,5 +75,16 @@ def _sweep(cluster: Cluster, _: None) -> None:
     for event in events:
         if (event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]) <= oldest:
             cluster.remove(EVENT, event)
+            about = event.get("involvedObject", {})
+            cluster.notes.pop(
+                (
+                    EVENT,
+                    about.get("uid"),
+                    event.get("reason"),
+                    about.get("fieldPath", ""),
+                    event.get("message"),
+                ),
+                None,
+            )
     if events:
         cluster.agenda.at(cluster.now_s + _SWEPT_EVERY_S, _sweep)

@@ -71,9 +71,9 @@ def found_share(cluster: Cluster, claims: Sequence[Claim], causes: Sequence[Caus
     rows, credit = list(credits.values()), 0.0
     for wanted in (1.0, OBJECT_ONLY_CREDIT):
         for place in range(len(causes)):
-            if row := next((each for each in rows if each[place] == wanted), None):
+            if used := next((each for each in rows if each[place] == wanted), None):
                 credit += wanted
-                rows = [[*each[:place], 0.0, *each[place + 1 :]] for each in rows if each is not row]
+                rows = [[*each[:place], 0.0, *each[place + 1 :]] for each in rows if each is not used]
     return 2.0 * credit / (len(credits) + len(causes))
 
 

@@ -116,7 +116,7 @@ class RawScenario:
             return address, self._test and address.name in recipe.held_out_topologies
         number, (smallest, largest) = int(draws.share() * GENERATED_SYSTEMS), recipe.generated_sizes
         fresh = draws.share() < FRESH_SYSTEMS and self._test
-        annex = "kafka" if number % 4 == 0 else None
+        annex: Annex | None = "kafka" if number % 4 == 0 else None
         return Address(
             "generated",
             number + fresh * GENERATED_SYSTEMS,
@@ -142,7 +142,7 @@ class RawScenario:
         cluster, site = healthy(), raw_site_at(self._catalog, address)
         harmless = self._harmless(draws)
         before = int(draws.share() * len(harmless) * 0.8)  # The fault is seldom the latest change.
-        taken = {place.service, place.peer}
+        taken: set[object] = {place.service, place.peer}
         for each in harmless[:before]:
             _make_harmless(cluster, site, each, taken, draws)
         loop.advance(cluster, 1)

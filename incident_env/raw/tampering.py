@@ -102,7 +102,7 @@ def in_store(cluster: Cluster, component: Component, stated: InStore, draws: Dra
                 _drawn(session.levers, draws),
             ),
         )
-    settings = {**store.settings, **{name: str(value) for name, value in stated.settings.items()}}
+    settings = {**store.settings, **{str(name): str(value) for name, value in stated.settings.items()}}
     set_datastore(cluster, component, store._replace(accounts=accounts, settings=settings, sessions=sessions))
 
 

@@ -166,7 +166,11 @@ class Driver:
         for service, slot, field, value in self._noted:
             frames[field][self.scene.tick % len(frames), self._first[service] + slot] = value
         self._noted.clear()
-        return [self._report(index) for index in np.flatnonzero(self._signs != before)] if changed else []
+        return (
+            [self._report(index) for index in np.flatnonzero(self._signs != before).tolist()]
+            if changed
+            else []
+        )
 
     @property
     def _services(self) -> Any:

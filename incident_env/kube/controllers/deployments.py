@@ -251,7 +251,7 @@ class _Rollout:
         self._old = [resized if each is replica_set else each for each in self._old]
         if size != before:
             self._tell(resized, before, size)
-        return size != before
+        return bool(size != before)
 
     def _tell(self, replica_set: Object, before: int, size: int) -> None:
         message = f"Scaled {'up' if size > before else 'down'} replica set {name_of(replica_set)} from {before} to {size}"

@@ -51,7 +51,7 @@ def claimed(cluster: Cluster, owner: Object, kind: Kind = POD) -> list[Object]:
             others = [other for other in each["metadata"]["ownerReferences"] if other["uid"] != uid]
             writes.change(cluster, kind, with_metadata(each, ownerReferences=others), each)
     for key in cluster.notes.get((kind, "orphans"), ()):
-        each = store.get(kind, key)
+        each = store.get(kind, key) or {}
         if (
             each
             and key[0] == namespace_of(owner)

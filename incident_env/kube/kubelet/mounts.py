@@ -21,7 +21,7 @@ class Unmountable(Exception):
 
 def volumes_of(cluster: Cluster, run: PodRun) -> dict[str, Files]:
     """The files of each volume that has some, as the objects have them now."""
-    volumes = {}
+    volumes: dict[str, Files] = {}
     for volume in run.pod["spec"].get("volumes", ()):
         try:
             sources = volume["projected"].get("sources", ()) if "projected" in volume else (volume,)

@@ -150,7 +150,7 @@ def _make_sandbox(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
 
 def _run_containers(cluster: Cluster, run: PodRun) -> float:
     spec = run.pod["spec"]
-    due_s = (run.accepted_s or 0.0) + spec.get("activeDeadlineSeconds", math.inf)
+    due_s: float = (run.accepted_s or 0.0) + spec.get("activeDeadlineSeconds", math.inf)
     if cluster.now_s >= due_s:
         fail(
             cluster, run, "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"

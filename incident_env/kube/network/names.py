@@ -79,7 +79,7 @@ class Network(Routes):
         host = "127.0.0.1" if host == "localhost" else host.lower()
         if _NUMERIC.fullmatch(host):
             return host, [host]
-        spec = source.pod["spec"] if source else {"dnsPolicy": "ClusterFirst"}
+        spec: Object = source.pod["spec"] if source else {"dnsPolicy": "ClusterFirst"}
         for alias in spec.get("hostAliases", ()):
             if host in alias.get("hostnames", ()):
                 return host, [alias["ip"]]

@@ -139,7 +139,7 @@ def _peers(scene: Scene, component: Component, habits: Habits, *, strict: bool) 
                 if callee.spec.runtime in WITH_ACCOUNTS
                 else ("", "", "")
             )
-            address, *rest = (
+            address, timeout_ms, retries, user, password, tls = (
                 variable_for(each, callee)
                 for each in (names.address, names.timeout_ms, names.retries, *login)
             )
@@ -148,4 +148,14 @@ def _peers(scene: Scene, component: Component, habits: Habits, *, strict: bool) 
                 and callee is component.pool_peer
                 and site_trait(scene, component, "eager") < NEEDS_ITS_DATABASE
             )
-            yield Peer(callee, usual, stated.get(callee.name, address), *rest, needed)  # type: ignore[arg-type]
+            yield Peer(
+                callee,
+                usual,
+                stated.get(callee.name, address),
+                timeout_ms,
+                retries,
+                user,
+                password,
+                tls,
+                needed,
+            )

@@ -92,7 +92,7 @@ class Manifests:
             config_name(self._cluster, self._component, version.config),
             self._application.profiles[version.config],
         )
-        container = {
+        container: Object = {
             "name": self._component.name,
             "image": f"{self._package.image}:{self._application.tags[version.release]}",
         } | self._container
@@ -156,7 +156,7 @@ class Manifests:
     def service(self) -> Object:
         port, is_entry = self._package.port, any(each.is_entry for each in self._component.endpoints)
         name = "http" if self._package.speaks_http else self._component.spec.runtime
-        spec = {
+        spec: Object = {
             "type": "ClusterIP",
             "selector": self.labels,
             "sessionAffinity": "None",

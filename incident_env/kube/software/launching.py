@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from incident_env.catalog.conditions import Condition
 from incident_env.kube.api.objects import Object, dig, labels_of
@@ -210,7 +210,7 @@ def _started(
     return process
 
 
-def _loaded(process: Process, files: Mapping[str, str]) -> object:
+def _loaded(process: Process, files: Mapping[str, str]) -> Any:
     try:
         if process.role is Role.DNS:
             return read_corefile(files.get(COREFILE, ""))
