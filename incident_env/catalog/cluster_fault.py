@@ -26,12 +26,14 @@ OF_A_SERVICE = (
     ),
     *("pod", "node", "node_address", "zone", "other_node", "other_zone", "empty_node", "claim", "volume"),
     *("secret", "user", "password", "threads", "manifest", "service_manifest", "settings_manifest"),
+    *("alike", "clients"),
 )
 OF_A_CALL = (
     "address_variable",
     "address",
     "timeout_variable",
     "timeout_ms",
+    "usual_ms",
     "retries_variable",
     "retries",
     "password_variable",
@@ -205,12 +207,20 @@ class Blame(Part):
     of: Whose = "service"
 
 
+class Symptom(Part):
+    """What shows that the fault is there."""
+
+    run: Text  # a shell command
+    shows: Text  # a regular expression that its output holds
+
+
 class Variant(Part):
     target: Target | None = None  # in place of the file's
     held_out: bool = False  # Only the test split shows it.
     draw: dict[Annotated[str, Field(pattern="^[a-z_]+$")], Annotated[list[Any], Field(min_length=1)]] = {}
     steps: Annotated[list[Step], Field(min_length=1, max_length=30)]
     causes: list[Blame] = []  # The first is the one that a result gives.
+    symptom: Symptom | None = None
     repairs: list[Text] = []  # Each is a shell command. The first is rehearsed.
     restart_repairs: bool = False  # whether replacing the pods is itself a true repair
 

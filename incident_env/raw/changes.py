@@ -23,7 +23,7 @@ from incident_env.kube.site.services import RESTARTED_AT
 from incident_env.kube.software.registry import reference_of
 from incident_env.raw import tampering
 from incident_env.raw.answers import Answer, Name, read_name
-from incident_env.raw.facts import Facts, NoPlace, settings_holder
+from incident_env.raw.facts import Facts, NoPlace, alike, settings_holder
 from incident_env.raw.places import Place
 from incident_env.world.draws import Draws
 from incident_env.world.system import Component
@@ -60,6 +60,8 @@ class Change:
         self._namespace = cluster.site.packages[place.service].namespace
         self._blamed = [pair for each in variant.causes for pair in self._blame(_filled(facts, each))]
         self.repairs = tuple(facts.filled(each) for each in variant.repairs)
+        self.symptom = variant.symptom and _filled(facts, variant.symptom)
+        self.services = {each for step in self._steps for each in self._whose(step.of)}  # that it touches
         manager = draws.choice((*_BY_HAND, *[habits_of(cluster.scene.system).manager] * 3))
         self._client = Connection(cluster, User("deployer", (ADMINISTRATORS,), manager))
 
@@ -141,22 +143,11 @@ class Change:
 
     def _whose(self, whose: Whose) -> list[Component]:
         service, peer, _ = self._place
-        if whose != "all":
-            return [peer if whose == "peer" and peer else service]
-        alike = (
-            each
-            for each in self._cluster.scene.system.by_index
-            if each is not self._cluster.ingress and each.spec.started
+        return (
+            alike(self._cluster, service)
+            if whose == "all"
+            else [peer if whose == "peer" and peer else service]
         )
-        return [
-            service,
-            *(
-                each
-                for each in alike
-                if each is not service
-                and (each.spec.kind, each.spec.runtime) == (service.spec.kind, service.spec.runtime)
-            ),
-        ]
 
     def _workload(self, component: Component) -> tuple[Kind, Object]:
         if not (workload := workload_named(self._cluster, component)):
@@ -179,11 +170,11 @@ class Change:
 
     def _roll(self, step: Step, component: Component, template: Object, cause: str) -> None:
         kind, workload = self._workload(component)
-        patch: Object = merged({"spec": {}}, step.workload or {})
+        patch: Object = {"spec": {}} | (step.workload or {})
         if template:
-            patch["spec"] = patch["spec"] | {"template": template}
-        if template and cause:
-            patch = merged(patch, {"metadata": {"annotations": {CHANGE_CAUSE: cause}}})
+            patch["spec"] = patch["spec"] | {"template": template | patch["spec"].get("template", {})}
+        if "template" in patch["spec"] and cause:
+            patch["metadata"] = merged(patch.get("metadata"), {"annotations": {CHANGE_CAUSE: cause}})
         if step.redeploy and kind is kinds.DEPLOYMENT:
             self._client.patch(kind, *key_of(workload), {"spec": {"replicas": 0}})
             patch["spec"] = {"replicas": workload["spec"]["replicas"]} | patch["spec"]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from incident_env.catalog.cluster_fault import OF_A_CALL, OF_A_SERVICE, PLACEHOLDER
+from incident_env.engine.tables import array
 from incident_env.kube.api import kinds
 from incident_env.kube.api.objects import Object, dig, labels_of, name_of
 from incident_env.kube.api.quantities import MIB, amount
@@ -40,6 +41,17 @@ def settings_holder(cluster: Cluster, component: Component) -> tuple[kinds.Kind,
         ):
             return kinds.CONFIG_MAP, whole
     return kinds.BY_NAME[workload["kind"]], workload
+
+
+def alike(cluster: Cluster, service: Component) -> list[Component]:
+    """A service, and the others of its kind that are written in the same language."""
+    sort = service.spec.kind, service.spec.runtime
+    others = (
+        each
+        for each in cluster.scene.system.by_index
+        if each not in (service, cluster.ingress) and each.spec.started
+    )
+    return [service, *(each for each in others if (each.spec.kind, each.spec.runtime) == sort)]
 
 
 class Facts:
@@ -87,7 +99,7 @@ class Facts:
             return self._of_service(own)[name.removeprefix("peer_")]()
         return self._of_site()[name]()
 
-    def _of_call(self, caller: Component, callee: Component) -> dict[str, str]:
+    def _of_call(self, caller: Component, callee: Component) -> dict[str, Any]:
         peer = next(
             (each for each in self._cluster.applications[caller.index].peers if each.component is callee),
             None,
@@ -112,6 +124,8 @@ class Facts:
         }
         own = {
             "address": values.get(peer.address, ""),
+            "usual_ms": 1000
+            * max(array(self._cluster.scene.wiring.calls)["usual_s"].item(call) for call, _, _ in peer.calls),
             "timeout_ms": values.get(peer.timeout_ms, "0"),
             "retries": values.get(peer.retries, "0"),
         }
@@ -191,6 +205,10 @@ class Facts:
             ),
             "user": lambda: user_of(component),
             "password": lambda: password_of(cluster.scene, component),
+            "alike": lambda: " ".join(
+                f"{workload['kind'].lower()}/{each.name}" for each in alike(cluster, component)
+            ),
+            "clients": lambda: ",".join(each.name for each in component.clients),
             "threads": lambda: round(application.threads),
             "manifest": lambda: _manifest(workload),
             "service_manifest": lambda: _manifest(_existing(store.get(kinds.SERVICE, key))),

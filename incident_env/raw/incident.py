@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from incident_env.catalog.cluster_fault import Symptom
 from incident_env.engine.tables import array
 from incident_env.kube.cluster import Cluster
 from incident_env.raw.answers import Cause
@@ -42,5 +43,6 @@ class RawIncident(NamedTuple):
     topology: str
     causes: tuple[Cause, ...] = ()
     repairs: tuple[str, ...] = ()
+    symptom: Symptom | None = None
     variant: str = ""  # FAULT.VARIANT
     unseen: bool = False  # whether it has anything that the train split never shows

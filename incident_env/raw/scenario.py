@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from incident_env.catalog.cluster_fault import ClusterFault, Target, Variant
 from incident_env.catalog.loader import Catalog
+from incident_env.catalog.task import Annex
 from incident_env.engine.jit import announce_first_compile
 from incident_env.errors import InputError, check_name
 from incident_env.incidents.placement import Setting, simulate
@@ -148,6 +149,7 @@ class RawScenario:
         loop.advance(cluster, 1)
         change = Change(cluster, choice.variant, place, draws)
         change.make()
+        taken |= change.services
         for each in harmless[before:]:
             _make_harmless(cluster, site, each, taken, draws)
         wanted = round(draws.between(*HURT_TICKS))
@@ -161,7 +163,14 @@ class RawScenario:
         causes = (Cause(place.service.name, choice.fault.name, change.answers()),)
         variant, unseen = f"{choice.fault.name}.{choice.name}", is_new or choice.variant.held_out
         return RawIncident(
-            cluster, Twins(fork(cluster), healthy), address.name, causes, change.repairs, variant, unseen
+            cluster,
+            Twins(fork(cluster), healthy),
+            address.name,
+            causes,
+            change.repairs,
+            change.symptom,
+            variant,
+            unseen,
         )
 
     def _harmless(self, draws: Draws) -> list[Choice]:

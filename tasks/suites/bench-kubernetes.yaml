@@ -1,0 +1,4 @@
+# The benchmark of Kubernetes faults.
+split: test
+tasks:
+  kubernetes: 200
