@@ -15,7 +15,9 @@ from incident_env.engine.state import World
 from incident_env.engine.tables import Table, array, fill, table_of
 from incident_env.episode.grader import Grade, Grader, grade, play_step
 from incident_env.episode.records import Result
+from incident_env.episode.writes_as_moves import Writes
 from incident_env.kube import loop
+from incident_env.kube.cluster import Cluster, Disturbance
 from incident_env.kube.remedies import carry_out
 from incident_env.kube.site.founding import found
 from incident_env.rules.moves import LOOK_TICKS, REMEDY_TICKS, Move, Verb
@@ -35,21 +37,25 @@ class ClusterGrader(Grader):
         vars(self).update(vars(earlier))
         self._driver = Driver(self._simulation)
         self.cluster = found(self._driver, run_in_container, observe_only=observe_only)
+        self._late: list[Disturbance] = []  # that came while time passed, and have not been graded
 
     def snapshot(self, driver: Driver | None = None) -> World:
         driver = driver or self._driver
         return world_from(bytes_of(driver.simulation.world), driver.own_faults)
 
     def let_pass(self, ticks: int) -> None:
-        loop.advance(self.cluster, ticks)
+        for _ in range(ticks):
+            self._late += _tick(self.cluster)
 
     def play_one(self, move: Move) -> Grade:
         if move.verb == Verb.DECLARE:
+            self._grade_late()
             return self._play_in(self._left_alone(), table_of(Move, [move]), True)
         return self.play([move])
 
     def play(self, moves: Sequence[Move], *, last: bool = True, reworded: bool = False) -> Grade:
         """Either one change or wait, or else looks."""
+        self._grade_late()
         if not (moves and moves[0].verb in (Verb.CHANGE, Verb.WAIT)):
             if not array(self.ledger.sheet)["step_is_open"].item():
                 self._play_in(self._simulation.world, _NO_MOVES, False)
@@ -70,15 +76,35 @@ class ClusterGrader(Grader):
         self._follow(world)
         return earned
 
-    def play_made(self, moves: list[Move], before: World) -> None:
-        """Grade changes that a client has made already, as a part of a step."""
-        self._play_in(before, table_of(Move, moves), False)
+    def play_made(self, writes: Writes) -> list[Move]:
+        """Grade changes that a client has made already, as a part of a step. Gives their moves."""
+        moves = self._grade_made(writes, self.cluster.disturbances)
         self.let_pass(REMEDY_TICKS)
+        return moves
 
     def result(self, fault_types: Sequence[str], *, declared: bool) -> Result:
         if not declared:
             grade(self._left_alone(), self._truth, self.ledger)
         return super().result(fault_types, declared=True)
+
+    def _grade_made(self, writes: Writes, disturbances: list[Disturbance]) -> list[Move]:
+        moves = writes.moves(disturbances)
+        self._play_in(writes.before, table_of(Move, moves), False)
+        # What a command did inside a pod mends whatever the remedy that it is graded as would mend.
+        for component, field, slot, node, _ in dict.fromkeys(disturbances):
+            if field is Spec.PROCESS and not node:
+                self._driver.renew(component.index, slot)
+            elif field is not None and field is not Spec.PROCESS:
+                carry_out(
+                    self.cluster, component, field, self.cluster.scene.service(component, "spec", field) + 1
+                )
+        return moves
+
+    def _grade_late(self) -> None:
+        """An eviction or a script may act long after the write that caused it."""
+        if self._late:
+            late, self._late = self._late, []
+            self._grade_made(Writes(self.cluster, self.snapshot()), late)
 
     def _play_in(self, world: World, moves: Table[Move], last: bool, reworded: bool = False) -> Grade:
         self.events = np.empty(max(len(moves), 1), np.int32)
@@ -99,7 +125,7 @@ class ClusterGrader(Grader):
         failed = False
         while clock["tick"] < ended + (DRAINED_TICK if clock["work_is_late"] and not failed else LAST_TICK):
             was_late = clock["work_is_late"]
-            loop.advance(cluster, 1)
+            failed |= bool(_tick(cluster))  # Something that the agent has set going is still at work.
             if clock["tick"] >= ended + FIRST_TICK:
                 failed |= clock["last_failing_tick"] == clock["tick"]
                 if clock["work_is_late"]:  # A queue may go on draining, if no cause is left to refill it.
@@ -125,3 +151,11 @@ class ClusterGrader(Grader):
         calls, groups = array(world.calls), array(world.groups)
         lost = array(world.operations)["service"][calls["callee"][calls["lost"] + calls["hung"] > CUT_OFF]]
         return not set(lost.tolist()) <= set(groups["service"][groups["pulled"]].tolist())
+
+
+def _tick(cluster: Cluster) -> list[Disturbance]:
+    """Gives those of the tick that no rollout or autoscaler accounts for."""
+    loop.advance(cluster, 1)
+    found = [each for each in cluster.disturbances if not each.routine]
+    cluster.disturbances.clear()
+    return found

@@ -31,6 +31,7 @@ class AssistedRound:
         self._names = list(self._cluster.scene.system.components)
         self.logged: set[int] | None = set()
         self.gist = Gist([], [])
+        self.made: list[Move] = []  # the changes that it has been graded for
 
     @property
     def visits(self) -> int:
@@ -38,7 +39,7 @@ class AssistedRound:
 
     @property
     def has_changed(self) -> bool:
-        return self._writes is not None
+        return bool(self._writes or self._cluster.disturbances)
 
     def visit(self) -> Visit:
         self.catch_up()
@@ -69,11 +70,11 @@ class AssistedRound:
 
     def catch_up(self) -> bool:
         """Grade the changes that have been made, and let their time pass. Gives whether there were any."""
-        writes, self._writes = self._writes, None
-        if writes is None:
+        if not self.has_changed:
             return False
-        moves = writes.moves()
-        self._grader.play_made(moves, writes.before)
+        writes, self._writes = self._writes or Writes(self._cluster, self._grader.snapshot()), None
+        moves = self._grader.play_made(writes)
+        self.made += moves
         for move, event in zip(moves, self._grader.events.tolist(), strict=False):
             if event != MERGED:
                 self.gist.remedies.append((self._names[move.service], Event(event)))

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from copy import copy, deepcopy
 from typing import Any, NamedTuple, Self
 
+from incident_env.catalog.vocabulary import Spec
+from incident_env.engine.state import NONE
 from incident_env.kube.api.kinds import POD, Kind
 from incident_env.kube.api.objects import Key, Object, dig, key_of
 from incident_env.kube.api.times import stamp
@@ -41,6 +43,16 @@ class Ran(NamedTuple):
     hog: Hog | None = None
 
 
+class Disturbance(NamedTuple):
+    """Something that has been done to a service's pod or state, other than through its workload."""
+
+    component: Component
+    field: Spec | None  # that of the remedy which does the same, if there is one
+    slot: int = NONE
+    node: str = ""  # which the pod has left, if it was deleted
+    routine: bool = False  # Its ReplicaSet no longer wanted it.
+
+
 Interpreter = Callable[["Cluster", PodRun, ContainerRun, Mapping[str, str], list[str], str], Ran]
 HouseRule = Callable[["Cluster", Kind, Object], None]  # It may refuse a client's write.
 
@@ -59,7 +71,7 @@ class Cluster:
         self.machines: dict[str, Machine] = {}
         self.control_plane = ""  # the machine that runs it
         self.departed: list[PodRun] = []
-        self.ousted: list[tuple[Component, int, str]] = []  # the slots and nodes of pods just deleted
+        self.disturbances: list[Disturbance] = []  # since the latest tick began
         self.unscheduled: dict[Key, None] = {}
         self.repelling: dict[Key, None] = {}  # the pods that have an anti-affinity
         self.daemons: dict[tuple[Role, Key], None] = {}  # the platform's programs that are running

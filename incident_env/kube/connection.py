@@ -144,7 +144,9 @@ class Connection:
         managers = [each for each in earlier if each["manager"] != self._user.manager][1 - MAX_MANAGERS :]
         managers.append(managed_by(kind, self._user.manager, self.cluster.stamp()))
         whole = with_metadata(whole, namespace=namespace * kind.namespaced, managedFields=managers)
-        whole = defaulted(kind, whole, old)
+        return self._house_checked(kind, defaulted(kind, whole, old))
+
+    def _house_checked(self, kind: Kind, whole: Object) -> Object:
         try:
             for rule in self.cluster.house_rules:
                 rule(self.cluster, kind, whole)
@@ -184,6 +186,9 @@ class Connection:
     def _delete(self, kind: Kind, whole: Object, grace_s: int | None, propagation: Propagation) -> Object:
         hooks, last = Webhooks(self.cluster, kind, "DELETE"), shown(self.cluster, kind, whole) or whole
         hooks.validate(hooks.mutated(whole))
+        if propagation == "Orphan":  # which is a write to each of its dependents
+            for own, dependent in self.cluster.store.dependents(whole["metadata"]["uid"]):
+                self._house_checked(own, with_metadata(dependent, ownerReferences=None))
         if self._dry:
             return last
         self._changing(kind, whole, None)

@@ -61,7 +61,7 @@ def advance(cluster: Cluster, ticks: int) -> None:
     agenda = cluster.agenda
     for _ in range(ticks):
         end_s = cluster.now_s + TICK_S
-        cluster.ousted.clear()
+        cluster.disturbances.clear()
         while (due_s := agenda.next_s()) < end_s:
             cluster.now_s = max(due_s, cluster.now_s)
             agenda.ring(cluster.now_s)

@@ -4,10 +4,7 @@ import math
 from typing import NamedTuple
 
 from incident_env.catalog.vocabulary import Spec
-from incident_env.kube import templates
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.history import rollouts_of
-from incident_env.kube.visit import Visit
 from incident_env.operations import goals
 from incident_env.operations.gauges import Gauges
 from incident_env.operations.ground import Trouble
@@ -42,7 +39,8 @@ class Brief(NamedTuple):
 
 def create(stage: Stage) -> Brief:
     cluster, service = stage.cluster, stage.service
-    image = templates.container_of(goals.running_template(cluster, service))["image"]
+    release = int(cluster.scene.service(service, "spec", Spec.REVISION))
+    image = f"{cluster.site.packages[service].image}:{cluster.applications[service.index].tags[release]}"
     pods = service.spec.replicas
     text = f"Create the deployment {stage.name} with {pods} replicas of the image {image}"
     text += " so that its Service finds the pods."
@@ -55,14 +53,16 @@ def set_flag(stage: Stage) -> Brief:
 
 
 def roll_back(stage: Stage) -> Brief | None:
-    if not (earlier := rollouts_of(Visit(stage.cluster), stage.service).revisions[:-1]):
+    if not (earlier := goals.pod_specs(stage.cluster, stage.service)[:-1]):
         return None
-    text, template = f"Roll back {stage.name} to its previous revision.", earlier[-1].template
-    return Brief(text, lambda cluster, _: goals.runs(cluster, stage.service, template))
+    text = f"Roll back {stage.name} to its previous revision."
+    return Brief(text, lambda cluster, _: goals.runs(cluster, stage.service, earlier[-1]))
 
 
 def restart(stage: Stage) -> Brief:
-    return Brief(f"Restart {stage.name}.", lambda cluster, _: goals.restarted(cluster, stage.service))
+    service = stage.service
+    pods, spec = Gauges(stage.cluster, service).pods, goals.pod_specs(stage.cluster, service)[-1]
+    return Brief(f"Restart {stage.name}.", lambda cluster, _: goals.restarted(cluster, service, pods, spec))
 
 
 def report_cpu(stage: Stage) -> Brief:

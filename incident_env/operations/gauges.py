@@ -6,7 +6,8 @@ from urllib.parse import urlencode
 
 from incident_env.backends.prometheus.api import answer
 from incident_env.backends.web import Request
-from incident_env.kube.cluster import Cluster, Object
+from incident_env.kube.api.objects import Object
+from incident_env.kube.cluster import Cluster
 from incident_env.kube.visit import Visit
 from incident_env.world.system import Component
 
@@ -18,7 +19,7 @@ class Gauges:
         self._cluster = cluster
         groups = cluster.scene.group_frames(component, cluster.scene.tick)
         self.pods, self.ready_pods = sum(each.count for each in groups), sum(each.ready for each in groups)
-        self.cpu_share = max(each.cpu for each in groups)
+        self.cpu_share = max((each.cpu for each in groups if each.count), default=0.0)
         names = cluster.site.conventions
         histogram = names.latency_histogram
         job = f'{names.job_label}="{cluster.site.packages[component].job}"'

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from incident_env.catalog.vocabulary import Spec
-from incident_env.kube import templates
-from incident_env.kube.cluster import Cluster, Object
-from incident_env.kube.history import rollouts_of
-from incident_env.kube.kinds.autoscalers import AUTOSCALERS, cpu_metrics
-from incident_env.kube.kinds.deployments import selector_of
-from incident_env.kube.visit import Visit
+from incident_env.kube.api.kinds import REPLICA_SET, SERVICE
+from incident_env.kube.api.objects import Object, dig, labels_of
+from incident_env.kube.cluster import Cluster
+from incident_env.kube.controllers.deployments import HASH_LABEL, revision_of
+from incident_env.kube.desired import autoscaler_of, workload_named
+from incident_env.kube.state.runs import PodRun
 from incident_env.operations.gauges import Gauges
-from incident_env.world.pods import pods_at
 from incident_env.world.system import Component
 
 Answer = Mapping[str, float | str]
@@ -29,35 +27,45 @@ def serving(cluster: Cluster, service: Component, pods: int | None = None) -> bo
 
 
 def found_by_its_service(cluster: Cluster, service: Component, pods: int) -> bool:
-    selector = selector_of(Visit(cluster), service)
-    return serving(cluster, service, pods) and cluster.site.conventions.selector in selector
+    whole = cluster.store.get(SERVICE, (cluster.site.packages[service].namespace, service.name))
+    selector = dig(whole, "spec", "selector", default={})
+    are_selected = all(selector.items() <= labels_of(run.pod).items() for run in _runs(cluster, service))
+    return serving(cluster, service, pods) and bool(selector) and are_selected
 
 
-def running_template(cluster: Cluster, service: Component) -> Object:
-    return rollouts_of(Visit(cluster), service).running.template
+def pod_specs(cluster: Cluster, service: Component) -> list[Object]:
+    """Those of its Deployment's revisions, oldest first."""
+    workload = workload_named(cluster, service)
+    sets = sorted(cluster.store.owned(workload, REPLICA_SET), key=revision_of) if workload else []
+    return [each["spec"]["template"]["spec"] for each in sets]
 
 
-def runs(cluster: Cluster, service: Component, template: Object) -> bool:
-    return serving(cluster, service) and running_template(cluster, service) == template
+def runs(cluster: Cluster, service: Component, spec: Object) -> bool:
+    """Its rollout to pods of that spec is over."""
+    sets = {labels_of(run.pod).get(HASH_LABEL) for run in _runs(cluster, service)}
+    workload = workload_named(cluster, service)
+    is_rolled_out = len(sets) == 1 and dig(workload, "status", "updatedReplicas")
+    return serving(cluster, service) and bool(is_rolled_out) and pod_specs(cluster, service)[-1] == spec
 
 
 def has_variable(cluster: Cluster, service: Component, name: str, value: str) -> bool:
-    container = templates.container_of(running_template(cluster, service))
-    return serving(cluster, service) and {"name": name, "value": value} in container.get("env", ())
+    processes = (run.application and run.application.process for run in _runs(cluster, service))
+    return serving(cluster, service) and all(
+        each and each.environment.get(name) == value for each in processes
+    )
 
 
-def restarted(cluster: Cluster, service: Component) -> bool:
-    """Its pods are new, and nothing else about them is."""
-    first, now = cluster.first_specs[service.index].tolist(), Visit(cluster).spec(service)
-    changed = {field for field in Spec if now[field] != first[field]}
-    are_new = all(each.pod.created_s > 0.0 for each in pods_at(cluster.scene, service, cluster.scene.tick))
-    return serving(cluster, service) and are_new and changed <= {Spec.PROCESS, Spec.NODE}
+def restarted(cluster: Cluster, service: Component, pods: int, spec: Object) -> bool:
+    """Its pods are new, and as many and of the same spec as before."""
+    are_new = all(run.created_s > 0.0 for run in _runs(cluster, service))
+    return serving(cluster, service, pods) and are_new and runs(cluster, service, spec)
 
 
 def autoscaled(cluster: Cluster, service: Component, fewest: int, most: int, cpu_percent: int) -> bool:
-    visit, wanted = Visit(cluster), (fewest, most, cpu_metrics(cpu_percent))
-    specs = [AUTOSCALERS.object(visit, item)["spec"] for item in AUTOSCALERS.items(visit, [service])]
-    return any((spec["minReplicas"], spec["maxReplicas"], spec["metrics"]) == wanted for spec in specs)
+    spec = dig(autoscaler_of(cluster, service), "spec", default={})
+    target = {"type": "Utilization", "averageUtilization": cpu_percent}
+    metrics = [{"type": "Resource", "resource": {"name": "cpu", "target": target}}]
+    return [spec.get(key) for key in ("minReplicas", "maxReplicas", "metrics")] == [fewest, most, metrics]
 
 
 def cpu_under(cluster: Cluster, services: Sequence[Component], share: float) -> bool:
@@ -77,6 +85,10 @@ def says(key: str, word: str) -> Goal:
 def reports(service: Component, *keys: str) -> Goal:
     """Each key names both an answer and a gauge."""
     return lambda cluster, answer: all(_is_right(Gauges(cluster, service), key, answer) for key in keys)
+
+
+def _runs(cluster: Cluster, service: Component) -> list[PodRun]:
+    return [cluster.runs[key] for key in cluster.seats.get(service.index, {}).values()]
 
 
 def _is_right(gauges: Gauges, key: str, answer: Answer) -> bool:

@@ -84,6 +84,11 @@ class Driver:
             if fault["service"] == service and fault["call"] != NONE:
                 self._own(fault["host"])["leaked_threads"] *= 1.0 - 1.0 / min(pods, self._replicas(service))
 
+    def renew(self, service: int, slot: int) -> None:
+        """Its process is as new as that of a new pod, so a fault that lived in the old one is gone."""
+        self._generation += 1
+        self._own(service)[slot]["generation"] = self._generation
+
     def launch(self, service: int, slot: int, at_s: float, started: Mapping[Spec, float]) -> None:
         row = self._own(service)[slot]
         for field, value in started.items():

@@ -30,7 +30,7 @@ def reconcile(cluster: Cluster, key: Key) -> None:
         _EVENTS.normal(cluster, owner, "SuccessfulCreate", f"Created pod: {name_of(made)}")
         runs += cluster.runs_of([made])
     for run in _least_missed(runs)[:-missing] if missing < 0 else ():
-        writes.delete(cluster, POD, run.pod)
+        writes.delete(cluster, POD, run.pod, routine=True)
         _EVENTS.normal(cluster, owner, "SuccessfulDelete", f"Deleted pod: {run.key[1]}")
     cluster.set_status(
         REPLICA_SET, owner, status_of(cluster, owner, [run for run in runs if run.is_active], refusal)

@@ -2,10 +2,11 @@
 
 import math
 
+from incident_env.catalog.vocabulary import Spec
 from incident_env.kube.api.kinds import NODE, POD
 from incident_env.kube.api.objects import Key, dig, with_metadata
 from incident_env.kube.api.quantities import MIB
-from incident_env.kube.cluster import Cluster
+from incident_env.kube.cluster import Cluster, Disturbance
 from incident_env.kube.kubelet import processes
 from incident_env.kube.kubelet.containers import NO_RUNTIME, RETRY_S, stop, sync_container
 from incident_env.kube.kubelet.mounts import Unmountable, check_attached, volumes_of
@@ -67,6 +68,8 @@ def refresh_files(cluster: Cluster, key: Key) -> None:
 def fail(cluster: Cluster, run: PodRun, reason: str, message: str) -> None:
     """End a pod as a whole."""
     run.reason, run.message = reason, message
+    if run.component:
+        cluster.disturbances.append(Disturbance(run.component, Spec.PROCESS, run.slot, run.node))
     EVENTS.warning(cluster, run.pod, reason, message)
     _finish(cluster, run, "Failed")
     cluster.touch(run)

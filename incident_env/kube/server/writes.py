@@ -99,6 +99,8 @@ def delete(
     whole: Object,
     grace_s: int | None = None,
     propagation: Propagation = "Background",
+    *,
+    routine: bool = False,
 ) -> Object:
     metadata = whole["metadata"]
     if kind is NAMESPACE and name_of(whole) in _LASTING_NAMESPACES:
@@ -119,7 +121,7 @@ def delete(
     if kind is POD:
         run = cluster.runs[key_of(whole)]
         if run.component and run.is_active:
-            cluster.ousted.append((run.component, run.slot, run.node))
+            cluster.disturbances.append(Disturbance(run.component, Spec.PROCESS, run.slot, run.node, routine))
         run.deleted_s = min(run.deleted_s, cluster.now_s)
     return change(
         cluster, kind, marked | {"status": {"phase": "Terminating"}} if kind is NAMESPACE else marked, whole

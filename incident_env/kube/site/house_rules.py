@@ -4,8 +4,9 @@ from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.harm import cannot_ship
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind
-from incident_env.kube.api.objects import Object, controller_of, dig, namespace_of
+from incident_env.kube.api.objects import Object, controller_of, dig, labels_of, namespace_of
 from incident_env.kube.api.quantities import cpu_text, memory_text
+from incident_env.kube.api.selectors import selects
 from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.desired import autoscaler_of, own_container
@@ -33,13 +34,16 @@ def keep_to_quota(cluster: Cluster, kind: Kind, whole: Object) -> None:
                 cluster.scene.service(component, "spec", Spec.CPU_CORES),
             )
         return
-    place = POD_SPECS.get(kind, "").split(".")
-    is_new = not cluster.store.get(kind, (namespace_of(whole), whole["metadata"].get("name", "")))
-    if kind not in POD_SPECS or (controller_of(whole) and not is_new):
+    if kind not in POD_SPECS:
         return
-    template = dig(whole, *place[:-1], default={})
-    containers = dig(template, "spec", "containers", default=())
-    for component in filter(None, (component_in(cluster, template, each) for each in containers)):
+    old = cluster.store.get(kind, (namespace_of(whole), whole["metadata"].get("name", "")))
+    if old and controller_of(old) and (components := _components_in(cluster, kind, old)):
+        if _essence(cluster, old) != _essence(cluster, whole):
+            raise Forbidden(f"this site changes {components[0].name} only through its Deployment")
+        return
+    if any("kubectl" in each.get("image", "") for each in _containers(kind, whole)):
+        raise Forbidden("this site runs no pod that calls the API server")
+    for component in _components_in(cluster, kind, whole):
         if (
             kind is not kinds.DEPLOYMENT
             or whole["metadata"].get("name") != component.name
@@ -49,6 +53,30 @@ def keep_to_quota(cluster: Cluster, kind: Kind, whole: Object) -> None:
                 f"this site runs the image of {component.name} only in the Deployment of that name"
             )
         _check_deployment(cluster, component, whole)
+
+
+def _template(kind: Kind, whole: Object) -> Object:
+    template: Object = dig(whole, *POD_SPECS[kind].split(".")[:-1], default={})
+    return template
+
+
+def _containers(kind: Kind, whole: Object) -> list[Object]:
+    spec = _template(kind, whole).get("spec", {})
+    return [*spec.get("initContainers", ()), *spec.get("containers", ())]
+
+
+def _components_in(cluster: Cluster, kind: Kind, whole: Object) -> list[Component]:
+    found = (component_in(cluster, _template(kind, whole), each) for each in _containers(kind, whole))
+    return [each for each in found if each]
+
+
+def _essence(cluster: Cluster, whole: Object) -> tuple[object, ...]:
+    """What keeps a pod or a ReplicaSet with its owner, and what it runs."""
+    owner = controller_of(whole) or {}
+    kind = kinds.BY_NAME.get(owner.get("kind", ""))
+    holder = cluster.store.get(kind, (namespace_of(whole), owner.get("name", ""))) if kind else None
+    is_held = bool(holder) and selects(dig(holder, "spec", "selector"), labels_of(whole))
+    return whole.get("spec"), owner, is_held
 
 
 def _check_deployment(cluster: Cluster, component: Component, deployment: Object) -> None:
