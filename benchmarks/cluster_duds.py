@@ -3,6 +3,7 @@
 python benchmarks/cluster_duds.py [SEEDS]
 """
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -39,10 +40,15 @@ def command_of(move: Move, episode: Episode) -> str | None:
     kubectl, deployment = f"kubectl -n {site.packages[component].namespace}", f"deploy/{component.name}"
     if move.aspect == Spec.PROCESS:
         return f"{kubectl} rollout restart {deployment}"
-    if move.aspect == Spec.REVISION:
-        return f"{kubectl} rollout undo {deployment} --to-revision={_before_latest(episode, move, 'release')}"
-    if move.aspect == Spec.CONFIG:
-        return f"{kubectl} rollout undo {deployment} --to-revision={_before_latest(episode, move, 'config')}"
+    if move.aspect in (Spec.REVISION, Spec.CONFIG):
+        listing = f"{kubectl} get rs -l {site.conventions.selector}={component.name}"
+        field = "image" if move.aspect == Spec.REVISION else "envFrom"
+        *earlier, present = _by_revision(episode, listing, field)
+        if earlier[-1] != present:
+            return f"{kubectl} rollout undo {deployment}"
+        container = {"name": component.name, field: [each for each in earlier if each != present][-1]}
+        patch = {"spec": {"template": {"spec": {"containers": [container]}}}}
+        return f"{kubectl} patch {deployment} -p '{json.dumps(patch)}'"
     if move.aspect == Spec.REPLICAS:
         doubled = max(2 * scene.service(component, "spec", Spec.REPLICAS), 1)
         most = QUOTA * scene.service(component, "usual_replicas")
@@ -54,14 +60,11 @@ def command_of(move: Move, episode: Episode) -> str | None:
     return None
 
 
-def _before_latest(episode: Episode, move: Move, cause: str) -> str:
-    """The number of the revision before the latest change of one kind, as `rollout history` shows it."""
-    component = episode.scene.system.by_index[move.service]
-    namespace = packaging_of(episode.scene.system).packages[component].namespace
-    history = deepcopy(episode).step(shell(f"kubectl -n {namespace} rollout history deploy/{component.name}"))
-    rows = [line.split() for line in history.data["stdout"].splitlines()[2:] if line]
-    latest = max(place for place, row in enumerate(rows) if row[1] == cause)
-    return str(rows[latest - 1][0])
+def _by_revision(episode: Episode, listing: str, field: str) -> list[object]:
+    """A field of the container in each ReplicaSet, oldest first. It is read on a copy, and so is no look."""
+    order = 'sort_by(.metadata.annotations["deployment.kubernetes.io/revision"] | tonumber)'
+    query = f".items | {order} | map(.spec.template.spec.containers[0].{field})"
+    return list(json.loads(deepcopy(episode).step(shell(f"{listing} -o json | jq '{query}'")).data["stdout"]))
 
 
 def ending(episode: Episode, incident: Incident) -> Result:
@@ -112,7 +115,7 @@ def main(seeds: int) -> int:
         for flaw in flaws(task_id, seed, split):
             found[flaw] += 1
             causes = incident_of(Arguments.parse(task_id=task_id, split=split), seed).causes
-            kinds = [f"{each.shape.fault_type} on {each.seat}" for each in causes]
+            kinds = [f"{each.shape.fault_type} on {each.seat.name}" for each in causes]
             print(f"{task_id} {split} seed {seed} {kinds}: {flaw}", flush=True)
     print(f"{len(draws)} incidents: {dict(found) or 'no dud'}")
     return 1 if found else 0

@@ -36,7 +36,7 @@ def shell(command):
 def play(*steps, task_id="task_auth_service_500", **arguments):
     """A step is a command or an action. Gives the episode and its transitions."""
     episode = Episode(Arguments(task_id=task_id, interface="shell", **arguments), 0)
-    namespace = episode._sandbox.cluster.site.namespace
+    namespace = episode._game.cluster.site.namespace
     actions = [
         shell(each.replace("NAMESPACE", namespace)) if isinstance(each, str) else each for each in steps
     ]
@@ -163,10 +163,10 @@ def test_larger_pods_leave_room_for_fewer(task_on_shop):
 def test_a_later_call_sees_what_an_earlier_one_did_and_time_passes_for_each():
     replicas = f"kubectl get deploy auth-service {N} -o jsonpath='{{.spec.replicas}}'"
     episode, _ = play()
-    began_s = episode._sandbox.scene.now_s
+    began_s = episode._game.scene.now_s
     episode, steps = play(f"kubectl scale deploy/auth-service {N} --replicas=5; sleep 1; {replicas}", "true")
     assert steps[0].data["stdout"].endswith("scaled\n5")
-    assert episode._sandbox.scene.now_s - began_s == 60 + 120 + 30
+    assert episode._game.scene.now_s - began_s == 60 + 120 + 30
 
 
 def test_a_fifth_call_is_not_run():

@@ -139,7 +139,7 @@ def test_data_holds_nothing_that_the_text_does_not_say(task_id):
     steps = [episode.briefing]
     services = episode.briefing.data["services"]
     for action_type in episode.briefing.data["action_types"][:-1]:
-        kinds, components = ACTION_TYPES[action_type].kinds, episode._sandbox.scene.system.components
+        kinds, components = ACTION_TYPES[action_type].kinds, episode._game.scene.system.components
         fitting = [name for name in services if not kinds or components[name].spec.kind in kinds]
         steps += [episode.step({"action_type": action_type, "target": name}) for name in fitting[:8]]
     steps.append(episode.step({"action_type": "declare_rca", "target": services[0]}))

@@ -21,7 +21,7 @@ DECLARE = {"action_type": "declare_rca", "target": "auth-service"}
 class Client:
     def __init__(self, **arguments):
         self.episode = Episode(Arguments(task_id="task_cpu_spike", interface="shell", **arguments), 0)
-        self.namespace = self.episode._sandbox.cluster.site.namespace
+        self.namespace = self.episode._game.cluster.site.namespace
 
     def ask(self, session, path, method="GET", **more):
         request = Request(method, path.replace("NS", f"namespaces/{self.namespace}"), **more)
@@ -93,12 +93,12 @@ def test_a_read_after_a_change_sees_it_made():
 
 def test_evictions_that_each_wait_for_their_pod_are_one_change():
     client = Client()
-    pods, began_s = client.pods("a"), client.episode._sandbox.scene.now_s
+    pods, began_s = client.pods("a"), client.episode._game.scene.now_s
     for pod in pods[:6]:
         assert client.ask("a", f"/api/v1/NS/pods/{pod}", "DELETE").status == 200
         assert client.ask("a", f"/api/v1/NS/pods/{pod}").status == 404
     assert client.episode.close_step().step == 1
-    assert client.episode._sandbox.scene.now_s - began_s == 60
+    assert client.episode._game.scene.now_s - began_s == 60
 
 
 def test_an_open_step_survives_a_copy_and_a_pickle():

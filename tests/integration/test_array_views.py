@@ -26,7 +26,7 @@ class Look:
     """One look in both forms, as the first step of an episode."""
 
     def __init__(self, env, episode, seen, data):
-        self.data, self.scene = data, episode._sandbox.scene
+        self.data, self.scene = data, episode.scene
         self.components = self.scene.system.components
         self.component = self.components[data["service"]]
         self._names, self._seen = env.feature_names, seen

@@ -1,11 +1,12 @@
 """Creating, changing and deleting objects, for clients and controllers alike."""
 
+from incident_env.catalog.vocabulary import Spec
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import NAMESPACE, POD, SERVICE, Kind
 from incident_env.kube.api.objects import Object, key_of, name_of, with_metadata
 from incident_env.kube.api.status import ApiError, quoted
 from incident_env.kube.client import Propagation
-from incident_env.kube.cluster import SYSTEM, Cluster
+from incident_env.kube.cluster import SYSTEM, Cluster, Disturbance
 from incident_env.kube.server.admission.chain import admitted
 
 ORPHAN, FOREGROUND = "orphan", "foregroundDeletion"  # finalizers of the garbage collector
