@@ -1,0 +1,1 @@
+"""Programs that look up names, make connections and change what the network does."""
