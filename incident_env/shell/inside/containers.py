@@ -189,9 +189,7 @@ def _kubectl(context: Context, arguments: list[str], stdin: str) -> Output:
     assert context.run
     namespace, spec = context.run.key[0], context.run.pod["spec"]
     if spec.get("automountServiceAccountToken") is False:
-        raise Failure(
-            "The connection to the server localhost:8080 was refused - did you specify the right host or port?"
-        )
+        raise Failure("The connection to the server localhost:8080 was refused")
     user = service_account(namespace, spec.get("serviceAccountName", "default"))
     return kubectl(Connection(context.cluster, user), [f"--namespace={namespace}", *arguments], stdin)
 

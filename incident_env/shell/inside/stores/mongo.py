@@ -21,7 +21,10 @@ from incident_env.shell.inside.stores.sessions import OWN_ID, end_sessions, sess
 
 DATABASE, VERSION = "app", "7.0.14"
 
-_FLAGS = "host= port= username/u= password/p= authenticationDatabase= eval= quiet json norc tls tlsAllowInvalidCertificates"
+_FLAGS = (
+    "host= port= username/u= password/p= authenticationDatabase= eval= quiet json norc "
+    "tls tlsAllowInvalidCertificates"
+)
 _STRING = r"""'([^']*+)'|"([^"]*+)\""""
 _TOKEN = re.compile(rf"{_STRING}|[][(){{}};\n]")
 _SIBLING = re.compile(r"""\.getSiblingDB\(\s*+(?:'[^']*+'|"[^"]*+")\s*+\)""")
@@ -207,13 +210,18 @@ def _write(login: Login, name: str, given: str) -> object:
             login, [each.id for each in sessions_of(login, "") if each.id == int(number[1]) != OWN_ID]
         )
         return {"info": "attempting to kill op", **_OK}
-    elif (mode := _field(given, "tlsMode")) in ("requireTLS", "preferTLS", "allowTLS", "disabled"):
+    else:
+        _set_parameter(login, given)
+    return _OK
+
+
+def _set_parameter(login: Login, given: str) -> None:
+    if (mode := _field(given, "tlsMode")) in ("requireTLS", "preferTLS", "allowTLS", "disabled"):
         login.set_setting(REQUIRE_TLS, "on" if mode == "requireTLS" else None)
     elif most := _field(given, "maxIncomingConnections"):
         login.set_setting(MAX_CONNECTIONS, most)
     else:
         raise Unsupported("that parameter", "tlsMode or maxIncomingConnections")
-    return _OK
 
 
 def _change_user(login: Login, call: str, given: str) -> None:

@@ -106,13 +106,18 @@ def _execute(login: Login, statement: str) -> Rows | None:
         raise Unsupported(f"'{statement}'")
     elif not login.may_administer:
         raise Refused(_NEEDS_SUPER)
-    elif found := matched(r"set (?:(?:global|persist) |@@global\.)(\w+) ?= ?'?(\w+)'?", statement):
+    else:
+        _administer(login, statement)
+    return None
+
+
+def _administer(login: Login, statement: str) -> None:
+    if found := matched(r"set (?:(?:global|persist) |@@global\.)(\w+) ?= ?'?(\w+)'?", statement):
         if found[1].lower() not in _SETTINGS:
             raise Unsupported(f"setting {found[1]}", ", ".join(_SETTINGS))
         login.set_setting(_SETTINGS[found[1].lower()], None if found[2].lower() == "default" else found[2])
     else:
         _change_user(login, statement)
-    return None
 
 
 def _show(login: Login, statement: str) -> Rows:

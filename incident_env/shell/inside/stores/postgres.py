@@ -42,7 +42,8 @@ _SETTINGS = {
 _SHORTHANDS = {
     "du": "SELECT rolname AS \"Role\", CASE WHEN rolsuper THEN 'Superuser' WHEN rolcanlogin THEN '' "
     "ELSE 'Cannot login' END AS \"Attributes\" FROM pg_roles ORDER BY 1",
-    "dp": "SELECT table_name, grantee, group_concat(privilege_type) AS privileges FROM role_table_grants GROUP BY 1, 2",
+    "dp": "SELECT table_name, grantee, group_concat(privilege_type) AS privileges "
+    "FROM role_table_grants GROUP BY 1, 2",
     "l": "SELECT datname FROM pg_database",
     "dt": "SELECT DISTINCT table_schema, table_name FROM role_table_grants",
 }

@@ -1,4 +1,4 @@
-"""SELECT over the tables in which PostgreSQL describes itself. A time or an interval is a float of seconds."""
+"""SELECT over the tables in which PostgreSQL describes itself. Times and intervals are seconds, as floats."""
 
 import re
 from collections.abc import Callable

@@ -118,7 +118,8 @@ def _info(login: Login, wanted: str) -> list[object]:
 def _acl(login: Login, command: str, words: list[str]) -> list[object]:
     accounts = login.accounts
     rules = {
-        name: f"{'on' if each.may_log_in else 'off'} {f'#{_digest(each.password)}' if each.password else 'nopass'} "
+        name: f"{'on' if each.may_log_in else 'off'} "
+        f"{f'#{_digest(each.password)}' if each.password else 'nopass'} "
         f"~* &* {'+' if each.privileged else '-'}@all"
         for name, each in accounts.items()
     }

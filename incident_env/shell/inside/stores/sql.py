@@ -18,7 +18,10 @@ NAME = r"""["'`]?([\w.$-]{1,63})["'`]?"""
 TEXT = r"""('(?:[^']|'')*+'|"[^"]*+")"""
 
 _SPLIT = re.compile(r"""--[ ][^\n]*+|\\G|\\[^\n]*+|(?:'[^']*+'?|"[^"]*+"?|(?!-- )[^;'"\\])++""")
-_BUILT_IN = "abs avg coalesce count group_concat ifnull length like lower max min nullif round substr substring sum upper"
+_BUILT_IN = (
+    "abs avg coalesce count group_concat ifnull length like lower max min nullif round "
+    "substr substring sum upper"
+)
 _SHARED: dict[str, Callable[..., object]] = {
     "first_of": lambda text, count: None if text is None else str(text)[:count],
     "concat": lambda *parts: "".join(str(each) for each in parts if each is not None),

@@ -82,7 +82,8 @@ def _status(context: Context, unit: str) -> str:
     machine = context.node
     stopped_s = machine.units[unit]
     since_s = started_s(machine, unit) if stopped_s is None else stopped_s
-    since = f"since {context.moment(since_s):%a %Y-%m-%d %H:%M:%S} UTC; {age(context.cluster.now_s - since_s)} ago"
+    ago = age(context.cluster.now_s - since_s)
+    since = f"since {context.moment(since_s):%a %Y-%m-%d %H:%M:%S} UTC; {ago} ago"
     said = [
         f"{'●' if stopped_s is None else '○'} {unit}.service",
         f"     Loaded: loaded (/lib/systemd/system/{unit}.service; enabled)",
@@ -129,7 +130,8 @@ def chronyc(context: Context, arguments: list[str], stdin: str) -> Output:
     if words == ["makestep"]:
         set_unit(context.cluster, machine, TIME_SERVICE, running=True)
         return Output("200 OK\n")
-    offset = f"{abs(machine.clock_offset_s) + 0.000012:.9f} seconds {'slow' if machine.clock_offset_s < 0 else 'fast'}"
+    offset_s = machine.clock_offset_s
+    offset = f"{abs(offset_s):.9f} seconds {'slow' if offset_s < 0 else 'fast'}"
     said = [
         "Reference ID    : 0A000002 (10.0.0.2)",
         "Stratum         : 3",

@@ -75,7 +75,7 @@ def top(context: Context, arguments: list[str], stdin: str) -> Output:
     cores, (total, used, free, cache) = sum(each.cores for each in entries), memory_rows(context)
     busy = min(100_000 * cores / context.node.allocatable["cpu"], 100.0)
     heading = [
-        f"top - {context.moment(context.cluster.now_s):%H:%M:%S}, load average: {cores:.2f}, {cores:.2f}, {cores:.2f}",
+        f"top - {context.moment(context.cluster.now_s):%H:%M:%S}, load average: {cores:.2f}",
         f"Tasks: {len(entries)} total",
         f"%Cpu(s): {busy:.1f} us, {100 - busy:.1f} id",
         f"MiB Mem : {total:.1f} total, {free:.1f} free, {used:.1f} used, {cache:.1f} buff/cache",
