@@ -64,6 +64,7 @@ class Driver:
         row["starting_s"], row["node"], row["born_s"] = math.inf, node, pod.created_s
         row["generation"], row["weight"], row["backoff_s"] = self._generation, 0.0, 0.0
         row["restarts"] = row["old_restarts"] = row["last_exit"] = 0
+        self.set_running(service, slot, False)  # A spare slot began as a copy of a pod.
         row["filled_disk"], row["kept_disk"] = own["filled_disk"].max(), own["kept_disk"].max()
         running = row["running"]
         running[Spec.REVISION], running[Spec.CPU_CORES] = pod.revision, pod.cores
