@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from incident_env.kube.api.objects import Key
-from incident_env.kube.cluster import Cluster
+from incident_env.catalog.vocabulary import Spec
+from incident_env.kube.cluster import Cluster, Disturbance
 from incident_env.kube.kubelet import containers, pods
 from incident_env.kube.kubelet.machines import set_unit
 from incident_env.kube.kubelet.usage import SYSTEM_USE, use_of
@@ -96,6 +97,8 @@ def _end(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
     """All of a container's processes end with its first."""
     for hog in _hogs_in(run, container):
         end_hog(cluster, (run.key, hog.pid))
+    if run.component and run.application is container:
+        cluster.disturbances.append(Disturbance(run.component, Spec.PROCESS, run.slot))
     if container.process and cluster.settling:  # The kubelet may be in the middle of probing it.
         container.process = container.process._replace(exit=Exit(cluster.now_s, 143))
     elif container.process:
