@@ -125,7 +125,7 @@ def test_a_command_reads_the_logs_of_four_services_at_most():
     fourth, fifth = (f"kubectl logs deploy/{name} {N}" for name in ("redis-cache", "postgres-db"))
     _, steps = play(f"{three}; {fourth}; {LOGS}", f"{three}; {fourth}; {fifth}")
     assert [step.data["exit_status"] for step in steps] == [0, 1]
-    assert "at most 4 deployments" in steps[1].data["stderr"]
+    assert "at most 4 services" in steps[1].data["stderr"]
 
 
 def test_scaling_a_deleted_deployment_brings_it_back(task_on_shop):

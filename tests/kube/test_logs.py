@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import pytest
 
-from incident_env.backends.kubernetes import logs
 from incident_env.backends.kubernetes.api import answer
 from incident_env.backends.web import Request
+from incident_env.kube.kubelet import logs
 from incident_env.kube.visit import Visit
 from incident_env.world.dates import timestamp
 
@@ -101,7 +101,7 @@ def test_previous_gives_the_container_that_died(desk):
             "containerStatuses"
         ][0]["state"]
     ):
-        here.simulation.advance(1)
+        here.let_pass(1)
     pod = min(deepcopy(here).pods("notification-service"))
     died = status["containerStatuses"][0]["lastState"]["terminated"]
     previous, present = (read(here, f"{pod} --timestamps {flag}") for flag in ("--previous", ""))

@@ -13,7 +13,9 @@ from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import table_of
 from incident_env.incidents.systems.generator import generate_topology
-from incident_env.kube.registry import KINDS, SECRETS
+from incident_env.kube.api.kinds import KINDS
+from incident_env.kube.visit import Visit
+from incident_env.shell.kubectl.command import kubectl
 from incident_env.telemetry.series import Source, samples_in
 from incident_env.views.changes import changes
 from incident_env.views.health import health
@@ -113,26 +115,24 @@ def test_yaml_and_json_say_the_same_of_every_kind(socks):
     socks("annotate deploy carts note='a: b #c' empty= truth=yes 'long=" + "word " * 40 + "end' 'lines=a\nb'")
     socks("autoscale deploy carts --max 4")
     for kind in KINDS:
-        if kind is not SECRETS:
-            twin = deepcopy(socks)
-            assert yaml.load(twin(f"get {kind.resource} -o yaml"), yaml.CSafeLoader) == socks.get(
-                kind.resource
-            )
+        as_json, as_yaml = (
+            kubectl(Visit(socks.cluster), ["get", kind.resource, "-A", "-o", form], "") for form in ("json", "yaml")
+        )
+        assert yaml.load(as_yaml.stdout, yaml.CSafeLoader) == json.loads(as_json.stdout)
 
 
 def test_a_crash_loop_shows_as_kubernetes_shows_one(desk):
     here = desk("task_k8s_pod_crashloop", 0)
     pod = here.get("pods -l app=notification-service")["items"][0]
     status = pod["status"]["containerStatuses"][0]
-    assert status["state"] == {"waiting": {"reason": "CrashLoopBackOff"}}
+    assert status["state"]["waiting"]["reason"] == "CrashLoopBackOff"
     died = status["lastState"]["terminated"]
     assert pod["status"]["startTime"] <= died["startedAt"] < died["finishedAt"]
     assert "FATAL" in here(f"logs {pod['metadata']['name']} --previous")
     assert "BackOff" in here("get events --field-selector type=Warning")
-    assert here.run("rollout status deploy/notification-service").stderr.endswith(
-        "exceeded its progress deadline\n"
-    )
-    assert here.visit.waits
+    began_s = here.scene.now_s
+    assert here.run("rollout status deploy/notification-service").status == 1
+    assert here.scene.now_s - began_s == 120
 
 
 def test_json_actions_show_in_the_objects(socks):
@@ -165,7 +165,7 @@ def test_pods_keep_their_past(socks):
 
 def test_the_autoscaler_shows_in_the_objects(socks):
     socks("autoscale deploy front-end --min 1 --max 9 --cpu 30%")
-    socks.simulation.advance(20)
+    socks.let_pass(20)
     assert int(socks.rows("get hpa")[0][-2]) == len(socks.rows("get pods -l name=front-end")) > 3
     assert "SuccessfulRescale" in socks("describe hpa front-end")
 
@@ -201,9 +201,9 @@ def test_changes_look_the_same_whatever_the_faults(desk, seed):
 )
 def test_a_command_is_one_kind_of_look(socks, line, look, services):
     socks(line)
-    assert {kind: len(seen) for kind, seen in socks.visit.looks.items()} == {look: services}
+    assert {kind: len(seen) for kind, seen in socks.visit.account.looks.items()} == {look: services}
 
 
 def test_a_write_is_no_look(socks):
     socks("label deploy carts a=b")
-    assert not socks.visit.looks
+    assert not socks.visit.account.looks

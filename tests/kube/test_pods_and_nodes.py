@@ -25,7 +25,7 @@ def hurts_after(here, *lines):
     twin = deepcopy(here)
     for line in lines:
         twin(line)
-    twin.simulation.advance(12)
+    twin.let_pass(12)
     return hurt_ticks(twin.scene) > 0
 
 

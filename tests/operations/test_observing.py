@@ -6,7 +6,6 @@ from incident_env.backends.kubernetes.api import answer
 from incident_env.backends.web import Request
 from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
-from incident_env.engine.tables import array
 from incident_env.episode.actions import Action, BadAction
 from incident_env.episode.sandbox import Sandbox
 from incident_env.incidents.checkup import ailments
@@ -26,7 +25,13 @@ WRITES = [
     "create configmap extra --from-literal=a=b",
     "cordon NODE",
     "drain NODE --ignore-daemonsets",
+    "taint node NODE a=b:NoExecute",
+    "exec deployment/catalogue -- kill 1",
 ]
+OBJECTS = (
+    "kubectl -n sock-shop get deploy,rs,pods,hpa,cm,nodes -o json"
+    " | jq -c '.items[] | [.metadata.name, .metadata.labels, .spec]' | md5sum"
+)
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +43,13 @@ def ground():
 def test_a_write_that_works_otherwise_is_forbidden(ground, words):
     free, bound = Shell(ground.simulation(1)), Shell(ground.simulation(1), observe_only=True)
     node = bound.run("kubectl get pods -n sock-shop -l name=catalogue -o wide").text.split()[-3]
+    before = bound.run(OBJECTS).text
     command = f"kubectl -n sock-shop {words.replace('NODE', node)}"
     assert free.run(command).ok
     refusal = bound.run(command)
     assert not refusal.ok
     assert 'forbidden: User "oncall" cannot' in refusal.text
-    assert bound.cluster.writes == 0
-    assert (bound.cluster.first_specs == array(bound.cluster.scene.wiring.services)["spec"]).all()
+    assert bound.run(OBJECTS).text == before
 
 
 def test_the_api_answers_403_before_it_looks_for_the_object(ground):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from incident_env.backends.kubernetes.api import answer, is_discovery
 from incident_env.backends.web import Request
+from incident_env.catalog.vocabulary import Spec
 from incident_env.kube.visit import Visit
 from incident_env.shell.kubectl.command import _COMMANDS
 
@@ -52,8 +53,8 @@ def test_output(socks, line, printed):
         ("get pods --field-selector a=b", "", "field label not supported: a"),
         ("logs deploy/carts -c x", "", "container x is not valid for pod"),
         ("logs deploy/carts --since 5", "", "invalid duration"),
-        ("logs -l name", "", "at most 4 deployments"),
-        ("exec -it x -- sh", "", 'cannot create resource "pods/exec"'),
+        ("logs -l name", "", "at most 4 services"),
+        ("exec -it x -- sh", "", 'pods "x" not found'),
         ("edit deploy carts", "", "unable to launch the editor"),
         ("apply -f /etc/passwd", "", 'the path "/etc/passwd" does not exist'),
         ("delete pods", "", "no name was specified"),
@@ -85,13 +86,15 @@ def test_a_watch_shows_what_changes_while_it_waits(socks):
     socks("set resources deploy carts --limits cpu=150m")
     socks("autoscale deploy carts --min 2 --max 4 --cpu 10%")
     socks.simulation.world.faults[:] = 0
+    began_s = socks.scene.now_s
     watched = socks.rows("get pods -l name=carts -w")
-    assert socks.visit.waits
+    assert socks.scene.now_s - began_s == 120
     assert {row[0] for row in socks.rows("get pods -l name=carts")} == {row[0] for row in watched}
 
 
 def test_requests_of_one_visit_see_each_others_writes(socks):
-    visit = Visit(socks.cluster)
+    step = socks.sandbox.round()
+    visit = step.visit()
 
     def ask(method, path, body="", content_type=""):
         response = answer(visit, Request(method, path, "", body, content_type))
@@ -102,9 +105,10 @@ def test_requests_of_one_visit_see_each_others_writes(socks):
     pods = "/api/v1/namespaces/sock-shop/pods"
     pod = f"{pods}/{ask('GET', pods)[1]['items'][0]['metadata']['name']}"
     assert ask("DELETE", pod, '{"dryRun":["All"]}')[0] == ask("DELETE", pod)[0] == 200
-    assert ask("GET", pod)[1]["reason"] == "NotFound"
+    assert "deletionTimestamp" in ask("GET", pod)[1]["metadata"]
     assert ask("PATCH", f"{DEPLOYMENTS}/carts", "{}", "text/plain")[0] == 415
-    assert len(visit.changes) == 2
+    step.close()
+    assert {move.aspect for move in step.made} == {Spec.REPLICAS}
 
 
 def test_only_discovery_is_free():
