@@ -31,6 +31,8 @@ COREFILE = "/etc/coredns/Corefile"
 DAEMON_START_S, GIVES_UP_S = 1.0, 2.0
 KEPT_LINES = 200  # of a script's output
 
+# The entrypoint of a store's image runs one of these in place of the server, if it is the first argument.
+_CLIENTS = ("sh", "bash", "sleep", "psql", "pg_isready", "mysql", "mysqladmin", "mongosh", "redis-cli")
 _PORT_FLAG = re.compile(r"--?(?:listen-)?port=([0-9]{1,5})")
 _UNKNOWN_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 
@@ -74,7 +76,7 @@ def launch(
     words = [
         expanded(each, environment) for each in (*spec.get("command", [entrypoint]), *spec.get("args", ()))
     ]
-    if "command" not in spec and image.role is Role.SCRIPT and len(words) > 1:
+    if "command" not in spec and len(words) > 1 and (image.role is Role.SCRIPT or words[1] in _CLIENTS):
         words = words[1:]
     role = Role.SERVER if image.role is Role.APPLICATION and not application else image.role
     process, lines = (
