@@ -54,6 +54,12 @@ def run_in_container(
     given = _system_files(run) | files_of(cluster, run, container)
     context.seen = disk.files_under(context)
     files, own = {**container.written, **given, **context.seen}, _programs(context, run, container)
+    if (
+        is_own
+        and "command" not in container.spec
+        and "curl" in reference_of(container.spec["image"]).repository
+    ):
+        words = _found(words, own, files) or ["curl", *words]  # as that image's entrypoint does
     if not (words := _found(words, own, files)):
         return Ran(Output(stderr="executable file not found in $PATH\n", status=NOT_FOUND), found=False)
     context.has_jobs = any(

@@ -40,7 +40,7 @@ _SETTINGS = {
     "ssl": REQUIRE_TLS,
 }
 _SHORTHANDS = {
-    "du": "SELECT rolname AS \"Role\", CASE WHEN rolsuper THEN 'Superuser' WHEN rolcanlogin THEN '' "
+    "du": "SELECT rolname AS \"Role name\", CASE WHEN rolsuper THEN 'Superuser' WHEN rolcanlogin THEN '' "
     "ELSE 'Cannot login' END AS \"Attributes\" FROM pg_roles ORDER BY 1",
     "dp": "SELECT table_name, grantee, group_concat(privilege_type) AS privileges "
     "FROM role_table_grants GROUP BY 1, 2",

@@ -66,8 +66,8 @@ def query(login: Login, statement: str) -> Rows:
 
 def _heading(name: str) -> str:
     if call := re.fullmatch(r"(?:the_)?(\w+)(\(.*\))?", name):
-        return call[1].lower().replace("first_of", "left")
-    return "?column?"
+        return call[1].lower().replace("first_of", "left") if call[2] else name
+    return name if re.fullmatch(r"[\w ]+", name) else "?column?"
 
 
 def _shown(name: str, value: object) -> object:

@@ -11,7 +11,7 @@ from incident_env.kube.state.software import Session
 from incident_env.shell.inside.context import steady
 from incident_env.shell.inside.stores.login import Login
 
-OWN_ID = 60_413  # of the client that is asking
+OWN_ID = 10_413  # of the client that is asking
 PER_POD, MOST_PODS = 2, 50
 
 
@@ -56,7 +56,7 @@ def _ordinary(login: Login, holder: int) -> list[Shown]:
             ):
                 continue
             for turn, (call, _, _) in enumerate((peer.calls * PER_POD)[:PER_POD]):
-                number = 100 + steady(60_000, run.key, own.started_s, turn)
+                number = 1000 + steady(9000, run.key, own.started_s, turn)
                 while cluster.notes.get(
                     (Session, login.component.index, number)
                 ):  # Its pool has opened another.

@@ -22,7 +22,7 @@ _BUILT_IN = (
     "abs avg coalesce count group_concat ifnull length like lower max min nullif round "
     "substr substring sum upper"
 )
-_SHARED: dict[str, Callable[..., object]] = {
+_SHARED: dict[str, Callable[..., Any]] = {
     "first_of": lambda text, count: None if text is None else str(text)[:count],
     "concat": lambda *parts: "".join(str(each) for each in parts if each is not None),
 }
@@ -58,7 +58,7 @@ def unquoted(text: str) -> str:
     return text[1:-1].replace("''", "'")
 
 
-def select(query: str, tables: Mapping[str, Rows], functions: Mapping[str, Callable[..., object]]) -> Rows:
+def select(query: str, tables: Mapping[str, Rows], functions: Mapping[str, Callable[..., Any]]) -> Rows:
     functions = {**_SHARED, **functions}
     allowed, steps = {*_BUILT_IN.split(), *functions}, iter(range(MOST_STEPS // 1000))
 

@@ -46,7 +46,7 @@ def _table(context: Context, entries: list[Entry], names: str, *, headed: bool =
     if unknown := [each for each in fields if each not in known]:
         raise Unsupported(f"the field '{unknown[0]}'", ", ".join(known))
     rows = [[own[name] for name in fields] for own in (_fields(context, each) for each in entries)]
-    return columns([[each.upper() for each in fields]] * headed + rows)  # type: ignore[operator]
+    return columns([[each.upper() for each in fields]] * headed + rows)
 
 
 def _in_order(entries: list[Entry], key: str) -> list[Entry]:

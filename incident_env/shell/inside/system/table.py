@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from incident_env.catalog.vocabulary import Lever
 from incident_env.kube.api.objects import Key
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.kubelet import containers, pods
@@ -15,6 +16,8 @@ from incident_env.kube.state.runs import ContainerRun, PodRun
 from incident_env.kube.state.software import Exit, Hog, Role
 from incident_env.shell.inside.context import Context, steady
 from incident_env.world.pods import CLUSTER_FOUNDED_S
+
+_LEAST_MB = 2.0
 
 
 class Entry(NamedTuple):
@@ -77,7 +80,7 @@ def _of_container(cluster: Cluster, run: PodRun, container: ContainerRun) -> Ite
     user, (cores, memory_mb) = user_in(run, container), use_of(cluster, run, container)
     for hog in _hogs_in(run, container):
         # The container's use includes theirs, and its limit bounds them.
-        taken = min(hog.cores, 0.95 * cores), min(hog.memory_mb, 0.95 * memory_mb)
+        taken = min(hog.cores, 0.95 * cores), min(_held_mb(run, hog, memory_mb), 0.95 * memory_mb)
         cores, memory_mb = cores - taken[0], memory_mb - taken[1]
         yield Entry(
             hog.pid, user, hog.command, hog.since_s, *taken, partial(end_hog, cluster, (run.key, hog.pid))
@@ -90,6 +93,13 @@ def _of_container(cluster: Cluster, run: PodRun, container: ContainerRun) -> Ite
     yield Entry(
         1, user, command, container.started_s, cores, memory_mb, partial(_end, cluster, run, container)
     )
+
+
+def _held_mb(run: PodRun, hog: Hog, used_mb: float) -> float:
+    """One that holds a share of the free memory has all that the service does not usually need."""
+    if run.component and Lever.MEMORY_HELD in dict(hog.levers):
+        return max(used_mb - run.component.spec.memory_mb * run.component.spec.memory_used, _LEAST_MB)
+    return max(hog.memory_mb, _LEAST_MB)
 
 
 def _end(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
