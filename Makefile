@@ -45,6 +45,7 @@ benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/snapshots.py
 	$(BIN)/python benchmarks/shell.py
 	$(BIN)/python benchmarks/duds.py
+	$(BIN)/python benchmarks/cluster_duds.py
 	$(BIN)/python benchmarks/signals.py
 	$(BIN)/python benchmarks/robustness.py
 	$(BIN)/pip install --quiet minigrid

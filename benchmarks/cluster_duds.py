@@ -24,6 +24,7 @@ from incident_env.world.packaging import packaging_of
 Action = dict[str, str]
 
 TASKS = [task.id for task in open_catalog().tasks() if not task.raw]
+GENERATED = [task.id for task in open_catalog().tasks() if task.id in TASKS and task.recipe]
 MAX_STEPS = 60
 
 
@@ -106,12 +107,11 @@ def flaws(task_id: str, seed: int, split: str = "train") -> Iterator[str]:
 
 
 def main(seeds: int) -> int:
-    generated = [task.id for task in open_catalog().tasks() if task.id in TASKS and task.recipe]
-    draws = [(task_id, 0) for task_id in TASKS if task_id not in generated]
-    draws += [(generated[seed % len(generated)], seed) for seed in range(seeds)]
+    draws = [(task_id, 0) for task_id in TASKS if task_id not in GENERATED]
+    draws += [(GENERATED[seed % len(GENERATED)], seed) for seed in range(seeds)]
     found = Counter[str]()
     for task_id, seed in draws:
-        split = "test" if seed // len(generated) % 2 else "train"
+        split = "test" if seed // len(GENERATED) % 2 else "train"
         for flaw in flaws(task_id, seed, split):
             found[flaw] += 1
             causes = incident_of(Arguments.parse(task_id=task_id, split=split), seed).causes

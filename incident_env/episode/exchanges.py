@@ -1,6 +1,7 @@
 """A real client's HTTP requests as one step, and that step as an action that can be played again."""
 
 import json
+import re
 import string
 from urllib.parse import quote, unquote
 
@@ -21,6 +22,7 @@ MAX_ANSWER_CHARS = 2_000_000
 
 _ANSWERS = {"kubernetes": kubernetes.answer, "prometheus": prometheus.answer}
 _DISCOVERY = {"kubernetes": kubernetes.is_discovery, "prometheus": prometheus.is_discovery}
+_POD = re.compile(r"/api/v1/namespaces/([^/]+)/pods/([^/]+)")
 _EXTRAS = ("body", "content_type", "accept", "impersonate")
 
 
@@ -80,9 +82,11 @@ class Exchange:
 
     def ask(self, line: str) -> Response:
         request = request_of(line)
-        if request.method == "GET" and self.round.has_changed:  # A read comes after the changes before it.
+        # A read comes after the changes before it.
+        if request.method == "GET" and self.round.has_changed and not self._awaits_a_pod(request):
             self.round.catch_up()
             self._visit = self.round.visit()
+        self._visit.is_remote = True
         response = _ANSWERS[self._api](self._visit, request)
         self._lines.append(line)
         self._statuses.append(response.status)
@@ -91,6 +95,11 @@ class Exchange:
         asked = " ".join(line.split(" ", 2)[:2])
         self._heard.append(f"{asked} -> {response.status}\n{response.body[:MAX_OUTPUT_CHARS].rstrip()}\n")
         return response
+
+    def _awaits_a_pod(self, request: Request) -> bool:
+        """`drain` asks after each pod as it evicts it. In an assisted task all those evictions are one change."""
+        pod = _POD.fullmatch(request.path)
+        return bool(pod and self._visit.has_removed(pod[1], pod[2]))
 
     def action(self) -> Action:
         return Action(HTTP, self._api, command="\n".join(self._lines))

@@ -10,6 +10,7 @@ from incident_env.kube.api.kinds import Kind
 from incident_env.kube.api.objects import Object, dig, key_of, name_of, namespace_of
 from incident_env.kube.cluster import SYSTEM, Cluster, Disturbance
 from incident_env.kube.desired import component_run_by, push_spec
+from incident_env.kube.server.admission.defaults import UNREACHABLE
 from incident_env.rules.moves import NEXT, Move, Verb
 from incident_env.world.system import Component
 
@@ -112,9 +113,12 @@ class Writes:
         return []
 
     def _is_closed(self, name: str) -> bool:
-        """Whether a pod that leaves it will go elsewhere."""
+        """Whether a pod that leaves it will go elsewhere, even one that keeps to it."""
         node = self._cluster.store.get(kinds.NODE, ("", name))
-        return not node or bool(node["spec"].get("taints") or node["spec"].get("unschedulable"))
+        taints = (each["key"] for each in dig(node, "spec", "taints", default=()))
+        return (
+            not node or bool(node["spec"].get("unschedulable")) or any(key != UNREACHABLE for key in taints)
+        )
 
 
 def _body(whole: Object | None) -> Object | None:

@@ -66,6 +66,7 @@ class Cluster:
         self.store, self.agenda = Store(), Agenda()
         self.most_objects = 2**30
         self.house_rules: tuple[HouseRule, ...] = ()
+        self.most_replicas: Callable[[Cluster, Object], int] | None = None  # that an autoscaler may give
         self.settling = False
         self.runs: dict[Key, PodRun] = {}
         self.machines: dict[str, Machine] = {}

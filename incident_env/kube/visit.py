@@ -7,10 +7,11 @@ from incident_env.catalog.vocabulary import Look
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind
 from incident_env.kube.api.objects import Object, dig, key_of, labels_of, name_of
-from incident_env.kube.api.status import ApiError
+from incident_env.kube.api.status import ApiError, not_found
 from incident_env.kube.client import LogOptions
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.connection import Connection
+from incident_env.kube.state.machines import KUBELET
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -49,6 +50,7 @@ class Visit(Connection):
         """With no step, nothing is counted and no time passes."""
         super().__init__(cluster)
         self._step, self.account = step, Account()
+        self.is_remote = False  # A real client cannot let time pass while it waits for a pod to go.
 
     @property
     def scene(self) -> Scene:
@@ -57,6 +59,20 @@ class Visit(Connection):
     def look(self, kind: Look, components: Iterable[Component]) -> None:
         if shown := {component.index for component in components}:
             self.account.looks.setdefault(kind, set()).update(shown)
+
+    def has_removed(self, namespace: str, name: str) -> bool:
+        """Whether a pod has just been deleted in an assisted task, and will be gone when its time has passed."""
+        run = self.cluster.runs.get((namespace, name))
+        if not (run and run.deleted_s == self.cluster.now_s and self._step and self._step.logged is not None):
+            return False
+        machine = self.cluster.machines.get(run.node)
+        return bool(machine and machine.runs(KUBELET) and not run.pod["metadata"].get("finalizers"))
+
+    def get(self, kind: Kind, namespace: str, name: str) -> Object:
+        whole = super().get(kind, namespace, name)
+        if kind is kinds.POD and self.is_remote and self.has_removed(namespace, name):
+            raise not_found(kind.resource, name)
+        return whole
 
     def log(self, namespace: str, name: str, options: LogOptions) -> str:
         run, logged = self.cluster.runs.get((namespace, name)), self._step.logged if self._step else None
@@ -73,7 +89,7 @@ class Visit(Connection):
         return self._step.waiting(timeout_s) if self._step and not self._dry else iter(())
 
     def _saw(self, kind: Kind, objects: list[Object]) -> None:
-        if kind in _LOOKS and self._step and self._step.logged is not None:
+        if kind in _LOOKS and not self._dry and self._step and self._step.logged is not None:
             self._glance(_LOOKS[kind], [each for whole in objects for each in self._services_in(kind, whole)])
 
     def _changing(self, kind: Kind, old: Object | None, new: Object | None) -> None:

@@ -7,7 +7,7 @@ from incident_env.engine.state import Exit
 from incident_env.telemetry.gauges import STATUSES
 from incident_env.telemetry.vitals import gauge_rows
 from incident_env.world.names import hash_of, node_name_of, pod_name, rollout_of, version
-from incident_env.world.pods import tenant_now
+from incident_env.world.pods import pods_at, tenant_now
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
@@ -22,6 +22,9 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
     groups = scene.group_frames(component, tick)
     pods: list[dict[str, Any]] = []
     rollout = rollout_of(groups)
+    # A kubelet counts a restart only once the container has been started again.
+    states = pods_at(scene, component, tick) if scene.tenancy else ()
+    backing_off = [state.pod.slot for state in states if state.started_s is None]
     for group in groups:
         template = hash_of(scene, component, rollout, group.revision)
         running = version(scene, component, group.revision)
@@ -38,7 +41,7 @@ def health(scene: Scene, component: Component) -> dict[str, Any]:
                     else pod_name(scene, component, template, slot, group.generation),
                     "state": "Running" if slot - group.first_slot < group.ready else waiting,
                     "version": running,
-                    "restarts": group.restarts + old_restarts,
+                    "restarts": group.restarts + old_restarts - (slot in backing_off),
                     "last_exit": _EXITS.get(group.last_exit, old_exit),
                     "last_exit_is_old": bool(old_restarts and not group.last_exit),
                     "node": tenant.node if tenant else node_name_of(scene, component, group, slot),

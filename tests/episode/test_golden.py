@@ -60,7 +60,7 @@ def played(episode, actions):
 
 def looks():
     """Every look at every service, before and after each remedy, in every task."""
-    for seed, task in enumerate(open_catalog().tasks()):
+    for seed, task in enumerate(each for each in open_catalog().tasks() if not each.raw):
         episode = Episode(Arguments(task_id=task.id, max_steps=500), seed)
         briefing = episode.briefing.data
         actions = [

@@ -10,7 +10,7 @@ from incident_env.evaluation.agents import find_agent
 
 @pytest.mark.parametrize("agent_name", ["runbook", "random", "idle"])
 def test_its_record_is_the_one_that_a_replay_makes(agent_name):
-    for task in open_catalog().tasks():
+    for task in (each for each in open_catalog().tasks() if not each.raw):
         episodes = [
             Episode(Arguments(task_id=task.id, split="test"), 3, witnessed=each) for each in (True, False)
         ]

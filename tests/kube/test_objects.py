@@ -116,7 +116,8 @@ def test_yaml_and_json_say_the_same_of_every_kind(socks):
     socks("autoscale deploy carts --max 4")
     for kind in KINDS:
         as_json, as_yaml = (
-            kubectl(Visit(socks.cluster), ["get", kind.resource, "-A", "-o", form], "") for form in ("json", "yaml")
+            kubectl(Visit(socks.cluster), ["get", kind.resource, "-A", "-o", form], "")
+            for form in ("json", "yaml")
         )
         assert yaml.load(as_yaml.stdout, yaml.CSafeLoader) == json.loads(as_json.stdout)
 
@@ -159,7 +160,7 @@ def test_pods_keep_their_past(socks):
     socks.act("failover", "carts")
     after = pods_at(socks.scene, carts, socks.scene.tick)
     assert [state.pod for state in pods_at(socks.scene, carts, then)] == before
-    assert after[0].pod.node != before[0].node
+    assert {state.pod.name for state in after}.isdisjoint(pod.name for pod in before)
     assert after[0].pod.created_s == then * 15
 
 

@@ -8,6 +8,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.catalog.mechanism import Form, Seat
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
+from incident_env.kube.kubelet.usage import SYSTEM_USE
 from incident_env.rules.ledger import Event
 from tests.fixtures.desks import struck
 from tests.fixtures.worlds import hurt_ticks
@@ -24,7 +25,9 @@ def hurts_after(here, *lines):
     """Whether users are still hurt, on a copy, some minutes after these commands."""
     twin = deepcopy(here)
     for line in lines:
-        twin(line)
+        twin.run(
+            line
+        )  # Pods on a lost node never finish terminating, so a command that waits for them fails.
     twin.let_pass(12)
     return hurt_ticks(twin.scene) > 0
 
@@ -35,6 +38,10 @@ def millicores(here, service):
 
 def service_of(pod):
     return pod.rsplit("-", 2)[0]
+
+
+def workers(here):
+    return [row[0] for row in here.rows("get nodes -l '!node-role.kubernetes.io/control-plane'")]
 
 
 def on_node(here, node):
@@ -96,7 +103,7 @@ def test_one_bad_pod_stands_out_and_only_its_deletion_helps(fault_type, complain
 
 
 def test_nodes_are_shared(socks):
-    nodes = [row[0] for row in socks.rows("get nodes")]
+    nodes = workers(socks)
     assert {pod.node for pod in socks.pods().values()} == {*nodes}
     for node in nodes:
         pods = [pod.name for pod in on_node(socks, node)]
@@ -104,15 +111,15 @@ def test_nodes_are_shared(socks):
         assert [row[0] for row in socks.rows(f"get pods --field-selector spec.nodeName={node}")] == pods
         described = socks(f"describe node {node}")
         assert [name for name in socks.pods() if name in described] == pods
-    by_node, by_pod = (deepcopy(socks).rows(f"top {kind}") for kind in ("nodes", "pods"))
-    assert sum(int(row[1][:-1]) for row in by_node) == pytest.approx(
-        sum(int(row[1][:-1]) for row in by_pod), abs=len(by_pod)
+    by_node, by_pod = (deepcopy(socks).rows(f"top {kind}") for kind in ("nodes", "pods -A"))
+    assert sum(int(row[1][:-1]) - 1000 * SYSTEM_USE.cores for row in by_node) == pytest.approx(
+        sum(int(row[2][:-1]) for row in by_pod), abs=len(by_pod)
     )
 
 
 @pytest.mark.parametrize("place", range(4))
 def test_a_cordon_keeps_new_pods_off_a_node_and_a_drain_empties_it(socks, place):
-    node, before = socks.rows("get nodes")[place][0], socks.pods()
+    node, before = workers(socks)[place], socks.pods()
     residents = {pod.name for pod in on_node(socks, node)}
     socks(f"cordon {node}")
     assert socks.pods().keys() == before.keys()
@@ -133,20 +140,22 @@ def test_a_cordon_keeps_new_pods_off_a_node_and_a_drain_empties_it(socks, place)
 
 def test_a_pod_that_cannot_pull_its_image_stays_on_its_node_until_it_is_evicted(socks):
     def stuck():
-        (pod,) = (pod for pod in socks.pods("carts").values() if pod.status == "ImagePullBackOff")
-        return pod.name, pod.node
+        return {pod.name: pod.node for pod in socks.pods("carts").values() if pod.ready == "0/1"}
 
     socks("set image deploy/carts *=carts:latest")
-    name, node = stuck()
-    socks(f"delete pod {' '.join(socks.pods('carts').keys() - {name})}")
-    assert stuck() == (name, node)
-    socks(f"drain {node}")
-    assert not {name, node} & {*stuck()}
+    before = stuck()
+    socks(f"delete pod {' '.join(socks.pods('carts').keys() - before)}")
+    assert stuck() == before
+    name, node = min(before.items())
+    socks(f"drain {node} --ignore-daemonsets")
+    assert not {name, node} & {*stuck(), *stuck().values()}
 
 
-def test_some_nodes_must_stay_open(socks):
-    assert "at most 2 nodes" in socks.run("cordon -l kubernetes.io/os").stderr
-    assert sum("SchedulingDisabled" in row[1] for row in socks.rows("get nodes")) == 2
+def test_with_every_node_cordoned_a_new_pod_has_nowhere_to_go(socks):
+    socks("cordon -l kubernetes.io/os")
+    socks("delete pods -l name=carts")
+    assert {(pod.status, pod.node) for pod in socks.pods("carts").values()} == {("Pending", "<none>")}
+    assert "FailedScheduling" in socks("get events")
 
 
 @pytest.fixture
@@ -162,7 +171,7 @@ def test_a_lost_node_takes_the_pods_of_every_service_on_it(lost):
     down = [pod for pod in here.pods().values() if pod.ready == "0/1"]
     assert down == on_node(here, node)
     assert [service_of(pod.name) for pod in down] == ["carts", "catalogue", "catalogue"]
-    assert node not in here("top nodes")
+    assert [node, *4 * ["<unknown>"]] in here.rows("top nodes")
     for pod in down:
         output = here.run(f"logs {pod.name}")
         assert (output.status, output.stdout) == (1, "")
@@ -170,26 +179,24 @@ def test_a_lost_node_takes_the_pods_of_every_service_on_it(lost):
 
 
 @pytest.mark.parametrize("line", ["rollout restart deploy/catalogue", "delete pods -l name=catalogue", ""])
-def test_no_pod_starts_on_a_lost_node(lost, line):
+def test_a_restart_does_not_free_a_service_that_keeps_to_a_lost_node(lost, line):
     here, node = lost
     before = here.pods("catalogue")
-    here(line) if line else here.act("restart_service", "catalogue")
+    here.run(line) if line else here.act("restart_service", "catalogue")
     new = [pod for name, pod in here.pods("catalogue").items() if name not in before]
-    assert {(pod.status, pod.node) for pod in new} == {("Pending", "<none>")}
-    events = here.rows(f"get events --field-selector involvedObject.name={new[0].name}")
-    assert [row[2] for row in events] == ["FailedScheduling"]
+    assert {(pod.status, pod.node) for pod in new} == {("Pending", node)}
     assert hurts_after(here)
-    assert not hurts_after(here, f"cordon {node}")
+    assert not hurts_after(here, f"cordon {node}", "rollout restart deploy/catalogue")
 
 
 def test_draining_a_lost_node_brings_all_its_pods_back(lost):
     here, node = lost
     assert hurts_after(here, f"cordon {node}")
-    assert not hurts_after(here, f"drain {node}")
-    here(f"drain {node}")
+    assert not hurts_after(here, f"drain {node} --ignore-daemonsets")
+    here.run(f"drain {node} --ignore-daemonsets")
     assert dict(here.step.gist.remedies)["carts"] == Event.RELIEF
-    assert {pod.ready for pod in here.pods().values()} == {"1/1"}
-    assert not on_node(here, node)
+    assert {pod.ready for pod in here.pods().values() if pod.node != node} == {"1/1"}
+    assert {pod.status for pod in on_node(here, node)} == {"Terminating"}
 
 
 def test_a_bad_node_slows_the_pods_on_it_and_no_others():
@@ -200,7 +207,7 @@ def test_a_bad_node_slows_the_pods_on_it_and_no_others():
     assert (beside.node, away.node != node) == (node, True)
     assert used[beside.name] > 2 * used[away.name]
     assert hurts_after(here, "rollout restart deploy/catalogue")
-    here(f"drain {node}")
+    here(f"drain {node} --ignore-daemonsets")
     assert not hurts_after(here)
     assert max(millicores(here, "carts").values()) < 1.5 * used[away.name]
 

@@ -35,7 +35,14 @@ RESTART = [("carts", "PROCESS", NEXT)]
         ("label deploy carts team=a", []),
         ("delete deploy carts", [("carts", "REPLICAS", 0)]),
         ("set image deploy/carts carts=weaveworksdemos/carts:0.4.7", [("carts", "REVISION", 0)]),
-        ("set image deploy/carts carts=weaveworksdemos/carts:0.4.6", []),
+        ("set image deploy/carts carts=weaveworksdemos/carts:0.4.6", RESTART),
+        ("delete rs -l name=carts", 2 * RESTART),
+        ("exec deploy/carts -- kill 1", RESTART),
+        ("exec deploy/carts -- env", []),
+        ("create deployment miner --image busybox", []),
+        ("delete svc carts", [("carts", "SHED", NEXT)]),
+        ("label svc carts team=a", []),
+        ("scale deploy coredns -n kube-system --replicas 0", [("front-end", "SHED", NEXT)]),
     ],
 )
 def test_what_a_write_asks_of_the_world(socks, line, changes):
@@ -96,28 +103,29 @@ def test_putting_a_setting_back_reverts_the_config(socks):
     socks(f"patch cm {name} -p 'data: {{LOG_LEVEL: debug}}'")
     assert not socks.changes
     socks(f"patch cm {name} -p 'data: {{{key}: {value}}}'")
+    assert not socks.changes  # A process reads its environment only as it starts.
+    socks("rollout restart deploy/carts-db")
     assert socks.changes == by_env.changes == [("carts-db", "CONFIG", 0)]
-    socks("rollout restart deploy/carts-db")  # which a real edit needs, so it costs nothing more
-    assert not socks.changes
     socks("rollout restart deploy/carts-db")
     assert socks.changes == [("carts-db", "PROCESS", NEXT)]
 
 
 def test_an_image_that_does_not_exist_never_starts(socks):
+    before = socks.pods("carts").keys()
     assert socks("set image deploy/carts *=carts:latest") == "deployment.apps/carts image updated\n"
     assert sorted(row[2] for row in socks.rows("get pods -l name=carts")) == [
+        "ImagePullBackOff",
         "ImagePullBackOff",
         "Running",
         "Running",
     ]
     assert socks.run("rollout status deploy/carts").status == 1
     socks("rollout undo deploy/carts")
-    assert not socks.changes
-    assert len(socks.rows("get pods -l name=carts")) == 2
+    assert socks.pods("carts").keys() == before
 
 
 def test_a_broken_pipeline_blocks_a_rollback(socks, monkeypatch):
-    monkeypatch.setattr("incident_env.kube.remedies.cannot_ship", lambda world, index: True)
+    monkeypatch.setattr("incident_env.kube.site.house_rules.cannot_ship", lambda world, index: True)
     first = socks("rollout history deploy/carts-db").splitlines()[2].split()[0]
     assert "failed to ship" in socks.run(f"rollout undo deploy/carts-db --to-revision {first}").stderr
     assert not socks.changes
@@ -139,10 +147,18 @@ def test_a_broken_pipeline_blocks_a_rollback(socks, monkeypatch):
             ["scale deploy catalogue --replicas 8", "set resources deploy catalogue --limits cpu=400m"],
             "exceeded quota",
         ),
-        (["create deployment miner --image busybox"], "no service of that name"),
-        (["delete svc carts"], "protected"),
-        (["delete ns sock-shop"], "protected"),
-        (["delete rs -l name=carts"], "cannot delete"),
+        (
+            ["create deployment more --image weaveworksdemos/carts:0.4.8"],
+            "only in the Deployment of that name",
+        ),
+        (["run more --image weaveworksdemos/carts:0.4.8"], "only in the Deployment of that name"),
+        (["run robot --image bitnami/kubectl"], "no pod that calls the API server"),
+        (["scale rs -l name=carts --replicas 9"], "only through its Deployment"),
+        (["label pods -l name=carts pod-template-hash-"], "only through its Deployment"),
+        (["set image pods -l name=carts *=weaveworksdemos/carts:0.4.7"], "only through its Deployment"),
+        (["delete rs -l name=payment --cascade orphan"], "only through its Deployment"),
+        (["delete deploy carts --cascade orphan"], "only through its Deployment"),
+        (["patch quota carts -p 'spec: {hard: {pods: 99}}'"], "cannot be changed"),
     ],
 )
 def test_what_would_drown_or_switch_off_a_service_is_refused(socks, lines, complaint):
@@ -155,19 +171,19 @@ def test_what_would_drown_or_switch_off_a_service_is_refused(socks, lines, compl
 
 def test_an_autoscaler_keeps_what_it_was_told_and_gets_only_the_quota(socks):
     assert socks("apply -f -", AUTOSCALER) == "horizontalpodautoscaler.autoscaling/scaler created\n"
-    assert [change[1:] for change in socks.changes] == [
-        ("AUTOSCALE_MIN", 1),
-        ("AUTOSCALE_MAX", 8),
-        ("AUTOSCALE_CPU", 0.3),
-    ]
+    assert socks.changes == [("catalogue", "AUTOSCALE_MAX", 50)]
     assert socks.get("hpa scaler")["spec"]["maxReplicas"] == 50
     assert socks("apply -f -", AUTOSCALER).endswith("unchanged\n")
+    socks("patch hpa scaler -p 'spec: {minReplicas: 40}'")
+    assert len(socks.pods("catalogue")) == 8
+    assert "pods: 8/8" in socks("get quota catalogue")
     socks("delete hpa scaler")
     assert not socks.rows("get hpa")
 
 
 def test_apply_removes_only_what_it_had_stated(socks):
     deployment = socks.get("deploy carts")
+    del deployment["metadata"]["resourceVersion"]
     deployment["metadata"]["labels"]["team"] = "a"
     assert socks("apply -f -", json.dumps(deployment)).endswith("configured\n")
     assert not socks.changes

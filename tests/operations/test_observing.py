@@ -79,6 +79,8 @@ def test_creating_its_deployment_starts_a_declared_service(ground):
     create = "kubectl create deployment catalogue -n sock-shop --image=weaveworksdemos/catalogue:0.3.5"
     assert shell.run(f"{create} --replicas=2; sleep 1").calls == 2
     assert "2/2" in shell.run("kubectl get deployment catalogue -n sock-shop").text
+    assert '"result":[]' in shell.run(served).text  # Its Service looks for another label.
+    shell.run("kubectl set selector service catalogue app=catalogue -n sock-shop; sleep 1")
     assert '"value"' in shell.run(served).text
     assert "pods: 2/8" in shell.run("kubectl get quota catalogue -n sock-shop").text
 

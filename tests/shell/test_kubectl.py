@@ -61,7 +61,7 @@ def test_output(socks, line, printed):
         (
             "patch deploy carts -p 'spec: {replicas: x}'",
             "",
-            'The Deployment "carts" is invalid: spec.replicas',
+            "DeploymentSpec.spec.replicas of type int32",
         ),
         ("apply -f -", "a: b\n  c: d", "yaml: line 2"),
         ("apply -f -", "!!python/object/apply:os.getcwd []", "error parsing STDIN"),

@@ -85,6 +85,8 @@ def reconcile(cluster: Cluster, key: Key) -> None:
         )
     elif wanted == replicas:
         wanted, why = _decide(cluster, scaler, target, status, conditions)
+    if cluster.most_replicas and wanted > replicas:
+        wanted = min(wanted, max(cluster.most_replicas(cluster, target), replicas))
     if wanted != replicas:
         writes.change(cluster, kind, with_spec(target, replicas=wanted), target)
         _EVENTS.normal(cluster, scaler, "SuccessfulRescale", f"New size: {wanted}; reason: {why}")

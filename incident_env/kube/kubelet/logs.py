@@ -139,7 +139,7 @@ def _drawn_entries(
         of_life = (records["condition"] >= Condition.STARTED) & (
             records["condition"] <= Condition.OUT_OF_MEMORY
         )
-        records = records[~(of_life & (records["at_s"] > scene.tenancy.since_tick * TICK_S))]
+        records = records[~(of_life & (records["at_s"] >= scene.tenancy.since_tick * TICK_S))]
         for end in paced(range(len(records), 0, -_WORDED_AT_ONCE)):
             yield from reversed(
                 worded(scene, component, records[max(end - _WORDED_AT_ONCE, 0) : end].tolist())

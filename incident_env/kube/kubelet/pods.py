@@ -32,6 +32,8 @@ _TOO_SMALL = "rpc error: code = Unknown desc = failed to start sandbox: containe
 def sync(cluster: Cluster, key: Key) -> None:
     run = cluster.runs.get(key)
     machine = cluster.machines.get(run.node) if run else None
+    if run and machine and not machine.up and run.deleted_s < math.inf:
+        processes.give_up_seat(cluster, run)  # Only its object is left, which no kubelet is there to remove.
     if not run or not machine or not machine.runs(KUBELET) or (run.is_over and run.deleted_s == math.inf):
         return
     if run.deleted_s < math.inf:

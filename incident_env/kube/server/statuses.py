@@ -8,7 +8,7 @@ from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.budgets import budget_status
 from incident_env.kube.controllers.nodes import node_status
 from incident_env.kube.kubelet.status import shown_pod
-from incident_env.kube.kubelet.usage import is_measured, node_use, use_of
+from incident_env.kube.kubelet.usage import is_measured, node_use, scraped_use
 from incident_env.kube.server.admission.quotas import status_of as quota_status
 from incident_env.world.inputs import Use
 
@@ -25,7 +25,7 @@ def shown(cluster: Cluster, kind: Kind, stored: Object) -> Object | None:
     if kind is kinds.POD_METRICS:
         run = cluster.runs[key_of(stored)]
         used = [
-            {"name": each.name, "usage": _usage(use_of(cluster, run, each))}
+            {"name": each.name, "usage": _usage(scraped_use(cluster, run, each))}
             for each in run.containers
             if each.process
         ]

@@ -15,7 +15,7 @@ from incident_env.kube.controllers import autoscalers, cron_jobs, endpoints
 from incident_env.kube.site import front, platform
 from incident_env.kube.site.applications import application_of, password_of, user_of
 from incident_env.kube.site.furniture import TIER, furniture_of, login_of
-from incident_env.kube.site.house_rules import keep_to_quota
+from incident_env.kube.site.house_rules import keep_to_quota, most_replicas, quotas_of
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.site.services import install_service
@@ -56,7 +56,9 @@ def found(
             )
     _install_all(cluster, furniture_of(cluster) if production else ())
     _install_services(cluster, residents, production=production)
-    cluster.house_rules = () if production else (keep_to_quota,)
+    if not production:
+        _install_all(cluster, quotas_of(cluster))
+        cluster.house_rules, cluster.most_replicas = (keep_to_quota,), most_replicas
     _open(cluster)
     return cluster
 

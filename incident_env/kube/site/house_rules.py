@@ -1,19 +1,23 @@
 """What an assisted task lets an agent give a service. More would drown most faults, and less would switch it off."""
 
+from collections.abc import Iterator
+
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.harm import cannot_ship
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind
-from incident_env.kube.api.objects import Object, controller_of, dig, labels_of, namespace_of
+from incident_env.kube.api.objects import Object, annotations_of, controller_of, dig, labels_of, namespace_of
 from incident_env.kube.api.quantities import cpu_text, memory_text
 from incident_env.kube.api.selectors import selects
 from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.desired import autoscaler_of, own_container
+from incident_env.kube.desired import component_run_by, own_container
 from incident_env.kube.kubelet.processes import size_of
+from incident_env.kube.server.admission.quotas import OF_WORKLOAD
 from incident_env.kube.server.support import POD_SPECS
 from incident_env.kube.software.launching import component_in
 from incident_env.kube.software.registry import release_of
+from incident_env.rules.moves import MAX_REPLICAS
 from incident_env.rules.table import QUOTA
 from incident_env.world.system import Component
 
@@ -23,20 +27,40 @@ MEMORY_ROOM = 1.4  # nor may its memory limit be less than this, over what it us
 _SLACK = 1e-6
 
 
+def quotas_of(cluster: Cluster) -> Iterator[tuple[Kind, Object]]:
+    """They show what `keep_to_quota` allows. A finalizer keeps each, since deleting it would lift nothing."""
+    for component, package in cluster.site.packages.items():
+        pods, cores = _hard(cluster, component)
+        metadata = {
+            "name": component.name,
+            "namespace": package.namespace,
+            "annotations": {OF_WORKLOAD: component.name},
+            "finalizers": ["policy.platform.example/protection"],
+        }
+        yield (
+            kinds.QUOTA,
+            {"metadata": metadata, "spec": {"hard": {"limits.cpu": cpu_text(cores), "pods": str(pods)}}},
+        )
+
+
+def most_replicas(cluster: Cluster, workload: Object) -> int:
+    """The quota is on cores too, so larger pods leave room for fewer."""
+    if not (component := component_run_by(cluster, workload)):
+        return MAX_REPLICAS
+    pods, all_cores = _hard(cluster, component)
+    cores, _ = size_of(component, own_container(cluster, component, workload["spec"]["template"]))
+    return min(pods, int(all_cores / cores + _SLACK))
+
+
 def keep_to_quota(cluster: Cluster, kind: Kind, whole: Object) -> None:
     """It is called before the object has been validated."""
-    if kind is kinds.AUTOSCALER:
-        if component := cluster.scene.system.components.get(dig(whole, "spec", "scaleTargetRef", "name")):
-            _check_replicas(
-                cluster,
-                component,
-                whole["spec"].get("maxReplicas", 0),
-                cluster.scene.service(component, "spec", Spec.CPU_CORES),
-            )
-        return
+    if kind is kinds.AUTOSCALER and dig(whole, "spec", "scaleTargetRef", "kind") == kinds.REPLICA_SET.name:
+        raise Forbidden("this site scales a service only through its Deployment")
+    old = cluster.store.get(kind, (namespace_of(whole), whole["metadata"].get("name", "")))
+    if kind is kinds.QUOTA and any(OF_WORKLOAD in annotations_of(each) for each in (old or whole, whole)):
+        raise Forbidden("this site's quotas cannot be changed")
     if kind not in POD_SPECS:
         return
-    old = cluster.store.get(kind, (namespace_of(whole), whole["metadata"].get("name", "")))
     if old and controller_of(old) and (components := _components_in(cluster, kind, old)):
         if _essence(cluster, old) != _essence(cluster, whole):
             raise Forbidden(f"this site changes {components[0].name} only through its Deployment")
@@ -92,13 +116,12 @@ def _check_deployment(cluster: Cluster, component: Component, deployment: Object
             raise Forbidden(
                 f"{bound} {name} usage per Container is {text(allowed)}, but limit is {text(limit)}"
             )
-    scaler = autoscaler_of(cluster, component)
-    _check_replicas(
-        cluster,
-        component,
-        max(deployment["spec"]["replicas"], scaler["spec"]["maxReplicas"] if scaler else 0),
-        cores,
-    )
+    if (replicas := deployment["spec"]["replicas"]) > most_replicas(cluster, deployment):
+        pods, all_cores = _hard(cluster, component)
+        raise Forbidden(
+            f"exceeded quota: {component.name}, requested: limits.cpu={cpu_text(replicas * cores)},"
+            f"pods={replicas}, limited: limits.cpu={cpu_text(all_cores)},pods={pods}"
+        )
     is_other = release_of(cluster, component, container["image"]) != cluster.scene.service(
         component, "spec", Spec.REVISION
     )
@@ -106,11 +129,7 @@ def _check_deployment(cluster: Cluster, component: Component, deployment: Object
         raise Forbidden(f"{usual.deployed_by} failed to ship the release")
 
 
-def _check_replicas(cluster: Cluster, component: Component, replicas: int, cores: float) -> None:
+def _hard(cluster: Cluster, component: Component) -> tuple[int, float]:
+    """Pods, and the sum of their CPU limits."""
     pods = round(QUOTA * cluster.scene.service(component, "usual_replicas"))
-    all_cores = pods * component.spec.cpu
-    if replicas > min(pods, int(all_cores / cores + _SLACK)):
-        raise Forbidden(
-            f"exceeded quota: {component.name}, requested: limits.cpu={cpu_text(replicas * cores)},"
-            f"pods={replicas}, limited: limits.cpu={cpu_text(all_cores)},pods={pods}"
-        )
+    return pods, pods * component.spec.cpu

@@ -30,6 +30,8 @@ _POD = {
 _CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
 # An assisted task's incident lasts until someone acts, so its pods do not leave a lost node by themselves.
 _STAYING = [{"key": key, "operator": "Exists", "effect": "NoExecute"} for key in (NOT_READY, UNREACHABLE)]
+# Nor does a restart free a service that keeps to that node, until the node has been cordoned.
+_RETURNING = [{"key": UNREACHABLE, "operator": "Exists", "effect": "NoSchedule"}]
 
 
 class Version(NamedTuple):
@@ -105,7 +107,7 @@ class Manifests:
         if self._pinned_to:
             spec["affinity"] = preference_for(self._pinned_to)
         if not self._production:
-            spec["tolerations"] = _STAYING
+            spec["tolerations"] = _STAYING + _RETURNING * bool(self._pinned_to)
         elif self._has_flags:
             spec["volumes"] = [
                 {"name": "flags", "configMap": {"name": self._habits.flags, "defaultMode": 420}}

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import CLAIM, KINDS, POD, QUOTA, SERVICE, Kind
-from incident_env.kube.api.objects import NOTHING, Object, name_of, namespace_of
+from incident_env.kube.api.objects import NOTHING, Object, annotations_of, dig, name_of, namespace_of
 from incident_env.kube.api.quantities import MIB, canonical, cpu_text, memory_text
 from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.state.needs import all_containers, needs_of, stated, thousandths
+
+# A quota with this annotation is for the Deployment that it names, and is kept by the site's own rules.
+OF_WORKLOAD = "policy.platform.example/workload"
 
 _ALIASES = {name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")} | {
     "count/pods": "pods"
@@ -30,6 +33,10 @@ def quantity_text(name: str, size: int) -> str:
 
 def used_in(cluster: Cluster, quota: Object) -> dict[str, int]:
     namespace, hard = namespace_of(quota), quota["spec"].get("hard", NOTHING)
+    if name := annotations_of(quota).get(OF_WORKLOAD):
+        spec = dig(cluster.store.get(kinds.DEPLOYMENT, (namespace, name)), "spec")
+        cost = _cost(POD, spec["template"]) if spec else {}
+        return {each: cost[each] * spec["replicas"] if each in cost else 0 for each in hard}
     totals: Counter[str] = Counter()
     for (own, *sort), tally in cluster.tallies.items():
         if own == namespace and _is_in_scope(quota, *sort):  # type: ignore[arg-type]
@@ -49,7 +56,11 @@ def status_of(cluster: Cluster, quota: Object) -> Object:
 
 
 def check_quotas(cluster: Cluster, kind: Kind, whole: Object, old: Object | None) -> None:
-    quotas = cluster.store.within(QUOTA, namespace_of(whole))
+    quotas = [
+        each
+        for each in cluster.store.within(QUOTA, namespace_of(whole))
+        if OF_WORKLOAD not in annotations_of(each)
+    ]
     if not quotas or (old and kind not in (SERVICE, CLAIM)):
         return
     cost = Counter(_cost(kind, whole))

@@ -50,10 +50,8 @@ def _found(run: Invocation, asked: Asked) -> list[Target]:
         return fetch(run, [asked])
     if whole := find(run.client, *asked):
         return [Target(kind, whole)]
-    begun = [
-        Target(kind, each) for each in run.client.select(kind, namespace) if name_of(each).startswith(name)
-    ]
-    return begun or fetch(run, [asked])
+    names = map(name_of, run.client.dry().select(kind, namespace))  # Those that are not shown are no look.
+    return fetch(run, [Asked(kind, namespace, each) for each in names if each.startswith(name)] or [asked])
 
 
 def _events(client: Client, target: Target) -> list[str]:
