@@ -31,8 +31,8 @@ PATCH_TYPES = {
 class Client:
     """Each call returns the server's JSON, which is a Status when it refuses. Keywords go into the query."""
 
-    def __init__(self, http, kubeconfig):
-        self.http, self.kubeconfig = http, kubeconfig
+    def __init__(self, http, kubeconfig, metrics=()):
+        self.http, self.kubeconfig, self.metrics = http, kubeconfig, metrics
 
     def get(self, kind, namespace, name, **query):
         return self.http.get(path_of(kind, namespace, name), params=query).json()
@@ -73,8 +73,11 @@ def is_refusal(answer):
 
 
 @contextmanager
-def control_plane(*, controllers=True, scheduler=True, qps=None, api_flags=()):
-    """Yields a Client. `qps` raises the rate at which the controllers and the scheduler may call the API."""
+def control_plane(*, controllers=True, scheduler=True, qps=None, api_flags=(), controller_flags=(), metrics=False):
+    """Yields a Client. `qps` raises the rate at which the controllers and the scheduler may call the API.
+
+    With `metrics` those two serve theirs, and the Client has the addresses.
+    """
     for program in PROGRAMS:
         require((BIN / program).exists(), program)
     with ExitStack() as stack:
@@ -89,7 +92,7 @@ def control_plane(*, controllers=True, scheduler=True, qps=None, api_flags=()):
             stack.callback(process.wait)
             stack.callback(process.kill)
 
-        etcd_port, peer_port, api_port = _free_ports(3)
+        etcd_port, peer_port, api_port, *metrics_ports = _free_ports(5)
         etcd, server = f"http://127.0.0.1:{etcd_port}", f"https://127.0.0.1:{api_port}"
         token = secrets.token_hex(16)
         _write_credentials(home, server, token)
@@ -100,14 +103,18 @@ def control_plane(*, controllers=True, scheduler=True, qps=None, api_flags=()):
         http = httpx.Client(base_url=server, headers=headers, verify=False, trust_env=False, timeout=60)
         _await_readiness(stack.enter_context(http), processes, home)
 
-        common = ["--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0"]
+        common = ["--kubeconfig=kubeconfig", "--leader-elect=false", "--bind-address=127.0.0.1"]
+        common += ["--authorization-always-allow-paths=/metrics"]
+        manager_port, scheduler_port = (f"--secure-port={port * metrics}" for port in metrics_ports)
         common += [f"--kube-api-qps={qps}", f"--kube-api-burst={2 * qps}"] if qps else []
         if controllers:
             # With no kubelet to send heartbeats, that controller would declare every node dead.
-            start("kube-controller-manager", *common, "--controllers=*,-node-lifecycle-controller")
+            chosen = "--controllers=*,-node-lifecycle-controller"
+            start("kube-controller-manager", *common, manager_port, chosen, *controller_flags)
         if scheduler:
-            start("kube-scheduler", *common)
-        yield Client(http, home / "kubeconfig")
+            start("kube-scheduler", *common, scheduler_port)
+        addresses = [f"https://127.0.0.1:{port}/metrics" for port in metrics_ports if metrics]
+        yield Client(http, home / "kubeconfig", addresses)
 
 
 def _free_ports(count):
@@ -133,6 +140,7 @@ def _write_credentials(home, server, token):
 def _etcd_flags(clients, peers):
     return [
         "--data-dir=etcd",
+        "--unsafe-no-fsync",
         f"--listen-client-urls={clients}",
         f"--advertise-client-urls={clients}",
         f"--listen-peer-urls={peers}",
