@@ -112,7 +112,7 @@ class RealPlane:
         return False
 
     def _watch(self, kind):
-        query = {"watch": 1, "timeoutSeconds": 86_400}
+        query = {"watch": 1, "resourceVersion": 0, "timeoutSeconds": 86_400}
         with (
             suppress(httpx.TransportError),  # The control plane has been stopped.
             self._raw.http.stream("GET", path_of(kind), params=query, timeout=None) as stream,
