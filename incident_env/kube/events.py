@@ -5,6 +5,7 @@ from incident_env.kube.api.objects import Object
 from incident_env.kube.cluster import Cluster
 
 KEPT_S = 3600.0
+MAX_EVENTS = 10_000  # Controllers that have been set against each other would write without end.
 MAX_MESSAGE_CHARACTERS = 1024
 
 _SWEPT_EVERY_S = 600.0
@@ -68,23 +69,26 @@ class Recorder:
         }
         cluster.put(EVENT, event)
         cluster.agenda.at(cluster.now_s + KEPT_S, _sweep)
+        if len(cluster.store.born) - cluster.store.size > MAX_EVENTS:
+            for each in sorted(cluster.store.every(EVENT), key=_last_seen)[: MAX_EVENTS // 4]:
+                _forget(cluster, each)
+
+
+def _last_seen(event: Object) -> str:
+    return str(event.get("lastTimestamp") or event["metadata"]["creationTimestamp"])
+
+
+def _forget(cluster: Cluster, event: Object) -> None:
+    cluster.remove(EVENT, event)
+    about = event.get("involvedObject", {})
+    sameness = EVENT, about.get("uid"), event.get("reason"), about.get("fieldPath", ""), event.get("message")
+    cluster.notes.pop(sameness, None)
 
 
 def _sweep(cluster: Cluster, _: None) -> None:
     oldest, events = cluster.stamp(cluster.now_s - KEPT_S), cluster.store.every(EVENT)
     for event in events:
-        if (event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]) <= oldest:
-            cluster.remove(EVENT, event)
-            about = event.get("involvedObject", {})
-            cluster.notes.pop(
-                (
-                    EVENT,
-                    about.get("uid"),
-                    event.get("reason"),
-                    about.get("fieldPath", ""),
-                    event.get("message"),
-                ),
-                None,
-            )
+        if _last_seen(event) <= oldest:
+            _forget(cluster, event)
     if events:
         cluster.agenda.at(cluster.now_s + _SWEPT_EVERY_S, _sweep)
