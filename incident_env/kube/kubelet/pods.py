@@ -222,6 +222,8 @@ def _take_down(cluster: Cluster, run: PodRun) -> float:
     stop_containers(cluster, run)
     if cluster.now_s < run.deleted_s + min(SHUTDOWN_S, grace_s):
         return run.deleted_s + SHUTDOWN_S
+    if "finalizers" in metadata and not run.is_over:  # Any other pod is gone before this could be seen.
+        _finish(cluster, run, "Failed")
     if grace_s:
         writes.change(cluster, POD, with_metadata(run.pod, deletionGracePeriodSeconds=0), run.pod)
     return math.inf
