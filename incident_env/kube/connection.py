@@ -16,7 +16,7 @@ from incident_env.kube.controllers.budgets import check_eviction
 from incident_env.kube.kubelet.executing import execute
 from incident_env.kube.kubelet.logs import container_log
 from incident_env.kube.server import reads, writes
-from incident_env.kube.server.access import ON_CALL, User, allows, authorise
+from incident_env.kube.server.access import ON_CALL, User, allows, authorise, check_granting
 from incident_env.kube.server.admission.webhooks import Webhooks
 from incident_env.kube.server.statuses import shown
 
@@ -146,6 +146,7 @@ class Connection:
         whole = with_metadata(whole, namespace=namespace * kind.namespaced, managedFields=managers)
         whole = defaulted(kind, whole, old)
         try:
+            check_granting(self.cluster, self._user, kind, whole)
             for rule in self.cluster.house_rules:
                 rule(self.cluster, kind, whole)
         except Forbidden as why:

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from incident_env.kube import desired
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import BY_NAME, POD, Kind
-from incident_env.kube.api.objects import Object, controller_of, key_of, labels_of
+from incident_env.kube.api.objects import Object, controller_of, dig, key_of, labels_of
 from incident_env.kube.api.selectors import selects
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers import (
     autoscalers,
+    budgets,
     cron_jobs,
     daemon_sets,
     deployments,
@@ -29,6 +30,7 @@ from incident_env.kube.network.routes import SERVICE_NAME, index_slice
 from incident_env.kube.scheduler.scheduling import schedule
 from incident_env.kube.software.state import unsettle_service
 from incident_env.kube.state.agenda import Reconcile
+from incident_env.kube.state.runs import PodRun
 from incident_env.kube.state.store import News
 
 RECONCILERS: dict[Kind, Reconcile] = {
@@ -39,6 +41,7 @@ RECONCILERS: dict[Kind, Reconcile] = {
     kinds.JOB: jobs.reconcile,
     kinds.CRON_JOB: cron_jobs.reconcile,
     kinds.AUTOSCALER: autoscalers.reconcile,
+    kinds.BUDGET: budgets.reconcile,
     kinds.SERVICE: endpoints.reconcile,
     kinds.ENDPOINTS: endpoints.reconcile,
     kinds.CLAIM: volumes.reconcile_claim,
@@ -49,6 +52,7 @@ RECONCILERS: dict[Kind, Reconcile] = {
 _ADOPTERS = {
     POD: (kinds.REPLICA_SET, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.JOB),
     kinds.REPLICA_SET: (kinds.DEPLOYMENT,),
+    kinds.CONTROLLER_REVISION: (kinds.STATEFUL_SET, kinds.DAEMON_SET),
 }
 
 
@@ -64,67 +68,86 @@ def hear(cluster: Cluster, news: News) -> None:
             wake(reconcile, (key[0], owner["name"]))
     if not status_only:
         _hear_for_collection(cluster, news, whole)
+    if not status_only and kind in _ADOPTERS:
+        _hear_for_adoption(cluster, news, whole)
     if listener := _LISTENERS.get(kind):
         listener(cluster, news, whole)
 
 
 def _hear_for_collection(cluster: Cluster, news: News, whole: Object) -> None:
-    kind, old, new, _ = news
-    key, metadata, wake = key_of(whole), whole["metadata"], cluster.agenda.wake
-    if new is None:
+    subject, metadata, wake = (news.kind, key_of(whole)), whole["metadata"], cluster.agenda.wake
+    if news.new is None:
         for own, each in cluster.store.dependents(metadata["uid"]):
             wake(garbage.collect, (own, key_of(each)))
         for sort in ("retries", kinds.JOB, kinds.AUTOSCALER, kinds.CLAIM):
             cluster.notes.pop((sort, metadata["uid"]), None)
     elif "deletionTimestamp" in metadata and "finalizers" in metadata:
-        wake(garbage.finalize, (kind, key))
+        wake(garbage.finalize, subject)
     elif any(each["uid"] not in cluster.store.born for each in metadata.get("ownerReferences", ())):
-        wake(garbage.collect, (kind, key))
-    if kind in _ADOPTERS:
-        orphans, is_orphan = (
-            cluster.notes.get((kind, "orphans"), ()),
-            new is not None and not controller_of(new),
+        wake(garbage.collect, subject)
+
+
+def _hear_for_adoption(cluster: Cluster, news: News, whole: Object) -> None:
+    key, place = key_of(whole), (news.kind, "orphans")
+    orphans, is_orphan = cluster.notes.get(place, ()), news.new is not None and not controller_of(whole)
+    if is_orphan != (key in orphans):
+        cluster.notes[place] = (
+            (*orphans, key) if is_orphan else tuple(each for each in orphans if each != key)
         )
-        if is_orphan != (key in orphans):
-            cluster.notes[kind, "orphans"] = (
-                (*orphans, key) if is_orphan else tuple(each for each in orphans if each != key)
-            )
-        for sort in _ADOPTERS[kind] if is_orphan else ():
-            for owner in cluster.store.within(sort, key[0]):
-                if selects(owner["spec"]["selector"], labels_of(whole)):
-                    wake(RECONCILERS[sort], key_of(owner))
+    for sort in _ADOPTERS[news.kind] if is_orphan else ():
+        for owner in cluster.store.within(sort, key[0]):
+            if selects(owner["spec"]["selector"], labels_of(whole)):
+                cluster.agenda.wake(RECONCILERS[sort], key_of(owner))
 
 
 def _pod(cluster: Cluster, news: News, pod: Object) -> None:
-    _, old, new, status_only = news
-    key, wake = key_of(pod), cluster.agenda.wake
+    key, (_, old, new, status_only) = key_of(pod), news
     run = (
-        cluster.runs.get(key) if new else next(each for each in reversed(cluster.departed) if each.key == key)
+        cluster.runs.get(key)
+        if new
+        else next((each for each in reversed(cluster.departed) if each.key == key), None)
     )
     if run is None:
         return
-    if run.address:
-        for each in {id(labels_of(each)): labels_of(each) for each in filter(None, (old, new))}.values():
-            for service in cluster.store.selecting(kinds.SERVICE, key[0], each):
-                wake(endpoints.reconcile, key_of(service))
-    relabelled = old and new and labels_of(old) != labels_of(new)
+    relabelled = bool(old and new and labels_of(old) != labels_of(new))
+    for each in (old, new) if relabelled else (pod,):
+        _wake_selectors(cluster, run, each or pod, is_counted_anew=relabelled or not (old and new))
     if cluster.unscheduled and (not status_only or run.is_over):
-        wake(schedule)
+        cluster.agenda.wake(schedule)
     if run.component and (status_only or relabelled):
         unsettle_service(cluster, run.component)
+    if new is None or run.is_over:
+        _wake_successors(cluster, pod)
     if new is None:
         pods.stop_containers(cluster, run)
-        for name in volumes.claims_of(pod["spec"]):
-            wake(volumes.reconcile_claim, (key[0], name))
     elif run.node and not status_only:
-        wake(pods.sync, key)
-        node = cluster.store.get(kinds.NODE, ("", run.node))
-        if node is None:
-            cluster.agenda.at(cluster.now_s + nodes.ORPHANS_KEPT_S, nodes.evict, key)
-        elif nodes.has_evicting_taints(node):
-            wake(nodes.evict, key)
+        _wake_on_node(cluster, run)
     if (machine := cluster.machines.get(run.node)) and (machine.has_had_hogs or machine.pressures):
         cluster.agenda.at(cluster.now_s + 10.0, check_pressure, machine.name)
+
+
+def _wake_selectors(cluster: Cluster, run: PodRun, pod: Object, *, is_counted_anew: bool) -> None:
+    for service in cluster.store.selecting(kinds.SERVICE, run.key[0], labels_of(pod)) if run.address else ():
+        cluster.agenda.wake(endpoints.reconcile, key_of(service))
+    for budget in budgets.budgets_of(cluster, pod) if is_counted_anew else ():
+        cluster.agenda.wake(budgets.reconcile, key_of(budget))
+
+
+def _wake_successors(cluster: Cluster, pod: Object) -> None:
+    """What may have been waiting for a pod to end: its claims, and a Deployment that recreates its pods."""
+    for name in volumes.claims_of(pod["spec"]):
+        cluster.agenda.wake(volumes.reconcile_claim, (key_of(pod)[0], name))
+    if (owner := budgets.workload_of(cluster, pod)) and dig(owner, "spec", "strategy", "type") == "Recreate":
+        cluster.agenda.wake(deployments.reconcile, key_of(owner))
+
+
+def _wake_on_node(cluster: Cluster, run: PodRun) -> None:
+    cluster.agenda.wake(pods.sync, run.key)
+    node = cluster.store.get(kinds.NODE, ("", run.node))
+    if node is None:
+        cluster.agenda.at(cluster.now_s + nodes.ORPHANS_KEPT_S, nodes.evict, run.key)
+    elif nodes.has_evicting_taints(node):
+        cluster.agenda.wake(nodes.evict, run.key)
 
 
 def _workload(cluster: Cluster, news: News, whole: Object) -> None:
@@ -141,6 +164,8 @@ def _route(cluster: Cluster, news: News, whole: Object) -> None:
         cluster.stale |= dict.fromkeys(cluster.notes.get((Network, (key_of(each)[0], name)), ()))
     if news.kind is kinds.SERVICE and not (news.old and news.new):  # It may come before another in a search.
         cluster.unsettle()
+    if news.kind is kinds.SERVICE and not news.new:
+        cluster.agenda.wake(endpoints.forget, key_of(whole))
 
 
 def _data(cluster: Cluster, news: News, whole: Object) -> None:
@@ -162,7 +187,8 @@ def _furniture(cluster: Cluster, news: News, whole: Object) -> None:
 def _node(cluster: Cluster, news: News, node: Object) -> None:
     cluster.agenda.wake(schedule)
     for each in cluster.store.every(kinds.DAEMON_SET):
-        cluster.agenda.wake(daemon_sets.reconcile, key_of(each))
+        if news.new is None or daemon_sets.is_amiss_on(cluster, each, node):
+            cluster.agenda.wake(daemon_sets.reconcile, key_of(each))
 
 
 def _storage(cluster: Cluster, news: News, whole: Object) -> None:

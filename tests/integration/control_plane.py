@@ -73,7 +73,9 @@ def is_refusal(answer):
 
 
 @contextmanager
-def control_plane(*, controllers=True, scheduler=True, qps=None, api_flags=(), controller_flags=(), metrics=False):
+def control_plane(
+    *, controllers=True, scheduler=True, qps=None, api_flags=(), controller_flags=(), metrics=False
+):
     """Yields a Client. `qps` raises the rate at which the controllers and the scheduler may call the API.
 
     With `metrics` those two serve theirs, and the Client has the addresses.

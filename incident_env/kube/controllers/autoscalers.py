@@ -72,7 +72,8 @@ def reconcile(cluster: Cluster, key: Key) -> None:
     ]
     status: Object = {"currentReplicas": replicas}
     wanted = min(max(replicas, spec["minReplicas"]), spec["maxReplicas"])
-    why = f"Current number of replicas {'above Spec.MaxReplicas' if replicas > wanted else 'below Spec.MinReplicas'}"
+    bound = "above Spec.MaxReplicas" if replicas > wanted else "below Spec.MinReplicas"
+    why = f"Current number of replicas {bound}"
     if not replicas:
         wanted = 0
         conditions.append(
@@ -155,16 +156,11 @@ def _read(cluster: Cluster, metric: Object, runs: list[PodRun], replicas: int) -
     measured = [run for run in runs if run.ready and is_measured(cluster, run.node)]
     failing = f"failed to get {name} utilization"
     if not (has_metrics(cluster) and measured and name in ("cpu", "memory")):
-        raise _Blind(
-            f"{failing}: unable to get metrics for resource {name}: no metrics returned from resource metrics API"
-        )
+        why = "no metrics returned from resource metrics API"
+        raise _Blind(f"{failing}: unable to get metrics for resource {name}: {why}")
     used = requested = 0.0
-    for run, each in (
-        (run, each)
-        for run in measured
-        for each in run.containers
-        if each.part != "init" and only in (None, each.name)
-    ):
+    containers = [(run, each) for run in measured for each in run.containers if each.part != "init"]
+    for run, each in (pair for pair in containers if only in (None, pair[1].name)):
         use = use_of(cluster, run, each)
         used += use.cores if name == "cpu" else use.memory_mb * MIB
         requested += amount(stated(each.spec, "requests").get(name, 0))
@@ -196,7 +192,7 @@ def _read(cluster: Cluster, metric: Object, runs: list[PodRun], replicas: int) -
 
 
 def _steadied(cluster: Cluster, scaler: Object, recommended: int, replicas: int) -> int:
-    """A size is taken only once it has been asked for all through a window, and at the rate that is allowed."""
+    """A size is taken once it has been asked for all through a window, and at the rate that is allowed."""
     place, now_s = (AUTOSCALER, scaler["metadata"]["uid"]), cluster.now_s
     up, down = (
         usual | dig(scaler, "spec", "behavior", way, default={}) for way, usual in _USUAL_RULES.items()

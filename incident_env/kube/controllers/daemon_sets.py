@@ -39,9 +39,8 @@ def reconcile(cluster: Cluster, key: Key) -> None:
     if not (owner := live(cluster, DAEMON_SET, key)):
         return
     runs = cluster.runs_of(claimed(cluster, owner))
-    hashed = name_of(newest_revision(cluster, owner, {*filter(None, map(_revision, runs))})).rpartition("-")[
-        2
-    ]
+    newest = newest_revision(cluster, owner, {*filter(None, map(_revision, runs))})
+    hashed = name_of(newest).rpartition("-")[2]
     spec = _tolerant(owner["spec"]["template"]["spec"])
     allowed = [
         each
@@ -63,6 +62,18 @@ def reconcile(cluster: Cluster, key: Key) -> None:
             break
     runs = [run for run in cluster.runs_of(cluster.store.owned(owner, POD)) if run.is_active]
     cluster.set_status(DAEMON_SET, owner, status_of(cluster, owner, runs, wanted, hashed))
+
+
+def is_amiss_on(cluster: Cluster, owner: Object, node: Object) -> bool:
+    """Whether a node lacks its pod, or has one that must go. No other change of a node is noticed."""
+    spec, runs = (
+        _tolerant(owner["spec"]["template"]["spec"]),
+        cluster.runs_of(cluster.store.owned(owner, POD)),
+    )
+    may_stay = is_wanted_on(spec, node) and not untolerated(spec, node, "NoExecute")
+    if any(_node_of(run) == name_of(node) for run in runs):
+        return not may_stay
+    return may_stay and not untolerated(spec, node, "NoSchedule")
 
 
 def status_of(cluster: Cluster, owner: Object, runs: list[PodRun], nodes: list[str], hashed: str) -> Object:

@@ -11,7 +11,7 @@ from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.pods import counts
 from incident_env.kube.state.agenda import Reconcile
 
-DONE, OVERDUE = "NewReplicaSetAvailable", "ProgressDeadlineExceeded"
+DONE, OVERDUE, REFUSED = "NewReplicaSetAvailable", "ProgressDeadlineExceeded", "ReplicaSetCreateError"
 
 _SAYINGS = {
     "MinimumReplicasAvailable": "Deployment has minimum availability.",
@@ -21,12 +21,14 @@ _SAYINGS = {
     "ReplicaSetUpdated": "ReplicaSet {} is progressing.",
     DONE: "ReplicaSet {} has successfully progressed.",
     OVERDUE: "ReplicaSet {} has timed out progressing.",
+    REFUSED: "{}",
     "DeploymentPaused": "Deployment is paused",
     "DeploymentResumed": "Deployment is resumed",
 }
 _STATES = {
     "MinimumReplicasUnavailable": "False",
     OVERDUE: "False",
+    REFUSED: "False",
     "DeploymentPaused": "Unknown",
     "DeploymentResumed": "Unknown",
 }
@@ -44,6 +46,7 @@ class Sets(NamedTuple):
     every: list[Object]
     begun: str = ""  # the reason to give, if a rollout has just begun
     held: bool = False
+    refusal: str = ""  # why the new one could not be made
 
 
 def bounds_of(deployment: Object) -> Bounds:
@@ -70,7 +73,17 @@ def available_in(sets: Iterable[Object]) -> int:
     return _total(sets, "availableReplicas")
 
 
+def is_complete(deployment: Object, status: Object) -> bool:
+    fields = "replicas", "updatedReplicas", "availableReplicas"
+    return all(status.get(field, 0) == deployment["spec"]["replicas"] for field in fields)
+
+
 def status_of(cluster: Cluster, deployment: Object, sets: Sets, again: Reconcile) -> Object:
+    earlier = {each["type"]: each for each in deployment["status"].get("conditions", ())}
+    if sets.refusal:  # The controller gets no further than saying so.
+        refused = _condition(cluster, "Progressing", REFUSED, sets.refusal, earlier.get("Progressing"))
+        kept: Object = deployment["status"]
+        return kept | {"conditions": [*(earlier | {"Progressing": refused}).values()]}
     available = available_in(sets.every)
     status = {"observedGeneration": deployment["metadata"]["generation"]} | counts(
         replicas=_total(sets.every, "replicas"),
@@ -79,7 +92,6 @@ def status_of(cluster: Cluster, deployment: Object, sets: Sets, again: Reconcile
         availableReplicas=available,
         unavailableReplicas=max(replicas_of(sets.every) - available, 0),
     )
-    earlier = {each["type"]: each for each in deployment["status"].get("conditions", ())}
     enough = available >= deployment["spec"]["replicas"] - bounds_of(deployment).unavailable
     reason = "MinimumReplicasAvailable" if enough else "MinimumReplicasUnavailable"
     conditions = [_condition(cluster, "Available", reason, "", earlier.get("Available"))]
@@ -101,10 +113,7 @@ def _progressing(
     was, updated = earlier["reason"] if earlier else "", status.get("updatedReplicas", 0)
     if spec.get("paused") or sets.held:
         reason = "DeploymentPaused"
-    elif (
-        updated == status.get("replicas", 0) == status.get("availableReplicas", 0) == spec["replicas"]
-        and sets.new
-    ):
+    elif sets.new and is_complete(deployment, status):
         reason = DONE
     elif was == "DeploymentPaused":
         reason = "DeploymentResumed"
@@ -138,7 +147,7 @@ def _condition(
     cluster: Cluster, sort: str, reason: str, name: str, earlier: Object | None, *, anew: bool = False
 ) -> Object:
     message, state = (
-        _SAYINGS[reason].format(quoted(name)) if name else _SAYINGS[reason],
+        _SAYINGS[reason].format(name if reason == REFUSED else quoted(name)),
         _STATES.get(reason, "True"),
     )
     if earlier and earlier["message"] == message and not anew:

@@ -15,13 +15,15 @@ from incident_env.kube.api.objects import (
 from incident_env.kube.api.status import ApiError, quoted
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.deployment_status import (
+    REFUSED,
     Sets,
     available_in,
     bounds_of,
+    is_complete,
     replicas_of,
     status_of,
 )
-from incident_env.kube.controllers.pods import claimed, hash_of, live, try_creating
+from incident_env.kube.controllers.pods import claimed, hash_of, try_creating
 from incident_env.kube.events import Recorder
 from incident_env.kube.server import writes
 
@@ -38,11 +40,12 @@ _NOT_COPIED = (REVISION, DESIRED, MOST, _HISTORY, HELD, "kubectl.kubernetes.io/l
 
 
 def reconcile(cluster: Cluster, key: Key) -> None:
-    if not (deployment := live(cluster, DEPLOYMENT, key)):
+    if not (deployment := cluster.store.get(DEPLOYMENT, key)):
         return
-    rollout = _Rollout(cluster, deployment)
-    spec = deployment["spec"]
-    if spec.get("paused") or rollout.is_rescaled() or rollout.is_held():
+    rollout, spec = _Rollout(cluster, deployment), deployment["spec"]
+    if "deletionTimestamp" in deployment["metadata"]:
+        pass  # Only its status is kept up.
+    elif spec.get("paused") or rollout.is_rescaled() or rollout.is_held():
         rollout.scale()
     elif spec["strategy"]["type"] == "Recreate":
         rollout.recreate()
@@ -102,6 +105,7 @@ class _Rollout:
         self._new = next((each for each in sets if _has_template(each, deployment["spec"]["template"])), None)
         self._old = [each for each in sets if each is not self._new]
         self._progress = ""  # the reason to give for it, if it has begun a rollout
+        self._refusal = ""  # of its new ReplicaSet
         if self._new:
             self._promote(self._new)
 
@@ -170,9 +174,14 @@ class _Rollout:
             deployment = writes.change(
                 cluster, DEPLOYMENT, with_metadata(deployment, annotations=annotations), deployment
             )
-        sets = Sets(self._new, self._all(), self._progress, self.is_held())
-        cluster.set_status(DEPLOYMENT, deployment, status_of(cluster, deployment, sets, reconcile))
-        for each in self._old[: max(len(self._old) - deployment["spec"]["revisionHistoryLimit"], 0)]:
+        sets = Sets(self._new, self._all(), self._progress, self.is_held(), self._refusal)
+        status = cluster.set_status(DEPLOYMENT, deployment, status_of(cluster, deployment, sets, reconcile))[
+            "status"
+        ]
+        # While a rollout is going on, any earlier revision may be needed again.
+        is_at_rest = deployment["spec"].get("paused") or (self._new and is_complete(deployment, status))
+        surplus = max(len(self._old) - deployment["spec"]["revisionHistoryLimit"], 0) if is_at_rest else 0
+        for each in self._old[:surplus]:
             if not replicas_of([each]) and not each["status"].get("replicas"):
                 writes.delete(cluster, REPLICA_SET, each)
 
@@ -212,8 +221,8 @@ class _Rollout:
             )
         made = try_creating(cluster, REPLICA_SET, whole, reconcile, deployment)
         if isinstance(made, ApiError):
-            message = f"Failed to create new replica set {quoted(name_of(whole))}: {made}"
-            _EVENTS.warning(cluster, deployment, "ReplicaSetCreateError", message)
+            self._refusal = f"Failed to create new replica set {quoted(name_of(whole))}: {made}"
+            _EVENTS.warning(cluster, deployment, REFUSED, self._refusal)
             return
         self._new, self._progress = made, "NewReplicaSetCreated"
         if replicas:
@@ -254,5 +263,6 @@ class _Rollout:
         return bool(size != before)
 
     def _tell(self, replica_set: Object, before: int, size: int) -> None:
-        message = f"Scaled {'up' if size > before else 'down'} replica set {name_of(replica_set)} from {before} to {size}"
+        way = "up" if size > before else "down"
+        message = f"Scaled {way} replica set {name_of(replica_set)} from {before} to {size}"
         _EVENTS.normal(self._cluster, self._deployment, "ScalingReplicaSet", message)

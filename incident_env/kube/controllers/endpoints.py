@@ -20,8 +20,6 @@ _Ports = tuple[tuple[str, int, str], ...]  # each with its name and its protocol
 def reconcile(cluster: Cluster, key: Key) -> None:
     service, listed = live(cluster, SERVICE, key), cluster.store.get(ENDPOINTS, key)
     if not service:
-        if listed and labels_of(listed).get("endpoints.kubernetes.io/managed-by"):
-            writes.delete(cluster, ENDPOINTS, listed)
         return
     if service["spec"]["type"] == "LoadBalancer" and not service["status"]["loadBalancer"]:
         address = f"198.51.100.{2 + cluster.luck() % 250}"
@@ -43,14 +41,17 @@ def reconcile(cluster: Cluster, key: Key) -> None:
         )
         slices = [_slice(ports, [_endpoint(service, run) for run in runs]) for ports, runs in groups.items()]
         _keep_slices(cluster, service, slices or [_slice((), [])], _OWN)
-    else:  # Without a selector, it is for others to say what its endpoints are.
-        own = listed and not labels_of(listed).get("endpoints.kubernetes.io/managed-by")
+        _keep_slices(cluster, service, [], _MIRRORED)
+    else:  # Without a selector, it is for others to say what its endpoints are. Those that it had stay.
         _keep_slices(
-            cluster,
-            service,
-            [*map(_mirrored, listed.get("subsets", ()))] if listed and own else [],
-            _MIRRORED,
+            cluster, service, [*map(_mirrored, listed.get("subsets", ()))] if listed else [], _MIRRORED
         )
+
+
+def forget(cluster: Cluster, key: Key) -> None:
+    """The Endpoints of a Service that has been deleted go too, whoever wrote them."""
+    if not cluster.store.get(SERVICE, key) and (listed := cluster.store.get(ENDPOINTS, key)):
+        writes.delete(cluster, ENDPOINTS, listed)
 
 
 def _by_ports(cluster: Cluster, service: Object) -> dict[_Ports, list[PodRun]]:
@@ -113,17 +114,18 @@ def _subsets(service: Object, groups: dict[_Ports, list[PodRun]]) -> Iterator[Ob
 def _mirrored(subset: Object) -> Object:
     ports = tuple((each.get("name", ""), each["port"], each["protocol"]) for each in subset.get("ports", ()))
     lists = ((subset.get("addresses", ()), True), (subset.get("notReadyAddresses", ()), False))
-    return _slice(
-        ports,
-        [{"addresses": [each["ip"]], "conditions": {"ready": ready}} for own, ready in lists for each in own],
-    )
+    endpoints = [
+        {"addresses": [each["ip"]], "conditions": {"ready": ready}}
+        | {field: value for field, value in each.items() if field != "ip"}
+        for own, ready in lists
+        for each in own
+    ]
+    return _slice(ports, endpoints)
 
 
 def _keep_slices(cluster: Cluster, service: Object, wanted: list[Object], manager: str) -> None:
     namespace, name = key = key_of(service)
-    present = [
-        each for each in slices_of(cluster, key) if labels_of(each).get(MANAGED_BY) in (_OWN, _MIRRORED)
-    ]
+    present = [each for each in slices_of(cluster, key) if labels_of(each).get(MANAGED_BY) == manager]
     metadata = {
         "namespace": namespace,
         "generateName": f"{name}-",

@@ -1,8 +1,8 @@
 """A Job runs pods until enough of them have succeeded, or too many have failed."""
 
-import math
+from typing import NamedTuple
 
-from incident_env.kube.api.kinds import JOB, POD
+from incident_env.kube.api.kinds import JOB, POD, Kind
 from incident_env.kube.api.objects import Key, Object, key_of, name_of
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.api.times import unix_s
@@ -11,6 +11,7 @@ from incident_env.kube.controllers.pods import claimed, counts, live, pod_from, 
 from incident_env.kube.events import Recorder
 from incident_env.kube.server import writes
 from incident_env.kube.state.runs import PodRun
+from incident_env.pacing import paced
 
 FIRST_BACKOFF_S, LONGEST_BACKOFF_S = 10.0, 600.0
 
@@ -19,6 +20,13 @@ _FAILURES = {
     "BackoffLimitExceeded": "Job has reached the specified backoff limit",
     "DeadlineExceeded": "Job was active longer than specified deadline",
 }
+_GOING, _DISMISSED = ("Going", 0.0), ("Dismissed", 0.0)  # The Job itself had no more use for the latter.
+
+
+class _Tally(NamedTuple):
+    succeeded: int
+    failed: int
+    failed_s: float  # when a pod last did
 
 
 def outcome_of(job: Object) -> Object | None:
@@ -31,63 +39,88 @@ def outcome_of(job: Object) -> Object | None:
 def reconcile(cluster: Cluster, key: Key) -> None:
     if not (job := live(cluster, JOB, key)):
         return
+    if not outcome_of(job):
+        job = cluster.set_status(JOB, job, _advance(cluster, job))
     if outcome := outcome_of(job):
         _expire(cluster, job, outcome)
-        return
+
+
+def _advance(cluster: Cluster, job: Object) -> Object:
+    """Gives its new status."""
     runs = cluster.runs_of(claimed(cluster, job))
     spec, active = job["spec"], [run for run in runs if run.is_active]
-    succeeded, failed, failed_s = _tally(cluster, job, runs)
-    status = counts(succeeded=succeeded, failed=failed)
+    tally, conditions = _tally(cluster, job, runs), job["status"].get("conditions", [])
+    status = counts(succeeded=tally.succeeded, failed=tally.failed)
     if not spec["suspend"]:
         status["startTime"] = job["status"].get("startTime", cluster.stamp())
     if reason := _failure(cluster, job, status, active):
         _keep(cluster, job, active, 0)
-        status["conditions"] = [_condition(cluster, "Failed", reason, _FAILURES[reason])]
-        _EVENTS.warning(cluster, job, reason, _FAILURES[reason])
-    elif succeeded >= spec.get("completions", 1) and not active:
-        status["conditions"] = [
-            _condition(cluster, "Complete", "CompletionsReached", "Reached expected number of succeeded pods")
-        ]
-        status["completionTime"] = cluster.stamp()
+        status |= counts(failed=tally.failed + len(active))
+        sorts, message = ("FailureTarget", "Failed"), _FAILURES[reason]
+        _EVENTS.warning(cluster, job, reason, message)
+    elif tally.succeeded >= spec.get("completions", 1) and not active:
+        sorts, reason = ("SuccessCriteriaMet", "Complete"), "CompletionsReached"
+        message, status["completionTime"] = "Reached expected number of succeeded pods", cluster.stamp()
         _EVENTS.normal(cluster, job, "Completed", "Job completed")
     else:
-        left = (
-            spec["completions"] - succeeded
-            if "completions" in spec
-            else len(active)
-            if succeeded
-            else math.inf
-        )
-        wanted = 0 if spec["suspend"] else int(min(spec["parallelism"], left))
-        if failed and cluster.now_s < (
-            due_s := failed_s + min(FIRST_BACKOFF_S * 2 ** min(failed - 1, 9), LONGEST_BACKOFF_S)
-        ):
-            cluster.agenda.at(due_s, reconcile, key)
-            wanted = min(wanted, len(active))
-        status |= counts(active=_keep(cluster, job, active, wanted)) | {
-            "ready": sum(run.ready for run in active)
-        }
-        if spec["suspend"]:
-            status["conditions"] = job["status"].get("conditions") or [
-                _condition(cluster, "Suspended", "JobSuspended", "Job suspended")
-            ]
-            if not job["status"].get("conditions"):
-                _EVENTS.normal(cluster, job, "Suspended", "Job suspended")
-    if outcome := outcome_of(job := cluster.set_status(JOB, job, status)):
-        _expire(cluster, job, outcome)
+        wanted = _wanted(cluster, job, tally, runs)
+        status |= counts(active=_keep(cluster, job, active, wanted))
+        status["ready"] = sum(run.ready and run.is_active for run in active)
+        conditions = _suspension(cluster, job)
+        return status | ({"conditions": conditions} if conditions else {})
+    return status | {
+        "conditions": conditions + [_condition(cluster, sort, reason, message) for sort in sorts]
+    }
 
 
-def _tally(cluster: Cluster, job: Object, runs: list[PodRun]) -> tuple[int, int, float]:
-    """Its pods that have succeeded and failed, and when one last failed. Those that are gone still count."""
-    place = JOB, job["metadata"]["uid"]
-    ended = dict(cluster.notes.get(place, ()))
+def _wanted(cluster: Cluster, job: Object, tally: _Tally, runs: list[PodRun]) -> int:
+    """How many of its pods should be active now."""
+    spec, active = job["spec"], sum(run.is_active for run in runs)
+    if "completions" in spec:
+        wanted: int = min(spec["parallelism"], spec["completions"] - tally.succeeded)
+    else:  # Its pods share a queue, which is empty once one of them has succeeded.
+        wanted = active if tally.succeeded else spec["parallelism"]
+    if spec.get("podReplacementPolicy") == "Failed":
+        wanted = min(wanted, max(wanted - sum(not (run.is_active or run.is_over) for run in runs), active))
+    due_s = tally.failed_s + min(FIRST_BACKOFF_S * 2 ** min(tally.failed - 1, 9), LONGEST_BACKOFF_S)
+    if tally.failed and cluster.now_s < due_s:
+        cluster.agenda.at(due_s, reconcile, key_of(job))
+        wanted = min(wanted, active)
+    return 0 if spec["suspend"] else max(wanted, 0)
+
+
+def _suspension(cluster: Cluster, job: Object) -> list[Object]:
+    """Its conditions while it is not over."""
+    suspended, conditions = job["spec"]["suspend"], list(job["status"].get("conditions", ()))
+    if suspended == any(each["status"] == "True" for each in conditions):
+        return conditions
+    word = "Suspended" if suspended else "Resumed"
+    _EVENTS.normal(cluster, job, word, f"Job {word.lower()}")
+    return [
+        _condition(cluster, "Suspended", f"Job{word}", f"Job {word.lower()}") | {"status": str(suspended)}
+    ]
+
+
+def _tally(cluster: Cluster, job: Object, runs: list[PodRun]) -> _Tally:
+    """Pods that are gone still count, and one that somebody else deletes has failed."""
+    fates = dict(cluster.notes.get(_place(job), ()))
+    is_eager = job["spec"].get("podReplacementPolicy") != "Failed"
     for run in runs:
-        if run.is_over:
-            ended.setdefault(run.pod["metadata"]["uid"], (run.phase, cluster.now_s))
-    if ended:
-        cluster.notes[place] = ended
-    failures = [at_s for phase, at_s in ended.values() if phase == "Failed"]
-    return len(ended) - len(failures), len(failures), max(failures, default=0.0)
+        has_ended = run.is_over or (is_eager and not run.is_active)
+        if fates.setdefault(uid := run.pod["metadata"]["uid"], _GOING) == _GOING and has_ended:
+            fates[uid] = run.phase if run.is_over else "Failed", cluster.now_s
+    for uid, fate in fates.items():
+        if fate == _GOING and uid not in cluster.store.born:
+            fates[uid] = "Failed", cluster.now_s
+    cluster.notes[_place(job)] = fates
+    failures = [at_s for phase, at_s in fates.values() if phase == "Failed"]
+    succeeded = sum(phase == "Succeeded" for phase, _ in fates.values())
+    return _Tally(succeeded, len(failures), max(failures, default=0.0))
+
+
+def _place(job: Object) -> tuple[Kind, str]:
+    """Of the note that has the fate of each of its pods, and when it met it."""
+    return JOB, job["metadata"]["uid"]
 
 
 def _failure(cluster: Cluster, job: Object, status: Object, active: list[PodRun]) -> str:
@@ -104,10 +137,12 @@ def _failure(cluster: Cluster, job: Object, status: Object, active: list[PodRun]
 
 def _keep(cluster: Cluster, job: Object, active: list[PodRun], wanted: int) -> int:
     """Gives how many pods are active afterwards."""
+    dismissed = {run.pod["metadata"]["uid"]: _DISMISSED for run in active[wanted:]}
+    cluster.notes[_place(job)] = cluster.notes[_place(job)] | dismissed
     for run in active[wanted:]:
         writes.delete(cluster, POD, run.pod)
         _EVENTS.normal(cluster, job, "SuccessfulDelete", f"Deleted pod: {run.key[1]}")
-    for count in range(len(active), wanted):
+    for count in paced(range(len(active), wanted)):
         made = try_creating(cluster, POD, pod_from(job, job["spec"]["template"]), reconcile, job)
         if isinstance(made, ApiError):
             _EVENTS.warning(cluster, job, "FailedCreate", f"Error creating: {made}")

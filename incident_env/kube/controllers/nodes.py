@@ -1,4 +1,4 @@
-"""A Node's conditions follow its kubelet's reports, its taints follow those, and pods leave a node that they cannot tolerate."""
+"""A Node's taints follow its kubelet's reports, and pods leave a node whose taints they cannot tolerate."""
 
 import math
 
@@ -85,7 +85,7 @@ def reconcile(cluster: Cluster, key: Key) -> None:
             cluster.touch(run)
             _EVENTS.warning(cluster, run.pod, "NodeNotReady", "Node is not ready")
         if has_evicting_taints(node):
-            cluster.agenda.wake(evict, run.key)
+            evict(cluster, run.key)
 
 
 def has_evicting_taints(node: Object) -> bool:

@@ -42,23 +42,24 @@ def hash_of(template: Object) -> str:
 
 
 def claimed(cluster: Cluster, owner: Object, kind: Kind = POD) -> list[Object]:
-    """Those that its selector matches. It adopts the orphans among them, and lets go of any that have strayed."""
+    """Those that its selector matches. It adopts orphans, and lets go of any that have strayed."""
     store, selector, uid, kept = cluster.store, owner["spec"]["selector"], owner["metadata"]["uid"], []
-    for each in store.owned(owner, kind):
+    own = [each for each in store.owned(owner, kind) if (controller_of(each) or {}).get("uid") == uid]
+    if "deletionTimestamp" in owner["metadata"]:
+        return own
+    for each in own:
         if selects(selector, labels_of(each)):
             kept.append(each)
         else:
             others = [other for other in each["metadata"]["ownerReferences"] if other["uid"] != uid]
             writes.change(cluster, kind, with_metadata(each, ownerReferences=others), each)
     for key in cluster.notes.get((kind, "orphans"), ()):
-        each = store.get(kind, key) or {}
-        if (
-            each
-            and key[0] == namespace_of(owner)
-            and not controller_of(each)
-            and selects(selector, labels_of(each))
-        ):
-            references = [*each["metadata"].get("ownerReferences", ()), reference_to(owner)]
+        each = (key[0] == namespace_of(owner) and live(cluster, kind, key)) or {}
+        if each and not controller_of(each) and selects(selector, labels_of(each)):
+            references = [
+                other for other in each["metadata"].get("ownerReferences", ()) if other["uid"] != uid
+            ]
+            references.append(reference_to(owner))
             kept.append(writes.change(cluster, kind, with_metadata(each, ownerReferences=references), each))
     return kept
 

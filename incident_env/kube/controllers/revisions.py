@@ -13,7 +13,7 @@ from incident_env.kube.api.objects import (
     with_metadata,
 )
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.controllers.pods import hash_of
+from incident_env.kube.controllers.pods import claimed, hash_of
 from incident_env.kube.server import writes
 
 REVISION_LABEL = "controller-revision-hash"
@@ -41,9 +41,7 @@ def revision_for(owner: Object, template: Object, hashed: str, number: int) -> O
 def newest_revision(cluster: Cluster, owner: Object, in_use: Collection[str]) -> Object:
     """That of its present template. `in_use` has the ends of the names of those that must be kept."""
     template = owner["spec"]["template"]
-    history = sorted(
-        cluster.store.owned(owner, CONTROLLER_REVISION), key=lambda each: each.get("revision", 0)
-    )
+    history = sorted(claimed(cluster, owner, CONTROLLER_REVISION), key=lambda each: each.get("revision", 0))
     number = history[-1].get("revision", 0) + 1 if history else 1
     newest = next(
         (each for each in history if each.get("data") == {"spec": {"template": _REPLACE | template}}), None

@@ -51,7 +51,8 @@ def reconcile(cluster: Cluster, key: Key) -> None:
 def status_of(cluster: Cluster, owner: Object, runs: list[PodRun], current: str, newest: str) -> Object:
     pods, ready, available = census_of(cluster, runs, owner, reconcile)
     revisions = [_revision(run) for run in runs if run.is_active]
-    current = newest if revisions.count(newest) == ready == pods else current
+    has_rolled = min(revisions.count(newest), ready) >= owner["spec"]["replicas"]
+    current = newest if has_rolled and owner["spec"]["updateStrategy"]["type"] == "RollingUpdate" else current
     status = {
         "replicas": pods,
         "availableReplicas": available,
@@ -124,7 +125,7 @@ def _partition(owner: Object) -> int:
 
 
 def _fill(cluster: Cluster, owner: Object, runs: dict[int, PodRun], current: str, newest: str) -> bool:
-    """Gives whether it may go on. In order, it waits for each pod, even one that only a newer template can mend."""
+    """Gives whether it may go on. In order, it waits even for a pod that only a newer template can mend."""
     for ordinal in _wanted(owner):
         run = runs.get(ordinal)
         if run is None:

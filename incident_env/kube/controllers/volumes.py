@@ -168,9 +168,7 @@ def _bind(cluster: Cluster, claim: Object) -> bool:
     node = cluster.store.get(NODE, ("", annotations_of(claim).get(SELECTED_NODE, "")))
     volume = best_volume(cluster, claim, node)
     if waits_for_a_pod(cluster, claim) and not node and not (volume and "claimRef" in volume["spec"]):
-        _EVENTS.normal(
-            cluster, claim, "WaitForFirstConsumer", "waiting for first consumer to be created before binding"
-        )
+        _explain_waiting(cluster, claim)
         return False
     if volume:
         volume = writes.change(cluster, VOLUME, with_spec(volume, claimRef=_reference(claim)), volume)
@@ -188,6 +186,17 @@ def _bind(cluster: Cluster, claim: Object) -> bool:
     )
     writes.change(cluster, CLAIM, bound | {"status": bound_status(volume)}, claim)
     return True
+
+
+def _explain_waiting(cluster: Cluster, claim: Object) -> None:
+    namespace, name = key_of(claim)
+    waiting = (cluster.runs[key] for key in cluster.unscheduled if key[0] == namespace)
+    if pods := [run.key[1] for run in waiting if name in claims_of(run.pod["spec"])]:
+        message = f"waiting for pod{'s' * (len(pods) > 1)} {','.join(pods)} to be scheduled"
+        _EVENTS.normal(cluster, claim, "WaitForPodScheduled", message)
+    else:
+        message = "waiting for first consumer to be created before binding"
+        _EVENTS.normal(cluster, claim, "WaitForFirstConsumer", message)
 
 
 def _explain_mismatch(cluster: Cluster, claim: Object) -> None:
@@ -222,7 +231,10 @@ def _provision(cluster: Cluster, claim: Object, node: Object | None) -> Object |
             cluster, claim, "ProvisioningFailed", f"no volume plugin matched name: {_NO_PROVISIONER}"
         )
     elif own["provisioner"] != PROVISIONER or not any(cluster.running(Role.PROVISIONER)):
-        message = f"Waiting for a volume to be created either by the external provisioner '{own['provisioner']}' or manually by the system administrator."
+        message = (
+            f"Waiting for a volume to be created either by the external provisioner '{own['provisioner']}'"
+            " or manually by the system administrator."
+        )
         _EVENTS.normal(cluster, claim, "ExternalProvisioning", message)
     elif "selector" in claim["spec"] or claim["spec"]["accessModes"] not in (
         ["ReadWriteOnce"],

@@ -26,6 +26,7 @@ REQUIRED, PREFERRED = (
 )
 WRONG_NODE = "node(s) didn't match Pod's node affinity/selector"
 
+_CLAIM_TAKEN = "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 
 
@@ -129,10 +130,8 @@ class Filters:
         if "deletionTimestamp" in claim["metadata"]:
             raise Unplaceable(f"persistentvolumeclaim {quoted(name)} is being deleted")
         if claim["status"]["phase"] == "Lost":
-            volume = claim["spec"]["volumeName"]
-            raise Unplaceable(
-                f"persistentvolumeclaim {quoted(name)} bound to non-existent persistentvolume {quoted(volume)}"
-            )
+            lost = f"non-existent persistentvolume {quoted(claim['spec']['volumeName'])}"
+            raise Unplaceable(f"persistentvolumeclaim {quoted(name)} bound to {lost}")
         return claim
 
     def _crowding(self, machine: Machine) -> Objection | None:
@@ -156,12 +155,7 @@ class Filters:
         cluster = self._cluster
         for claim in self.claims:
             if claim["spec"]["accessModes"] == ["ReadWriteOncePod"] and self._is_taken(name_of(claim)):
-                return Objection(
-                    [
-                        "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"
-                    ],
-                    False,
-                )
+                return Objection([_CLAIM_TAKEN], False)
             if claim["status"]["phase"] == "Bound":
                 if not is_reachable(cluster.store.get(VOLUME, ("", claim["spec"]["volumeName"])) or {}, node):
                     return Objection(["node(s) didn't match PersistentVolume's node affinity"], True)

@@ -92,7 +92,8 @@ def _place(cluster: Cluster, run: PodRun, nodes: list[Object]) -> str:
         _bind(cluster, run, best_node(cluster, run, fitting), filters.claims)
         return ""
     reasons = Counter(reason for each in objections.values() for reason in each.reasons)
-    return f"{heading}{_counted(reasons)}. preemption: {_preempt(cluster, run, objections) or heading + _why_not(objections)}"
+    preemption = _preempt(cluster, run, objections) or heading + _why_not(objections)
+    return f"{heading}{_counted(reasons)}. preemption: {preemption}"
 
 
 def _in_turn(cluster: Cluster, run: PodRun, nodes: list[Object]) -> list[Object]:
@@ -175,7 +176,7 @@ def _victims(cluster: Cluster, run: PodRun, name: str, lesser: list[PodRun]) -> 
 
 def _cost(cluster: Cluster, victims: list[PodRun]) -> tuple[int, ...]:
     guarded = sum(
-        any(not budget_status(cluster, each)["disruptionsAllowed"] for each in budgets_of(cluster, run))
+        any(not budget_status(cluster, each)["disruptionsAllowed"] for each in budgets_of(cluster, run.pod))
         for run in victims
     )
     return guarded, max(map(_priority, victims)), len(victims), sum(map(_priority, victims))

@@ -1,4 +1,4 @@
-"""Objects as clients see them. The statuses that change most, or that no controller needs, are written here."""
+"""Objects as clients see them, with the statuses that are only worked out when they are read."""
 
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind

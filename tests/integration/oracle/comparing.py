@@ -10,6 +10,7 @@ from tests.integration.oracle.steps import Sender
 
 AT_ONCE = 120  # A real controller drops events once a thousand are waiting to be written.
 PATIENCE_S = 20.0  # at rest and unlike ours. The longest timer that is waited for is a Job's first back-off.
+TRIES = 3  # Real controllers race each other, so a sequence can end in several ways. Ours must be one.
 BETWEEN_STEPS_S = 1.0  # Controllers order objects by times that are in whole seconds.
 
 
@@ -59,21 +60,38 @@ class Replay:
             self.fail(f"real: {real}\nours: {ours}")
 
 
-def differences(sandbox, plane, sequences):
-    """For each sequence's name, where the two control planes first part. It is empty if they never do."""
-    ordered = sorted(sequences, key=lambda each: (-each.slow_s, -len(each.steps)))
-    replays = [
-        Replay(plane, each, f"s{number}", played(sandbox, each, f"s{number}"))
-        for number, each in enumerate(ordered)
-    ]
+def differences(sandbox, plane, sequences, tries=TRIES):
+    """For each sequence's name, where the two control planes parted, in each try in which they did."""
+    replays, found = [], {each.name: [] for each in sequences}
+
+    def add(sequence):
+        namespace = f"s{len(replays)}"
+        replays.append(Replay(plane, sequence, namespace, played(sandbox, sequence, namespace)))
+
+    def note(replay):
+        found[replay.sequence.name].append(replay.difference)
+        if len(found[replay.sequence.name]) < tries:
+            add(replay.sequence)
+
+    for each in sorted(sequences, key=lambda each: (-each.slow_s, -len(each.steps))):
+        add(each)
     with ThreadPoolExecutor(4) as threads:
         while playing := [each for each in replays if not each.is_over][:AT_ONCE]:
             plane.await_rest()
             list(threads.map(Replay.take_turn, playing))
-    # The real one must have stayed where it agreed with ours, and not just have passed through.
+            if all(each.is_over for each in replays):
+                _look_again(plane, replays, playing)
+            for each in playing:
+                if each.difference:
+                    note(each)
+    return found
+
+
+def _look_again(plane, replays, failed):
+    """The real one must have stayed where it agreed with ours, and not just have passed through."""
     time.sleep(2 * BETWEEN_STEPS_S)
     plane.await_rest()
     for each in replays:
         if not each.difference and (unlike := each.unlike()):
             each.fail(f"{unlike}\nsome time")
-    return {each.sequence.name: each.difference for each in replays}
+            failed += [each] * (each not in failed)

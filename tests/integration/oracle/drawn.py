@@ -1,14 +1,26 @@
 """Seeded random sequences.
 
-Each draws its writes from one theme. A theme leaves out what the real control plane decides by chance, such as
-which of two controllers gets the last place in a quota, or which node gets a pod that could go to any.
+Each draws its writes from one theme. A theme leaves out what the real control plane decides by chance, such
+as which of two controllers gets the last place in a quota, or which node gets a pod that could go to any.
 """
 
 from itertools import count
 from random import Random
 
 from tests.integration.oracle.steps import (
-    Sequence, cordon, create, delete, edit, enforce, evict, kill, mark, relabel, release, scale, taint,
+    Sequence,
+    cordon,
+    create,
+    delete,
+    edit,
+    enforce,
+    evict,
+    kill,
+    mark,
+    relabel,
+    release,
+    scale,
+    taint,
 )
 from tests.integration.oracle.written_placement import CLAIM, TOLERANT, VOLUME, on
 from tests.kube import manifests as make
@@ -26,10 +38,22 @@ def _release(random, *workload):
 def rollouts(random):
     bounds = [(1, 0), (0, 1), (2, 1), ("25%", "25%"), ("50%", "50%"), (0, "100%")]
     strategy = random.choice([{"type": "Recreate"}, *(make.rolling(*each) for each in bounds)])
-    yield create(make.deployment(replicas=random.randint(1, 4), strategy=strategy, revisionHistoryLimit=random.choice([1, 10])))
+    yield create(
+        make.deployment(
+            replicas=random.randint(1, 4), strategy=strategy, revisionHistoryLimit=random.choice([1, 10])
+        )
+    )
     while True:
         pausing = edit(*WEB, paused=random.random() < 0.6)
-        yield random.choice([*[_release(random, *WEB)] * 4, *[scale(random.randint(0, 5))] * 3, pausing, ("undo", "web"), kill()])
+        yield random.choice(
+            [
+                *[_release(random, *WEB)] * 4,
+                *[scale(random.randint(0, 5))] * 3,
+                pausing,
+                ("undo", "web"),
+                kill(),
+            ]
+        )
 
 
 def stateful_sets(random):
@@ -37,16 +61,29 @@ def stateful_sets(random):
     yield create(make.stateful_set(replicas=random.randint(1, 3), podManagementPolicy=policy))
     while True:
         parting = edit(*DB, updateStrategy={"rollingUpdate": {"partition": random.randint(0, 2)}})
-        yield random.choice([*[_release(random, *DB)] * 2, scale(random.randint(0, 3), *DB), parting, delete("Pod", f"db-{random.randint(0, 2)}")])
+        yield random.choice(
+            [
+                *[_release(random, *DB)] * 2,
+                scale(random.randint(0, 3), *DB),
+                parting,
+                delete("Pod", f"db-{random.randint(0, 2)}"),
+            ]
+        )
 
 
 def routes(random):
-    yield create(make.replica_set(), make.pod("other", make.container(port=random.choice([80, 81]))), make.service())
+    yield create(
+        make.replica_set(), make.pod("other", make.container(port=random.choice([80, 81]))), make.service()
+    )
     while True:
         yield random.choice(
             [
                 edit("Service", "web", selector={"app": random.choice(["web", "other", "stray"])}),
-                edit("Service", "web", ports=[{"port": 80, "targetPort": random.choice([80, 81, "http", "grpc"])}]),
+                edit(
+                    "Service",
+                    "web",
+                    ports=[{"port": 80, "targetPort": random.choice([80, 81, "http", "grpc"])}],
+                ),
                 edit("Service", "web", publishNotReadyAddresses=random.random() < 0.7),
                 scale(random.randint(0, 3), "ReplicaSet"),
                 relabel(),
@@ -56,9 +93,13 @@ def routes(random):
 
 
 def admission(random):
-    yield create(make.replica_set(main=make.container(cpu=random.choice([None, "100m"]))), make.quota({"pods": "9"}))
+    yield create(
+        make.replica_set(main=make.container(cpu=random.choice([None, "100m"]))), make.quota({"pods": "9"})
+    )
     for number in count():
-        hard = random.choice([{"pods": str(random.randint(1, 4))}, {"requests.cpu": f"{random.randint(1, 5)}00m"}])
+        hard = random.choice(
+            [{"pods": str(random.randint(1, 4))}, {"requests.cpu": f"{random.randint(1, 5)}00m"}]
+        )
         yield random.choice(
             [
                 *[edit("ResourceQuota", "quota", hard=hard)] * 2,
@@ -82,7 +123,14 @@ def placement(random):
                 cordon(node, random.random() < 0.6),
                 scale(random.randint(1, 4), "ReplicaSet"),
                 mark("Node", "NS-c", labels={"example.com/pool": random.choice(["NS", "none"])}),
-                create(make.pod(f"bare{number}", make.container(cpu=f"{1100 + 100 * number}m"), priorityClassName=rank, **on(node))),
+                create(
+                    make.pod(
+                        f"bare{number}",
+                        make.container(cpu=f"{1100 + 100 * number}m"),
+                        priorityClassName=rank,
+                        **on(node),
+                    )
+                ),
             ]
         )
 
@@ -93,7 +141,9 @@ def budgets(random):
     yield create(make.budget(**{bound: random.choice([0, 1, 2, "50%"])}))
     while True:
         bounding = edit("PodDisruptionBudget", "budget", **{bound: random.choice([0, 1, 3, "34%", "100%"])})
-        yield random.choice([evict(), evict(), bounding, scale(random.randint(1, 4)), release(NEWEST, port=81)])
+        yield random.choice(
+            [evict(), evict(), bounding, scale(random.randint(1, 4)), release(NEWEST, port=81)]
+        )
 
 
 def volumes(random):
@@ -104,7 +154,11 @@ def volumes(random):
     for number, size in enumerate(sizes[2:]):
         yield random.choice(
             [
-                create(make.volume(f"NS-v{size}", f"{size}Gi", mode=random.choice(["ReadWriteOnce", "ReadOnlyMany"]))),
+                create(
+                    make.volume(
+                        f"NS-v{size}", f"{size}Gi", mode=random.choice(["ReadWriteOnce", "ReadOnlyMany"])
+                    )
+                ),
                 create(make.claim(size=f"{random.randint(1, 8)}Gi")),
                 create(make.pod(f"user{number}", **make.mounting())),
                 delete(CLAIM, "data"),
@@ -117,7 +171,9 @@ def daemons_and_jobs(random):
     sizes = {"completions": random.randint(1, 3), "parallelism": random.randint(1, 2)}
     main = random.choice([make.script("true"), make.script("sleep", "99999")])
     strategy = {"rollingUpdate": {"maxUnavailable": random.choice([1, 2, "100%"])}}
-    yield create(make.daemon_set(updateStrategy=strategy), make.job(main=main, suspend=random.random() < 0.5, **sizes))
+    yield create(
+        make.daemon_set(updateStrategy=strategy), make.job(main=main, suspend=random.random() < 0.5, **sizes)
+    )
     while True:
         yield random.choice(
             [
@@ -129,7 +185,18 @@ def daemons_and_jobs(random):
         )
 
 
-THEMES = (rollouts, rollouts, rollouts, stateful_sets, routes, admission, placement, budgets, volumes, daemons_and_jobs)
+THEMES = (
+    rollouts,
+    rollouts,
+    rollouts,
+    stateful_sets,
+    routes,
+    admission,
+    placement,
+    budgets,
+    volumes,
+    daemons_and_jobs,
+)
 
 
 def drawn(seed):

@@ -112,7 +112,8 @@ def _slice(whole):
     """How a Service's endpoints are cut into slices is up to the controller."""
     for each in whole.get("endpoints") or ():
         states = sorted(state for state, holds in each["conditions"].items() if holds)
-        yield f"Endpoint {labels_of(whole)['kubernetes.io/service-name']} {_ports(whole)} {_target(each)} {states}"
+        service = labels_of(whole)["kubernetes.io/service-name"]
+        yield f"Endpoint {service} {_ports(whole)} {_target(each)} {states}"
 
 
 _OWN = {

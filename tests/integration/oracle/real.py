@@ -32,6 +32,7 @@ _API_FLAGS = (
     "--enable-priority-and-fairness=false",
     "--enable-aggregator-routing",  # A webhook's Service that has no endpoints is then never dialled.
 )
+_HASTENED = "example.com/retry"
 _RETRIED = (kinds.REPLICA_SET, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.JOB)
 
 
@@ -69,9 +70,9 @@ class RealPlane:
         while time.monotonic() < deadline_s:
             before = self._changes
             time.sleep(GLANCE_S)
-            if self._changes == before and all(map(self._is_idle, self._raw.metrics)):
-                if self._changes == before:
-                    return
+            is_idle = self._changes == before and all(map(self._is_idle, self._raw.metrics))
+            if is_idle and self._changes == before:
+                return
         raise TimeoutError(f"The control plane was still busy after {LONGEST_BUSY_S} s.")
 
     def play_kubelet(self, namespace):
@@ -98,7 +99,9 @@ class RealPlane:
     def hasten_retries(self, namespace):
         """A controller that was refused backs off for up to 17 minutes, unless its object changes."""
         objects = self.objects(namespace)
-        refused = {each["involvedObject"].get("uid") for _, each in objects if each.get("reason") == "FailedCreate"}
+        refused = {
+            each["involvedObject"].get("uid") for _, each in objects if each.get("reason") == "FailedCreate"
+        }
         for kind, whole in objects:
             if kind in _RETRIED and whole["metadata"]["uid"] in refused:
                 change = {"metadata": {"annotations": {_HASTENED: str(next(self._serial))}}}
@@ -135,15 +138,15 @@ class RealPlane:
                 self.changed_s[namespace] = time.monotonic()
 
 
-_HASTENED = "example.com/retry"
-
-
 def _hastened(whole):
     return dig(whole, "metadata", "annotations", _HASTENED)
 
 
 def _status(phase, *, ready):
-    return {"phase": phase, "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": _now()}]}
+    return {
+        "phase": phase,
+        "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": _now()}],
+    }
 
 
 def _now():

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from incident_env.engine.state import TICK_S
 from incident_env.kube import loop
-from incident_env.kube.api import kinds
 from incident_env.kube.api.objects import name_of
 from incident_env.kube.connection import Connection
 from incident_env.kube.kubelet.machines import set_unit

@@ -78,7 +78,9 @@ class Sender:
     def undo(self, name):
         sets = self.client.select(REPLICA_SET, self.namespace, f"app={name}")
         for earlier in sorted(sets, key=lambda each: int(annotations_of(each).get(REVISION, 0)))[-2:-1]:
-            template = merged(earlier["spec"]["template"], {"metadata": {"labels": {"pod-template-hash": None}}})
+            template = merged(
+                earlier["spec"]["template"], {"metadata": {"labels": {"pod-template-hash": None}}}
+            )
             change = [{"op": "replace", "path": "/spec/template", "value": template}]
             self.patch(DEPLOYMENT.name, name, change, "json")
 
@@ -130,7 +132,9 @@ def release(image, kind="Deployment", name="web", port=80):
 
 
 def taint(node, effect):
-    return edit("Node", f"NS-{node}", taints=[{"key": "example.com/own", "effect": effect}] if effect else None)
+    return edit(
+        "Node", f"NS-{node}", taints=[{"key": "example.com/own", "effect": effect}] if effect else None
+    )
 
 
 def cordon(node, closed=True):

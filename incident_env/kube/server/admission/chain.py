@@ -25,7 +25,7 @@ PROTECTIONS = {CLAIM: "kubernetes.io/pvc-protection", kinds.VOLUME: "kubernetes.
 
 
 def admitted(cluster: Cluster, kind: Kind, whole: Object, old: Object | None, *, trusted: bool) -> Object:
-    """The object as it is to be stored. A `trusted` one is a controller's, and valid unless it is rewritten."""
+    """The object as it is to be stored. A `trusted` one is a controller's, and valid until rewritten."""
     name = name_of(whole)
     try:
         namespace = _open_namespace(cluster, kind, whole, old)
@@ -109,7 +109,8 @@ def _check(cluster: Cluster, kind: Kind, whole: Object, old: Object | None, name
             own = cluster.store.get(kinds.STORAGE_CLASS, ("", whole["spec"].get("storageClassName", "")))
             if not (own and own.get("allowVolumeExpansion")):
                 raise Forbidden(
-                    "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize"
+                    "only dynamically provisioned pvc can be resized"
+                    " and the storageclass that provisions the pvc must support resize"
                 )
     elif kind is NAMESPACE:
         check_level(whole)

@@ -1,4 +1,4 @@
-"""What other objects decide about a new one: a pod's account, priority and tolerations, and default classes."""
+"""What other objects decide about a new one: a pod's account and priority, and default classes."""
 
 from incident_env.kube.api.kinds import INGRESS_CLASS, PRIORITY_CLASS, SERVICE_ACCOUNT, STORAGE_CLASS, Kind
 from incident_env.kube.api.objects import Object, annotations_of, name_of, namespace_of, with_spec

@@ -11,10 +11,8 @@ from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.state.needs import all_containers, needs_of, stated, thousandths
 
-_ALIASES = {name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")} | {
-    "count/pods": "pods"
-}
-_COUNTED = {f"count/{kind.resource}": kind for kind in KINDS if kind.namespaced and kind is not POD} | {
+_ALIASES = {name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")}
+_COUNTED = {f"count/{kind.resource}": kind for kind in KINDS if kind.namespaced and not kind.read_only} | {
     kind.plural: kind for kind in (kinds.CONFIG_MAP, kinds.SECRET, SERVICE, CLAIM, QUOTA)
 }
 _MUST_BE_STATED = ("requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
@@ -34,11 +32,13 @@ def used_in(cluster: Cluster, quota: Object) -> dict[str, int]:
     for (own, *sort), tally in cluster.tallies.items():
         if own == namespace and _is_in_scope(quota, *sort):  # type: ignore[arg-type]
             totals.update(tally)
-    for kind in (SERVICE, CLAIM) if any("storage" in name or "services." in name for name in hard) else ():
-        for each in cluster.store.within(kind, namespace):
-            totals.update(_cost(kind, each))
+    for sized in (SERVICE, CLAIM) if any("storage" in name or "services." in name for name in hard) else ():
+        for each in cluster.store.within(sized, namespace):
+            totals.update(_cost(sized, each))
     counts = {
-        name: 1000 * len(cluster.store.within(_COUNTED[name], namespace)) for name in hard if name in _COUNTED
+        name: 1000 * sum(_covers(quota, kind, each) for each in cluster.store.within(kind, namespace))
+        for name in hard
+        if (kind := _COUNTED.get(name))
     }
     return {name: counts.get(name, totals[_ALIASES.get(name, name)]) for name in hard}
 
