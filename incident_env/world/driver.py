@@ -64,6 +64,7 @@ class Driver:
         row["starting_s"], row["node"], row["born_s"] = math.inf, node, pod.created_s
         row["generation"], row["weight"], row["backoff_s"] = self._generation, 0.0, 0.0
         row["restarts"] = row["old_restarts"] = row["last_exit"] = 0
+        self.set_running(service, slot, False)  # A spare slot began as a copy of a pod.
         row["filled_disk"], row["kept_disk"] = own["filled_disk"].max(), own["kept_disk"].max()
         running = row["running"]
         running[Spec.REVISION], running[Spec.CPU_CORES] = pod.revision, pod.cores
@@ -83,6 +84,11 @@ class Driver:
         for fault in array(self.own_faults):  # A store gets back the connections that the pod held.
             if fault["service"] == service and fault["call"] != NONE:
                 self._own(fault["host"])["leaked_threads"] *= 1.0 - 1.0 / min(pods, self._replicas(service))
+
+    def renew(self, service: int, slot: int) -> None:
+        """Its process is as new as that of a new pod, so a fault that lived in the old one is gone."""
+        self._generation += 1
+        self._own(service)[slot]["generation"] = self._generation
 
     def launch(self, service: int, slot: int, at_s: float, started: Mapping[Spec, float]) -> None:
         row = self._own(service)[slot]

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from incident_env.catalog.vocabulary import Lever
 from incident_env.kube.api.objects import Key
-from incident_env.kube.cluster import Cluster
+from incident_env.catalog.vocabulary import Spec
+from incident_env.kube.cluster import Cluster, Disturbance
 from incident_env.kube.kubelet import containers, pods
 from incident_env.kube.kubelet.machines import set_unit
 from incident_env.kube.kubelet.usage import SYSTEM_USE, use_of
@@ -15,6 +17,8 @@ from incident_env.kube.state.runs import ContainerRun, PodRun
 from incident_env.kube.state.software import Exit, Hog, Role
 from incident_env.shell.inside.context import Context, steady
 from incident_env.world.pods import CLUSTER_FOUNDED_S
+
+_LEAST_MB = 2.0
 
 
 class Entry(NamedTuple):
@@ -77,7 +81,7 @@ def _of_container(cluster: Cluster, run: PodRun, container: ContainerRun) -> Ite
     user, (cores, memory_mb) = user_in(run, container), use_of(cluster, run, container)
     for hog in _hogs_in(run, container):
         # The container's use includes theirs, and its limit bounds them.
-        taken = min(hog.cores, 0.95 * cores), min(hog.memory_mb, 0.95 * memory_mb)
+        taken = min(hog.cores, 0.95 * cores), min(_held_mb(run, hog, memory_mb), 0.95 * memory_mb)
         cores, memory_mb = cores - taken[0], memory_mb - taken[1]
         yield Entry(
             hog.pid, user, hog.command, hog.since_s, *taken, partial(end_hog, cluster, (run.key, hog.pid))
@@ -92,10 +96,19 @@ def _of_container(cluster: Cluster, run: PodRun, container: ContainerRun) -> Ite
     )
 
 
+def _held_mb(run: PodRun, hog: Hog, used_mb: float) -> float:
+    """One that holds a share of the free memory has all that the service does not usually need."""
+    if run.component and Lever.MEMORY_HELD in dict(hog.levers):
+        return max(used_mb - run.component.spec.memory_mb * run.component.spec.memory_used, _LEAST_MB)
+    return max(hog.memory_mb, _LEAST_MB)
+
+
 def _end(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
     """All of a container's processes end with its first."""
     for hog in _hogs_in(run, container):
         end_hog(cluster, (run.key, hog.pid))
+    if run.component and run.application is container:
+        cluster.disturbances.append(Disturbance(run.component, Spec.PROCESS, run.slot))
     if container.process and cluster.settling:  # The kubelet may be in the middle of probing it.
         container.process = container.process._replace(exit=Exit(cluster.now_s, 143))
     elif container.process:
