@@ -31,6 +31,7 @@ class AssistedRound:
         self._names = list(self._cluster.scene.system.components)
         self.logged: set[int] | None = set()
         self.gist = Gist([], [])
+        self.changes = 0  # the calls that have changed something
         self.made: list[Move] = []  # the changes that it has been graded for
 
     @property
@@ -75,6 +76,7 @@ class AssistedRound:
         writes, self._writes = self._writes or Writes(self._cluster, self._grader.snapshot()), None
         moves = self._grader.play_made(writes)
         self.made += moves
+        self.changes += 1
         for move, event in zip(moves, self._grader.events.tolist(), strict=False):
             if event != MERGED:
                 self.gist.remedies.append((self._names[move.service], Event(event)))

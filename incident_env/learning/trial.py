@@ -87,7 +87,7 @@ class Trial:
         if isinstance(event, Worked):
             self._history.append(event.work)
         elif isinstance(event, Reviewed):
-            self._validated_at = self._shell.cluster.writes
+            self._validated_at = self._shell.changes
 
     def _curation(self) -> Curation:
         """On a draft of the library, which takes the changes only once they are in the journal."""
@@ -142,7 +142,7 @@ class Trial:
     def _review(self, round: int) -> Reviewed:
         curation = self._curation()
         curation.settle_conflicts()
-        if self._shell.cluster.writes != self._validated_at:
+        if self._shell.changes != self._validated_at:
             curation.revalidate()
         return Reviewed(round=round, changes=curation.changes)
 

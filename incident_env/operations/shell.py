@@ -21,6 +21,7 @@ class Output(NamedTuple):
 class Shell:
     def __init__(self, simulation: Simulation, *, observe_only: bool = False) -> None:
         self._sandbox = Sandbox(simulation, (SHELL,), observe_only=observe_only)
+        self.changes = 0  # how often its commands have changed the site
 
     @property
     def cluster(self) -> Cluster:
@@ -43,6 +44,7 @@ class Shell:
             output = self._sandbox.play_in(round, action)
         except BadAction as refusal:
             return Output(str(refusal), False, 0)
+        self.changes += round.changes
         return Output(output.message, not output.data["exit_status"], round.visits)
 
     def snapshot(self) -> Self:
