@@ -17,6 +17,7 @@ STEPS = 5  # of each kind in a round: an agent's few, so that no cache is warmer
 
 _ARGUMENTS = Arguments(task_id="medium", topology="sock-shop", interface="shell")
 _BASELINE = {"action_type": "check_metrics", "target": "catalogue"}
+_OPENING = {"action_type": "shell", "command": "true"}
 _QUERY = "curl -sG $PROMETHEUS_URL/api/v1/query --data-urlencode 'query={}'".format
 COMMANDS = {
     "get pods": "kubectl get pods -n sock-shop",
@@ -48,12 +49,21 @@ def _has_failed(data: dict[str, Any]) -> bool:
 
 def step_s(action: dict[str, str], seed: int) -> float:
     episode = Episode(_ARGUMENTS, seed)
+    if action is not _BASELINE:  # An episode founds its cluster once, which `main` times apart.
+        episode.step(_OPENING)
     started = time.process_time()
     shown = [episode.step(action) for _ in range(STEPS)]
     spent_s = time.process_time() - started
     if failed := [step.message for step in shown if _has_failed(step.data)]:
         sys.exit(f"{action} failed: {failed[0]}")
     return spent_s / STEPS
+
+
+def opening_s(seed: int) -> float:
+    episode = Episode(_ARGUMENTS, seed)
+    started = time.process_time()
+    episode.step(_OPENING)
+    return time.process_time() - started
 
 
 def main() -> None:
@@ -68,6 +78,8 @@ def main() -> None:
         ratios.append(statistics.median(spent_s / beside_s for spent_s, beside_s in pairs))
         times = f"{1e6 * ours_s:6,.0f} us, check_metrics {1e6 * baseline_s:4.0f} us"
         print(f"  {label:20}{times}: {ratios[-1]:5.1f} x{' over' if ratios[-1] >= TARGET else ''}")
+    first = statistics.median(opening_s(seed) / step_s(_BASELINE, seed) for seed in range(ROUNDS))
+    print(f"The first command of an episode, which founds its cluster: {first:,.0f} x")
     print(f"The median command: {statistics.median(ratios):.1f} x")
 
 

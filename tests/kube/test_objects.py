@@ -144,12 +144,12 @@ def test_json_actions_show_in_the_objects(socks):
     causes = [row[1] for row in socks.rows("get deploy carts-db")], socks("rollout history deploy/carts-db")
     assert causes[0] == ["2/2"]
     assert [line.split()[1] for line in causes[1].splitlines()[-3:-1]] == ["release", "config"]
-    oldest, *_, newest = sorted(
+    oldest, *_ = sorted(
         socks.get("rs -l name=carts-db")["items"], key=lambda rs: rs["metadata"]["creationTimestamp"]
     )
-    assert newest["spec"]["template"]["spec"] == oldest["spec"]["template"]["spec"]
+    assert socks.get("deploy carts-db")["spec"]["template"]["spec"] == oldest["spec"]["template"]["spec"]
     assert all(
-        row[0].startswith(newest["metadata"]["name"]) for row in socks.rows("get pods -l name=carts-db")
+        row[0].startswith(oldest["metadata"]["name"]) for row in socks.rows("get pods -l name=carts-db")
     )
     assert "from 1 to 2" in socks("events --for deploy/carts-db")
 

@@ -13,7 +13,7 @@ apiVersion: autoscaling/v1
 kind: HorizontalPodAutoscaler
 metadata: {name: scaler}
 spec:
-  scaleTargetRef: {kind: Deployment, name: catalogue}
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: catalogue}
   maxReplicas: 50
   targetCPUUtilizationPercentage: 60
 """
@@ -156,8 +156,8 @@ def test_a_broken_pipeline_blocks_a_rollback(socks, monkeypatch):
         (["scale rs -l name=carts --replicas 9"], "only through its Deployment"),
         (["label pods -l name=carts pod-template-hash-"], "only through its Deployment"),
         (["set image pods -l name=carts *=weaveworksdemos/carts:0.4.7"], "only through its Deployment"),
-        (["delete rs -l name=payment --cascade orphan"], "only through its Deployment"),
-        (["delete deploy carts --cascade orphan"], "only through its Deployment"),
+        (["delete rs -l name=payment --cascade=orphan"], "only through its Deployment"),
+        (["delete deploy carts --cascade=orphan"], "only through its Deployment"),
         (["patch quota carts -p 'spec: {hard: {pods: 99}}'"], "cannot be changed"),
     ],
 )
