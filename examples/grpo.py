@@ -19,6 +19,7 @@ parser.add_argument("--updates", type=int, default=100, help="optimiser steps, e
 parser.add_argument("--group", type=int, default=8, help="rollouts of an incident")
 parser.add_argument("--max-steps", type=int, help="of an episode, if not the task's own")
 parser.add_argument("--prompt", default="full", help="full or short, as in the export that it was tuned on")
+parser.add_argument("--max-tokens", type=int, default=49_152, help="of an episode after its briefing")
 options = parser.parse_args()
 
 # Shaped, since the scores of a weak model's group may all be 0.
@@ -31,7 +32,7 @@ config = GRPOConfig(
     per_device_train_batch_size=1,
     gradient_accumulation_steps=options.group,
     max_tool_calling_iterations=adapter.max_steps,
-    max_completion_length=16384,  # the whole episode after the briefing, observations included
+    max_completion_length=options.max_tokens,  # which counts the observations too
     bf16=gpu,
     activation_checkpointing=gpu,
     logging_steps=1,

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from incident_env.envs.chat import ChatEnv
     from incident_env.envs.grpo import GRPOAdapter
     from incident_env.envs.sampled_tasks import SampledTasks
-    from incident_env.envs.samplers import Curriculum, TaskMix
+    from incident_env.envs.samplers import Curriculum, Stage, TaskMix
+    from incident_env.episode.rewards import Reward, Tally
     from incident_env.knowledge.handbook import Handbook
     from incident_env.llm.chat import ModelChat
     from incident_env.llm.settings import ModelSettings
@@ -39,8 +40,11 @@ __all__ = [
     "ModelSettings",
     "Observation",
     "ProviderOutage",
+    "Reward",
     "RunbookPage",
     "SampledTasks",
+    "Stage",
+    "Tally",
     "TaskMix",
     "Turn",
     "runbook_pages",
@@ -55,8 +59,11 @@ _LAZY = {
     "Handbook": "knowledge.handbook",
     "ModelChat": "llm.chat",
     "ModelSettings": "llm.settings",
+    "Reward": "episode.rewards",
     "RunbookPage": "catalog.runbook",
     "SampledTasks": "envs.sampled_tasks",
+    "Stage": "envs.samplers",
+    "Tally": "episode.rewards",
     "TaskMix": "envs.samplers",
     "runbook_pages": "catalog.loader",
     "task_ids": "catalog.loader",

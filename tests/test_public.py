@@ -12,8 +12,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PUBLIC = {
     "incident_env": """WORLD_VERSION Agent ChatEnv Curriculum EpisodeOver GRPOAdapter Handbook
-        IncidentAction InputError ModelChat ModelSettings Observation ProviderOutage RunbookPage SampledTasks
-        TaskMix Turn runbook_pages task_ids""",
+        IncidentAction InputError ModelChat ModelSettings Observation ProviderOutage Reward RunbookPage
+        SampledTasks Stage Tally TaskMix Turn runbook_pages task_ids""",
     "incident_env.aiops": """NEW Algorithm Case Dataset DatasetWarning Evaluation Fault Leaderboard Window
         evaluate open_dataset read_leaderboards""",
     "incident_env.aiops.generation": "generate_dataset generate_suite",

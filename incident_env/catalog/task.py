@@ -104,6 +104,12 @@ class Recipe(Part):
             raise Misplaced("a recipe needs a topology that is not held out, or a generated_share")
         return self
 
+    def with_noise(self, share: float) -> Self:
+        """With only a share of what distracts from a cause or hides it."""
+        decoys = [decoy.model_copy(update={"chance": decoy.chance * share}) for decoy in self.decoys]
+        quieter = {"decoys": decoys, "quirks": self.quirks * share, "gaps": self.gaps * share}
+        return self.model_copy(update=quieter)
+
 
 class Task(Entry):
     family: Family  # by name in the file

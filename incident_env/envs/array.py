@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from incident_env.envs import rendering
 from incident_env.envs.batch import Batch, Observation
 from incident_env.envs.layout import Layout
+from incident_env.envs.own_rewards import check_split, split_reward
 from incident_env.envs.rendering.board import Board
 from incident_env.envs.rendering.from_arrays import board_of
 from incident_env.envs.seeds import drawn_seed
@@ -17,6 +18,7 @@ from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.grader import result_of
 from incident_env.episode.records import Result
 from incident_env.episode.resolution import incident_of, task_of
+from incident_env.episode.rewards import RewardFunction
 from incident_env.errors import EpisodeOver, InputError
 
 
@@ -24,13 +26,16 @@ class IncidentResponseArrayEnv(gymnasium.Env[Observation, np.int64]):
     """Takes the fields of `Arguments`. A seed gives the incident that it gives in the text form."""
 
     metadata = rendering.METADATA
+    _reward: RewardFunction | None = None
 
     def __init__(
         self, task_id: str | None = None, *, render_mode: str | None = None, **arguments: object
     ) -> None:
         self.render_mode = rendering.checked_mode(render_mode)
+        self._reward, arguments = split_reward(arguments)
         self._arguments = Arguments.parse(task_id=task_id, **arguments)
-        self._layout = Layout(self._arguments)
+        self._layout = Layout([self._arguments])
+        check_split(self._reward, self._arguments)
         self.observation_space, self.action_space = self._layout.observation_space, self._layout.action_space  # type: ignore[assignment]
         self.feature_names, self.action_labels = self._layout.feature_names, self._layout.choices.labels
         self._batch: Batch | None = None
@@ -45,7 +50,7 @@ class IncidentResponseArrayEnv(gymnasium.Env[Observation, np.int64]):
             raise InputError("the array form takes no options, since its spaces belong to one task")
         super().reset(seed=None if seed is None else checked_seed(seed))
         seed = drawn_seed(self.np_random) if seed is None else seed
-        self._batch = Batch(self._arguments, self._layout, [seed], 1, score_only=False)
+        self._batch = Batch([self._arguments], self._layout, [seed], 1, score_only=False, reward=self._reward)
         self._seed, self._number, self._result = seed, None, None
         self._batch.start([0])
         return self._observation(), {

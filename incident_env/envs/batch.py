@@ -1,6 +1,6 @@
 """Lanes over a pool, as the array environment and its vector form both use them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 from incident_env.engine.frames import Frames, ring_of
 from incident_env.engine.jit import direct
 from incident_env.engine.tables import array, table
+from incident_env.envs.lane_rewards import LaneAccounts
 from incident_env.envs.lanes import Lane, Outcomes, Scratch, States, start_lanes, step_lanes
 from incident_env.envs.layout import PARTS, Layout
 from incident_env.envs.pool import build_pool
+from incident_env.envs.sampled_lanes import SampledLanes
 from incident_env.episode.arguments import Arguments
+from incident_env.episode.resolution import resolve, task_of
+from incident_env.episode.rewards import SHAPED, RewardFunction
 from incident_env.rules.moves import Move
 from incident_env.telemetry.alerts import RESOURCE_RULES, room_for_alerts
 from incident_env.telemetry.gauges import Gauges
@@ -31,23 +35,32 @@ _start_lanes, _step_lanes = direct(start_lanes), direct(step_lanes)
 
 
 class Batch:
+    _accounts: LaneAccounts | None = None  # Without them, the compiled rules pay.
+    _sampled: SampledLanes | None = None
+
     def __init__(
         self,
-        arguments: Arguments,
+        sections: Sequence[Arguments],
         layout: Layout,
-        seeds: Iterable[int],
+        seeds: Sequence[int],
         lanes: int,
         threads: int = 1,
         *,
         score_only: bool,
+        reward: RewardFunction | None = None,
+        sampled: SampledLanes | None = None,
     ) -> None:
-        self.pool, self.service_names = build_pool(arguments, seeds, layout.choices, score_only=score_only)
+        """The pool has the incidents of `seeds` for each of `sections`, among which `sampled` chooses."""
+        self.pool, self.service_names = build_pool(sections, seeds, layout.choices, score_only=score_only)
         self.states = States(*(np.zeros((lanes, *each.shape[1:]), each.dtype) for each in self.pool.states))
         self.lanes = table(Lane, lanes)
         threads = max(min(threads, lanes // FEWEST_LANES_PER_THREAD), 1)
         bounds = pairwise(lanes * place // threads for place in range(threads + 1))
         self._shares = [(self._scratch(), first, end) for first, end in bounds]
         self._threads: ThreadPoolExecutor | None = None
+        if not reward and resolve(sections[0]).reward == "shaped" and not task_of(sections[0]).classic:
+            reward = SHAPED
+        self._accounts, self._sampled = LaneAccounts(reward, self.pool, lanes) if reward else None, sampled
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_threads": None}
@@ -68,6 +81,8 @@ class Batch:
         rows = list(seeded)
         lanes["key"][rows], lanes["episodes"][rows] = [key_of("lane", seed) for seed in seeded.values()], 0
         lanes["incident"][rows] = [seed % len(self.pool.counts) for seed in seeded.values()]
+        if self._sampled:
+            self._sampled.reseed(seeded)
         left_over = lanes["over"] & ~chosen
         lanes["over"] = chosen
         self.begin_next()
@@ -75,9 +90,32 @@ class Batch:
 
     def begin_next(self) -> None:
         """In the lanes whose episode is over. Otherwise their next step does that."""
+        if self._accounts:
+            self._accounts.open(array(self.lanes)["over"])
+        self._sample()
         _start_lanes(self.pool, self.states, self.lanes, 0, len(self.lanes))
 
     def step(self, actions: NDArray[np.int64]) -> Outcomes:
+        if not (self._accounts or self._sampled):
+            return self._play(actions)
+        lanes = array(self.lanes)
+        begun = lanes["over"].copy()
+        self._sample()
+        out = self._play(actions)
+        if self._sampled:
+            self._sampled.report(lanes["over"], self.sheets["success"])
+        if self._accounts:
+            out.rewards[:] = self._accounts.pay(self.states, lanes["incident"], begun, lanes["over"])
+        return out
+
+    def _sample(self) -> None:
+        """Name the next incident of each lane whose episode is over, as a lane's first is named."""
+        if self._sampled:
+            lanes = array(self.lanes)
+            over = np.flatnonzero(lanes["over"])
+            lanes["incident"][over], lanes["episodes"][over] = self._sampled.next_incidents(over.tolist()), 0
+
+    def _play(self, actions: NDArray[np.int64]) -> Outcomes:
         out = Outcomes(
             np.empty(len(actions)), np.empty(len(actions), np.bool_), np.empty(len(actions), np.bool_)
         )

@@ -11,8 +11,11 @@ from incident_env.catalog.fields import Folded
 from incident_env.envs.text import IncidentResponseEnv
 from incident_env.episode.actions import GIVE_UP, read_action
 from incident_env.episode.episode import Episode
-from incident_env.episode.records import Record, Turn
+from incident_env.episode.records import Aside, Record, Turn
 from incident_env.errors import InputError, Parsed, first_problem
+from incident_env.knowledge.folders import Folders, frozen_knowledge
+from incident_env.knowledge.handbook import Handbook
+from incident_env.llm.asides import answer
 from incident_env.llm.conversation import Conversation, answered, call_id
 from incident_env.llm.replies import Call, read_reply
 from incident_env.llm.schemas import Json
@@ -75,12 +78,15 @@ class _EnvWithTurns(IncidentResponseEnv):
 
     system_prompt: str
     turns: list[Turn]
+    handbook: Handbook | None
+    asides: list[list[Aside]]  # before each step, and before the one to come
 
     def _record_of(self, episode: Episode) -> Record:
         record = super()._record_of(episode)
         record.system_prompt = self.system_prompt
-        for step, turn in zip(record.steps, self.turns, strict=True):
-            step.reply, step.reasoning = turn.reply, turn.reasoning
+        record.knowledge = self.handbook.known if self.handbook else None
+        for step, turn, asides in zip(record.steps, self.turns, self.asides[:-1], strict=True):
+            step.reply, step.reasoning, step.asides = turn.reply, turn.reasoning, asides or None
         return record
 
 
@@ -95,6 +101,7 @@ class ChatEnv:
         prompt: str = "full",
         token_budget: int | None = None,
         count_tokens: Callable[[str], int] | None = None,
+        knowledge: Folders | None = None,
         agent: str = "chat",
         **arguments: Any,
     ) -> None:
@@ -102,8 +109,9 @@ class ChatEnv:
             mode=mode, prompt=prompt, token_budget=token_budget, count_tokens=count_tokens
         )
         self._env = _EnvWithTurns(task_id, agent=agent, **arguments)
+        self._knowledge = None if knowledge is None else frozen_knowledge(knowledge)
         self._conversation: Conversation | None = None
-        self._tokens = 0
+        self._tokens, self._done = 0, False
 
     @property
     def messages(self) -> list[Json]:
@@ -120,6 +128,7 @@ class ChatEnv:
         """Start an episode, and return the system prompt and the briefing."""
         self._conversation = self._opened(self._env, seed, options)
         self._env.system_prompt, self._env.turns = self._conversation.system_prompt, []
+        self._env.asides, self._done = [[]], False
         messages, tools = self.messages, self.tools
         self._tokens = self._count(*(each["content"] for each in messages), *map(json.dumps, tools))
         if self._is_spent():
@@ -135,10 +144,16 @@ class ChatEnv:
         conversation, reply = self._begun(), _checked(message)
         text, calls = reply.text(), [each.function.as_call() for each in reply.tool_calls or ()]
         sent, reasoning = read_reply(text, calls[0] if calls else None)
-        action = read_action(sent)
-        turn = Turn(reply=text, reasoning=reasoning or None)
-        observation, reward, declared, truncated, info = self._play(action, turn)
-        conversation.add(action, observation, reasoning=reasoning)
+        turn, asides = Turn(reply=text, reasoning=reasoning or None), self._env.asides[-1]
+        info: dict[str, Any]
+        if not self._done and (aside := answer(self._env.handbook, sent, len(asides), turn)):
+            asides.append(aside)
+            conversation.add_aside(aside, reasoning)
+            observation, reward, declared, truncated, info = aside.result, 0.0, False, False, {"data": {}}
+        else:
+            action = read_action(sent)
+            observation, reward, declared, truncated, info = self._play(action, turn)
+            conversation.add(action, observation, reasoning=reasoning)
         conversation.fit(HISTORY_CHARS)
         answers = _answers(reply, observation, step=len(self._env.turns))
         self._tokens += self._count(text, *map("".join, calls), *(each["content"] for each in answers))
@@ -147,7 +162,8 @@ class ChatEnv:
             _, penalty, _, _, ending = self._play({"action_type": GIVE_UP}, Turn())
             reward, truncated, info = reward + penalty, True, info | {"result": ending["result"]}
         info |= {"tokens": self._tokens, "truncated": truncated, "out_of_tokens": out_of_tokens}
-        return answers, reward, declared or truncated, info
+        self._done = declared or truncated
+        return answers, reward, self._done, info
 
     def fork(self) -> Self:
         """A copy that goes on exactly as this one would. Neither affects the other."""
@@ -155,7 +171,11 @@ class ChatEnv:
 
     def _opened(self, env: _EnvWithTurns, seed: int | None, options: dict[str, Any] | None) -> Conversation:
         briefing, info = env.reset(seed=seed, options=options)
-        return Conversation(briefing, info["data"], self._options.mode, prompt=self._options.prompt)
+        env.handbook = self._knowledge.handbook() if self._knowledge else None
+        known = env.handbook.known if env.handbook else None
+        return Conversation(
+            briefing, info["data"], self._options.mode, known=known, prompt=self._options.prompt
+        )
 
     def _begun(self) -> Conversation:
         if self._conversation is None:
@@ -164,6 +184,7 @@ class ChatEnv:
 
     def _play(self, action: object, turn: Turn) -> tuple[str, float, bool, bool, dict[str, Any]]:
         self._env.turns.append(turn)  # first, since the last step writes the record
+        self._env.asides.append([])
         return self._env.step(action)
 
     def _count(self, *texts: str) -> int:

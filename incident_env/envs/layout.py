@@ -1,5 +1,6 @@
 """The spaces of a task's array form, and what their places mean."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -17,12 +18,14 @@ PARTS = {"episode": EpisodeFeatures, "services": ServiceFeatures, "calls": CallF
 
 
 class Layout:
-    def __init__(self, arguments: Arguments) -> None:
-        resolve(arguments)
-        if arguments.interface != "json":
-            raise InputError("the array form has no shell: interface='shell' needs IncidentResponse-v0")
-        services = most_services(arguments)
-        self.choices = Choices(task_of(arguments), services)
+    def __init__(self, sections: Sequence[Arguments]) -> None:
+        """`sections` are the arguments of each task that is to be played."""
+        for arguments in sections:
+            resolve(arguments)
+            if arguments.interface != "json":
+                raise InputError("the array form has no shell: interface='shell' needs IncidentResponse-v0")
+        services = max(map(most_services, sections))
+        self.choices = Choices([*map(task_of, sections)], services)
         self.feature_names = {part: _names(row) for part, row in PARTS.items()}
         shapes = {"episode": (), "services": (services,), "calls": (services, services)}
         self.action_space = spaces.Discrete(len(self.choices.labels))

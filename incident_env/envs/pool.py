@@ -1,6 +1,6 @@
 """Incidents that have been run up to their page beforehand, packed into arrays for lanes to copy."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from incident_env.catalog.fields import KINDS
 from incident_env.catalog.loader import open_catalog
 from incident_env.engine.history import USUAL
 from incident_env.engine.jit import direct
-from incident_env.engine.tables import array, grid, table, table_of
+from incident_env.engine.tables import array, duplicate, grid, table, table_of
 from incident_env.envs.choices import Choices, Claim
 from incident_env.envs.lanes import Counts, Pool, States
 from incident_env.episode.arguments import Arguments
@@ -20,6 +20,7 @@ from incident_env.episode.resolution import incident_of, resolve, task_of
 from incident_env.errors import InputError
 from incident_env.incidents.answer import Incident
 from incident_env.incidents.systems.annexes import ANNEX_SIZES
+from incident_env.rules.truth import Truth
 from incident_env.telemetry.alerts import Pager, rules_of
 from incident_env.telemetry.gauges import Gauges
 from incident_env.telemetry.sampler import route_through
@@ -59,19 +60,39 @@ def most_services(arguments: Arguments) -> int:
 
 
 def build_pool(
-    arguments: Arguments, seeds: Iterable[int], choices: Choices, *, score_only: bool
+    sections: Sequence[Arguments], seeds: Sequence[int], choices: Choices, *, score_only: bool
 ) -> tuple[Pool, list[list[str]]]:
-    """With the names of each incident's services. With `score_only`, a result has only its score."""
+    """The seeds' incidents for each section in turn, with the names of each incident's services.
+
+    With `score_only`, a result has only its score.
+    """
     padded = (len(choices.labels) - choices.general) // choices.per_service
+    if len(sections) > 1:
+        _check_alike(sections)
     rows, names = [], []
-    for seed in seeds:
-        incident = incident_of(arguments, seed)
-        rows.append(_pack(arguments, incident, choices, padded, score_only))
-        names.append(list(incident.scene.system.components))
+    for arguments in sections:
+        offered = choices.offered(task_of(arguments))
+        for seed in seeds:
+            incident = incident_of(arguments, seed)
+            rows.append(_pack(arguments, incident, choices, offered, padded, score_only))
+            names.append(list(incident.scene.system.components))
     stacked = [_stack(column) for column in zip(*rows, strict=True)]
     states = States(*stacked[: len(States._fields)])
     counts, *fixed = stacked[len(States._fields) :]
     return Pool(states, counts.reshape(-1), *fixed, choices.table, rules_of(incident.scene.sight)), names  # type: ignore[call-arg, arg-type]
+
+
+def _check_alike(sections: Sequence[Arguments]) -> None:
+    """A pool has one way of declaring, and one set of alert rules."""
+    first, *others = [
+        (task_of(each).classic, rules_of(incident_of(each, 0).scene.sight)) for each in sections
+    ]
+    for arguments, rules in zip(sections[1:], others, strict=True):
+        if rules != first:
+            raise InputError(
+                f"'{sections[0].task_id}' and '{arguments.task_id}' differ in their rules or their alerts, "
+                "so they cannot share lanes: make an environment for each"
+            )
 
 
 def _stack(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -83,7 +104,12 @@ def _stack(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:
 
 
 def _pack(
-    arguments: Arguments, incident: Incident, choices: Choices, padded: int, score_only: bool
+    arguments: Arguments,
+    incident: Incident,
+    choices: Choices,
+    offered: NDArray[np.bool_],
+    padded: int,
+    score_only: bool,
 ) -> list[NDArray[Any]]:
     """The fields of `States`, and then those of `Pool` up to its choices."""
     resolved, task = resolve(arguments), task_of(arguments)
@@ -104,16 +130,26 @@ def _pack(
         *changing,
         *ledger,
         *_first_sight(scene, padded),
-        _mask(choices, array(scene.wiring.services)["kind"], padded),
+        _mask(choices, array(scene.wiring.services)["kind"], padded) * offered,
         counts,
         faults,
-        incident.truth,
+        _renumbered(incident.truth, task.family.fault_types, choices.fault_types),
         profiles,
         table_of(Gauges, [tuple(map(each.__getattribute__, each.__slots__)) for each in usual]),
         array(scene.history.frames.calls)[USUAL].copy(),
         _traced(scene.system, padded),
     ]
     return tables
+
+
+def _renumbered(truth: Truth, own: list[str], shared: list[str]) -> Truth:
+    """With its fault types numbered as they are among those of all the pool's tasks."""
+    if own == shared:
+        return truth
+    causes = duplicate(truth)
+    numbers = array(causes)["fault_type"]
+    numbers[:] = [shared.index(own[number]) if number >= 0 else number for number in numbers]
+    return causes
 
 
 def _profile(scene: Scene, component: Component) -> tuple[int, ...]:

@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from incident_env.envs import rendering
+from incident_env.envs.own_rewards import check_split, split_reward
 from incident_env.envs.rendering.board import Board
 from incident_env.envs.rendering.from_text import first_board, note_step
 from incident_env.envs.seeds import drawn_seed, seed_after
@@ -19,6 +20,7 @@ from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record
 from incident_env.episode.resolution import resolve
+from incident_env.episode.rewards import Account, RewardFunction
 from incident_env.episode.trajectories import DEFAULT_PATH, append_record
 from incident_env.errors import InputError
 
@@ -28,10 +30,15 @@ _log = logging.getLogger(__name__)
 
 
 class IncidentResponseEnv(gymnasium.Env[str, Any]):
-    """Takes the fields of `Arguments`; `record` is True or a path, and `agent` labels the records."""
+    """Takes the fields of `Arguments`; `record` is True or a path, and `agent` labels the records.
+
+    `reward` may also be a function of a `Tally`.
+    """
 
     metadata = rendering.METADATA
     _board: Board | None = None  # kept only if there is a render mode
+    _reward: RewardFunction | None = None
+    _account: Account | None = None  # of that function
 
     def __init__(
         self,
@@ -42,8 +49,9 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
         render_mode: str | None = None,
         **arguments: object,
     ) -> None:
+        self._reward, arguments = split_reward(arguments)
         self._arguments = Arguments.parse(task_id=task_id, **arguments)
-        resolve(self._arguments)
+        check_split(self._reward, resolve(self._arguments))
         if not isinstance(record, bool | str | os.PathLike | None):
             raise InputError("record must be True, False or a path")
         self._record_path = (DEFAULT_PATH if record is True else Path(record)).absolute() if record else None
@@ -79,13 +87,19 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
         """`options` replace arguments, from this episode on. With no seed, the next follows from the last."""
         if options and not (isinstance(options, dict) and all(isinstance(name, str) for name in options)):
             raise InputError("options must be a dict of arguments by name")
-        arguments = Arguments.parse(**dict(self._arguments) | options) if options else self._arguments
+        arguments, reward = self._arguments, self._reward
+        if options:
+            if "reward" in options:
+                reward, options = split_reward(options)
+            arguments = Arguments.parse(**dict(arguments) | options)
+            check_split(reward, arguments)
         if seed is None:
             last = self._episode
             seed = seed_after(last.seed) if last else drawn_seed(self.np_random)
         else:
             self._np_random_seed, self._generator = checked_seed(seed), None
         self._episode, self._arguments = Episode(arguments, seed), arguments
+        self._reward, self._account = reward, Account(reward) if reward else None
         if self.render_mode:
             self._board = first_board(self._episode.briefing.data)
         return self._episode.briefing.message, {"data": self._episode.briefing.data}
@@ -103,7 +117,8 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
             # This is what `model_dump` gives, in a fraction of its time.
             info["result"] = vars(step.result) | {"causes": [dict(vars(each)) for each in step.result.causes]}
             self._record(self._episode)
-        return step.message, step.reward, step.terminated, step.truncated, info
+        reward = self._account.pay(self._episode.tally()) if self._account else step.reward
+        return step.message, reward, step.terminated, step.truncated, info
 
     def render(self) -> Any:
         return rendering.frame(self._board, self.render_mode)

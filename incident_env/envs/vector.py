@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from incident_env.engine.tables import array
 from incident_env.envs.batch import Batch, Observation
 from incident_env.envs.layout import Layout
+from incident_env.envs.own_rewards import check_split, split_reward
+from incident_env.envs.sampled_lanes import SampledLanes
+from incident_env.envs.samplers import Curriculum, Stage, Tasks, as_sampler
 from incident_env.envs.seeds import drawn_seed
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.errors import InputError
@@ -25,16 +28,20 @@ Info = dict[str, Any]
 class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArray[Any]]):
     """Its lanes draw from the incidents of seeds 0 to `num_incidents` - 1, which are prepared once.
 
-    With `copy=False` an observation or a mask is valid only until the next step.
+    With `copy=False` an observation or a mask is valid only until the next step. With `tasks` in
+    place of `task_id`, a sampler chooses each episode's task, and each task has that many incidents.
     """
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    sampler: Curriculum | None = None
+    _sampled: SampledLanes | None = None
 
     def __init__(
         self,
         num_envs: int = 1,
         task_id: str | None = None,
         *,
+        tasks: Tasks | Stage | Curriculum | None = None,
         num_incidents: int = 1024,
         threads: int | None = None,
         copy: bool = True,
@@ -49,15 +56,33 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
             if not isinstance(count, int | np.integer) or not 1 <= count <= MOST:
                 raise InputError(f"{name} must be a whole number from 1 to {MOST}")
         self.metadata = {"autoreset_mode": _mode(autoreset_mode)}
-        parsed = Arguments.parse(task_id=task_id, **arguments)
-        layout = Layout(parsed)
+        reward, arguments = split_reward(arguments)
+        if tasks is not None:
+            if task_id is not None:
+                raise InputError("give either task_id or tasks")
+            self.sampler = as_sampler(tasks)
+            self._sampled = SampledLanes(self.sampler, arguments, num_envs, num_incidents)
+        sections = (
+            self._sampled.sections if self._sampled else [Arguments.parse(task_id=task_id, **arguments)]
+        )
+        layout = Layout(sections)
+        check_split(reward, sections[0])
         self.num_envs, self._copy, self._started = num_envs, copy, False
         self.feature_names, self.action_labels = layout.feature_names, layout.choices.labels
         self.single_observation_space = layout.observation_space
         self.single_action_space = layout.action_space
         self.observation_space = batch_space(layout.observation_space, num_envs)
         self.action_space = batch_space(layout.action_space, num_envs)
-        self._batch = Batch(parsed, layout, range(num_incidents), num_envs, threads, score_only=True)
+        self._batch = Batch(
+            sections,
+            layout,
+            range(num_incidents),
+            num_envs,
+            threads,
+            score_only=True,
+            reward=reward,
+            sampled=self._sampled,
+        )
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -127,7 +152,10 @@ class IncidentResponseVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArra
     def _info(self) -> Info:
         everywhere = np.ones(self.num_envs, np.bool_)
         mask, seeds = self._own(self._batch.states.mask), array(self._batch.lanes)["incident"].copy()
-        return {"action_mask": mask, "_action_mask": everywhere, "seed": seeds, "_seed": everywhere}
+        info = {"action_mask": mask, "_action_mask": everywhere, "seed": seeds, "_seed": everywhere}
+        if self._sampled:
+            info |= self._sampled.info(seeds) | {"_task_id": everywhere, "_stage": everywhere}
+        return info
 
     def _endings(self, over: NDArray[np.bool_]) -> Info:
         sheets = self._batch.sheets

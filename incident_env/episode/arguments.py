@@ -30,12 +30,14 @@ class Arguments(Parsed):
     faults: Annotated[
         tuple[Annotated[str, Folded], ...], BeforeValidator(_listed), Field(max_length=200)
     ] = ()
+    noise: float = Field(default=1.0, ge=0, le=1)  # the share of a recipe's decoys, quirks and gaps to keep
     interface: Annotated[Literal["json", "shell"], Folded] = "json"
     catalog: Path | None = None
 
     def recorded(self) -> dict[str, Any]:
         """The arguments as a record holds them: the salt only as its hash."""
-        return self.model_dump(mode="json", exclude={"salt"}) | {"salt_hash": self.salt_hash()}
+        left_out = {"salt", "noise"} if self.noise == 1 else {"salt"}  # so that older runs keep their ids
+        return self.model_dump(mode="json", exclude=left_out) | {"salt_hash": self.salt_hash()}
 
     def salt_hash(self) -> str | None:
         if not self.salt:

@@ -15,6 +15,7 @@ from incident_env.episode.judge import Played
 from incident_env.episode.recording import heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
 from incident_env.episode.resolution import offered_actions, resolve, scenario_for, started
+from incident_env.episode.rewards import SHAPED, Account, Tally
 from incident_env.episode.sandbox import Outcome, Sandbox, closed
 from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver, InputError
@@ -52,6 +53,7 @@ class Episode:
         self._task, self._topology, self._unseen = task, incident.topology, incident.unseen
         action_types = offered_actions(task, arguments)
         shaped = self.arguments.reward == "shaped"
+        self._account = Account(SHAPED) if shaped and not task.classic else None  # in the table's place
         self._grader = Grader(
             incident.simulation, incident.truth, self.max_steps, shaped=shaped, classic=task.classic
         )
@@ -104,6 +106,10 @@ class Episode:
     @property
     def done(self) -> bool:
         return self.result is not None
+
+    def tally(self, *, stopped: bool = False) -> Tally:
+        """If the agent has `stopped`, a running episode counts as ended with no declaration."""
+        return self._grader.tally(stopped or self.done)
 
     def step(self, sent: object) -> Transition:
         """Play whatever was sent. A bad action costs a step, and its observation says what is wrong."""
@@ -191,6 +197,8 @@ class Episode:
             self.result = self._grader.result(self._task.family.fault_types, declared=declared)
             transition.result, transition.truncated = self.result, not declared
             transition.message += "" if declared else "\nThat was the last step, and no cause was declared."
+        if self._account:
+            transition.reward = self._account.pay(self.tally())
         if steps > self._witnessed_steps:
             self._played = None
         elif self._played is not None:

@@ -11,6 +11,8 @@ from incident_env.engine.jit import direct
 from incident_env.engine.state import NONE
 from incident_env.engine.tables import Table, array, duplicate, fill, rows_of, table, table_of
 from incident_env.episode.records import Result
+from incident_env.episode.rewards import Tally
+from incident_env.episode.tallies import tally_of
 from incident_env.rules import truth as answers
 from incident_env.rules.ledger import Ledger, LooksTaken, Progress, Sheet
 from incident_env.rules.moves import LOOK_TICKS, REMEDY_TICKS, WAIT_TICKS, Move, Verb
@@ -78,6 +80,9 @@ class Grader:
             _grade_episode(self._simulation.world, self._truth, self.ledger)
         services = list(self._simulation.scene.system.components)
         return result_of(self.ledger.sheet, self._truth, services, fault_types)
+
+    def tally(self, ended: bool) -> Tally:
+        return tally_of(self._truth, self.ledger, ended)
 
     def _step(self, moves: Table[Move], most_ticks: int, last: bool, reworded: bool) -> Grade:
         world, history = self._simulation.world, self._simulation.history

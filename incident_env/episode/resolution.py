@@ -24,7 +24,9 @@ def resolve(arguments: Arguments) -> Arguments:
         check_name("action", name, ACTION_TYPES, f"family '{task.family.name}'")
     if arguments.reward == "shaped" and arguments.split == "test" and not task.classic:
         raise InputError("shaped rewards give the cause away, so the test split allows only reward='outcome'")
-    if arguments.topology or arguments.faults:
+    if arguments.noise != 1 and arguments.split == "test":
+        raise InputError("noise is for training, and the test split has all of the task's own")
+    if arguments.topology or arguments.faults or arguments.noise != 1:
         scenario_for(arguments)  # which checks them
     reward = arguments.reward or ("shaped" if task.classic else "outcome")
     return arguments.model_copy(update={"reward": reward, "max_steps": arguments.max_steps or task.max_steps})
@@ -37,7 +39,8 @@ def shows_rewards(arguments: Arguments) -> bool:
 
 def scenario_for(arguments: Arguments) -> Scenario:
     catalog = open_catalog(arguments.catalog)
-    return scenario_of(catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults)
+    narrowing = arguments.topology, arguments.faults, arguments.noise
+    return scenario_of(catalog, arguments.task_id, arguments.split, *narrowing)
 
 
 def incident_of(arguments: Arguments, seed: int) -> Incident:

@@ -85,7 +85,10 @@ class Server:
 
 class RemoteEpisode:
     def __init__(self, server: Server, arguments: Arguments, seed: int, agent: str) -> None:
-        fields = arguments.model_dump(exclude={"catalog"}, exclude_none=True)
+        unsent = (
+            {"catalog", "noise"} if arguments.noise == 1 else {"catalog"}
+        )  # An older server has no noise.
+        fields = arguments.model_dump(exclude=unsent, exclude_none=True)
         reply = server.call("POST", "/reset", fields | {"seed": seed, "agent": agent[:200]})
         self._server = server
         self._session_id: str = reply["session_id"]

@@ -18,12 +18,13 @@ def scenario_of(
     split: str = "train",
     topology: str | None = None,
     faults: tuple[str, ...] = (),
+    noise: float = 1.0,
 ) -> Scenario:
     """All that a task's incidents have in common. Its `start(key)` gives one, as the agent is paged."""
     task = catalog.task(task_id)
     announce_first_compile()
     if task.recipe:
-        return GeneratedScenario(catalog, task, task.recipe, split, topology, faults)
-    if topology or faults:
-        raise InputError(f"topology and faults narrow a generated task, and '{task_id}' is not one")
+        return GeneratedScenario(catalog, task, task.recipe.with_noise(noise), split, topology, faults)
+    if topology or faults or noise != 1:
+        raise InputError(f"noise, topology and faults narrow a generated task, and '{task_id}' is not one")
     return ScriptedScenario(catalog, task)

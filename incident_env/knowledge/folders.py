@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from incident_env.errors import InputError
 from incident_env.knowledge.confined_files import entry
@@ -15,6 +15,8 @@ from incident_env.knowledge.skill import Warn
 from incident_env.knowledge.store import log_problem
 
 _log = logging.getLogger(__name__)
+
+Folders = str | Path | Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,14 @@ def open_knowledge(
         origin=digest([note.dated for note in found if note.run_id]),
         origins={note.run_id: note.origin for note in found if note.run_id and note.origin},
     )
+
+
+def frozen_knowledge(given: Folders) -> Knowledge:
+    """For training, where a note that one rollout saved would change the next one's prompt."""
+    folders: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
+    if not (folders and all(isinstance(folder, str | Path) for folder in folders)):
+        raise InputError("knowledge must be a folder, the word builtin, or a list of those")
+    return open_knowledge(folders)
 
 
 def folder_paths(folders: Sequence[str | Path]) -> list[Path]:

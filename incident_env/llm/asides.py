@@ -47,7 +47,16 @@ class Handbook(Protocol):
     def consult(self, tool: Tool, argument: str, asking: Turn) -> Aside: ...
 
 
-def read_request(sent: object) -> tuple[Tool, str] | None:
+def answer(handbook: Handbook | None, sent: object, in_a_row: int, asking: Turn) -> Aside | None:
+    """None if what a model sent is no request to its knowledge, or is one too many."""
+    if not handbook or not (request := _read_request(sent)):
+        return None
+    if in_a_row >= MAX_IN_A_ROW or len(handbook.asides) >= MAX_PER_EPISODE:
+        return None
+    return handbook.consult(*request, asking)
+
+
+def _read_request(sent: object) -> tuple[Tool, str] | None:
     """The tool and its argument, if what a model sent asks for one."""
     if not isinstance(sent, Mapping):
         return None

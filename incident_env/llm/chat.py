@@ -4,7 +4,7 @@ from incident_env.episode.actions import Action, Unreadable, read_action
 from incident_env.episode.agent import Observation
 from incident_env.episode.records import Turn
 from incident_env.errors import InputError
-from incident_env.llm.asides import MAX_IN_A_ROW, MAX_PER_EPISODE, Handbook, read_request
+from incident_env.llm.asides import Handbook, answer
 from incident_env.llm.client import Client
 from incident_env.llm.conversation import Author, Conversation
 from incident_env.llm.exchange import Reply
@@ -81,12 +81,9 @@ class ModelChat:
         self, sent: object, reasoning: str, turn: Turn, author: Author, conversation: Conversation
     ) -> bool:
         """Answer a request to the agent's knowledge. False if it is none, or one too many."""
-        handbook = self._handbook
-        if not handbook or not (request := read_request(sent)):
+        if not (aside := answer(self._handbook, sent, self._asides_in_a_row, turn)):
             return False
-        if self._asides_in_a_row >= MAX_IN_A_ROW or len(handbook.asides) >= MAX_PER_EPISODE:
-            return False
-        conversation.add_aside(handbook.consult(*request, turn), reasoning, author)
+        conversation.add_aside(aside, reasoning, author)
         self._asides_in_a_row += 1
         return True
 

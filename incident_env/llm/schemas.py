@@ -34,10 +34,10 @@ def tool_schemas(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> li
 
     Their order and shape are those that TRL derives from an environment's methods, which we cannot choose.
     """
-    actions = [_action_tool(name) for name in sorted(briefing["action_types"])]
-    return actions + [
-        _tool(name, TOOLS[name].summary, {TOOLS[name].field: TOOLS[name].meaning}) for name in asides
-    ]
+    tools = {name: _action_tool(name) for name in briefing["action_types"]}
+    for name in asides:
+        tools[name] = _tool(name, TOOLS[name].summary, {TOOLS[name].field: TOOLS[name].meaning})
+    return [tools[name] for name in sorted(tools)]
 
 
 def action_format(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> Json:

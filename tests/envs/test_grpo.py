@@ -7,9 +7,10 @@ from itertools import islice
 import gymnasium
 import pytest
 
-from incident_env import Curriculum, GRPOAdapter, InputError
+from incident_env import ChatEnv, Curriculum, GRPOAdapter, InputError
 from incident_env.catalog.loader import open_catalog
 from incident_env.cli import main
+from incident_env.episode.trajectories import read_records
 
 ID = "incident_env:IncidentResponse-v0"
 TASKS = [task.id for task in open_catalog(None).tasks() if not task.classic] + ["task_cpu_spike"]
@@ -141,6 +142,7 @@ def test_rollouts_move_a_curriculum_on_and_later_rows_follow_it(solution):
         (lambda: GRPOAdapter("easy", "dense"), "reward"),
         (lambda: GRPOAdapter("easy", "shaped", split="test"), "allows only reward='outcome'"),
         (lambda: GRPOAdapter("easy", task_id="easy"), "first argument"),
+        (lambda: GRPOAdapter("easy", knowledge=3), "knowledge must be a folder"),
         (lambda: GRPOAdapter("easy").rows(0), "episodes"),
         (lambda: GRPOAdapter("easy").rows(1, first_seed=-1), "seed"),
     ],
@@ -162,3 +164,29 @@ def test_the_shell_is_a_tool():
     row = next(adapter.rows())
     assert "## The shell" in row["prompt"][0]["content"]
     assert start(adapter, row)[0].shell(command="echo Hello | wc -c") == "6"
+
+
+def test_knowledge_reaches_the_prompt_and_a_skill_costs_no_step(tmp_path):
+    adapter = GRPOAdapter("task_cpu_spike", knowledge="builtin", max_steps=1)
+    chat = ChatEnv(knowledge="builtin", max_steps=1, record=tmp_path / "chat.jsonl")
+    row = next(adapter.rows())
+    rollout, _ = start(adapter, row)
+    assert row["prompt"][0] == chat.reset(seed=0)[0]
+    assert "first-response" in row["prompt"][0]["content"]
+    assert list(schemas(rollout)) == chat.tools
+    assert not hasattr(rollout, "save_note")
+
+    call = {"function": {"name": "load_skill", "arguments": {"name": "first-response"}}}
+    (answer,), reward, done, _ = chat.step({"role": "assistant", "tool_calls": [call]})
+    assert (answer["content"], reward, done) == (rollout.load_skill(name="first-response"), 0, False)
+    assert "last step" in rollout.read_logs(target="auth-service")
+    assert chat.step(json.dumps(WRONG))[2]
+    (record,) = read_records(tmp_path / "chat.jsonl")
+    assert (record.knowledge.tools, record.steps[0].asides[0].result) == (["load_skill"], answer["content"])
+
+
+def test_loading_skills_for_ever_uses_up_the_steps():
+    chat = ChatEnv(mode="json", knowledge="builtin", max_steps=1)
+    chat.reset(seed=0)
+    request = json.dumps({"action_type": "load_skill", "name": "first-response"})
+    assert [chat.step(request)[2] for _ in range(6)] == [False] * 5 + [True]

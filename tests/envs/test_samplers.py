@@ -8,7 +8,11 @@ import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from incident_env import Curriculum, InputError, SampledTasks, TaskMix
+from incident_env import Curriculum, GRPOAdapter, InputError, SampledTasks, Stage, TaskMix
+from incident_env.engine.tables import array
+from incident_env.episode.trajectories import read_records
+from incident_env.evaluation.replay import first_difference
+from tests.fixtures.worlds import incidents_of
 
 ID = "incident_env:IncidentResponse-v0"
 STAGES = ["a", {"a": 1, "b": 3}, "c"]
@@ -62,7 +66,7 @@ def test_a_checkpoint_of_format_1_is_written_and_resumed():
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"format": 2, "reached": None}, "upgrade incident-env"),
+        ({"format": 3, "reached": None}, "upgrade incident-env"),
         ({"reached": ["a", "b"]}, "another curriculum, whose stage 1"),
         ({"reached": [*STAGES, "d"]}, "another curriculum, whose stage 3"),
         ({"recent": "many"}, "recent"),
@@ -86,6 +90,11 @@ def test_a_bad_checkpoint_is_refused_and_changes_nothing(change, complaint):
         (lambda: TaskMix({"a": float("nan")}), "weights.a"),
         (lambda: TaskMix("a").draw(-1), "seed"),
         (lambda: Curriculum([]), "stages"),
+        (lambda: Stage("easy", fault="deadlock"), "did you mean 'faults'"),
+        (lambda: Stage("easy", noise=2), "noise"),
+        (lambda: SampledTasks(gymnasium.make(ID), Stage("easy", faults="dedlock")), "'deadlock'"),
+        (lambda: gymnasium.make(ID, task_id="medium", split="test", noise=0), "noise is for training"),
+        (lambda: gymnasium.make(ID, noise=0), "narrow a generated task"),
         (lambda: Curriculum("easy"), "stages"),
         (lambda: Curriculum(STAGES, threshold=70), "threshold"),
         (lambda: Curriculum(STAGES, window=0), "window"),
@@ -126,3 +135,44 @@ def test_copies_of_a_wrapper_follow_their_own_seeds():
     env = SampledTasks(gymnasium.make(ID), CLASSIC)
     assert not set(starts(copy.deepcopy(env), 1)) & set(starts(env, 2))
     assert starts(pickle.loads(pickle.dumps(env))) == starts(env)
+
+
+def causes_of(env):
+    return env.step({"action_type": "give_up"})[4]["result"]["causes"]
+
+
+def test_a_stage_sets_its_faults_and_noise_for_as_long_as_it_lasts():
+    narrow = {"faults": ["memory_leak"], "noise": 0, "max_steps": 7}
+    curriculum = Curriculum([Stage("medium", **narrow), "medium"], window=1)
+    env, adapter = SampledTasks(gymnasium.make(ID), curriculum), GRPOAdapter(curriculum)
+    for arguments in (narrow, {}):
+        expected = gymnasium.make(ID, task_id="medium", **arguments).reset(seed=3)
+        assert env.reset(seed=3) == expected
+        assert (causes_of(env)[0]["fault_type"] == "memory_leak") == bool(arguments)
+        assert adapter.environment_factory["medium"]().reset(**next(adapter.rows(1, 3))) == expected[0]
+        report(curriculum, True)
+
+
+def test_without_noise_nothing_is_broken_but_the_cause(tmp_path):
+    def broken(noise):
+        incidents = incidents_of("medium", 6, noise=noise, faults=("memory_leak",))
+        return [len(set(array(each.simulation.world.faults)["service"])) for each in incidents]
+
+    assert broken(0) == [1] * 6
+    assert min(broken(1)) > 1
+    env = gymnasium.make(ID, task_id="medium", noise=0.5, record=tmp_path / "quiet.jsonl")
+    env.reset(seed=0)
+    causes_of(env)
+    (record,) = read_records(tmp_path / "quiet.jsonl")
+    assert (record.arguments["noise"], first_difference(record)) == (0.5, None)
+
+
+def test_a_checkpoint_of_format_2_holds_the_stages_settings():
+    stored = json.loads(Path(__file__).with_name("curriculum_format_2.json").read_text())
+    first, resumed = (Curriculum([Stage("a", faults="Memory_Leak", noise=0), "a"], window=1) for _ in "12")
+    report(first, True, True)
+    assert json.loads(json.dumps(first.state_dict())) == stored
+    resumed.load_state_dict(stored)
+    assert resumed.stage == 1
+    with pytest.raises(InputError, match="whose stage 0 sets"):
+        Curriculum(["a", "a"]).load_state_dict(stored)

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.integration
 
 def test_no_shortcut_is_over_its_limit(monkeypatch, capsys):
     monkeypatch.setattr(classifier, "TRAINING_EPISODES", 1500)
-    main(["audit", "--episodes", "120", "--json"])
+    main(["audit", "--episodes", "120", "--no-rewards", "--json"])
     report = json.loads(capsys.readouterr().out)
     assert report["breaches"] == []
     assert all(task["scores"]["runbook"]["mean"] > 0.75 for task in report["tasks"].values())

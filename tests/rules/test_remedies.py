@@ -7,7 +7,10 @@ from incident_env.episode.episode import Episode
 
 
 @pytest.fixture
-def play(task_on_shop, script):
+def play(task_on_shop, script, monkeypatch):
+    """It pays by the classic table, whose figures say how each action was graded."""
+    monkeypatch.setattr("incident_env.episode.episode.Account", lambda reward: None)
+
     def run(cause, *lines):
         arguments = task_on_shop(*cause.split())
         episode, steps = script(arguments["task_id"], *lines, catalog=arguments["catalog"], reward="shaped")

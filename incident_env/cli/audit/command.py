@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from incident_env.cli import flags, terminal
+from incident_env.errors import InputError
 
 OVER_A_LIMIT = 1
 MAX_EPISODES = 10_000
@@ -25,6 +26,10 @@ def audit(
     episodes: Annotated[
         int, Option(metavar="N", min=1, max=MAX_EPISODES, help="Incidents with a real cause, for each task.")
     ] = 500,
+    rewards: Annotated[
+        bool | None,
+        Option("--rewards-only/--no-rewards", help="Audit only the training rewards, or leave them out."),
+    ] = None,
     split: flags.Split = "test",
     salt: flags.Salt = None,
     topology: flags.Topology = None,
@@ -35,7 +40,7 @@ def audit(
     catalog: flags.Catalog = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Measure what shortcuts score without investigating.
+    """Measure what shortcuts score without investigating, and what they earn in training.
 
     Exits with 1 if one of them is over its limit.
 
@@ -52,6 +57,7 @@ def audit(
     from incident_env.evaluation.audit.limits import is_held
     from incident_env.evaluation.audit.playing import agents_of, audit_task
     from incident_env.evaluation.audit.report import AuditReport
+    from incident_env.evaluation.audit.rewards import FEWEST_EPISODES, MOST_EPISODES, audit_rewards
 
     shared = Arguments.parse(
         split=split,
@@ -68,10 +74,19 @@ def audit(
     named = [known.task(Arguments.parse(task_id=name).task_id) for name in task or ()]
     tasks = {each.id: each for each in named or [each for each in known.tasks() if each.recipe]}
     checked = {name: resolve(shared.model_copy(update={"task_id": name})) for name in tasks}
-    with terminal.counting("incidents", episodes * len(tasks)) as on_incident:
-        audits = {name: audit_task(checked[name], agents, episodes, on_incident) for name in tasks}
-    held = {name: audits[name] for name in tasks if is_held(tasks[name])}
-    report = AuditReport(shared, agents, episodes, audits, held)
+    scored = [] if rewards else list(tasks)
+    wanted = not agent and (episodes >= FEWEST_EPISODES if rewards is None else rewards)
+    rewarded, played = (
+        [name for name in tasks if wanted and not tasks[name].classic],
+        min(episodes, MOST_EPISODES),
+    )
+    if rewards and not rewarded:
+        raise InputError("--rewards-only takes no --agent, and needs a task that is not classic")
+    with terminal.counting("incidents", episodes * len(scored) + played * len(rewarded)) as on_incident:
+        audits = {name: audit_task(checked[name], agents, episodes, on_incident) for name in scored}
+        earned = {name: audit_rewards(checked[name], played, on_incident) for name in rewarded}
+    held = {name: audits[name] for name in scored if is_held(tasks[name])}
+    report = AuditReport(shared, agents, episodes, audits, held, earned)
     if as_json:
         print(json.dumps(report.as_json()))
     else:

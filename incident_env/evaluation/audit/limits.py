@@ -38,7 +38,7 @@ SCORE_LIMITS = (
 
 class Check(NamedTuple):
     agent: str
-    figure: Literal["score", "signal"]
+    figure: Literal["score", "signal", "reward", "collapse"]
     task: str | None  # None for the average over the tasks that are held
     value: float
     limit: float

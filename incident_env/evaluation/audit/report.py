@@ -1,11 +1,12 @@
 """What an audit found."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from incident_env.episode.arguments import Arguments
 from incident_env.evaluation.audit.limits import Check, average_score, breaches
 from incident_env.evaluation.audit.playing import TaskAudit
+from incident_env.evaluation.audit.rewards import RewardAudit, reward_breaches
 from incident_env.version import WORLD_VERSION
 
 
@@ -16,10 +17,11 @@ class AuditReport:
     episodes: int
     tasks: dict[str, TaskAudit]
     held: dict[str, TaskAudit]  # those that the limits apply to
+    rewards: dict[str, RewardAudit] = field(default_factory=dict)
 
     @property
     def breaches(self) -> list[Check]:
-        return breaches(self.held)
+        return breaches(self.held) + reward_breaches(self.rewards)
 
     @property
     def averages(self) -> dict[str, float]:
@@ -37,5 +39,6 @@ class AuditReport:
                 task: asdict(audit) | {"held": task in self.held} for task, audit in self.tasks.items()
             },
             "averages": self.averages,
+            "rewards": {task: asdict(audit) for task, audit in self.rewards.items()},
             "breaches": [check._asdict() for check in self.breaches],
         }
