@@ -19,7 +19,7 @@ parser.add_argument("--updates", type=int, default=100, help="optimiser steps, e
 parser.add_argument("--group", type=int, default=8, help="rollouts of an incident")
 parser.add_argument("--max-steps", type=int, help="of an episode, if not the task's own")
 parser.add_argument("--prompt", default="full", help="full or short, as in the export that it was tuned on")
-parser.add_argument("--max-tokens", type=int, default=49_152, help="of an episode after its briefing")
+parser.add_argument("--max-tokens", type=int, default=24_576, help="of an episode after its briefing")
 options = parser.parse_args()
 
 # Shaped, since the scores of a weak model's group may all be 0.

@@ -29,6 +29,20 @@ class Pages:
         """Whether some page has all of these, which is what makes them worth a look."""
         return any(each.issuperset(signs) for each in self._signs)
 
+    def having(self, *signs: str) -> list[str]:
+        return [name for name, each in zip(self.by_type, self._signs, strict=True) if each.issuperset(signs)]
+
+    def fitting(self, finding: Finding, kinds: Mapping[str, str]) -> list[str]:
+        """The fault types whose pages have any of the signs, the best fit first."""
+        fits = {name: _fit(page, finding, kinds) for name, page in self.by_type.items()}
+        return sorted((name for name in fits if fits[name] > -math.inf), key=lambda name: -fits[name])
+
+    def vocabulary(self, fault_type: str) -> list[str]:
+        """How the words begin that a line about it might have."""
+        page = self.by_type[fault_type]
+        described = re.findall(r"[a-z]{5,}", " ".join([fault_type, *page.signs, page.summary]).lower())
+        return list({word[:5] for word in (*page.words, *described)} - {"error", "servi", "reque"})
+
     def best(self, finding: Finding, kinds: Mapping[str, str]) -> list[str]:
         """The fault types whose pages fit best. A page that has none of the signs is never among them."""
         fits = {name: round(_fit(page, finding, kinds), 6) for name, page in self.by_type.items()}

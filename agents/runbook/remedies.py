@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from incident_env import RunbookPage
 
 from .pages import Pages
+from .quotes import quoted
 from .readings import Data
 
 # The kind of change that each of these takes back.
@@ -26,14 +27,20 @@ def ranked(pages: Pages, fault_type: str, changes: Iterable[Data]) -> list[tuple
 
     def judge(place: int) -> tuple[float, float, str]:
         if not (kind := UNDOES.get(page.remedies[place].action)):
-            return 0.45, 0.0, "no change explains it"
+            return (
+                0.45,
+                0.0,
+                "No change that I could undo sounds like its cause."
+                if by_kind and needs_changes(page)
+                else "",
+            )
         if not (change := by_kind.get(kind)):
-            return -1.0, 0.0, f"a {kind} change may have brought it"
+            return -1.0, 0.0, f"A {kind} change is what brings that about."
         if not (page.words and change.get("summary")):
-            return 1.0, -change["age_s"], f"it may have come with the latest {kind} change"
+            return 1.0, -change["age_s"], f"It may have come with the latest {kind} change."
         suspicion = pages.suspicion(fault_type, [change["summary"]])
-        how = "could bring it about" if suspicion else "looks harmless, but nothing else is left"
-        return suspicion, -change["age_s"], f"the latest {kind} change {how}"
+        how = "could bring that about" if suspicion else "looks harmless, but nothing likelier is left"
+        return suspicion, -change["age_s"], f"The {kind} change {quoted(change['summary'])} {how}."
 
     judged = {place: judge(place) for place in range(len(page.remedies))}
     return [

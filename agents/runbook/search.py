@@ -2,7 +2,9 @@
 
 from . import readings, signs, tracing
 from .console import Console, Steps
+from .meanings import claims
 from .pages import Finding
+from .quotes import listed
 from .readings import AMPLIFIED, MISSED, Data, rise
 
 SUSPECTS = 3  # of the services whose answers may be unusable, at most
@@ -13,25 +15,30 @@ class Search:
     def __init__(self, console: Console) -> None:
         self._console = console
         self.ruled_out: set[str] = set()  # broken perhaps, but not what users are suffering from
+        self.trail: list[str] = []  # of the latest search, from the service that alerted
         self._asked: set[str] = set()  # caches, in the present search
 
     def trace(self, metrics: Data) -> Steps[Finding]:
         """Follow the call that explains the trouble, for as long as the callee agrees that it has some."""
-        visited, self._asked = set(), set()
+        self.trail, self._asked = [], set()
         while True:
             caller = metrics["service"]
-            visited.add(caller)
+            self.trail.append(caller)
             if finding := (yield from self._explain_without_calls(metrics)):
                 return finding
             call = yield from self._explaining_call(metrics)
-            if not call or call["service"] in visited:
+            if not call or call["service"] in self.trail:
                 return (yield from self._look_inside(metrics))
             if finding := (yield from self._rule_out_caches(metrics, call)):
                 return finding
-            name, how = call["service"], "failing" if readings.is_failing(call) else "slow"
-            callee = yield from self._console.metrics(
-                name, f"Calls from {caller} to {name} are {how}; does {name} agree?"
+            name = call["service"]
+            reason = (
+                f"The call to {name} best accounts for the trouble of {caller}.{_passed_over(metrics, name)} "
+                f"If the figures of {name} are bad too, the cause is in it or behind it. If they are not, "
+                "it is "
+                f"in {caller} or between the two."
             )
+            callee = yield from self._console.metrics(name, reason)
             if not _agrees(callee, call):
                 return (yield from self._compare_views(metrics, call))
             metrics = callee
@@ -67,7 +74,15 @@ class Search:
         calls = [call for call in readings.explaining_calls(metrics) if call["service"] not in self.ruled_out]
         blind = metrics.get("calls_unmeasured") and readings.is_unwell(metrics)
         if self._console.can("read_traces") and (blind or not readings.is_beyond_doubt(metrics, calls)):
-            traced = yield from self._spans(name, f"Which call ends or holds up the requests of {name}?")
+            suspects = listed([*(call["service"] for call in calls[:SUSPECTS]), f"{name} itself"], "or")
+            doubt = (
+                f"That leaves a doubt: it could be {suspects}."
+                if calls
+                else f"So it is {name} itself, or a call whose part these figures do not show."
+            )
+            traced = yield from self._spans(
+                name, f"{doubt} Traces will show which call, if any, ends or holds up its requests."
+            )
             harmless = tracing.survived(traced, name)
             calls = [call for call in calls if call["service"] not in harmless or call["kind"] == "cache"]
             spans = tracing.culprits(traced, name)
@@ -85,19 +100,28 @@ class Search:
             possible.append("more_requests")
         if not (possible and console.can("list_clients")):
             return Finding(name, symptoms)
-        reason = f"{name} shows {symptoms[0].replace('_', ' ')}. Has a client changed its ways?"
+        console.conclude(listed(claims(Finding(name, symptoms))))
+        reason = (
+            "That is either a fault of its own or a client's doing. Its clients will show whether one of "
+            "them has changed its ways."
+        )
         rows = (yield from console.look("list_clients", name, reason))["clients"]
         rows = sorted(rows, key=lambda row: -row["request_rate"])
         changed = [(row["service"], habit) for row in rows for habit in signs.habits(row, victim)]
         changed = [(client, habit) for client, habit in changed if habit in possible]
         if not changed:
+            console.note(f"No known client does anything that would explain it, so the cause is in {name}.")
             return Finding(name, symptoms)
         client, habit = min(changed, key=lambda each: possible.index(each[1]))
         finding = Finding(client, (*symptoms, habit), name)
         if habit != "more_requests":
             return finding
         finding = finding._replace(signs=(habit,))
-        metrics = yield from console.metrics(client, f"{client} sends {name} far more than usual. Why?")
+        metrics = yield from console.metrics(
+            client,
+            f"{client} may be making more calls for each request, passing on a surge, or have lost a cache. "
+            "Its dashboard will tell these apart.",
+        )
         if metrics["kind"] not in ("service", "consumer") or victim["kind"] in ("broker", "consumer"):
             return finding
         if readings.growth(metrics) > AMPLIFIED:  # it only passes on what it gets
@@ -109,7 +133,11 @@ class Search:
         name = client["service"]
         if not client.get("calls_unmeasured"):
             return (yield from self._explain_extra_calls(client))
-        traced = yield from self._spans(name, f"What else does {name} call?")
+        traced = yield from self._spans(
+            name,
+            f"If {name} has lost a cache, that would explain its extra calls. Traces will show what else it "
+            "calls.",
+        )
         called = [child for _, children in tracing.requests_of(traced, name) for child in children]
         if not called or max(span["calls"] for span in called) > 5:
             return None
@@ -138,7 +166,10 @@ class Search:
             if name in self._asked:  # or a cache and its client could point at each other for ever
                 continue
             self._asked.add(name)
-            reason = f"{client} leans on its database. Has {name} failed it?"
+            reason = (
+                f"{client} is leaning on its database, as it would if {name} had stopped answering for it. "
+                f"The miss rate of {name} will show whether the cache or the database is where this begins."
+            )
             cache = yield from self._console.metrics(name, reason)
             if cache["kind"] == "cache" and (readings.is_missing(cache) or readings.is_unwell(cache)):
                 symptoms = signs.own_signs(cache) or signs.exhaustion(cache) or ("cache_misses",)
@@ -157,7 +188,11 @@ class Search:
         pool_is_full = readings.holds_connections(caller)
         if not console.can("read_traces"):
             return Finding(name, ("connections_full",))
-        reason = f"{callee} is quick by its own account. Where does the time go?"
+        reason = (
+            f"{callee} is quick by its own account, so the time is lost in {name} or on the way. Traces will "
+            "show whether each call loses the same time, as in a delay, an uneven time, as when packets are "
+            "lost, or fails for want of a connection."
+        )
         traced = yield from self._spans(callee, reason)
         spans = [span for span in traced if span["parent_span"] and tracing.callee_of(span) == callee]
         if pool_is_full and rise(call, "error_rate") > 0.5 and not any(span["timed_out"] for span in spans):
@@ -178,7 +213,11 @@ class Search:
             and self._console.can("read_traces")
             and self._console.pages.mention("calls_cut_short")
         ):
-            traced = yield from self._spans(name, f"Are the calls of {name} refused, or cut short?")
+            traced = yield from self._spans(
+                name,
+                f"The callee is well, so the calls of {name} are either refused or given up too soon. "
+                "Traces will show whether they time out.",
+            )
             if spans := tracing.culprits(traced, name):
                 return "calls_cut_short" if any(span["timed_out"] for span in spans) else "calls_refused"
         return "calls_refused" if readings.fails_at_once(call) else "calls_cut_short"
@@ -194,7 +233,10 @@ class Search:
         if console.pages.mention("bad_answers") and all(map(console.can, ("list_clients", "read_traces"))):
             suspects = yield from self._suspect_answers(metrics)
             for peer in suspects if metrics["kind"] == "gateway" else suspects[:SUSPECTS]:
-                reason = f"{name} fails though its calls succeed. Have the answers of {peer} changed?"
+                reason = (
+                    f"No call explains why {name} fails, so it has a bug of its own or cannot use an "
+                    f"answer. The clients of {peer} will show whether its answers have changed in size."
+                )
                 if signs.answers_have_changed((yield from console.look("list_clients", peer, reason))):
                     return Finding(peer, ("bad_answers",), name)
         return Finding(name, ("own_errors",))
@@ -205,7 +247,11 @@ class Search:
         sound = [call["service"] for call in metrics["calls"] if not readings.is_failing(call)]
         if len(sound) < 2 and not metrics.get("calls_unmeasured"):
             return sound
-        traced = yield from self._spans(name, f"Where do the failed requests of {name} end?")
+        traced = yield from self._spans(
+            name,
+            f"No call explains why {name} fails, so it has a bug of its own or cannot use an answer. Traces "
+            "will show which answer its failed requests had just been given.",
+        )
         return tracing.last_called(traced, name) or sound
 
     def _read_dead_letters(self, metrics: Data) -> Steps[Finding | None]:
@@ -215,7 +261,12 @@ class Search:
         )
         if not (is_stuck and console.can("read_dead_letters")):
             return None
-        letters = yield from console.look("read_dead_letters", name, f"Whose messages does {name} fail on?")
+        letters = yield from console.look(
+            "read_dead_letters",
+            name,
+            f"{name} is failing and behind, through its own fault or a producer's. Its dead letters will "
+            "show whether one producer's messages are unreadable.",
+        )
         worst = max(letters["producers"], key=lambda row: row["unreadable_per_min"], default=None)
         if worst and worst["unreadable_per_min"] > 5:
             return Finding(worst["service"], ("unreadable_messages",), name)
@@ -230,14 +281,46 @@ class Search:
         if not console.can("describe_group"):
             return Finding(name, ("redelivery",))
         group = yield from console.look(
-            "describe_group", name, f"{name} is behind, with CPU to spare. What holds it up?"
+            "describe_group",
+            name,
+            f"{name} is behind, with CPU to spare. Its group will show whether it keeps rebalancing, has an "
+            "idle member, is stuck on one message or polls too little.",
         )
         return Finding(name, (signs.group_sign(group),))
 
     def _read_runs(self, name: str) -> Steps[Finding | None]:
         return signs.stopped_runs(
-            (yield from self._console.look("list_runs", name, f"Where do the runs of {name} stop?"))
+            (
+                yield from self._console.look(
+                    "list_runs",
+                    name,
+                    "A pipeline fails at a step of its own or at something that it uses. The runs of "
+                    f"{name} will show which.",
+                )
+            )
         )
+
+
+def _passed_over(metrics: Data, followed: str) -> str:
+    """A word on the other calls that are in trouble, with a space before it."""
+    name, others = metrics["service"], [call for call in metrics["calls"] if call["service"] != followed]
+    needless = [
+        call["service"]
+        for call in others
+        if readings.is_unwell(call)
+        and (readings.is_outlived(call, metrics) or not readings.is_waited_for(call, metrics))
+    ]
+    suspects = [
+        call["service"]
+        for call in readings.explaining_calls(metrics)
+        if call["service"] not in (followed, *needless)
+    ]
+    spared = (
+        f" {name} suffers less than its calls to {listed(needless)} do, so it can do without those."
+        if needless
+        else ""
+    )
+    return spared + (f" I keep {listed(suspects)} in reserve." if suspects else "")
 
 
 def _is_spared(call: Data, extra: list[Data], caller: Data) -> bool:

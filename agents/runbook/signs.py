@@ -89,19 +89,19 @@ def habits(client: Data, victim: Data) -> list[str]:
         "blocked_sessions": rise(client, "blocked_sessions") > 0,
         "idle_connections": rise(client, "idle_connections") > 0,
         "more_topics": rise(client, "topics") > 100,
-        "larger_requests": _has_grown(client, size),
+        "larger_requests": has_grown(client, size),
         "more_requests": growth(client) > 1.5
         and rise(client, "request_rate") > 0.5 * rise(victim, "request_rate") > 0,
     }
     return [habit for habit in HABITS if shown[habit]]
 
 
-def _has_grown(client: Data, size: str) -> bool:
+def has_grown(client: Data, size: str) -> bool:
     return bool(rise(client, size) > min(LARGER * client["usual"][size], LARGER_KB))
 
 
 def answers_have_changed(clients: Data) -> bool:
-    return any(_has_grown(row, "response_kb") for row in clients["clients"])
+    return any(has_grown(row, "response_kb") for row in clients["clients"])
 
 
 def group_sign(group: Data) -> str:

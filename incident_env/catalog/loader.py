@@ -197,7 +197,16 @@ def task_ids(catalog: str | Path | None = None) -> list[str]:
 def runbook_pages(catalog: str | Path | None = None) -> dict[str, RunbookPage]:
     """By fault type, the `runbook` sections of the files that ship and of those in a folder of your own."""
     opened = open_catalog(None if catalog is None else Path(catalog))
-    return {name: page for name in opened.files()["fault type"] if (page := opened.mechanism(name).runbook)}
+    return dict(_runbook_pages(opened))
+
+
+@lru_cache(maxsize=16)
+def _runbook_pages(catalog: Catalog) -> dict[str, RunbookPage]:
+    return {
+        fault.name: fault.runbook.model_copy(update={"summary": fault.runbook.summary or fault.summary})
+        for fault in map(catalog.mechanism, catalog.files()["fault type"])
+        if fault.runbook
+    }
 
 
 _shipped = cache(Catalog)

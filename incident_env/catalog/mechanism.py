@@ -59,7 +59,7 @@ def _within_bounds(levers: dict[Lever, tuple[float, float]]) -> dict[Lever, tupl
 Levers = Annotated[dict[Annotated[Lever, member_of(Lever, "lever")], Range], AfterValidator(_within_bounds)]
 
 
-Prose = Annotated[str, Field(min_length=1, max_length=300)]  # no observation shows it, so any script will do
+Prose = Annotated[str, Field(min_length=1, max_length=300)]  # any script will do
 Kinds = Annotated[list[Kind], Field(min_length=1)]
 Role = Literal["self", "peer"]
 # What can be done to a service. `rescale` returns it to its usual number of pods.

@@ -87,6 +87,7 @@ Remedies = list[Annotated[Remedy, BeforeValidator(_spelled_out)]]
 class RunbookPage(Part):
     """How to recognise one fault type, and what may mend it."""
 
+    summary: str = ""  # of what is wrong; by default the fault's own
     signs: Annotated[list[Sign], Field(min_length=1)]
     sometimes: list[Sign] = []  # further signs, whose absence says nothing
     kinds: list[Kind] = []  # of the service that is to blame, if not any

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -72,11 +73,18 @@ def _branches(
     from incident_env.episode.episode import Episode
     from incident_env.evaluation.branches import branches
     from incident_env.evaluation.replay import arguments_of, first_difference
+    from incident_env.evaluation.taught_branches import taught_branches, tempting_mistakes
+    from incident_env.evaluation.teachers import Teacher, is_a_teacher
 
     with errors_in(where):
         if difference := first_difference(record, salt, catalog):
             raise InputError(f"the episode does not replay: {difference}")
-    return branches(record, Episode(arguments_of(record, salt, catalog), record.seed), tries)
+    episode = Episode(arguments_of(record, salt, catalog), record.seed)
+    if is_a_teacher(record.agent):
+        teacher = partial(Teacher, record.agent, episode.arguments.catalog)
+        if mistakes := tempting_mistakes(record, teacher()):
+            return taught_branches(record, episode, mistakes, tries, teacher)
+    return branches(record, episode, tries)
 
 
 def _identity(record: "Record") -> int:

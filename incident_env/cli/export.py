@@ -57,6 +57,10 @@ def export(
     per_step: Annotated[
         bool, Option("--per-step", help="A prompt and completion for each step, not a row for each episode.")
     ] = False,
+    teacher: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A row for each step, with what this agent would have done there."),
+    ] = None,
     prompt: Annotated[
         Literal["full", "short"],
         Option(case_sensitive=False, help="The system prompt: the whole manual, or three sentences."),
@@ -81,9 +85,11 @@ def export(
     """
     from incident_env.evaluation.export.training_file import Selection, export_records
 
-    if catalog and not check_overlap:
-        raise InputError("--catalog needs --check-overlap")
-    selection = Selection(min_score, run or (), agent or (), task or (), include_test, success, balance)
+    if catalog and not (check_overlap or teacher):
+        raise InputError("--catalog needs --check-overlap or --teacher")
+    selection = Selection(
+        min_score, run or (), agent or (), task or (), include_test, success, balance, teacher
+    )
     with terminal.counting("records read") as on_record:
         counts = export_records(
             files,
@@ -135,6 +141,11 @@ def _show(counts: "Counts", format: str, out: Path, card: Path | None) -> None:
     print()
     for task, twins in counts.overlap.items():
         print(f"Test incidents of {task} with a twin in the export: {twins} of {TEST_INCIDENTS}")
+    if (checked := counts.reasoning) and checked.steps:
+        print(
+            f"Steps with reasoning: {checked.steps:,}, of which {checked.quoting:,} quote an earlier "
+            f"observation and {checked.unseen:,} state something that was not shown"
+        )
     if counts.left_out:
         print(f"Episodes left out: {_left_out(counts)}")
     if counts.unusable_steps:

@@ -24,6 +24,7 @@ def briefing_text(data: Data) -> str:
         f"Services: {', '.join(data['services'])}",
         _actions_text(*data["action_types"]),
         f"Fault types: {', '.join(data['fault_types'])}",
+        *(f"  {name}: {signature}" for name, signature in data.get("signatures", {}).items()),
         f"You have {data['max_steps']} steps to find, repair and declare the cause. Each is one JSON object:",
         '  {"action_type": "ACTION", "target": "SERVICE"}',
         '  {"action_type": "declare_rca", "target": "SERVICE", "fault_type": "FAULT_TYPE"}',

@@ -14,7 +14,7 @@ from incident_env.episode.grader import Grader
 from incident_env.episode.judge import Played
 from incident_env.episode.recording import heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
-from incident_env.episode.resolution import offered_actions, resolve, scenario_for, started
+from incident_env.episode.resolution import offered_actions, own_signatures, resolve, scenario_for, started
 from incident_env.episode.rewards import SHAPED, Account, Tally
 from incident_env.episode.sandbox import Outcome, Sandbox, closed
 from incident_env.episode.transition import Transition
@@ -70,6 +70,8 @@ class Episode:
         }
         if arguments.interface == SHELL:
             data["prometheus_url"] = PROMETHEUS_URL
+        if arguments.catalog and (signatures := own_signatures(arguments)):
+            data["signatures"] = dict(signatures)
         self.alert = text.alert_text(data)
         self.briefing = Transition(briefing_text(data), data)
         self._first_health = statuses(incident.scene) if witnessed else {}

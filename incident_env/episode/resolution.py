@@ -56,5 +56,15 @@ def task_of(arguments: Arguments) -> Task:
     return scenario_for(arguments).task
 
 
+@lru_cache(maxsize=256)
+def own_signatures(arguments: Arguments) -> dict[str, str]:
+    """What the user's own fault types look like, among those of the briefing. No manual knows them."""
+    catalog = open_catalog(arguments.catalog)
+    own = set(catalog.own("fault type"))
+    listed = task_of(arguments).family.fault_types
+    lines = {name: " ".join(catalog.mechanism(name).signature.split()) for name in listed if name in own}
+    return {name: line.encode("unicode_escape").decode() for name, line in lines.items()}  # as ASCII
+
+
 def offered_actions(task: Task, arguments: Arguments) -> tuple[str, ...]:
     return (*task.actions, SHELL) if arguments.interface == SHELL else tuple(task.actions)

@@ -45,7 +45,8 @@ def _mistake(rest: _Plan, briefing: dict[str, Any], draws: Draws) -> Action | No
     ]
     if not deeds:
         return None
-    deed = draws.choice(deeds)
+    # Most of a plan's deeds are its declaration, and to declare too soon would crowd out other mistakes.
+    deed = draws.choice([deeds[0]] * 2 + deeds)
     variants = [deed, deed._replace(target=_one_changed(deed.target, briefing["services"], draws))]
     if _role(deed) == "remedy":
         remedies = [name for name in briefing["action_types"] if ACTION_TYPES[name].role == "remedy"]

@@ -40,17 +40,17 @@ def _play_agent(run: Run, job: Job, arguments: Arguments, on_turns: Callable[[li
     rewarded = shows_rewards(arguments)
     handbook = run.knowledge.handbook() if run.knowledge else None
     asides_by_step: list[int] = []  # how many there had been by each action
-    with _agents_fault("starting"):
+    with agents_fault("starting"):
         agent = run.agent.make(handbook, arguments.catalog)
     with _open_episode(run, arguments, job.seed) as episode:
         latest = episode.briefing
         while not episode.done:
             observation = Observation(latest.message, latest.data, latest.reward if rewarded else None)
-            with _agents_fault(f"step {episode.steps + 1}"):
+            with agents_fault(f"step {episode.steps + 1}"):
                 try:
                     action = _act(agent, observation)
                 finally:  # a step that fails may have paid for asides
-                    on_turns(_turns(agent))
+                    on_turns(turns_of(agent))
             asides_by_step.append(len(handbook.asides) if handbook else 0)
             latest = episode.step(action)
         record = episode.record(run.agent.label, run.id, job.trial)
@@ -58,7 +58,7 @@ def _play_agent(run: Run, job: Job, arguments: Arguments, on_turns: Callable[[li
         record.knowledge = handbook.known
         for step, (first, end) in zip(record.steps, pairwise([0, *asides_by_step]), strict=True):
             step.asides = handbook.asides[first:end] or None
-    with _agents_fault("handing over its turns"):
+    with agents_fault("handing over its turns"):
         return _with_account(record, agent)
 
 
@@ -87,7 +87,7 @@ def _with_account(record: Record, agent: Agent) -> Record:
     """Add the agent's `system_prompt` and `turns`. Attributes that only share those names are ignored."""
     if isinstance(prompt := getattr(agent, "system_prompt", None), str):
         record.system_prompt = prompt
-    if turns := _turns(agent):
+    if turns := turns_of(agent):
         if len(turns) != len(record.steps):
             raise ValueError(f"there are {len(turns)} turns for {len(record.steps)} steps")
         record.steps = [
@@ -97,13 +97,13 @@ def _with_account(record: Record, agent: Agent) -> Record:
     return record
 
 
-def _turns(agent: Agent) -> list[Turn]:
+def turns_of(agent: Agent) -> list[Turn]:
     turns = getattr(agent, "turns", None)
     return list(turns) if isinstance(turns, list) and all(isinstance(turn, Turn) for turn in turns) else []
 
 
 @contextmanager
-def _agents_fault(moment: str) -> Iterator[None]:
+def agents_fault(moment: str) -> Iterator[None]:
     try:
         yield
     except (ProviderOutage, InputError):

@@ -144,6 +144,15 @@ def test_it_names_and_mends_a_users_own_fault_from_its_page(write_catalog):
     assert own_fault_score(write_catalog({"faults/slow_dns.yaml": OWN_FAULT})) > 0.85
 
 
+def test_any_agent_is_told_what_a_users_own_fault_looks_like(write_catalog):
+    folder = write_catalog({"faults/slow_dns.yaml": OWN_FAULT.replace("wait long", "wait 5 µs")})
+    own, shipped = (
+        Arguments(task_id="medium", catalog=folder, faults=(name,)) for name in ("slow_dns", "deadlock")
+    )
+    assert "\n  slow_dns: Callers wait 5 \\xb5s for each answer" in Episode(own, 0).briefing.message
+    assert "signatures" not in Episode(shipped, 0).briefing.data
+
+
 def test_without_the_page_it_cannot_name_that_fault(write_catalog):
     assert own_fault_score(write_catalog({"faults/slow_dns.yaml": OWN_FAULT.partition("runbook:")[0]})) <= 0.5
 

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -28,17 +29,16 @@ def test_each_branch_shares_a_prefix_scores_lower_and_gives_one_pair(cli):
         heard = [step.observation for step in branch.steps[:shared]]
         assert heard == [step.observation for step in source.steps[:shared]]
         mistake = branch.steps[shared].action
-        assert ACTION_TYPES[mistake["action_type"]].role != "look"
-        assert branch.final_score < source.final_score
+        assert (branch.final_score, -len(branch.steps)) < (source.final_score, -len(source.steps))
         assert (branch.agent, branch.run_id != source.run_id) == ("runbook+branch", True)
         expected.append(
-            [[source.briefing, *heard], source.steps[shared].action["action_type"], mistake["target"]]
+            [[source.briefing, *heard], source.steps[shared].action["action_type"], mistake["action_type"]]
         )
     found = [
         [
             [message["content"] for message in row["prompt"][1::2]],
             action(row["chosen"][0])["action_type"],
-            action(row["rejected"][0])["target"],
+            action(row["rejected"][0])["action_type"],
         ]
         for row in pairs(cli)
     ]
@@ -71,8 +71,31 @@ def test_a_branch_is_never_chosen_and_never_a_demonstration(cli, record_actions,
     assert (chat["rows"], chat["left_out"]) == (1, {"branch": made})
 
 
-def test_reasoning_does_not_give_the_chosen_side_away(cli):
-    cli("eval --task task_cpu_spike --episodes 1")
+def test_a_teachers_pairs_differ_in_their_reasoning_and_at_every_kind_of_decision(cli):
+    cli("eval --task medium --seed 1 --episodes 1")
+    cli(f"branch {PLAYED} --tries 9")
+    sides = [(row["chosen"][0], row["rejected"][0]) for row in pairs(cli, "--reasoning")]
+    for side in zip(*sides, strict=True):
+        roles = Counter(ACTION_TYPES[action(message)["action_type"]].role for message in side)
+        assert roles.keys() == {"look", "pause", "remedy", "declaration"}
+    assert roles["declaration"] < len(sides) / 4
+    for chosen, rejected in sides:
+        assert chosen["content"].split("</think>")[0] != rejected["content"].split("</think>")[0]
+        assert chosen["content"][:30] == rejected["content"][:30]  # Both begin by quoting what was seen.
+
+
+def test_a_record_cannot_name_a_module_to_be_run(cli, record_actions, solution):
+    Path("planted.py").write_text("open('ran', 'w').close()")
+    append_record(PLAYED, record_actions(solution).model_copy(update={"agent": "planted:Agent"}))
+    assert cli(f"branch {PLAYED}").code == 0
+    assert not Path("ran").exists()
+
+
+def test_another_agents_reasoning_does_not_give_the_chosen_side_away(cli, record_actions, solution):
+    record = record_actions(solution)
+    for step in record.steps:
+        step.reasoning = f"My thought at step {step.step}."
+    append_record(PLAYED, record.model_copy(update={"agent": "runbook"}))  # whose actions these are not
     cli(f"branch {PLAYED}")
     for row in pairs(cli, "--reasoning"):
         (chosen,), (rejected,) = row["chosen"], row["rejected"]

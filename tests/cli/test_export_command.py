@@ -39,6 +39,7 @@ def test_json_counts(cli):
         "fault_types": {"cpu_spike": {"available": 1, "kept": 1}},
         "lost_fault_types": [],
         "test_overlap": {},
+        "reasoning": None,
     }
 
 

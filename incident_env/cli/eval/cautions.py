@@ -13,6 +13,11 @@ _WIDE = 2 * NARROW
 def cautions(report: Report, groupings: list[str]) -> Iterator[str]:
     yield from _mistakes(report.overall.mistakes)
     yield from _wide_interval(report.overall)
+    if report.split == "test" and "easy" in report.by["task"]:
+        yield (
+            "Nearly every test incident of easy has the same services, cause and fault type as one of train, "
+            "so an agent that was trained there can answer from memory. Judge it on medium."
+        )
     troubles, refused = report.troubles, report.overall.mistakes.refusals + report.fallback.mistakes.refusals
     failures = "Crashes of the program" if report.time_limit_s else "Exceptions in the agent"
     counts = {

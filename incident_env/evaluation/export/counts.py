@@ -1,11 +1,12 @@
 """What became of the records that an export read."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from incident_env.episode.actions import FALSE_ALARM
 from incident_env.episode.records import Record
+from incident_env.evaluation.export.grounding import Grounding
 
 WITHHELD = "withheld"
 
@@ -32,6 +33,7 @@ class Counts:
     available: Counter[str] = field(default_factory=Counter)  # episodes by fault type, however they ended
     kept: Counter[str] = field(default_factory=Counter)  # those of them that were selected
     overlap: dict[str, int] = field(default_factory=dict)  # test incidents with a twin here, by task
+    reasoning: Grounding | None = None  # if that is exported
 
     def by_fault_type(self) -> list[tuple[str, int, int]]:
         """Each with its available episodes and its kept ones."""
@@ -58,4 +60,5 @@ class Counts:
             },
             "lost_fault_types": self.lost_fault_types(),
             "test_overlap": self.overlap,
+            "reasoning": asdict(self.reasoning) if self.reasoning else None,
         }

@@ -15,15 +15,17 @@ from incident_env.llm.settings import Prompt
 _TABLES = """
 CREATE TABLE episodes (id INTEGER PRIMARY KEY, source TEXT, good INTEGER, messages TEXT);
 CREATE TABLE choices (
-    fork BLOB, action TEXT, score REAL, episode INTEGER, position INTEGER, PRIMARY KEY (fork, action)
+    fork BLOB, action TEXT, score REAL, episode INTEGER, position INTEGER, argued TEXT,
+    PRIMARY KEY (fork, action)
 ) WITHOUT ROWID;
 """
 
 # An action is worth the best score reached through it, so a later blunder does not count against it.
 # A branch's mistake has no episode. It is never chosen, and gives way to an agent that took that action.
+# It was kept for ending worse than its source, if only by taking longer, so it loses at an equal score.
 _KEEP_BEST = """
-INSERT INTO choices VALUES (?, ?, ?, ?, ?) ON CONFLICT (fork, action) DO UPDATE
-SET score = excluded.score, episode = excluded.episode
+INSERT INTO choices VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (fork, action) DO UPDATE
+SET score = excluded.score, episode = excluded.episode, argued = excluded.argued
 WHERE (excluded.episode NOT NULL, excluded.score) > (episode NOT NULL, score)
 """
 
@@ -32,8 +34,9 @@ WITH best AS (
     SELECT fork, action, MAX(score) AS score, episode, position FROM choices
     WHERE episode NOT NULL GROUP BY fork
 )
-SELECT best.episode, best.action, worse.episode, worse.action, best.position
-FROM best JOIN choices AS worse ON worse.fork = best.fork AND worse.score < best.score
+SELECT best.episode, best.action, worse.episode, worse.action, worse.argued, best.position
+FROM best JOIN choices AS worse ON worse.fork = best.fork
+    AND (worse.score, worse.episode NOT NULL) < (best.score, TRUE)
 JOIN episodes ON episodes.id = best.episode AND good
 ORDER BY best.episode, best.position, worse.episode, worse.action
 """
@@ -55,8 +58,21 @@ class Forks:
         bare = transcript(record, "dpo", reasoning=False, prompt=self._prompt)
         mistake = branched_at(record)
         episode = None if mistake else self._store(record, bare)
+        has_own_reasoning = (
+            self._reasoning
+            and mistake
+            and any(step.reasoning for step in record.steps[mistake - 1 : mistake])
+        )
+        argued = transcript(record, "dpo", reasoning=True, prompt=self._prompt) if has_own_reasoning else None
         choices = (
-            (fork, bare.messages[position]["content"], record.final_score, episode, position)
+            (
+                fork,
+                bare.messages[position]["content"],
+                record.final_score,
+                episode,
+                position,
+                argued and argued.messages[position]["content"],
+            )
             for step, (fork, position) in zip(bare.steps, _forks(record, bare), strict=True)
             if not mistake or step == mistake
         )
@@ -66,10 +82,12 @@ class Forks:
         """At each fork, the best action against each one that did worse, with the episode that took it."""
         for record in records:
             self._add(record)
-        for better, action, worse, worse_action, position in self._scratch.execute(_PAIRS):
+        for better, action, worse, worse_action, argued, position in self._scratch.execute(_PAIRS):
             source, messages = self._episode(better)
             chosen = messages[position]
-            if worse is None:  # it gets the chosen side's reasoning, or any reasoning would mark the winner
+            if argued:
+                rejected = chosen | {"content": argued}
+            elif worse is None:  # it gets the chosen side's reasoning, or any reasoning would mark the winner
                 rejected = chosen | {"content": chosen["content"].removesuffix(action) + worse_action}
             else:
                 rejected = self._episode(worse)[1][position]

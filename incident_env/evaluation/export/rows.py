@@ -6,11 +6,12 @@ when it is shown no rewards. Nothing else of a record, its result least of all, 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from incident_env.episode.actions import GIVE_UP, Action, read_action
+from incident_env.episode.actions import GIVE_UP, Action, Unreadable, read_action
 from incident_env.episode.json_text import without_tags
 from incident_env.episode.records import Record, StepRecord
 from incident_env.llm.conversation import Conversation
@@ -65,15 +66,7 @@ def usable_steps(record: Record) -> list[StepRecord]:
 
 def transcript(record: Record, format: Format, reasoning: bool, prompt: Prompt) -> Transcript:
     """Of a record that has a usable step."""
-    calls = format in ("tools", "openai")
-    conversation = Conversation(
-        record.briefing,
-        record.briefing_data,
-        "tools" if calls else "json",
-        known=record.knowledge,
-        world_version=record.world_version,
-        prompt=prompt,
-    )
+    conversation = _opened(record, format, prompt)
     usable = {step.step for step in usable_steps(record)}
     steps: list[int | None] = []
     for step in takewhile(lambda step: step.step <= max(usable), record.steps):
@@ -89,6 +82,40 @@ def transcript(record: Record, format: Format, reasoning: bool, prompt: Prompt) 
     if format == "tools":
         messages = [_with_object_arguments(message) for message in messages]
     return Transcript(messages, conversation.request().get("tools"), steps)
+
+
+def taught_rows(
+    record: Record,
+    labels: Iterable[tuple[Action | Unreadable, str]],
+    format: Format,
+    reasoning: bool,
+    prompt: Prompt,
+) -> Iterator[Json]:
+    """A row for each step. The prompt is what the player had, mistakes and all. The label completes it."""
+    conversation = _opened(record, format, prompt)
+    for step, (action, why) in zip(record.steps, labels, strict=True):
+        if step.action == _GIVEN_UP:  # A forced ending was no turn of the player's.
+            return
+        for aside in step.asides or ():
+            conversation.add_aside(aside, _reasoning(aside.reasoning, step, record) if reasoning else "")
+        labelled = deepcopy(conversation)
+        labelled.add(action, "", reasoning=without_tags(why) if reasoning else "")
+        *context, completion, _ = map(_with_object_arguments, labelled.messages())
+        tools = labelled.request().get("tools")
+        yield {"prompt": context, "completion": [completion], **({"tools": tools} if tools else {})}
+        thought = _reasoning(step.reasoning, step, record) if reasoning else ""
+        conversation.add(step.played(), step.observation, reasoning=thought)
+
+
+def _opened(record: Record, format: Format, prompt: Prompt) -> Conversation:
+    return Conversation(
+        record.briefing,
+        record.briefing_data,
+        "tools" if format in ("tools", "openai") else "json",
+        known=record.knowledge,
+        world_version=record.world_version,
+        prompt=prompt,
+    )
 
 
 def supervised_rows(episode: Transcript, format: Format, per_step: bool) -> Iterator[Json]:

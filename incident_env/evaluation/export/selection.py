@@ -37,6 +37,7 @@ class Selection:
     include_test: bool = False
     success: bool = False
     balance: bool = False
+    teacher: str | None = None  # who labels the steps. Then any step will do, a branch's or a wasted one too
 
     def shortfall(self, record: Record) -> str | None:
         """Why the episode did not end well enough to be imitated, if it did not."""
@@ -59,7 +60,7 @@ def selected(
         counts.tasks[record.task_id] += 1
         counts.test_episodes += record.split == "test"
         counts.world_versions.add(record.world_version)
-        counts.unusable_steps += len(record.steps) - len(usable_steps(record))
+        counts.unusable_steps += 0 if selection.teacher else len(record.steps) - len(usable_steps(record))
         if not (selection.shortfall(record) or branched_at(record)):
             counts.kept.update(fault_types_of(record))
         yield record
@@ -77,7 +78,7 @@ def _filtered(
                 counts.available.update(fault_types_of(record))
             if not reason and format != "dpo":  # where poor episodes are half the point
                 reason = selection.shortfall(record)
-            if reason := reason or (None if usable_steps(record) else "no_usable_step"):
+            if reason := reason or (None if selection.teacher or usable_steps(record) else "no_usable_step"):
                 counts.left_out[reason] += 1
                 continue
             try:
@@ -98,7 +99,7 @@ def _reason_to_leave_out(record: Record, selection: Selection, format: Format) -
             return reason
     if record.split == "test" and not selection.include_test:
         return "test_split"
-    if branched_at(record) and format != "dpo":
+    if branched_at(record) and format != "dpo" and not selection.teacher:
         return "branch"
     return "real_client" if any(_is_a_real_clients(step) for step in usable_steps(record)) else None
 

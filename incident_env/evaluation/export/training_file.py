@@ -3,23 +3,26 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TextIO
 
+from incident_env.episode.records import Record
 from incident_env.episode.trajectories import read_records
 from incident_env.errors import InputError
 from incident_env.evaluation.export.card import card_text, check_replaceable
 from incident_env.evaluation.export.counts import Counts
+from incident_env.evaluation.export.grounding import Grounding
 from incident_env.evaluation.export.overlap import compared
 from incident_env.evaluation.export.pairs import Forks
-from incident_env.evaluation.export.rows import Format, Source, supervised_rows, transcript
+from incident_env.evaluation.export.rows import Format, Source, supervised_rows, taught_rows, transcript
 from incident_env.evaluation.export.selection import Selection as Selection
 from incident_env.evaluation.export.selection import selected
 from incident_env.files import replacing
 from incident_env.llm.schemas import Json
 from incident_env.llm.settings import Prompt
+from incident_env.version import WORLD_VERSION
 
 
 def validation_path(out: Path) -> Path:
@@ -45,7 +48,7 @@ def export_records(
     _check_options(format, selection, per_step, validation)
     splits = {"train": out} | ({"validation": validation_path(out)} if validation else {})
     _check_destinations(splits, card, files)
-    counts = Counts()
+    counts = Counts(reasoning=Grounding() if reasoning else None)
     with ExitStack() as stack:
         # An empty name gives a database in the temporary folder, which holds only a small cache in memory.
         scratch = stack.enter_context(closing(sqlite3.connect("")))
@@ -55,6 +58,8 @@ def export_records(
             records = compared(records, catalog, counts.overlap)
         if format == "dpo":
             rows = Forks(scratch, selection, reasoning, prompt).pairs(records)
+        elif selection.teacher:
+            rows = _taught(records, selection.teacher, catalog, format, reasoning, prompt)
         else:
             rows = (
                 (Source.of(record), row)
@@ -71,8 +76,30 @@ def export_records(
             options: Json = {"format": format, "prompt": prompt, "reasoning": reasoning, "per-step": per_step}
             options |= {"min-score": selection.min_score, "success": selection.success}
             options |= {"balance": selection.balance, "validation": validation}
+            options |= {"teacher": selection.teacher} if selection.teacher else {}
             _draft(card, stack).write(card_text(card, splits, options, counts))
     return counts
+
+
+def _taught(
+    records: Iterable[Record],
+    name: str,
+    catalog: Path | None,
+    format: Format,
+    reasoning: bool,
+    prompt: Prompt,
+) -> Iterator[tuple[Source, Json]]:
+    from incident_env.evaluation.teachers import Teacher  # loads the simulator, which a plain export does not
+
+    for record in records:
+        if record.world_version != WORLD_VERSION:
+            raise InputError(
+                f"--teacher reads observations of world_version {WORLD_VERSION}, not {record.world_version}"
+            )
+        labels = Teacher(name, catalog).follow(record)
+        yield from (
+            (Source.of(record), row) for row in taught_rows(record, labels, format, reasoning, prompt)
+        )
 
 
 def _draft(path: Path, stack: ExitStack) -> TextIO:
@@ -97,6 +124,8 @@ def _write_distinct(
         drafts["validation" if held_out else "train"].write(json.dumps(row | source.columns(format)) + "\n")
         counts.rows[source.agent] += 1
         counts.validation_rows += held_out
+        if counts.reasoning:
+            counts.reasoning.add(row)
 
 
 def _lot(incident: str) -> float:
@@ -107,6 +136,8 @@ def _lot(incident: str) -> float:
 def _check_options(format: Format, selection: Selection, per_step: bool, validation: float) -> None:
     if per_step and format not in ("chat", "tools"):
         raise InputError("--per-step is for the formats chat and tools")
+    if selection.teacher and format not in ("chat", "tools"):
+        raise InputError("--teacher is for the formats chat and tools")
     if selection.balance and format == "dpo":
         raise InputError("--balance is not for dpo, whose pairs need every episode of an incident")
     if not 0 <= selection.min_score <= 1:

@@ -34,6 +34,7 @@ class Report:
     def __init__(self, run: Run, store: RunStore, troubles: Troubles) -> None:
         self.run_id = run.id
         self.agent = run.agent.label
+        self.split = run.arguments.split
         self.interface = run.arguments.interface
         self.max_steps = run.arguments.max_steps  # None where each task has its own
         self.time_limit_s = run.agent.time_limit_s if isinstance(run.agent, ProgramSpec) else None

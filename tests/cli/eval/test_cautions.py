@@ -53,3 +53,8 @@ def test_a_wide_interval_is_explained_until_it_is_narrow(cli, agent):
     assert all(words in out for words in ("0.40 to 1.00", "rests on 4 incidents", "About 36 like these"))
     out = cli(f"{line} --episodes 36").out
     assert ("0.90 to 1.00" in out, "is wide" in out) == (True, False)
+
+
+def test_easys_test_split_is_said_to_overlap_train(cli):
+    assert "can answer from memory" in cli("eval --task easy --split test --episodes 1").out
+    assert "from memory" not in cli("eval --task easy --episodes 1").out
