@@ -7,7 +7,7 @@ PLAYER := $(if $(MODEL),--model '$(MODEL)',--agent runbook)
 # A weak model may play no episode that is worth exporting. `export` says so, and the run has not failed.
 OR_NOTHING := $(if $(MODEL),|| true)
 
-TOOLS := .venv/.installed-tools .venv/openenv/.installed .venv/verifiers/.installed .venv/kubectl/bin/kubectl .venv/prometheus/usr/bin/prometheus
+TOOLS := .venv/.installed-tools .venv/openenv/.installed .venv/verifiers/.installed .venv/adapters/.installed .venv/kubectl/bin/kubectl .venv/prometheus/usr/bin/prometheus
 
 .PHONY: run test kernels lint integration lanes benchmarks
 
@@ -89,6 +89,14 @@ $(BIN)/python:
 .venv/verifiers/.installed: examples/verifiers_recipe/requirements.txt | $(BIN)/python
 	$(PYTHON) -m venv .venv/verifiers
 	.venv/verifiers/bin/pip install --quiet --no-compile --requirement $<
+	touch $@
+
+# Inspect AI and skyrl-gym pin other versions too. They need our package, so theirs borrows what it can from ours.
+SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+.venv/adapters/.installed: examples/adapters/requirements.txt | .venv/.installed-tools
+	$(PYTHON) -m venv .venv/adapters
+	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" > "$$(.venv/adapters/bin/python $(SITE))/borrowed.pth"
+	.venv/adapters/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
 # The real kubectl is conda-forge's. Without micromamba its tests are skipped, except in CI.

@@ -23,7 +23,7 @@ LANES, INCIDENTS, TEST_EPISODES, ROUNDS = 256, 16_384, 1000, 20
 
 
 class Lanes(VecEnv):
-    """The vector form as SB3 wants it. It pays the score, and `shaping` times the step rewards."""
+    """The vector form as SB3 wants it. It pays the score, and `shaping` times the shaped rewards."""
 
     def __init__(self, envs: Any) -> None:
         self.envs, self.shaping = envs, 0.0
@@ -135,8 +135,8 @@ def main(task: str, steps: int, seed: int, save: str | None) -> None:
         policy_kwargs=network | {"net_arch": [], "ortho_init": False},
     )
     for done in range(ROUNDS):
-        # With little entropy, it settles on one fault type for good. Step rewards get it started, but they
-        # pay for every further look, so they are gone by half-time.
+        # With little entropy, it settles on one fault type for good. Shaped rewards get it started, and
+        # are gone by half-time, so that it ends up trained on the score alone.
         left = 1.0 - (done + 0.5) / ROUNDS
         model.ent_coef, lanes.shaping = 0.3 * left**1.5, max(left - 0.5, 0.0)
         model.learn(steps // ROUNDS, reset_num_timesteps=False)

@@ -64,6 +64,13 @@ class Reply(TypedDict):
     metadata: NotRequired[Paths]  # under this name, OpenEnv's client passes it on
 
 
+class Fork(TypedDict):
+    """The answer to a fork."""
+
+    session_id: str
+    metadata: NotRequired[Paths]
+
+
 class IncidentState(TypedDict):
     """An episode's progress. `task_id` and `seed` decide its cause, so they appear only once it is done."""
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -19,6 +20,7 @@ class Call(NamedTuple):
     arguments: tuple[Any, ...] = ()
     short: bool = False  # whether it is sure to take less time than handing it to a thread would
     start: Callable[[], ServedEpisode] | None = None  # makes the episode first
+    source: str | None = None  # the key of an episode to copy first, which must be idle
 
 
 class Outcome(NamedTuple):
@@ -57,6 +59,8 @@ class LocalStore:
         try:
             if call.start:
                 self.put(call.key, call.start())
+            elif call.source:
+                self.put(call.key, deepcopy(self._episodes[call.source]))
             value = call.method(self._episodes[call.key], *call.arguments)
         except Refusal as refusal:
             value = refusal

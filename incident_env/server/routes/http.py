@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from incident_env.episode.actions import IncidentAction
 from incident_env.episode.records import Record
-from incident_env.server.messages import Grade, IncidentState, Reply
+from incident_env.server.messages import Fork, Grade, IncidentState, Reply
 from incident_env.server.reading import as_object, read_body
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.sessions.registry import Sessions
@@ -19,6 +19,11 @@ _STEP_SCHEMA = {
     "type": "object",
     "description": "The action's fields may also stand beside `session_id`, with no `action`.",
     "properties": {"session_id": {"type": "string"}, "action": IncidentAction.model_json_schema()},
+    "required": ["session_id"],
+}
+_FORK_SCHEMA = {
+    "type": "object",
+    "properties": {"session_id": {"type": "string"}},
     "required": ["session_id"],
 }
 
@@ -45,6 +50,13 @@ def http_routes(sessions: Sessions) -> APIRouter:
         session_id = _required(fields.pop("session_id", None) or request.query_params.get("session_id"))
         action = fields if "action_type" in fields else fields.get("action", fields)
         return _json(to_json(await sessions.step(session_id, action)))
+
+    @router.post("/fork", response_model=Fork, openapi_extra=_takes(_FORK_SCHEMA))
+    async def fork(request: Request) -> Response:
+        """Copy an episode of the train split, as it stands, into a new session."""
+        fields = await read_fields(request)
+        session_id = _required(fields.get("session_id") or request.query_params.get("session_id"))
+        return _json(to_json(await sessions.fork(await settled(session_id))))
 
     @router.get("/state", response_model=IncidentState)
     async def state(session_id: SessionId = "") -> Response:

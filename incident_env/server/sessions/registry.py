@@ -7,8 +7,8 @@ import asyncio
 import secrets
 import time
 from collections import OrderedDict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from incident_env.server.episodes.placement import Kind, Placement
 from incident_env.server.episodes.served import Opening, ServedEpisode
 from incident_env.server.episodes.store import Call
 from incident_env.server.mcp.clients import McpClients
-from incident_env.server.messages import IncidentState, Reply, paths_of
+from incident_env.server.messages import Fork, IncidentState, Reply, paths_of
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.sessions.attempts import AttemptLog
 from incident_env.server.sessions.recorder import Recorder
@@ -53,7 +53,7 @@ class Sessions:
         self._attempts = AttemptLog(settings.trajectories)
         # The longest idle is first. None is ever pushed out: at the cap it is the newcomer that is refused.
         self._playing: OrderedDict[str, Session] = OrderedDict()
-        self._opening = 0  # resets under way, each of which holds a place
+        self._opening = 0  # resets and forks under way, each of which holds a place
         self._abandoning: set[asyncio.Task[None]] = set()
         # Finished ones are kept apart, so that a client that never deletes them cannot fill the server.
         room_bytes = settings.max_finished_mb * 2**20
@@ -75,18 +75,8 @@ class Sessions:
         request = ResetRequest.read(fields)
         await self.warmup.wait()
         self._expire()
-        needs_place = replacing not in self._playing
-        if needs_place and len(self._playing) + self._opening >= self.settings.max_sessions:
-            raise Refusal(
-                Reason.FULL,
-                f"all {self.settings.max_sessions} sessions are in use: "
-                "finish one, free one with DELETE /session, or try again later",
-            )
-        self._opening += needs_place
-        try:
+        with nullcontext() if replacing in self._playing else self._place():
             session = await self._start(request)
-        finally:
-            self._opening -= needs_place
         self.abandon(replacing)
         self._add(session)
         reply = session.opening.briefing.copy()
@@ -94,6 +84,34 @@ class Sessions:
         if session.kind is Kind.SHELL:
             reply["metadata"] = paths_of(session.id)
         return reply
+
+    async def fork(self, source_id: str) -> Fork:
+        """Open a session on a copy of an episode, in the process that holds that."""
+        source, session_id = self.playing(source_id), self._new_id()
+        if source.opening.arguments.split == "test":
+            raise Refusal(
+                Reason.INVALID, "a fork can be played ahead to the answer, so only train episodes have one"
+            )
+        async with source.lock:
+            self.playing(source_id)  # An earlier request may have ended it.
+            with self._place():
+                copied = await source.store.perform(Call(session_id, ServedEpisode.opening, source=source_id))
+        if isinstance(copied.value, Refusal):
+            raise copied.value
+        self._add(
+            Session(
+                session_id,
+                source.kind,
+                source.store,
+                source.opening,
+                source.agent,
+                source.episode_id,
+                steps=copied.steps,
+            )
+        )
+        if source.kind is Kind.SHELL:
+            return {"session_id": session_id, "metadata": paths_of(session_id)}
+        return {"session_id": session_id}
 
     def adopt(self, episode: Episode, agent: str) -> str:
         """Open a session on a shell episode that this process has already."""
@@ -204,6 +222,21 @@ class Sessions:
         await asyncio.gather(*self._abandoning)
         await self.recorder.drain()
         await self.placement.close()
+
+    @contextmanager
+    def _place(self) -> Iterator[None]:
+        """Hold one for a session that is being opened."""
+        if len(self._playing) + self._opening >= self.settings.max_sessions:
+            raise Refusal(
+                Reason.FULL,
+                f"all {self.settings.max_sessions} sessions are in use: "
+                "finish one, free one with DELETE /session, or try again later",
+            )
+        self._opening += 1
+        try:
+            yield
+        finally:
+            self._opening -= 1
 
     async def _start(self, request: ResetRequest) -> Session:
         session_id, kind = self._new_id(), request.kind(self.settings)
