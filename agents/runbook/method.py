@@ -19,7 +19,6 @@ class Investigation:
         self._console = console
         self.search, self.repair, self._others = Search(console), Repair(console), OthersRemedies(console)
         self.is_confirmed = False  # by an alert that has fired since the page
-        self.is_stuck = False  # with alerts firing, and nothing left to try
         self._involved: set[str | None] = set()  # causes and their peers
         self._is_checking_others = False
 
@@ -30,7 +29,7 @@ class Investigation:
 
     def resume(self) -> Steps[None]:
         """Begin again after somebody else has changed the system, with all that is known so far."""
-        self._is_checking_others, self.is_stuck = True, False
+        self._is_checking_others = True
         self._console.take_notes()
         yield from self._others.undo_harm()
         if not self.is_confirmed:
@@ -49,8 +48,8 @@ class Investigation:
         if self.is_confirmed and "blocked_by" not in shown:
             self._others.note(action_type, target)
             repair.tried.add((target, action_type))
-        if suspect and suspect.service == target and target not in repair.causes:
-            repair.blame(suspect._replace(remedy=f"The remedy was {action_type} on {target}."))
+            if suspect and suspect.service == target and target not in repair.causes:
+                repair.blame(suspect._replace(remedy=f"The remedy was {action_type} on {target}."))
         console.outdate(action_type, target, shown)
         at_hand = {*self.search.trail[-1:], *((suspect.service, suspect.peer) if suspect else ())}
         return bool(console.shed or console.stopped or target in at_hand)
@@ -65,7 +64,9 @@ class Investigation:
         if not (self.is_confirmed or repair.causes):
             hasty = "No alert has been seen to fire since the page, so I declare a false alarm."
             return Step(declaring({}), f"{occasion} {hasty}" if occasion else false_alarm(console))
-        diagnoses = list(repair.diagnoses.values()) or list(filter(None, [repair.suspect]))
+        diagnoses = list(repair.diagnoses.values())
+        if (unmended := repair.mending or repair.suspect) and unmended.service not in repair.causes:
+            diagnoses.append(unmended)
         if diagnoses:
             explained = [explanation(each, console) for each in diagnoses]
             action = declaring({each.service: each.fault_type for each in diagnoses})
@@ -101,7 +102,6 @@ class Investigation:
         yield from self._is_real()
         if not console.alerts:
             yield from self._sweep()
-        self.is_stuck = bool(console.alerts)
         console.take_notes()
         yield self.declaring("I have nothing left to try." if trouble else "")
 

@@ -18,7 +18,7 @@ class Narrator:
         self._console, self._method = console, Investigation(console)
         self._steps = self._method.run()
         self._asked = self._chosen = Step({}, "")
-        self._remark = ""
+        self._remark, self._were_alerts_firing = "", False
         self._kinds_of_look: set[str] = set()
 
     def next(self, played: dict[str, str], observation: Observation) -> Step:
@@ -45,6 +45,7 @@ class Narrator:
 
     def _ask(self, step: Step) -> None:
         self._asked = Step(step.action, " ".join([*self._console.take_notes(), step.reason]))
+        self._were_alerts_firing = bool(self._console.alerts)
 
     def _remark_on(self, played: dict[str, str], observation: Observation) -> str:
         console, shown, action_type = self._console, observation.data, played.get("action_type", "")
@@ -75,16 +76,16 @@ class Narrator:
             console.outdate("wait", target, shown)
         elif is_valid:
             is_outdated = method.take_in_remedy(action_type, target, shown)
-        is_done = self._asked.action["action_type"] == "declare_rca"
-        if (
-            is_outdated
-            or method.may_have_been_cured()
-            or (is_done and console.alerts and not method.is_stuck)
-        ):
+        asked = self._asked.action["action_type"]
+        # It asks to wait or to declare on the strength of the alerts, which may have changed since.
+        is_outdated |= asked in ("wait", "declare_rca") and bool(console.alerts) != self._were_alerts_firing
+        if is_outdated or method.may_have_been_cured():
             self._steps = method.resume()
             self._ask(next(self._steps))
             return ""
-        is_a_detour = is_valid and not is_done and _essence(played) != _essence(self._chosen.action)
+        is_a_detour = (
+            is_valid and asked != "declare_rca" and _essence(played) != _essence(self._chosen.action)
+        )
         return "That does not settle the open question, so I go back to it." if is_a_detour else ""
 
     def _interruption(self) -> Step | None:

@@ -38,6 +38,7 @@ class Repair:
         self.causes: dict[str, str] = {}  # service: fault type
         self.diagnoses: dict[str, Diagnosis] = {}  # of those
         self.suspect: Diagnosis | None = None  # the latest, whether or not it has had a remedy
+        self.mending: Diagnosis | None = None  # the latest for which a remedy has been chosen
         self.unexplained: str | None = None  # the first suspect that no page fitted
         self.tried: set[tuple[str, str]] = set()  # each a service and an action
 
@@ -80,6 +81,7 @@ class Repair:
     def carry_out(self, plan: Plan) -> Steps[str | None]:
         """Returns the pipeline that has failed to ship its rollback, if one has."""
         (name, _, peer, _), page = plan.finding, self._console.pages.by_type[plan.fault_type]
+        self.mending = plan.diagnosis
         done: list[str] = []
         for remedy in (page.remedies[plan.place], *page.afterwards):
             target = peer if remedy.to == "peer" and peer else name

@@ -58,21 +58,9 @@ class Forks:
         bare = transcript(record, "dpo", reasoning=False, prompt=self._prompt)
         mistake = branched_at(record)
         episode = None if mistake else self._store(record, bare)
-        has_own_reasoning = (
-            self._reasoning
-            and mistake
-            and any(step.reasoning for step in record.steps[mistake - 1 : mistake])
-        )
-        argued = transcript(record, "dpo", reasoning=True, prompt=self._prompt) if has_own_reasoning else None
+        argued = self._argued(record, mistake) if mistake and self._reasoning else None
         choices = (
-            (
-                fork,
-                bare.messages[position]["content"],
-                record.final_score,
-                episode,
-                position,
-                argued and argued.messages[position]["content"],
-            )
+            (fork, bare.messages[position]["content"], record.final_score, episode, position, argued)
             for step, (fork, position) in zip(bare.steps, _forks(record, bare), strict=True)
             if not mistake or step == mistake
         )
@@ -92,6 +80,14 @@ class Forks:
             else:
                 rejected = self._episode(worse)[1][position]
             yield source, {"prompt": messages[:position], "chosen": [chosen], "rejected": [rejected]}
+
+    def _argued(self, branch: Record, mistake: int) -> str | None:
+        """A branch's mistake with its reasoning, if it has any of its own."""
+        worded = transcript(branch, "dpo", reasoning=True, prompt=self._prompt)
+        for step, position in zip(worded.steps, worded.decisions(), strict=True):
+            if step == mistake and branch.steps[mistake - 1].reasoning:
+                return str(worded.messages[position]["content"])
+        return None
 
     def _store(self, record: Record, bare: Transcript) -> int | None:
         worded = transcript(record, "dpo", reasoning=True, prompt=self._prompt) if self._reasoning else bare
