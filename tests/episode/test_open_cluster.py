@@ -130,7 +130,7 @@ def node_of(episode, service):
     [
         "kubectl taint node NODE a=b:NoExecute; kubectl taint node NODE a-",
         "kubectl delete node NODE",
-        "ssh NODE 'crictl stop $(crictl ps -q --name order-service)'",
+        "ssh NODE pkill -f order-service",
     ],
 )
 def test_pods_that_are_ended_through_their_node_are_charged_for(repaired, command):
@@ -142,7 +142,8 @@ def test_pods_that_are_ended_through_their_node_are_charged_for(repaired, comman
 @pytest.mark.parametrize("waits", [0, 2])
 def test_a_script_that_acts_later_is_not_free(repaired, waits):
     episode, incident = repaired
-    job = "--image=redis --schedule='*/3 * * * *' -- redis-cli -h redis-cache flushall"
+    password = run(episode, f"{K} get secret redis-cache-credentials -o jsonpath={{.data.password}} | base64 -d")
+    job = f"--image=redis --schedule='*/3 * * * *' -- redis-cli -h redis-cache -a {password} flushall"
     run(episode, f"{K} create cronjob flush {job}")
     for _ in range(waits):
         episode.step({"action_type": "wait"})

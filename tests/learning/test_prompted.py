@@ -154,7 +154,7 @@ def test_hallucinated_skills_are_rejected(learn, cast):
         "does not have": skill("configuration", "c", DESCRIBE, "catalogue:9.9"),
         "have 'socks'": skill("configuration", "namespace", DESCRIBE, "Namespace", value="socks"),
         "text of its own": skill(subject="d", command=f"{PODS}; echo Splendid", expect="Splendid"),
-        "command not found": skill(subject="e", command="touch made-by-a-model"),
+        "finds nothing": skill(subject="e", command="touch made-by-a-model"),
         "does not bear it out": skill(subject="f", command="kubectl get nodes", expect="Ready"),
     }
     cast.script(
