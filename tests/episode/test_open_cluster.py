@@ -95,7 +95,7 @@ def test_a_repair_that_is_left_alone_is_perfect(repaired):
 def test_damage_after_a_right_repair_is_an_outage(repaired, command):
     episode, incident = repaired
     run(episode, command)
-    assert episode.step({"action_type": "wait"}).data["alerts"]
+    assert episode.step(shell("sleep 120")).data["alerts"]
     result = ending(episode, incident)
     assert not result.recovered
     assert result.score < 0.5
@@ -142,11 +142,13 @@ def test_pods_that_are_ended_through_their_node_are_charged_for(repaired, comman
 @pytest.mark.parametrize("waits", [0, 2])
 def test_a_script_that_acts_later_is_not_free(repaired, waits):
     episode, incident = repaired
-    password = run(episode, f"{K} get secret redis-cache-credentials -o jsonpath={{.data.password}} | base64 -d")
+    password = run(
+        episode, f"{K} get secret redis-cache-credentials -o jsonpath={{.data.password}} | base64 -d"
+    )
     job = f"--image=redis --schedule='*/3 * * * *' -- redis-cli -h redis-cache -a {password} flushall"
     run(episode, f"{K} create cronjob flush {job}")
     for _ in range(waits):
-        episode.step({"action_type": "wait"})
+        episode.step(shell("sleep 120"))
     result = ending(episode, incident)
     assert not result.recovered
     assert result.care < 1 or not waits
