@@ -53,7 +53,8 @@ def command_of(move: Move, episode: Episode) -> str | None:
     if move.aspect == Spec.REPLICAS:
         doubled = max(2 * scene.service(component, "spec", Spec.REPLICAS), 1)
         most = QUOTA * scene.service(component, "usual_replicas")
-        return f"{kubectl} scale {deployment} --replicas={min(doubled if move.value == NEXT else move.value, most):g}"
+        replicas = min(doubled if move.value == NEXT else move.value, most)
+        return f"{kubectl} scale {deployment} --replicas={replicas:g}"
     if move.aspect == Spec.NODE:
         pods = f"{kubectl} get pods -l {site.conventions.selector}={component.name}"
         nodes = f"$({pods} -o jsonpath='{{.items[*].spec.nodeName}}')"

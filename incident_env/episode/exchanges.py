@@ -97,7 +97,7 @@ class Exchange:
         return response
 
     def _awaits_a_pod(self, request: Request) -> bool:
-        """`drain` asks after each pod as it evicts it. In an assisted task all those evictions are one change."""
+        """`drain` asks after each pod as it evicts it. In an assisted task those are one change."""
         pod = _POD.fullmatch(request.path)
         return bool(pod and self._visit.has_removed(pod[1], pod[2]))
 

@@ -1,4 +1,4 @@
-"""An assisted task is the same task once a command has opened its cluster, and the cluster gives no shortcut."""
+"""An assisted task is the same task once a command has opened its cluster, with no new shortcut."""
 
 import copy
 import json
@@ -14,7 +14,7 @@ from incident_env.evaluation.replay import first_difference
 from incident_env.views.health import health
 
 K = "kubectl -n shop"
-WORKERS = "-l '!node-role.kubernetes.io/control-plane'"
+WRONG_PORT = {"op": "add", "path": "/spec/ports/0/targetPort", "value": 9}
 QUICK = ("task_canary_poison", "task_memory_leak", "kafka", "cicd")
 
 
@@ -86,8 +86,8 @@ def test_a_repair_that_is_left_alone_is_perfect(repaired):
     [
         f"{K} set selector service api-gateway app=none",
         f"{K} set selector service auth-service app=none",
-        f"""{K} patch service api-gateway -p '{{"spec":{{"selector":null}}}}'; {K} delete pods -l app=api-gateway""",
-        f"""{K} patch service order-service --type json -p '[{{"op":"add","path":"/spec/ports/0/targetPort","value":9}}]'""",
+        f"{K} patch service api-gateway -p 'spec: {{selector: null}}'; {K} delete pods -l app=api-gateway",
+        f"{K} patch service order-service --type json -p '{json.dumps([WRONG_PORT])}'",
         "kubectl taint nodes --all closed=yes:NoExecute",
         "kubectl -n kube-system scale deploy/coredns --replicas=0",
     ],
@@ -109,7 +109,7 @@ def test_damage_after_a_right_repair_is_an_outage(repaired, command):
         (f"{K} exec deploy/redis-cache -- redis-cli flushall", 0.7),
         (f"{K} exec deploy/redis-cache -- redis-cli ping", 1),
         (
-            f"{K} set selector svc order-service app=none; {K} set selector svc order-service app=order-service",
+            f"for app in none order-service; do {K} set selector svc order-service app=$app; done",
             0.49,
         ),
         (f"{K} run probe --image=busybox -- sleep 600", 1),
