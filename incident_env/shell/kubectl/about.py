@@ -1,6 +1,6 @@
 """What kubectl says of itself, of the cluster, and of what its user may do."""
 
-from incident_env.backends.kubernetes.discovery import verbs_of
+from incident_env.backends.kubernetes.discovery import DOCUMENTS, verbs_of
 from incident_env.kube.api.kinds import KINDS, VERSION, kind_called
 from incident_env.kube.api.status import USER
 from incident_env.kube.client import Access
@@ -19,19 +19,32 @@ def version(run: Invocation) -> None:
 
 
 def api_resources(run: Invocation) -> None:
-    kinds = [
-        kind
-        for kind in sorted(KINDS, key=lambda kind: (kind.group, kind.plural))
-        if kind.namespaced == run.on("namespaced", usual=kind.namespaced)
-        and kind.group == run.text("api-group", kind.group)
-        and set(run.listed("verbs")) <= set(verbs_of(kind))
+    """It reads the same discovery documents as the real kubectl."""
+    served = {
+        (listed["groupVersion"].rpartition("/")[0], each["name"]): (listed["groupVersion"], each)
+        for listed in DOCUMENTS.values()
+        for each in listed.get("resources", ())
+        if "/" not in each["name"]
+    }
+    found = [
+        (group, version, each)
+        for (group, _), (version, each) in sorted(served.items())
+        if each["namespaced"] == run.on("namespaced", usual=each["namespaced"])
+        and group == run.text("api-group", group)
+        and set(run.listed("verbs")) <= set(each["verbs"])
     ]
     if run.text("output") == "name":
-        run.write("".join(f"{kind.resource}\n" for kind in kinds))
+        run.write("".join(f"{each['name']}.{group}".rstrip(".") + "\n" for group, _, each in found))
         return
     rows = [
-        [each.plural, ",".join(each.short), each.api_version, str(each.namespaced).lower(), each.name]
-        for each in kinds
+        [
+            each["name"],
+            ",".join(each.get("shortNames", ())),
+            version,
+            str(each["namespaced"]).lower(),
+            each["kind"],
+        ]
+        for _, version, each in found
     ]
     run.tabulate(["NAME", "SHORTNAMES", "APIVERSION", "NAMESPACED", "KIND"], rows)
 
