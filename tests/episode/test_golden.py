@@ -30,8 +30,8 @@ DIGESTS = {
     },
     2: {
         "looks": "615a92d2f39e33f2",
-        "shell": "3eec9dd5b40b80e2",
-        "promql": "0e263da3b084eef3",
+        "shell": "ab2411667ac25904",
+        "promql": "6d9e2452c050b210",
         "arrays": "bc6e5fc3147ac05d",
         "datasets": "3621f3ee2c67c675",
     },
