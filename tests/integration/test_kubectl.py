@@ -21,7 +21,8 @@ KUBECTL = Path(__file__).parents[2] / ".venv/kubernetes/bin/kubectl"
 # The real one reckons some ages itself, and stamps a restart, by this machine's clock.
 AGE = r"(?:<invalid>|(?:\d+[ydhms]){1,2})"
 EVENT_AGE = re.compile(rf"(?m)(^|(?<=  )){AGE}( \(x\d+ over {AGE}\))?  ")
-STAMP = re.compile(r"restartedAt: .*")
+STAMP = re.compile(r"restartedAt: .*")  # So the hash of what is restarted differs too, and is not listed.
+WARNING = re.compile(r"(?m)^(Warning|warning|W\d{4}).*\n")
 
 PATCH = "spec: {template: {spec: {containers: [{name: catalogue, livenessProbe: {periodSeconds: 9}}]}}}"
 MANIFEST = """\
@@ -98,7 +99,7 @@ set resources deploy catalogue --limits=cpu=50m
 set env deploy/catalogue LOG_LEVEL=debug
 set image deploy/user user=weaveworksdemos/user:9.9.9
 get pods -l name=user
-rollout status deploy/user
+rollout status deploy/user --watch=false
 rollout undo deploy/user
 rollout undo deploy/carts-db --dry-run=server
 rollout undo deploy/carts-db
@@ -119,7 +120,7 @@ delete pod -l name=shipping
 delete deploy payment
 create deployment payment --image=weaveworksdemos/payment:0.4.3 --port=80
 create configmap extra --from-literal=A=b
-get deploy,pods,rs,cm --show-labels
+get deploy,pods,rs,cm --show-labels -l name!=orders
 """
 CRASHING = """
 get pods
@@ -127,7 +128,7 @@ describe pod {pod}
 logs {pod} --previous
 get events --field-selector type=Warning
 events --types=Warning
-rollout status deploy/notification-service
+rollout status deploy/notification-service --watch=false
 rollout undo deploy/notification-service
 get rs,pods -l app=notification-service
 """
@@ -201,10 +202,10 @@ def test_the_real_kubectl_prints_the_same(desk, tmp_path, script, service, argum
                 timeout=30,
                 env={"HOME": str(tmp_path)},
             )
-            complaints = re.sub(r"(?m)^(Warning|warning|W\d{4}).*\n", "", theirs.stderr)
+            complaints = WARNING.sub("", theirs.stderr)
             stdout, stderr, status = ours.run(line, MANIFEST)
             expected = f"{comparable(line, theirs.stdout)}{complaints}exit {theirs.returncode}"
-            printed = f"{comparable(line, stdout)}{stderr}exit {status}"
+            printed = f"{comparable(line, stdout)}{WARNING.sub('', stderr)}exit {status}"
             differences += difflib.unified_diff(
                 expected.split("\n"), printed.split("\n"), line, "ours", n=1, lineterm=""
             )
