@@ -34,10 +34,6 @@ def test_doing_nothing_fails_and_the_plan_recovers_in_either_interface(task_id):
         assert not list(flaws(task_id, seed, "test")), seed
 
 
-def _has_autoscaler(cause):
-    return cause.service.spec.autoscaler is not None
-
-
 @pytest.mark.integration
 @pytest.mark.parametrize(
     "is_wanted",
@@ -49,7 +45,7 @@ def _has_autoscaler(cause):
         pytest.param(lambda cause: cause.shape.fault_type == "cpu_stress", id="pinned"),
         pytest.param(lambda cause: cause.seat.name == "STATE", id="state"),
         pytest.param(lambda cause: cause.host.spec.kind == "consumer", id="queue"),
-        pytest.param(_has_autoscaler, id="autoscaled"),
+        pytest.param(lambda cause: cause.shape.fault_type == "lossy_downscaling", id="autoscaled"),
     ],
 )
 def test_so_it_is_for_each_kind_of_seat(is_wanted):
