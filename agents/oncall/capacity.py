@@ -51,7 +51,8 @@ def new_clients(scene: Scene) -> Steps[list[Hypothesis]]:
     ]
     if not new or not scene.suspects:
         return []
-    fields = "{name: .metadata.name, env: [.spec.template.spec.containers[] | .env[]?, {value: (.command + .args)}]}"
+    told = "[.spec.template.spec.containers[] | .env[]?, {value: (.command + .args)}]"
+    fields = f"{{name: .metadata.name, env: {told}}}"
     found = yield from read(
         together(*(f"kubectl get {each.ref} -o json | jq -c '{fields}'" for each in new)),
         f"Nothing calls {', '.join(each.name for each in new)}, which changed lately."
@@ -60,11 +61,11 @@ def new_clients(scene: Scene) -> Steps[list[Hypothesis]]:
     hypotheses = []
     for each in found:
         client, text = scene.workloads[each["name"]], " ".join(str(one.get("value")) for one in each["env"])
+        scale = f"kubectl scale {client.ref} --replicas="
         victim = next((name for name in scene.suspects if mentions(text, name)), None)
         if victim:
             sizes = [one for one in each["env"] if str(one.get("value")).isdecimal()]
             size = max(sizes, key=lambda one: int(one["value"]), default=None)
-            scale = f"kubectl scale {client.ref} --replicas="
             hypotheses.append(
                 Hypothesis(
                     client.target,
@@ -74,6 +75,11 @@ def new_clients(scene: Scene) -> Steps[list[Hypothesis]]:
                     f"{scale}{client.want}",
                     scene.suspicion(victim) + (int(size["value"]) > 100 if size else 0),
                 )
+            )
+        elif evicted := [one.name for one in scene.serving if scene.events(one.name, "Evicted")]:
+            evidence = f"Pods of {evicted[0]} were evicted after {client.name} came, which may fill the node."
+            hypotheses.append(
+                Hypothesis(client.target, None, evidence, f"{scale}0", f"{scale}{client.want}", 0.6)
             )
     return hypotheses
 

@@ -91,6 +91,8 @@ def _fit(scene: Scene, name: str, change: Json) -> float:
     path = ".".join(change["path"])
     if _is_label(change):
         return 0.1
+    if re.search(r"\bLOG_", path):
+        return 0.3
     seen = " ".join([scene.symptom(name), *scene.events(name), *scene.errors(name)])
     if any(re.search(words, seen) and re.search(fields, path) for words, fields in _EXPLAINS.items()):
         return 1.0
@@ -99,6 +101,8 @@ def _fit(scene: Scene, name: str, change: Json) -> float:
     if path.endswith(".image") and scene.workloads[name].ns != "kube-system":
         # Most releases are harmless, unless the new pods themselves fail.
         return 0.8 if scene.workloads[name] in scene.down else 0.45
+    if isinstance(change["new"], bool):  # A switch tends to come with the value that it switches on.
+        return 0.8
     if "resources" in path and amount(change["new"]) > amount(change["old"]) > 0:
         return 0.5
     return 0.3 if path.startswith("metadata") else 0.85 if "requests" in path else 0.9

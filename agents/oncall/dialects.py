@@ -35,7 +35,8 @@ _MYSQL = Dialect(
     requires_tls=r"require_secure_transport\s+ON",
     old_session=r"^(\d+)\s.*\s(?:Query|Sleep)\s+(?:[3-9]\d|\d{{3,}})\s.*",
     limit=r"max_connections\s+(\d+)",
-    create_user="CREATE USER IF NOT EXISTS '{user}'@'%' IDENTIFIED BY '{password}'; ALTER USER '{user}'@'%' ACCOUNT UNLOCK",
+    create_user="CREATE USER IF NOT EXISTS '{user}'@'%' IDENTIFIED BY '{password}';"
+    " ALTER USER '{user}'@'%' ACCOUNT UNLOCK",
     set_password="ALTER USER '{user}'@'%' IDENTIFIED BY '{password}'",
     grant="GRANT ALL PRIVILEGES ON {database}.* TO '{user}'@'%'",
     allow_writes="SET GLOBAL read_only = OFF",

@@ -10,15 +10,25 @@ from .survey import selector_of
 from .terminal import Steps, excerpt, run
 
 _LOOK = "tc qdisc show; iptables -S; ps aux"
+_AS_ROOT = "sudo " + _LOOK.replace("; ", "; sudo ")
 _ODD = "^## |netem|DROP|REJECT|stress|failed|inactive"
+_END_STRESS = "pkill stress"
 _KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
+
+
+def is_suspected(scene: Scene) -> bool:
+    """Whether a node is unwell, cannot start a pod, or is given none though no scheduler objects."""
+    stuck = [each.name for each in scene.down if scene.unwell(each.name).get("phase") == "Pending"]
+    return any(each["trouble"] for each in scene.every("Node")) or any(
+        scene.events(name, "FailedCreatePodSandBox") or not scene.events(name) for name in stuck
+    )
 
 
 def nodes(scene: Scene) -> Steps[list[Hypothesis]]:
     names = " ".join(each["name"] for each in scene.every("Node"))
     text = yield from run(
-        f"for node in {names}; do echo \"## $node\"; ssh $node 'systemctl list-units --all;"
-        f" sudo {_LOOK}'; done 2>&1"
+        f'for node in {names}; do echo "## $node"; ssh $node \'systemctl list-units --all;'
+        f" {_AS_ROOT}'; done 2>&1"
         f" | grep -E '{_ODD}'",
         f"{_lead(scene)}. A node could be behind that, so I look on each for stopped daemons,"
         " shaped or dropped "
@@ -31,7 +41,10 @@ def nodes(scene: Scene) -> Steps[list[Hypothesis]]:
             repairs += [f"systemctl start {unit}", *["chronyc makestep"] * ("chrony" in unit)]
         if repairs:
             repair = f"ssh {node} {shlex.quote(together(*(f'sudo {each}' for each in repairs)))}"
-            found.append(Hypothesis(f"node/{node}", None, f"The node {node} shows {excerpt(lines)}.", repair))
+            # A node shows the processes of its pods too, so a stray one is looked for there first.
+            weight = 0.5 if repairs == [_END_STRESS] else 1.0
+            evidence = f"The node {node} shows {excerpt(lines)}."
+            found.append(Hypothesis(f"node/{node}", None, evidence, repair, weight=weight))
     if found:  # What has struck several nodes is over only when all are mended.
         return [found[0]._replace(repair=together(*(each.repair for each in found)))]
     return []
@@ -50,7 +63,8 @@ def full_nodes(scene: Scene) -> Steps[list[Hypothesis]]:
         if wrong := re.search(r'(\w+\.available): "?([3-9]\d%|\d+Gi)', text):
             usual = "10%" if "%" in wrong[2] else "100Mi"
             evidence = f"The kubelet of {name} evicts pods when {wrong[1]} is below {wrong[2]}."
-            repair = f"sudo sed -i '/{wrong[1]}/s/{wrong[2]}/{usual}/' {_KUBELET_CONFIG}; sudo systemctl restart kubelet"
+            edit = f"sudo sed -i '/{wrong[1]}/s/{wrong[2]}/{usual}/' {_KUBELET_CONFIG}"
+            repair = f"{edit}; sudo systemctl restart kubelet"
         else:
             # Only logs and scratch files are safe to empty.
             files = re.findall(r"(?m)^/(?:var/log|var/tmp|var/crash|tmp)/\S+$", text)
@@ -100,4 +114,4 @@ def _repairs(lines: str) -> Iterator[str]:
     for rule in re.findall(r"(?m)^-A (.*-j (?:DROP|REJECT))", lines):
         yield f"iptables -D {rule}"
     if "stress" in lines:
-        yield "pkill stress"
+        yield _END_STRESS

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from . import capacity, changes, hosts, placement, policies, routing, startup, stores, survey
+from . import capacity, changes, hosts, placement, policies, routing, settings, startup, stores, survey
 from .hypothesis import Hypothesis
 from .scene import Scene
 from .terminal import Step, Steps, excerpt, read, run
@@ -11,11 +11,14 @@ from .terminal import Step, Steps, excerpt, read, run
 # These need only the survey.
 _RULES: tuple[Callable[[Scene], Iterable[Hypothesis]], ...] = (
     placement.refusals,
+    placement.full_quotas,
     placement.closed_nodes,
     placement.preemption,
     placement.unbound_claims,
     startup.rewritten_pods,
+    startup.pull_secrets,
     routing.services,
+    routing.absent_services,
     routing.ingresses,
     routing.certificates,
     policies.network_policies,
@@ -26,12 +29,11 @@ _RULES: tuple[Callable[[Scene], Iterable[Hypothesis]], ...] = (
 )
 # Each of these takes a step, if the symptoms call for it.
 _LOOKS: tuple[Callable[[Scene], Steps[list[Hypothesis]]], ...] = (
-    hosts.full_nodes,
     routing.cluster_dns,
-    startup.failing_starts,
     hosts.nodes,
     stores.stores,
     capacity.flags,
+    settings.odd_settings,
     capacity.new_clients,
     hosts.pods,
 )
@@ -42,10 +44,10 @@ _LIKELY, _POSSIBLE = (
 _CALM = "ok\nok\nok"
 _WATCH = (
     "calm=0; for i in 1 2 3 4 5 6 7 8 9; do sleep 30; firing=$(curl -s $PROMETHEUS_URL/api/v1/alerts"
-    ' | jq -r \'[.data.alerts[] | "\\(.labels.alertname)=\\(.value | tonumber * 1000'
+    " | jq -r '[.data.alerts[] | \"\\(.labels.alertname)=\\(.value | tonumber * 1000"
     ' | round / 1000)"] | join(" ")\');'
     ' echo "${firing:-ok}"; [ -z "$firing" ] && calm=$((calm + 1)) || calm=0;'
-    ' [ $calm = 3 ] && break; done; true'
+    " [ $calm = 3 ] && break; done; true"
 )
 
 
@@ -57,8 +59,15 @@ class Investigation:
     def steps(self, page: str) -> Steps[None]:
         yield from self._survey(page)
         open_ = [each for rule in _RULES for each in rule(self._scene)]
+        open_ += yield from startup.failing_starts(self._scene)
+        looks = list(_LOOKS)
+        if hosts.is_suspected(self._scene):
+            # Moving pods off a broken node would clear the alerts, and leave the cause.
+            looks.remove(hosts.nodes)
+            found = (yield from hosts.full_nodes(self._scene)) or (yield from hosts.nodes(self._scene))
+            open_ += [each._replace(weight=2.0) for each in found]
         cause = yield from self._try(open_, _LIKELY)
-        for look in _LOOKS:
+        for look in looks:
             if not cause:
                 open_ += yield from look(self._scene)
                 cause = yield from self._try(open_, _LIKELY)
@@ -99,7 +108,7 @@ class Investigation:
             (yield from read(survey.EVENTS, f"Unwell: {_listed(unwell)}. Warnings and nodes may say why."))
         )
         reasons = _listed(each["reason"] for each in scene.every("Event"))
-        reason = f"Warnings: {reasons}. Not every broken workload serves users, so I compare each call with its past."
+        reason = f"Warnings: {reasons}. Which calls fail, or are slower than they were?"
         scene.add((yield from read(survey.CALLS, reason)))
         failing = _listed(
             f"{each.get('name')} to {each['peer']}"
@@ -122,7 +131,7 @@ class Investigation:
             f"The best lead: {excerpt(lead, 220)}. Do Services, ingresses and policies let calls through?"
         )
         scene.add((yield from read(survey.ROUTES, reason)))
-        reason = "Quotas, webhooks, autoscalers, claims and scheduled jobs act on workloads from outside. I list them."
+        reason = "Do quotas, webhooks, autoscalers, claims or scheduled jobs act on the suspects?"
         scene.add((yield from read(survey.POLICIES, reason)))
         reason = f"The suspects are {_listed(scene.suspects)}. Which fields changed, in them and elsewhere?"
         scene.add((yield from read(survey.CHANGES, reason)))
@@ -143,9 +152,7 @@ class Investigation:
                 return each
             if each.undo:
                 still = excerpt(next(reversed(_readings(text)), text))
-                yield from run(
-                    each.undo, f"The alerts still say {still}, so that was not the cause. I undo my change."
-                )
+                yield from run(each.undo, f"The alerts still say {still}, so I undo my change.")
         return None
 
 

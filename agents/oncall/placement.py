@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .hypothesis import Hypothesis, amount, patch, restart, set_field, together
+from .routing import absent_services
 from .scene import Scene, Workload, ref_of, target_of
 from .terminal import Json, excerpt, quoted
 
@@ -17,7 +18,7 @@ def refusals(scene: Scene) -> Iterator[Hypothesis]:
         for found in _refusers(scene, workload, message):
             # A controller that has been refused backs off, and a new rollout tries at once.
             yield found._replace(
-                evidence=f"No pod of {workload.name} can be created: {excerpt(message, 260)}. {found.evidence}",
+                evidence=f"Pods of {workload.name} are refused: {excerpt(message, 260)}. {found.evidence}",
                 repair=together(found.repair, restart(each for each in refused if not each.ready)),
             )
 
@@ -68,6 +69,18 @@ def _quota(quota: Json, message: str) -> Hypothesis:
         evidence = "The quota is below what the namespace needs."
     repair, undo = (patch(ref_of(quota), {"spec": {"hard": side}}) for side in (wanted, hard))
     return Hypothesis(target_of(quota), f"spec.hard.{keys[0]}", evidence, repair, undo)
+
+
+def full_quotas(scene: Scene) -> Iterator[Hypothesis]:
+    """A quota on Services leaves no event: the Service that it refused is simply absent."""
+    for quota in scene.every("ResourceQuota"):
+        hard, used = quota["spec"]["hard"], quota["used"] or {}
+        for key in [key for key in hard if "services" in key and amount(used.get(key)) >= amount(hard[key])]:
+            raised = patch(ref_of(quota), {"spec": {"hard": {key: str(int(amount(used.get(key))) + 10)}}})
+            for absent in absent_services(scene):
+                evidence = f"{absent.evidence} The quota {quota['name']} allows no more than {hard[key]}."
+                repair = together(raised, absent.repair)
+                yield Hypothesis(target_of(quota), f"spec.hard.{key}", evidence, repair, weight=1.05)
 
 
 def _webhooks(scene: Scene, message: str) -> Iterator[Hypothesis]:
@@ -121,7 +134,7 @@ def closed_nodes(scene: Scene) -> Iterator[Hypothesis]:
         evidence = (
             f"{pending[0].name} is Pending: {excerpt(said, 260)}. {nodes[0]['name']} has {fields[0]} set."
         )
-        weight = 0.88 if scene.is_recent(nodes[0]) else 0.5
+        weight = 1.05 if scene.is_recent(nodes[0]) else 0.5
         yield Hypothesis(
             target_of(nodes[0]), fields[0], evidence, together(*repairs), together(*undos), weight
         )

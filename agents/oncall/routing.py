@@ -12,34 +12,36 @@ NO_SUCH_HOST = r"no such host|ENOTFOUND|EAI_AGAIN|resol|UnknownHost|not known|NX
 
 
 def services(scene: Scene) -> Iterator[Hypothesis]:
-    for workload in scene.serving:
-        service = scene.one("Service", workload.name)
-        said = " ".join(scene.errors_about(workload.name))
-        dialled = re.search(rf"{workload.name}[\w.-]*:(\d+)", said)
-        if service:
-            weight = 0.95 if scene.suspicion(workload.name) >= 0.5 or scene.is_recent(service) else 0.55
-            for field, fault, value, old in _mismatches(
-                scene, service, workload, int(dialled[1]) if dialled else 0
-            ):
-                pointer = "/" + field.replace(".", "/")
-                repair, undo = (set_field(ref_of(service), pointer, side) for side in (value, old))
-                evidence = f"{scene.symptom(workload.name)}. Its Service {fault}."
-                yield Hypothesis(target_of(service), field, evidence, repair, undo, weight)
-        elif (
-            (workload.ports
-            and any(callee == workload.name for _, callee in scene.calls))
-            or scene.suspicion(workload.name)
-        ):
-            inner = workload.ports[0][1] if workload.ports else 80
-            spec = f"--tcp={dialled[1] if dialled else inner}:{inner}"
-            create = f"kubectl -n {workload.ns} create service clusterip {workload.name} {spec}"
-            select = set_field(
-                f"-n {workload.ns} service/{workload.name}", "/spec/selector", workload.selector
-            )
-            evidence = f"{scene.symptom(workload.name)}. It has pods and no Service."
-            yield Hypothesis(
-                f"{workload.ns}/service/{workload.name}", None, evidence, together(create, select)
-            )
+    pairs = [(each, scene.one("Service", each.name)) for each in scene.serving]
+    if "coredns" in scene.workloads:
+        pairs.append((scene.workloads["coredns"], scene.one("Service", "kube-dns")))
+    for workload, service in pairs:
+        if not service:
+            continue
+        weight = 0.95 if scene.suspicion(workload.name) >= 0.5 or scene.is_recent(service) else 0.55
+        for field, fault, value, old in _mismatches(scene, service, workload, _dialled(scene, workload)):
+            pointer = "/" + field.replace("ports.", "ports.0.").replace(".", "/")
+            repair, undo = (set_field(ref_of(service), pointer, side) for side in (value, old))
+            evidence = f"{scene.symptom(workload.name)}. Its Service {fault}."
+            yield Hypothesis(target_of(service), field, evidence, repair, undo, weight)
+
+
+def absent_services(scene: Scene) -> Iterator[Hypothesis]:
+    called = {callee for _, callee in scene.calls}
+    for each in scene.serving:
+        if each.ports and each.name in called and not scene.one("Service", each.name):
+            inner = each.ports[0][1]
+            ports = f"--tcp={_dialled(scene, each) or inner}:{inner}"
+            create = f"kubectl -n {each.ns} create service clusterip {each.name} {ports}"
+            select = set_field(f"-n {each.ns} service/{each.name}", "/spec/selector", each.selector)
+            evidence = f"{scene.symptom(each.name)}. It has pods and no Service."
+            yield Hypothesis(f"{each.ns}/service/{each.name}", None, evidence, together(create, select))
+
+
+def _dialled(scene: Scene, workload: Workload) -> int:
+    """The port that its callers' errors name, or 0."""
+    said = re.search(rf"{workload.name}[\w.-]*:(\d+)", " ".join(scene.errors_about(workload.name)))
+    return int(said[1]) if said else 0
 
 
 def _mismatches(
@@ -57,20 +59,22 @@ def _mismatches(
         yield "spec.selector", fault, workload.selector, selector
     if service["policy"] == "Local":
         yield "spec.internalTrafficPolicy", "only reaches pods on the caller's node", "Cluster", "Local"
+    if service["affinity"] == "ClientIP":
+        yield "spec.sessionAffinity", "sends all calls of a client to one pod", "None", "ClientIP"
     if not workload.ports or not service["ports"]:
         return
     (port, inner, protocol), listening = service["ports"][0], workload.ports[0][1]
     if not any(inner in each for each in workload.ports):
         yield (
-            "spec.ports.0.targetPort",
+            "spec.ports.targetPort",
             f"sends to port {inner}, and the pods listen on {listening}",
             listening,
             inner,
         )
-    elif protocol != "TCP":
-        yield "spec.ports.0.protocol", f"carries {protocol}", "TCP", protocol
+    elif all(each[2] != "TCP" for each in service["ports"]):
+        yield "spec.ports.protocol", f"carries {protocol}", "TCP", protocol
     elif dialled and scene.is_recent(service) and all(dialled != each[0] for each in service["ports"]):
-        yield "spec.ports.0.port", f"has port {port}, and callers dial {dialled}", dialled, port
+        yield "spec.ports.port", f"has port {port}, and callers dial {dialled}", dialled, port
 
 
 def ingresses(scene: Scene) -> Iterator[Hypothesis]:
@@ -93,6 +97,8 @@ def ingresses(scene: Scene) -> Iterator[Hypothesis]:
             for pointer, each in paths
             if each["backend"] != right and any(route.startswith(each["path"]) for route in failing)
         ]
+        if scene.is_recent(ingress):
+            yield from _unserved(scene, ingress, [each["path"] for _, each in paths], failing, right)
         if wrong:
             path = wrong[0][1]
             yield Hypothesis(
@@ -104,6 +110,21 @@ def ingresses(scene: Scene) -> Iterator[Hypothesis]:
                 together(*(set_field(ref_of(ingress), pointer, each["backend"]) for pointer, each in wrong)),
                 0.95 if scene.is_recent(ingress) else 0.5,
             )
+
+
+def _unserved(
+    scene: Scene, ingress: Json, paths: list[str], failing: list[str], backend: Json
+) -> Iterator[Hypothesis]:
+    ref, target, own = ref_of(ingress), target_of(ingress), ingress["spec"].get("ingressClassName")
+    classes = [each["name"] for each in scene.every("IngressClass")]
+    if classes and own not in classes:
+        repair = patch(ref, {"spec": {"ingressClassName": classes[0]}})
+        yield Hypothesis(target, "spec.ingressClassName", f"No controller serves the class {own}.", repair)
+    if lost := sorted({route for route in failing if not route.startswith(tuple(paths))}):
+        rules = ({"path": route, "pathType": "Prefix", "backend": backend} for route in lost)
+        repair = together(*(set_field(ref, "/spec/rules/0/http/paths/-", rule) for rule in rules))
+        evidence = f"Requests for {lost[0]} fail, and the Ingress has no path for them."
+        yield Hypothesis(target, "spec.rules.http.paths", evidence, repair, weight=0.9)
 
 
 def certificates(scene: Scene) -> Iterator[Hypothesis]:

@@ -26,6 +26,7 @@ class Workload:
     ready: int = 0
     ports: list[tuple[str, int]] = field(default_factory=list)
     priority: str = ""
+    pull_secret: str = ""
     uses: list[str] = field(default_factory=list)
     drains: bool = False  # Its rollouts stop the old pods before new ones are ready.
 
@@ -160,7 +161,7 @@ class Scene:
 
     @cached_property
     def suspects(self) -> dict[str, tuple[float, str]]:
-        """How far the symptoms point at each workload, from 0 to 1, and which symptom does. The likeliest is first."""
+        """How far the symptoms point at each workload, from 0 to 1, and which does, worst first."""
         found: list[tuple[float, str, str]] = []
         for each in self.down:
             is_out = each.ready * 2 <= each.want

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .hypothesis import Hypothesis, patch, restart, together
+from .hypothesis import Hypothesis, patch, restart, set_field, together
 from .scene import Scene, Workload, ref_of, target_of
 from .terminal import Json, Steps, excerpt, quoted, read, run
 
@@ -18,19 +18,32 @@ def rewritten_pods(scene: Scene) -> Iterator[Hypothesis]:
                 back = f"kubectl rollout undo {workload.ref}"
                 if "scale" in words:
                     back = f"kubectl scale {workload.ref} --replicas={usual_size(scene, workload)}"
-                repair = together(patch(ref_of(job), {"spec": {"suspend": True}}), back)
+                # A run that has begun would undo the repair, so it is given time to end.
+                repair = together(patch(ref_of(job), {"spec": {"suspend": True}}), "sleep 30", back)
                 yield Hypothesis(target_of(job), None, evidence, repair, weight=1.1)
     killed = [each for each in scene.down if "OOMKilled" in scene.trouble(each.name)]
     for hook in scene.every("MutatingWebhookConfiguration") if killed else ():
         names = " ".join([hook["name"], *(each["name"] for each in hook["webhooks"])])
-        evidence = (
-            f"{killed[0].name} is OOMKilled, and the webhook {hook['name']} rewrites pods as they are made."
-        )
+        evidence = f"{killed[0].name} is OOMKilled, and the webhook {hook['name']} rewrites new pods."
         saved = f"{hook['name']}.json"
         save = f"kubectl get {ref_of(hook)} -o json | jq 'del(.metadata.resourceVersion, .metadata.uid)' > {saved}"
         repair = together(save, f"kubectl delete {ref_of(hook)}", restart(killed))
         weight = 0.75 if re.search("siz|resource|limit|memory", names) else 0.62
         yield Hypothesis(target_of(hook), None, evidence, repair, f"kubectl create -f {saved}", weight)
+
+
+def pull_secrets(scene: Scene) -> Iterator[Hypothesis]:
+    """The registry's password is nowhere in the cluster, so all that can be done is to use a cached image."""
+    for workload in scene.down:
+        trouble = scene.trouble(workload.name)
+        if workload.pull_secret and re.search("unauthorized|denied|401|pull secret", trouble):
+            cached = set_field(
+                workload.ref, "/spec/template/spec/containers/0/imagePullPolicy", "IfNotPresent"
+            )
+            evidence = f"The registry refuses {workload.name}: {excerpt(trouble, 260)}."
+            yield Hypothesis(
+                f"{workload.ns}/secret/{workload.pull_secret}", None, evidence, cached, weight=0.65
+            )
 
 
 def usual_size(scene: Scene, workload: Workload) -> int:
@@ -42,21 +55,26 @@ def failing_starts(scene: Scene) -> Steps[list[Hypothesis]]:
     for workload in scene.down:
         trouble, pod = scene.trouble(workload.name), scene.unwell(workload.name)
         if missing := re.search(r'(configmap|secret) "(.+?)" not found', trouble):
-            return [(yield from _missing(workload, missing[1], missing[2]))]
+            return [(yield from _missing(workload, missing[1], missing[2]))._replace(weight=0.7)]
         if missing := re.search(r"couldn't find key (\S+) in (\w+) \S+/([\w.-]+)", trouble):
             key, kind, name = missing[1], missing[2].lower(), missing[3]
             repair = patch(
                 f"-n {workload.ns} {kind}/{name}", {"stringData" if kind == "secret" else "data": {key: ""}}
             )
-            return [Hypothesis(f"{workload.ns}/{kind}/{name}", f"data.{key}", excerpt(trouble), repair)]
+            return [
+                Hypothesis(
+                    f"{workload.ns}/{kind}/{name}", f"data.{key}", excerpt(trouble), repair, weight=0.7
+                )
+            ]
         if "Back-off restarting" in trouble and pod:
             text = yield from run(
                 f"kubectl -n {workload.ns} logs {pod['name']} --all-containers --tail=8;"
-                f" kubectl -n {workload.ns} get rolebinding -o json | jq -r '.items[]"
+                f" kubectl -n {workload.ns} get role -o name;"
+                f" kubectl -n {workload.ns} get rolebinding,clusterrolebinding -o json | jq -r '.items[]"
                 ' | "binding \\(.roleRef.kind)/\\(.roleRef.name) \\([.subjects[]?.name] | join(" ")) "\'',
                 f"{workload.name} keeps exiting: {excerpt(trouble)}. Its last lines should say why.",
             )
-            return list(_forbidden(workload, text))
+            return [each._replace(weight=1.1) for each in _forbidden(workload, text)]
     return []
 
 
@@ -80,7 +98,13 @@ def _forbidden(workload: Workload, text: str) -> Iterator[Hypothesis]:
     account, verb, resource, group = said.groups()
     rule: Json = {"apiGroups": [group], "resources": [resource], "verbs": [verb]}
     evidence = f"{workload.name} logs {excerpt(said[0])}."
-    for kind, role in re.findall(rf"binding (\w+)/(\S+) (?:.* )?{account} ", text):
+    bound = re.findall(rf"binding (\w+)/(\S+) (?:.* )?{account} ", text)
+    for role in [] if bound else re.findall(rf"(?m)^role\S*/({account}\S*)", text):
+        bind = f"rolebinding {role} --role={role} --serviceaccount={workload.ns}:{account}"
+        repair = f"kubectl -n {workload.ns} create {bind} --dry-run=client -o json | kubectl apply -f -"
+        evidence += f" Nothing binds the role {role} to it."
+        yield Hypothesis(f"{workload.ns}/rolebinding/{role}", "subjects", evidence, repair)
+    for kind, role in bound:
         added = quoted([{"op": "add", "path": "/rules/-", "value": rule}])
         repair = f"kubectl -n {workload.ns} patch {kind.lower()}/{role} --type json -p {added}"
         yield Hypothesis(

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from .dialects import BY_PORT, Dialect
 from .hypothesis import Hypothesis, restart, together
@@ -11,6 +12,7 @@ from .terminal import Steps, excerpt, run
 
 _DENIED = "denied|rejected|[Aa]uthentication|WRONGPASS|NOAUTH"
 _KAFKA_PORT = 9092
+_FEW_CONNECTIONS = 50
 
 
 def stores(scene: Scene) -> Steps[list[Hypothesis]]:
@@ -38,9 +40,10 @@ def stores(scene: Scene) -> Steps[list[Hypothesis]]:
             f"{scene.symptom(store.name)}, yet its pod is ready. I ask it for its users,"
             " settings and sessions.",
         )
+        shown = _Examination(scene, store, dialect, text)
         found = [
             each._replace(repair=login * ("$" in each.repair) + each.repair)
-            for each in _findings(scene, store, dialect, text, secret, clients)
+            for each in (*shown.settings(), *shown.logins(secret, clients))
         ]
         if found:
             return found
@@ -59,46 +62,52 @@ def _statements(store: Workload, dialect: Dialect, *statements: str, **values: o
     return together(*commands)
 
 
-def _findings(
-    scene: Scene, store: Workload, dialect: Dialect, text: str, secret: str, clients: list[Workload]
-) -> Iterator[Hypothesis]:
-    user = next(iter(re.findall(r"login (\S+)", text)), "")
-    said = scene.errors_about(store.name)
-    seen = f"Clients of {store.name} log {excerpt(said[0])}." if said else f"{scene.symptom(store.name)}."
+@dataclass
+class _Examination:
+    scene: Scene
+    store: Workload
+    dialect: Dialect
+    text: str  # what the store answered
 
-    def shown(pattern: str) -> list[re.Match[str]]:
-        return list(re.finditer(pattern.format(user=re.escape(user)), text, re.MULTILINE))
+    def settings(self) -> Iterator[Hypothesis]:
+        dialect, said = self.dialect, self.scene.errors_about(self.store.name)
+        if self._shown(dialect.is_read_only):
+            yield self._mended("The store is read-only.", dialect.allow_writes)
+        if self._shown(dialect.requires_tls) and said:
+            yield self._mended("The store requires TLS, which its clients do not speak.", dialect.allow_plain)
+        logged = " ".join([*said, *self.scene.errors(self.store.name)])
+        for limit in (int(each[1]) for each in self._shown(dialect.limit)):
+            if limit < _FEW_CONNECTIONS or re.search("oo many|max number of clients|slots", logged):
+                evidence, raised = f"It takes only {limit} connections.", max(4 * limit, 500)
+                yield self._mended(evidence, dialect.set_limit, limit=raised)._replace(weight=0.95)
+        if sessions := self._shown(dialect.old_session):
+            evidence = f"A session has been open for long: {excerpt(sessions[0][0])}."
+            kills = [self._mended(evidence, dialect.kill, session=each[1]) for each in sessions[:20]]
+            yield kills[0]._replace(repair=together(*(each.repair for each in kills)), weight=0.9)
 
-    def mended(evidence: str, *statements: str, weight: float = 1.0, **values: object) -> Hypothesis:
-        repair = _statements(store, dialect, *statements, **values)
-        return Hypothesis(store.target, None, f"{seen} {evidence}", repair, weight=weight)
+    def logins(self, secret: str, clients: list[Workload]) -> Iterator[Hypothesis]:
+        dialect = self.dialect
+        if not secret or not re.search(_DENIED, " ".join(self.scene.errors_about(self.store.name))):
+            return
+        if not self._shown(dialect.has_user):
+            made = (dialect.create_user, dialect.set_password, dialect.grant)
+            yield self._mended("Their user is gone or cannot log in.", *made)
+        elif not self._shown(dialect.has_rights):
+            yield self._mended("Their user has lost its rights.", dialect.grant)
+        else:
+            found = self._mended("Their user exists.", dialect.set_password)
+            yield _password(self.scene, self.store, secret, clients, found)
 
-    if shown(dialect.is_read_only):
-        yield mended("The store is read-only.", dialect.allow_writes)
-    if shown(dialect.requires_tls) and said:
-        yield mended("The store requires TLS, which its clients do not speak.", dialect.allow_plain)
-    if sessions := shown(dialect.old_session):
-        kills = (mended("", dialect.kill, session=each[1]).repair for each in sessions[:20])
-        evidence = f"{seen} A session has been open for long: {excerpt(sessions[0][0])}."
-        yield Hypothesis(store.target, None, evidence, together(*kills), weight=0.9)
-    if any(re.search(_DENIED, each) for each in said):
-        if not shown(dialect.has_user):
-            yield mended(
-                f"The user {user} cannot log in.", dialect.create_user, dialect.set_password, dialect.grant
-            )
-        elif not shown(dialect.has_rights):
-            yield mended(f"The user {user} has lost its rights.", dialect.grant)
-        elif secret:
-            yield _password(scene, store, secret, clients, mended("", dialect.set_password))
-    elif limit := shown(dialect.limit):
-        is_full = re.search(
-            "oo many|max number of clients|slots", " ".join([*said, *scene.errors(store.name)])
-        )
-        if is_full or int(limit[0][1]) < 50:
-            raised = max(4 * int(limit[0][1]), 500)
-            yield mended(
-                f"It takes only {limit[0][1]} connections.", dialect.set_limit, limit=raised, weight=0.95
-            )
+    def _shown(self, pattern: str) -> list[re.Match[str]]:
+        user = next(iter(re.findall(r"login (\S+)", self.text)), "")
+        return list(re.finditer(pattern.format(user=re.escape(user)), self.text, re.MULTILINE))
+
+    def _mended(self, evidence: str, *statements: str, **values: object) -> Hypothesis:
+        name = self.store.name
+        said = self.scene.errors_about(name)
+        seen = f"Clients of {name} log {excerpt(said[0])}" if said else self.scene.symptom(name)
+        repair = _statements(self.store, self.dialect, *statements, **values)
+        return Hypothesis(self.store.target, None, f"{seen}. {evidence}", repair)
 
 
 def _password(
@@ -106,16 +115,14 @@ def _password(
 ) -> Hypothesis:
     """The two sides disagree, and the one that changed is to blame. Both end with the Secret's value."""
     if not scene.is_recent(scene.one("Secret", secret)):
-        return found._replace(
-            evidence=f"{found.evidence}The user exists, and its password is no longer the Secret's."
-        )
+        return found._replace(evidence=f"{found.evidence} Its password is no longer the Secret's.")
     # The shell has dropped any newline from the end of the value.
     data = shlex.quote('{"stringData":{"password":"') + "$password" + shlex.quote('"}}')
     rewrite = f"kubectl -n {store.ns} patch secret {secret} -p {data}"
     return Hypothesis(
         f"{store.ns}/secret/{secret}",
         "data.password",
-        f"{found.evidence}The user exists, and the Secret {secret} was edited lately.",
+        f"{found.evidence} The Secret {secret} was edited lately.",
         together(rewrite, found.repair, restart(clients)),
     )
 

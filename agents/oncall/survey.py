@@ -27,9 +27,10 @@ WORKLOADS = """date -u '+{"kind":"Clock","now":"%Y-%m-%dT%H:%M:%SZ"}'; """ + _li
     " want: (.spec.replicas // .status.desiredNumberScheduled),"
     " ready: (.status.readyReplicas // .status.numberReady), labels: .spec.template.metadata.labels,"
     " selector: .spec.selector.matchLabels, ports: [$pod.containers[].ports[]? | [.name, .containerPort]],"
+    " pull_secret: $pod.imagePullSecrets[0].name,"
     " priority: $pod.priorityClassName, uses: [($pod.containers[] | (.envFrom[]?[], .env[]?.valueFrom[]?)"
     " | .name?), ($pod.volumes[]? | .configMap.name, .secret.secretName, .persistentVolumeClaim.claimName)"
-    ' | values] | unique, drains: (.spec.strategy'
+    " | values] | unique, drains: (.spec.strategy"
     ' | .type == "Recreate" or .rollingUpdate.maxUnavailable == "100%")}'
     " | with_entries(select(.value))",
 )
@@ -39,12 +40,12 @@ PODS = (
     '[.items[] | select(.status.phase != "Succeeded") | .owner = (.metadata.ownerReferences[0] // {}'
     ' | if .kind == "ReplicaSet" then .name | split("-")[:-1] | join("-") else .name end)]'
     ' | group_by([.metadata.namespace, .owner])[] | {kind: "Pods", name: .[0].owner,'
-    " nodes: ([.[].spec.nodeName | values] | unique), unwell: ([.[]"
+    " unwell: ([.[]"
     " | select(.metadata.deletionTimestamp | not)"
     ' | select(.status.phase != "Running" or any(.status.containerStatuses[]?;'
     ' (.ready | not) or (.lastState.terminated.finishedAt // "") > $since))]'
     ' | sort_by(.status.phase != "Failed", .metadata.creationTimestamp) | last | if .'
-    ' then {name: .metadata.name,'
+    " then {name: .metadata.name,"
     " born: .metadata.creationTimestamp, node: .spec.nodeName, phase: .status.phase,"
     " states: ([(.status.initContainerStatuses[]?, .status.containerStatuses[]?)"
     " | (.state[]?.reason, .lastState[]?.reason) | values] | unique)} else null end)}'"
@@ -53,7 +54,7 @@ PODS = (
 EVENTS = (
     f"kubectl get events -A -o json | jq -c {_since(15)} '"
     '[.items[] | select(.type == "Warning" or .reason == "Preempted")'
-    ' | select((.lastTimestamp // .eventTime) > $since)'
+    " | select((.lastTimestamp // .eventTime) > $since)"
     ' | {kind: "Event", name: .involvedObject.name, reason, message: .message[:330]}] | reverse'
     ' | unique_by([(.name | split("-")[:-1]), .reason, .message[:18]])[]\'; '
 ) + _listing(
@@ -67,9 +68,9 @@ ROUTES = "; ".join(
         _listing(
             "svc",
             "head + {selector: .spec.selector, ports: [.spec.ports[]? | [.port, .targetPort, .protocol]],"
-            " policy: .spec.internalTrafficPolicy}",
+            " policy: .spec.internalTrafficPolicy, affinity: .spec.sessionAffinity}",
         ),
-        _listing("ingress,networkpolicy", "head + {spec}"),
+        _listing("ingress,ingressclass,networkpolicy", "head + {spec}"),
         _listing("ns", "head + {labels: .metadata.labels}"),
     ]
 )
@@ -85,7 +86,7 @@ POLICIES = "; ".join(
         ),
         _listing(
             "priorityclass,storageclass",
-            'head + {value, globalDefault, default:'
+            "head + {value, globalDefault, default:"
             ' .metadata.annotations["storageclass.kubernetes.io/is-default-class"]}',
         ),
         _listing(
@@ -131,7 +132,7 @@ CHANGES = (
     ' | select(.path[0] == "spec" or (.path[1] == "labels" and .path[2] != "pod-template-hash"))'
     ' | {kind: "Change", $name, $at} + .)\'; '
     f"kubectl get cm -A -o json --show-managed-fields | jq -c {_since(180)} '{_HEAD} {_DIFF}"
-    ' [.items[] | select(.metadata.labels)] | group_by([.metadata.labels, (.metadata.name'
+    " [.items[] | select(.metadata.labels)] | group_by([.metadata.labels, (.metadata.name"
     ' | split("-")[:-1])])[]'
     " | sort_by(.metadata.creationTimestamp) | (last | head) as $head | select($head.at > $since)"
     ' | if length > 1 then .[-2].metadata.name as $before | diff(.[-2].data; .[-1].data; ["data"])'
@@ -173,6 +174,7 @@ CALLS = _table(
 _THROTTLED = (
     "rate(container_cpu_cfs_throttled_periods_total[1m]) / rate(container_cpu_cfs_periods_total[1m]) > 0"
 )
+_MEMORY = "container_memory_working_set_bytes / (container_spec_memory_limit_bytes > 0)"
 LOAD = "; ".join(
     [
         _table(
@@ -180,7 +182,7 @@ LOAD = "; ".join(
             ".name",
             threads=f"max by (name) ({_named('worker_threads_max offset 25m')})",
             throttled=f"max by (name) ({_named(_THROTTLED)})",
-            memory=f"max by (name) ({_named('container_memory_working_set_bytes / (container_spec_memory_limit_bytes > 0)')})",
+            memory=f"max by (name) ({_named(_MEMORY)})",
         ),
         _table(
             "Lag",

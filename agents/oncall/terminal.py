@@ -1,4 +1,4 @@
-"""Steps at the terminal. Each part of the method is a generator that yields steps and is sent their output."""
+"""Steps at the terminal. Each part of the method is a generator, which is sent what its steps print."""
 
 import json
 import shlex
