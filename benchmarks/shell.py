@@ -47,10 +47,11 @@ def _has_failed(data: dict[str, Any]) -> bool:
 
 
 def step_s(action: dict[str, str], seed: int) -> float:
+    """By the real clock, since the interpreter's time is spent in another process."""
     episode = Episode(_ARGUMENTS, seed)
-    started = time.process_time()
+    started = time.perf_counter()
     shown = [episode.step(action) for _ in range(STEPS)]
-    spent_s = time.process_time() - started
+    spent_s = time.perf_counter() - started
     if failed := [step.message for step in shown if _has_failed(step.data)]:
         sys.exit(f"{action} failed: {failed[0]}")
     return spent_s / STEPS

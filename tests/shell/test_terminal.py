@@ -2,13 +2,12 @@
 
 import copy
 import math
-import sys
 import time
 
 import pytest
 
 from incident_env.kube.client import Output
-from incident_env.shell.bash import nested, watchdog
+from incident_env.shell.bash import host
 from incident_env.shell.bash.files import read_file, write_file
 from incident_env.shell.bash.scripts import run_script
 from incident_env.shell.bash.terminal import Terminal
@@ -122,21 +121,12 @@ def test_what_is_random_elsewhere_is_the_same_each_time():
 
 @pytest.mark.parametrize("endless", ["jq -n 'last(range(1e12))'", "while :; do sort f > g; done"])
 def test_work_that_is_not_counted_is_stopped_and_leaves_nothing(endless, monkeypatch):
-    monkeypatch.setattr(watchdog, "MAX_CPU_S", 0.05)
-    monkeypatch.setattr(nested, "FILTER_LIMIT_S", 0.05)
+    monkeypatch.setattr(host, "MAX_CPU_S", 0.05)
     terminal = Terminal({})
     output = run(f"echo a; seq 20000 > f; {endless}", terminal)
     assert (output.stdout, output.status) == ("", 2)
     assert "too much time or memory" in output.stderr
     assert run("test -e f", terminal).status == 1
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells the process's memory")
-def test_a_loop_that_hoards_memory_is_stopped(monkeypatch):
-    monkeypatch.setattr(watchdog, "MAX_GROWTH_BYTES", 2**20)
-    monkeypatch.setattr(watchdog, "_SLOW_S", 0)
-    output = run("cat /dev/zero > f; for n in {1..400}; do cat f; done > /dev/null")
-    assert "too much time or memory" in output.stderr
 
 
 def test_endless_output_is_stopped():
@@ -162,7 +152,7 @@ def test_a_slow_tool_is_not_stopped(monkeypatch):
             pass
         return Output("done\n")
 
-    monkeypatch.setattr(watchdog, "MAX_CPU_S", 0.06)
+    monkeypatch.setattr(host, "MAX_CPU_S", 0.06)
     assert run("slow | cat", slow=slow) == Output("done\n")
 
 
@@ -185,7 +175,7 @@ def test_a_slow_tool_is_not_stopped(monkeypatch):
 )
 def test_a_program_in_a_pod(argv, stdout, status, slept_s, endless):
     ran = in_pod(*argv, stdin="in", nc=lambda arguments, stdin: Output(status=1))
-    assert (ran.output.stdout, ran.output.status, *ran[1:]) == (stdout, status, slept_s, endless)
+    assert (ran.output.stdout, ran.output.status, *ran[1:3]) == (stdout, status, slept_s, endless)
 
 
 def test_shells_nest_to_a_limit_and_each_has_its_own_files():

@@ -1,1 +1,1 @@
-"""A bash in this process, on the bashkit library. It starts nothing, and opens no real file or socket."""
+"""A bash on the bashkit library, in worker processes. What it interprets reaches no real program or file."""

@@ -5,10 +5,10 @@ import re
 from dataclasses import replace
 
 from incident_env.kube.client import Output
+from incident_env.shell.bash.call import Call, Misuse
 from incident_env.shell.bash.host import Stopped
 from incident_env.shell.bash.nested import child_shell, run_sealed
-from incident_env.shell.bash.options import Misuse, read_options
-from incident_env.shell.bash.shell import Call
+from incident_env.shell.bash.options import read_options
 
 TIMED_OUT = 124
 
@@ -34,15 +34,15 @@ def sleep(call: Call) -> Output:
     if not call.arguments:
         raise Misuse("missing operand")
     seconds = sum(map(_seconds, call.arguments))
-    call.shell.host.budget.count_call()
+    call.host.budget.count_call()
     if seconds:
-        call.shell.host.sleep(seconds)
+        call.host.sleep(seconds)
     return Output()
 
 
 def timeout(call: Call) -> Output:
     """Only a `sleep` can be cut short, since nothing else in the shell takes time."""
-    words, host = list(call.arguments), call.shell.host
+    words, host = list(call.arguments), call.host
     while words and words[0].startswith("-"):
         del words[: 2 if words[0] in ("-s", "-k", "--signal", "--kill-after") else 1]
     if len(words) < 2:
@@ -88,7 +88,7 @@ def _moment(call: Call, text: str, zone: list[str]) -> int:
         raise invalid
     offset_s = sum(_offset_s(*(part.lower() for part in parts)) for parts in _RELATIVE.findall(text))
     if not (base := _RELATIVE.sub("", text).strip()):
-        return int(call.shell.host.now_unix_s()) + offset_s
+        return int(call.host.now_unix_s()) + offset_s
     if not _ABSOLUTE.fullmatch(base) or (read := run_sealed(call, [*zone, "-d", base, "+%s"])).status:
         raise invalid
     return int(read.stdout) + offset_s

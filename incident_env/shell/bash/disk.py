@@ -1,11 +1,12 @@
 """A shell's files as plain values, which are cheap to copy and hold no descriptor of the real system."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from bashkit import FileSystem
+if TYPE_CHECKING:
+    from bashkit import FileSystem
 
-_SYSTEM = ("/bin", "/dev", "/etc", "/proc", "/usr")  # which each shell gets anew
+MAX_KEPT_BYTES = 8_000_000  # of all files together
 
 
 class Entry(NamedTuple):
@@ -15,9 +16,7 @@ class Entry(NamedTuple):
     content: bytes  # of a link, its target
 
 
-def entries_of(
-    file_system: FileSystem, directory: str = "", skipped: Collection[str] = _SYSTEM
-) -> Iterator[Entry]:
+def entries_of(file_system: "FileSystem", skipped: Collection[str], directory: str = "") -> Iterator[Entry]:
     """A directory comes before what it holds."""
     for found in sorted(file_system.read_dir(directory or "/"), key=lambda each: each["name"]):
         path = f"{directory}/{found['name']}"
@@ -26,14 +25,14 @@ def entries_of(
             continue
         if kind == "directory":
             yield Entry(path, kind, mode, b"")
-            yield from entries_of(file_system, path, skipped)
+            yield from entries_of(file_system, skipped, path)
         elif kind == "symlink":
             yield Entry(path, kind, mode, file_system.read_link(path).encode())
         elif kind == "file":
             yield Entry(path, kind, mode, file_system.read_file(path))
 
 
-def restore(file_system: FileSystem, entries: tuple[Entry, ...]) -> None:
+def restore(file_system: "FileSystem", entries: tuple[Entry, ...]) -> None:
     for path, kind, mode, content in entries:
         if file_system.exists(path):  # Every shell starts with this directory.
             continue

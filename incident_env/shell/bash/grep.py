@@ -11,10 +11,10 @@ from typing import Any
 from incident_env.backends.regex import BadPattern, compile_pattern
 from incident_env.kube.client import Output
 from incident_env.pacing import give_way, paced
+from incident_env.shell.bash.call import Call, Misuse
 from incident_env.shell.bash.files import names_in
-from incident_env.shell.bash.options import Misuse, lines_of, number, read_input, read_options
+from incident_env.shell.bash.options import lines_of, number, read_input, read_options
 from incident_env.shell.bash.patterns import literal, split_context, translated
-from incident_env.shell.bash.shell import Call
 from incident_env.shell.flags import Given
 
 MAX_PATTERN_CHARS = 1000
@@ -34,9 +34,13 @@ _FLAGS = (
 )
 
 
+def grep_options(arguments: list[str]) -> Given:
+    return read_options(arguments, _FLAGS, bare_number="C")
+
+
 def grep(call: Call) -> Output:
     syntax = {"egrep": ["-E"], "fgrep": ["-F"]}.get(call.name, [])
-    options = read_options([*syntax, *call.arguments], _FLAGS, bare_number="C")
+    options = grep_options([*syntax, *call.arguments])
     names = options.every("")
     patterns = options.every("e") + [read_input(call, name).removesuffix("\n") for name in options.every("f")]
     if not patterns and not names:
@@ -60,7 +64,7 @@ def grep(call: Call) -> Output:
             continue
         if regex.programsize * len(text) > MAX_WORK:
             raise Misuse("the pattern is too costly for this much input")
-        call.shell.host.budget.spend(regex.programsize * len(text) // 20)
+        call.host.budget.spend(regex.programsize * len(text) // 20)
         printed, has_match = _search(regex, text, "(standard input)" if name == "-" else name, named, options)
         stdout += "--\n" * bool(separated and stdout and printed) + printed
         found |= has_match

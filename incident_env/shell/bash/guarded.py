@@ -5,10 +5,9 @@ from datetime import UTC, datetime
 from itertools import pairwise
 
 from incident_env.kube.client import Output
+from incident_env.shell.bash.call import Call, Misuse
 from incident_env.shell.bash.files import read_file
 from incident_env.shell.bash.nested import run_original, run_sealed
-from incident_env.shell.bash.options import Misuse
-from incident_env.shell.bash.shell import Call
 
 # Replacing every match of a pattern with a repeat may read to the end of the line for each match.
 MAX_SQUARED_CHARS = 2_500_000_000  # which is one line of 50,000 characters
@@ -33,7 +32,7 @@ def jq(call: Call) -> Output:
     while at < len(arguments) and arguments[at].startswith("-"):
         at += 1 + _JQ_VALUES.get(arguments[at], 0)
     if at < len(arguments) and _JQ_CLOCK.search(arguments[at]) and not _program_files(call):
-        now = f"def now: {call.shell.host.now_unix_s():.15g};"
+        now = f"def now: {call.host.now_unix_s():.15g};"
         arguments[at] = f"{now} def localtime: gmtime; def strflocaltime(f): strftime(f); {arguments[at]}"
     return run_sealed(call, arguments, roomy=True)
 
@@ -49,7 +48,7 @@ def awk(call: Call) -> Output:
     _refuse_in_files(call, _AWK_CLOCK)
     program = " ".join([*call.arguments, *_program_files(call)])
     _count_input(call, squared=bool(_AWK_EVERY_MATCH.search(program)))
-    now = int(call.shell.host.now_unix_s())
+    now = int(call.host.now_unix_s())
 
     def on_our_clock(text: str) -> str:
         text = re.sub(r"\bsystime *\( *\)", f"({now})", text)
@@ -80,7 +79,7 @@ def ls(call: Call) -> Output:
             (argument.replace("t", "") if is_letters else argument) if argument != "-t" else "-1"
         )
     output = run_sealed(call, arguments)
-    now = datetime.fromtimestamp(call.shell.host.now_unix_s(), UTC)
+    now = datetime.fromtimestamp(call.host.now_unix_s(), UTC)
     return output._replace(stdout=_LS_TIME.sub(f"{now:%Y-%m-%d %H:%M}", output.stdout))
 
 
@@ -104,6 +103,6 @@ def _count_input(call: Call, *, squared: bool = False) -> None:
     """Any argument that names a file is taken to be read."""
     names = [argument for argument in call.arguments if re.fullmatch(r"[\w./][\w./ -]*", argument)]
     for text in (call.stdin, *map(read_file, names)):
-        call.shell.host.budget.spend_on(text or "")
+        call.host.budget.spend_on(text or "")
         if squared and text and sum(len(line) ** 2 for line in text.split("\n")) > MAX_SQUARED_CHARS:
             raise Misuse("the lines are too long for this pattern: split them first, with jq or tr")

@@ -1,10 +1,5 @@
-"""The library's interpreters. Resetting one takes a tenth of the time of making one, so a few are kept.
+"""The library's interpreters. Resetting one takes a tenth of the time of making one, so a few are kept."""
 
-No episode holds one between commands, since each takes three of the process's file descriptors.
-"""
-
-import os
-import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,6 +8,7 @@ from bashkit import Bash, BuiltinContext, BuiltinResult, ExecutionProfile
 from incident_env.shell.bash import image
 
 MAX_IDLE = 12
+_NEVER_S = 86_400.0  # The library's own limit would count the time that tools take, too.
 
 
 class Settings(NamedTuple):
@@ -26,25 +22,15 @@ class Settings(NamedTuple):
     callback: Callable[[BuiltinContext], BuiltinResult]
     roomy: bool
     most_commands: int
-    limit_s: float
 
 
-class _Pool:
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.idle: list[tuple[Settings, Bash]] = []  # the latest last
-
-
-# A forked process must neither use nor free its parent's interpreters, whose threads it lacks.
-_POOLS: dict[int, _Pool] = {}
+_IDLE: list[tuple[Settings, Bash]] = []  # the latest last
 
 
 def take(settings: Settings) -> Bash:
-    pool = _POOLS.setdefault(os.getpid(), _Pool())
-    with pool.lock:
-        for place, (kept, _) in enumerate(pool.idle):
-            if kept == settings:
-                return pool.idle.pop(place)[1]
+    for place, (kept, _) in enumerate(_IDLE):
+        if kept == settings:
+            return _IDLE.pop(place)[1]
     bash = Bash(
         username=settings.user,
         hostname=settings.hostname,
@@ -55,7 +41,7 @@ def take(settings: Settings) -> Bash:
         profile=ExecutionProfile.Standard if settings.roomy else ExecutionProfile.Hardened,
         max_commands=settings.most_commands,
         max_loop_iterations=settings.most_commands,
-        timeout_seconds=settings.limit_s,
+        timeout_seconds=_NEVER_S,
     )
     image.cover_system_files(bash, settings.programs, dict(settings.files))
     return bash
@@ -64,10 +50,8 @@ def take(settings: Settings) -> Bash:
 def give_back(settings: Settings, bash: Bash) -> None:
     """The caller has undone its own mounts, which a reset would keep."""
     bash.reset()
-    pool = _POOLS[os.getpid()]
-    with pool.lock:
-        pool.idle.append((settings, bash))
-        del pool.idle[:-MAX_IDLE]
+    _IDLE.append((settings, bash))
+    del _IDLE[:-MAX_IDLE]
 
 
 def encodable(text: str) -> str:

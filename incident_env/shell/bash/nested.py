@@ -6,14 +6,13 @@ from dataclasses import replace
 from bashkit import FileSystem
 
 from incident_env.kube.client import Output
+from incident_env.shell.bash.call import Call
 from incident_env.shell.bash.files import read_file
-from incident_env.shell.bash.host import Host, OutOfTime
-from incident_env.shell.bash.shell import Call, Ending, Shell, in_thread
+from incident_env.shell.bash.host import Ending, Host
+from incident_env.shell.bash.shell import Shell
 
 FILTER_WORK = 30_000  # what starting one costs, so a command may start a thousand
 SHELL_WORK = 300_000  # for one that can run other programs, since the library counts its commands anew
-# The library neither counts nor interrupts jq's steps, nor those of a regular expression.
-FILTER_LIMIT_S = 3.0
 
 _SUBSTITUTED = "/dev/substituted"
 
@@ -22,7 +21,7 @@ def child_shell(call: Call, host: Host, uncovered: str = "") -> Shell:
     host.budget.spend(SHELL_WORK)
     return Shell(
         host,
-        call.shell.programs,
+        call.programs,
         call.environment,
         call.place.directory,
         mounts=_shared_files(call),
@@ -32,29 +31,24 @@ def child_shell(call: Call, host: Host, uncovered: str = "") -> Shell:
 
 def run_original(call: Call, arguments: list[str]) -> Output:
     """Run the library's own program of this name, where it can call tools as `find -exec` does."""
-    shell = child_shell(call, call.shell.host, call.name)
+    shell = child_shell(call, call.host, call.name)
     return _output(shell.run_filter(_words(call, arguments), call.stdin))
 
 
 def run_sealed(call: Call, arguments: list[str], *, roomy: bool = False) -> Output:
-    """Run the library's own program of this name without tools, so that it is safe to leave it behind."""
-    now_unix_s = call.shell.host.now_unix_s()
-    call.shell.host.budget.spend(FILTER_WORK)
+    """Run the library's own program of this name without tools, which counts as less work."""
+    now_unix_s = call.host.now_unix_s()
+    call.host.budget.spend(FILTER_WORK)
     shell = Shell(
-        replace(call.shell.host, tools={}, now_unix_s=lambda: now_unix_s, sleep=lambda seconds: None),
-        call.shell.programs,
+        replace(call.host, tools={}, now_unix_s=lambda: now_unix_s, sleep=lambda seconds: None),
+        call.programs,
         call.environment,
         call.place.directory,
         mounts=_shared_files(call),
         uncovered=call.name,
         roomy=roomy,
-        limit_s=FILTER_LIMIT_S + 0.5,  # Our own wait ends first, so the message is always the same.
     )
-    ending = in_thread(lambda: shell.run_filter(_words(call, arguments), call.stdin))
-    try:
-        return _output(ending.result(FILTER_LIMIT_S))
-    except TimeoutError:
-        raise OutOfTime from None
+    return _output(shell.run_filter(_words(call, arguments), call.stdin))
 
 
 def _words(call: Call, arguments: list[str]) -> list[str]:

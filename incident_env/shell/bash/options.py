@@ -1,20 +1,13 @@
 """A filter's options, as GNU programs read them."""
 
 import re
-from typing import TYPE_CHECKING
 
+from incident_env.shell.bash.call import Call, Misuse
 from incident_env.shell.bash.files import read_file
 from incident_env.shell.flags import Dialect, Given, read_flags
 
-if TYPE_CHECKING:
-    from incident_env.shell.bash.shell import Call
-
 _NUMBER = re.compile(r"[-+]?\d{1,18}", re.ASCII)
 _OPENING_WORK = 3000
-
-
-class Misuse(Exception):
-    """What a filter says on its standard error before it fails."""
 
 
 _GNU = Dialect(
@@ -32,13 +25,13 @@ def read_options(arguments: list[str], flags: str, bare_number: str = "") -> Giv
     return options
 
 
-def read_input(call: "Call", name: str) -> str:
+def read_input(call: Call, name: str) -> str:
     """A file or the standard input, which counts against the command's budget."""
     text = call.stdin if name in ("-", "/dev/stdin") else read_file(name)
     if text is None:
         raise Misuse(f"{name}: No such file or directory")
-    call.shell.host.budget.spend(_OPENING_WORK)
-    call.shell.host.budget.spend_on(text)
+    call.host.budget.spend(_OPENING_WORK)
+    call.host.budget.spend_on(text)
     return text
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from incident_env.shell.bash.options import Misuse
+from incident_env.shell.bash.call import Misuse
 
 _TOKEN = re.compile(r"\[\^?+\]?+(?:\[:\w+:\]|[^\]])*+\]|\\.|.", re.DOTALL)
 _CLASS_OR_SPECIAL = re.compile(r"\[:\w+:\]|([\\\[\]])")

@@ -4,14 +4,12 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from bashkit import Bash, FileSystem
-
 from incident_env.kube.client import Output
-from incident_env.shell.bash.disk import entries_of
-from incident_env.shell.bash.host import Budget, Host, OutOfWork, Stopped
+from incident_env.shell.bash.disk import Entry
+from incident_env.shell.bash.host import NOT_FOUND, Asleep, Budget, Host, OutOfWork
 from incident_env.shell.bash.host import Tool as Tool
-from incident_env.shell.bash.programs import PROGRAMS
-from incident_env.shell.bash.shell import NOT_FOUND, RUNNING, Shell
+from incident_env.shell.bash.job import Job
+from incident_env.shell.bash.running import CALLER, run_job
 
 MAX_COMMANDS = 2000
 MAX_CALLS = 100  # of tools and sleep
@@ -40,10 +38,6 @@ class ScriptRun(NamedTuple):
     files: Mapping[str, str] | None = None  # all that are left, if they were asked for and any has changed
 
 
-class _Asleep(Stopped):
-    """For ever."""
-
-
 class _Clock:
     def __init__(self, start_unix_s: float, written_sleeps: int) -> None:
         self._start_unix_s, self._sleeps_left = start_unix_s, written_sleeps
@@ -56,7 +50,7 @@ class _Clock:
         """A script that sleeps more often than it says `sleep` is in a loop."""
         if seconds > 1e9:
             self.for_ever = True
-            raise _Asleep
+            raise Asleep
         self._sleeps_left -= 1
         if self._sleeps_left < 0 and self.slept_s >= LOOPING_SLEEP_S:
             raise OutOfWork("the script is still looping")
@@ -83,32 +77,28 @@ def run_script(
         return ScriptRun(Output(stderr="no command was given\n", status=NOT_FOUND))
     clock = _Clock(now_unix_s, sum(text.count("sleep") for text in (*script_or_argv, stdin, *files.values())))
     # Scripts that start each other share one budget, or their work would multiply at each level.
-    caller = RUNNING.get()
+    caller = CALLER.get()
     is_in_script = caller is not None and caller.host.follows_files
     budget = caller.host.budget if caller and is_in_script else Budget(MAX_CALLS, MAX_COMMANDS)
     host = Host(hostname, "root", tools, clock.now_unix_s, clock.sleep, budget, follows_files=True)
 
-    def make_executable(bash: Bash) -> None:
-        for path, text in files.items():
-            if text.startswith("#!"):
-                bash.chmod(path, 0o755)
-
-    left: Mapping[str, str] | None = None
-
-    def read_files(file_system: FileSystem) -> None:
-        nonlocal left
-        found = {path: text for path, text in files.items() if path.startswith(_FIXED_PREFIXES)}
-        for path, kind, _, content in entries_of(file_system, skipped=_FIXED):
-            if kind == "file" and (path in files or path not in _LIBRARY_FILES):
-                found[path] = content.decode(errors="replace")
-        left = None if found == files else found
-
-    shell = Shell(host, PROGRAMS, environment, "/", files=files, prepare=make_executable)
-    ending = shell.run_program(script_or_argv, stdin, read_files if keep_files else None)
+    job = Job(
+        list(script_or_argv), stdin, dict(environment), "/", dict(files), (), _FIXED if keep_files else None
+    )
+    ending, entries, complaint = run_job(job, host)
+    left = None if entries is None else _changed(files, entries)
     slept_s = math.inf if clock.for_ever else clock.slept_s
-    if isinstance(ending.stopped, OutOfWork | _Asleep):
+    if isinstance(ending.stopped, OutOfWork | Asleep):
         return ScriptRun(ending.output, slept_s, endless=isinstance(ending.stopped, OutOfWork), files=left)
     output = ending.explained()
     if not (ending.whole or ending.stopped):
         output = output._replace(stderr=output.stderr + _CLIPPED)
-    return ScriptRun(output, slept_s, files=left)
+    return ScriptRun(output._replace(stderr=output.stderr + complaint), slept_s, files=left)
+
+
+def _changed(given: Mapping[str, str], entries: tuple[Entry, ...]) -> dict[str, str] | None:
+    found = {path: text for path, text in given.items() if path.startswith(_FIXED_PREFIXES)}
+    for path, kind, _, content in entries:
+        if kind == "file" and (path in given or path not in _LIBRARY_FILES):
+            found[path] = content.decode(errors="replace")
+    return None if found == given else found

@@ -4,27 +4,20 @@ import re
 import shlex
 import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from bashkit import Bash, BuiltinContext, BuiltinResult, FileSystem
 
 from incident_env.kube.client import Output
-from incident_env.pacing import give_way
 from incident_env.shell.bash import image, interpreters
+from incident_env.shell.bash.call import Call, Program, run_ours
 from incident_env.shell.bash.files import PLACE, Place
-from incident_env.shell.bash.host import Host, OutOfTime, OutOfWork, Stopped
+from incident_env.shell.bash.host import MAX_DEPTH, Ending, Host, OutOfTime, OutOfWork, Stopped, TooDeep
 from incident_env.shell.bash.interpreters import Settings, encodable
-from incident_env.shell.bash.options import Misuse
-from incident_env.shell.bash.plain import plain_words
-from incident_env.shell.bash.watchdog import watched
 
-STOPPED, NOT_FOUND = 2, 127
-MAX_DEPTH = 8  # of shells that are started by the programs of other shells
-# Counts end a command long before this. It has to allow for the tools' time too, on a busy server.
-_LAST_RESORT_S = 300.0
+_MAX_PARTIAL_CHARS = 2**18  # of each stream of a stopped script, as the library keeps of a finished one
 
 _STDIN, _STDOUT = "__stdin__", "__stdout__"  # The library has no other way to pass a long text in or out.
 # The library streams the pipes of these four by their names. Our grep cannot read such a pipe, and a loop
@@ -35,33 +28,6 @@ _LIMIT_PREFIXES = re.compile(r"^(?:resource limit exceeded: |execution budget ex
 _COUNTED = re.compile(r"maximum (?:command count|(?:total )?loop iterations)|work units|aggregate input")
 
 _Value = TypeVar("_Value")
-
-
-class Call(NamedTuple):
-    """Of one of our programs."""
-
-    name: str
-    arguments: list[str]
-    stdin: str
-    environment: Mapping[str, str]
-    place: Place
-    shell: "Shell"
-    has_stdin: bool = True
-
-
-Program = Callable[[Call], Output]
-
-
-class Ending(NamedTuple):
-    output: Output
-    stopped: Stopped | None = None
-    whole: bool = True  # The library keeps only the first 256 kB of each stream.
-
-    def explained(self) -> Output:
-        if self.stopped is None:
-            return self.output
-        stdout, stderr, _ = self.output
-        return Output(stdout, f"{stderr}bash: {self.stopped}; the rest was not run\n", STOPPED)
 
 
 RUNNING: ContextVar["Shell | None"] = ContextVar("running", default=None)
@@ -83,7 +49,6 @@ class Shell:
         prepare: Callable[[Bash], None] = lambda bash: None,
         uncovered: str = "",
         roomy: bool = False,
-        limit_s: float = _LAST_RESORT_S,
     ) -> None:
         """The program that is `uncovered` is the library's own here, though it is not in other shells.
 
@@ -103,20 +68,15 @@ class Shell:
             _call_running_shell,
             roomy,
             host.budget.most_commands,
-            limit_s,
         )
         self._depth: int = parent._depth + 1 if (parent := RUNNING.get()) else 1
         self._bash: Bash | None = None
         self._raised: BaseException | None = None
         self._stdin = self._stdout = ""
-        self._in_program = False
         self._chunks: list[tuple[str, str]] = []
 
-    def run(self, script: str, finish: Callable[[FileSystem], None] = lambda file_system: None) -> Ending:
+    def run(self, script: str, finish: Callable[[FileSystem], None] | None) -> Ending:
         """`finish` is given the files as the script has left them, unless it never touched one."""
-        words = plain_words(script, self._environment)
-        if words and words[0] in self.host.tools:
-            return self._guarded(lambda: self._run_directly(words, ""), finish)
         return self._guarded(lambda: self._interpret(script, typed=script), finish)
 
     def run_program(
@@ -127,6 +87,17 @@ class Shell:
         self._stdin = stdin
         typed = " ".join(words) if words[0].endswith("sh") else ""
         return self._guarded(lambda: self._interpret(f"{_STDIN} | {_quoted(words)}", typed), finish)
+
+    def lend_files(self, borrow: Callable[[], None], finish: Callable[[FileSystem], None] | None) -> Ending:
+        def lend() -> Ending:
+            token = PLACE.set(self._start())
+            try:
+                borrow()
+            finally:
+                PLACE.reset(token)
+            return Ending(Output())
+
+        return self._guarded(lend, finish)
 
     def run_filter(self, words: list[str], stdin: str) -> Ending:
         """For a program that always ends by itself. All of its output is kept."""
@@ -139,11 +110,11 @@ class Shell:
         self, run: Callable[[], Ending], finish: Callable[[FileSystem], None] | None = None
     ) -> Ending:
         if getattr(_THREAD, "interpreting", False):  # The library cannot be entered twice on one thread.
-            return in_thread(lambda: self._guarded(run, finish)).result()
+            return _in_thread(lambda: self._guarded(run, finish))
         token = RUNNING.set(self)
         try:
             if self._depth > MAX_DEPTH:
-                raise Stopped(f"shells may be nested {MAX_DEPTH} deep")
+                raise TooDeep
             ending = run()
             if isinstance(ending.stopped, OutOfTime):
                 return Ending(Output(), ending.stopped)
@@ -160,9 +131,12 @@ class Shell:
             self._bash = None
         return ending
 
+    def _start(self) -> Place:
+        return Place(lambda: self._made().fs(), self._settings.directory)
+
     def _run_directly(self, words: list[str], stdin: str) -> Ending:
-        place = Place(lambda: self._made().fs(), self._settings.directory)
-        return Ending(self._dispatch(Call(words[0], words[1:], stdin, self._environment, place, self)))
+        call = Call(words[0], words[1:], stdin, self._environment, self._start(), self.host, self.programs)
+        return Ending(self._dispatch(call))
 
     def _made(self) -> Bash:
         if self._bash is None:
@@ -178,8 +152,7 @@ class Shell:
         bash.execute_sync(f"RANDOM={int(self.host.now_unix_s()) % 2**31}; {_PRELUDE}")
         _THREAD.interpreting = True
         try:
-            with watched(self.host.budget, lambda: not self._in_program, lambda: self._stop(OutOfTime())):
-                result = bash.execute_sync(encodable(script), self._keep)
+            result = bash.execute_sync(encodable(script), self._keep)
         finally:
             _THREAD.interpreting = False
         stopped = self._raised
@@ -188,58 +161,49 @@ class Shell:
         if not (stopped or result.error):
             whole = not (result.stdout_truncated or result.stderr_truncated)
             return Ending(Output(result.stdout, result.stderr, result.exit_code), whole=whole)
-        stdout, stderr = ("".join(chunk[stream] for chunk in self._chunks) for stream in (0, 1))
+        stdout, stderr = (
+            "".join(chunk[stream] for chunk in self._chunks)[:_MAX_PARTIAL_CHARS] for stream in (0, 1)
+        )
         return Ending(Output(stdout, stderr), stopped or _stop_for(result.error or ""), whole=False)
 
     def _keep(self, stdout: str, stderr: str) -> None:
         """Output is kept as it comes, since the result of a script that was stopped has none."""
         if not self._raised:
             self._chunks.append((stdout, stderr))
-        give_way()
 
     def answer(self, context: BuiltinContext) -> BuiltinResult:
         """The library would turn an exception into an exit status, so it is kept and raised afterwards."""
-        name, stdin, file_system = context.name, context.stdin or "", context.fs
-        output = Output()
-        if name == _STDIN:
-            output = Output(self._stdin)
-        elif name == _STDOUT:
-            self._stdout = stdin
-        elif not self._raised:
-            place, self._in_program = Place(lambda: file_system, context.cwd), True
-            call = Call(name, context.argv, stdin, context.env, place, self, context.stdin is not None)
-            try:
-                output = self._dispatch(call)
-            except Stopped as stopped:
-                self._stop(stopped.with_traceback(None))  # Its frames would keep the interpreter alive.
-            except BaseException as raised:
-                self._stop(raised)
-            self._in_program = False
-        return BuiltinResult(encodable(output.stdout), encodable(output.stderr), output.status)
+        try:
+            stdout, stderr, status = self._answer(context)
+            return BuiltinResult(encodable(stdout), encodable(stderr), status)
+        except BaseException as raised:
+            # The frames of a stop would keep the interpreter alive.
+            reason = raised.with_traceback(None) if isinstance(raised, Stopped) else raised
+            self._raised = self._raised or reason
+            self._made().cancel()
+            return BuiltinResult()
 
-    def _stop(self, reason: BaseException) -> None:
-        self._raised = self._raised or reason
-        if self._bash:
-            self._bash.cancel()
+    def _answer(self, context: BuiltinContext) -> Output:
+        name, given, file_system = context.name, context.stdin, context.fs
+        if name == _STDIN:
+            return Output(self._stdin)
+        if name == _STDOUT:
+            self._stdout = given or ""
+        if name == _STDOUT or self._raised:
+            return Output()
+        place = Place(lambda: file_system, context.cwd)
+        call = Call(name, context.argv, given or "", context.env, place, self.host, self.programs)
+        return self._dispatch(call._replace(has_stdin=given is not None))
 
     def _dispatch(self, call: Call) -> Output:
-        give_way()
         token = PLACE.set(call.place)
         try:
             if tool := self.host.tools.get(call.name):
                 self.host.budget.count_call()
                 return tool(call.arguments, call.stdin)
-            return self._run_ours(call)
+            return run_ours(call)
         finally:
             PLACE.reset(token)
-
-    def _run_ours(self, call: Call) -> Output:
-        if call.name not in self.programs:
-            return Output(stderr=f"{call.name}: not available in this shell\n", status=NOT_FOUND)
-        try:
-            return self.programs[call.name](call)
-        except Misuse as error:
-            return Output(stderr=f"{call.name}: {error}\n", status=2 if call.name.endswith("grep") else 1)
 
 
 def _call_running_shell(context: BuiltinContext) -> BuiltinResult:
@@ -253,18 +217,25 @@ def _covered(ours: frozenset[str], uncovered: str) -> frozenset[str]:
     return (image.not_kept() | ours | {_STDIN, _STDOUT}) - {uncovered}
 
 
-def in_thread(work: Callable[[], _Value]) -> Future[_Value]:
-    """On a new thread, with this one's context variables."""
-    future = Future[_Value]()
+def _in_thread(work: Callable[[], _Value]) -> _Value:
+    """Wait for it on a new thread, with this one's context variables."""
+    values, errors = list[_Value](), list[BaseException]()
 
     def run() -> None:
         try:
-            future.set_result(work())
+            values.append(work())
         except BaseException as raised:
-            future.set_exception(raised)
+            errors.append(raised)
 
-    threading.Thread(target=copy_context().run, args=(run,), name="shell", daemon=True).start()
-    return future
+    thread = threading.Thread(target=copy_context().run, args=(run,))
+    try:
+        thread.start()
+    except RuntimeError:  # There is no room for its stack.
+        raise MemoryError from None
+    thread.join()
+    if errors:
+        raise errors.pop()
+    return values.pop()
 
 
 def _stop_for(error: str) -> Stopped:

@@ -3,20 +3,19 @@
 import math
 from collections.abc import Callable, Mapping
 
-from bashkit import FileSystem
-
 from incident_env.kube.client import Output
-from incident_env.shell.bash.disk import Entry, entries_of, restore
+from incident_env.shell.bash.disk import Entry
 from incident_env.shell.bash.host import Budget, Host, Stopped
 from incident_env.shell.bash.host import Tool as Tool
-from incident_env.shell.bash.programs import PROGRAMS
+from incident_env.shell.bash.job import Job
+from incident_env.shell.bash.running import run_job
 from incident_env.shell.bash.screen import shown
-from incident_env.shell.bash.shell import Shell
 
 USER, HOSTNAME = "oncall", "bastion"
 HOME = f"/home/{USER}"
 MAX_COMMANDS = 10_000  # that one command line runs, counting each turn of a loop
-MAX_KEPT_BYTES = 8_000_000  # of all files together
+
+_SYSTEM = ("/bin", "/dev", "/etc", "/proc", "/usr")  # which each shell gets anew
 
 
 class Terminal:
@@ -42,26 +41,17 @@ class Terminal:
 
         `most_calls` bounds the calls of tools and `sleep` together. `sleep` is given finite times above zero.
         """
-        complaint = ""
 
         def sleep_a_while(seconds: float) -> None:
             if math.isinf(seconds):
                 raise Stopped("that sleep would never end")
             sleep(seconds)
 
-        def keep_files(file_system: FileSystem) -> None:
-            nonlocal complaint
-            files = tuple(entries_of(file_system))
-            if sum(len(entry.content) for entry in files) <= MAX_KEPT_BYTES:
-                self._files = files
-            else:
-                complaint = f"bash: files may hold {MAX_KEPT_BYTES} bytes in all, so they are as they were\n"
-
         host = Host(HOSTNAME, USER, tools, now_unix_s, sleep_a_while, Budget(most_calls, MAX_COMMANDS))
-        shell = Shell(
-            host, PROGRAMS, self._environment, HOME, prepare=lambda bash: restore(bash.fs(), self._files)
-        )
-        ending = shell.run(command, keep_files)
+        job = Job(command, "", self._environment, HOME, {}, self._files, _SYSTEM)
+        ending, files, complaint = run_job(job, host)
+        if files is not None:
+            self._files = files
         stdout, stderr, status = ending.output
         # Why a command was stopped is told after the clipping, so that it is never lost.
         _, why, stopped_status = ending._replace(output=Output()).explained()
