@@ -113,6 +113,7 @@ def test_what_is_random_elsewhere_is_the_same_each_time():
         touch {a..k}; ls; echo *; find .; grep -rc x; tree; export {a..k}=1; env; set; declare -p; export -p
         declare -A m; for k in {a..k}; do m[$k]=1; alias $k=1; eval "$k() { :; }"; done
         echo ${!m[@]}; alias; declare -F; compgen -v; ls /bin /etc; jq -nc env; time true
+        name=SRAN; name+=DOM; echo ${!name}
         awk 'BEGIN { for (k in ENVIRON) print k }'"""
     first = run(command)
     assert first.status == 0

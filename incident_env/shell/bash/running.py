@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 from incident_env.kube.client import Output
 from incident_env.pacing import give_way
 from incident_env.shell.bash import workers
-from incident_env.shell.bash.channel import RETURN
+from incident_env.shell.bash.channel import RETURN, Handlers
 from incident_env.shell.bash.direct import direct_stages, filtered
 from incident_env.shell.bash.files import PLACE
 from incident_env.shell.bash.host import MAX_DEPTH, Budget, Ending, Host, OutOfTime, Stopped, TooDeep
@@ -52,7 +52,7 @@ class _Run:
 
     def interpreted(self) -> Outcome:
         host, channel = self._host, self._begin(only_files=False).channel
-        handlers = {"tool": self._tool, "now": host.now_unix_s, "sleep": host.sleep, "fail": _fail}
+        handlers: Handlers = {"tool": self._tool, "now": host.now_unix_s, "sleep": host.sleep, "fail": _fail}
         outcome, budget = self._end(channel.serve(handlers))
         host.budget.become(budget)
         return outcome

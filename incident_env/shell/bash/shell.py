@@ -23,8 +23,11 @@ _STDIN, _STDOUT = "__stdin__", "__stdout__"  # The library has no other way to p
 # The library streams the pipes of these four by their names. Our grep cannot read such a pipe, and a loop
 # that reads one can lose its input to a command inside it.
 _ALIASES = " ".join(f"{name}='command {name}'" for name in ("cat", "grep", "seq", "tr"))
-_PRELUDE = f"TIMEFORMAT='time: not measured'; shopt -s expand_aliases; alias {_ALIASES}"
+# A reference hides the library's own variable of that name, however the name is put together.
+_HIDDEN = "declare -n SRANDOM=RANDOM SECONDS=_seconds; _seconds=0"
+_PRELUDE = f"{_HIDDEN}; TIMEFORMAT='time: not measured'; shopt -s expand_aliases; alias {_ALIASES}"
 _LIMIT_PREFIXES = re.compile(r"^(?:resource limit exceeded: |execution budget exhausted: )+")
+_NOT_COUNTED = re.compile("timeout|deadline|allocation failed")
 _COUNTED = re.compile(r"maximum (?:command count|(?:total )?loop iterations)|work units|aggregate input")
 
 _Value = TypeVar("_Value")
@@ -240,7 +243,7 @@ def _in_thread(work: Callable[[], _Value]) -> _Value:
 
 def _stop_for(error: str) -> Stopped:
     reason = _LIMIT_PREFIXES.sub("", error)
-    if re.search("timeout|deadline", reason) and reason != error:
+    if _NOT_COUNTED.search(reason) and reason != error:
         return OutOfTime()
     if not _COUNTED.match(reason):
         return Stopped(reason)

@@ -12,7 +12,7 @@ from bashkit import Bash, FileSystem
 
 from incident_env.kube.client import Output
 from incident_env.shell.bash import confinement, files, image
-from incident_env.shell.bash.channel import Channel
+from incident_env.shell.bash.channel import Channel, Handlers
 from incident_env.shell.bash.disk import MAX_KEPT_BYTES, Entry, entries_of, restore
 from incident_env.shell.bash.host import Budget, Host, OutOfTime
 from incident_env.shell.bash.job import Job, Outcome
@@ -123,7 +123,7 @@ def _write(path: str, text: str) -> str | None:
     return None
 
 
-_FILES = {"read": files.read_file, "write": _write, "names": files.names_in}
+_FILES: Handlers = {"read": files.read_file, "write": _write, "names": files.names_in}
 
 
 def _exit() -> NoReturn:

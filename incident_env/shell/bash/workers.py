@@ -16,7 +16,7 @@ from typing import NoReturn, cast
 from incident_env.shell.bash.channel import Channel
 from incident_env.shell.bash.host import OutOfTime, Stopped
 
-MAX_IDLE = 8
+MAX_IDLE = 16  # as many as a server has threads for commands
 MAX_MESSAGE_BYTES = 2**25  # from a worker, so that it cannot pass its memory on to this process
 
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPYCACHEPREFIX", "SYSTEMROOT")
