@@ -7,11 +7,17 @@ from typing import TypeVar
 _Item = TypeVar("_Item")
 
 PAUSE: ContextVar[Callable[[], None]] = ContextVar("pause", default=lambda: None)
+STEP_ASIDE: ContextVar[Callable[[], None]] = ContextVar("step_aside", default=lambda: None)
 
 
 def give_way() -> None:
     """Call this every few milliseconds, with no lock held. Outside a server it does nothing."""
     PAUSE.get()()
+
+
+def step_aside() -> None:
+    """Say that this work is long, though it is only waiting for another process."""
+    STEP_ASIDE.get()()
 
 
 def paced(items: Iterable[_Item]) -> Iterator[_Item]:

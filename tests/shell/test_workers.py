@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from incident_env.kube.client import Output
+from incident_env.server.episodes import threads
 from incident_env.shell.bash import host, workers
 from incident_env.shell.bash.files import read_file
 from incident_env.shell.bash.scripts import run_script
@@ -151,6 +152,22 @@ def test_commands_on_several_threads_do_not_wait_for_each_other():
     with ThreadPoolExecutor(3) as pool:
         outputs = pool.map(lambda word: run(f"echo {word} > f; meet", meet=meet).stdout, "abc")
         assert list(outputs) == ["a\n", "b\n", "c\n"]
+
+
+def test_a_server_does_not_hold_other_work_back_for_a_busy_worker(monkeypatch):
+    monkeypatch.setattr(threads, "HEAD_START_S", 60)
+    monkeypatch.setattr(host, "MAX_CPU_S", 0.2)
+    pool, begun, passed = threads.Threads(), threading.Event(), threading.Event()
+
+    def long_work():
+        begun.set()
+        run("jq -n 'last(range(1e12))'")
+        return passed.wait(10)
+
+    long = pool.submit(long_work)
+    assert begun.wait(10)
+    pool.submit(passed.set)
+    assert long.result()
 
 
 def test_a_worker_cannot_pass_its_memory_on(monkeypatch):

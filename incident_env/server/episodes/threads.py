@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from incident_env.pacing import PAUSE
+from incident_env.pacing import PAUSE, STEP_ASIDE
 
 MAX_THREADS = 16  # which also bounds the memory that commands hold at once
 HEAD_START_S = 0.01  # Work is short until it has used this much processor time.
@@ -53,6 +53,7 @@ class Threads:
                 runs_until_s = time.thread_time() + owed_s
 
         PAUSE.set(pause)
+        STEP_ASIDE.set(lambda: self._end_turn(ended))
         try:
             return work()
         finally:

@@ -1,16 +1,20 @@
 """Calls between a worker and its parent. While one side waits for an answer, it answers the other's calls."""
 
 import pickle
+import select
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from io import FileIO
 from typing import Any, NoReturn
 
+from incident_env.pacing import step_aside
 from incident_env.shell.bash.host import Stopped
 
 Handlers = Mapping[str, Callable[..., object]]
 
 _HEADER_BYTES = 8
+_PROMPT_MS = 10
 RETURN, _RAISE = "return", "raise"
 
 
@@ -56,7 +60,16 @@ class Channel:
         except (OSError, ValueError):
             self._lose()
 
+    def _is_prompt(self) -> bool:
+        if sys.platform == "win32" or self._incoming.closed:  # Windows cannot poll a pipe.
+            return False
+        poll = select.poll()
+        poll.register(self._incoming, select.POLLIN)
+        return bool(poll.poll(_PROMPT_MS))
+
     def _receive(self) -> Any:
+        if not self._is_prompt():
+            step_aside()
         size = int.from_bytes(self._read(_HEADER_BYTES))
         if size > self._most_bytes:
             self._lose()
