@@ -1,6 +1,7 @@
 """The processes that interpret commands: that one can die alone, and that none is shared or left behind."""
 
 import os
+import random
 import re
 import select
 import subprocess
@@ -59,11 +60,11 @@ def printed_by(text):
 @pytest.mark.parametrize(
     "greedy",
     [
-        "sort " + "f " * 2000,
+        "A=$(tr '\\0' a < f); echo " + '"$A"' * 1500,
         *(
             pytest.param(command, marks=pytest.mark.integration)
             for command in (
-                "A=$(tr '\\0' a < f); echo " + '"$A"' * 1500,
+                "sort " + "f " * 2000,
                 "A=$(tr '\\0' a < f); echo " + '"$A" ' * 1500,
                 "paste " + "f " * 2000,
                 "for n in {1..900}; do cat f; done > /dev/null",
@@ -154,6 +155,7 @@ def test_commands_on_several_threads_do_not_wait_for_each_other():
         assert list(outputs) == ["a\n", "b\n", "c\n"]
 
 
+@pytest.mark.integration
 def test_a_server_does_not_hold_other_work_back_for_a_busy_worker(monkeypatch):
     monkeypatch.setattr(threads, "HEAD_START_S", 60)
     monkeypatch.setattr(host, "MAX_CPU_S", 0.2)
@@ -170,6 +172,7 @@ def test_a_server_does_not_hold_other_work_back_for_a_busy_worker(monkeypatch):
     assert long.result()
 
 
+@pytest.mark.integration
 def test_a_worker_cannot_pass_its_memory_on(monkeypatch):
     given = []
     command = "A=$(seq 90000); tool " + '"$A" ' * 5
@@ -180,6 +183,7 @@ def test_a_worker_cannot_pass_its_memory_on(monkeypatch):
     assert not given
 
 
+@pytest.mark.integration
 def test_a_script_that_uses_up_the_time_stops_the_script_that_started_it(monkeypatch):
     def in_pod(*words):
         tools = {"inner": lambda arguments, stdin: in_pod("jq", "-n", "last(range(1e12))").output}
@@ -205,6 +209,35 @@ def test_a_plain_pipe_needs_no_worker_and_prints_what_the_interpreter_would(text
     interpreted = [run(f"true; tool | {each}", tool=tool) for each in [*filters, "grep -E '('"]]
     monkeypatch.setattr(workers, "take", None)
     assert [run(f"tool | {each}", tool=tool) for each in [*filters, "grep -E '('"]] == interpreted
+
+
+@pytest.mark.parametrize("flags", ["", "-r", "-n", "-k2", "-k 3 -r", "-k2 -rn", "-nk3", "-r -k9 -n"])
+def test_a_plain_sort_gives_the_interpreters_order(flags, monkeypatch):
+    draw = random.Random(flags)
+    words = [
+        "a",
+        "B",
+        "10m",
+        "9m",
+        "-3",
+        "-",
+        "+4",
+        "1.5",
+        ".5",
+        "1e3",
+        "007",
+        "7",
+        "0",
+        "-0",
+        "é",
+        " ",
+        "\t",
+        "",
+    ]
+    text = "\n".join(" ".join(draw.choices(words, k=draw.randrange(5))) for _ in range(300))
+    interpreted = run(f"true; tool | sort {flags}", tool=lambda *_: Output(text))
+    monkeypatch.setattr(workers, "take", None)
+    assert run(f"tool | sort {flags}", tool=lambda *_: Output(text)) == interpreted
 
 
 @pytest.mark.parametrize("rest", ["grep -c root /etc/passwd", "tail /etc/hostname", "head -c1", "| echo b"])

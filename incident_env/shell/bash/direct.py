@@ -13,6 +13,7 @@ from incident_env.shell.bash.grep import grep, grep_options
 from incident_env.shell.bash.host import Host
 from incident_env.shell.bash.job import Job
 from incident_env.shell.bash.plain import plain_stages
+from incident_env.shell.bash.sort import order_of, sort
 from incident_env.shell.bash.tail import tail, tail_options
 
 _HEAD_LINES = re.compile(r"(?:-|-n ?)([1-9][0-9]{0,5})|")
@@ -40,6 +41,8 @@ def _reads_only_stdin(name: str, arguments: list[str]) -> bool:
         return False
     if name == "head":
         return _head_lines(arguments) is not None
+    if name == "sort":
+        return order_of(arguments) is not None
     try:
         if name == "tail":
             return not tail_options(arguments).has("")
@@ -67,6 +70,7 @@ def _no_files() -> NoReturn:
 
 _FILTERS: dict[str, Program] = {
     "head": _head,
+    "sort": sort,
     "tail": tail,
     **dict.fromkeys(("grep", "egrep", "fgrep"), grep),
 }
