@@ -1,77 +1,102 @@
-"""What one command amounts to."""
+"""One call of a client within an episode, with an account of what it has shown and changed."""
 
-from collections.abc import Callable, Collection, Iterable
-from typing import TypeVar
-from weakref import WeakKeyDictionary
+from collections.abc import Collection, Iterable, Iterator
+from typing import Protocol
 
-from cachetools import cached
-
-from incident_env.catalog.vocabulary import Look, Spec
-from incident_env.engine.state import NONE
-from incident_env.engine.tables import array
+from incident_env.catalog.vocabulary import Look
+from incident_env.kube.api import kinds
+from incident_env.kube.api.kinds import Kind
+from incident_env.kube.api.objects import Object, dig, key_of, labels_of, name_of
+from incident_env.kube.api.status import ApiError
+from incident_env.kube.client import LogOptions
 from incident_env.kube.cluster import Cluster
-from incident_env.rules.moves import NEXT, Move, Verb
+from incident_env.kube.connection import Connection
+from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
-MAX_LOGGED_SERVICES = 4  # in one step
+MAX_LOGGED_SERVICES = 4  # in one step of an assisted task
 
 # A kubectl command reads several resources on its way. It is about the last of these that it reads.
 _GLANCES = (Look.HEALTH, Look.CHANGES, Look.METRICS, Look.LOGS, None)
+_LOOKS = {
+    **dict.fromkeys((kinds.POD, kinds.NODE, kinds.DEPLOYMENT, kinds.AUTOSCALER, kinds.EVENT), Look.HEALTH),
+    **dict.fromkeys((kinds.ENDPOINTS, kinds.ENDPOINT_SLICE), Look.HEALTH),
+    **dict.fromkeys((kinds.CONFIG_MAP, kinds.REPLICA_SET), Look.CHANGES),
+    **dict.fromkeys((kinds.POD_METRICS, kinds.NODE_METRICS), Look.METRICS),
+}
 
-_Found = TypeVar("_Found")
+
+class Step(Protocol):
+    """The step of an episode that a visit is part of."""
+
+    logged: set[int] | None  # the services whose logs it has read, if looks are counted at all
+
+    def note_change(self, kind: Kind, old: Object | None, new: Object | None) -> None: ...
+
+    def waiting(self, timeout_s: float) -> Iterator[None]: ...
 
 
-class Visit:
-    """A command reads the world as it stands, and notes here what it saw and what it asked for.
+class Account:
+    """What a visit has shown. Its dry and its impersonating copies share it."""
 
-    The world moves only afterwards, when the visit is played as one step.
-    """
-
-    def __init__(self, cluster: Cluster, logged: set[int] | None = None) -> None:
-        self.cluster, self.scene = cluster, cluster.scene
-        self.tick, self.now_s = self.scene.tick, self.scene.now_s
+    def __init__(self) -> None:
         self.looks: dict[Look, set[int]] = {}  # the services that each kind of look has shown
-        self.logged = set() if logged is None else logged  # whose logs this step has read, as a look or not
-        self.changes: list[Move] = []
-        self.waits = False
-        self.deleted_pods: set[str] = set()
-        self._glance = 0  # a place in _GLANCES
+        self.glance = 0  # a place in _GLANCES
+
+
+class Visit(Connection):
+    def __init__(self, cluster: Cluster, step: Step | None = None) -> None:
+        """With no step, nothing is counted and no time passes."""
+        super().__init__(cluster)
+        self._step, self.account = step, Account()
+
+    @property
+    def scene(self) -> Scene:
+        return self.cluster.scene
 
     def look(self, kind: Look, components: Iterable[Component]) -> None:
         if shown := {component.index for component in components}:
-            self.looks.setdefault(kind, set()).update(shown)
+            self.account.looks.setdefault(kind, set()).update(shown)
 
-    def glance(self, kind: Look | None, components: Collection[Component] = ()) -> None:
+    def log(self, namespace: str, name: str, options: LogOptions) -> str:
+        run, logged = self.cluster.runs.get((namespace, name)), self._step.logged if self._step else None
+        if run and run.component and logged is not None:
+            if len(logged | {run.component.index}) > MAX_LOGGED_SERVICES:
+                raise ApiError(
+                    "BadRequest", f"one command may read the logs of at most {MAX_LOGGED_SERVICES} services"
+                )
+            logged.add(run.component.index)
+            self._glance(Look.LOGS if options.tail else None, [run.component])
+        return super().log(namespace, name, options)
+
+    def waiting(self, timeout_s: float) -> Iterator[None]:
+        return self._step.waiting(timeout_s) if self._step and not self._dry else iter(())
+
+    def _saw(self, kind: Kind, objects: list[Object]) -> None:
+        if kind in _LOOKS and self._step and self._step.logged is not None:
+            self._glance(_LOOKS[kind], [each for whole in objects for each in self._services_in(kind, whole)])
+
+    def _changing(self, kind: Kind, old: Object | None, new: Object | None) -> None:
+        self._glance(None)
+        if self._step:
+            self._step.note_change(kind, old, new)
+
+    def _glance(self, kind: Look | None, components: Collection[Component] = ()) -> None:
         """A kubectl command is one kind of look, however many requests it makes. None is no look at all."""
-        place = _GLANCES.index(kind)
-        if place > self._glance and (components or kind is None):
-            self._glance, self.looks = place, {}
-        if place == self._glance and kind is not None:
+        account, place = self.account, _GLANCES.index(kind)
+        if place > account.glance and (components or kind is None):
+            account.glance, account.looks = place, {}
+        if place == account.glance and kind is not None:
             self.look(kind, components)
 
-    def change(self, component: Component, field: Spec, value: float = NEXT, pod: int = NONE) -> None:
-        """NEXT is for the fields that count their remedies. `pod` is the slot of the one pod to delete."""
-        self.changes.append(Move(Verb.CHANGE.value, component.index, field.value, value, pod))
-
-    def spec(self, component: Component) -> list[float]:
-        """A service's spec as it will be, once the changes that were asked for are made."""
-        spec: list[float] = array(self.scene.wiring.services)["spec"][component.index].tolist()
-        for _, service, field, value, pod in self.changes:
-            if service == component.index and pod == NONE:
-                spec[field] = spec[field] + 1.0 if value == NEXT else value
-        return spec
-
-    def component(self, namespace: str, name: str) -> Component | None:
-        return self.scene.system.components.get(name) if namespace == self.cluster.site.namespace else None
-
-    def has_deployment(self, component: Component) -> bool:
-        """One that was deleted is back once a JSON action gives its service pods."""
-        return component.index not in self.cluster.undeployed or self.spec(component)[Spec.REPLICAS] > 0
-
-    def wait(self) -> None:
-        self.waits = True
-
-
-def once_a_visit(find: Callable[[Visit], _Found]) -> Callable[[Visit], _Found]:
-    """For what takes a pass over the whole system, and which no write changes before the visit is played."""
-    return cached(WeakKeyDictionary(), key=lambda visit: visit)(find)
+    def _services_in(self, kind: Kind, whole: Object) -> list[Component]:
+        cluster, components = self.cluster, self.scene.system.components
+        if not kind.namespaced:
+            machine = cluster.machines.get(name_of(whole))
+            return [own for key in machine.pods if (own := cluster.runs[key].component)] if machine else []
+        if label := labels_of(whole).get(cluster.site.conventions.selector):
+            return [components[label]] if label in components else []
+        name = dig(whole, "involvedObject", "name") or name_of(whole)  # It begins with its service's.
+        stems = (name[:end] for end in range(len(name), 0, -1) if name[end : end + 1] in ("", "-"))
+        own = next((components[stem] for stem in stems if stem in components), None)
+        return [own] if own and cluster.site.packages[own].namespace == key_of(whole)[0] else []

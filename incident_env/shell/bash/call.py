@@ -20,6 +20,7 @@ class Call(NamedTuple):
     place: Place
     host: Host
     programs: Mapping[str, "Program"]
+    depth: int = 1  # of its shell
     has_stdin: bool = True
 
 

@@ -6,11 +6,9 @@ from dataclasses import replace
 
 from incident_env.kube.client import Output
 from incident_env.shell.bash.call import Call, Misuse
-from incident_env.shell.bash.host import Stopped
+from incident_env.shell.bash.host import TIMED_OUT, Stopped
 from incident_env.shell.bash.nested import child_shell, run_sealed
 from incident_env.shell.bash.options import read_options
-
-TIMED_OUT = 124
 
 _DURATION = re.compile(r"(\d++\.?\d*+|\.\d+|inf(?:inity)?)([smhd]?)", re.ASCII)
 _SUFFIXES_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -27,7 +25,7 @@ _MAX_DATE_CHARS = 200
 
 
 class _TimedOut(Stopped):
-    pass
+    """It names its `timeout` by depth, since only a copy comes back from a tool that slept."""
 
 
 def sleep(call: Call) -> Output:
@@ -47,7 +45,7 @@ def timeout(call: Call) -> Output:
         del words[: 2 if words[0] in ("-s", "-k", "--signal", "--kill-after") else 1]
     if len(words) < 2:
         raise Misuse("missing operand")
-    deadline_s, timed_out = host.now_unix_s() + (_seconds(words[0]) or math.inf), _TimedOut()
+    deadline_s, timed_out = host.now_unix_s() + (_seconds(words[0]) or math.inf), _TimedOut(call.depth)
 
     def sleep_until_deadline(seconds: float) -> None:
         left_s = deadline_s - host.now_unix_s()
@@ -57,7 +55,7 @@ def timeout(call: Call) -> Output:
             raise timed_out
 
     ending = child_shell(call, replace(host, sleep=sleep_until_deadline)).run_program(words[1:], call.stdin)
-    if ending.stopped is timed_out:
+    if isinstance(ending.stopped, _TimedOut) and ending.stopped.args == timed_out.args:
         return ending.output._replace(status=TIMED_OUT)
     if ending.stopped:
         raise ending.stopped

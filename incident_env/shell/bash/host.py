@@ -8,8 +8,8 @@ from incident_env.kube.client import Output
 
 Tool = Callable[[list[str], str], Output]  # with its arguments and its standard input
 
-STOPPED, NOT_FOUND = 2, 127
-MAX_DEPTH = 8  # of shells that are started by the programs of other shells
+STOPPED, TIMED_OUT, NOT_FOUND = 2, 124, 127
+MAX_DEPTH = 8  # of shells that are started by the programs of other shells, and so of one command's workers
 MAX_CPU_S = 3.0  # of workers, for one command. A typical command needs a thousandth of it.
 MAX_WORK = 30_000_000  # characters that grep, sed, awk, jq and the like read for one command
 LINE_WORK = 50  # A line costs about as much time as this many characters.

@@ -24,9 +24,16 @@ def child_shell(call: Call, host: Host, uncovered: str = "") -> Shell:
         call.programs,
         call.environment,
         call.place.directory,
+        call.depth + 1,
         mounts=_shared_files(call),
         uncovered=uncovered,
     )
+
+
+def run_child(call: Call, words: list[str], stdin: str, hidden: str) -> Output:
+    """Run any program, without the tool that is `hidden`."""
+    tools = {name: tool for name, tool in call.host.tools.items() if name != hidden}
+    return _output(child_shell(call, replace(call.host, tools=tools)).run_program(words, stdin))
 
 
 def run_original(call: Call, arguments: list[str]) -> Output:
@@ -44,6 +51,7 @@ def run_sealed(call: Call, arguments: list[str], *, roomy: bool = False) -> Outp
         call.programs,
         call.environment,
         call.place.directory,
+        call.depth + 1,
         mounts=_shared_files(call),
         uncovered=call.name,
         roomy=roomy,

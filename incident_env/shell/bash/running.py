@@ -1,35 +1,29 @@
 """The parent's side of a command: it runs the tools and keeps the clock, for a worker that interprets."""
 
-from contextvars import ContextVar
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NoReturn
 
 from incident_env.kube.client import Output
 from incident_env.pacing import give_way
 from incident_env.shell.bash import workers
+from incident_env.shell.bash.caller import CALLER, Caller
 from incident_env.shell.bash.channel import RETURN, Handlers
 from incident_env.shell.bash.direct import direct_stages, filtered
+from incident_env.shell.bash.disk import Entry
 from incident_env.shell.bash.files import PLACE
 from incident_env.shell.bash.host import MAX_DEPTH, Budget, Ending, Host, OutOfTime, Stopped, TooDeep
-from incident_env.shell.bash.job import Job, Outcome
-
-
-class Caller(NamedTuple):
-    """The shell whose tool is running now."""
-
-    host: Host
-    depth: int
-
-
-CALLER: ContextVar[Caller | None] = ContextVar("caller", default=None)
+from incident_env.shell.bash.job import Answer, Job, Outcome
 
 
 def run_job(job: Job, host: Host) -> Outcome:
-    """An exception in a tool is raised here."""
-    depth = caller.depth + 1 if (caller := CALLER.get()) else 1
+    """An exception in a tool is raised here. A tool may run another job, which gets another worker."""
+    depth = caller.depth + 1 if (caller := CALLER.get(None)) else 1
     if depth > MAX_DEPTH:
         return Outcome(Ending(Output(), TooDeep()))
-    run = _Run(job, host)
-    caller_token, place_token = CALLER.set(Caller(host, depth)), PLACE.set(run)
+    run = _Run(job, host, depth)
+    caller_token = CALLER.set(Caller(host, run, job.environment, job.directory, depth))
+    place_token = PLACE.set(run)
     try:
         stages = direct_stages(job, host)
         return run.directly(stages) if stages else run.interpreted()
@@ -44,21 +38,19 @@ def run_job(job: Job, host: Host) -> Outcome:
 
 
 class _Run:
-    """It is also the files that the tools see, which are in the worker."""
+    """It is also the files and the shell that the tools see, which are in the worker."""
 
-    def __init__(self, job: Job, host: Host) -> None:
-        self._job, self._host = job, host
+    def __init__(self, job: Job, host: Host, depth: int) -> None:
+        self._job, self._host, self._depth = job, host, depth
         self._worker: workers.Worker | None = None
 
     def interpreted(self) -> Outcome:
-        host, channel = self._host, self._begin(only_files=False).channel
-        handlers: Handlers = {"tool": self._tool, "now": host.now_unix_s, "sleep": host.sleep, "fail": _fail}
-        outcome, budget = self._end(channel.serve(handlers))
-        host.budget.become(budget)
+        outcome, budget = self._end(self._begin(only_files=False).channel.serve(self._handlers()))
+        self._host.budget.become(budget)
         return outcome
 
     def directly(self, stages: list[list[str]]) -> Outcome:
-        """A worker is taken only if the tool turns to a file."""
+        """A worker is taken only if the tool turns to a file or starts a program."""
         name, *arguments = stages[0]
         try:
             self._host.budget.count_call()
@@ -72,7 +64,7 @@ class _Run:
             ending = Ending(Output(), stopped.with_traceback(None))
         if self._worker is None:
             return Outcome(ending)
-        outcome, _ = self._end(self._worker.channel.call({"fail": _fail}, RETURN))
+        outcome, _ = self._end(self._worker.channel.call(self._handlers(), RETURN))
         return outcome._replace(ending=ending)
 
     def abandon(self) -> None:
@@ -81,6 +73,8 @@ class _Run:
             self._worker.end()
 
     def read(self, path: str) -> str | None:
+        if self._worker is None and path in self._job.files:  # Nothing can have changed it yet.
+            return self._job.files[path]
         text: str | None = self._ask("read", path)
         return text
 
@@ -92,17 +86,37 @@ class _Run:
         names: list[str] | None = self._ask("names", directory)
         return names
 
-    def _ask(self, name: str, *arguments: str) -> Any:
+    def sleep(self, seconds: float) -> None:
+        if self._worker is None:
+            self._host.sleep(seconds)
+        else:
+            self._work("sleep", seconds)
+
+    def start(self, words: list[str], stdin: str, hidden: str = "") -> Output:
+        return Output(*self._work("start", words, stdin, hidden))
+
+    def entries(self, skipped: tuple[str, ...]) -> tuple[Entry, ...]:
+        return tuple(self._work("entries", skipped))
+
+    def _work(self, name: str, *arguments: object) -> Any:
+        answer: Answer = self._ask("work", self._host.budget, name, *arguments)
+        self._host.budget.become(answer.budget)
+        return answer.result()
+
+    def _handlers(self) -> Handlers:
+        return {"tool": self._tool, "now": self._host.now_unix_s, "sleep": self._host.sleep, "fail": _fail}
+
+    def _ask(self, name: str, *arguments: object) -> Any:
         if (worker := self._worker) is None:
             worker = self._begin(only_files=True)
-        return worker.channel.call({"fail": _fail}, name, *arguments)
+        return worker.channel.call(self._handlers(), name, *arguments)
 
     def _begin(self, *, only_files: bool) -> workers.Worker:
         host, worker = self._host, workers.take()
         self._worker = worker
         now_unix_s = None if only_files else host.now_unix_s()
         about_host = host.name, host.user, list(host.tools), host.follows_files, host.budget, now_unix_s
-        worker.channel.send("run", (only_files, self._job, *about_host))
+        worker.channel.send("run", (only_files, self._job, self._depth, *about_host))
         return worker
 
     def _end(self, answer: tuple[Outcome, Budget, bool]) -> tuple[Outcome, Budget]:
@@ -112,11 +126,24 @@ class _Run:
             workers.give_back(worker)
         return outcome, budget
 
-    def _tool(self, name: str, arguments: list[str], stdin: str, budget: Budget) -> tuple[Output, Budget]:
+    def _tool(
+        self,
+        budget: Budget,
+        name: str,
+        arguments: list[str],
+        stdin: str,
+        environment: Mapping[str, str],
+        directory: str,
+        depth: int,
+    ) -> Answer:
         """The budget goes there and back, since the tool may run a script that shares it."""
         self._host.budget.become(budget)
         give_way()
-        return self._host.tools[name](arguments, stdin), self._host.budget
+        token = CALLER.set(Caller(self._host, self, environment, directory, depth))
+        try:
+            return Answer.of(partial(self._host.tools[name], arguments, stdin), self._host.budget)
+        finally:
+            CALLER.reset(token)
 
 
 def _fail(traceback: str) -> NoReturn:

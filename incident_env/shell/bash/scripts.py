@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from incident_env.kube.client import Output
+from incident_env.shell.bash.caller import CALLER
 from incident_env.shell.bash.disk import Entry
 from incident_env.shell.bash.host import NOT_FOUND, Asleep, Budget, Host, OutOfWork
 from incident_env.shell.bash.host import Tool as Tool
 from incident_env.shell.bash.job import Job
-from incident_env.shell.bash.running import CALLER, run_job
+from incident_env.shell.bash.running import run_job
 
 MAX_COMMANDS = 2000
 MAX_CALLS = 100  # of tools and sleep
@@ -77,7 +78,7 @@ def run_script(
         return ScriptRun(Output(stderr="no command was given\n", status=NOT_FOUND))
     clock = _Clock(now_unix_s, sum(text.count("sleep") for text in (*script_or_argv, stdin, *files.values())))
     # Scripts that start each other share one budget, or their work would multiply at each level.
-    caller = CALLER.get()
+    caller = CALLER.get(None)
     is_in_script = caller is not None and caller.host.follows_files
     budget = caller.host.budget if caller and is_in_script else Budget(MAX_CALLS, MAX_COMMANDS)
     host = Host(hostname, "root", tools, clock.now_unix_s, clock.sleep, budget, follows_files=True)

@@ -3,7 +3,8 @@
 import re
 import shlex
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
 from typing import TypeVar
@@ -34,6 +35,9 @@ _Value = TypeVar("_Value")
 
 
 RUNNING: ContextVar["Shell | None"] = ContextVar("running", default=None)
+CALL: ContextVar[Call] = ContextVar(
+    "call"
+)  # that is being answered, which the worker describes to its parent
 _THREAD = threading.local()
 
 
@@ -46,6 +50,7 @@ class Shell:
         programs: Mapping[str, Program],
         environment: Mapping[str, str],
         directory: str,
+        depth: int,
         *,
         files: Mapping[str, str] | None = None,
         mounts: Mapping[str, FileSystem] | None = None,
@@ -72,7 +77,7 @@ class Shell:
             roomy,
             host.budget.most_commands,
         )
-        self._depth: int = parent._depth + 1 if (parent := RUNNING.get()) else 1
+        self._depth = depth
         self._bash: Bash | None = None
         self._raised: BaseException | None = None
         self._stdin = self._stdout = ""
@@ -93,11 +98,8 @@ class Shell:
 
     def lend_files(self, borrow: Callable[[], None], finish: Callable[[FileSystem], None] | None) -> Ending:
         def lend() -> Ending:
-            token = PLACE.set(self._start())
-            try:
+            with _during(self._first_call("", [], "")):
                 borrow()
-            finally:
-                PLACE.reset(token)
             return Ending(Output())
 
         return self._guarded(lend, finish)
@@ -134,12 +136,12 @@ class Shell:
             self._bash = None
         return ending
 
-    def _start(self) -> Place:
-        return Place(lambda: self._made().fs(), self._settings.directory)
+    def _first_call(self, name: str, arguments: list[str], stdin: str) -> Call:
+        place = Place(lambda: self._made().fs(), self._settings.directory)
+        return Call(name, arguments, stdin, self._environment, place, self.host, self.programs, self._depth)
 
     def _run_directly(self, words: list[str], stdin: str) -> Ending:
-        call = Call(words[0], words[1:], stdin, self._environment, self._start(), self.host, self.programs)
-        return Ending(self._dispatch(call))
+        return Ending(self._dispatch(self._first_call(words[0], words[1:], stdin)))
 
     def _made(self) -> Bash:
         if self._bash is None:
@@ -195,18 +197,27 @@ class Shell:
         if name == _STDOUT or self._raised:
             return Output()
         place = Place(lambda: file_system, context.cwd)
-        call = Call(name, context.argv, given or "", context.env, place, self.host, self.programs)
+        call = Call(
+            name, context.argv, given or "", context.env, place, self.host, self.programs, self._depth
+        )
         return self._dispatch(call._replace(has_stdin=given is not None))
 
     def _dispatch(self, call: Call) -> Output:
-        token = PLACE.set(call.place)
-        try:
+        with _during(call):
             if tool := self.host.tools.get(call.name):
                 self.host.budget.count_call()
                 return tool(call.arguments, call.stdin)
             return run_ours(call)
-        finally:
-            PLACE.reset(token)
+
+
+@contextmanager
+def _during(call: Call) -> Iterator[None]:
+    place_token, call_token = PLACE.set(call.place), CALL.set(call)
+    try:
+        yield
+    finally:
+        PLACE.reset(place_token)
+        CALL.reset(call_token)
 
 
 def _call_running_shell(context: BuiltinContext) -> BuiltinResult:

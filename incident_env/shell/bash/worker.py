@@ -15,9 +15,10 @@ from incident_env.shell.bash import confinement, files, image
 from incident_env.shell.bash.channel import Channel, Handlers
 from incident_env.shell.bash.disk import MAX_KEPT_BYTES, Entry, entries_of, restore
 from incident_env.shell.bash.host import Budget, Host, OutOfTime
-from incident_env.shell.bash.job import Job, Outcome
+from incident_env.shell.bash.job import Answer, Job, Outcome
+from incident_env.shell.bash.nested import run_child
 from incident_env.shell.bash.programs import PROGRAMS
-from incident_env.shell.bash.shell import Shell
+from incident_env.shell.bash.shell import CALL, Shell
 
 MAX_ARGUMENT_CHARS = 2**21  # of one call of a tool, as on Linux
 
@@ -27,6 +28,7 @@ class _Command:
         self,
         channel: Channel,
         job: Job,
+        depth: int,
         name: str,
         user: str,
         tools: list[str],
@@ -42,7 +44,7 @@ class _Command:
         remote = {tool: partial(self._call_tool, tool) for tool in tools}
         host = Host(name, user, remote, self._now, self._sleep, budget, follows_files)
         self._shell = Shell(
-            host, PROGRAMS, job.environment, job.directory, files=job.files, prepare=self._prepare
+            host, PROGRAMS, job.environment, job.directory, depth, files=job.files, prepare=self._prepare
         )
 
     def run(self, *, only_files: bool) -> tuple[Outcome, Budget]:
@@ -59,7 +61,7 @@ class _Command:
 
     def _lend(self) -> None:
         confinement.stop_timers()
-        self._channel.serve(_FILES)
+        self._channel.serve(self._handlers())
 
     def _prepare(self, bash: Bash) -> None:
         restore(bash.fs(), self._job.entries)
@@ -79,12 +81,28 @@ class _Command:
     def _call_tool(self, name: str, arguments: list[str], stdin: str) -> Output:
         if sum(map(len, arguments)) + len(arguments) > MAX_ARGUMENT_CHARS:
             return Output(stderr=f"bash: {name}: Argument list too long\n", status=126)
-        self._now_unix_s = None
+        call = CALL.get()
+        about_call = dict(call.environment), call.place.directory, call.depth
         self._pause()
-        output, budget = self._ask("tool", name, arguments, stdin, self._budget)
+        answer: Answer = self._ask("tool", self._budget, name, arguments, stdin, *about_call)
+        self._take_over(answer.budget)
+        return Output(*answer.result())
+
+    def _handlers(self) -> Handlers:
+        return {**_FILES, "work": self._work_for_tool}
+
+    def _work_for_tool(self, budget: Budget, name: str, *arguments: object) -> Answer:
+        self._take_over(budget)
+        answer = Answer.of(partial(_FOR_TOOLS[name], *arguments), self._budget)
+        confinement.stop_timers()
+        self._pause()
+        return answer
+
+    def _take_over(self, budget: Budget) -> None:
+        """From a tool, which may have spent some of the budget and moved the clock."""
+        self._now_unix_s = None
         self._budget.become(budget)
         self._resume()
-        return Output(*output)
 
     def _now(self) -> float:
         if self._now_unix_s is None:
@@ -98,7 +116,7 @@ class _Command:
     def _ask(self, name: str, *arguments: object) -> Any:
         confinement.stop_timers()
         try:
-            return self._channel.call(_FILES, name, *arguments)
+            return self._channel.call(self._handlers(), name, *arguments)
         finally:
             confinement.start_timers(self._deadline_s - time.process_time())
 
@@ -106,9 +124,8 @@ class _Command:
         self._budget.cpu_left_s = self._deadline_s - time.process_time()
 
     def _resume(self) -> None:
-        if (
-            self._budget.cpu_left_s <= 0
-        ):  # The timer would leave a moment, in which a script might end or not.
+        # The timer would leave a moment, in which a script might end or not.
+        if self._budget.cpu_left_s <= 0:
             raise OutOfTime
         self._deadline_s = time.process_time() + self._budget.cpu_left_s
         confinement.start_timers(self._budget.cpu_left_s)
@@ -124,6 +141,11 @@ def _write(path: str, text: str) -> str | None:
 
 
 _FILES: Handlers = {"read": files.read_file, "write": _write, "names": files.names_in}
+_FOR_TOOLS: Handlers = {
+    "sleep": lambda seconds: CALL.get().host.sleep(seconds),
+    "start": lambda words, stdin, hidden: run_child(CALL.get(), words, stdin, hidden),
+    "entries": lambda skipped: tuple(entries_of(CALL.get().place.file_system(), skipped)),
+}
 
 
 def _exit() -> NoReturn:
@@ -132,7 +154,7 @@ def _exit() -> NoReturn:
 
 def main() -> None:
     channel = Channel(FileIO(os.dup(0)), FileIO(os.dup(1), "w"), sys.maxsize, _exit)
-    image.not_kept()  # so that the first command does not pay for the library's start
+    programs = image.not_kept() | image.KEPT | PROGRAMS.keys()
     nowhere = os.open(os.devnull, os.O_RDWR)
     confinement.confine()
     for stream in range(3):  # The library says on standard error that it has run out of memory.
@@ -150,6 +172,6 @@ def main() -> None:
         return outcome, budget, confinement.has_grown()
 
     try:
-        channel.serve({"greet": lambda: None, "run": run})
+        channel.serve({"greet": lambda: programs, "run": run})
     finally:
         _exit()

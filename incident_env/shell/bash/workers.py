@@ -1,7 +1,7 @@
 """The processes in which bashkit runs, since nothing can stop it within one expansion or one program.
 
-Each running shell has one to itself, so none waits for another. They are started by `subprocess`, which
-a daemonic process may use and which does not import the main module again.
+Each running job has one to itself, so none waits for one to be free. They are started by `subprocess`,
+which a daemonic process may use and which does not import the main module again.
 """
 
 import atexit
@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+from functools import cache
 from io import FileIO
 from pathlib import Path
 from typing import NoReturn, cast
@@ -29,6 +30,8 @@ _IDLE: list["Worker"] = []
 
 
 class Worker:
+    programs: frozenset[str]  # that its shells know by name, which it tells when it is greeted
+
     def __init__(self) -> None:
         boot = Path(__file__).with_name("boot.py")
         with _LOCK:  # A fork in between would keep copies of the pipes that nobody closes.
@@ -60,7 +63,7 @@ def take() -> Worker:
         worker.end()
     worker = Worker()
     try:
-        worker.channel.call({}, "greet")
+        worker.programs = worker.channel.call({}, "greet")
     except BaseException as raised:
         worker.end()
         if isinstance(raised, Stopped):  # This is no fault of the command's, so no agent is told of it.
@@ -75,6 +78,14 @@ def give_back(worker: Worker) -> None:
             _IDLE.append(worker)
             return
     worker.end()
+
+
+@cache
+def program_names() -> frozenset[str]:
+    """Only the library knows them all, and it is never loaded in this process."""
+    worker = take()
+    give_back(worker)
+    return worker.programs
 
 
 def _idle_one() -> Worker | None:
