@@ -1,5 +1,6 @@
 """Every kind that the API serves, in the order of discovery, which is also that of `kubectl get all`."""
 
+from collections.abc import Callable
 from typing import Self
 
 VERSION = "v1.34.1"
@@ -32,6 +33,10 @@ class Kind:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+    def __reduce__(self) -> tuple[Callable[[str], "Kind | None"], tuple[str]]:
+        """Kinds are compared by identity, so a pickle only names one."""
+        return kind_called, (self.name,)
 
 
 _APPS, _NETWORKING, _METRICS = "apps/v1", "networking.k8s.io/v1", "metrics.k8s.io/v1beta1"
