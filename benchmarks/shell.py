@@ -27,6 +27,7 @@ COMMANDS = {
     "describe deployment": "kubectl describe deployment catalogue -n sock-shop",
     "describe pod": "kubectl describe pod -l name=catalogue -n sock-shop",
     "logs | grep | tail": "kubectl logs deployment/catalogue -n sock-shop | grep -i error | tail -5",
+    "exec env": "kubectl exec deployment/catalogue -n sock-shop -- env",
     "top | sort | head": "kubectl top pods -n sock-shop | sort -k2 -rn | head -5",
     "rollout history": "kubectl rollout history deployment/catalogue -n sock-shop",
     "rollout restart": "kubectl rollout restart deployment/catalogue -n sock-shop",

@@ -84,6 +84,20 @@ def test_two_nodes_give_the_records_of_one_process_though_a_worker_is_killed(on_
     assert (len(recorded("b")), len(list(Path("nodes").iterdir()))) == (200, 2)
 
 
+def test_nested_shells_give_the_same_records_in_workers_and_on_ray(on_ray, cli, agent, recorded):
+    command = (
+        "N=$(kubectl get pods -A | awk '/auth-service/ {print $1; exit}'); "
+        "echo $RANDOM | kubectl -n $N exec -i deploy/auth-service -- sudo sed s/^/piped-$((6*7))-/"
+    )
+    body = f"if first: self.plan[0] = {{'action_type': 'shell', 'command': {command!r}}}"
+    line = f"{TASK} --episodes 4 --interface shell --agent {agent(body)}"
+    cli(f"{line} --out a")
+    cli(f"{line} --out b --workers 2")
+    on_ray(f"{line} --out c").communicate(timeout=300)
+    assert ["piped-42-" in json.dumps(record) for record in recorded("a")] == [True] * 4
+    assert by_job(recorded("a")) == by_job(recorded("b")) == by_job(recorded("c"))
+
+
 @pytest.mark.usefixtures("interruptible")
 def test_a_model_on_ray_has_the_nodes_key_and_is_paid_for_at_ctrl_c(on_ray, cluster, provider, recorded):
     def interrupt(_):
