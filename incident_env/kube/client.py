@@ -90,4 +90,4 @@ class Client(Protocol):
         """Run a program in one of a pod's containers."""
 
     def waiting(self, timeout_s: float) -> Iterator[None]:
-        """Let time pass. It yields whenever some has, and ends at about the timeout or at the cluster's limit."""
+        """Let time pass. It yields whenever some has, and ends near the timeout or at the cluster's limit."""

@@ -27,6 +27,7 @@ SYSTEM = "kube-system"
 MAX_NEW_OBJECTS = 3000  # beyond those that a cluster begins with
 KEPT_PODS = 2000  # that are gone, and that the monitoring still knows
 
+_REPULSION = "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution"
 _VERSIONS_PER_S = 3
 _LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # Kubernetes avoids vowels.
 
@@ -53,6 +54,8 @@ class Disturbance(NamedTuple):
     routine: bool = False  # Its ReplicaSet no longer wanted it.
 
 
+# A namespace and a priority class, and whether a pod is best-effort and has a deadline.
+_QuotaScope = tuple[str, str, bool, bool]
 Interpreter = Callable[["Cluster", PodRun, ContainerRun, Mapping[str, str], list[str], str], Ran]
 HouseRule = Callable[["Cluster", Kind, Object], None]  # It may refuse a client's write.
 
@@ -76,9 +79,7 @@ class Cluster:
         self.repelling: dict[Key, None] = {}  # the pods that have an anti-affinity
         self.daemons: dict[tuple[Role, Key], None] = {}  # the platform's programs that are running
         self.addresses: dict[str, tuple[Kind, Key]] = {}  # of pods and Services
-        self.tallies: dict[
-            tuple[str, str, bool, bool], Mapping[str, int]
-        ] = {}  # of pods, as quotas count them
+        self.tallies: dict[_QuotaScope, Mapping[str, int]] = {}  # of pods, as quotas count them
         self.notes: dict[Hashable, Any] = {}  # what controllers remember
         # Software, by the name of a repository or the index of a service.
         self.registry: dict[str, Repository] = {}
@@ -227,13 +228,7 @@ class Cluster:
             self.unscheduled.pop(run.key, None)
             if machine := self.machines.get(run.node):
                 machine.hold(run.key, run.needs.requests)
-            if dig(
-                run.pod,
-                "spec",
-                "affinity",
-                "podAntiAffinity",
-                "requiredDuringSchedulingIgnoredDuringExecution",
-            ):
+            if dig(run.pod["spec"], *_REPULSION):
                 self.repelling[run.key] = None
 
     def _tally(self, run: PodRun, sign: int) -> None:

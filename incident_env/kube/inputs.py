@@ -1,6 +1,6 @@
 """The cluster, reduced to the inputs of the physics: where each call ends, and what weighs on each pod."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
@@ -24,7 +24,7 @@ MOST_RETRIES = 50
 MOST_BURN = 0.97  # of a pod's CPU, that others can take
 
 _Serving = list[tuple[PodRun, Process]]
-_Landing = Counter[int]  # by slot, the share of a caller's calls that each of a service's pods gets
+_Landing = defaultdict[int, float]  # by slot, the share of a caller's calls that each pod of a service gets
 
 
 def push_inputs(cluster: Cluster) -> None:
@@ -69,9 +69,8 @@ def _push(network: Network, application: Application) -> None:
             number(process, application.threads_setting, application.threads) for _, process in busy
         )
         pool = fmean(number(process, application.pool_setting, application.pool) for _, process in busy)
-        if (store := cluster.datastores.get(component.index)) and store.settings.get(
-            MAX_CONNECTIONS, ""
-        ).isdecimal():
+        store = cluster.datastores.get(component.index)
+        if store and store.settings.get(MAX_CONNECTIONS, "").isdecimal():
             threads = float(store.settings[MAX_CONNECTIONS][:9])
         cluster.physics.set_sizes(component.index, max(threads, 1.0), max(pool, 1.0))
 
@@ -85,7 +84,7 @@ def _route(network: Network, caller: Component, busy: _Serving, peer: Peer) -> N
     retries = min(
         round(fmean(number(process, peer.retries, usual_retries) for _, process in busy)), MOST_RETRIES
     )
-    store, landing = cluster.datastores.get(peer.component.index), _Landing()
+    store, landing = cluster.datastores.get(peer.component.index), _Landing(float)
     choosy = bool(store and READ_ONLY in store.settings)
     known: dict[object, tuple[float, float, int, int]] = {}
     told: dict[int, Dialled] = {}
@@ -125,21 +124,21 @@ def _dial(network: Network, run: PodRun, process: Process, peer: Peer, call: int
 def _tally(
     cluster: Cluster, dials: list[tuple[PodRun, Dial]], landing: _Landing, told: dict[int, Dialled]
 ) -> tuple[float, float, int, int]:
-    """The last four fields of a `Route`. Where the rest land, and what each pod is told, go into the others."""
-    misses: Counter[Missed] = Counter()
+    """The last four fields of a `Route`. It adds to `landing`, and notes in `told` what pods hear."""
+    misses = defaultdict[Missed, float](float)
     by = 0
     for run, (host, port, ends) in dials:
         for share, end in ends:
             if isinstance(end, Reached):
-                landing[end.run.slot] += share / len(dials)  # type: ignore[assignment]
+                landing[end.run.slot] += share / len(dials)
             else:
-                misses[end] += share / len(dials)  # type: ignore[assignment]
+                misses[end] += share / len(dials)
                 by |= 1 << run.slot % 32
                 told[run.slot] = Dialled(cluster.scene.now_s, host, port, end.reply)
     if not misses:
         return 0.0, 0.0, 0, 0
-    hung = min(float(misses[TIMED_OUT]), 1.0)
-    return min(misses.total() - hung, 1.0 - hung), hung, misses.most_common(1)[0][0].condition.value, by
+    hung, commonest = min(misses.get(TIMED_OUT, 0.0), 1.0), max(misses, key=misses.__getitem__)
+    return min(sum(misses.values()) - hung, 1.0 - hung), hung, commonest.condition.value, by
 
 
 def _without_broker(network: Network, serving: _Serving, peer: Peer) -> set[int]:
@@ -155,18 +154,19 @@ def _without_broker(network: Network, serving: _Serving, peer: Peer) -> set[int]
 
 
 def _weigh(network: Network, component: Component) -> None:
-    """Traffic goes where its callers' connections end. A queue is read, and a job run, by every pod that is up."""
-    cluster, weights, unreached = network.cluster, _Landing(), 0.0
+    """Traffic goes where its callers' connections end. Every pod that is up reads a queue, or runs a job."""
+    cluster, weights, unreached = network.cluster, _Landing(float), 0.0
     if component.spec.kind not in (*QUEUES, "job"):
         for client in component.clients:
             if cluster.seats.get(client.index):
-                weights.update(cluster.notes.get((_Landing, component.index, client.index), ()))
+                for slot, share in cluster.notes.get((_Landing, component.index, client.index), {}).items():
+                    weights[slot] += share
         if any(each.is_entry for each in component.endpoints):
             key = cluster.site.packages[component].namespace, component.name
             cluster.notes[Network, key] = cluster.notes.get((Network, key), frozenset()) | {component.index}
             for share, end in answered_by(component, network.from_outside(key)):
                 if isinstance(end, Reached):
-                    weights[end.run.slot] += share  # type: ignore[assignment]
+                    weights[end.run.slot] += share
                 else:
                     unreached += share
     up = {run.slot for run, _ in _serving(cluster, component)}
@@ -190,9 +190,8 @@ def _surroundings(cluster: Cluster, run: PodRun, component: Component) -> Iterat
     )
     if machine.tampering.hogs or any(each and each.hog for each in neighbours):
         limit = run.needs.limits.get("cpu", 2000 * component.spec.cpu)
-        if (
-            node_use(cluster, machine).cores >= machine.allocatable["cpu"] / 1000
-        ):  # Then it gets only what it asked for.
+        # On a node that is fully busy, it gets only what it asked for.
+        if node_use(cluster, machine).cores >= machine.allocatable["cpu"] / 1000:
             levers.append((Lever.CPU_BURN, min(1.0 - run.needs.requests.get("cpu", 0) / limit, MOST_BURN)))
     return (Pull(lever, size, component.index, run.slot) for lever, size in levers if size)
 

@@ -1,4 +1,4 @@
-"""Time in a cluster. Controllers run when an object changes or a timer is due, and between those only the physics does."""
+"""Time in a cluster. Controllers run when an object changes or a timer is due, and physics on every tick."""
 
 from incident_env.catalog.conditions import Condition
 from incident_env.engine.pods import DIES_AFTER_S
@@ -18,7 +18,7 @@ from incident_env.kube.state.software import Exit
 from incident_env.pacing import give_way
 from incident_env.world.inputs import Report
 
-# Controllers can be set against each other. What they have not finished at one instant waits for the next tick.
+# Controllers can be set against each other. What they leave unfinished waits for the next tick.
 WORK_PER_OBJECT, LEAST_WORK = 8, 2000
 
 _DAEMONS: dict[Reconcile, str] = {

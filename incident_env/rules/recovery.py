@@ -47,7 +47,7 @@ def recovers(world: World, truth: Truth, least_ticks: int, score_only: bool) -> 
 
 @entry_point
 def causes_left(world: World, truth: Truth) -> tuple[bool, bool, bool]:
-    """Whether a cause still acts, whether one acts that a remedy could end, and whether one is only masked."""
+    """Whether a cause still acts, whether one acts that a remedy could end, and whether one is masked."""
     live = lasting = masked = False
     for cause in truth:
         for fault in world.faults:

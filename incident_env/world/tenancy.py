@@ -1,4 +1,4 @@
-"""What a cluster tells a scene that no frame has room for: which pod has had each slot, and whom it dialled."""
+"""What a cluster tells a scene that no frame has room for: each slot's pods, and whom they dialled."""
 
 import math
 from typing import NamedTuple, Self

@@ -19,7 +19,10 @@ from incident_env.kube.state.software import Exit, Image
 
 RETRY_S = 15.0  # of a container that cannot be made, and of a script that is waiting for something
 KEPT_LINES = 400
-NO_RUNTIME = "rpc error: code = Unavailable desc = connection error: dial unix /run/containerd/containerd.sock: connect: connection refused"
+NO_RUNTIME = (
+    "rpc error: code = Unavailable desc = connection error: "
+    "dial unix /run/containerd/containerd.sock: connect: connection refused"
+)
 
 
 class _NotYet(Exception):
@@ -86,13 +89,8 @@ def end(
         f"back-off {waited} restarting failed container={container.name} pod={where}",
     )
     if container.backoff_s > FIRST_BACKOFF_S:
-        EVENTS.warning(
-            cluster,
-            run.pod,
-            "BackOff",
-            f"Back-off restarting failed container {container.name} in pod {where}",
-            part_of(container),
-        )
+        why = f"Back-off restarting failed container {container.name} in pod {where}"
+        EVENTS.warning(cluster, run.pod, "BackOff", why, part_of(container))
 
 
 def _longer(backoff_s: float) -> float:
@@ -108,11 +106,8 @@ def _start(cluster: Cluster, run: PodRun, container: ContainerRun) -> bool:
         container.waiting, container.retry_s = (reason, message), cluster.now_s + wait_s
         return False
     container.restarts += container.last is not None
-    container.started_s, container.first_volumes, container.retry_s = (
-        cluster.now_s,
-        run.volumes,
-        cluster.now_s + RETRY_S,
-    )
+    container.started_s, container.retry_s = cluster.now_s, cluster.now_s + RETRY_S
+    container.first_volumes = run.volumes
     container.probes, container.started = first_probes(container.spec), STARTUP not in container.spec
     process, container.lines = launch(cluster, run, container, image, environment)
     limit_mb = amount(stated(container.spec, "limits").get("memory", 0)) / MIB
@@ -129,30 +124,26 @@ def _start(cluster: Cluster, run: PodRun, container: ContainerRun) -> bool:
 
 
 def _go_round_again(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
-    """A script that loops is run from its start, since what it waits for may have come. Less often, in time."""
+    """A script that loops is run anew, ever less often, since what it waits for may have come."""
     assert container.process
     process, lines = launch(cluster, run, container, container.process.image, container.process.environment)
     container.process, container.lines = process, (*container.lines, *lines)[-KEPT_LINES:]
-    container.retry_s = cluster.now_s + (
-        RETRY_S if cluster.now_s - container.started_s < 120.0 else 4 * RETRY_S
-    )
+    is_young = cluster.now_s - container.started_s < 120.0
+    container.retry_s = cluster.now_s + (RETRY_S if is_young else 4 * RETRY_S)
     if not process.loops:
         container.listening = False
         processes.began(cluster, run, container, process)
 
 
 def _image(cluster: Cluster, run: PodRun, container: ContainerRun) -> Image:
-    name, policy, machine = (
-        container.spec["image"],
-        container.spec["imagePullPolicy"],
-        cluster.machines[run.node],
-    )
-    part = part_of(container)
+    name, policy = container.spec["image"], container.spec["imagePullPolicy"]
+    machine, part = cluster.machines[run.node], part_of(container)
     if not machine.runs(RUNTIME):
         EVENTS.warning(cluster, run.pod, "Failed", f"Error: {NO_RUNTIME}", part)
         raise _NotYet("CreateContainerError", NO_RUNTIME, RETRY_S)
     if not registry.is_well_formed(name):
-        why = f"Failed to apply default image tag {quoted(name)}: couldn't parse image name: invalid reference format"
+        mistake = "couldn't parse image name: invalid reference format"
+        why = f"Failed to apply default image tag {quoted(name)}: {mistake}"
         EVENTS.warning(cluster, run.pod, "InspectFailed", why, part)
         raise _NotYet("InvalidImageName", why, LONGEST_BACKOFF_S)
     if policy != "Always" and name in machine.images and (image := registry.look_up(cluster, name)):

@@ -46,10 +46,8 @@ def environment_of(
             if "configMapRef" in source
             else (SECRET, source["secretRef"])
         )
-        data, prefix = (
-            data_of(cluster, kind, namespace, reference["name"], optional=reference.get("optional", False)),
-            source.get("prefix"),
-        )
+        optional, prefix = reference.get("optional", False), source.get("prefix")
+        data = data_of(cluster, kind, namespace, reference["name"], optional=optional)
         environment |= {prefix + key: value for key, value in data.items()} if prefix else data
     for variable in container.get("env", ()):
         if "valueFrom" not in variable:

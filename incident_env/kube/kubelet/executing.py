@@ -37,10 +37,8 @@ def execute(cluster: Cluster, run: PodRun, name: str, command: list[str], stdin:
         raise ApiError("BadRequest", f"pod {run.key[1]} does not have a host assigned")
     check_kubelet(cluster, run, f"exec/{run.key[0]}/{run.key[1]}/{container.name}")
     if not (container.process and command and cluster.machines[run.node].runs(RUNTIME)):
-        raise ApiError(
-            "InternalError",
-            f"Internal error occurred: unable to upgrade connection: container not found ({quoted(container.name)})",
-        )
+        why = f"unable to upgrade connection: container not found ({quoted(container.name)})"
+        raise ApiError("InternalError", f"Internal error occurred: {why}")
     ran = cluster.interpreter(cluster, run, container, container.process.environment, command, stdin)
     if not ran.found:
         why = f"OCI runtime exec failed: exec: {quoted(command[0])}: executable file not found in $PATH"

@@ -40,10 +40,8 @@ def check_attached(cluster: Cluster, run: PodRun) -> None:
     for name in claims_of(run.pod["spec"]):
         claim = cluster.store.get(CLAIM, (run.key[0], name))
         if not claim or claim["status"]["phase"] != "Bound":
-            raise Unmountable(
-                "FailedMount",
-                f"Unable to attach or mount volumes: error processing PVC {run.key[0]}/{name}: PVC is not bound",
-            )
+            why = f"error processing PVC {run.key[0]}/{name}: PVC is not bound"
+            raise Unmountable("FailedMount", f"Unable to attach or mount volumes: {why}")
         if {"ReadWriteMany", "ReadOnlyMany"} & {*claim["status"]["accessModes"]}:
             continue
         holder = cluster.runs.get(cluster.notes.get((CLAIM, claim["metadata"]["uid"]), run.key))
@@ -93,10 +91,8 @@ def reads(spec: Object, kind: Kind, name: str) -> bool:
 def _files(cluster: Cluster, run: PodRun, source: Object) -> Files:
     for field, kind in (("configMap", CONFIG_MAP), ("secret", SECRET)):
         if (reference := source.get(field)) is not None:
-            name, optional = (
-                reference.get("name", reference.get("secretName", "")),
-                reference.get("optional", False),
-            )
+            name = reference.get("name", reference.get("secretName", ""))
+            optional = reference.get("optional", False)
             data = data_of(cluster, kind, run.key[0], name, optional=optional)
             for item in () if optional else reference.get("items", ()):
                 if item["key"] not in data:

@@ -1,4 +1,4 @@
-"""One pod on its node: it is let in, given a sandbox, has its containers started in order, and is taken down."""
+"""One pod on its node: it is let in, gets a sandbox, has its containers started, and is taken down."""
 
 import math
 
@@ -26,7 +26,10 @@ LEAST_MEMORY_MB = 6
 _NO_NETWORK = (
     "rpc error: code = Unknown desc = failed to setup network for sandbox: cni plugin not initialized"
 )
-_TOO_SMALL = "rpc error: code = Unknown desc = failed to start sandbox: container init was OOM-killed (memory limit too low?)"
+_TOO_SMALL = (
+    "rpc error: code = Unknown desc = failed to start sandbox: "
+    "container init was OOM-killed (memory limit too low?)"
+)
 
 
 def sync(cluster: Cluster, key: Key) -> None:
@@ -111,12 +114,8 @@ def _let_in(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
     if not is_wanted_on(run.pod["spec"], node):
         fail(cluster, run, "NodeAffinity", "Pod was rejected: Predicate NodeAffinity failed")
     elif short:
-        fail(
-            cluster,
-            run,
-            f"OutOf{short[0]}",
-            f"Pod was rejected: Node didn't have enough resource: {short[0]}",
-        )
+        why = f"Pod was rejected: Node didn't have enough resource: {short[0]}"
+        fail(cluster, run, f"OutOf{short[0]}", why)
     return not run.is_over
 
 
@@ -127,19 +126,7 @@ def _make_sandbox(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
     except Unmountable as failure:
         EVENTS.warning(cluster, run.pod, failure.reason, str(failure))
         return False
-    networked = run.pod["spec"].get("hostNetwork") or any(
-        each.node == machine.name for each in cluster.running(Role.POD_NETWORK)
-    )
-    tiny = 0 < run.needs.limits.get("memory", 0) < 1000 * LEAST_MEMORY_MB * MIB
-    if (
-        why := NO_RUNTIME
-        if not machine.runs(RUNTIME)
-        else _TOO_SMALL
-        if tiny
-        else ""
-        if networked
-        else _NO_NETWORK
-    ):
+    if why := _sandbox_trouble(cluster, run, machine):
         EVENTS.warning(cluster, run.pod, "FailedCreatePodSandBox", f"Failed to create pod sandbox: {why}")
         return False
     if run.pod["spec"].get("hostNetwork"):
@@ -149,6 +136,15 @@ def _make_sandbox(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
     processes.take_seat(cluster, run)
     cluster.announce(run)
     return True
+
+
+def _sandbox_trouble(cluster: Cluster, run: PodRun, machine: Machine) -> str:
+    if not machine.runs(RUNTIME):
+        return NO_RUNTIME
+    if 0 < run.needs.limits.get("memory", 0) < 1000 * LEAST_MEMORY_MB * MIB:
+        return _TOO_SMALL
+    has_plugin = any(each.node == machine.name for each in cluster.running(Role.POD_NETWORK))
+    return "" if has_plugin or run.pod["spec"].get("hostNetwork") else _NO_NETWORK
 
 
 def _run_containers(cluster: Cluster, run: PodRun) -> float:
@@ -163,19 +159,15 @@ def _run_containers(cluster: Cluster, run: PodRun) -> float:
         if container.spec["image"] != wanted["image"]:
             if container.process:
                 stop(cluster, run, container)
-            container.spec, container.retry_s, container.waiting = (
-                wanted,
-                cluster.now_s,
-                ("ContainerCreating", ""),
-            )
+            container.spec, container.retry_s = wanted, cluster.now_s
+            container.waiting = "ContainerCreating", ""
         if container.part == "app" and run.initialized_s is None:
             run.initialized_s = cluster.now_s
         due_s = min(due_s, sync_container(cluster, run, container))
         if not run.is_active:  # Its own script has deleted it.
             return math.inf
-        if run.initialized_s is None and not (
-            container.ready if container.part == "init" else container.started
-        ):
+        lets_next_start = container.ready if container.part == "init" else container.started
+        if run.initialized_s is None and not lets_next_start:
             break
     _judge(cluster, run)
     return due_s
@@ -190,11 +182,8 @@ def _judge(cluster: Cluster, run: PodRun) -> None:
         return
     if all(each.process or each.last or each.ended for each in main):
         run.phase = "Running"
-    _set_ready(
-        cluster,
-        run,
-        ready=all(each.ready for each in run.containers) and not run.pod["spec"].get("readinessGates"),
-    )
+    is_gated = bool(run.pod["spec"].get("readinessGates"))
+    _set_ready(cluster, run, ready=all(each.ready for each in run.containers) and not is_gated)
 
 
 def _set_ready(cluster: Cluster, run: PodRun, *, ready: bool) -> None:

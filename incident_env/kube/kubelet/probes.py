@@ -69,10 +69,8 @@ def _try(
     """Gives its new state, and whether it has failed too often."""
     assert container.process
     probe, now_s, listens_s = container.spec[name], cluster.now_s, container.process.listens_s
-    period_s, first_s = (
-        probe["periodSeconds"],
-        container.started_s + max(probe.get("initialDelaySeconds", 0), 1),
-    )
+    period_s = probe["periodSeconds"]
+    first_s = container.started_s + max(probe.get("initialDelaySeconds", 0), 1)
     failure = failure_of(cluster, run, container, probe)
     passing, streak, tried_s, due_s = state
     just_started = (
@@ -84,14 +82,8 @@ def _try(
         refused = tries if failure else tries - 1
         if refused:
             why = failure or _refusal(run, container, probe)
-            EVENTS.warning(
-                cluster,
-                run.pod,
-                "Unhealthy",
-                f"{name[:-5].capitalize()} probe failed: {why}",
-                part_of(container),
-                refused,
-            )
+            message = f"{name[:-5].capitalize()} probe failed: {why}"
+            EVENTS.warning(cluster, run.pod, "Unhealthy", message, part_of(container), refused)
         against = bool(failure) if passing or name == STARTUP else not failure
         streak, tried_s, due_s = streak + (tries if failure else 1) if against else 0, now_s, math.inf
         if failure and streak >= probe["failureThreshold"]:
@@ -119,11 +111,8 @@ def failure_of(cluster: Cluster, run: PodRun, container: ContainerRun, probe: Ob
         )
         if ran.loops or ran.lasts_s > probe["timeoutSeconds"]:
             return f"command timed out after {probe['timeoutSeconds']}s"
-        return (
-            (ran.output.stdout + ran.output.stderr).strip() or f"exit status {ran.output.status}"
-            if ran.output.status
-            else ""
-        )
+        said, status = (ran.output.stdout + ran.output.stderr).strip(), ran.output.status
+        return (said or f"exit status {status}") if status else ""
     port = _port_of(container, probe)
     if port is None:
         return f"unable to find a port named {quoted(_handler(probe)['port'])}"

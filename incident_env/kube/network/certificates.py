@@ -86,7 +86,8 @@ def objection_to(certificate: Certificate, host: str, now_unix_s: float) -> str:
     if not certificate.not_before <= now_unix_s <= certificate.not_after:
         late = now_unix_s > certificate.not_after
         bound = f"after {stamp(certificate.not_after)}" if late else f"before {stamp(certificate.not_before)}"
-        return f"x509: certificate has expired or is not yet valid: current time {stamp(int(now_unix_s))} is {bound}"
+        now = stamp(int(now_unix_s))
+        return f"x509: certificate has expired or is not yet valid: current time {now} is {bound}"
     if not any(
         name == host or (name.startswith("*.") and name[1:] == host[host.find(".") :])
         for name in certificate.names

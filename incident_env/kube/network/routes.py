@@ -1,4 +1,4 @@
-"""From an address and a port to whatever listens there: the Service's rules, the policies, and the process."""
+"""From an address and a port to whatever listens there: a Service's rules, policies, and the process."""
 
 from incident_env.kube.api.kinds import ENDPOINT_SLICE, POD, SERVICE
 from incident_env.kube.api.objects import Key, Object, key_of, labels_of

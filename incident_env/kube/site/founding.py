@@ -36,7 +36,10 @@ _Residents = dict[Component, list[PodState]]
 def found(
     physics: Physics, interpreter: Interpreter, *, production: bool = False, observe_only: bool = False
 ) -> Cluster:
-    """With the pods that the scene has now. `production` is for a raw task, and `observe_only` takes all writes away."""
+    """With the pods that the scene has now.
+
+    `production` is for a raw task, and `observe_only` takes all writes away.
+    """
     cluster = Cluster(physics, interpreter)
     scene = cluster.scene
     residents = {each: pods_at(scene, each, scene.tick) for each in scene.system.by_index}
@@ -95,10 +98,8 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
             user=1000 if package.speaks_http else DATA_OWNER,
         )
         tags = dict.fromkeys(application.tags, image)
-        latest, built_s = (
-            summary(scene, scene.past.services(), component, Spec.REVISION),
-            scene.service(component, "edited_s", Spec.REVISION),
-        )
+        latest = summary(scene, scene.past.services(), component, Spec.REVISION)
+        built_s = scene.service(component, "edited_s", Spec.REVISION)
         tags[application.tags[-1]] = image._replace(description=latest, built_s=min(built_s, 0.0) - 600.0)
         private = (
             is_strict
@@ -119,9 +120,9 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
 
 
 def _as_viewer(kind: Kind, whole: Object) -> tuple[Kind, Object]:
-    return kind, whole | {
-        "roleRef": whole["roleRef"] | {"name": "view"}
-    } if kind is kinds.CLUSTER_ROLE_BINDING else whole
+    if kind is not kinds.CLUSTER_ROLE_BINDING:
+        return kind, whole
+    return kind, whole | {"roleRef": whole["roleRef"] | {"name": "view"}}
 
 
 def _install_all(cluster: Cluster, objects: Iterable[tuple[Kind, Object]]) -> None:

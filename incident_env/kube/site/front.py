@@ -65,21 +65,16 @@ def fronts_of(cluster: Cluster, front: Component) -> dict[int, tuple[str, str]]:
     links, fronts = cluster.scene.system.links, {}
     for gateway, calls in front.dependencies.items():
         for call in calls:
-            words = (
-                links[call].callee.name.partition("/")[2]
-                if "/" in links[call].callee.name
-                else links[call].callee.name
-            )
+            name = links[call].callee.name
+            words = name.partition("/")[2] if "/" in name else name
             fronts[call] = host_of(cluster, gateway), "/" + re.sub(r"[^\w/-]+", "-", words, flags=re.ASCII)
     return fronts
 
 
 def tls_data(cluster: Cluster, names: tuple[str, ...], issuer: str, days_left: float) -> dict[str, str]:
     """Of a Secret, whose certificate is good for 90 days in all."""
-    not_after, key = (
-        int(cluster.scene.start_unix_s + cluster.now_s + days_left * DAY_S),
-        f"{cluster.luck():030x}",
-    )
+    not_after = int(cluster.scene.start_unix_s + cluster.now_s + days_left * DAY_S)
+    key = f"{cluster.luck():030x}"
     certificate = Certificate(names, issuer, not_after - 90 * DAY_S, not_after, key)
     return {"tls.crt": encoded(certificate_pem(certificate)), "tls.key": encoded(key_pem(key))}
 

@@ -26,14 +26,8 @@ FLAGS_EACH = 3
 
 _FEATURES = (
     *("batch_lookups", "new_serializer", "strict_validation", "async_audit", "prefetch", "compact_payloads"),
-    *(
-        "v2_pricing_rules",
-        "inline_previews",
-        "shadow_compare",
-        "hedged_reads",
-        "locale_fallback",
-        "lazy_hydration",
-    ),
+    *("v2_pricing_rules", "inline_previews", "shadow_compare", "hedged_reads", "locale_fallback"),
+    "lazy_hydration",
 )
 
 
@@ -59,11 +53,8 @@ def docker_config(hosts: list[str], user: str, password: str) -> dict[str, str]:
 
 def furniture_of(cluster: Cluster) -> Iterator[tuple[Kind, Object]]:
     """Whatever a pod needs comes before that pod's workload."""
-    namespace, habits, packages = (
-        cluster.site.namespace,
-        habits_of(cluster.scene.system),
-        cluster.site.packages,
-    )
+    namespace, packages = cluster.site.namespace, cluster.site.packages
+    habits = habits_of(cluster.scene.system)
     own = [each for each, package in packages.items() if package.namespace == namespace]
 
     def named(name: str, **rest: object) -> Object:
@@ -90,17 +81,9 @@ def furniture_of(cluster: Cluster) -> Iterator[tuple[Kind, Object]]:
     hard = {
         "requests.cpu": cpu_text(round(ROOM * cores + 8)),
         "requests.memory": memory_text(1024 * round(ROOM * memory_mb / 1024 + 16)),
+        "pods": str(10 * round(ROOM * sum(each.spec.replicas for each in own) / 10 + 10)),
     }
-    yield (
-        kinds.QUOTA,
-        named(
-            "compute",
-            spec={
-                "hard": hard
-                | {"pods": str(10 * round(ROOM * sum(each.spec.replicas for each in own) / 10 + 10))}
-            },
-        ),
-    )
+    yield kinds.QUOTA, named("compute", spec={"hard": hard})
     if cluster.ingress:
         yield from ingresses_of(cluster, cluster.ingress)
     for kind, whole in manifests("production"):

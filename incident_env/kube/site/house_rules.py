@@ -1,4 +1,4 @@
-"""What an assisted task lets an agent give a service. More would drown most faults, and less would switch it off."""
+"""What an assisted task lets an agent give a service. More would drown faults, and less would stop it."""
 
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.harm import cannot_ship

@@ -1,6 +1,6 @@
 """Puts objects into a cluster as if they had been there for a while, with their pods already running.
 
-It spares a new cluster the admission, the scheduling and the start of every pod, which would be most of its cost.
+It spares a new cluster the admission, scheduling and start of every pod, which would be most of its cost.
 """
 
 from collections.abc import Sequence
@@ -127,10 +127,8 @@ def write_status(cluster: Cluster, kind: Kind, owner: Object, at_s: float) -> No
     with cluster.backdated(now_s):
         cluster.store.version = int(owner["metadata"]["resourceVersion"])
         if kind is not kinds.DEPLOYMENT:
-            runs, newest = (
-                cluster.runs_of(store.owned(owner, POD)),
-                name_of(store.owned(owner, kinds.CONTROLLER_REVISION)[-1]),
-            )
+            runs = cluster.runs_of(store.owned(owner, POD))
+            newest = name_of(store.owned(owner, kinds.CONTROLLER_REVISION)[-1])
             if kind is kinds.STATEFUL_SET:
                 status = stateful_sets.status_of(cluster, owner, runs, newest, newest)
             else:

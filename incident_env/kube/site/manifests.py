@@ -1,4 +1,4 @@
-"""The objects that a site writes for one service. They are spelled with their defaults, as the server keeps them."""
+"""The objects that a site writes for one service. They have their defaults, as the server keeps them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -54,22 +54,16 @@ def config_name(cluster: Cluster, component: Component, config: int) -> str:
 
 
 class Manifests:
-    """`production` is for a raw task: its stores keep volumes, its probes go deeper, and its rollouts take turns."""
+    """`production` is for a raw task: stores keep volumes, probes go deeper, and rollouts take turns."""
 
     def __init__(
         self, cluster: Cluster, component: Component, *, production: bool, pinned_to: str = ""
     ) -> None:
         scene = cluster.scene
-        self._cluster, self._component, self._production, self._pinned_to = (
-            cluster,
-            component,
-            production,
-            pinned_to,
-        )
-        self._application, self._package = (
-            cluster.applications[component.index],
-            cluster.site.packages[component],
-        )
+        self._cluster, self._component = cluster, component
+        self._production, self._pinned_to = production, pinned_to
+        self._application = cluster.applications[component.index]
+        self._package = cluster.site.packages[component]
         self._habits, self._is_front = habits_of(scene.system), component is cluster.ingress
         self._settings = {"LOG_LEVEL": "info"} if self._is_front else settings_of(scene, self._application)
         self._inline = production and site_trait(scene, component, "inline") < self._habits.inline
@@ -88,10 +82,8 @@ class Manifests:
         )
 
     def template(self, version: Version) -> Object:
-        name, profile = (
-            config_name(self._cluster, self._component, version.config),
-            self._application.profiles[version.config],
-        )
+        name = config_name(self._cluster, self._component, version.config)
+        profile = self._application.profiles[version.config]
         container: Object = {
             "name": self._component.name,
             "image": f"{self._package.image}:{self._application.tags[version.release]}",

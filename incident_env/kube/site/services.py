@@ -50,7 +50,7 @@ def install_service(
         residents = [Resident(pod.node, pod.created_s, pod.name, pod_address(pod)) for pod, *_ in own]
         rollouts.append(Rollout(template, at_s, residents, hashed, cause))
         ordered += own
-    # With a canary there is one pod more than is wanted. The rollout is held while its pods are of two templates.
+    # A canary is one pod more than is wanted. The rollout is held while its pods are of two templates.
     is_held, number = len(rollouts[-1].residents) < len(states), first_number(scene, component)
     replicas = min(len(states), component.spec.replicas) if is_held else len(states)
     workload = manifests.workload(rollouts[-1].template, replicas)
@@ -105,7 +105,8 @@ def _adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
         _interrupt(cluster, run, container, state)
     if frame.restarts > 1 and death:
         with cluster.backdated(death.died_s):
-            message = f"Back-off restarting failed container {container.name} in pod {run.key[1]}_{run.key[0]}({run.pod['metadata']['uid']})"
+            where = f"{run.key[1]}_{run.key[0]}({run.pod['metadata']['uid']})"
+            message = f"Back-off restarting failed container {container.name} in pod {where}"
             EVENTS.warning(cluster, run.pod, "BackOff", message, part_of(container), frame.restarts - 1)
     if death or not ready:
         cluster.touch(run)
@@ -118,10 +119,9 @@ def _interrupt(cluster: Cluster, run: PodRun, container: ContainerRun, state: Po
     container.probes = first_probes(container.spec)
     if state.started_s is None:
         container.process, container.retry_s = None, container.started_s + container.backoff_s
-        container.waiting = (
-            "CrashLoopBackOff",
-            f"back-off {container.backoff_s:.0f}s restarting failed container={container.name} pod={run.key[1]}",
-        )
+        which = f"container={container.name} pod={run.key[1]}"
+        why = f"back-off {container.backoff_s:.0f}s restarting failed {which}"
+        container.waiting = "CrashLoopBackOff", why
     else:
         container.process = container.process._replace(
             listens_s=max(state.started_s + state.pod.component.spec.start_s, cluster.now_s)

@@ -33,6 +33,7 @@ KEPT_LINES = 200  # of a script's output
 
 # The entrypoint of a store's image runs one of these in place of the server, if it is the first argument.
 _CLIENTS = ("sh", "bash", "sleep", "psql", "pg_isready", "mysql", "mysqladmin", "mongosh", "redis-cli")
+_CANNOT_START = "failed to create containerd task: unable to start container process"
 _PORT_FLAG = re.compile(r"--?(?:listen-)?port=([0-9]{1,5})")
 _UNKNOWN_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 
@@ -47,7 +48,7 @@ class _Refusal(Exception):
 
 
 def component_in(cluster: Cluster, pod: Object, container: Object) -> Component | None:
-    """The service whose program a container holds. Where several have one image, its names tell them apart."""
+    """The service whose program a container holds. Where several share an image, names tell them apart."""
     repository = cluster.registry.get(reference_of(container.get("image", "")).repository)
     if not (repository and repository.components):
         return None
@@ -79,10 +80,8 @@ def launch(
     if "command" not in spec and len(words) > 1 and (image.role is Role.SCRIPT or words[1] in _CLIENTS):
         words = words[1:]
     role = Role.SERVER if image.role is Role.APPLICATION and not application else image.role
-    process, lines = (
-        Process(role, image, environment, image.ports, now_s + DAEMON_START_S, None, application),
-        tuple[Line, ...](),
-    )
+    process = Process(role, image, environment, image.ports, now_s + DAEMON_START_S, None, application)
+    lines: tuple[Line, ...] = ()
     if role is Role.SCRIPT or posixpath.basename(words[0]) != posixpath.basename(entrypoint):
         ran = _run_script(cluster, run, container, environment, words)
         lines = tuple(
@@ -148,10 +147,8 @@ def reloaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Pr
 def _run_script(
     cluster: Cluster, run: PodRun, container: ContainerRun, environment: Mapping[str, str], words: list[str]
 ) -> Ran:
-    if len(words) == 1 and posixpath.basename(words[0]) in (
-        "sh",
-        "bash",
-    ):  # It waits for input, if it can have any.
+    if len(words) == 1 and posixpath.basename(words[0]) in ("sh", "bash"):
+        # It waits for input, if it can have any.
         return Ran(Output(), math.inf if container.spec.get("stdin") else 0.0)
     return cluster.interpreter(cluster, run, container, environment, words, "")
 
@@ -166,7 +163,7 @@ def _as_script(cluster: Cluster, process: Process, ran: Ran, program: str) -> Pr
             if "/" in program
             else "executable file not found in $PATH"
         )
-        why = f"failed to create containerd task: unable to start container process: exec: {quoted(program)}: {missing}"
+        why = f"{_CANNOT_START}: exec: {quoted(program)}: {missing}"
         return script._replace(exit=Exit(cluster.now_s, 128, "StartError", why))
     if ran.loops or ran.lasts_s == math.inf:
         return script
@@ -243,13 +240,9 @@ def _as_application(
             raise _Refusal(f"unknown flag: {flag[0]}" if flag else f"unexpected argument {each[:80]!r}")
     if mistake := mistake_in(application, process.environment) or _file_trouble(run, container, application):
         raise _Refusal(mistake)
-    network = Network(cluster) if any(peer.needed_at_start for peer in application.peers) else None
     for peer in application.peers:
-        if (
-            network
-            and peer.needed_at_start
-            and (miss := first_miss((tried := dial(network, run, process, peer)).ends))
-        ):
+        tried = dial(Network(cluster), run, process, peer) if peer.needed_at_start else None
+        if tried and (miss := first_miss(tried.ends)):
             raise _Refusal(f"cannot start without {tried.host}:{tried.port}: {miss.reply}")
     port = _port_in(arguments) or int(number(process, application.port_setting, application.port))
     process = process._replace(ports=(port,), listens_s=now_s + service.start_s)
@@ -266,10 +259,8 @@ def _file_trouble(run: PodRun, container: ContainerRun, application: Application
     runtime = application.component.spec.runtime
     if not (folder := DATA_FOLDERS.get(runtime) or ("/tmp" if runtime == "java" else "")):
         return ""
-    mount, context = (
-        mount_at(container.spec, folder),
-        run.pod["spec"].get("securityContext", {}) | container.spec.get("securityContext", {}),
-    )
+    mount = mount_at(container.spec, folder)
+    context = run.pod["spec"].get("securityContext", {}) | container.spec.get("securityContext", {})
     if mount.get("readOnly") if mount else context.get("readOnlyRootFilesystem"):
         return f"cannot write to {folder}: Read-only file system"
     if (

@@ -1,4 +1,4 @@
-"""The program behind admission webhooks. Each file in its folder of policies answers at a path of its name."""
+"""The program behind admission webhooks. Each of its policy files answers at a path of its name."""
 
 from collections.abc import Mapping
 from functools import lru_cache

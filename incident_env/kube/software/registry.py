@@ -93,7 +93,8 @@ def look_up(cluster: Cluster, name: str) -> Image | None:
 def pull(cluster: Cluster, pod: Object, name: str) -> Image:
     reference = reference_of(name)
     host, repository, _ = reference
-    failing = f"failed to pull and unpack image {quoted(str(reference))}: failed to resolve reference {quoted(str(reference))}"
+    in_full = quoted(str(reference))
+    failing = f"failed to pull and unpack image {in_full}: failed to resolve reference {in_full}"
     own = cluster.registry.get(repository)
     if not own and host not in _HOSTS and all(reference_of(each).host != host for each in cluster.registry):
         raise PullFailure(

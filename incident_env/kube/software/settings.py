@@ -10,7 +10,8 @@ from incident_env.kube.state.software import Application, Effect, Process
 FLAGS = "/etc/flags"  # a folder with a file for each, which it reads again when they change
 
 _ADDRESS = re.compile(
-    r"(?:[a-z][a-z0-9+:]*://)?(?:[^@/ ]*@)?(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?"
+    r"(?:[a-z][a-z0-9+:]*://)?(?:[^@/ ]*@)?"
+    r"(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?"
 )
 _NUMBER = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
 

@@ -24,7 +24,8 @@ _REFUSALS = {
         "login": "Error 3118 (HY000): Access denied for user '{user}'. Account is locked.",
         "privilege": "Error 1142 (42000): SELECT command denied to user '{user}'",
         "tls": "Error 3159 (HY000): Connections using insecure transport are prohibited",
-        "write": "Error 1290 (HY000): The MySQL server is running with the --read-only option so it cannot execute this statement",
+        "write": "Error 1290 (HY000): The MySQL server is running with the --read-only option "
+        "so it cannot execute this statement",
     },
     "mongodb": {
         "password": "(AuthenticationFailed) code 18: Authentication failed.",

@@ -48,10 +48,7 @@ class ContainerRun:
     part: Literal["init", "sidecar", "app"]
     process: Process | None = None
     started_s: float = 0.0
-    waiting: tuple[str, str] = (
-        "ContainerCreating",
-        "",
-    )  # the reason and the message, while it has no process
+    waiting: tuple[str, str] = "ContainerCreating", ""  # a reason and a message, while it has no process
     ended: Past | None = None  # if it is not going to be started again
     last: Past | None = None
     restarts: int = 0
