@@ -7,7 +7,7 @@ PLAYER := $(if $(MODEL),--model '$(MODEL)',--agent runbook)
 # A weak model may play no episode that is worth exporting. `export` says so, and the run has not failed.
 OR_NOTHING := $(if $(MODEL),|| true)
 
-TOOLS := .venv/.installed-tools .venv/openenv/.installed .venv/verifiers/.installed .venv/kubernetes/bin/kubectl .venv/prometheus/usr/bin/prometheus
+TOOLS := .venv/.installed-tools .venv/openenv/.installed .venv/verifiers/.installed .venv/adapters/.installed .venv/kubernetes/bin/kubectl .venv/prometheus/usr/bin/prometheus
 
 .PHONY: run test kernels lint integration lanes benchmarks
 
@@ -45,6 +45,7 @@ benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/snapshots.py
 	$(BIN)/python benchmarks/shell.py
 	$(BIN)/python benchmarks/duds.py
+	$(BIN)/python benchmarks/cluster_duds.py
 	$(BIN)/python benchmarks/signals.py
 	$(BIN)/python benchmarks/robustness.py
 	$(BIN)/pip install --quiet minigrid
@@ -89,6 +90,14 @@ $(BIN)/python:
 .venv/verifiers/.installed: examples/verifiers_recipe/requirements.txt | $(BIN)/python
 	$(PYTHON) -m venv .venv/verifiers
 	.venv/verifiers/bin/pip install --quiet --no-compile --requirement $<
+	touch $@
+
+# Inspect AI and skyrl-gym pin other versions too. They need our package, so theirs borrows what it can from ours.
+SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+.venv/adapters/.installed: examples/adapters/requirements.txt | .venv/.installed-tools
+	$(PYTHON) -m venv .venv/adapters
+	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" > "$$(.venv/adapters/bin/python $(SITE))/borrowed.pth"
+	.venv/adapters/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
 # The real kubectl and control plane are conda-forge's. Without micromamba their tests are skipped, except in CI.
