@@ -1,5 +1,7 @@
 """The programs that containers and nodes both have."""
 
+from functools import partial
+
 from incident_env.shell.inside.context import Program
 from incident_env.shell.inside.network import filters, lookups, openssl, sockets, web
 from incident_env.shell.inside.running import wrapper
@@ -26,7 +28,7 @@ PROGRAMS: dict[str, Program] = {
     "openssl": openssl.openssl,
     "tc": filters.tc,
     "iptables": filters.iptables,
-    **dict.fromkeys(("stress", "stress-ng"), stress.stress),
+    **{name: partial(stress.stress, name) for name in ("stress", "stress-ng")},
     "ps": processes.ps,
     "top": processes.top,
     "kill": processes.kill,

@@ -1,9 +1,11 @@
+import math
 import shlex
 from copy import deepcopy
 from functools import cache
 
 import pytest
 
+from incident_env.engine.state import TICK_S
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.kube import loop
@@ -58,7 +60,7 @@ class Site:
         return self.cluster.runs[self.namespace, name]
 
     def wait(self, seconds):
-        loop.advance(self.cluster, round(seconds / loop.TICK_S))
+        loop.advance(self.cluster, math.ceil(seconds / TICK_S))
 
     def error_of(self, service):
         """The largest share of failures among its operations."""

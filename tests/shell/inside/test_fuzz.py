@@ -26,35 +26,48 @@ ODD = [
 IN_PODS = {
     "orders": """
         nslookup carts 10.96.0.10 | dig @10.96.0.10 +short carts | getent hosts carts | nc -zv -w 2 carts 80
-        ping -c 3 127.0.0.1 | curl -m 2 -H Host:a -o f -w %{http_code} http://carts:80/health | wget -T 1 carts:80/a
+        ping -c 3 127.0.0.1 | curl -m 2 -H Host:a -o f -w %{http_code} http://carts:80/health
+        wget -T 1 carts:80/a
         curl -k https://front-end.sock-shop.example/cart | httpd -f -p 81 | python -m http.server 81 | df -h /
         tc qdisc replace dev eth0 root netem delay 5ms loss 1% | iptables -A OUTPUT -d 10.0.0.9 -j DROP
-        iptables -D OUTPUT 1 | stress --cpu 1 --vm 1 --vm-bytes 1M -t 5 | ps -eo pid,etime --sort=-rss | top -bn1
+        iptables -D OUTPUT 1 | stress --cpu 1 --vm 1 --vm-bytes 1M -t 5 | ps -eo pid,etime --sort=-rss
+        top -bn1
         kill -s TERM 77 | pkill -f stress | free -h | id -u | sudo -u a id | nsenter -t 1 id | chroot /host id
         openssl req -x509 -days 2 -subj /CN=a -addext DNS:b -out - | openssl s_client -connect carts:80
-        psql postgresql://a:b@orders-db:1/c -c a | mongosh mongodb://app:a@orders-db:27017 --eval db.version()""",
+        psql postgresql://a:b@orders-db:1/c -c a
+        mongosh mongodb://app:a@orders-db:27017 --eval db.version()""",
     "catalogue-db": """
-        mysql -t -e "SELECT user, @@version FROM mysql.user" | mysql -e "SHOW VARIABLES LIKE 'max%'" | mysqladmin ping
-        mysql -P 3306 -e "CREATE USER 'a'@'%' IDENTIFIED BY 'b'; KILL 5" | mysql -e "SET GLOBAL max_connections = 90"
+        mysql -t -e "SELECT user, @@version FROM mysql.user" | mysql -e "SHOW VARIABLES LIKE 'max%'"
+        mysqladmin ping
+        mysql -P 3306 -e "CREATE USER 'a'@'%' IDENTIFIED BY 'b'; KILL 5"
+        mysql -e "SET GLOBAL max_connections = 90"
         mysql -e "SHOW GRANTS FOR app\\G" """,
     "carts-db": """
-        mongosh --eval "db.currentOp({secs_running: {$gt: 3}}).inprog; db.killOp(4)" | mongosh --eval db.getUser(1)
-        mongosh --eval "db.updateUser('app', {pwd: 'a', roles: []})" | mongosh --eval "db.runCommand({ping: 1})" """,
+        mongosh --eval "db.currentOp({secs_running: {$gt: 3}}).inprog; db.killOp(4)"
+        mongosh --eval db.getUser(1)
+        mongosh --eval "db.updateUser('app', {pwd: 'a', roles: []})"
+        mongosh --eval "db.runCommand({ping: 1})" """,
     "session-db": """
         redis-cli -p 6379 INFO memory | redis-cli ACL SETUSER a on >b | redis-cli CLIENT KILL ID 4
         redis-cli CONFIG SET maxclients 90 | redis-cli CONFIG GET max* | redis-cli ACL GETUSER a""",
     "rabbitmq": "rabbitmqctl list_queues name | rabbitmqctl purge_queue queue-master",
     "astronomy-db": """
-        psql -x -c "SELECT age(query_start), pg_blocking_pids(pid), 1e9 * 2 FROM pg_stat_activity" | psql -c \\\\du
-        psql -c "ALTER ROLE app PASSWORD 'a' LOGIN; SHOW ssl" | psql -c "ALTER SYSTEM SET max_connections = 90"
-        psql -A -c "SELECT pg_cancel_backend(4), current_setting('ssl')" | pg_isready -h astronomy-db -p 5432""",
+        psql -x -c "SELECT age(query_start), pg_blocking_pids(pid), 1e9 * 2 FROM pg_stat_activity"
+        psql -c \\\\du
+        psql -c "ALTER ROLE app PASSWORD 'a' LOGIN; SHOW ssl"
+        psql -c "ALTER SYSTEM SET max_connections = 90"
+        psql -A -c "SELECT pg_cancel_backend(4), current_setting('ssl')"
+        pg_isready -h astronomy-db -p 5432""",
     "kafka": """
         kafka-topics.sh --bootstrap-server kafka:9092 --list
-        kafka-consumer-groups --bootstrap-server :9092 --all-groups --reset-offsets --all-topics --shift-by 2""",
+        kafka-consumer-groups --bootstrap-server :9092 --all-groups --reset-offsets --all-topics --shift-by 2
+        """,
 }
 ON_NODES = """
-    systemctl status kubelet | systemctl restart chronyd | journalctl -u kubelet -n 5 --since "5 min ago" | crictl ps
-    chronyc tracking | timedatectl set-ntp on | du -d 1 /var | ls -lh /var | find /var -size +1G | truncate -s 0 a
+    systemctl status kubelet | systemctl restart chronyd | journalctl -u kubelet -n 5 --since "5 min ago"
+    crictl ps
+    chronyc tracking | timedatectl set-ntp on | du -d 1 /var | ls -lh /var | find /var -size +1G
+    truncate -s 0 a
     stress --cpu 1 -t 1 | ps aux | nc -z localhost 22 | ping -c 1 carts"""
 IN_TERMINAL = "ssh -p 22 a@b id | crane config redis:7 | crane ls redis | openssl x509 -in a -checkend 5"
 ROUNDS = 4

@@ -72,7 +72,7 @@ def test_a_change_in_a_store_fails_its_clients_until_it_is_undone(site, store, h
         (
             "astronomy-db",
             "SELECT pid, usename, now() - query_start, left(query, 9) FROM pg_stat_activity",
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE now() - xact_start > interval '5 min'",
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE age(xact_start) > interval '5 min'",
         ),
         ("catalogue-db", "SHOW FULL PROCESSLIST", "KILL 777"),
         ("carts-db", "db.currentOp({active: true})", "db.killOp(777)"),

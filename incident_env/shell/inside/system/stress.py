@@ -11,7 +11,6 @@ from incident_env.kube.kubelet.machines import check_pressure
 from incident_env.kube.kubelet.processes import size_of
 from incident_env.kube.software.state import set_tampering
 from incident_env.kube.state.software import Hog, Levers
-from incident_env.shell.bash.shell import CALL
 from incident_env.shell.inside.arguments import Misuse, Options, Unsupported, bytes_in
 from incident_env.shell.inside.context import Context, steady
 from incident_env.shell.inside.system.table import end_hog
@@ -23,7 +22,7 @@ _DURATION = re.compile(r"([0-9]{1,9})([smhd]?)")
 _UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
-def stress(context: Context, arguments: list[str], stdin: str) -> Output:
+def stress(name: str, context: Context, arguments: list[str], stdin: str) -> Output:
     options, cluster = Options(arguments, _FLAGS), context.cluster
     if (
         options.words
@@ -38,9 +37,9 @@ def stress(context: Context, arguments: list[str], stdin: str) -> Output:
     spinning, holding = options.number("cpu", 0) or all_cores * options.has("cpu"), options.number("vm", 0)
     cores = min(spinning * min(options.number("cpu-load", 100), 100) / 100, all_cores)
     memory_mb = holding * bytes_in(options.text("vm-bytes", "256M")) / MIB
-    command = " ".join(["stress-ng" if CALL.get().name == "stress-ng" else "stress", *arguments])
+    command = " ".join([name, *arguments])
     hog = Hog(20 + steady(3000, cluster.luck()), command, cluster.now_s, cores, memory_mb)
-    saying = f"stress: info: [{hog.pid}] dispatching hogs: {spinning:g} cpu, 0 io, {holding:g} vm, 0 hdd\n"
+    saying = f"{name}: info: [{hog.pid}] dispatching hogs: {spinning:g} cpu, 0 io, {holding:g} vm, 0 hdd\n"
     if context.is_own:
         context.hog = hog
         return context.stay(lasts_s, saying)
