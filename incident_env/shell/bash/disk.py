@@ -19,6 +19,8 @@ def entries_of(
     file_system: FileSystem, directory: str = "", skipped: Collection[str] = _SYSTEM
 ) -> Iterator[Entry]:
     """A directory comes before what it holds."""
+    if not (directory or file_system.exists("/")):  # `rm -rf /` takes even that.
+        return
     for found in sorted(file_system.read_dir(directory or "/"), key=lambda each: each["name"]):
         path = f"{directory}/{found['name']}"
         kind, mode = found["metadata"]["file_type"], found["metadata"]["mode"]
