@@ -106,3 +106,17 @@ def test_no_command_on_a_node_or_in_the_terminal_raises(shop):
     for (name, *words), stdin in variants(IN_TERMINAL, 2):
         assert 0 <= tools_of(shop.cluster)[name](words, stdin).status < 256
     shop.wait(5)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "rm -rf /",
+        "rm -rf /etc /var; echo > /etc; echo > /var",
+        "rm /etc/hosts; mkdir /etc/hosts; >/etc/hosts/a",
+    ],
+)
+def test_commands_still_run_after_the_files_are_wrecked(shop, script):
+    for run in (shop.exec, shop.ssh):
+        run("orders", f"{script}; df; du /; ls -l /")
+        assert run("orders", "df > /dev/null; echo fine").stdout == "fine\n"

@@ -107,7 +107,7 @@ def test_a_flushed_cache_misses_for_a_while(shop):
     scene, cache = shop.cluster.scene, shop.component("session-db")
     before = scene.group_frames(cache, scene.tick)[0].hit_rate
     ask(shop, "session-db", "FLUSHALL")
-    shop.wait(5)
+    shop.wait(30)
     assert scene.group_frames(cache, scene.tick)[0].hit_rate < before / 2
     assert not shop.store("session-db").wiped
     assert not any(pull.lever is Lever.FLUSH for pulls in shop.cluster.pulls.values() for pull in pulls)
