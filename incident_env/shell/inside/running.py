@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 
 from incident_env.kube.client import Output
-from incident_env.shell.bash.interpreters import encodable
 from incident_env.shell.bash.nested import child_shell
 from incident_env.shell.bash.scripts import Tool
 from incident_env.shell.bash.shell import CALL
@@ -22,7 +21,7 @@ def _answer(context: Context, name: str, program: Program, arguments: list[str],
     try:
         if len(arguments) > MAX_ARGUMENTS or len(stdin) + sum(map(len, arguments)) > MAX_CHARACTERS:
             raise Misuse(f"at most {MAX_ARGUMENTS} arguments and {MAX_CHARACTERS} characters can be given")
-        return program(context, [*map(encodable, arguments)], encodable(stdin))
+        return program(context, [each.encode(errors="replace").decode() for each in arguments], stdin)
     except Misuse as misuse:
         return Output(stderr=f"{name}: {misuse}\n", status=1)
     except Failure as failure:
