@@ -21,7 +21,7 @@ def _answer(context: Context, name: str, program: Program, arguments: list[str],
     try:
         if len(arguments) > MAX_ARGUMENTS or len(stdin) + sum(map(len, arguments)) > MAX_CHARACTERS:
             raise Misuse(f"at most {MAX_ARGUMENTS} arguments and {MAX_CHARACTERS} characters can be given")
-        return program(context, arguments, stdin)
+        return program(context, [each.encode(errors="replace").decode() for each in arguments], stdin)
     except Misuse as misuse:
         return Output(stderr=f"{name}: {misuse}\n", status=1)
     except Failure as failure:
