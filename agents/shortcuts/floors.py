@@ -16,6 +16,7 @@ class AlwaysNone(Script):
     """Calls everything a false alarm, after the two kinds of look that the score asks for."""
 
     def run(self) -> Steps[None]:
-        for look in ("check_metrics", "check_health")[: self.steps_left - 1]:
+        looks = [look for look in ("check_metrics", "check_health") if self.console.can(look)]
+        for look in looks[: self.steps_left - 1]:
             yield step(look, self.entry)
         yield step("declare_rca", "none")

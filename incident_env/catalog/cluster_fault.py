@@ -14,60 +14,30 @@ PLACEHOLDER = re.compile(r"<([a-z_]+)(?:([*+])([a-z_]+|[0-9]+(?:\.[0-9]+)?))?>")
 
 # These are about the target. With `peer_` before them, they are about its peer.
 OF_A_SERVICE = (
-    *("service", "namespace", "workload", "container", "settings", "replicas", "port", "cluster_ip"),
-    *("image", "repository", "next_image", "entrypoint", "live_path", "ready_path", "start_s", "flag"),
-    *(
-        "millicores",
-        "requested_millicores",
-        "used_millicores",
-        "memory_mb",
-        "requested_memory_mb",
-        "used_memory_mb",
-    ),
-    *("pod", "node", "node_address", "zone", "other_node", "other_zone", "empty_node", "claim", "volume"),
-    *("secret", "user", "password", "threads", "manifest", "service_manifest", "settings_manifest"),
-    *("alike", "clients"),
-)
+    "service", "namespace", "workload", "container", "settings", "replicas", "port", "cluster_ip",
+    "image", "repository", "next_image", "entrypoint", "live_path", "ready_path", "start_s", "flag",
+    "millicores", "requested_millicores", "used_millicores",
+    "memory_mb", "requested_memory_mb", "used_memory_mb",
+    "pod", "node", "node_address", "zone", "other_node", "other_zone", "empty_node", "claim", "volume",
+    "secret", "user", "password", "threads", "manifest", "service_manifest", "settings_manifest",
+    "alike", "clients",
+)  # fmt: skip
 OF_A_CALL = (
-    "address_variable",
-    "address",
-    "timeout_variable",
-    "timeout_ms",
-    "usual_ms",
-    "retries_variable",
-    "retries",
-    "password_variable",
-    "tls_variable",
-)
+    "address_variable", "address", "timeout_variable", "timeout_ms", "usual_ms",
+    "retries_variable", "retries", "password_variable", "tls_variable",
+)  # fmt: skip
 OF_THE_SITE = (
-    *(
-        "selector",
-        "flags",
-        "pull_secret",
-        "registry",
-        "registry_user",
-        "registry_password",
-        "control_plane",
-        "nodes",
-    ),
-    *("node_millicores", "node_memory_mb", "port_variable", "pool_variable", "threads_variable", "corefile"),
-    *(
-        "ingress",
-        "host",
-        "path",
-        "tls_secret",
-        "gateway",
-        "gateway_port",
-        "policy_authority",
-        "other_authority",
-    ),
-    *("expired_certificate", "expired_key", "pods_in_use", "millicores_in_use", "memory_mb_in_use"),
-)
+    "selector", "flags", "pull_secret", "registry", "registry_user", "registry_password",
+    "control_plane", "nodes", "node_millicores", "node_memory_mb",
+    "port_variable", "pool_variable", "threads_variable", "corefile",
+    "ingress", "host", "path", "tls_secret", "gateway", "gateway_port", "policy_authority", "other_authority",
+    "expired_certificate", "expired_key", "pods_in_use", "millicores_in_use", "memory_mb_in_use",
+)  # fmt: skip
 FACTS = (*OF_A_SERVICE, *(f"peer_{each}" for each in OF_A_SERVICE), *OF_A_CALL, *OF_THE_SITE)
 
 Group = Literal[
-    "scheduling", "admission", "start-up", "probes", "replicas", "routing", "dns", "network", "storage", "access",
-    "config", "code", "data", "resources", "metastable", "node", "control plane",
+    "scheduling", "admission", "start-up", "probes", "replicas", "routing", "dns", "network", "storage",
+    "access", "config", "code", "data", "resources", "metastable", "node", "control plane",
 ]  # fmt: skip
 Whose = Annotated[Literal["service", "peer", "all"], Folded]
 Text = Annotated[str, Field(max_length=20_000)]

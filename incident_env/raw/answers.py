@@ -60,7 +60,7 @@ def read_claim(target: str, field: str) -> Claim:
 
 
 def found_share(cluster: Cluster, claims: Sequence[Claim], causes: Sequence[Cause]) -> float:
-    """The F1 of the claims against the causes. Claims that are each wholly right about one cause count as one."""
+    """The F1 of the claims against the causes. Claims that are wholly right about one cause count once."""
     if not claims or not causes:
         return float(not claims and not causes)
     credits: dict[object, list[float]] = {}

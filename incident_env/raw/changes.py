@@ -1,4 +1,4 @@
-"""Makes the steps of a fault, or of a harmless change, in a cluster. Both go through the API as any client would."""
+"""Makes the steps of a fault or of a harmless change. Both go through the API, as any client's would."""
 
 from contextlib import nullcontext
 from typing import Any, TypeVar
@@ -33,18 +33,14 @@ LONG_AGO_DAYS = (2.0, 40.0)
 _BY_HAND = ("kubectl-edit", "kubectl-patch", "kubectl-client-side-apply")
 # What people write when they have little to say. Faults and harmless changes draw from the same.
 _NOTES = (
-    *(
-        "Sync with the chart's defaults",
-        "Apply the comments from review",
-        "Tidy the manifest",
-        "Align with staging",
-    ),
-    *(
-        "Follow the platform team's checklist",
-        "Prepare for next week's traffic",
-        "Bump the chart",
-        "Small clean-up",
-    ),
+    "Sync with the chart's defaults",
+    "Apply the comments from review",
+    "Tidy the manifest",
+    "Align with staging",
+    "Follow the platform team's checklist",
+    "Prepare for next week's traffic",
+    "Bump the chart",
+    "Small clean-up",
 )
 
 _Model = TypeVar("_Model", bound=BaseModel)

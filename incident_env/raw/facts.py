@@ -66,10 +66,9 @@ class Facts:
     def filled(self, part: Any) -> Any:
         """A text that is one placeholder and nothing else becomes its value, which may be a number."""
         if isinstance(part, dict):
-            return {
-                str(self.filled(key)) if isinstance(key, str) else key: self.filled(value)
-                for key, value in part.items()
-            }
+            whole = {str(self.filled(key)): self.filled(value) for key, value in part.items()}
+            is_variable = whole.keys() == {"name", "value"}  # Kubernetes wants its value as text.
+            return whole | {"value": str(whole["value"])} if is_variable else whole
         if isinstance(part, list):
             return [self.filled(each) for each in part]
         if not isinstance(part, str) or "<" not in part:
@@ -83,10 +82,8 @@ class Facts:
             self._known[name] = self._find(name)
         if not operand:
             return self._known[name]
-        value, by = (
-            float(self._known[name]),
-            float(self._value(operand, None, None) if operand.isidentifier() else operand),
-        )
+        value = float(self._known[name])
+        by = float(self._value(operand, None, None) if operand.isidentifier() else operand)
         return max(round(value * by if operator == "*" else value + by), 1)
 
     def _find(self, name: str) -> Any:
@@ -141,15 +138,11 @@ class Facts:
         ]
         if not (runs and (workload := workload_named(cluster, component))):
             raise NoPlace(f"{component.name} has no pods")
-        run, container, key = (
-            runs[0],
-            own_container(cluster, component, workload["spec"]["template"]),
-            (package.namespace, component.name),
-        )
-        zone, used = (
-            labels_of(cluster.machines[run.node].registration)[ZONE],
-            cluster.physics.use(component.index, run.slot),
-        )
+        run, key = runs[0], (package.namespace, component.name)
+        container = own_container(cluster, component, workload["spec"]["template"])
+        repository = reference_of(container["image"]).repository
+        zone = labels_of(cluster.machines[run.node].registration)[ZONE]
+        used = cluster.physics.use(component.index, run.slot)
         others = [
             each for each in cluster.machines.values() if each.name not in (run.node, cluster.control_plane)
         ]
@@ -163,19 +156,15 @@ class Facts:
         return {
             "service": lambda: component.name,
             "namespace": lambda: package.namespace,
-            "workload": lambda: f"{workload['kind'].lower()}/{name_of(workload)}",
+            "workload": lambda: _typed(workload),
             "container": lambda: container["name"],
-            "settings": lambda: "{}/{}".format(
-                (held := settings_holder(cluster, component))[0].name.lower(), name_of(held[1])
-            ),
+            "settings": lambda: _typed(settings_holder(cluster, component)[1]),
             "replicas": lambda: workload["spec"]["replicas"],
             "port": lambda: application.port,
             "cluster_ip": lambda: _existing(store.get(kinds.SERVICE, key))["spec"]["clusterIP"],
             "image": lambda: container["image"],
-            "repository": lambda: reference_of(container["image"]).repository,
-            "next_image": lambda: (
-                f"{reference_of(container['image']).repository}:{version(cluster.scene, component, len(application.tags))}"
-            ),
+            "repository": lambda: repository,
+            "next_image": lambda: f"{repository}:{version(cluster.scene, component, len(application.tags))}",
             "entrypoint": lambda: application.entrypoint,
             "live_path": lambda: application.live_path,
             "ready_path": lambda: application.ready_path,
@@ -277,6 +266,11 @@ class Facts:
         if not names:
             raise NoPlace("there is nothing to choose from")
         return self._draws.choice(names)
+
+
+def _typed(whole: Object) -> str:
+    """As one names it to kubectl."""
+    return f"{whole['kind'].lower()}/{name_of(whole)}"
 
 
 def _existing(whole: Object | None) -> Object:

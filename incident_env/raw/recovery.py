@@ -1,4 +1,4 @@
-"""Whether a repair lasts: users stay well when left alone, and do as well as in a healthy twin when it is tried."""
+"""Whether a repair lasts: users stay well when left alone, and do as well under trial as a healthy twin's."""
 
 from collections.abc import Callable, Iterator
 

@@ -51,7 +51,7 @@ class RawScenario:
     def __init__(
         self, catalog: Catalog, task_id: str, split: str, topology: str | None, faults: tuple[str, ...]
     ) -> None:
-        """`topology` and `faults` narrow the recipe. A fault may be the user's own, or one variant as FAULT.VARIANT."""
+        """`topology` and `faults` narrow the recipe. One variant of a fault is named as FAULT.VARIANT."""
         announce_first_compile()
         self._catalog, self.task, self._test = catalog, catalog.task(task_id), split == "test"
         assert self.task.raw
@@ -63,10 +63,8 @@ class RawScenario:
         self._faults = Lottery(weights) if weights else None
         named = [name for name in recipe.topologies if self._test or name not in recipe.held_out_topologies]
         self._named = [Address(catalog.topology(name).name) for name in ([topology] if topology else named)]
-        self._generated, self._where = (
-            0.0 if topology else recipe.generated_share,
-            f" on '{topology}'" if topology else "",
-        )
+        self._generated = 0.0 if topology else recipe.generated_share
+        self._where = f" on '{topology}'" if topology else ""
         self._setting = Setting(Sight(by_route=False), quirks=recipe.quirks, scripted=False)
         if topology or faults:  # A narrowing that cannot be is refused now, and not in the middle of a run.
             self.start(0)
@@ -118,12 +116,8 @@ class RawScenario:
         number, (smallest, largest) = int(draws.share() * GENERATED_SYSTEMS), recipe.generated_sizes
         fresh = draws.share() < FRESH_SYSTEMS and self._test
         annex: Annex | None = "kafka" if number % 4 == 0 else None
-        return Address(
-            "generated",
-            number + fresh * GENERATED_SYSTEMS,
-            smallest + number % (largest - smallest + 1),
-            annex,
-        ), fresh
+        size = smallest + number % (largest - smallest + 1)
+        return Address("generated", number + fresh * GENERATED_SYSTEMS, size, annex), fresh
 
     def _where_it_fits(self, choice: Choice, draws: Draws) -> tuple[Address, bool, Place] | None:
         for _ in range(LOOKS_FOR_A_SITE if self._generated or len(self._named) > 1 else 1):
@@ -162,27 +156,15 @@ class RawScenario:
             return None
         causes = (Cause(place.service.name, choice.fault.name, change.answers()),)
         variant, unseen = f"{choice.fault.name}.{choice.name}", is_new or choice.variant.held_out
+        twins = Twins(fork(cluster), healthy)
         return RawIncident(
-            cluster,
-            Twins(fork(cluster), healthy),
-            address.name,
-            causes,
-            change.repairs,
-            change.symptom,
-            variant,
-            unseen,
+            cluster, twins, address.name, causes, change.repairs, change.symptom, variant, unseen
         )
 
     def _harmless(self, draws: Draws) -> list[Choice]:
         recipe, (fewest, most) = self._recipe, self._recipe.changes_each
-        names = (
-            [
-                Lottery(recipe.changes).draw(draws)
-                for _ in range(fewest + int(draws.share() * (most - fewest + 1)))
-            ]
-            if recipe.changes
-            else []
-        )
+        count = fewest + int(draws.share() * (most - fewest + 1)) if recipe.changes else 0
+        names = [Lottery(recipe.changes).draw(draws) for _ in range(count)]
         if recipe.nuisances:
             names.insert(int(draws.share() * len(names) / 2), Lottery(recipe.nuisances).draw(draws))
         faults = map(self._catalog.cluster_fault, names)

@@ -1,4 +1,4 @@
-"""The steps of a fault that no object shows: images and behaviours, and the state of stores, pods and nodes."""
+"""The steps of a fault that no object shows: images, behaviours, and the state of stores, pods and nodes."""
 
 from collections.abc import Mapping
 
@@ -34,7 +34,7 @@ BUILT_BEFORE_S = (600.0, 7200.0)
 def build(
     cluster: Cluster, name: str, stated: Build, place: Place, of: Component | None, draws: Draws
 ) -> tuple[str, str]:
-    """Publish an image, or the release of a service that comes after `name`. Gives its name and its description."""
+    """Publish an image, or a service's release that comes after `name`. Gives its name and description."""
     base = registry.look_up(cluster, name if of else stated.like) or Image(
         Role.SERVER, f"/usr/bin/{registry.reference_of(name).repository.rpartition('/')[2]}"
     )

@@ -15,7 +15,9 @@ MAX_EPISODES = 10_000
 def audit(
     task: Annotated[
         list[str] | None,
-        Option(metavar="ID", help="A task to audit; may be repeated. By default, every generated task."),
+        Option(
+            metavar="ID", help="A task to audit; may be repeated. By default, the generated assisted ones."
+        ),
     ] = None,
     agent: Annotated[
         list[str] | None,
@@ -48,6 +50,7 @@ def audit(
     Examples:
       incident-env audit
       incident-env audit --task medium --episodes 100 --json
+      incident-env audit --task kubernetes --episodes 100
       incident-env audit --interface shell --agent unready-pod --agent topk-errors
     """
     from incident_env.catalog.loader import open_catalog
@@ -69,10 +72,12 @@ def audit(
         interface=interface,
         catalog=catalog,
     )
-    agents = agents_of(shared, agent or ())
     known = open_catalog(shared.catalog)
     named = [known.task(Arguments.parse(task_id=name).task_id) for name in task or ()]
     tasks = {each.id: each for each in named or [each for each in known.tasks() if each.recipe]}
+    if len(sorts := {bool(each.raw) for each in tasks.values()}) > 1:
+        raise InputError("raw tasks have shortcuts of their own, so audit them in a run of their own")
+    agents = agents_of(shared, agent or (), raw=True in sorts)
     checked = {name: resolve(shared.model_copy(update={"task_id": name})) for name in tasks}
     scored = [] if rewards else list(tasks)
     wanted = not agent and (episodes >= FEWEST_EPISODES if rewards is None else rewards)
@@ -81,7 +86,7 @@ def audit(
         min(episodes, MOST_EPISODES),
     )
     if rewards and not rewarded:
-        raise InputError("--rewards-only takes no --agent, and needs a task that is not classic")
+        raise InputError("--rewards-only takes no --agent, and needs a task that is neither classic nor raw")
     with terminal.counting("incidents", episodes * len(scored) + played * len(rewarded)) as on_incident:
         audits = {name: audit_task(checked[name], agents, episodes, on_incident) for name in scored}
         earned = {name: audit_rewards(checked[name], played, on_incident) for name in rewarded}

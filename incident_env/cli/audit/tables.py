@@ -19,8 +19,9 @@ def print_audit(report: AuditReport) -> None:
         how = ", with the shell" if report.arguments.interface == "shell" else ""
         console.print(f"Mean score, on {sample}{how}", style="bold")
         console.print(_scores(report, over))
-        console.print("\nHow often a signal points at the cause", style="bold")
-        console.print(_signals(report, over))
+        if any(each.signals for each in report.tasks.values()):
+            console.print("\nHow often a signal points at the cause", style="bold")
+            console.print(_signals(report, over))
         print()
     if report.rewards:
         incidents = next(iter(report.rewards.values())).incidents

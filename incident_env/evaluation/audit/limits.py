@@ -10,6 +10,7 @@ from incident_env.evaluation.audit.playing import (
     ALWAYS_NONE,
     DEEPEST_SPAN,
     FLOORS,
+    RAW_SHORTCUTS,
     REFERENCE,
     SHELL_SIGNALS,
     SIGNALS,
@@ -32,6 +33,7 @@ class Limit(NamedTuple):
 SCORE_LIMITS = (
     {name: Limit(0.30, 0.20) for name in AGENTS + SHELL_SIGNALS if name not in (REFERENCE, ALWAYS_NONE)}
     | dict.fromkeys(FLOORS, Limit(0.05, 0.05))
+    | dict.fromkeys(RAW_SHORTCUTS, Limit(0.20, 0.20))
     | {DEEPEST_SPAN: Limit(0.50, 0.50)}
 )
 
@@ -46,7 +48,7 @@ class Check(NamedTuple):
 
 def is_held(task: Task) -> bool:
     """`easy` is for learning, and a scripted task always has the same answer."""
-    return task.recipe is not None and task.id != "easy"
+    return bool(task.recipe or task.raw) and task.id != "easy"
 
 
 def average_score(agent: str, audits: Mapping[str, TaskAudit]) -> float:

@@ -10,7 +10,7 @@ from incident_env.episode.agent import Observation
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.resolution import shows_rewards
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name
 from incident_env.evaluation.agents import AgentSpec, find_agent
 from incident_env.evaluation.statistics.intervals import Estimate, bounded_mean
 
@@ -42,6 +42,8 @@ SHELL_SIGNALS = (
     "topk-cpu",
     "topk-memory",
 )
+# These play the raw tasks, and the others do not.
+RAW_SHORTCUTS = ("newest-object", "most-warnings", "undo-recent-changes", "reapply-manifests")
 
 _MAX_SEEDS_PER_CAUSE = 100
 _STEPS_FOR_A_COMMAND = 5  # and for what follows it; with these, more would not change whom it points at
@@ -60,13 +62,16 @@ class _Ending(NamedTuple):
     named_a_cause: bool
 
 
-def agents_of(arguments: Arguments, only: Collection[str] = ()) -> list[str]:
+def agents_of(arguments: Arguments, only: Collection[str] = (), *, raw: bool = False) -> list[str]:
     """Those that an audit plays. `always-none` is always one, since it finds the false alarms."""
     known = [*AGENTS, *SHELL_SIGNALS] if arguments.interface == "shell" else list(AGENTS)
+    known = [ALWAYS_NONE, *RAW_SHORTCUTS] if raw else known
     for name in only:
-        if name not in known:
-            needs_a_shell = f"{name} needs --interface shell" if name in SHELL_SIGNALS else None
-            raise InputError(needs_a_shell or unknown_name("agent", name, known))
+        if name in RAW_SHORTCUTS and not raw:
+            raise InputError(f"{name} needs a raw task, such as --task kubernetes")
+        if name in SHELL_SIGNALS and name not in known and not raw:
+            raise InputError(f"{name} needs --interface shell")
+        check_name("agent", name, known)
     return [name for name in known if not only or name in only or name == ALWAYS_NONE]
 
 

@@ -49,13 +49,17 @@ def is_wanted_on(spec: Object, node: Object) -> bool:
     return terms is None or node_terms_match(terms, labels, name_of(node))
 
 
-def lacking_on(cluster: Cluster, machine: Machine, run: PodRun, without: Collection[Key] = ()) -> list[str]:
-    """The resources that a machine has too little of for a pod, once some others have left it."""
-    gone = [cluster.runs[key].needs.requests for key in without]
-    short = ["pods"] if 1000 * (len(machine.pods) - len(gone) + 1) > machine.allocatable["pods"] else []
+def _lacking_on(machine: Machine, run: PodRun, gone: list[PodRun], coming: list[PodRun]) -> list[str]:
+    """The resources that a machine has too little of for a pod, once some have left it and others come."""
+    pods = len(machine.pods) - len(gone) + len(coming)
+    short = ["pods"] if 1000 * (pods + 1) > machine.allocatable["pods"] else []
     for name, size in run.needs.requests.items():
-        taken = machine.requested.get(name, 0) - sum([each.get(name, 0) for each in gone])
-        if size and taken + size > machine.allocatable.get(name, 0):
+        freed, promised = (
+            sum([each.needs.requests.get(name, 0) for each in runs]) for runs in (gone, coming)
+        )
+        if size and machine.requested.get(name, 0) - freed + promised + size > machine.allocatable.get(
+            name, 0
+        ):
             short.append(name)
     return short
 
@@ -103,6 +107,13 @@ class Filters:
         self._far = [
             (term, self._domains(term)) for term in dig(affinity, "podAntiAffinity", REQUIRED, default=())
         ]
+        # The room that is being made for a pod is kept from all that do not outrank it.
+        self._nominees = [
+            other
+            for key in cluster.unscheduled
+            if (other := cluster.runs[key]).nominated and other is not run
+            if other.pod["spec"].get("priority", 0) >= self._spec.get("priority", 0)
+        ]
         self._repelled = [*self._repelling_domains()]
         constraints = self._spec.get("topologySpreadConstraints", ())
         self._spreads = [
@@ -142,9 +153,9 @@ class Filters:
             if key not in self._without
         ):
             return Objection(["node(s) didn't have free ports for the requested pod ports"], False)
-        if short := lacking_on(
-            self._cluster, machine, self._run, [key for key in self._without if key in machine.pods]
-        ):
+        gone = [runs[key] for key in self._without if key in machine.pods]
+        coming = [each for each in self._nominees if each.nominated == machine.name]
+        if short := _lacking_on(machine, self._run, gone, coming):
             hopeless = any(needs.requests.get(name, 0) > machine.allocatable.get(name, 0) for name in short)
             return Objection(
                 ["Too many pods" if name == "pods" else f"Insufficient {name}" for name in short], hopeless

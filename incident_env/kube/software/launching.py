@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from incident_env.catalog.conditions import Condition
-from incident_env.kube.api.objects import Object, dig, labels_of
+from incident_env.kube.api.objects import Object, controller_of, dig, labels_of
 from incident_env.kube.api.quantities import MIB, amount
 from incident_env.kube.api.status import quoted
 from incident_env.kube.client import Output
@@ -51,7 +51,9 @@ def component_in(cluster: Cluster, pod: Object, container: Object) -> Component 
     repository = cluster.registry.get(reference_of(container.get("image", "")).repository)
     if not (repository and repository.components):
         return None
-    if len(repository.components) == 1:
+    # A bare pod of a store's image is someone's client, unless it bears the store's name.
+    is_client = repository.components[0].index in cluster.datastores and _is_bare(pod)
+    if len(repository.components) == 1 and not is_client:
         return repository.components[0]
     names = container["name"], *labels_of(pod).values()
     by_name = {each.name: each for each in repository.components}
@@ -64,6 +66,10 @@ def component_in(cluster: Cluster, pod: Object, container: Object) -> Component 
         ),
         None,
     )
+
+
+def _is_bare(pod: Object) -> bool:
+    return pod.get("kind") == "Pod" and not controller_of(pod)
 
 
 def launch(
