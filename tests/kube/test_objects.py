@@ -116,7 +116,8 @@ def test_yaml_and_json_say_the_same_of_every_kind(socks):
     socks("autoscale deploy carts --max 4")
     for kind in KINDS:
         as_json, as_yaml = (
-            kubectl(Visit(socks.cluster), ["get", kind.resource, "-A", "-o", form], "") for form in ("json", "yaml")
+            kubectl(Visit(socks.cluster), ["get", kind.resource, "-A", "-o", form], "")
+            for form in ("json", "yaml")
         )
         assert yaml.load(as_yaml.stdout, yaml.CSafeLoader) == json.loads(as_json.stdout)
 
@@ -143,12 +144,12 @@ def test_json_actions_show_in_the_objects(socks):
     causes = [row[1] for row in socks.rows("get deploy carts-db")], socks("rollout history deploy/carts-db")
     assert causes[0] == ["2/2"]
     assert [line.split()[1] for line in causes[1].splitlines()[-3:-1]] == ["release", "config"]
-    oldest, *_, newest = sorted(
+    oldest, *_ = sorted(
         socks.get("rs -l name=carts-db")["items"], key=lambda rs: rs["metadata"]["creationTimestamp"]
     )
-    assert newest["spec"]["template"]["spec"] == oldest["spec"]["template"]["spec"]
+    assert socks.get("deploy carts-db")["spec"]["template"]["spec"] == oldest["spec"]["template"]["spec"]
     assert all(
-        row[0].startswith(newest["metadata"]["name"]) for row in socks.rows("get pods -l name=carts-db")
+        row[0].startswith(oldest["metadata"]["name"]) for row in socks.rows("get pods -l name=carts-db")
     )
     assert "from 1 to 2" in socks("events --for deploy/carts-db")
 
@@ -159,7 +160,7 @@ def test_pods_keep_their_past(socks):
     socks.act("failover", "carts")
     after = pods_at(socks.scene, carts, socks.scene.tick)
     assert [state.pod for state in pods_at(socks.scene, carts, then)] == before
-    assert after[0].pod.node != before[0].node
+    assert {state.pod.name for state in after}.isdisjoint(pod.name for pod in before)
     assert after[0].pod.created_s == then * 15
 
 
