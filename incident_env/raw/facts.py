@@ -66,7 +66,8 @@ class Facts:
     def filled(self, part: Any) -> Any:
         """A text that is one placeholder and nothing else becomes its value, which may be a number."""
         if isinstance(part, dict):
-            whole = {str(self.filled(key)): self.filled(value) for key, value in part.items()}
+            keys = (str(self.filled(key)) if isinstance(key, str) else key for key in part)  # or a lever
+            whole = dict(zip(keys, map(self.filled, part.values()), strict=True))
             is_variable = whole.keys() == {"name", "value"}  # Kubernetes wants its value as text.
             return whole | {"value": str(whole["value"])} if is_variable else whole
         if isinstance(part, list):
