@@ -61,7 +61,7 @@ class Visit(Connection):
             self.account.looks.setdefault(kind, set()).update(shown)
 
     def has_removed(self, namespace: str, name: str) -> bool:
-        """Whether a pod has just been deleted in an assisted task, and will be gone when its time has passed."""
+        """Whether a pod has just been deleted in an assisted task, and will be gone by the step's end."""
         run = self.cluster.runs.get((namespace, name))
         if not (run and run.deleted_s == self.cluster.now_s and self._step and self._step.logged is not None):
             return False
