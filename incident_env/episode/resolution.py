@@ -30,7 +30,11 @@ def resolve(arguments: Arguments) -> Arguments:
         raise InputError("shaped rewards give the cause away, so the test split allows only reward='outcome'")
     if task.raw and arguments.reward == "shaped":
         raise InputError(f"task '{task.id}' is a raw one, and allows only reward='outcome'")
-    if arguments.topology or arguments.faults:
+    if task.raw and arguments.noise != 1:
+        raise InputError(f"task '{task.id}' is a raw one, and its noise cannot be changed")
+    if arguments.noise != 1 and arguments.split == "test":
+        raise InputError("noise is for training, and the test split has all of the task's own")
+    if arguments.topology or arguments.faults or arguments.noise != 1:
         scenario_for(arguments)  # which checks them
     reward = arguments.reward or ("shaped" if task.classic else "outcome")
     defaults = {"reward": reward, "max_steps": arguments.max_steps or task.max_steps}
@@ -50,7 +54,8 @@ def scenario_for(arguments: Arguments) -> "Scenario | RawScenario":
         return raw_scenario_of(
             catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults
         )
-    return scenario_of(catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults)
+    narrowing = arguments.topology, arguments.faults, arguments.noise
+    return scenario_of(catalog, arguments.task_id, arguments.split, *narrowing)
 
 
 def incident_of(arguments: Arguments, seed: int) -> Incident:
@@ -69,6 +74,16 @@ def incident_key(task: Task, arguments: Arguments, seed: int) -> int:
 
 def task_of(arguments: Arguments) -> Task:
     return scenario_for(arguments).task
+
+
+@lru_cache(maxsize=256)
+def own_signatures(arguments: Arguments) -> dict[str, str]:
+    """What the user's own fault types look like, among those of the briefing. No manual knows them."""
+    catalog = open_catalog(arguments.catalog)
+    own = set(catalog.own("fault type"))
+    listed = task_of(arguments).family.fault_types
+    lines = {name: " ".join(catalog.mechanism(name).signature.split()) for name in listed if name in own}
+    return {name: line.encode("unicode_escape").decode() for name, line in lines.items()}  # as ASCII
 
 
 def offered_actions(task: Task, arguments: Arguments) -> tuple[str, ...]:

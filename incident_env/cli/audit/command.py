@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from incident_env.cli import flags, terminal
+from incident_env.errors import InputError
 
 OVER_A_LIMIT = 1
 MAX_EPISODES = 10_000
@@ -14,7 +15,9 @@ MAX_EPISODES = 10_000
 def audit(
     task: Annotated[
         list[str] | None,
-        Option(metavar="ID", help="A task to audit; may be repeated. By default, every generated task."),
+        Option(
+            metavar="ID", help="A task to audit; may be repeated. By default, the generated assisted ones."
+        ),
     ] = None,
     agent: Annotated[
         list[str] | None,
@@ -25,6 +28,10 @@ def audit(
     episodes: Annotated[
         int, Option(metavar="N", min=1, max=MAX_EPISODES, help="Incidents with a real cause, for each task.")
     ] = 500,
+    rewards: Annotated[
+        bool | None,
+        Option("--rewards-only/--no-rewards", help="Audit only the training rewards, or leave them out."),
+    ] = None,
     split: flags.Split = "test",
     salt: flags.Salt = None,
     topology: flags.Topology = None,
@@ -35,7 +42,7 @@ def audit(
     catalog: flags.Catalog = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Measure what shortcuts score without investigating.
+    """Measure what shortcuts score without investigating, and what they earn in training.
 
     Exits with 1 if one of them is over its limit.
 
@@ -43,6 +50,7 @@ def audit(
     Examples:
       incident-env audit
       incident-env audit --task medium --episodes 100 --json
+      incident-env audit --task kubernetes --episodes 100
       incident-env audit --interface shell --agent unready-pod --agent topk-errors
     """
     from incident_env.catalog.loader import open_catalog
@@ -52,6 +60,7 @@ def audit(
     from incident_env.evaluation.audit.limits import is_held
     from incident_env.evaluation.audit.playing import agents_of, audit_task
     from incident_env.evaluation.audit.report import AuditReport
+    from incident_env.evaluation.audit.rewards import FEWEST_EPISODES, MOST_EPISODES, audit_rewards
 
     shared = Arguments.parse(
         split=split,
@@ -63,15 +72,26 @@ def audit(
         interface=interface,
         catalog=catalog,
     )
-    agents = agents_of(shared, agent or ())
     known = open_catalog(shared.catalog)
     named = [known.task(Arguments.parse(task_id=name).task_id) for name in task or ()]
     tasks = {each.id: each for each in named or [each for each in known.tasks() if each.recipe]}
+    if len(sorts := {bool(each.raw) for each in tasks.values()}) > 1:
+        raise InputError("raw tasks have shortcuts of their own, so audit them in a run of their own")
+    agents = agents_of(shared, agent or (), raw=True in sorts)
     checked = {name: resolve(shared.model_copy(update={"task_id": name})) for name in tasks}
-    with terminal.counting("incidents", episodes * len(tasks)) as on_incident:
-        audits = {name: audit_task(checked[name], agents, episodes, on_incident) for name in tasks}
-    held = {name: audits[name] for name in tasks if is_held(tasks[name])}
-    report = AuditReport(shared, agents, episodes, audits, held)
+    scored = [] if rewards else list(tasks)
+    wanted = not agent and (episodes >= FEWEST_EPISODES if rewards is None else rewards)
+    rewarded, played = (
+        [name for name in tasks if wanted and tasks[name].recipe],
+        min(episodes, MOST_EPISODES),
+    )
+    if rewards and not rewarded:
+        raise InputError("--rewards-only takes no --agent, and needs a task that is neither classic nor raw")
+    with terminal.counting("incidents", episodes * len(scored) + played * len(rewarded)) as on_incident:
+        audits = {name: audit_task(checked[name], agents, episodes, on_incident) for name in scored}
+        earned = {name: audit_rewards(checked[name], played, on_incident) for name in rewarded}
+    held = {name: audits[name] for name in scored if is_held(tasks[name])}
+    report = AuditReport(shared, agents, episodes, audits, held, earned)
     if as_json:
         print(json.dumps(report.as_json()))
     else:

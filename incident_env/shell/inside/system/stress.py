@@ -39,7 +39,7 @@ def stress(name: str, context: Context, arguments: list[str], stdin: str) -> Out
     memory_mb = holding * bytes_in(options.text("vm-bytes", "256M")) / MIB
     command = " ".join([name, *arguments])
     hog = Hog(20 + steady(3000, cluster.luck()), command, cluster.now_s, cores, memory_mb)
-    saying = f"stress: info: [{hog.pid}] dispatching hogs: {spinning:g} cpu, 0 io, {holding:g} vm, 0 hdd\n"
+    saying = f"{name}: info: [{hog.pid}] dispatching hogs: {spinning:g} cpu, 0 io, {holding:g} vm, 0 hdd\n"
     if context.is_own:
         context.hog = hog
         return context.stay(lasts_s, saying)
