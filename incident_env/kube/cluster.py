@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from copy import copy, deepcopy
 from typing import Any, NamedTuple, Self
 
+from incident_env.engine.state import TICK_S
 from incident_env.kube.api.kinds import POD, Kind
 from incident_env.kube.api.objects import Key, Object, dig, key_of
 from incident_env.kube.api.times import stamp
@@ -15,6 +16,7 @@ from incident_env.kube.state.needs import needs_of
 from incident_env.kube.state.runs import ContainerRun, PodRun, containers_of
 from incident_env.kube.state.software import Application, Datastore, Hog, Offset, Repository, Role
 from incident_env.kube.state.store import News, Store
+from incident_env.kube.state.tracks import TRACKED, Track, Tracks, extended
 from incident_env.world.inputs import Physics, Pull
 from incident_env.world.packaging import Packaging, packaging_of
 from incident_env.world.pods import CLUSTER_FOUNDED_S
@@ -80,6 +82,10 @@ class Cluster:
         self.pulls: dict[Hashable, tuple[Pull, ...]] = {}
         self.pulls_changed = False
         self.stale: dict[int, None] = {}
+        # What the monitoring has seen: objects, and the threads and the pool of each service's pods.
+        self.tracks = Tracks()
+        self.sizes: dict[int, Track[tuple[float, float]]] = {}
+        self.scraped_tick, self.scraped_version = self.scene.tick - 1, 0
         self._serial = 0
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -92,6 +98,7 @@ class Cluster:
             {name: value.copy() for name, value in vars(self).items() if type(value) in (dict, list)}
         )
         twin.physics, twin.store, twin.agenda = physics, self.store.copy(), self.agenda.copy()
+        twin.tracks = self.tracks.copy()
         twin.runs = {key: run.copy() for key, run in self.runs.items()}
         twin.machines = {name: machine.copy() for name, machine in self.machines.items()}
         return twin
@@ -103,6 +110,11 @@ class Cluster:
     @property
     def site(self) -> Packaging:
         return packaging_of(self.scene.system)
+
+    @property
+    def next_scrape(self) -> int:
+        """The first tick whose samples show what happens now."""
+        return min(self.scraped_tick, int(self.now_s // TICK_S)) + 1
 
     def stamp(self, at_s: float | None = None) -> str:
         return stamp(int(self.scene.start_unix_s + (self.now_s if at_s is None else at_s)))
@@ -149,12 +161,18 @@ class Cluster:
                 self._tally(run, 1)
             run.pod, run.version, run.shown = whole, version, None
             self._place(run)
+            run.note(self.next_scrape)
+        elif kind in TRACKED:
+            self.tracks.note(kind, key_of(whole), self.next_scrape, whole)
         return whole
 
     def set_status(self, kind: Kind, whole: Object, status: Object) -> Object:
         if status == whole.get("status"):
             return whole
-        return self.store.put(kind, whole | {"status": status}, self.next_version(), status_only=True)
+        whole = self.store.put(kind, whole | {"status": status}, self.next_version(), status_only=True)
+        if kind in TRACKED:
+            self.tracks.note(kind, key_of(whole), self.next_scrape, whole)
+        return whole
 
     def remove(self, kind: Kind, last: Object) -> None:
         key = key_of(last)
@@ -164,9 +182,11 @@ class Cluster:
             run = self.runs.pop(key)
             if not run.is_over:
                 self.release(run)
-            run.gone_s = self.now_s
+            run.gone_s, run.track = self.now_s, extended(run.track, self.next_scrape, None)
             self.departed.append(run)
             del self.departed[:-KEPT_PODS]
+        elif kind in TRACKED:
+            self.tracks.note(kind, key, self.next_scrape, None)
 
     def release(self, run: PodRun) -> None:
         """A pod that is over or gone no longer counts against its node or a quota."""
@@ -181,10 +201,9 @@ class Cluster:
     def touch(self, run: PodRun) -> None:
         """A pod's status has changed. Controllers hear of that if it is in something that they count."""
         run.version, run.shown = self.next_version(), None
-        glimpse, before = run.glimpse(self.now_s), run.track[-1] if run.track else None
-        if before is None or glimpse[1:] != before[1:]:
-            run.track = (*run.track, glimpse)
-        if before is None or glimpse[1:3] != before[1:3] or run.pod["spec"]["restartPolicy"] == "OnFailure":
+        run.note(self.next_scrape)
+        before, run.announced = run.announced, (run.phase, run.ready)
+        if before != run.announced or run.pod["spec"]["restartPolicy"] == "OnFailure":
             self.announce(run)
 
     def announce(self, run: PodRun) -> None:
@@ -202,6 +221,12 @@ class Cluster:
             self.pulls[source], self.pulls_changed = pulls, True
             if not pulls:
                 del self.pulls[source]
+
+    def set_sizes(self, service: int, threads: float, pool: float) -> None:
+        track = self.sizes.get(service, ())
+        if not track or track[-1][1] != (threads, pool):
+            self.sizes[service] = extended(track, self.next_scrape, (threads, pool))
+        self.physics.set_sizes(service, threads, pool)
 
     def unsettle(self) -> None:
         """Something has changed that any connection may depend on."""

@@ -73,7 +73,7 @@ def _push(network: Network, application: Application) -> None:
             MAX_CONNECTIONS, ""
         ).isdecimal():
             threads = float(store.settings[MAX_CONNECTIONS][:9])
-        cluster.physics.set_sizes(component.index, max(threads, 1.0), max(pool, 1.0))
+        cluster.set_sizes(component.index, max(threads, 1.0), max(pool, 1.0))
 
 
 def _route(network: Network, caller: Component, busy: _Serving, peer: Peer) -> None:

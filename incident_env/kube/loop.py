@@ -11,6 +11,7 @@ from incident_env.kube.kubelet import pods
 from incident_env.kube.kubelet.containers import end
 from incident_env.kube.kubelet.machines import set_power
 from incident_env.kube.scheduler.scheduling import schedule
+from incident_env.kube.scrapes import scrape
 from incident_env.kube.state.agenda import Reconcile
 from incident_env.kube.state.machines import CONTROLLER_MANAGER, SCHEDULER
 from incident_env.kube.state.runs import Line
@@ -73,6 +74,7 @@ def advance(cluster: Cluster, ticks: int) -> None:
         agenda.ring(end_s)
         if agenda.queue or cluster.store.news:
             settle(cluster)
+        scrape(cluster)
 
 
 def _hear(cluster: Cluster, report: Report) -> None:

@@ -34,22 +34,25 @@ class Dialled(NamedTuple):
 class Tenancy:
     def __init__(self, since_tick: int) -> None:
         self.since_tick = since_tick  # the last one that the engine has played alone
+        self.moves: dict[int, int] = {}  # by service, how often a pod has come or gone
         self._tenants: dict[int, dict[int, tuple[Pod, ...]]] = {}  # by service and slot, oldest first
         self._dialled: dict[tuple[int, int, int], tuple[Dialled, ...]] = {}  # by service, slot and peer
 
     def __deepcopy__(self, memo: object) -> Self:
         twin = type(self)(self.since_tick)
         twin._tenants = {service: slots.copy() for service, slots in self._tenants.items()}
-        twin._dialled = self._dialled.copy()
+        twin._dialled, twin.moves = self._dialled.copy(), self.moves.copy()
         return twin
 
     def move_in(self, pod: Pod) -> None:
         slots = self._tenants.setdefault(pod.component.index, {})
         slots[pod.slot] = (*slots.get(pod.slot, ()), pod)
+        self.moves[pod.component.index] = self.moves.get(pod.component.index, 0) + 1
 
     def move_out(self, service: int, slot: int, at_s: float) -> None:
         *earlier, pod = self._tenants[service][slot]
         self._tenants[service][slot] = (*earlier, pod._replace(deleted_s=at_s))
+        self.moves[service] += 1
 
     def at(self, component: Component, slot: int, at_s: float) -> Pod | None:
         """The pod that a frame of that time shows in a slot."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from incident_env.backends.prometheus.dashboards import gauges_in
 from incident_env.backends.prometheus.targets import Scraper, Target
 from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.matchers import Matcher
-from incident_env.backends.promql.values import Floats, Labels, Mask
+from incident_env.backends.promql.values import Floats, Labels, Mask, Sources
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.vocabulary import Look
 from incident_env.engine.history import USUAL
@@ -35,6 +36,18 @@ def allows(matchers: Sequence[Matcher], labels: Labels) -> bool:
         if matcher.name in labels and not matcher.accepts(labels[matcher.name]):
             return False
     return True
+
+
+class About(NamedTuple):
+    """What a series is about."""
+
+    component: Component | None  # None for what belongs to no service
+    look: Look | None
+
+
+@lru_cache(maxsize=4096)
+def source_of(component: Component | None, look: Look | None) -> Sources:
+    return frozenset({About(component, look)})
 
 
 class Rows(NamedTuple):
@@ -190,6 +203,21 @@ def memory_bytes(pods: Reading) -> Floats:
 
 def of_spec(name: str) -> Figure:
     return lambda reading: reading.per_service(lambda component: getattr(component.spec, name))
+
+
+def size_of(name: Literal["threads", "pool"]) -> Figure:
+    """What each pod of a service is allowed, which its settings may have changed."""
+
+    def figure(reading: Reading) -> Floats:
+        cluster, sizes = reading.cluster, np.empty(reading.exists.shape)
+        for row, target in zip(sizes, reading.targets, strict=True):
+            row[:] = getattr(cluster.applications[target.component.index], name)
+            for tick, both in cluster.sizes.get(target.component.index, ()):
+                assert both
+                row[max(reading.column(tick), 0) :] = both[name == "pool"]
+        return np.floor(sizes)
+
+    return figure
 
 
 def of_service(name: str) -> Figure:

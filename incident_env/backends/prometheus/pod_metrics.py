@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from incident_env.backends.prometheus.family import (
     gauge,
     is_ready,
     memory_bytes,
-    of_spec,
+    size_of,
     state,
 )
 from incident_env.backends.prometheus.targets import CADVISOR, PROCESSES
@@ -63,6 +63,7 @@ def _of_processes() -> Iterator[Family]:
     yield own("tls_handshake_errors_total", "counter", "Handshakes that failed.", counter(_failed_handshakes))
     offset_s = gauge(lambda pods: pods.group("clock_offset_s").astype(np.float64).round(3))
     yield own("clock_offset_seconds", "gauge", "Its clock less NTP's.", offset_s, applies=but_kinds(*STORES))
+    field: Literal["threads", "pool"]
     for name, field, applies in (
         ("worker_threads", "threads", but_kinds(*STORES)),
         ("db_pool_connections", "pool", _has_pool),
@@ -70,12 +71,12 @@ def _of_processes() -> Iterator[Family]:
         what, in_use = name.replace("_", " ").capitalize(), gauge(partial(_in_use, field))
         yield own(f"{name}_active", "gauge", f"{what} in use.", in_use, applies=applies)
         yield own(
-            f"{name}_max", "gauge", f"{what} allowed.", gauge(of_spec(field)), applies=applies, look=None
+            f"{name}_max", "gauge", f"{what} allowed.", gauge(size_of(field)), applies=applies, look=None
         )
 
 
-def _in_use(field: str, pods: Reading) -> Any:
-    return np.ceil(of_spec(field)(pods) * pods.group(field))
+def _in_use(field: Literal["threads", "pool"], pods: Reading) -> Any:
+    return np.ceil(size_of(field)(pods) * pods.group(field))
 
 
 def _of_containers() -> Iterator[Family]:

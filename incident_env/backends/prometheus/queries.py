@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import orjson
 
+from incident_env.backends.prometheus.family import About
 from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid, parsed
-from incident_env.backends.prometheus.storage import Source, Storage
+from incident_env.backends.prometheus.storage import Storage
 from incident_env.backends.promql.evaluator import evaluate
 from incident_env.backends.promql.functions import as_vector
 from incident_env.backends.promql.limits import MAX_STEPS, spend_points
@@ -70,10 +71,10 @@ def query_range(visit: Visit, storage: Storage, parameters: Parameters) -> dict[
 def note(visit: Visit, shown: Iterable[Sources]) -> None:
     """A series shows a service if it is about that one alone: a total over several shows none of them."""
     for sources in set(shown):
-        about = [source for source in sources if isinstance(source, Source)]
+        about = [source for source in sources if isinstance(source, About)]
         if len({source.component for source in about}) == 1:
             for component, look in about:
-                if look is not None:
+                if component and look is not None:
                     visit.look(look, [component])
 
 

@@ -16,6 +16,7 @@ from incident_env.backends.prometheus.family import (
     of_kinds,
     of_service,
     of_spec,
+    size_of,
     state,
 )
 from incident_env.backends.prometheus.targets import EXPORTERS, VOLUMES, WORKLOADS
@@ -32,6 +33,19 @@ _VOLUME_BYTES = 100 * 2**30
 
 def _deadlocks(stores: Reading) -> Any:
     return stores.by_service(np.add, stores.frames("groups", "rate") * stores.share_in(Condition.DEADLOCK))
+
+
+def _connections(stores: Reading) -> Any:
+    """A dashboard goes by the present limit, so under an earlier one they are counted from the frames."""
+    size, shown = size_of("threads")(stores), stores.service
+    if (is_present := size == shown["threads_max"]).all():
+        return shown["clients_active"]
+    in_use = stores.by_service(np.add, stores.frames("groups", "threads") * stores.frames("groups", "ready"))
+    return np.where(is_present, shown["clients_active"], np.ceil(np.minimum(in_use, shown["ready"]) * size))
+
+
+def _most_connections(stores: Reading) -> Any:
+    return size_of("threads")(stores) * stores.service["replicas"]
 
 
 def _lock_waits(stores: Reading) -> Any:
@@ -89,10 +103,8 @@ _EXPORTED = {
 def _of_a_store(kind: str) -> Iterator[Family]:
     own = partial(Family, scraper=EXPORTERS)
     yield own("up", "gauge", "1 if the store answers.", state(is_ready), look=Look.HEALTH)
-    yield own("connections", "gauge", "Open connections.", gauge(of_service("clients_active")))
-    yield own(
-        "connections_limit", "gauge", "Connections allowed.", gauge(of_service("clients_max")), look=None
-    )
+    yield own("connections", "gauge", "Open connections.", gauge(_connections))
+    yield own("connections_limit", "gauge", "Connections allowed.", gauge(_most_connections), look=None)
     if kind == "database":
         yield own("deadlocks_total", "counter", "Writes aborted to break a deadlock.", counter(_deadlocks))
         yield own("lock_wait_seconds_total", "counter", "Time spent on locks.", counter(_lock_waits, 10**6))

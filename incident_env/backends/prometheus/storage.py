@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from incident_env.backends.prometheus.alerting import rules_of
 from incident_env.backends.prometheus.counters import ticks_to_count
-from incident_env.backends.prometheus.family import Family, Reading, Rows, allows
+from incident_env.backends.prometheus.family import Family, Reading, Rows, allows, source_of
 from incident_env.backends.prometheus.objective_metrics import OBJECTIVE_FAMILIES
 from incident_env.backends.prometheus.pod_metrics import POD_FAMILIES
 from incident_env.backends.prometheus.request_metrics import request_families
 from incident_env.backends.prometheus.service_metrics import SERVICE_FAMILIES, store_families
-from incident_env.backends.prometheus.state_metrics import STATE_FAMILIES
+from incident_env.backends.prometheus.state_metrics import STATE_FAMILIES, StateFamily
+from incident_env.backends.prometheus.states import read_states
+from incident_env.backends.prometheus.subjects import subjects_of
 from incident_env.backends.prometheus.targets import Scraper, Target, roster_of
 from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.matchers import Matcher
@@ -22,13 +23,11 @@ from incident_env.backends.promql.values import (
     Integers,
     Labels,
     Samples,
-    Sources,
     Vector,
     merged,
     nothing,
     stacked,
 )
-from incident_env.catalog.vocabulary import Look
 from incident_env.engine.state import TICK_S
 from incident_env.kube.cluster import Cluster
 from incident_env.world.packaging import packaging_of
@@ -39,17 +38,11 @@ SCRAPE_MS = int(1000 * TICK_S)
 ALERTS = "ALERTS"
 
 
-class Source(NamedTuple):
-    """What a series is about."""
-
-    component: Component
-    look: Look | None
-
-
 @lru_cache(maxsize=64)
-def families_of(system: System) -> dict[str, list[Family]]:
-    families: dict[str, list[Family]] = {}
+def families_of(system: System) -> dict[str, list[Family | StateFamily]]:
+    families: dict[str, list[Family | StateFamily]] = {}
     own = (*request_families(system.conventions), *store_families(system))
+    family: Family | StateFamily
     for family in (*own, *POD_FAMILIES, *SERVICE_FAMILIES, *STATE_FAMILIES, *OBJECTIVE_FAMILIES):
         families.setdefault(family.name, []).append(family)
     return families
@@ -78,14 +71,15 @@ class Storage:
             parts += self._alerts(matchers, times_ms, budget)
         return Samples(times_ms, stacked(parts) if parts else nothing(len(times_ms)))
 
-    def offered(self) -> list[Family]:
+    def offered(self) -> list[Family | StateFamily]:
         """The families that some service has, whether or not it has a sample of them."""
         system = self.cluster.scene.system
         return [
             family
             for _, families in sorted(families_of(system).items())
             for family in families
-            if any(family.applies(self.cluster, each) for each in system.components.values())
+            if isinstance(family, StateFamily)
+            or any(family.applies(self.cluster, each) for each in system.components.values())
         ]
 
     def names(self) -> list[str]:
@@ -103,7 +97,7 @@ class Storage:
                 present = found.present & np.array(chosen, np.bool_)[:, None]
                 yield Vector(labels, found.sources, np.ones(present.shape), present).pruned()
 
-    def _families(self, matchers: Sequence[Matcher]) -> Iterator[Family]:
+    def _families(self, matchers: Sequence[Matcher]) -> Iterator[Family | StateFamily]:
         by_name = families_of(self.cluster.scene.system)
         named = matchers[0] == Matcher(NAME, matchers[0].value)
         for name in [matchers[0].value] if named else by_name:
@@ -121,10 +115,13 @@ class Storage:
         ]
 
     def _read(
-        self, family: Family, matchers: Sequence[Matcher], first: int, last: int, budget: Budget
+        self, family: Family | StateFamily, matchers: Sequence[Matcher], first: int, last: int, budget: Budget
     ) -> Vector:
         matchers = [matcher for matcher in matchers if matcher.name != NAME]
         budget.spend(len(self.cluster.scene.system.components), 0)
+        if isinstance(family, StateFamily):
+            subjects = subjects_of(self.cluster, self._roster, family.kind, first)
+            return read_states(family, subjects, matchers, range(first, last + 1), budget)
         if not (targets := self._targets(family, matchers, first, last)):
             return nothing(last - first + 1)
         asked = range(first, last + 1)
@@ -145,12 +142,7 @@ def _labelled(family: Family, rows: Rows) -> Vector:
     for target, own in zip(rows.targets, rows.labels, strict=True):
         if target is not previous:
             shared, previous = {NAME: family.name, **family.labels, **target.labels}, target
-            source = _source(target.component, family.look)
+            source = source_of(target.component, family.look)
         labels.append(shared | own)
         sources.append(source)
     return Vector(labels, sources, rows.values, rows.present)
-
-
-@lru_cache(maxsize=4096)
-def _source(component: Component, look: Look | None) -> Sources:
-    return frozenset({Source(component, look)})

@@ -12,6 +12,7 @@ from incident_env.kube.api.objects import Object, key_of
 from incident_env.kube.api.times import unix_s
 from incident_env.kube.cluster import MAX_NEW_OBJECTS, Cluster, Interpreter
 from incident_env.kube.controllers import autoscalers, cron_jobs, endpoints
+from incident_env.kube.scrapes import begin_tracks, scrape
 from incident_env.kube.site import front, platform
 from incident_env.kube.site.applications import application_of, password_of, user_of
 from incident_env.kube.site.furniture import TIER, furniture_of, login_of
@@ -181,6 +182,8 @@ def _open(cluster: Cluster) -> None:
         cluster.set_status(kinds.CRON_JOB, each, cron_jobs.status_so_far(cluster, each))
         agenda.wake(cron_jobs.reconcile, key_of(each))
     cluster.most_objects = store.size + MAX_NEW_OBJECTS
+    begin_tracks(cluster)
     cluster.unsettle()
     loop.settle(cluster)
     cluster.next_version()
+    scrape(cluster)

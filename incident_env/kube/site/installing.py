@@ -255,4 +255,5 @@ def _start(cluster: Cluster, run: PodRun, address: str) -> None:
             EVENTS.normal(
                 cluster, run.pod, "Started", f"Started container {container.name}", part_of(container)
             )
-    run.track = (run.glimpse(now_s),)
+    run.announced = run.phase, run.ready
+    run.note(cluster.next_scrape)

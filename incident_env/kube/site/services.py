@@ -109,6 +109,8 @@ def _adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
             EVENTS.warning(cluster, run.pod, "BackOff", message, part_of(container), frame.restarts - 1)
     if death or not ready:
         cluster.touch(run)
+    run.track = ()  # Up to now, the frames tell of it.
+    run.note(cluster.next_scrape)
 
 
 def _interrupt(cluster: Cluster, run: PodRun, container: ContainerRun, state: PodState) -> None:

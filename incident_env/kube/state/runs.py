@@ -11,6 +11,7 @@ from incident_env.engine.state import NONE
 from incident_env.kube.api.objects import Key, Object
 from incident_env.kube.state.needs import Needs
 from incident_env.kube.state.software import Exit, Process, Tampering
+from incident_env.kube.state.tracks import Track, extended
 from incident_env.world.system import Component
 
 Phase = Literal["Pending", "Running", "Succeeded", "Failed"]
@@ -72,14 +73,15 @@ class ContainerRun:
 
 
 class Glimpse(NamedTuple):
-    """A pod's state from some time on, as kube-state-metrics reports it."""
+    """A pod's state, as kube-state-metrics reports it."""
 
-    since_s: float
     phase: Phase
     ready: bool
-    node: str
-    # For each container: whether it is ready, its restarts, why it waits, and why it last ended.
-    containers: tuple[tuple[bool, int, str, str], ...]
+    address: str
+    # Once a kubelet has taken it, for each container: its name, whether it is no init container, whether it
+    # is ready, its restarts, why it waits, why it has ended for good, and why it last ended.
+    containers: tuple[tuple[str, bool, bool, int, str, str, str], ...]
+    pod: Object
 
 
 @dataclass(slots=True, eq=False)
@@ -107,7 +109,8 @@ class PodRun:
     slot: int = NONE
     slow: bool = False
     tampering: Tampering = UNTOUCHED
-    track: tuple[Glimpse, ...] = ()
+    track: Track[Glimpse] = ()
+    announced: tuple[Phase, bool] | None = None  # its phase and readiness, as controllers last heard them
     shown: Object | None = None  # with its status, until the next change
 
     def copy(self) -> "PodRun":
@@ -137,17 +140,23 @@ class PodRun:
                 return each if each.process.application.component is self.component else None
         return None
 
-    def glimpse(self, now_s: float) -> Glimpse:
+    def note(self, tick: int) -> None:
+        """Add its state to its track, as that of a scrape."""
         containers = tuple(
             (
+                each.name,
+                each.part == "app",
                 each.ready,
                 each.restarts,
                 "" if each.process or each.ended else each.waiting[0],
+                each.ended.exit.reason if each.ended else "",
                 each.last.exit.reason if each.last else "",
             )
-            for each in self.containers
+            for each in (() if self.accepted_s is None else self.containers)
         )
-        return Glimpse(now_s, self.phase, self.ready, self.node, containers)
+        glimpse = Glimpse(self.phase, self.ready, self.address, containers, self.pod)
+        if not self.track or glimpse != self.track[-1][1]:
+            self.track = extended(self.track, tick, glimpse)
 
 
 def containers_of(spec: Object) -> list[ContainerRun]:
