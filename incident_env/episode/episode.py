@@ -13,7 +13,14 @@ from incident_env.episode.briefing import briefing_text
 from incident_env.episode.judge import Played
 from incident_env.episode.recording import heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
-from incident_env.episode.resolution import incident_key, offered_actions, resolve, scenario_for
+from incident_env.episode.resolution import (
+    incident_key,
+    offered_actions,
+    own_signatures,
+    resolve,
+    scenario_for,
+)
+from incident_env.episode.rewards import SHAPED, Account, Tally
 from incident_env.episode.sandbox import Outcome, closed
 from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver, InputError
@@ -50,6 +57,8 @@ class Episode:
 
         self._game = game = _game_of(scenario, self.arguments, incident_key(task, arguments, self.seed))
         self._pager, self._is_raw = Pager(game.scene), bool(task.raw)
+        shaped = self.arguments.reward == "shaped"
+        self._account = Account(SHAPED) if shaped and not task.classic else None  # in the table's place
         data = {
             "time": timestamp(game.scene, game.scene.now_s),
             "alerts": self._pager.alerts(),
@@ -61,6 +70,8 @@ class Episode:
         }
         if self.arguments.interface == SHELL:
             data["prometheus_url"] = PROMETHEUS_URL
+        if arguments.catalog and (signatures := own_signatures(arguments)):
+            data["signatures"] = dict(signatures)
         self.alert = text.alert_text(data)
         self.briefing = Transition(briefing_text(data), data)
         self._first_health = statuses(game.scene) if witnessed else {}
@@ -97,6 +108,10 @@ class Episode:
     @property
     def done(self) -> bool:
         return self.result is not None
+
+    def tally(self, *, stopped: bool = False) -> Tally:
+        """If the agent has `stopped`, a running episode counts as ended with no declaration."""
+        return self._game.tally(self.steps, ended=stopped or self.done)
 
     def step(self, sent: object) -> Transition:
         """Play whatever was sent. A bad action costs a step, and its observation says what is wrong."""
@@ -184,6 +199,8 @@ class Episode:
             self.result = self._game.result(steps, declared=declared)
             transition.result, transition.truncated = self.result, not declared
             transition.message += "" if declared else "\nThat was the last step, and no cause was declared."
+        if self._account:
+            transition.reward = self._account.pay(self.tally())
         if steps > self._witnessed_steps:
             self._played = None
         elif self._played is not None:

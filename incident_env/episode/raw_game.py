@@ -9,6 +9,7 @@ from incident_env.episode.actions import COMMANDS, FALSE_ALARM, Action, BadActio
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.grader import Grade
 from incident_env.episode.records import ObjectCause, Result
+from incident_env.episode.rewards import Tally
 from incident_env.episode.rounds import RawRound
 from incident_env.episode.sandbox import Outcome, closed
 from incident_env.errors import InputError, unknown_name
@@ -29,6 +30,7 @@ class RawGame:
         self.cluster, self.scene = incident.cluster, incident.cluster.scene
         self.topology, self.unseen = incident.topology, incident.unseen
         self._session = commands.Session()
+        self._claims: list[Claim] | None = None
         self._result: Result | None = None
 
     def round(self) -> RawRound:
@@ -63,6 +65,21 @@ class RawGame:
         )
         return Outcome(message, {"error": sent.reason, "format_error": True}, self.waste_step())
 
+    def tally(self, steps: int, *, ended: bool) -> Tally:
+        """No looks or remedies are counted here, and whether a repair lasts is known only at the end."""
+        blank = Tally(*[0] * len(Tally._fields))._replace(steps=steps / self._max_steps)
+        if not (ended and (result := self._result)):
+            return blank._replace(ended=int(ended), undeclared=int(ended))
+        return blank._replace(
+            repaired=result.recovered,
+            ended=1,
+            score=result.score,
+            found=result.found,
+            success=int(result.success),
+            undeclared=int(self._claims is None),
+            dismissed=int(self._claims == [] and bool(result.causes)),
+        )
+
     def result(self, steps: int, *, declared: bool) -> Result:
         if self._result is None:
             self._end(None, steps)
@@ -70,7 +87,7 @@ class RawGame:
         return self._result
 
     def _end(self, claims: list[Claim] | None, steps: int) -> Grade:
-        score = score_of(self._incident, claims, steps / self._max_steps)
+        self._claims, score = claims, score_of(self._incident, claims, steps / self._max_steps)
         causes = [
             ObjectCause(
                 service=each.service,

@@ -1,11 +1,12 @@
 """Creating, changing and deleting objects, for clients and controllers alike."""
 
+from incident_env.catalog.vocabulary import Spec
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import NAMESPACE, POD, SERVICE, Kind
 from incident_env.kube.api.objects import Object, key_of, name_of, with_metadata
 from incident_env.kube.api.status import ApiError, quoted
 from incident_env.kube.client import Propagation
-from incident_env.kube.cluster import SYSTEM, Cluster
+from incident_env.kube.cluster import SYSTEM, Cluster, Disturbance
 from incident_env.kube.server.admission.chain import admitted
 
 ORPHAN, FOREGROUND = "orphan", "foregroundDeletion"  # finalizers of the garbage collector
@@ -99,6 +100,8 @@ def delete(
     whole: Object,
     grace_s: int | None = None,
     propagation: Propagation = "Background",
+    *,
+    routine: bool = False,
 ) -> Object:
     metadata = whole["metadata"]
     if kind is NAMESPACE and name_of(whole) in _LASTING_NAMESPACES:
@@ -119,7 +122,7 @@ def delete(
     if kind is POD:
         run = cluster.runs[key_of(whole)]
         if run.component and run.is_active:
-            cluster.ousted.append((run.component, run.slot, run.node))
+            cluster.disturbances.append(Disturbance(run.component, Spec.PROCESS, run.slot, run.node, routine))
         run.deleted_s = min(run.deleted_s, cluster.now_s)
     return change(
         cluster, kind, marked | {"status": {"phase": "Terminating"}} if kind is NAMESPACE else marked, whole
