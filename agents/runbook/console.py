@@ -3,7 +3,7 @@
 from collections.abc import Generator, Mapping
 from typing import NamedTuple, TypeVar
 
-from incident_env import RunbookPage, runbook_pages
+from incident_env import InputError, RunbookPage, runbook_pages
 
 from .pages import Pages
 from .readings import Data
@@ -48,6 +48,10 @@ class Console:
     def observe(self, shown: Data) -> None:
         """Take in the briefing, or what the last step showed."""
         if not self.briefing:
+            if not shown["services"]:
+                raise InputError(
+                    "this agent plays only assisted tasks, and this is a raw one: choose another with --agent"
+                )
             self.briefing, self.pages = shown, Pages(self._all_pages, shown["fault_types"])
         self.taken += 1
         self.alerts = shown.get("alerts", self.alerts)

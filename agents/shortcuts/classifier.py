@@ -47,7 +47,8 @@ def _shipped_tasks(classic: bool, max_steps: int) -> tuple[_Task, ...]:
     """Those of the family that have this step limit, or the whole family if none has."""
     tasks: list[_Task] = [(("task_id", task_id),) for task_id in task_ids()]
     briefings = {task: _environment(task).reset(seed=0)[1]["data"] for task in tasks}
-    family = [task for task in tasks if briefings[task]["classic"] == classic]
+    assisted = [task for task in tasks if briefings[task]["services"]]
+    family = [task for task in assisted if briefings[task]["classic"] == classic]
     return tuple([task for task in family if briefings[task]["max_steps"] == max_steps] or family)
 
 

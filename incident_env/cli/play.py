@@ -37,7 +37,8 @@ def play(
 ) -> None:
     """Work an incident yourself, in the terminal.
 
-    Type actions such as `read_logs auth-service`, or their JSON. A finished episode is recorded.
+    Type actions such as `read_logs auth-service`, or their JSON. In a raw task, type commands.
+    A finished episode is recorded.
 
     \b
     Example:
@@ -68,17 +69,15 @@ def play(
 
 
 def _converse(episode: "Episode") -> None:
-    from incident_env.cli.prompt import Prompt
+    from incident_env.cli.prompt import prompt_for
     from incident_env.episode.resolution import shows_rewards
 
-    prompt = Prompt(episode.briefing.data)
+    prompt = prompt_for(episode.briefing.data)
     if sys.stdin.isatty():
         with contextlib.suppress(ImportError):  # Windows has no readline
             prompt.complete_on_tab()
     print(terminal.plain(episode.briefing.message))
-    print("\nType an action and its target, such as `check_health SERVICE`, or `help`, or `quit`.")
-    if episode.arguments.interface == "shell":
-        print("A line that starts with `kubectl` or `curl` goes to the shell, as does `shell COMMAND`.")
+    print(f"\n{prompt.introduction()}")
     while not episode.done and (action := prompt.ask(f"step {episode.steps + 1}/{episode.max_steps}> ")):
         after = episode.step(action)
         print(terminal.plain(after.message))

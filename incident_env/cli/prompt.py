@@ -8,7 +8,8 @@ from typing import Any
 
 from incident_env.catalog.actions import ACTION_TYPES, ALL, SHELL
 from incident_env.cli import terminal
-from incident_env.episode.actions import FALSE_ALARM, Action, Unreadable, read_action
+from incident_env.episode.actions import FALSE_ALARM, Action, BadAction, Unreadable, read_action
+from incident_env.episode.briefing import is_raw
 from incident_env.errors import InputError, unknown_name
 
 _HELP = ("help", "?")
@@ -19,6 +20,16 @@ _USAGES = {
     "wait": "",
     SHELL: "COMMAND",
 }
+_RAW_DECLARATION = "declare_rca OBJECT [FIELD] [-- SUMMARY]"
+_RAW_HELP = f"""\
+  COMMAND  run it in bash, as in: kubectl get pods -A
+  wait     let time pass
+  help     show this
+  quit     leave without a score
+  {_RAW_DECLARATION}
+           name the root cause and end the episode, as in: declare_rca deploy/NAME spec.replicas
+An object is KIND/NAME or NAMESPACE/KIND/NAME, or none.
+Several causes: declare_rca OBJECT,OBJECT FIELD,FIELD."""
 _COMMAND = re.compile(rf"{SHELL}\s+|(?=(?:kubectl|curl|sleep|echo|cat)\b)")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*['"]?(\w+)""")
 
@@ -30,6 +41,14 @@ class Prompt:
         self._fault_types: list[str] = briefing_data["fault_types"]
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")
+
+    def introduction(self) -> str:
+        lines = ["Type an action and its target, such as `check_health SERVICE`, or `help`, or `quit`."]
+        if SHELL in self._action_types:
+            lines.append(
+                "A line that starts with `kubectl` or `curl` goes to the shell, as does `shell COMMAND`."
+            )
+        return "\n".join(lines)
 
     def ask(self, label: str) -> Action | Unreadable | None:
         """The next action, or None to leave. JSON is played as it is; a slip in plain words costs no step."""
@@ -96,6 +115,39 @@ class Prompt:
                 f"Fault types: {', '.join(self._fault_types)}",
             ]
         )
+
+
+class RawPrompt(Prompt):
+    """Any line that is not one of the other two actions is a command."""
+
+    def introduction(self) -> str:
+        return f"Type a command, or `wait`, or `{_RAW_DECLARATION}`, or `help`, or `quit`."
+
+    def _read_words(self, line: str) -> Action | Unreadable:
+        from incident_env.episode.raw_game import claims_of
+
+        if line.lower() == "wait":
+            return Action("wait")
+        if line.split()[0].lower() not in ("declare_rca", "declare"):
+            return read_action({"action_type": SHELL, "command": _continued(line)})
+        claim, _, summary = line.partition(" -- ")
+        if not 2 <= len(words := _words(claim)) <= 3:
+            raise InputError(f"type it as: {_RAW_DECLARATION}")
+        fields = dict(zip(("target", "field"), words[1:], strict=False))
+        action = read_action({"action_type": "declare_rca", "summary": summary, **fields})
+        assert isinstance(action, Action)
+        try:
+            claims_of(action)
+        except BadAction as slip:
+            raise InputError(str(slip)) from None
+        return action
+
+    def _help(self) -> str:
+        return _RAW_HELP
+
+
+def prompt_for(briefing_data: dict[str, Any]) -> Prompt:
+    return (RawPrompt if is_raw(briefing_data) else Prompt)(briefing_data)
 
 
 def _continued(line: str) -> str:

@@ -21,13 +21,15 @@ def validate(
 ) -> None:
     """Check catalogue files: read each, simulate each topology, and start each task.
 
+    Each variant of a Kubernetes fault of your own is rehearsed too.
+
     The exit code is 1 if any file has a problem.
 
     \b
     Example:
       incident-env validate mine/
     """
-    from incident_env.incidents.validation import Validation
+    from incident_env.evaluation.validation import Validation
 
     validation = Validation(path and path.expanduser())
     with terminal.progress_bar() as bar:

@@ -22,6 +22,11 @@ class Layout:
         """`sections` are the arguments of each task that is to be played."""
         for arguments in sections:
             resolve(arguments)
+            if task_of(arguments).raw:
+                raise InputError(
+                    f"task '{arguments.task_id}' is played in a shell, which the array form lacks: "
+                    "use IncidentResponse-v0"
+                )
             if arguments.interface != "json":
                 raise InputError("the array form has no shell: interface='shell' needs IncidentResponse-v0")
         services = max(map(most_services, sections))

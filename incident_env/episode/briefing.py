@@ -1,6 +1,8 @@
 """The first observation of an episode, as text."""
 
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.views.text import Data, alert_text
@@ -28,8 +30,13 @@ The target is the object at fault, and the field is what was wrong in it. Leave 
 If nothing is wrong, declare the target "none"."""
 
 
+def is_raw(briefing: Mapping[str, Any]) -> bool:
+    """Whether a briefing's data is that of a raw task, which names no services."""
+    return briefing.get("services") == []
+
+
 def briefing_text(data: Data) -> str:
-    if not data["services"]:
+    if is_raw(data):
         return _RAW.format(**data, alert=alert_text(data))
     lines = [
         f"You are on call, and were paged at {data['time']}.",

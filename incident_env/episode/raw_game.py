@@ -49,7 +49,7 @@ class RawGame:
         return Outcome(wait_text(data), data, (0.0, Event.WAITED.value))
 
     def declare(self, action: Action, steps: int) -> Outcome:
-        claims = _claims_of(action)
+        claims = claims_of(action)
         data = {"declared": [*map(str, claims)] or [FALSE_ALARM]}
         return Outcome(declaration_text(data), data, self._end(claims, steps))
 
@@ -101,7 +101,7 @@ class RawGame:
         return score.score, Event.DECLARED.value
 
 
-def _claims_of(action: Action) -> list[Claim]:
+def claims_of(action: Action) -> list[Claim]:
     """None of them, for a false alarm."""
     targets, fields = (
         [each.strip() for each in text.split(",")] for text in (action.target.rstrip(", "), action.field)

@@ -28,12 +28,18 @@ class Cause(BaseModel):
     service: str
     fault_type: str
 
+    def in_words(self) -> str:
+        return f"{self.fault_type} in {self.service}"
+
 
 class ObjectCause(Cause):
     """Of a raw task."""
 
     object: str  # NAMESPACE/KIND/NAME, with no namespace where the kind has none
     field: str | None
+
+    def in_words(self) -> str:
+        return f"{self.fault_type} in {self.object}" + (f" ({self.field})" if self.field else "")
 
 
 class Result(BaseModel):

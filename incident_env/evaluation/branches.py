@@ -11,6 +11,7 @@ from typing import Any
 
 from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.episode.actions import Action, Unreadable
+from incident_env.episode.briefing import is_raw
 from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record
 from incident_env.evaluation.branch_marks import marked
@@ -22,10 +23,13 @@ _Plan = Sequence[Action | Unreadable]
 def branches(record: Record, episode: Episode, tries: int) -> Iterator[Record]:
     """`episode` is the record's incident before its first step. Each step gets `tries` draws of a mistake."""
     plan = [step.played() for step in record.steps]
+    briefing = record.briefing_data
+    if is_raw(briefing):  # It lists nothing, so the wrong targets are the workloads of other services.
+        briefing = briefing | {"services": [f"deployment/{name}" for name in record.health]}
     for index, step in enumerate(record.steps):
         draws = Draws(key_of("branch", record.task_id, record.seed, step.step))
         rest = plan[index:]
-        drawn = [_mistake(rest, record.briefing_data, draws) for _ in range(tries)]
+        drawn = [_mistake(rest, briefing, draws) for _ in range(tries)]
         for mistake in dict.fromkeys(drawn):
             if mistake is None or mistake == rest[0] or "error" in step.data:
                 continue
@@ -51,7 +55,9 @@ def _mistake(rest: _Plan, briefing: dict[str, Any], draws: Draws) -> Action | No
     if _role(deed) == "remedy":
         remedies = [name for name in briefing["action_types"] if ACTION_TYPES[name].role == "remedy"]
         variants += [Action(draws.choice(remedies), deed.target)] if remedies else []
-    elif deed.fault_type:
+    elif deed.field:
+        variants.append(deed._replace(field=""))
+    elif deed.fault_type and briefing["fault_types"]:
         variants.append(
             deed._replace(fault_type=_one_changed(deed.fault_type, briefing["fault_types"], draws))
         )

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from incident_env.episode.actions import Action, Unreadable
+from incident_env.episode.briefing import is_raw
 from incident_env.episode.records import Aside, Known
 from incident_env.llm.asides import TOOLS
 from incident_env.llm.manual import system_prompt
@@ -179,7 +180,7 @@ class Conversation:
         return action.action_type in self._data["action_types"]
 
     def _arguments(self, action: Action) -> dict[str, str]:
-        taken = parameters(action.action_type)
+        taken = parameters(action.action_type, raw=is_raw(self._data))
         return {field: value for field, value in action.as_dict().items() if field in taken}
 
     def _spelled(self, action: Action | Unreadable) -> str:

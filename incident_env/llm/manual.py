@@ -5,6 +5,7 @@ from typing import Any
 
 from incident_env.catalog.actions import ACTION_TYPES
 from incident_env.catalog.loader import open_catalog
+from incident_env.episode.briefing import is_raw
 from incident_env.episode.records import Known
 from incident_env.errors import check_name
 from incident_env.llm import asides
@@ -42,6 +43,8 @@ def _manual(
     """As it holds for one episode. It is made from the briefing alone, so it knows no answer."""
     for name in briefing["action_types"]:
         check_name("action", name, ACTION_TYPES)  # It may be a newer server's, or a newer record's.
+    if is_raw(briefing):
+        return _raw_manual(mode, prompt)
     if prompt == "short":
         return render("short", mode=mode, rules=table)
     signatures = _signatures()
@@ -57,6 +60,17 @@ def _manual(
         rules=table,
         shell=screen,
     )
+
+
+def _raw_manual(mode: Mode, prompt: Prompt) -> str:
+    from incident_env.raw import (  # No other task loads a cluster's code for its manual.
+        answers,
+        damage,
+        steps,
+    )
+
+    name = "raw_short" if prompt == "short" else "raw"
+    return render(name, mode=mode, rules=table, shell=screen, steps=steps, answers=answers, damage=damage)
 
 
 def agent_md() -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from incident_env.catalog.actions import ACTION_TYPES, ALL, SHELL
 from incident_env.episode.actions import FALSE_ALARM
+from incident_env.episode.briefing import is_raw
 from incident_env.llm.asides import TOOLS, Tool
 
 Json = dict[str, Any]
@@ -22,11 +23,18 @@ _PARAMETERS = {
     "wait": {},
     SHELL: {"command": "A command line, as typed in bash."},
 }
+_OBJECTS = {
+    "target": f"The object at fault, as KIND/NAME or NAMESPACE/KIND/NAME, or '{FALSE_ALARM}'. "
+    "Several are comma-separated.",
+    "field": "The dotted path of what was wrong in each target, in the same order, if any field was.",
+    "summary": "What happened, in free text. It is not scored.",
+}
+_RAW_SHELL = "run a bash command, with kubectl, curl to Prometheus, ssh to the nodes, crane and jq"
 
 
-def parameters(action_type: str) -> dict[str, str]:
+def parameters(action_type: str, *, raw: bool = False) -> dict[str, str]:
     """The fields that an action takes beside its type, each with its description."""
-    return _PARAMETERS.get(action_type, _SERVICE)
+    return _OBJECTS if raw and action_type == "declare_rca" else _PARAMETERS.get(action_type, _SERVICE)
 
 
 def tool_schemas(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> list[Json]:
@@ -34,7 +42,7 @@ def tool_schemas(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> li
 
     Their order and shape are those that TRL derives from an environment's methods, which we cannot choose.
     """
-    tools = {name: _action_tool(name) for name in briefing["action_types"]}
+    tools = {name: _action_tool(name, raw=is_raw(briefing)) for name in briefing["action_types"]}
     for name in asides:
         tools[name] = _tool(name, TOOLS[name].summary, {TOOLS[name].field: TOOLS[name].meaning})
     return [tools[name] for name in sorted(tools)]
@@ -42,6 +50,8 @@ def tool_schemas(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> li
 
 def action_format(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> Json:
     """A `response_format` under which only the briefing's own names can be written."""
+    if is_raw(briefing):
+        return _raw_format([*briefing["action_types"], *asides], [TOOLS[name].field for name in asides])
     others = [] if briefing["classic"] else [ALL, FALSE_ALARM]
     texts = ["command"] if SHELL in briefing["action_types"] else []
     texts += [TOOLS[name].field for name in asides]
@@ -54,6 +64,19 @@ def action_format(briefing: Mapping[str, Any], asides: Sequence[Tool] = ()) -> J
     if "scale_service" in briefing["action_types"]:  # some faults are mended only by a certain number
         fields["replicas"] = {"type": ["integer", "null"]}
     return response_format("action", strict_object(fields))
+
+
+def _raw_format(action_types: list[str], texts: list[str]) -> Json:
+    """No list of objects is given, so any may be written."""
+    text = {"type": "string"}
+    several = {"anyOf": [text, {"type": "array", "items": text}]}
+    fields = {
+        "action_type": text | {"enum": action_types},
+        "command": text,
+        "target": several,
+        "field": several,
+    }
+    return response_format("action", strict_object(fields | dict.fromkeys(["summary", *texts], text)))
 
 
 def response_format(name: str, schema: Json) -> Json:
@@ -70,9 +93,9 @@ def _one_or_several(names: list[str]) -> Json:
     return {"anyOf": [one, {"type": "array", "items": one}]}
 
 
-def _action_tool(name: str) -> Json:
-    summary = ACTION_TYPES[name].summary
-    return _tool(name, f"{summary[0].upper()}{summary[1:]}.", parameters(name))
+def _action_tool(name: str, *, raw: bool) -> Json:
+    summary = _RAW_SHELL if raw and name == SHELL else ACTION_TYPES[name].summary
+    return _tool(name, f"{summary[0].upper()}{summary[1:]}.", parameters(name, raw=raw))
 
 
 def _tool(name: str, description: str, meanings: dict[str, str]) -> Json:

@@ -8,7 +8,7 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict  # pydantic cannot read typing's before Python 3.12
 
-from incident_env.episode.records import Cause
+from incident_env.episode.records import Cause, ObjectCause
 from incident_env.server.refusal import KUBERNETES, PROMETHEUS
 
 
@@ -24,7 +24,7 @@ class Grade(TypedDict):
     pace: float
     time_to_recover_s: float | None
     user_harm: float | None
-    causes: NotRequired[list[Cause]]
+    causes: NotRequired[list[ObjectCause | Cause]]
 
 
 class IncidentObservation(TypedDict):
@@ -39,7 +39,7 @@ class IncidentObservation(TypedDict):
 
 
 class Paths(TypedDict):
-    """Where on the server real clients reach an episode that has `interface="shell"`."""
+    """Where on the server real clients reach an episode that has a shell."""
 
     kubernetes_path: str
     prometheus_path: str

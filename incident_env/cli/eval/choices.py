@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,12 +32,20 @@ def episodes(
         raise InputError("give either --suite NAME or --task ID, such as --suite classic")
     if suite is None:
         count = _DEFAULT_EPISODES if count is None else count
+        arguments = _with_their_interface(arguments, [arguments.task_id])
         return arguments, Plan.of_task(catalog.task(arguments.task_id).id, count, first_seed or 0)
     _refuse({"--episodes": count, "--seed": first_seed}, "goes with --task: a suite fixes its own episodes")
     found = catalog.suite(suite)
     if "split" not in arguments.model_fields_set:
         arguments = arguments.model_copy(update={"split": found.split})
-    return arguments, Plan.of_suite(found.episodes())
+    return _with_their_interface(arguments, found.tasks), Plan.of_suite(found.episodes())
+
+
+def _with_their_interface(arguments: Arguments, task_ids: Iterable[str]) -> Arguments:
+    """Raw tasks imply the shell, so their run is the same one whether or not it was asked for."""
+    catalog = open_catalog(arguments.catalog)
+    raw = all(catalog.task(name).raw for name in task_ids)
+    return arguments.model_copy(update={"interface": "shell"}) if raw else arguments
 
 
 def agent(name: str | None, settings: ModelSettings | None, time_limit_s: float | None) -> AgentSpec:

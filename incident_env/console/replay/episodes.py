@@ -6,7 +6,8 @@ from functools import lru_cache
 from incident_env.catalog.loader import Catalog
 from incident_env.console.index import row_of
 from incident_env.console.json_values import Json
-from incident_env.episode.records import Record
+from incident_env.episode.briefing import is_raw
+from incident_env.episode.records import Cause, ObjectCause, Record
 from incident_env.errors import InputError
 
 _OF_A_STEP = {
@@ -20,11 +21,12 @@ def view_of(record: Record, catalog: Catalog) -> Json:
     return row_of(record) | {
         "topology": record.topology,
         "judge": record.judge,
+        "raw": is_raw(record.briefing_data),
         "withheld": record.withheld,
         "briefing": record.briefing,
         "briefing_data": record.briefing_data,
         "result": record.result.model_dump(),
-        "summaries": [_summary(catalog, cause.fault_type) for cause in record.result.causes],
+        "summaries": [_summary(catalog, cause) for cause in record.result.causes],
         "services": services,
         "calls": _calls(catalog, record.topology, frozenset(services)),
         "health": unwell(record.health),
@@ -40,8 +42,11 @@ def unwell(health: Mapping[str, str]) -> list[tuple[str, str]]:
     return [(service, status) for service, status in health.items() if status != "healthy"]
 
 
-def _summary(catalog: Catalog, fault_type: str) -> str:
-    return catalog.mechanism(fault_type).summary if fault_type in catalog.files()["fault type"] else ""
+def _summary(catalog: Catalog, cause: Cause) -> str:
+    name, files = cause.fault_type, catalog.files()
+    if isinstance(cause, ObjectCause):
+        return catalog.cluster_fault(name).summary if name in files["Kubernetes fault"] else ""
+    return catalog.mechanism(name).summary if name in files["fault type"] else ""
 
 
 @lru_cache(maxsize=64)

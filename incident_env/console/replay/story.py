@@ -11,6 +11,7 @@ from incident_env.console.replay.episodes import unwell
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
 from incident_env.episode.arguments import Arguments
+from incident_env.episode.briefing import is_raw
 from incident_env.episode.episode import Episode
 from incident_env.episode.moves import action_of
 from incident_env.episode.records import Record
@@ -32,6 +33,8 @@ _CHOSEN = set(Arguments.model_fields) - {"salt", "catalog"}  # a record's own pa
 def story_of(record: Record, catalog: Path | None) -> Json | None:
     """Times are seconds from the page. None if the record does not play here as it did then."""
     if record.withheld or record.world_version != WORLD_VERSION or record.arguments.get("salt_hash"):
+        return None
+    if is_raw(record.briefing_data):  # Its cause is no fault of the engine's, and the record names it.
         return None
     try:
         chosen = {name: value for name, value in record.arguments.items() if name in _CHOSEN}

@@ -55,11 +55,12 @@ class Board:
     def reveal(self, result: Result, system: System) -> None:
         """The one way in for what the agent has not seen, which takes a finished episode's result."""
         for caller in system.components.values():
+            self.tiles.setdefault(caller.name, Tile())  # A raw task's briefing names none.
             for callee in caller.dependencies:
                 self.calls.setdefault((caller.name, callee.name), None)
         for cause in result.causes:
             tile = self.tiles[cause.service]
             tile.cause = ", ".join(filter(None, (tile.cause, cause.fault_type)))
-        causes = "; ".join(f"{cause.fault_type} in {cause.service}" for cause in result.causes)
+        causes = "; ".join(cause.in_words() for cause in result.causes)
         recovery = "recovered" if result.recovered else "not recovered"
         self.verdict = f"Score {result.score:.2f}, {recovery}. Cause: {causes or 'none, a false alarm'}"

@@ -14,7 +14,7 @@ from incident_env.views.text import Data, alert_text
 
 def first_board(briefing: Data) -> Board:
     alerting = {alert["service"] for alert in briefing["alerts"]}
-    tiles = {name: Tile(name in alerting) for name in briefing["services"]}
+    tiles = {name: Tile(name in alerting) for name in briefing["services"] or sorted(alerting)}
     return Board(tiles, alert_text(briefing).splitlines(), briefing["max_steps"])
 
 

@@ -9,6 +9,10 @@ from itertools import chain, cycle, islice
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from incident_env.catalog.actions import SHELL
+from incident_env.catalog.loader import open_catalog
+from incident_env.episode.actions import FALSE_ALARM, Action
+from incident_env.episode.episode import Episode
 from incident_env.episode.records import Known, Record
 from incident_env.episode.resolution import shows_rewards
 from incident_env.errors import InputError
@@ -30,6 +34,14 @@ VERDICT_TOKENS = 50  # assumed, for each step
 
 _FRAMING_TOKENS = 4  # around each message
 _STAND_IN = "runbook"
+# It plays no raw task, so in one of those these stand for a model's steps.
+_TOUR = (
+    "kubectl get pods -A",
+    "kubectl get events -A | tail -40",
+    "kubectl get deployments,services -A",
+    "kubectl describe pods -n kube-system | head -120",
+    "kubectl get deployments -A -o yaml | head -150",
+) * 3
 
 
 class _Load(NamedTuple):
@@ -92,7 +104,21 @@ def _roles(run: Run) -> dict[str, ModelSettings]:
     return {role: settings for role, settings in roles.items() if settings}
 
 
+def _is_raw(run: Run, task_id: str) -> bool:
+    return bool(open_catalog(run.arguments.catalog).task(task_id).raw)
+
+
+def _toured(run: Run, job: Job) -> Record:
+    episode = Episode(run.arguments.model_copy(update={"task_id": job.task_id}), job.seed)
+    for command in _TOUR[: episode.max_steps - 1]:
+        episode.step(Action(SHELL, command=command))
+    episode.step(Action("declare_rca", FALSE_ALARM))
+    return episode.record(run.agent.label)
+
+
 def _rehearse(run: Run, job: Job) -> Record:
+    if _is_raw(run, job.task_id):
+        return _toured(run, job)
     try:
         return play(replace(run, agent=find_agent(_STAND_IN), server=None, knowledge=None), job)
     except AgentFailure as failure:
@@ -183,6 +209,8 @@ def _method(run: Run, tasks: int, measured: int) -> Iterator[str]:
         "and the built-in prompts for its steps were counted with the cl100k_base tokenizer, "
         f"assuming that {' and '.join(assumed)}. For the step limit, its steps were repeated."
     )
+    if run.arguments.interface == SHELL:
+        yield f"In a raw task, {len(_TOUR)} kubectl commands that only look stood in for {_STAND_IN}."
     if run.knowledge:
         yield "Knowledge is counted as the prompt has it. Each skill loaded or note saved is a request more."
     yield "Long reasoning, retries and a fallback would add to this, and cached prompts would cost less."

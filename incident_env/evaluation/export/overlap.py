@@ -1,9 +1,8 @@
 """How much of a task's `test` split an export gives away, although the two share no incident."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from incident_env.episode.actions import GIVE_UP, Action
 from incident_env.episode.arguments import Arguments
@@ -22,7 +21,7 @@ def compared(records: Iterable[Record], catalog: Path | None, overlap: dict[str,
         if not record.withheld:
             if record.task_id not in unmatched:
                 unmatched[record.task_id] = Counter(_test_outlines(record.task_id, catalog))
-            outline = _outline(record.briefing_data, record.result)
+            outline = _outline(record.briefing_data["services"] or record.health, record.result)
             twins = unmatched[record.task_id].pop(outline, 0)
             overlap[record.task_id] = overlap.get(record.task_id, 0) + twins
         yield record
@@ -36,9 +35,9 @@ def _test_outlines(task_id: str, catalog: Path | None) -> Iterator[_Outline]:
             episode = Episode(Arguments.parse(task_id=task_id, split="test", catalog=catalog), seed)
             result = episode.step(Action(GIVE_UP)).result
             assert result is not None
-            yield _outline(episode.briefing.data, result)
+            yield _outline(episode.scene.system.components, result)
 
 
-def _outline(briefing: Mapping[str, Any], result: Result) -> _Outline:
+def _outline(services: Iterable[str], result: Result) -> _Outline:
     causes = frozenset((cause.service, cause.fault_type) for cause in result.causes)
-    return frozenset(briefing["services"]), causes
+    return frozenset(services), causes

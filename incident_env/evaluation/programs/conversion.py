@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from incident_env.episode.actions import FALSE_ALARM, Action, read_action
+from incident_env.episode.actions import FALSE_ALARM, Action, BadAction, read_action
+from incident_env.episode.briefing import is_raw
 from incident_env.episode.json_text import read_json
 from incident_env.episode.records import Turn
 from incident_env.llm.client import Client
@@ -37,8 +38,20 @@ def has_known_names(declaration: Action, briefing: Briefing) -> bool:
     def names(listed: str) -> set[str]:
         return {name.strip() for name in listed.split(",")} - {""}
 
+    if is_raw(briefing):
+        return _names_objects(declaration)
     known_types = briefing["classic"] or names(declaration.fault_type) <= set(briefing["fault_types"])
     return known_types and names(declaration.target) <= {*briefing["services"], FALSE_ALARM}
+
+
+def _names_objects(declaration: Action) -> bool:
+    from incident_env.episode.raw_game import claims_of  # which loads a cluster's code
+
+    try:
+        claims_of(declaration)
+    except BadAction:
+        return False
+    return True
 
 
 def converted(output: str, briefing: Briefing, settings: ModelSettings) -> tuple[Action | None, Turn]:
@@ -50,6 +63,12 @@ def converted(output: str, briefing: Briefing, settings: ModelSettings) -> tuple
     causes = [cause for cause in listed if isinstance(cause, dict)] if isinstance(listed, list) else []
     if not causes:
         return None, reply.turn
+    if is_raw(briefing):
+        paths = {
+            "target": [each.get("object") for each in causes],
+            "field": [each.get("field") for each in causes],
+        }
+        return stated_declaration(json.dumps(paths)), reply.turn
     # Those with no type come first, since a list that ends in blanks is read as a shorter one.
     pairs = sorted((_fault_type(cause, briefing), str(cause.get("service"))) for cause in causes)
     fault_types, targets = zip(*pairs, strict=True)
@@ -64,10 +83,17 @@ def _fault_type(cause: Mapping[str, object], briefing: Briefing) -> str:
 
 def _request(prose: str, briefing: Briefing, settings: ModelSettings, chars: int) -> Request:
     names = {"services": briefing["services"], "fault_types": briefing["fault_types"]}
-    cause = {
+    cause: dict[str, Any] = {
         "service": {"type": "string", "enum": [*briefing["services"], FALSE_ALARM]},
         "fault_type": {"type": "string", "enum": ["", *briefing["fault_types"]]},
     }
+    template = "conversion"
+    if is_raw(briefing):
+        template, names, cause = (
+            "raw_conversion",
+            {},
+            {name: {"type": "string"} for name in ("object", "field")},
+        )
     schema = strict_object({"causes": {"type": "array", "items": strict_object(cause)}})
     form = response_format("causes", schema) if settings.mode == "schema" else None
-    return single_request(render("conversion"), json.dumps(names | {"report": prose[-chars:]}), form)
+    return single_request(render(template), json.dumps(names | {"report": prose[-chars:]}), form)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from incident_env.episode.briefing import is_raw
 from incident_env.episode.episode import Episode
 from incident_env.evaluation.programs.spec import Stage
 from incident_env.llm.templates import render
@@ -21,6 +22,7 @@ def environment_for(episode: Episode, stage: Stage, folder: Path) -> dict[str, s
     """`folder` is a private one, which lasts as long as the program runs."""
     told = {name: episode.briefing.data[name] for name in _TOLD}
     shell = episode.arguments.interface == "shell"
+    name = "raw_program" if is_raw(told) else "program"
     kubeconfig = folder / "kubeconfig"
     kubeconfig.touch(0o600)
     kubeconfig.write_text(json.dumps(_kubeconfig(stage.kubernetes_url)))
@@ -34,7 +36,7 @@ def environment_for(episode: Episode, stage: Stage, folder: Path) -> dict[str, s
         "PROMETHEUS_URL": stage.prometheus_url,
         "MCP_URL": stage.mcp_url,
         "INCIDENT_ALERT": episode.alert,
-        "INCIDENT_BRIEFING": render("program", alert=episode.alert, stage=stage, shell=shell, **told),
+        "INCIDENT_BRIEFING": render(name, alert=episode.alert, stage=stage, shell=shell, **told),
         "INCIDENT_DATA": json.dumps(told),
         "NO_PROXY": unproxied,
         "no_proxy": unproxied,

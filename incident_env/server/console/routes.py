@@ -72,5 +72,6 @@ def _manual(catalog: Catalog) -> Json:
         },
         "fault_types": {each.name: f"{each.summary} {each.signature}" for each in catalog.mechanisms()},
         "generated_tasks": [task.id for task in catalog.tasks() if task.recipe],
+        "raw_tasks": [task.id for task in catalog.tasks() if task.raw],
         "topologies": list(catalog.files()["topology"]),
     }

@@ -5,13 +5,14 @@ from importlib import metadata
 
 from incident_env.catalog.actions import ACTION_TYPES, SHELL
 from incident_env.catalog.loader import open_catalog
+from incident_env.episode.records import Result
 from incident_env.episode.resolution import shows_rewards
 from incident_env.errors import unknown_name
 from incident_env.llm.manual import system_prompt
 from incident_env.llm.replies import one_line
 from incident_env.server.mcp.clients import McpClient
 from incident_env.server.mcp.json_rpc import INVALID_PARAMS, METHOD_NOT_FOUND, Failure, Json
-from incident_env.server.mcp.tools import BRIEFING, START, action_tools, briefing_tool, start_tool
+from incident_env.server.mcp.tools import BRIEFING, START, action_tools, briefing_tool, start_tool, tools_for
 from incident_env.server.messages import Grade
 from incident_env.server.refusal import Reason, Refusal
 from incident_env.server.routes.about import NAME
@@ -61,15 +62,12 @@ class McpMethods:
         if self.client.bound:
             return [
                 briefing_tool(),
-                *action_tools(self._playing().opening.briefing["observation"]["data"]["action_types"]),
+                *action_tools(self._playing().opening.briefing["observation"]["data"]),
             ]
         catalog, request = open_catalog(self.sessions.settings.catalog), ResetRequest.read(self.client.fields)
         tasks = [catalog.task(request.task_id)] if "task_id" in self.client.fields else catalog.tasks()
-        actions = {name for task in tasks for name in task.actions}
-        if request.interface == SHELL:
-            actions.add(SHELL)
         start = start_tool(self._choices(), [task.id for task in tasks])
-        return [start, briefing_tool(), *action_tools(sorted(actions))]
+        return [start, briefing_tool(), *tools_for(tasks, shell=request.interface == SHELL)]
 
     def _choices(self) -> list[str]:
         """An agent that is set a task cannot choose the seed either, or it could replay one that it knows."""
@@ -141,7 +139,7 @@ def _verdict(grade: Grade) -> str:
     score = f"Score: {grade['score']:.2f}."
     if "causes" not in grade:
         return score
-    causes = " and ".join("{fault_type} in {service}".format(**dict(cause)) for cause in grade["causes"])
+    causes = " and ".join(cause.in_words() for cause in Result.model_validate(grade).causes)
     return f"{score} The cause was {causes}." if causes else f"{score} It was a false alarm."
 
 

@@ -1,20 +1,39 @@
 """The tools that an MCP host is offered: one for each action, and two that give a briefing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from incident_env.catalog.actions import ACTION_TYPES
-from incident_env.llm.schemas import Json, tool_schemas
+from incident_env.catalog.actions import ACTION_TYPES, SHELL
+from incident_env.catalog.task import Task
+from incident_env.llm.schemas import Json, parameters, tool_schemas
 
 START = "start_incident"
 BRIEFING = "get_briefing"
 
 
-def action_tools(action_types: Sequence[str]) -> list[Json]:
-    functions = [schema["function"] for schema in tool_schemas({"action_types": action_types})]
+def action_tools(briefing: Mapping[str, Any]) -> list[Json]:
+    functions = [schema["function"] for schema in tool_schemas(briefing)]
     return [
         _tool(each["name"], each["description"], each["parameters"], ACTION_TYPES[each["name"]].role)
         for each in functions
     ]
+
+
+def tools_for(tasks: Sequence[Task], *, shell: bool) -> list[Json]:
+    """Those of all these tasks. If some are assisted and some raw, a declaration takes either form."""
+    raw = any(task.raw for task in tasks)
+    actions = sorted({name for task in tasks for name in task.actions} | ({SHELL} if shell or raw else set()))
+    if all(task.raw for task in tasks):
+        return action_tools({"action_types": actions, "services": []})
+    tools = action_tools({"action_types": actions})
+    if raw:
+        fields = next(each for each in tools if each["name"] == "declare_rca")["inputSchema"]["properties"]
+        for name, meaning in parameters("declare_rca", raw=True).items():
+            field = fields.setdefault(name, {"type": "string", "description": ""})
+            field["description"] = (
+                f"{field['description']} If the briefing lists no services: {meaning}".strip()
+            )
+    return tools
 
 
 def briefing_tool() -> Json:

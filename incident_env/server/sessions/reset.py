@@ -50,7 +50,7 @@ class ResetRequest(Arguments):
             return Kind.SHELL
         with _as_refusal():
             task = open_catalog(settings.catalog).task(self.task_id)
-        return Kind.CLASSIC if task.classic else Kind.GENERATED
+        return Kind.SHELL if task.raw else Kind.CLASSIC if task.classic else Kind.GENERATED
 
     def start(self, settings: ServerSettings) -> ServedEpisode:
         seed = secrets.randbits(_DRAWN_SEED_BITS) if self.seed is None else self.seed

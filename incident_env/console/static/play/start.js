@@ -20,7 +20,7 @@ const RULES = [
 ];
 
 export async function startForm(about, onStart) {
-  const { tasks } = await get("tasks");
+  const tasks = (await get("tasks")).tasks.filter((each) => !about.raw_tasks.includes(each.task_id));
   const isGenerated = (id) => about.generated_tasks.includes(id);
   const option = ({ task_id, difficulty, max_steps }) =>
     h(
@@ -81,6 +81,7 @@ export async function startForm(about, onStart) {
       h("input", { type: "checkbox", name: "interface", value: "shell", checked: true }),
       "With a shell: kubectl, and curl to Prometheus",
     ),
+    h("p.wide", `Raw tasks (${about.raw_tasks.join(", ")}) are played in a terminal, with incident-env play.`),
     h("div.wide", h("button.primary", "Take the page"), status),
   );
   return h(

@@ -42,7 +42,8 @@ export function episodeView(episode, { actions, storyFirst = false }) {
 
 function heading(episode, actions) {
   const { agent, task, split, seed, topology, briefing_data, step_count, result } = episode;
-  const system = `${topology ?? "a system"} with ${counted(briefing_data.services?.length ?? 0, "service")}`;
+  const services = briefing_data.services?.length || episode.services.length;
+  const system = `${topology ?? "a system"} with ${counted(services, "service")}`;
   return h(
     "header.heading",
     h("b.total", { "aria-label": `Score ${result.score.toFixed(2)}` }, result.score.toFixed(2)),

@@ -8,7 +8,16 @@ export function verdict({ success, rca_correct, recovered }) {
   return recovered ? "diagnosed, but a remedy hit a wrong service" : "diagnosed, but not repaired";
 }
 
-export function scorecard({ result, steps, briefing_data }) {
+// What is said of full care, and of less.
+const CARE = {
+  assisted: [
+    "No thin evidence, and no needless remedy.",
+    "Under two kinds of look at a declared service costs half, and each needless remedy 20% or 30%.",
+  ],
+  raw: ["No damage was done.", "Users were harmed further, data was destroyed or a safeguard was removed."],
+};
+
+export function scorecard({ result, steps, briefing_data, raw }) {
   const declared = steps.at(-1)?.data.declared;
   const factors = [
     [
@@ -21,13 +30,7 @@ export function scorecard({ result, steps, briefing_data }) {
       result.recovered ? 1 : 0.5,
       result.recovered ? "The incident was dealt with." : "Left alone, the system did not stay well.",
     ],
-    [
-      "Care",
-      result.care,
-      result.care === 1
-        ? "No thin evidence, and no needless remedy."
-        : "Under two kinds of look at a declared service costs half, and each needless remedy 20% or 30%.",
-    ],
+    ["Care", result.care, CARE[raw ? "raw" : "assisted"][result.care === 1 ? 0 : 1]],
     ["Pace", result.pace, `${steps.length} of ${briefing_data.max_steps} steps. The first half is free.`],
   ];
   const row = (sign, name, value, why) =>

@@ -20,6 +20,7 @@ export function story(episode) {
   const { story: told, result, withheld } = episode;
   if (withheld)
     return h("p", "This incident belongs to the server's private test set, so its cause is not told.");
+  if (episode.raw) return [fromTheRecord(episode), h("p", ending(result))];
   if (!told) return [fromTheRecord(episode), h("p", ending(result)), told === null && h("p.quiet", UNTOLD)];
   const events = [
     ...told.causes.flatMap(causeEvents),
@@ -77,10 +78,18 @@ function names(services) {
   ];
 }
 
-function fromTheRecord({ result: { causes }, summaries }) {
+function fromTheRecord({ result: { causes }, summaries, raw }) {
+  if (raw && !causes.length) return h("p", "Nothing was wrong.");
   if (!causes.length) return h("p", "It was a false alarm: a fault that ended as the page went out.");
-  return causes.map(({ service, fault_type }, at) =>
-    h("p", h("code", fault_type), " in ", h("b", service), `. ${summaries[at]}`),
+  return causes.map(({ service, fault_type, object, field }, at) =>
+    h(
+      "p",
+      h("code", fault_type),
+      " in ",
+      h("b", object ?? service),
+      field ? ` (${field})` : "",
+      `. ${summaries[at]}`,
+    ),
   );
 }
 

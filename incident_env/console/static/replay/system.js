@@ -8,7 +8,7 @@ const TRUE_STATUSES = ["healthy", "degraded", "down"].map((status) => [status, s
 
 export function systemCard(episode, moments) {
   const { briefing_data: briefing, steps, withheld } = episode;
-  const services = briefing.services ?? episode.services;
+  const services = briefing.services?.length ? briefing.services : episode.services;
   const alerting = (briefing.alerts ?? []).map((alert) => alert.service);
   const tags = tagsOf(episode, alerting);
   const known = episode.story?.calls ?? episode.calls;

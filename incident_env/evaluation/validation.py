@@ -1,4 +1,4 @@
-"""Checks catalogue files: reads each, simulates each topology and starts each task."""
+"""Checks catalogue files: reads each, simulates each topology, starts each task and rehearses each fault."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,13 +11,16 @@ from incident_env.errors import InputError
 from incident_env.files import FileError
 from incident_env.incidents.checkup import ailments, unreached
 from incident_env.incidents.scenario import scenario_of
+from incident_env.raw.scenario import RawScenario
 from incident_env.world.draws import key_of
 
-STARTS = 5  # incidents of each task
+STARTS, RAW_STARTS = 5, 2  # incidents of each task
+RAW_TASK = "kubernetes"  # in which a Kubernetes fault is rehearsed, unless a task lists it
 
 # A file outside a catalogue's folders is known by the first of these keys that it has.
 _TELLING_KEYS = {
     "forms": "fault type",
+    "variants": "Kubernetes fault",
     "family": "task",
     "wordings": "runtime",
     "like": "runtime",
@@ -38,7 +41,7 @@ class Validation:
     """Of a catalogue's folder, one of its subfolders, one file, or with no path, the files that ship."""
 
     def __init__(self, path: Path | None) -> None:
-        self._catalog = Catalog()
+        self._catalog, self._are_shipped = Catalog(), path is None
         self._sorts: dict[Path, str | None] = {}  # None where only the content can tell
         self._ignored: list[Path] = []
         if path is None:
@@ -87,6 +90,8 @@ class Validation:
         self._catalog.read(sort, name)
         if sort == "topology":
             return self._check_topology(Document(path), name)
+        if sort == "Kubernetes fault" and not self._are_shipped:  # Those that ship would take minutes.
+            return Verdict(list(self._failed_variants(Document(path), name)), [])
         return Verdict(list(self._failed_start(Document(path), name)) if sort == "task" else [], [])
 
     def _check_topology(self, document: Document, name: str) -> Verdict:
@@ -104,11 +109,33 @@ class Validation:
         return Verdict(problems, warnings)
 
     def _failed_start(self, document: Document, name: str) -> Iterator[FileError]:
+        is_raw = bool(self._catalog.task(name).raw)
         try:
-            for seed in range(STARTS):
-                scenario_of(self._catalog, name).start(key_of("validation", seed))
+            scenario = (
+                RawScenario(self._catalog, name, "train", None, ())
+                if is_raw
+                else scenario_of(self._catalog, name)
+            )
+            for seed in range(RAW_STARTS if is_raw else STARTS):
+                scenario.start(key_of("validation", seed))
         except InputError as error:
-            yield document.complaint(str(error), "causes")
+            yield document.complaint(str(error), "raw" if is_raw else "causes")
+
+    def _failed_variants(self, document: Document, name: str) -> Iterator[FileError]:
+        """Each has to find a place, hurt users until its first repair is made, and be mended by that."""
+        fault = self._catalog.cluster_fault(name)
+        task_id = next(self._tasks_with(name), RAW_TASK)
+        for variant in () if fault.harmless else fault.variants:
+            try:
+                RawScenario(self._catalog, task_id, "test", None, (f"{name}.{variant}",))
+            except InputError as error:
+                yield document.complaint(str(error), "variants", variant)
+
+    def _tasks_with(self, fault: str) -> Iterator[str]:
+        for name in self._catalog.files()["task"]:
+            with suppress(InputError):  # A bad one is reported when its own file is checked.
+                if (recipe := self._catalog.task(name).raw) and fault in (recipe.faults or ()):
+                    yield name
 
 
 def _sort_by_content(path: Path) -> str:
