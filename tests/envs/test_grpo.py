@@ -13,7 +13,7 @@ from incident_env.cli import main
 from incident_env.episode.trajectories import read_records
 
 ID = "incident_env:IncidentResponse-v0"
-TASKS = [task.id for task in open_catalog(None).tasks() if not task.classic] + ["task_cpu_spike"]
+TASKS = [task.id for task in open_catalog(None).tasks() if task.recipe] + ["task_cpu_spike"]
 WRONG = {"action_type": "declare_rca", "target": "redis-cache"}
 
 

@@ -16,7 +16,7 @@ from incident_env.episode import snapshots
 from incident_env.episode.trajectories import read_records
 
 ID = "incident_env:IncidentResponse-v0"
-TASKS = [task.id for task in open_catalog(None).tasks() if not task.classic] + ["task_expert"]
+TASKS = [task.id for task in open_catalog(None).tasks() if task.recipe] + ["task_expert"]
 SAMPLE = Path(__file__).with_name("snapshot_format_1.pickle")
 
 each_way = pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from incident_env.world.draws import Draws, key_of
 from tests.fixtures.worlds import conditions_of, hurt_ticks
 
 CATALOG = open_catalog()
-SCRIPTED = [task for task in CATALOG.tasks() if not task.recipe]
+SCRIPTED = [task for task in CATALOG.tasks() if not (task.recipe or task.raw)]
 KEYS = [key_of("walk", seed) for seed in range(12)]
 MINUTE = 4  # ticks
 NOT_ITS_OWN_TROUBLE = ("CALL_", "BACKGROUND", "REQUEST", "CHRONIC", "STARTED", "STOPPED")

@@ -21,6 +21,7 @@ COMPILER_MS = 300_000  # on a fresh install, the first episode, query and datase
 MARKUP = '</script><img src=x onerror="document.title=1"><b id=planted>'
 SLOW = re.compile(r"\d{3} ms|\d s")
 STORED_BOARDS = Path(__file__).parents[1] / "cli" / "aiops_format_1" / "leaderboards"
+RAW_SAMPLE = Path(__file__).parents[1] / "episode" / "format_1_raw.jsonl"
 
 
 @pytest.fixture(scope="module")
@@ -310,3 +311,16 @@ def test_ten_thousand_episodes_are_paged_and_a_token_is_asked_for(
         assert "401" in errors.pop()
         page.keyboard.press("Enter")
         browse()
+
+
+def test_a_raw_record_is_replayed_and_play_sends_its_task_to_the_terminal(page, tmp_path):
+    append_lines(tmp_path / "trajectories.jsonl", map(line_of, read_records(RAW_SAMPLE)))
+    with serving(tmp_path) as url:
+        page.goto(f"{url}/#/replay")
+        page.locator("tbody tr").get_by_role("link").click()
+        expect(page.locator(".account")).to_contain_text("sock-shop/deployment/catalogue (spec.replicas)")
+        expect(page.locator(".factors")).to_contain_text("No damage was done.")
+        expect(page.locator(".node", has_text="catalogue-db")).to_be_visible()
+        page.goto(f"{url}/")
+        expect(page.get_by_text("are played in a terminal")).to_contain_text("kubernetes")
+        expect(page.locator("option[value=kubernetes]")).to_have_count(0)

@@ -63,7 +63,7 @@ async def play(socket, number, tasks, all_started):
 
 @pytest.mark.integration
 def test_256_sessions_at_once_get_what_each_gets_alone(served, tmp_path):
-    tasks = [task.id for task in open_catalog().tasks()]
+    tasks = [task.id for task in open_catalog().tasks() if not task.raw]
 
     async def on_a_socket(numbers, all_started):
         async with asynchronous.connect(served.url, **OPTIONS) as socket:

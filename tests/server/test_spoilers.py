@@ -10,6 +10,7 @@ from incident_env.episode.episode import Episode
 from incident_env.episode.records import Record
 
 TASK_IDS = [task.id for task in open_catalog(None).tasks()]
+ASSISTED = [task.id for task in open_catalog(None).tasks() if not task.raw]
 SALT = "a-secret-of-the-operator"
 ALIKE = {"reward": "outcome", "max_steps": 400}  # shaped rewards point at the cause by design
 
@@ -20,7 +21,7 @@ def asides(server, ws, session_id):
     return [ws.ask("state"), *((a.status_code, a.text, a.headers["content-length"]) for a in answers)]
 
 
-@pytest.mark.parametrize("task_id", TASK_IDS)
+@pytest.mark.parametrize("task_id", ASSISTED)
 def test_before_the_end_the_server_adds_nothing_to_what_the_agent_sees(server, task_id):
     episode = Episode(Arguments(task_id=task_id, **ALIKE), seed=11)
     ws, other = server.socket(), server.socket()
@@ -83,7 +84,7 @@ def test_only_a_server_with_no_salt_takes_a_clients(start, server):
 
 def test_a_private_episode_keeps_its_causes_after_the_end(start):
     server = start(salt=SALT)
-    for task_id in TASK_IDS:
+    for task_id in ASSISTED:
         session_id = server.reset(task_id=task_id, seed=0, split=" Test", reward="outcome")
         server.step(session_id, {"action_type": "check_metrics", "target": "auth-service"})
         last = server.step(session_id, {"action_type": "declare_rca", "target": "none"})

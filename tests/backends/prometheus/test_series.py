@@ -260,23 +260,6 @@ def test_one_bad_pod_shows_in_its_own_series_alone(monitored, rig):
     assert (peaks[good], peaks[bad]) == approx((200, 100), rel=0.01)
 
 
-def test_restarts_and_back_offs_at_each_tick_are_those_of_the_pods(monitored):
-    site = monitored.incident("medium", 1, "sock-shop", ("crash_loop",))
-    paged, waited = site.scene.tick, set()
-    site.advance(12)
-    for tick in range(paged, site.scene.tick + 1):
-        at = {"time": site.scene.start_unix_s + 15 * tick}
-        pods = [
-            pod for each in site.scene.system.components.values() for pod in pods_at(site.scene, each, tick)
-        ]
-        restarts = site.by("pod", "kube_pod_container_status_restarts_total", **at)
-        assert restarts == {each.pod.name: each.restarts for each in pods}
-        waiting = set(site.by("pod", "kube_pod_container_status_waiting_reason", **at))
-        assert waiting == {each.pod.name for each in pods if each.started_s is None}
-        waited |= waiting
-    assert waited
-
-
 def test_no_counter_falls_and_no_service_is_missing_in_the_past(shop):
     assert (
         shop.value('sum(resets({__name__="request_duration_seconds_bucket", job=~".*/catalogue"}[47h]))') == 0

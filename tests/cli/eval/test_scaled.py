@@ -171,3 +171,10 @@ def test_knowledge_reaches_nodes_that_have_no_such_folder(on_ray):
     assert json.loads(out)["knowledge"]["skills_loaded"] == {"disks": 2}
     for text in (err, Path("k/notes.md").read_text()):
         assert re.findall(r"Fact \d", text) == ["Fact 0", "Fact 1"]
+
+
+def test_a_raw_task_gives_the_records_of_one_process(on_ray, cli, recorded):
+    line = "eval --task kubernetes --agent random --episodes 2 --json"
+    on_ray(f"{line} --out there").communicate()
+    cli(line)
+    assert sorted(recorded("there"), key=lambda record: record["seed"]) == recorded()

@@ -103,3 +103,10 @@ def test_a_server_with_another_catalogue_is_refused(cli, serve, write_catalog):
 def test_a_private_test_record_replays_for_whoever_has_the_salt(cli, serve):
     cli(f"{TASK} --episodes 2 --split test --url {serve(salt='pepper')}")
     assert cli("replay sft_data/trajectories.jsonl --salt pepper").code == 0
+
+
+@pytest.mark.integration
+def test_a_raw_task_is_played_there_as_it_is_here(cli, serve, recorded):
+    line = "eval --task kubernetes --agent random --episodes 1 --json"
+    assert cli(f"{line} --url {serve()} --out there").code == cli(line).code == 0
+    assert recorded("there") == recorded()

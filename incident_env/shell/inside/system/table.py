@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from incident_env.catalog.vocabulary import Lever
+from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.kube.api.objects import Key
-from incident_env.catalog.vocabulary import Spec
 from incident_env.kube.cluster import Cluster, Disturbance
 from incident_env.kube.kubelet import containers, pods
 from incident_env.kube.kubelet.machines import set_unit
