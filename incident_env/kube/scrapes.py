@@ -1,10 +1,11 @@
 """The moments at which kube-state-metrics is scraped: the end of each tick."""
 
 from incident_env.engine.state import TICK_S
-from incident_env.kube.api.kinds import QUOTA
+from incident_env.kube.api.kinds import NODE, QUOTA, Kind
 from incident_env.kube.api.objects import Object, key_of
 from incident_env.kube.api.times import unix_s
 from incident_env.kube.cluster import Cluster
+from incident_env.kube.controllers.nodes import node_status
 from incident_env.kube.server.admission.quotas import status_of
 from incident_env.kube.state.tracks import TRACKED
 
@@ -14,19 +15,27 @@ def begin_tracks(cluster: Cluster) -> None:
     for kind in TRACKED:
         for each in cluster.store.every(kind):
             created_s = unix_s(each["metadata"]["creationTimestamp"]) - cluster.scene.start_unix_s
-            whole = _with_use(cluster, each) if kind is QUOTA else each
+            whole = _with_status(cluster, kind, each)
             cluster.tracks.of[kind][key_of(each)] = ((int(created_s // TICK_S) + 1, whole),)
 
 
 def scrape(cluster: Cluster) -> None:
     """Whatever happens after it belongs to the next one, so a sample never changes once it can be read."""
     if cluster.scraped_version != cluster.store.version:
-        for quota in cluster.store.every(QUOTA):  # Its use is not stored, so no write has noted it.
-            key, whole = key_of(quota), _with_use(cluster, quota)
-            if whole != cluster.tracks.of[QUOTA][key][-1][1]:
-                cluster.tracks.note(QUOTA, key, cluster.scene.tick, whole)
+        tracks = cluster.tracks
+        for quota in cluster.store.every(QUOTA):
+            key, whole = key_of(quota), _with_status(cluster, QUOTA, quota)
+            if whole != tracks.of[QUOTA][key][-1][1]:
+                tracks.note(QUOTA, key, cluster.scene.tick, whole)
+        for name, node in tracks.of[NODE].items():  # Its conditions change only when its taints do.
+            tick, written = node[-1]
+            if written and written is cluster.store.get(NODE, name):
+                tracks.note(NODE, name, tick, _with_status(cluster, NODE, written))
     cluster.scraped_tick, cluster.scraped_version = cluster.scene.tick, cluster.store.version
 
 
-def _with_use(cluster: Cluster, quota: Object) -> Object:
-    return quota | {"status": status_of(cluster, quota)}
+def _with_status(cluster: Cluster, kind: Kind, whole: Object) -> Object:
+    """That of a node or a quota is not stored, so no write has noted it."""
+    if kind is NODE:
+        return whole | {"status": node_status(cluster, whole)}
+    return whole | {"status": status_of(cluster, whole)} if kind is QUOTA else whole

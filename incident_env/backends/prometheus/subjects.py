@@ -127,7 +127,7 @@ def _earlier_pods(cluster: Cluster, roster: Roster, component: Component) -> lis
         if first < founded:
             whole, own = _object_of(cluster, pod), seen.get((pod.slot, pod.created_s), [])
             track: list[tuple[int, Glimpse | None]] = [
-                (tick if place else first, _glimpse(whole, pod, each))
+                (max(tick, first) if place else first, _glimpse(whole, pod, each))
                 for place, (tick, each) in enumerate(own)
             ] or [(first, _glimpse(whole, pod, None))]
             track.append((min(last + 1, founded), None))

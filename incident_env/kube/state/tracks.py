@@ -1,4 +1,4 @@
-"""What kube-state-metrics has seen of objects. A track never changes in place, so copies of a cluster share it."""
+"""What kube-state-metrics has seen of objects. A track never changes, so copies of a cluster share it."""
 
 from typing import TypeVar
 

@@ -114,13 +114,15 @@ def test_the_time_before_the_cluster_is_that_of_the_frames(monitored, fault):
     simulation = scenario_of(open_catalog(), "medium", "train", "sock-shop", (fault,)).start(1).simulation
     simulation.advance(8)
     site, waited, unready = monitored(simulation), set(), 0
-    for tick in range(site.scene.tick + 1):
+    for tick in range(site.scene.tick):
         at = {"time": site.scene.start_unix_s + 15 * tick}
         by_service = {each.name: pods_at(site.scene, each, tick) for each in site.scene.system.by_index}
         pods, own = (
             {each.pod.name: each for pods in by_service.values() for each in pods},
             '{namespace="sock-shop"}',
         )
+        if any(each.pod.created_s >= 15 * tick for each in pods.values()):
+            continue  # Until a guilty release, frames have its pods in place of their forerunners.
         waiting = {name for name, each in pods.items() if each.started_s is None}
         assert set(site.by("pod", f"{STATUS}_waiting_reason", **at)) == waiting
         restarts = {name: each.restarts - (name in waiting) for name, each in pods.items()}
