@@ -42,6 +42,9 @@ class Choice(NamedTuple):
     name: str
     variant: Variant
 
+    def __str__(self) -> str:
+        return f"{self.fault.name}.{self.name}"
+
     @property
     def target(self) -> Target:
         return self.variant.target or self.fault.target
@@ -69,6 +72,11 @@ class RawScenario:
         if topology or faults:  # A narrowing that cannot be is refused now, and not in the middle of a run.
             self.start(0)
 
+    @property
+    def variants(self) -> list[str]:
+        """Those that it draws from, each as FAULT.VARIANT."""
+        return [str(each) for choices in self._variants.values() for each in choices]
+
     def start(self, key: int) -> RawIncident:
         draws = Draws(key)
         if not self._faults:
@@ -88,9 +96,7 @@ class RawScenario:
                 trouble = "it does not go on hurting users, or its first repair does not mend it"
             except (NoPlace, ApiError) as error:
                 trouble = str(error)
-        raise InputError(
-            f"task '{self.task.id}' cannot set {choice.fault.name}.{choice.name}{self._where}: {trouble}"
-        )
+        raise InputError(f"task '{self.task.id}' cannot set {choice}{self._where}: {trouble}")
 
     def _choices(self, name: str) -> Iterator[Choice]:
         """A variant that is asked for by name is never held out."""
@@ -155,7 +161,7 @@ class RawScenario:
         if not is_worth_setting(cluster, change.repairs[0]):
             return None
         causes = (Cause(place.service.name, choice.fault.name, change.answers()),)
-        variant, unseen = f"{choice.fault.name}.{choice.name}", is_new or choice.variant.held_out
+        variant, unseen = str(choice), is_new or choice.variant.held_out
         twins = Twins(fork(cluster), healthy)
         return RawIncident(
             cluster, twins, address.name, causes, change.repairs, change.symptom, variant, unseen
