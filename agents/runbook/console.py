@@ -30,7 +30,10 @@ def is_a_look(action_type: str) -> bool:
 class Console:
     pages: Pages
 
-    def __init__(self, all_pages: Mapping[str, RunbookPage] | None = None) -> None:
+    def __init__(
+        self, all_pages: Mapping[str, RunbookPage] | None = None, *, plays_raw: bool = False
+    ) -> None:
+        self._plays_raw = plays_raw
         self._all_pages = runbook_pages() if all_pages is None else all_pages
         self.briefing: Data = {}
         self.alerts: list[Data] = []  # that are firing now
@@ -48,7 +51,7 @@ class Console:
     def observe(self, shown: Data) -> None:
         """Take in the briefing, or what the last step showed."""
         if not self.briefing:
-            if not shown["services"]:
+            if not (shown["services"] or self._plays_raw):
                 raise InputError(
                     "this agent plays only assisted tasks, and this is a raw one: choose another with --agent"
                 )

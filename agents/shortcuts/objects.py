@@ -49,6 +49,8 @@ class Suspect(NamedTuple):
 
 
 class RawScript(Script):
+    plays_raw = True
+
     def shell(self, command: str) -> Steps[str]:
         shown = yield Step({"action_type": "shell", "command": command}, "")
         return str(shown["stdout"])

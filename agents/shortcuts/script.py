@@ -10,8 +10,10 @@ from ..runbook.readings import Data
 
 
 class Script(ABC):
+    plays_raw = False  # whether it can play a raw task
+
     def __init__(self, runbook_pages: Mapping[str, RunbookPage] | None = None) -> None:
-        self.console = Console(runbook_pages)
+        self.console = Console(runbook_pages, plays_raw=self.plays_raw)
         self._steps = self.run()
 
     @abstractmethod

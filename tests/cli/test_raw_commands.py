@@ -44,7 +44,7 @@ def test_they_are_listed(cli):
     assert {"sandbox", "kubernetes"} <= {each["task_id"] for each in cli("tasks --json").json}
 
 
-@pytest.mark.parametrize("agent", ["runbook", "idle"])
+@pytest.mark.parametrize("agent", ["runbook", "blame-alert"])
 def test_an_assisted_agent_says_that_it_plays_none(cli, agent):
     ran = cli(f"eval --task sandbox --agent {agent} --episodes 1")
     assert (ran.code, "plays only assisted tasks" in ran.err) == (2, True)
