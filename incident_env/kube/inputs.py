@@ -72,7 +72,7 @@ def _push(network: Network, application: Application) -> None:
         store = cluster.datastores.get(component.index)
         if store and store.settings.get(MAX_CONNECTIONS, "").isdecimal():
             threads = float(store.settings[MAX_CONNECTIONS][:9])
-        cluster.physics.set_sizes(component.index, max(threads, 1.0), max(pool, 1.0))
+        cluster.set_sizes(component.index, max(threads, 1.0), max(pool, 1.0))
 
 
 def _route(network: Network, caller: Component, busy: _Serving, peer: Peer) -> None:
