@@ -27,6 +27,7 @@ _LIBRARY_FILES = (
     "/etc/shells",
     "/etc/timezone",
 )
+_READERS = ("cat", "date", "echo", "grep", "head", "hostname", "ls", "printenv", "tail", "test", "true")
 _CLIPPED = "[output clipped: ask for less]\n"
 
 
@@ -83,6 +84,7 @@ def run_script(
     budget = caller.host.budget if caller and is_in_script else Budget(MAX_CALLS, MAX_COMMANDS)
     host = Host(hostname, "root", tools, clock.now_unix_s, clock.sleep, budget, follows_files=True)
 
+    keep_files = keep_files and _may_write(script_or_argv, tools)
     job = Job(
         list(script_or_argv), stdin, dict(environment), "/", dict(files), (), _FIXED if keep_files else None
     )
@@ -95,6 +97,11 @@ def run_script(
     if not (ending.whole or ending.stopped):
         output = output._replace(stderr=output.stderr + _CLIPPED)
     return ScriptRun(output._replace(stderr=output.stderr + complaint), slept_s, files=left)
+
+
+def _may_write(words: list[str], tools: Mapping[str, Tool]) -> bool:
+    """Collecting the files takes longer than a probe or a glance into a container does."""
+    return words[0] in tools or not (words[0] in _READERS or words == ["env"])
 
 
 def _changed(given: Mapping[str, str], entries: tuple[Entry, ...]) -> dict[str, str] | None:

@@ -106,3 +106,12 @@ def test_the_library_is_never_loaded_outside_a_worker():
         print(step.data["stdout"], "bashkit" in sys.modules)
     """
     assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300) == "b\n False\n"
+
+
+@pytest.mark.parametrize("words", [["env", "touch", "/f"], ["cat"]])
+def test_files_are_kept_if_a_program_that_seems_only_to_read_writes_them(words):
+    tools = {"cat": lambda arguments, stdin: CALLER.get().shell.start(["touch", "/f"], "")}
+    ran = run_script(
+        words, "", environment={}, files={}, tools=tools, now_unix_s=0, hostname="a", keep_files=True
+    )
+    assert ran.files == {"/f": ""}
