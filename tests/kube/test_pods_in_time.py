@@ -127,3 +127,31 @@ def test_a_policy_on_egress_cuts_off_the_resolver_too(sandbox):
     sandbox.create(policy("web-only", "client", policyTypes=["Egress"], egress=[{"ports": [{"port": 80}]}]))
     assert curl(sandbox, sandbox.get(SERVICE, "web")["spec"]["clusterIP"]) == 0
     assert curl(sandbox, "web") != 0
+
+
+def test_a_pod_that_outgrows_its_ephemeral_storage_is_evicted():
+    sandbox = Sandbox()
+    for name, limit in (("tight", "8Ki"), ("roomy", "1Gi")):
+        sandbox.create(
+            make.pod(name, make.container() | {"resources": {"limits": {"ephemeral-storage": limit}}})
+        )
+    sandbox.wait(90)
+    assert sandbox.get(POD, "tight")["status"]["reason"] == "Evicted"
+    assert sandbox.get(POD, "roomy")["status"]["phase"] == "Running"
+
+
+@pytest.mark.parametrize(
+    ("path", "sort", "phase"),
+    [
+        ("/var/log", "Directory", "Running"),
+        ("/data", "DirectoryOrCreate", "Running"),
+        ("/data", "Directory", "Pending"),
+    ],
+)
+def test_a_host_path_must_be_there_if_its_type_says_so(path, sort, phase):
+    sandbox, pod = Sandbox(), make.pod("web", make.container())
+    pod["spec"]["volumes"] = [{"name": "host", "hostPath": {"path": path, "type": sort}}]
+    sandbox.create(pod)
+    sandbox.wait(30)
+    assert sandbox.get(POD, "web")["status"]["phase"] == phase
+    assert ("FailedMount" in sandbox.reasons("web")) == (phase == "Pending")

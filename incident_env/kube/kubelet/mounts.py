@@ -8,9 +8,22 @@ from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.volumes import claims_of
 from incident_env.kube.kubelet.environment import Missing, data_of, own_value
+from incident_env.kube.state.machines import KUBELET_CONFIG
 from incident_env.kube.state.runs import ContainerRun, PodRun
 
 Files = Mapping[str, str]
+
+# What every machine has, by the type that a hostPath volume may ask for.
+_ON_HOSTS = {
+    "Directory": (
+        "", "/dev", "/etc", "/home", "/lib/modules", "/mnt", "/opt", "/proc", "/run", "/sys", "/tmp", "/usr", "/var",
+        "/var/lib", "/var/lib/containerd", "/var/lib/kubelet", "/var/log", "/var/log/containers", "/var/log/pods", "/var/run",
+    ),
+    "File": ("/etc/hostname", "/etc/hosts", "/etc/localtime", "/etc/machine-id", "/etc/resolv.conf", KUBELET_CONFIG),
+    "Socket": ("/run/containerd/containerd.sock", "/var/run/containerd/containerd.sock"),
+    "CharDevice": ("/dev/kmsg", "/dev/null"),
+    "BlockDevice": (),
+}  # fmt: skip
 
 
 class Unmountable(Exception):
@@ -102,6 +115,11 @@ def _files(cluster: Cluster, run: PodRun, source: Object) -> Files:
                 if "items" in reference
                 else data
             )
+    if (host := source.get("hostPath")) and (paths := _ON_HOSTS.get(host.get("type"))) is not None:
+        if host["path"].rstrip("/") not in paths:
+            sort = {"Socket": "socket file", "CharDevice": "character device", "BlockDevice": "block device"}
+            wanted = sort.get(host["type"], host["type"].lower())
+            raise Missing(f"hostPath type check failed: {host['path']} is not a {wanted}")
     if token := source.get("serviceAccountToken"):
         return {token["path"]: f"token-of-{run.pod['metadata']['uid']}"}
     items = source.get("downwardAPI", {}).get("items", ())

@@ -22,6 +22,7 @@ from incident_env.kube.state.software import Role
 REFRESH_S = 60.0  # after which a mounted file shows a change
 SHUTDOWN_S = 1.0
 LEAST_MEMORY_MB = 6
+SCRATCH_BYTES, SCRATCH_FILLS_S = 2 * MIB, 60.0  # what any pod writes, and how soon
 
 _NO_NETWORK = (
     "rpc error: code = Unknown desc = failed to setup network for sandbox: cni plugin not initialized"
@@ -46,7 +47,7 @@ def sync(cluster: Cluster, key: Key) -> None:
     elif not run.address and not _make_sandbox(cluster, run, machine):
         due_s = cluster.now_s + RETRY_S
     else:
-        due_s = _run_containers(cluster, run)
+        due_s = min(_run_containers(cluster, run), _check_scratch(cluster, run))
     if key in cluster.runs:
         cluster.touch(run)
         cluster.agenda.at(due_s, sync, key)
@@ -119,6 +120,17 @@ def _let_in(cluster: Cluster, run: PodRun, machine: Machine) -> bool:
         why = f"Pod was rejected: Node didn't have enough resource: {short[0]}"
         fail(cluster, run, f"OutOf{short[0]}", why)
     return not run.is_over
+
+
+def _check_scratch(cluster: Cluster, run: PodRun) -> float:
+    """Evict a pod whose logs and writable layers outgrow its limit. Gives when that will be."""
+    if run.is_over or not 0 < (limit := run.needs.limits.get("ephemeral-storage", 0)) < 1000 * SCRATCH_BYTES:
+        return math.inf
+    if cluster.now_s < (due_s := (run.accepted_s or 0.0) + SCRATCH_FILLS_S):
+        return due_s
+    why = f"Pod ephemeral local storage usage exceeds the total limit of containers {limit // 1000}."
+    fail(cluster, run, "Evicted", why)
+    return math.inf
 
 
 def _make_sandbox(cluster: Cluster, run: PodRun, machine: Machine) -> bool:

@@ -11,15 +11,9 @@ from incident_env.kube.api.status import Invalid
 UNSUPPORTED = "Forbidden: not supported by this cluster"
 
 _VOLUMES = (
-    "name",
-    "configMap",
-    "secret",
-    "emptyDir",
-    "persistentVolumeClaim",
-    "projected",
-    "downwardAPI",
-    "hostPath",
-)
+    "name", "configMap", "secret", "emptyDir", "persistentVolumeClaim", "projected", "downwardAPI", "hostPath",
+)  # fmt: skip
+_PROFILES = tuple(f"securityContext.{each}Profile.localhostProfile" for each in ("seccomp", "appArmor"))
 _TERMS = (
     "requiredDuringSchedulingIgnoredDuringExecution.*",
     "preferredDuringSchedulingIgnoredDuringExecution.*.podAffinityTerm",
@@ -33,6 +27,10 @@ _IN_PODS = (
         "securityContext.sysctls",
         "hostUsers!True",
         "os.name!linux",
+        "overhead",
+        "volumes.*.projected.sources.*.clusterTrustBundle",
+        "volumes.*.projected.sources.*.podCertificate",
+        *_PROFILES,
     ),
     *(
         f"{containers}.*.{field}"
@@ -42,6 +40,8 @@ _IN_PODS = (
             "volumeDevices",
             "resources.claims",
             "volumeMounts.*.subPathExpr",
+            "restartPolicyRules",
+            *_PROFILES,
         )
     ),
     *(
@@ -87,6 +87,8 @@ _OWN = {
     kinds.JOB: _under("spec", _IN_JOBS),
     kinds.CRON_JOB: _under("spec.jobTemplate.spec", _IN_JOBS),
     kinds.CLAIM: _under("spec", _IN_CLAIMS),
+    kinds.VOLUME: ("spec.mountOptions",),
+    kinds.STORAGE_CLASS: ("mountOptions",),
     kinds.CLUSTER_ROLE: ("aggregationRule",),
     kinds.INGRESS: ("spec.defaultBackend.resource", "spec.rules.*.http.paths.*.backend.resource"),
     **dict.fromkeys((kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS), ("webhooks.*.matchConditions",)),
