@@ -79,7 +79,7 @@ def _hear_for_collection(cluster: Cluster, news: News, whole: Object) -> None:
     if news.new is None:
         for own, each in cluster.store.dependents(metadata["uid"]):
             wake(garbage.collect, (own, key_of(each)))
-        for sort in ("retries", kinds.JOB, kinds.AUTOSCALER, kinds.CLAIM):
+        for sort in ("retries", "pace", kinds.JOB, kinds.AUTOSCALER, kinds.CLAIM):
             cluster.notes.pop((sort, metadata["uid"]), None)
     elif "deletionTimestamp" in metadata and "finalizers" in metadata:
         wake(garbage.finalize, subject)

@@ -12,6 +12,7 @@ from incident_env.kube.controllers.pods import (
     counts,
     is_available,
     live,
+    may_create,
     pod_from,
     try_creating,
 )
@@ -129,6 +130,8 @@ def _update(cluster: Cluster, owner: Object, runs: list[PodRun | None], hashed: 
 
 
 def _create(cluster: Cluster, owner: Object, node: str, hashed: str) -> bool:
+    if not may_create(cluster, owner, reconcile):
+        return False
     made = try_creating(cluster, POD, pod_for(owner, node, hashed), reconcile, owner)
     if isinstance(made, ApiError):
         _EVENTS.warning(cluster, owner, "FailedCreate", f"Error creating: {made}")

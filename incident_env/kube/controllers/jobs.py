@@ -7,7 +7,7 @@ from incident_env.kube.api.objects import Key, Object, key_of, name_of
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.api.times import unix_s
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.controllers.pods import claimed, counts, live, pod_from, try_creating
+from incident_env.kube.controllers.pods import claimed, counts, live, may_create, pod_from, try_creating
 from incident_env.kube.events import Recorder
 from incident_env.kube.server import writes
 from incident_env.kube.state.runs import PodRun
@@ -143,6 +143,8 @@ def _keep(cluster: Cluster, job: Object, active: list[PodRun], wanted: int) -> i
         writes.delete(cluster, POD, run.pod)
         _EVENTS.normal(cluster, job, "SuccessfulDelete", f"Deleted pod: {run.key[1]}")
     for count in paced(range(len(active), wanted)):
+        if not may_create(cluster, job, reconcile):
+            return count
         made = try_creating(cluster, POD, pod_from(job, job["spec"]["template"]), reconcile, job)
         if isinstance(made, ApiError):
             _EVENTS.warning(cluster, job, "FailedCreate", f"Error creating: {made}")

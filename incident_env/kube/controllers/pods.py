@@ -27,6 +27,7 @@ from incident_env.kube.state.agenda import Reconcile
 from incident_env.kube.state.runs import PodRun
 
 LONGEST_RETRY_S = 60.0
+BURST, PODS_PER_S, PAUSE_S = 200, 0.5, 30.0  # of the pods that one controller may ask for
 
 _HASH_LETTERS = str.maketrans("0123456789", "456789bcdf")
 
@@ -89,6 +90,19 @@ def _pod_spec(spec: Object) -> Object:
         whole = {"metadata": {}, "spec": spec}
         known = _POD_SPECS[id(spec)] = spec, defaulted(POD, whole)["spec"]
     return known[1]
+
+
+def may_create(cluster: Cluster, owner: Object, retry: Reconcile) -> bool:
+    """Whether it may ask for one more pod now. This bounds the cost of pods that are lost as they are made."""
+    place = "pace", owner["metadata"]["uid"]
+    left, since_s = cluster.notes.get(place, (BURST, cluster.now_s))
+    if (passed_s := cluster.now_s - since_s) >= PAUSE_S:
+        left, since_s = min(left + PODS_PER_S * passed_s, BURST), cluster.now_s
+    if left < 1:
+        cluster.agenda.at(since_s + PAUSE_S + 1.0, retry, (namespace_of(owner), name_of(owner)))
+        return False
+    cluster.notes[place] = left - 1, since_s
+    return True
 
 
 def try_creating(

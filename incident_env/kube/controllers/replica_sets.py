@@ -6,7 +6,15 @@ from incident_env.kube.api.kinds import POD, REPLICA_SET
 from incident_env.kube.api.objects import Key, Object, annotations_of, name_of
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.controllers.pods import census_of, claimed, counts, live, pod_from, try_creating
+from incident_env.kube.controllers.pods import (
+    census_of,
+    claimed,
+    counts,
+    live,
+    may_create,
+    pod_from,
+    try_creating,
+)
 from incident_env.kube.events import Recorder
 from incident_env.kube.server import writes
 from incident_env.kube.state.runs import PodRun
@@ -22,6 +30,8 @@ def reconcile(cluster: Cluster, key: Key) -> None:
     runs = [run for run in cluster.runs_of(claimed(cluster, owner)) if run.is_active]
     missing, refusal = owner["spec"]["replicas"] - len(runs), ""
     for _ in paced(range(missing)):
+        if not may_create(cluster, owner, reconcile):
+            break
         made = try_creating(cluster, POD, pod_from(owner, owner["spec"]["template"]), reconcile, owner)
         if isinstance(made, ApiError):
             _EVENTS.warning(cluster, owner, "FailedCreate", f"Error creating: {made}")

@@ -19,6 +19,7 @@ from incident_env.kube.controllers.pods import (
     counts,
     is_available,
     live,
+    may_create,
     pod_from,
     try_creating,
 )
@@ -161,6 +162,8 @@ def _update(cluster: Cluster, owner: Object, runs: dict[int, PodRun], newest: st
 
 
 def _create(cluster: Cluster, owner: Object, ordinal: int, revision: str) -> bool:
+    if not may_create(cluster, owner, reconcile):
+        return False
     namespace, name = namespace_of(owner), name_of(owner)
     kept = cluster.store.get(CONTROLLER_REVISION, (namespace, revision))
     template = (

@@ -8,13 +8,15 @@ from incident_env.kube.api.objects import (
     annotations_of,
     controller_of,
     dig,
+    labels_of,
     name_of,
     with_metadata,
     with_spec,
 )
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.budgets import budget_status, budgets_of
-from incident_env.kube.controllers.volumes import SELECTED_NODE
+from incident_env.kube.controllers.revisions import REVISION_LABEL
+from incident_env.kube.controllers.volumes import SELECTED_NODE, claims_of
 from incident_env.kube.events import Recorder
 from incident_env.kube.scheduler.filters import REQUIRED, Filters, Objection, Unplaceable
 from incident_env.kube.scheduler.scores import best_node, has_preferences
@@ -37,16 +39,14 @@ def schedule(cluster: Cluster, _: None) -> None:
     waiting = sorted(
         (cluster.runs[key] for key in cluster.unscheduled), key=lambda run: (-_priority(run), run.created_s)
     )
-    refused: dict[str, str] = {}  # A ReplicaSet's pods are alike, so one refusal does for all.
+    refused: dict[tuple[str, ...], str] = {}  # One refusal does for all the pods that are alike.
     for run in paced(waiting):
-        spec, owner = run.pod["spec"], controller_of(run.pod)
+        spec = run.pod["spec"]
         if spec.get("schedulingGates"):
             _hold(cluster, run, "SchedulingGated", "Scheduling is blocked due to non-empty scheduling gates")
         elif spec["schedulerName"] == "default-scheduler" and run.is_active:
-            family = owner["uid"] if owner and owner["kind"] == "ReplicaSet" else run.pod["metadata"]["uid"]
-            if why := refused.get(family) or _place(cluster, run, nodes):
-                if not run.nominated:
-                    refused[family] = why
+            if why := refused.get(family := _family(run)) or _place(cluster, run, nodes):
+                refused[family] = why
                 if _hold(cluster, run, "Unschedulable", why) or cluster.now_s >= cluster.notes.get(
                     schedule, 0.0
                 ):
@@ -55,6 +55,14 @@ def schedule(cluster: Cluster, _: None) -> None:
         cluster.notes[schedule] = cluster.now_s + RETRY_S
     if refused:
         cluster.agenda.at(cluster.notes[schedule], schedule)
+
+
+def _family(run: PodRun) -> tuple[str, ...]:
+    """The same for pods that were made from one template, and have no claims or node of their own."""
+    owner, spec = controller_of(run.pod), run.pod["spec"]
+    if not owner or owner["kind"] not in ("ReplicaSet", "StatefulSet", "Job"):
+        return (run.pod["metadata"]["uid"],)
+    return owner["uid"], labels_of(run.pod).get(REVISION_LABEL, ""), *claims_of(spec)
 
 
 def _priority(run: PodRun) -> int:

@@ -17,16 +17,21 @@ from tests.kube.manifests import whole
 
 def played(sandbox, sequence, namespace):
     """The answers and the outline after each step. The first step makes the namespace."""
-    cluster, pool = fork(sandbox), pool_of(sequence, namespace)
-    sender = Sender(Connection(cluster), namespace, pool)
-    add_pool(cluster, pool)
-    sender.send([("create", each) for each in PRIORITIES])
+    cluster, sender = prepared(sandbox, sequence, namespace)
     states = []
     for step in steps_of(sequence):
         answers = sender.send(step)
         loop.advance(cluster, int(sequence.step_s / TICK_S))
         states.append((answers, outline(_objects(sender.client, namespace), exact=sequence.exact)))
     return states
+
+
+def prepared(sandbox, sequence, namespace):
+    cluster, pool = fork(sandbox), pool_of(sequence, namespace)
+    sender = Sender(Connection(cluster), namespace, pool)
+    add_pool(cluster, pool)
+    sender.send([("create", each) for each in PRIORITIES])
+    return cluster, sender
 
 
 def steps_of(sequence):
