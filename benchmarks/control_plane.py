@@ -139,9 +139,7 @@ def main() -> None:
     ]
     if (BIN / "kube-apiserver").exists():
         ours, real = min(our_s(usual) for _ in range(ROUNDS)), real_s(usual)
-        print(
-            f"The script settles in {ours:.3f} s on ours and {real:.1f} s on the real one: {real / ours:.0f} x"
-        )
+        print(f"The script takes {ours:.3f} s on ours and {real:.1f} s on the real one: {real / ours:.0f} x")
         met.append(real >= LEAST_SPEEDUP * ours)
     sys.exit(0 if all(met) else "A target was missed.")
 

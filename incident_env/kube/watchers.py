@@ -146,7 +146,7 @@ def _wake_on_node(cluster: Cluster, run: PodRun) -> None:
     node = cluster.store.get(kinds.NODE, ("", run.node))
     if node is None:
         cluster.agenda.at(cluster.now_s + nodes.ORPHANS_KEPT_S, nodes.evict, run.key)
-    elif nodes.has_evicting_taints(node):
+    elif run.is_active and nodes.has_evicting_taints(node):
         cluster.agenda.wake(nodes.evict, run.key)
 
 

@@ -85,7 +85,7 @@ def reconcile(cluster: Cluster, key: Key) -> None:
             cluster.touch(run)
             _EVENTS.warning(cluster, run.pod, "NodeNotReady", "Node is not ready")
         if has_evicting_taints(node):
-            evict(cluster, run.key)
+            cluster.agenda.wake(evict, run.key)
 
 
 def has_evicting_taints(node: Object) -> bool:
@@ -100,7 +100,7 @@ def evict(cluster: Cluster, key: Key) -> None:
         writes.delete(cluster, POD, run.pod, grace_s=0)
     elif (due_s := _tolerated_until_s(cluster, run, node)) > cluster.now_s:
         cluster.agenda.at(due_s, evict, key)
-    elif "deletionTimestamp" not in run.pod["metadata"]:
+    elif run.deleted_s >= cluster.now_s:  # Its DaemonSet may have deleted it at this same instant.
         _EVICTIONS.normal(
             cluster, run.pod, "TaintManagerEviction", f"Marking for deletion Pod {key[0]}/{key[1]}"
         )

@@ -93,7 +93,7 @@ def _pod_spec(spec: Object) -> Object:
 
 
 def may_create(cluster: Cluster, owner: Object, retry: Reconcile) -> bool:
-    """Whether it may ask for one more pod now. This bounds the cost of pods that are lost as they are made."""
+    """Whether it may ask for one more pod now. That bounds the cost of pods that are lost once made."""
     place = "pace", owner["metadata"]["uid"]
     left, since_s = cluster.notes.get(place, (BURST, cluster.now_s))
     if (passed_s := cluster.now_s - since_s) >= PAUSE_S:

@@ -45,12 +45,11 @@ def schedule(cluster: Cluster, _: None) -> None:
         if spec.get("schedulingGates"):
             _hold(cluster, run, "SchedulingGated", "Scheduling is blocked due to non-empty scheduling gates")
         elif spec["schedulerName"] == "default-scheduler" and run.is_active:
-            if why := refused.get(family := _family(run)) or _place(cluster, run, nodes):
-                refused[family] = why
-                if _hold(cluster, run, "Unschedulable", why) or cluster.now_s >= cluster.notes.get(
-                    schedule, 0.0
-                ):
-                    _EVENTS.warning(cluster, run.pod, "FailedScheduling", why)
+            if not (why := refused.get(family := _family(run)) or _place(cluster, run, nodes)):
+                continue
+            refused[family] = why
+            if _hold(cluster, run, "Unschedulable", why) or cluster.now_s >= cluster.notes.get(schedule, 0.0):
+                _EVENTS.warning(cluster, run.pod, "FailedScheduling", why)
     if refused and cluster.now_s >= cluster.notes.get(schedule, 0.0):
         cluster.notes[schedule] = cluster.now_s + RETRY_S
     if refused:

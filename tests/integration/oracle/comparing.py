@@ -10,6 +10,7 @@ from tests.integration.oracle.steps import Sender
 
 AT_ONCE = 120  # A real controller drops events once a thousand are waiting to be written.
 PATIENCE_S = 20.0  # at rest and unlike ours. The longest timer that is waited for is a Job's first back-off.
+PATIENCE_TURNS = 3
 TRIES = 3  # Real controllers race each other, so a sequence can end in several ways. Ours must be one.
 BETWEEN_STEPS_S = 1.0  # Controllers order objects by times that are in whole seconds.
 
@@ -21,7 +22,7 @@ class Replay:
         self.sequence, self.difference, self.is_over = sequence, "", False
         self._plane, self._namespace, self._expected = plane, namespace, expected
         self._sender = Sender(plane.client, namespace, pool_of(sequence, namespace))
-        self._steps, self._sent, self._acted_s, self._hastened_s = steps_of(sequence), 0, 0.0, 0.0
+        self._steps, self._sent, self._acted_s, self._waits_s = steps_of(sequence), 0, 0.0, []
 
     def take_turn(self):
         """It is called while the control plane is at rest."""
@@ -29,16 +30,26 @@ class Replay:
         if self._plane.play_kubelet(self._namespace):
             self._acted_s = now_s
         elif self._sent and (unlike := self.unlike()):
-            still_s = now_s - max(self._acted_s, self._plane.changed_s[self._namespace])
-            if still_s > PATIENCE_S + self.sequence.slow_s:
-                self.fail(unlike)
-            elif now_s - self._hastened_s > BETWEEN_STEPS_S:
-                self._hastened_s = now_s
-                self._plane.hasten_retries(self._namespace)
+            self._wait(unlike, now_s)
         elif self._sent == len(self._steps):
             self.is_over = True
         elif now_s - self._acted_s > BETWEEN_STEPS_S:
             self._send()
+
+    def _wait(self, unlike, now_s):
+        """On a busy machine turns are far apart, so patience is counted in those as well as in seconds."""
+        changed_s = max(self._acted_s, self._plane.changed_s[self._namespace])
+        self._waits_s = [each for each in self._waits_s if each > changed_s]
+        if self._waits_s and now_s - self._waits_s[-1] < BETWEEN_STEPS_S:
+            return
+        self._waits_s.append(now_s)
+        if (
+            len(self._waits_s) > PATIENCE_TURNS
+            and now_s - self._waits_s[0] > PATIENCE_S + self.sequence.slow_s
+        ):
+            self.fail(unlike)
+        else:
+            self._plane.hasten_retries(self._namespace)
 
     def unlike(self):
         real = outline(self._plane.objects(self._namespace), exact=self.sequence.exact)

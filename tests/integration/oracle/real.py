@@ -38,7 +38,7 @@ _RETRIED = (kinds.REPLICA_SET, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.JOB)
 
 @contextmanager
 def real_plane():
-    flags = ("--pvclaimbinder-sync-period=2s",)
+    flags = ("--pvclaimbinder-sync-period=10s",)
     with control_plane(qps=2000, api_flags=_API_FLAGS, controller_flags=flags, metrics=True) as client:
         yield RealPlane(client)
 

@@ -138,8 +138,8 @@ EXACT = {
     ],
     "a claim waits for its pod": [
         create(LATE, volume("NS-one", node="NS-a"), volume("NS-two", node="NS-b")),
-        create(claim()),
         cordon("b"),
+        create(claim()),
         create(pod("one", **mounting(), **on("b"))),
         cordon("b", False),
     ],
