@@ -93,9 +93,8 @@ def routes(random):
 
 
 def admission(random):
-    yield create(
-        make.replica_set(main=make.container(cpu=random.choice([None, "100m"]))), make.quota({"pods": "9"})
-    )
+    yield create(make.quota({"pods": "9"}))
+    yield create(make.replica_set(main=make.container(cpu=random.choice([None, "100m"]))))
     for number in count():
         hard = random.choice(
             [{"pods": str(random.randint(1, 4))}, {"requests.cpu": f"{random.randint(1, 5)}00m"}]
@@ -202,5 +201,5 @@ THEMES = (
 def drawn(seed):
     theme = THEMES[seed % len(THEMES)]
     writes = theme(Random(seed))
-    steps = [next(writes) for _ in range(1 + STEPS + (theme in (budgets, volumes)))]
+    steps = [next(writes) for _ in range(1 + STEPS + (theme in (admission, budgets, volumes)))]
     return Sequence(f"{theme.__name__} {seed}", steps, own_nodes=theme is placement, exact=theme is placement)
