@@ -15,7 +15,7 @@ from incident_env.kube.controllers import autoscalers, cron_jobs, endpoints
 from incident_env.kube.site import front, platform
 from incident_env.kube.site.applications import application_of, password_of, user_of
 from incident_env.kube.site.furniture import TIER, furniture_of, login_of
-from incident_env.kube.site.house_rules import keep_to_quota
+from incident_env.kube.site.house_rules import keep_to_quota, most_replicas, quotas_of
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.site.services import install_service
@@ -36,7 +36,10 @@ _Residents = dict[Component, list[PodState]]
 def found(
     physics: Physics, interpreter: Interpreter, *, production: bool = False, observe_only: bool = False
 ) -> Cluster:
-    """With the pods that the scene has now. `production` is for a raw task, and `observe_only` takes all writes away."""
+    """With the pods that the scene has now.
+
+    `production` is for a raw task, and `observe_only` takes all writes away.
+    """
     cluster = Cluster(physics, interpreter)
     scene = cluster.scene
     residents = {each: pods_at(scene, each, scene.tick) for each in scene.system.by_index}
@@ -56,7 +59,9 @@ def found(
             )
     _install_all(cluster, furniture_of(cluster) if production else ())
     _install_services(cluster, residents, production=production)
-    cluster.house_rules = () if production else (keep_to_quota,)
+    if not production:
+        _install_all(cluster, quotas_of(cluster))
+        cluster.house_rules, cluster.most_replicas = (keep_to_quota,), most_replicas
     _open(cluster)
     return cluster
 
@@ -95,10 +100,8 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
             user=1000 if package.speaks_http else DATA_OWNER,
         )
         tags = dict.fromkeys(application.tags, image)
-        latest, built_s = (
-            summary(scene, scene.past.services(), component, Spec.REVISION),
-            scene.service(component, "edited_s", Spec.REVISION),
-        )
+        latest = summary(scene, scene.past.services(), component, Spec.REVISION)
+        built_s = scene.service(component, "edited_s", Spec.REVISION)
         tags[application.tags[-1]] = image._replace(description=latest, built_s=min(built_s, 0.0) - 600.0)
         private = (
             is_strict
@@ -119,9 +122,9 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
 
 
 def _as_viewer(kind: Kind, whole: Object) -> tuple[Kind, Object]:
-    return kind, whole | {
-        "roleRef": whole["roleRef"] | {"name": "view"}
-    } if kind is kinds.CLUSTER_ROLE_BINDING else whole
+    if kind is not kinds.CLUSTER_ROLE_BINDING:
+        return kind, whole
+    return kind, whole | {"roleRef": whole["roleRef"] | {"name": "view"}}
 
 
 def _install_all(cluster: Cluster, objects: Iterable[tuple[Kind, Object]]) -> None:
