@@ -7,6 +7,7 @@ from incident_env.episode.declaration import read_declaration
 from incident_env.episode.grader import Grade, Grader
 from incident_env.episode.records import Result
 from incident_env.episode.resolution import offered_actions
+from incident_env.episode.rewards import Tally
 from incident_env.episode.sandbox import Outcome, Sandbox
 from incident_env.incidents.answer import Incident
 from incident_env.rules.moves import Move, Verb
@@ -46,6 +47,9 @@ class AssistedGame(Sandbox):
             shown, metrics = self.look(Action("check_metrics", gateway))
             message, data = f"{message} Played check_metrics on {gateway} instead.\n{shown}", metrics | data
         return Outcome(message, data, self.waste_step())
+
+    def tally(self, steps: int, *, ended: bool) -> Tally:
+        return self.grader.tally(ended)
 
     def result(self, steps: int, *, declared: bool) -> Result:
         return self.grader.result(self._family.fault_types, declared=declared)
