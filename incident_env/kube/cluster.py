@@ -18,9 +18,8 @@ from incident_env.kube.state.runs import ContainerRun, PodRun, containers_of
 from incident_env.kube.state.software import Application, Datastore, Hog, Offset, Repository, Role
 from incident_env.kube.state.store import News, Store
 from incident_env.world.inputs import Physics, Pull
-from incident_env.world.packaging import Packaging, packaging_of
+from incident_env.world.packaging import packaging_of
 from incident_env.world.pods import CLUSTER_FOUNDED_S
-from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
 SYSTEM = "kube-system"
@@ -56,6 +55,7 @@ class Disturbance(NamedTuple):
 
 # A namespace and a priority class, and whether a pod is best-effort and has a deadline.
 _QuotaScope = tuple[str, str, bool, bool]
+Stale = int | tuple[int, int]  # a whole service, or only the calls from one to another
 Interpreter = Callable[["Cluster", PodRun, ContainerRun, Mapping[str, str], list[str], str], Ran]
 HouseRule = Callable[["Cluster", Kind, Object], None]  # It may refuse a client's write.
 
@@ -65,6 +65,7 @@ class Cluster:
 
     def __init__(self, physics: Physics, interpreter: Interpreter) -> None:
         self.physics, self.interpreter = physics, interpreter
+        self.scene, self.site = physics.scene, packaging_of(physics.scene.system)
         self.now_s = self.scene.now_s
         self.store, self.agenda = Store(), Agenda()
         self.most_objects = 2**30
@@ -89,11 +90,11 @@ class Cluster:
         self.offsets: dict[int, Offset] = {}
         self.ingress: Component | None = None  # the controller, if the system has one in front of it
         self.fronts: Mapping[int, tuple[str, str]] = {}  # the host and the path of each of its calls
-        # What the physics has been told, and which services it has to be told of again.
+        # What the physics has been told, and what it has to be told of again.
         self.seats: dict[int, Mapping[int, Key]] = {}
         self.pulls: dict[Hashable, tuple[Pull, ...]] = {}
         self.pulls_changed = False
-        self.stale: dict[int, None] = {}
+        self.stale: dict[Stale, None] = {}
         self._serial = 0
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -105,18 +106,11 @@ class Cluster:
         vars(twin).update(
             {name: value.copy() for name, value in vars(self).items() if type(value) in (dict, list)}
         )
-        twin.physics, twin.store, twin.agenda = physics, self.store.copy(), self.agenda.copy()
+        twin.physics, twin.scene = physics, physics.scene
+        twin.store, twin.agenda = self.store.copy(), self.agenda.copy()
         twin.runs = {key: run.copy() for key, run in self.runs.items()}
         twin.machines = {name: machine.copy() for name, machine in self.machines.items()}
         return twin
-
-    @property
-    def scene(self) -> Scene:
-        return self.physics.scene
-
-    @property
-    def site(self) -> Packaging:
-        return packaging_of(self.scene.system)
 
     def stamp(self, at_s: float | None = None) -> str:
         return stamp(int(self.scene.start_unix_s + (self.now_s if at_s is None else at_s)))
@@ -161,7 +155,7 @@ class Cluster:
             if not (run := self.runs.get(key)):
                 run = self.runs[key] = PodRun(key, whole, self.now_s, needs_of(spec), containers_of(spec))
                 self._tally(run, 1)
-            run.pod, run.version, run.shown = whole, version, None
+            run.pod, run.node, run.version, run.shown = whole, spec.get("nodeName", ""), version, None
             self._place(run)
         return whole
 
@@ -237,8 +231,6 @@ class Cluster:
         bounded = "activeDeadlineSeconds" in spec
         sort = run.key[0], spec.get("priorityClassName", ""), needs.quality == "BestEffort", bounded
         tally = dict(self.tallies.get(sort, ()))
-        tally["pods"] = tally.get("pods", 0) + 1000 * sign
-        for bound, sizes in (("requests.", needs.requests), ("limits.", needs.limits)):
-            for name, size in sizes.items():
-                tally[bound + name] = tally.get(bound + name, 0) + size * sign
+        for name, size in needs.cost.items():
+            tally[name] = tally.get(name, 0) + size * sign
         self.tallies[sort] = tally

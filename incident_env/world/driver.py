@@ -133,12 +133,12 @@ class Driver:
         self._services["threads"][service], self._services["pool"][service] = threads, pool
 
     def set_spec(self, service: int, field: Spec, value: float) -> None:
-        row = self._services[service]
-        if row["spec"][field] == value:
+        if self._services["spec"].item(service, field) == value:
             return
         if field > Spec.REPLICAS:  # These take effect on running pods.
             _edit_spec(self.simulation.world, service, field.value, float(value))
             return
+        row = self._services[service]
         row["spec"][field], row["edited_s"][field] = value, self.scene.now_s
         if field in _NOTES:
             row[_NOTES[field]] = BY_THE_OPERATOR

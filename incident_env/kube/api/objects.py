@@ -58,7 +58,7 @@ def with_spec(whole: Object, **fields: Any) -> Object:
 
 def dig(whole: Any, *path: str, default: Any = None) -> Any:
     for key in path:
-        if not isinstance(whole, Mapping) or key not in whole:
+        if not isinstance(whole, (dict, Mapping)) or key not in whole:
             return default
         whole = whole[key]
     return whole

@@ -51,8 +51,11 @@ class Forbidden(Exception):
     """Why the object that is being written is not admitted."""
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
+
 def quoted(text: object) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return _ENCODER.encode(text)
 
 
 def not_found(resource: str, name: str) -> ApiError:

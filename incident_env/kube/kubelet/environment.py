@@ -92,7 +92,7 @@ def own_value(cluster: Cluster, container: Object, run: PodRun, source: Object) 
     found = dig(run.pod, *path.split("."), default="")
     return (
         "\n".join(f"{key}={quoted(value)}" for key, value in found.items())
-        if isinstance(found, Mapping)
+        if isinstance(found, dict)
         else str(found)
     )
 

@@ -24,10 +24,7 @@ def volumes_of(cluster: Cluster, run: PodRun) -> dict[str, Files]:
     volumes: dict[str, Files] = {}
     for volume in run.pod["spec"].get("volumes", ()):
         try:
-            sources = volume["projected"].get("sources", ()) if "projected" in volume else (volume,)
-            volumes[volume["name"]] = {
-                path: text for each in sources for path, text in _files(cluster, run, each).items()
-            }
+            volumes[volume["name"]] = (_projected if "projected" in volume else _files)(cluster, run, volume)
         except Missing as missing:
             raise Unmountable(
                 "FailedMount", f"MountVolume.SetUp failed for volume {quoted(volume['name'])} : {missing}"
@@ -68,6 +65,21 @@ def files_of(cluster: Cluster, run: PodRun, container: ContainerRun) -> dict[str
     return files
 
 
+def files_in(cluster: Cluster, run: PodRun, container: ContainerRun, folder: str) -> Files:
+    """By their paths within a folder. Where that is one whole volume, pods share its files."""
+    near = [each for each in container.spec.get("volumeMounts", ()) if _overlap(each["mountPath"], folder)]
+    if not near:
+        return {}
+    if len(near) == 1 and near[0]["mountPath"] == folder and not near[0].get("subPath"):
+        return run.volumes.get(near[0]["name"], {})
+    files, prefix = files_of(cluster, run, container), f"{folder}/"
+    return {path.removeprefix(prefix): text for path, text in files.items() if path.startswith(prefix)}
+
+
+def _overlap(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
+
+
 def mount_at(container: Object, path: str) -> Object | None:
     """The mount that a path lies in."""
     around = [
@@ -88,21 +100,33 @@ def reads(spec: Object, kind: Kind, name: str) -> bool:
     return False
 
 
+def _projected(cluster: Cluster, run: PodRun, volume: Object) -> Files:
+    files: dict[str, str] = {}
+    for source in volume["projected"].get("sources", ()):
+        files.update(_files(cluster, run, source))
+    return files
+
+
 def _files(cluster: Cluster, run: PodRun, source: Object) -> Files:
-    for field, kind in (("configMap", CONFIG_MAP), ("secret", SECRET)):
-        if (reference := source.get(field)) is not None:
-            name = reference.get("name", reference.get("secretName", ""))
-            optional = reference.get("optional", False)
-            data = data_of(cluster, kind, run.key[0], name, optional=optional)
-            for item in () if optional else reference.get("items", ()):
-                if item["key"] not in data:
-                    raise Missing(f"{field.lower()} references non-existent config key: {item['key']}")
-            return (
-                {each["path"]: data[each["key"]] for each in reference["items"] if each["key"] in data}
-                if "items" in reference
-                else data
-            )
+    if "configMap" in source:
+        return _data_files(cluster, CONFIG_MAP, run.key[0], source["configMap"])
+    if "secret" in source:
+        return _data_files(cluster, SECRET, run.key[0], source["secret"])
     if token := source.get("serviceAccountToken"):
         return {token["path"]: f"token-of-{run.pod['metadata']['uid']}"}
     items = source.get("downwardAPI", {}).get("items", ())
     return {each["path"]: own_value(cluster, run.containers[-1].spec, run, each) for each in items}
+
+
+def _data_files(cluster: Cluster, kind: Kind, namespace: str, reference: Object) -> Files:
+    name, optional = reference.get("name", reference.get("secretName", "")), reference.get("optional", False)
+    data = data_of(cluster, kind, namespace, name, optional=optional)
+    if "items" not in reference:
+        return data
+    files = {}
+    for item in reference["items"]:
+        if item["key"] in data:
+            files[item["path"]] = data[item["key"]]
+        elif not optional:
+            raise Missing(f"{kind.name.lower()} references non-existent config key: {item['key']}")
+    return files

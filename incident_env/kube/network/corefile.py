@@ -1,6 +1,7 @@
 """CoreDNS's configuration, and the answers that follow from it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -34,8 +35,10 @@ class Answer(NamedTuple):
     in_cluster: str = ""  # the part of the name before the cluster's zone, if the objects decide
 
 
-class Corefile(NamedTuple):
-    servers: tuple[Directive, ...]
+@dataclass(frozen=True)
+class Corefile:
+    text: str
+    servers: tuple[Directive, ...] = field(compare=False)
 
     @property
     def reloads(self) -> bool:
@@ -135,7 +138,7 @@ def read_corefile(text: str) -> Corefile:
         raise _mistake(text.count("\n") + 1, "Unexpected EOF")
     for plugin in (each for server in blocks[0] for each in server.block):
         _check(plugin)
-    return Corefile(tuple(blocks[0]))
+    return Corefile(text, tuple(blocks[0]))
 
 
 def _check(plugin: Directive) -> None:

@@ -1,11 +1,12 @@
 """A name goes through the pod's resolver and CoreDNS's configuration to a Service that exists."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from incident_env.catalog.conditions import Condition
 from incident_env.kube.api.kinds import SERVICE
-from incident_env.kube.api.objects import NOTHING, Object, controller_of, labels_of
+from incident_env.kube.api.objects import NOTHING, Key, Object, controller_of, labels_of
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.network.corefile import Answer, Corefile
 from incident_env.kube.network.ends import Ends, Missed, Reached
@@ -30,13 +31,9 @@ class Resolver(NamedTuple):
 
 
 def resolver_of(namespace: str, spec: Object) -> Resolver:
-    policy, own = spec["dnsPolicy"], spec.get("dnsConfig", NOTHING)
-    if policy == "None":
-        usual = Resolver((), (), 1)
-    elif policy == "Default" or (policy == "ClusterFirst" and spec.get("hostNetwork")):
-        usual = Resolver((NODE_DNS,), (), 1)
-    else:
-        usual = Resolver((CLUSTER_DNS,), (f"{namespace}.svc.{ZONE}", f"svc.{ZONE}", ZONE), 5)
+    usual = _usual_resolver(namespace, spec["dnsPolicy"], bool(spec.get("hostNetwork")))
+    if not (own := spec.get("dnsConfig")):
+        return usual
     dots = [each.get("value", "") for each in own.get("options", ()) if each.get("name") == "ndots"]
     return Resolver(
         (*usual.servers, *own.get("nameservers", ()))[:3],
@@ -45,34 +42,28 @@ def resolver_of(namespace: str, spec: Object) -> Resolver:
     )
 
 
+@lru_cache(maxsize=256)
+def _usual_resolver(namespace: str, policy: str, on_host_network: bool) -> Resolver:
+    if policy == "None":
+        return Resolver((), (), 1)
+    if policy == "Default" or (policy == "ClusterFirst" and on_host_network):
+        return Resolver((NODE_DNS,), (), 1)
+    return Resolver((CLUSTER_DNS,), (f"{namespace}.svc.{ZONE}", f"svc.{ZONE}", ZONE), 5)
+
+
 class Network(Routes):
-    """Routes by name. Pods that are alike get the same answers, which are worked out once."""
+    """Routes by name."""
 
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
-        self._known: dict[object, Ends] = {}
-        self._uneven = any(
-            each.stale_rules or each.sticky or each.tampering.drops for each in cluster.machines.values()
-        )
-
-    def forget(self) -> None:
-        """So that `consulted` has the Services of the questions from now on, and no others."""
-        self.consulted, self._known = set(), {}
+        self._to_servers: dict[tuple[PodRun | None, str], tuple[Ends, set[Key], bool]] = {}
 
     def connect(self, source: PodRun | None, host: str, port: int) -> Ends:
-        question = self._vantage(source), host, port
-        if question in self._known:
-            return self._known[question]
-        self.local = False
         found = self.resolve(source, host)
         if isinstance(found, Missed):
-            ends: Ends = [(1.0, found)]
-        else:
-            each_way = [self.to_address(source, address, port) for address in found[1]]
-            ends = [(share / len(each_way), end) for way in each_way for share, end in way]
-        if not self.local:
-            self._known[question] = ends
-        return ends
+            return [(1.0, found)]
+        each_way = [self.to_address(source, address, port) for address in found[1]]
+        return [(share / len(each_way), end) for way in each_way for share, end in way]
 
     def resolve(self, source: PodRun | None, host: str, aliases: int = 0) -> tuple[str, list[str]] | Missed:
         """The whole name, and its addresses."""
@@ -88,8 +79,7 @@ class Network(Routes):
         if isinstance(corefile, Missed):
             return Missed(Condition.CALL_NO_HOST, f"no answer from {server}:53: {corefile.reply}")
         why = "no such host"
-        for name in _candidates(host, resolver) if aliases <= MOST_ALIASES else ():
-            answer = corefile.answer(name) if corefile else Answer("NXDOMAIN")
+        for name, answer in _answers(corefile, host, resolver) if aliases <= MOST_ALIASES else ():
             found = self._in_cluster(answer.in_cluster) if answer.in_cluster else [answer.address]
             if isinstance(found, str):
                 return self.resolve(source, f"{found.rstrip('.')}.", aliases + 1)
@@ -98,12 +88,13 @@ class Network(Routes):
             why = why if answer.code in ("NOERROR", "NXDOMAIN") else "server misbehaving"
         return Missed(Condition.CALL_NO_HOST, f"{why}, says {server}:53")
 
-    def _vantage(self, source: PodRun | None) -> object:
-        if source is None or source.tampering is not UNTOUCHED:
+    def vantage(self, source: PodRun) -> object:
+        """Pods that have the same one get the same answers, but for those that are `local`."""
+        owner, machine = controller_of(source.pod), self.cluster.machines[source.node]
+        if source.tampering is not UNTOUCHED or not owner or owner["kind"] != "ReplicaSet":
             return source
-        owner = controller_of(source.pod)
-        alike = owner and owner["kind"] == "ReplicaSet" and (owner["uid"], id(labels_of(source.pod)))
-        return (alike, self._uneven and source.node) if alike else source
+        is_odd = machine.stale_rules or machine.sticky or machine.tampering.drops
+        return owner["uid"], labels_of(source.pod), source.node if is_odd else ""
 
     def _server(
         self, source: PodRun | None, servers: tuple[str, ...]
@@ -113,16 +104,22 @@ class Network(Routes):
         for server in servers:
             if server in _PUBLIC_DNS:
                 return server, None
-            question = self._vantage(source), server
-            ends = self._known.get(question) or self.to_address(source, server, 53, "UDP")
-            if not self.local:
-                self._known[question] = ends
-            for _, end in ends:
+            for _, end in self._to_server(source, server):
                 if not isinstance(end, Reached):
                     miss = end
                 elif end.container.process and end.container.process.role is Role.DNS:
                     return server, end.container.process.loaded
         return (*servers, "127.0.0.1")[0], miss
+
+    def _to_server(self, source: PodRun | None, server: str) -> Ends:
+        """All of a pod's lookups go this way, so it is worked out once."""
+        if (source, server) not in self._to_servers:
+            ends = self.to_address(source, server, 53, "UDP")
+            self._to_servers[source, server] = ends, self.consulted.copy(), self.local
+        ends, consulted, local = self._to_servers[source, server]
+        self.consulted |= consulted
+        self.local |= local
+        return ends
 
     def _in_cluster(self, name: str) -> list[str] | str:
         """The addresses of a Service or of one of its pods, or else the name that it stands for."""
@@ -145,6 +142,13 @@ class Network(Routes):
             if endpoint.get("conditions", NOTHING).get("ready", True)
             if len(labels) == 3 or endpoint.get("hostname") == labels[0]
         ]
+
+
+@lru_cache(maxsize=4096)
+def _answers(corefile: Corefile | None, host: str, resolver: Resolver) -> list[tuple[str, Answer]]:
+    """To each of the names that are tried for a host. With no Corefile, the server is a public one."""
+    names = _candidates(host, resolver)
+    return [(name, corefile.answer(name) if corefile else Answer("NXDOMAIN")) for name in names]
 
 
 def _candidates(host: str, resolver: Resolver) -> list[str]:

@@ -1,6 +1,7 @@
 """Whether NetworkPolicies let a connection through."""
 
 from ipaddress import ip_address, ip_network
+from typing import NamedTuple
 
 from incident_env.kube.api.kinds import NAMESPACE, NETWORK_POLICY
 from incident_env.kube.api.objects import Object, labels_of
@@ -11,38 +12,35 @@ from incident_env.kube.state.runs import PodRun
 USERS_ADDRESS = "203.0.113.7"
 
 
-def lets_out(cluster: Cluster, source: PodRun, target: PodRun, port: int, protocol: str) -> bool:
-    return _lets(cluster, source, "Egress", "to", target, target, port, protocol)
+class Flow(NamedTuple):
+    source: PodRun | None  # With none, it is a user who connects from outside.
+    target: PodRun
+    port: int
+    protocol: str
 
 
-def lets_in(cluster: Cluster, source: PodRun | None, target: PodRun, port: int, protocol: str) -> bool:
-    """With no source, it is a user who connects from outside."""
-    return _lets(cluster, target, "Ingress", "from", source, target, port, protocol)
+def policies_on(cluster: Cluster, run: PodRun) -> list[Object]:
+    """The specs of those that select a pod. None binds a pod on its node's network."""
+    if run.pod["spec"].get("hostNetwork"):
+        return []
+    specs = [each["spec"] for each in cluster.store.within(NETWORK_POLICY, run.key[0])]
+    return [spec for spec in specs if selects(spec.get("podSelector", {}), labels_of(run.pod))]
 
 
-def _lets(
-    cluster: Cluster,
-    subject: PodRun,
-    direction: str,
-    side: str,
-    other: PodRun | None,
-    target: PodRun,
-    port: int,
-    protocol: str,
-) -> bool:
-    """A pod that no policy selects is open. One that some select takes what any of their rules allows."""
-    isolated, namespace = False, subject.key[0]
-    for policy in cluster.store.within(NETWORK_POLICY, namespace):
-        spec = policy["spec"]
-        if direction in spec["policyTypes"] and selects(spec.get("podSelector", {}), labels_of(subject.pod)):
-            isolated = True
-            for rule in spec.get(direction.lower(), ()):
-                peers, ports = rule.get(side), rule.get("ports")
-                if peers and not any(_is_peer(cluster, each, namespace, other) for each in peers):
-                    continue
-                if not ports or any(_is_port(each, target, port, protocol) for each in ports):
-                    return True
-    return not isolated or bool(subject.pod["spec"].get("hostNetwork"))
+def lets(cluster: Cluster, policies: list[Object], direction: str, flow: Flow) -> bool:
+    """With no policy for a direction, a pod is open. With some, it takes what any of their rules allows."""
+    source, target, port, protocol = flow
+    subject, other, side = (source, target, "to") if direction == "Egress" else (target, source, "from")
+    assert subject
+    binding = [spec for spec in policies if direction in spec["policyTypes"]]
+    for spec in binding:
+        for rule in spec.get(direction.lower(), ()):
+            peers, ports = rule.get(side), rule.get("ports")
+            if peers and not any(_is_peer(cluster, each, subject.key[0], other) for each in peers):
+                continue
+            if not ports or any(_is_port(each, target, port, protocol) for each in ports):
+                return True
+    return not binding
 
 
 def _is_peer(cluster: Cluster, peer: Object, namespace: str, other: PodRun | None) -> bool:

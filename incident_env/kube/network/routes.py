@@ -4,7 +4,7 @@ from incident_env.kube.api.kinds import ENDPOINT_SLICE, POD, SERVICE
 from incident_env.kube.api.objects import Key, Object, key_of, labels_of
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.network.ends import REFUSED, TIMED_OUT, Ends, Missed, Reached
-from incident_env.kube.network.policies import lets_in, lets_out
+from incident_env.kube.network.policies import Flow, lets, policies_on
 from incident_env.kube.state.machines import Rules
 from incident_env.kube.state.runs import PodRun
 
@@ -20,6 +20,7 @@ class Routes:
         self.cluster = cluster
         self.consulted: set[Key] = set()  # the Services whose change would change an answer
         self.local = False  # whether an answer has depended on where its source is
+        self._policies: dict[PodRun, list[Object]] = {}
 
     def to_address(self, source: PodRun | None, address: str, port: int, protocol: str = "TCP") -> Ends:
         if source and address in source.tampering.drops:
@@ -67,11 +68,8 @@ class Routes:
         ends: Ends = []
         for share, end in self.to_service(None, key, service["spec"]["ports"][0]["port"]):
             if isinstance(end, Reached) and end.container.process:
-                end = (
-                    end
-                    if lets_in(self.cluster, None, end.run, end.container.process.ports[0], "TCP")
-                    else TIMED_OUT
-                )
+                flow = Flow(None, end.run, end.container.process.ports[0], "TCP")
+                end = end if lets(self.cluster, self._policies_on(end.run), "Ingress", flow) else TIMED_OUT
             ends.append((share, end))
         return ends
 
@@ -80,15 +78,22 @@ class Routes:
         if source is target:
             return False
         here, there = cluster.machines[source.node], cluster.machines[target.node]
-        for one, other, machine in ((source, target, there), (target, source, here)):
-            own = (*one.tampering.drops, *cluster.machines[one.node].tampering.drops)
-            self.local |= bool(own)
-            if other.address in own or machine.address in own:
+        outward = source.tampering.drops + here.tampering.drops
+        inward = target.tampering.drops + there.tampering.drops
+        if outward or inward:
+            self.local = True
+            if {target.address, there.address} & {*outward} or {source.address, here.address} & {*inward}:
                 return True
-        return not (
-            lets_out(cluster, source, target, port, protocol)
-            and lets_in(cluster, source, target, port, protocol)
-        )
+        leaving, entering = self._policies_on(source), self._policies_on(target)
+        if not (leaving or entering):
+            return False
+        flow = Flow(source, target, port, protocol)
+        return not (lets(cluster, leaving, "Egress", flow) and lets(cluster, entering, "Ingress", flow))
+
+    def _policies_on(self, run: PodRun) -> list[Object]:
+        if run not in self._policies:
+            self._policies[run] = policies_on(self.cluster, run)
+        return self._policies[run]
 
     def _through(
         self, source: PodRun | None, service: Object, slices: list[Object], port: int, protocol: str
@@ -113,7 +118,8 @@ class Routes:
             endpoints = [endpoints[sum(source.address.encode()) % len(endpoints)]]
         elif source and self.cluster.machines[source.node].sticky:
             endpoints = [min(endpoints)]
-        return [(1 / len(endpoints), self.to_pod(source, *each[:2], protocol)) for each in endpoints]
+        share = 1 / len(endpoints)
+        return [(share, self.to_pod(source, address, number, protocol)) for address, number, _ in endpoints]
 
 
 def listener(run: PodRun, port: int) -> Reached | Missed:

@@ -15,6 +15,7 @@ from incident_env.kube.controllers import autoscalers, cron_jobs, endpoints
 from incident_env.kube.site import front, platform
 from incident_env.kube.site.applications import application_of, password_of, user_of
 from incident_env.kube.site.furniture import TIER, furniture_of, login_of
+from incident_env.kube.site.history import revisions_of
 from incident_env.kube.site.house_rules import keep_to_quota, most_replicas, quotas_of
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
@@ -71,9 +72,9 @@ def _add_machines(cluster: Cluster, residents: _Residents, room: float) -> None:
     for component, states in residents.items():
         package = cluster.site.packages[component]
         for node in [state.pod.node for state in states] or [""]:
-            cores.update({node: round(1000 * package.cpu_request)})
-            memory_mb.update({node: round(package.memory_request_mb)})
-            pods.update([node])
+            cores[node] += round(1000 * package.cpu_request)
+            memory_mb[node] += round(package.memory_request_mb)
+            pods[node] += 1
     sizes = room * max(cores.values()) / 1000, room * max(memory_mb.values()), int(room * max(pods.values()))
     for machine in platform.machines_of(cluster.scene, *sizes):
         cluster.machines[machine.name] = machine
@@ -82,7 +83,7 @@ def _add_machines(cluster: Cluster, residents: _Residents, room: float) -> None:
 
 
 def _add_software(cluster: Cluster, *, production: bool) -> None:
-    scene = cluster.scene
+    scene, past = cluster.scene, cluster.scene.past.services()
     for name, image in platform.IMAGES.items():
         publish(cluster, name, image._replace(built_s=CLUSTER_FOUNDED_S))
     for component, package in cluster.site.packages.items():
@@ -100,7 +101,7 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
             user=1000 if package.speaks_http else DATA_OWNER,
         )
         tags = dict.fromkeys(application.tags, image)
-        latest = summary(scene, scene.past.services(), component, Spec.REVISION)
+        latest = summary(scene, past, component, Spec.REVISION)
         built_s = scene.service(component, "edited_s", Spec.REVISION)
         tags[application.tags[-1]] = image._replace(description=latest, built_s=min(built_s, 0.0) - 600.0)
         private = (
@@ -153,7 +154,7 @@ def _install_all(cluster: Cluster, objects: Iterable[tuple[Kind, Object]]) -> No
 
 
 def _install_services(cluster: Cluster, residents: _Residents, *, production: bool) -> None:
-    scene, written = cluster.scene, {}
+    scene, past, written = cluster.scene, cluster.scene.past.services(), {}
     for component, states in residents.items():
         pinned_to = states[0].pod.node if states and scene.service(component, "pinned") else ""
         written[component] = manifests = Manifests(
@@ -162,7 +163,8 @@ def _install_services(cluster: Cluster, residents: _Residents, *, production: bo
         for secret in manifests.credentials():
             install(cluster, kinds.SECRET, secret, founded_s(scene, component))
     for component, manifests in written.items():
-        install_service(cluster, manifests, component, residents[component])
+        revisions = revisions_of(scene, past, cluster.applications[component.index], residents[component])
+        install_service(cluster, manifests, component, revisions, residents[component])
         if production and component.spec.runtime in DATA_FOLDERS and component.index in cluster.datastores:
             claim = cluster.store.get(
                 kinds.CLAIM, (cluster.site.packages[component].namespace, f"data-{component.name}-0")

@@ -7,14 +7,14 @@ from incident_env.engine.state import TICK_S
 from incident_env.engine.state import Exit as GroupExit
 from incident_env.engine.tables import array
 from incident_env.kube.api import kinds
-from incident_env.kube.api.objects import name_of, with_metadata
+from incident_env.kube.api.objects import key_of, with_metadata
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers import deployments, nodes
 from incident_env.kube.desired import push_spec
 from incident_env.kube.kubelet import pods as kubelet
 from incident_env.kube.kubelet.machines import set_power
 from incident_env.kube.kubelet.probes import EVENTS, first_probes, part_of, patience_s
-from incident_env.kube.site.history import first_number, revisions_of
+from incident_env.kube.site.history import Revision, first_number
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.state.runs import ContainerRun, Past, PodRun
@@ -26,27 +26,23 @@ RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
 
 def install_service(
-    cluster: Cluster, manifests: Manifests, component: Component, states: list[PodState]
+    cluster: Cluster,
+    manifests: Manifests,
+    component: Component,
+    revisions: list[Revision],
+    states: list[PodState],
 ) -> None:
     scene, created_s = cluster.scene, founded_s(cluster.scene, component)
-    revisions = revisions_of(scene, component, states)
     for config in range(len(cluster.applications[component.index].profiles)):
         if whole := manifests.config_map(config):
-            install(
-                cluster,
-                kinds.CONFIG_MAP,
-                whole,
-                min((each.at_s for each in revisions if each.version.config == config), default=created_s),
-            )
+            used_s = [each.at_s for each in revisions if each.version.config == config]
+            install(cluster, kinds.CONFIG_MAP, whole, min(used_s, default=created_s))
     install(cluster, kinds.SERVICE, manifests.service(), created_s)
     rollouts, ordered = [], list[PodState]()
     for version, hashed, at_s, cause, restarted in revisions:
         template, own = manifests.template(version), [each for each in states if each.pod.template == hashed]
-        template = (
-            with_metadata(template, annotations={RESTARTED_AT: cluster.stamp(at_s)})
-            if restarted
-            else template
-        )
+        if restarted:
+            template = with_metadata(template, annotations={RESTARTED_AT: cluster.stamp(at_s)})
         residents = [Resident(pod.node, pod.created_s, pod.name, pod_address(pod)) for pod, *_ in own]
         rollouts.append(Rollout(template, at_s, residents, hashed, cause))
         ordered += own
@@ -64,15 +60,9 @@ def install_service(
         runs = install_workload(cluster, manifests.kind, held, created_s, rollouts, number)
         for run, state in zip(runs, ordered, strict=True):
             _adopt(cluster, run, state)
-        owner = (
-            cluster.store.get(manifests.kind, (workload["metadata"]["namespace"], name_of(workload))) or {}
-        )
-        write_status(
-            cluster,
-            manifests.kind,
-            owner,
-            rollouts[-1].at_s if all(run.ready for run in runs) else scene.now_s,
-        )
+        owner = cluster.store.get(manifests.kind, key_of(workload)) or {}
+        settled_s = rollouts[-1].at_s if all(run.ready for run in runs) else scene.now_s
+        write_status(cluster, manifests.kind, owner, settled_s)
         push_spec(cluster, component.index)
     for kind, whole in manifests.others():
         install(cluster, kind, whole, created_s)

@@ -13,14 +13,14 @@ from incident_env.kube.api.status import quoted
 from incident_env.kube.client import Output
 from incident_env.kube.cluster import Cluster, Ran
 from incident_env.kube.kubelet.environment import environment_of, expanded
-from incident_env.kube.kubelet.mounts import files_of, mount_at
+from incident_env.kube.kubelet.mounts import files_in, files_of, mount_at
 from incident_env.kube.network.corefile import BadCorefile, read_corefile
 from incident_env.kube.network.ends import first_miss
 from incident_env.kube.network.names import Network
 from incident_env.kube.software.dialling import dial
 from incident_env.kube.software.policy_server import BadPolicies, load_policies
 from incident_env.kube.software.registry import reference_of
-from incident_env.kube.software.settings import flags_in, mistake_in, number
+from incident_env.kube.software.settings import FLAGS, mistake_in, number
 from incident_env.kube.software.stores import DATA_FOLDERS, DATA_OWNER
 from incident_env.kube.state.needs import stated
 from incident_env.kube.state.runs import ContainerRun, Line, PodRun
@@ -118,7 +118,7 @@ def long_running(cluster: Cluster, run: PodRun, container: ContainerRun, image: 
     environment = environment_of(cluster, run.key[0], container.spec, run)
     ports = (application.port,) if application else image.ports
     process = Process(image.role, image, environment, ports, container.started_s, None, application)
-    process = process._replace(loaded=_loaded(process, files_of(cluster, run, container)))
+    process = process._replace(loaded=_loaded(cluster, run, container, process))
     return process._replace(ports=process.loaded.ports) if image.role is Role.DNS else process
 
 
@@ -127,7 +127,7 @@ def reloaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Pr
     if process.role is Role.DNS and not (process.loaded and process.loaded.reloads):
         return Launch(process)
     try:
-        loaded = _loaded(process, files_of(cluster, run, container))
+        loaded = _loaded(cluster, run, container, process)
     except _Refusal as refusal:
         return Launch(
             process,
@@ -137,15 +137,15 @@ def reloaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Pr
         return Launch(process)
     if not process.application:
         return Launch(process._replace(loaded=loaded), (Line(cluster.now_s, "[INFO] Reloading complete"),))
-    own = (
-        name
-        for name in sorted(loaded.keys() | process.loaded.keys())
-        if name.startswith(f"{process.application.component.name}.")
+    prefix = f"{process.application.component.name}."
+    before, now = (
+        {name: text.strip() for name, text in flags.items() if name.startswith(prefix)}
+        for flags in (process.loaded, loaded)
     )
-    changed = [name for name in own if loaded.get(name) != process.loaded.get(name)]
     lines = (
-        Line(cluster.now_s, f"INFO feature flag {name} is now {loaded.get(name, 'unset')[:40]}", True)
-        for name in changed
+        Line(cluster.now_s, f"INFO feature flag {name} is now {now.get(name, 'unset')[:40]}", True)
+        for name in sorted(before.keys() | now.keys())
+        if before.get(name) != now.get(name)
     )
     return Launch(process._replace(loaded=loaded), tuple(lines))
 
@@ -198,7 +198,7 @@ def _started(
         raise _Refusal(process.image.exits)
     if process.role is Role.TASK:
         return process._replace(listens_s=math.inf, exit=Exit(now_s + GIVES_UP_S, 0, "Completed"))
-    process = process._replace(loaded=_loaded(process, files_of(cluster, run, container)))
+    process = process._replace(loaded=_loaded(cluster, run, container, process))
     if application := process.application:
         process = _as_application(cluster, run, container, process, application, arguments, now_s)
     elif process.role is Role.DNS:
@@ -215,15 +215,15 @@ def _started(
     return process
 
 
-def _loaded(process: Process, files: Mapping[str, str]) -> Any:
+def _loaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Process) -> Any:
     try:
         if process.role is Role.DNS:
-            return read_corefile(files.get(COREFILE, ""))
+            return read_corefile(files_of(cluster, run, container).get(COREFILE, ""))
         if process.role is Role.WEBHOOK:
-            return load_policies(files)
+            return load_policies(files_of(cluster, run, container))
     except (BadCorefile, BadPolicies) as mistake:
         raise _Refusal(str(mistake)) from None
-    return flags_in(files) if process.application else None
+    return files_in(cluster, run, container, FLAGS) if process.application else None
 
 
 def _port_in(arguments: list[str]) -> int:

@@ -17,28 +17,28 @@ _NUMBER = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
 
 
 def setting(process: Process, name: str) -> str:
-    flags, application = process.loaded if isinstance(process.loaded, dict) else NOTHING, process.application
-    value: str | None = process.environment.get(name, flags.get(name))
-    return value if value is not None else application.built_in.get(name, "") if application else ""
+    if name in process.environment:
+        return process.environment[name]
+    if not process.application:
+        return ""
+    flags: Mapping[str, str] = process.loaded or NOTHING
+    return flags[name].strip() if name in flags else process.application.built_in.get(name, "")
 
 
 def number(process: Process, name: str, usual: float) -> float:
-    text = setting(process, name).strip()
-    return float(text) if _NUMBER.fullmatch(text) else usual
+    value = _number_in(setting(process, name))
+    return usual if value is None else value
+
+
+@lru_cache(maxsize=1024)
+def _number_in(text: str) -> float | None:
+    return float(text.strip()) if _NUMBER.fullmatch(text.strip()) else None
 
 
 @lru_cache(maxsize=4096)
 def address_in(text: str, usual_port: int) -> tuple[str, int] | None:
     match = _ADDRESS.fullmatch(text.strip())
     return (match["host"], int(match["port"] or usual_port)) if match else None
-
-
-def flags_in(files: Mapping[str, str]) -> dict[str, str]:
-    return {
-        path.removeprefix(f"{FLAGS}/"): text.strip()
-        for path, text in files.items()
-        if path.startswith(f"{FLAGS}/")
-    }
 
 
 def mistake_in(application: Application, environment: Mapping[str, str]) -> str:
@@ -52,7 +52,7 @@ def mistake_in(application: Application, environment: Mapping[str, str]) -> str:
         if peer.address in environment and not address_in(environment[peer.address], 0):
             return f"cannot parse {peer.address}: {environment[peer.address][:80]!r} is not an address"
     for name in numbers:
-        if name in environment and not _NUMBER.fullmatch(environment[name].strip()):
+        if name in environment and _number_in(environment[name]) is None:
             return f"cannot parse {name}: {environment[name][:80]!r} is not a number"
     return ""
 

@@ -50,8 +50,7 @@ def _let_refill(cluster: Cluster, index: int) -> None:
 def unsettle_service(cluster: Cluster, component: Component) -> None:
     """Its own calls have to be routed again, and so have those that are made to it."""
     cluster.stale[component.index] = None
-    for each in (
-        *component.clients,
-        *(callee for callee in component.dependencies if component.spec.kind == "broker"),
-    ):
-        cluster.stale[each.index] = None
+    for client in component.clients:
+        cluster.stale[client.index, component.index] = None
+    for consumer in component.dependencies if component.spec.kind == "broker" else ():
+        cluster.stale[consumer.index] = None

@@ -1,6 +1,7 @@
 """What a pod asks of a node and counts for in a quota, and which taints it can live with."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from incident_env.kube.api.objects import NOTHING, Object
@@ -14,6 +15,15 @@ class Needs(NamedTuple):
     limits: Amounts
     quality: str  # its class of service
     host_ports: tuple[tuple[int, str], ...]
+    cost: Amounts  # by the names that a quota has for it
+
+
+class _Sizes(NamedTuple):
+    """All that bears on a pod's needs in one of its containers."""
+
+    is_passing: bool  # It is an init container, and no sidecar.
+    requests: tuple[tuple[str, str], ...]
+    limits: tuple[tuple[str, str], ...]
 
 
 def thousandths(quantities: Mapping[str, object]) -> dict[str, int]:
@@ -31,33 +41,44 @@ def all_containers(spec: Object) -> list[Object]:
 
 
 def needs_of(spec: Object) -> Needs:
-    ports = tuple(
+    ports = [
         (port["hostPort"], port.get("protocol", "TCP"))
         for each in spec["containers"]
         for port in each.get("ports", ())
         if port.get("hostPort")
-    )
-    return Needs(_total(spec, "requests"), _total(spec, "limits"), _quality(all_containers(spec)), ports)
+    ]
+    first = [_sizes(each, each.get("restartPolicy") != "Always") for each in spec.get("initContainers", ())]
+    return _needs((*first, *[_sizes(each, False) for each in spec["containers"]]), tuple(ports))
 
 
-def _total(spec: Object, bound: str) -> Amounts:
+def _sizes(container: Object, is_passing: bool) -> _Sizes:
+    requests, limits = stated(container, "requests"), stated(container, "limits")
+    return _Sizes(is_passing, tuple(requests.items()), tuple(limits.items()))
+
+
+@lru_cache(maxsize=1024)
+def _needs(containers: tuple[_Sizes, ...], ports: tuple[tuple[int, str], ...]) -> Needs:
+    requests, limits = _total(containers, "requests"), _total(containers, "limits")
+    cost = {"pods": 1000} | {f"requests.{name}": size for name, size in requests.items()}
+    cost |= {f"limits.{name}": size for name, size in limits.items()}
+    return Needs(requests, limits, _quality(containers), ports, cost)
+
+
+def _total(containers: tuple[_Sizes, ...], bound: str) -> Amounts:
     """Init containers run one at a time, each beside the sidecars that come before it."""
     running: dict[str, int] = {}
     most: dict[str, int] = {}
-    for container in spec.get("initContainers", ()):
-        for name, size in thousandths(stated(container, bound)).items():
+    for container in containers:
+        for name, size in thousandths(dict(getattr(container, bound))).items():
             most[name] = max(most.get(name, 0), running.get(name, 0) + size)
-            if container.get("restartPolicy") == "Always":
+            if not container.is_passing:
                 running[name] = running.get(name, 0) + size
-    for container in spec["containers"]:
-        for name, size in thousandths(stated(container, bound)).items():
-            running[name] = running.get(name, 0) + size
     return running | {name: size for name, size in most.items() if size > running.get(name, 0)}
 
 
-def _quality(containers: list[Object]) -> str:
+def _quality(containers: tuple[_Sizes, ...]) -> str:
     pairs = [
-        (stated(each, "requests").get(name), stated(each, "limits").get(name))
+        (dict(each.requests).get(name), dict(each.limits).get(name))
         for each in containers
         for name in ("cpu", "memory")
     ]

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from incident_env.catalog.conditions import Condition
@@ -86,6 +86,7 @@ class PodRun:
     created_s: float
     needs: Needs
     containers: list[ContainerRun]  # in the order in which they start
+    node: str = ""  # as its spec has it
     version: int = 0
     phase: Phase = "Pending"
     reason: str = ""  # why it has failed as a whole, or why it has no node
@@ -108,14 +109,9 @@ class PodRun:
     shown: Object | None = None  # with its status, until the next change
 
     def copy(self) -> "PodRun":
-        twin = copy(self)
-        twin.containers = [copy(each) for each in self.containers]
+        twin = PodRun(*_POD_FIELDS(self))
+        twin.containers = [ContainerRun(*_CONTAINER_FIELDS(each)) for each in self.containers]
         return twin
-
-    @property
-    def node(self) -> str:
-        node: str = self.pod["spec"].get("nodeName", "")
-        return node
 
     @property
     def is_over(self) -> bool:
@@ -145,6 +141,11 @@ class PodRun:
             for each in self.containers
         )
         return Glimpse(now_s, self.phase, self.ready, self.node, containers)
+
+
+# `copy.copy` is slow over slots, and a cluster is copied for every rehearsal.
+_POD_FIELDS = attrgetter(*(each.name for each in fields(PodRun)))
+_CONTAINER_FIELDS = attrgetter(*(each.name for each in fields(ContainerRun)))
 
 
 def containers_of(spec: Object) -> list[ContainerRun]:

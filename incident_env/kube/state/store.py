@@ -1,11 +1,11 @@
 """The objects of a cluster, with their versions and the indexes that controllers find them by."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from incident_env.kube.api.kinds import EVENT, KINDS, POD, Kind
-from incident_env.kube.api.objects import NOTHING, Key, Object, key_of, labels_of
+from incident_env.kube.api.kinds import EVENT, KINDS, POD, SERVICE, Kind
+from incident_env.kube.api.objects import NOTHING, Key, Object, labels_of
 from incident_env.kube.api.selectors import selects
 
 KEPT_DELETIONS = 1000  # that a watch can still be told of
@@ -53,7 +53,8 @@ class Store:
         return [each for named in self._objects[kind].values() for each in named.values()]
 
     def owned(self, owner: Object, kind: Kind | None = None) -> list[Object]:
-        return [whole for own, whole in self.dependents(owner["metadata"]["uid"]) if kind in (None, own)]
+        found = self._index.get(owner["metadata"]["uid"], ())
+        return [self._objects[own][key[0]][key[1]] for own, key in found if kind in (None, own)]
 
     def dependents(self, uid: str) -> list[tuple[Kind, Object]]:
         return [(kind, self._objects[kind][key[0]][key[1]]) for kind, key in self._index.get(uid, ())]
@@ -84,8 +85,10 @@ class Store:
         if old is None:
             self.born[metadata["uid"]] = version
             self.size += kind is not EVENT
-        if old is None or not (status_only or kind is EVENT):
-            self._reindex(kind, key, _terms(kind, old) if old else (), _terms(kind, whole))
+            self._enter(kind, key, _terms(kind, whole))
+        elif not (status_only or kind is EVENT) and _terms(kind, old) != _terms(kind, whole):
+            self._withdraw(kind, key, _terms(kind, old))
+            self._enter(kind, key, _terms(kind, whole))
         if kind is not EVENT:
             self.news.append(News(kind, old, whole, status_only))
         return whole
@@ -94,7 +97,7 @@ class Store:
         """`last` is the object as a watch is told of it."""
         old = self._objects[kind][key[0]].pop(key[1])
         del self.born[old["metadata"]["uid"]]
-        self._reindex(kind, key, _terms(kind, old), ())
+        self._withdraw(kind, key, _terms(kind, old))
         if kind is not EVENT:
             self.size -= 1
             self.deleted.append((kind, last))
@@ -103,27 +106,28 @@ class Store:
     def _found(self, term: object) -> list[Object]:
         return [self._objects[kind][key[0]][key[1]] for kind, key in self._index.get(term, ())]
 
-    def _reindex(self, kind: Kind, key: Key, before: Iterable[Any], now: Iterable[Any]) -> None:
-        before, now = list(before), list(now)
-        if before == now:
-            return
-        for term in dict.fromkeys(before):
+    def _enter(self, kind: Kind, key: Key, terms: list[Any]) -> None:
+        entry = kind, key
+        for term in terms:
+            self._index.setdefault(term, {})[entry] = None
+
+    def _withdraw(self, kind: Kind, key: Key, terms: list[Any]) -> None:
+        for term in dict.fromkeys(terms):
             del self._index[term][kind, key]
             if not self._index[term]:
                 del self._index[term]
-        for term in now:
-            self._index.setdefault(term, {})[kind, key] = None
 
 
-def _terms(kind: Kind, whole: Object) -> Iterator[Any]:
+def _terms(kind: Kind, whole: Object) -> list[Any]:
     """What an object can be found by."""
-    namespace = key_of(whole)[0]
-    for reference in whole["metadata"].get("ownerReferences", ()):
-        yield reference["uid"]
+    metadata, terms = whole["metadata"], []
+    namespace = metadata.get("namespace", "")
+    for reference in metadata.get("ownerReferences", ()):
+        terms.append(reference["uid"])
     if kind is POD:
-        for pair in labels_of(whole).items():
-            yield namespace, *pair
+        terms += [(namespace, name, value) for name, value in labels_of(whole).items()]
     elif kind is EVENT:
-        yield EVENT, namespace, whole.get("involvedObject", NOTHING).get("name", "")
-    elif kind.name == "Service" and (selector := whole["spec"].get("selector")):
-        yield kind, namespace, *next(iter(selector.items()))
+        terms.append((EVENT, namespace, whole.get("involvedObject", NOTHING).get("name", "")))
+    elif kind is SERVICE and (selector := whole["spec"].get("selector")):
+        terms.append((kind, namespace, *next(iter(selector.items()))))
+    return terms
