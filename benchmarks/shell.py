@@ -28,6 +28,7 @@ COMMANDS = {
     "describe deployment": "kubectl describe deployment catalogue -n sock-shop",
     "describe pod": "kubectl describe pod -l name=catalogue -n sock-shop",
     "logs | grep | tail": "kubectl logs deployment/catalogue -n sock-shop | grep -i error | tail -5",
+    "exec env": "kubectl exec deployment/catalogue -n sock-shop -- env",
     "top | sort | head": "kubectl top pods -n sock-shop | sort -k2 -rn | head -5",
     "rollout history": "kubectl rollout history deployment/catalogue -n sock-shop",
     "rollout restart": "kubectl rollout restart deployment/catalogue -n sock-shop",
@@ -48,12 +49,13 @@ def _has_failed(data: dict[str, Any]) -> bool:
 
 
 def step_s(action: dict[str, str], seed: int) -> float:
+    """By the real clock, since the interpreter's time is spent in another process."""
     episode = Episode(_ARGUMENTS, seed)
     if action is not _BASELINE:  # An episode founds its cluster once, which `main` times apart.
         episode.step(_OPENING)
-    started = time.process_time()
+    started = time.perf_counter()
     shown = [episode.step(action) for _ in range(STEPS)]
-    spent_s = time.process_time() - started
+    spent_s = time.perf_counter() - started
     if failed := [step.message for step in shown if _has_failed(step.data)]:
         sys.exit(f"{action} failed: {failed[0]}")
     return spent_s / STEPS
@@ -61,9 +63,9 @@ def step_s(action: dict[str, str], seed: int) -> float:
 
 def opening_s(seed: int) -> float:
     episode = Episode(_ARGUMENTS, seed)
-    started = time.process_time()
+    started = time.perf_counter()
     episode.step(_OPENING)
-    return time.process_time() - started
+    return time.perf_counter() - started
 
 
 def main() -> None:

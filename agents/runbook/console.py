@@ -3,7 +3,7 @@
 from collections.abc import Generator, Mapping
 from typing import NamedTuple, TypeVar
 
-from incident_env import RunbookPage, runbook_pages
+from incident_env import InputError, RunbookPage, runbook_pages
 
 from .pages import Pages
 from .readings import Data
@@ -30,7 +30,10 @@ def is_a_look(action_type: str) -> bool:
 class Console:
     pages: Pages
 
-    def __init__(self, all_pages: Mapping[str, RunbookPage] | None = None) -> None:
+    def __init__(
+        self, all_pages: Mapping[str, RunbookPage] | None = None, *, plays_raw: bool = False
+    ) -> None:
+        self._plays_raw = plays_raw
         self._all_pages = runbook_pages() if all_pages is None else all_pages
         self.briefing: Data = {}
         self.alerts: list[Data] = []  # that are firing now
@@ -48,6 +51,10 @@ class Console:
     def observe(self, shown: Data) -> None:
         """Take in the briefing, or what the last step showed."""
         if not self.briefing:
+            if not (shown["services"] or self._plays_raw):
+                raise InputError(
+                    "this agent plays only assisted tasks, and this is a raw one: choose another with --agent"
+                )
             self.briefing, self.pages = shown, Pages(self._all_pages, shown["fault_types"])
         self.taken += 1
         self.alerts = shown.get("alerts", self.alerts)

@@ -83,7 +83,7 @@ def _size(cluster: Cluster, application: Application, callers: Callers) -> None:
     store = cluster.datastores.get(index)
     if store and store.settings.get(MAX_CONNECTIONS, "").isdecimal():
         threads = float(store.settings[MAX_CONNECTIONS][:9])
-    cluster.physics.set_sizes(index, max(threads, 1.0), max(pool, 1.0))
+    cluster.set_sizes(index, max(threads, 1.0), max(pool, 1.0))
 
 
 def _pull_on_pods(network: Network, application: Application, serving: Serving) -> None:

@@ -16,10 +16,10 @@ from incident_env.kube.software.launching import component_in
 from incident_env.kube.software.registry import look_up, reference_of
 from incident_env.kube.state.runs import ContainerRun, PodRun
 from incident_env.kube.state.software import Role
-from incident_env.shell.bash import image, programs
-from incident_env.shell.bash.clock import TIMED_OUT
+from incident_env.shell.bash.caller import CALLER
+from incident_env.shell.bash.host import NOT_FOUND, TIMED_OUT
 from incident_env.shell.bash.scripts import ScriptRun, run_script
-from incident_env.shell.bash.shell import CALL, NOT_FOUND
+from incident_env.shell.bash.workers import program_names
 from incident_env.shell.inside.arguments import Failure, Unsupported, leading_options, lines
 from incident_env.shell.inside.context import Context, Program
 from incident_env.shell.inside.nodes import run_on_node
@@ -141,7 +141,7 @@ def _found(words: list[str], own: Mapping[str, Program], files: Mapping[str, str
         return words
     folder, name = posixpath.split(words[0])
     name = "sh" if name in ("ash", "dash") else name
-    is_known = name in own or name in image.KEPT or name in programs.PROGRAMS or name in image.not_kept()
+    is_known = name in own or name in program_names()
     in_path = folder in ("", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin")
     return [name, *words[1:]] if is_known and in_path else []
 
@@ -183,9 +183,9 @@ def _outcome(context: Context, script: ScriptRun, complaints: str) -> Ran:
 def _entrypoint(context: Context, arguments: list[str], stdin: str) -> Output:
     assert context.container
     if context.is_own:
-        host = CALL.get().shell.host
-        context.launched_s = max(host.now_unix_s() - context.now_unix_s, 0.0)
-        host.sleep(math.inf)
+        caller = CALLER.get()
+        context.launched_s = max(caller.host.now_unix_s() - context.now_unix_s, 0.0)
+        caller.shell.sleep(math.inf)
     if (process := context.container.process) and process.ports:
         raise Failure(f"listen tcp :{process.ports[0]}: bind: address already in use")
     raise Unsupported("starting the image's program by hand", "the container's command")

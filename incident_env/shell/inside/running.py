@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 
 from incident_env.kube.client import Output
-from incident_env.shell.bash.nested import child_shell
+from incident_env.shell.bash.caller import CALLER
 from incident_env.shell.bash.scripts import Tool
-from incident_env.shell.bash.shell import CALL
 from incident_env.shell.inside.arguments import Failure, Misuse, Unsupported, leading_options
 from incident_env.shell.inside.context import Context, Program
 
@@ -32,11 +31,8 @@ def wrapper(context: Context, arguments: list[str], stdin: str) -> Output:
     """`sudo`, `nohup` and their like only start the program that follows."""
     if not (words := leading_options(arguments, "ug")[1]):
         raise Unsupported("an interactive shell", "it with a command")
-    call = CALL.get()
-    if tool := call.shell.host.tools.get(words[0]):
-        call.shell.host.budget.count_call()
+    caller = CALLER.get()
+    if tool := caller.host.tools.get(words[0]):
+        caller.host.budget.count_call()
         return tool(words[1:], stdin)
-    ending = child_shell(call, call.shell.host).run_program(words, stdin)
-    if ending.stopped:
-        raise ending.stopped
-    return ending.output
+    return caller.shell.start(words, stdin)

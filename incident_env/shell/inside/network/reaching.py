@@ -8,7 +8,7 @@ from incident_env.kube.network.certificates import Certificate
 from incident_env.kube.network.ends import REFUSED, TIMED_OUT, Ends, Missed, Reached
 from incident_env.kube.network.names import Network
 from incident_env.kube.state.machines import KUBELET
-from incident_env.shell.bash.shell import CALL
+from incident_env.shell.bash.caller import CALLER
 from incident_env.shell.inside.arguments import Unsupported
 from incident_env.shell.inside.context import Context, steady
 
@@ -59,7 +59,7 @@ def attempt(context: Context, host: str, port: int, timeout_s: float = CONNECT_S
 
 def chance(context: Context) -> float:
     """From 0 to 1. It differs between the programs of one command, and is the same in a replay."""
-    return steady(1000, context.cluster.now_s, CALL.get().shell.host.budget.calls) / 1000
+    return steady(1000, context.cluster.now_s, CALLER.get().host.budget.calls) / 1000
 
 
 def one_of(context: Context, ends: Ends) -> Reached | Missed:
