@@ -19,6 +19,7 @@ from incident_env.kube.site.house_rules import keep_to_quota
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.site.services import install_service
+from incident_env.kube.site.written import installing as written
 from incident_env.kube.software.registry import PUBLIC, publish, reference_of
 from incident_env.kube.software.stores import DATA_FOLDERS, DATA_OWNER, WITH_ACCOUNTS
 from incident_env.kube.state.software import Account, Datastore, Image, Repository, Role
@@ -43,6 +44,7 @@ def found(
     if production:
         cluster.ingress = scene.system.components[front.NAME]
         cluster.fronts = front.fronts_of(cluster, cluster.ingress)
+        written.take_plan(cluster)
     _add_machines(cluster, residents, PRODUCTION_ROOM if production else 2.0 * QUOTA)
     _add_software(cluster, production=production)
     _install_all(
@@ -54,8 +56,10 @@ def found(
             install(
                 cluster, kinds.NAMESPACE, {"metadata": {"name": name, "labels": labels}}, CLUSTER_FOUNDED_S
             )
-    _install_all(cluster, furniture_of(cluster) if production else ())
+    _install_all(cluster, written.still_wanted(cluster, furniture_of(cluster)) if production else ())
+    written.install_written(cluster)
     _install_services(cluster, residents, production=production)
+    written.install_own_services(cluster, residents)
     cluster.house_rules = () if production else (keep_to_quota,)
     _open(cluster)
     return cluster
@@ -64,7 +68,7 @@ def found(
 def _add_machines(cluster: Cluster, residents: _Residents, room: float) -> None:
     cores, memory_mb, pods = Counter[str](), Counter[str](), Counter[str]()
     for component, states in residents.items():
-        package = cluster.site.packages[component]
+        package = written.with_own_requests(cluster, component)
         for node in [state.pod.node for state in states] or [""]:
             cores.update({node: round(1000 * package.cpu_request)})
             memory_mb.update({node: round(package.memory_request_mb)})
@@ -150,15 +154,19 @@ def _install_all(cluster: Cluster, objects: Iterable[tuple[Kind, Object]]) -> No
 
 
 def _install_services(cluster: Cluster, residents: _Residents, *, production: bool) -> None:
-    scene, written = cluster.scene, {}
+    scene, made_up, own = cluster.scene, {}, cluster.written.services
     for component, states in residents.items():
+        if component in own and all(each in own for each in component.clients):
+            continue
         pinned_to = states[0].pod.node if states and scene.service(component, "pinned") else ""
-        written[component] = manifests = Manifests(
+        made_up[component] = manifests = Manifests(
             cluster, component, production=production, pinned_to=pinned_to
         )
         for secret in manifests.credentials():
             install(cluster, kinds.SECRET, secret, founded_s(scene, component))
-    for component, manifests in written.items():
+    for component, manifests in made_up.items():
+        if component in own:
+            continue
         install_service(cluster, manifests, component, residents[component])
         if production and component.spec.runtime in DATA_FOLDERS and component.index in cluster.datastores:
             claim = cluster.store.get(

@@ -63,7 +63,7 @@ def install_service(
         )
         runs = install_workload(cluster, manifests.kind, held, created_s, rollouts, number)
         for run, state in zip(runs, ordered, strict=True):
-            _adopt(cluster, run, state)
+            adopt(cluster, run, state)
         owner = (
             cluster.store.get(manifests.kind, (workload["metadata"]["namespace"], name_of(workload))) or {}
         )
@@ -79,7 +79,7 @@ def install_service(
     cluster.physics.set_spec(component.index, Spec.AUTOSCALE_CPU, 0.0)
 
 
-def _adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
+def adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
     """Give a pod its slot, and whatever has happened to it there."""
     pod, frame, ready, restarts, started_s, death = state
     machine, index = cluster.machines[pod.node], pod.component.index
