@@ -6,11 +6,13 @@ from pydantic import Field
 
 from incident_env.catalog.fields import Label, Name, Part, Positive
 
+VARIABLE_PATTERN = r"^[A-Za-z_][A-Za-z0-9_.-]{0,120}$"
+
 Namespace = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")]
 LabelKey = Annotated[str, Field(pattern=r"^([a-z0-9.-]{1,100}/)?[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$")]
 MetricLabel = Annotated[str, Field(pattern=r"^[a-zA-Z][a-zA-Z0-9_]{0,62}$")]
 Pattern = Annotated[str, Field(pattern=r"^([a-z0-9_./-]|\{namespace\}|\{service\}){1,100}$")]
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_.-]{0,120}$")]
+Variable = Annotated[str, Field(pattern=VARIABLE_PATTERN)]
 VariablePattern = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{0,30}\{PEER\}[A-Za-z0-9_]{0,30}$")]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Seconds = Annotated[int, Field(ge=1, le=3600)]

@@ -135,7 +135,7 @@ def _check_shape(path: Path, text: str, *, unique_keys: bool) -> None:
             depth = closed.depth
             anchored[closed.opening.anchor] = values - closed.values_before, depth
             if unique_keys and isinstance(closed.opening, yaml.MappingStartEvent):
-                _check_keys(path, closed.items[::2])
+                _check_keys(path, closed.items[::2], fold=not _is_in_objects(nest))
         elif isinstance(event, yaml.NodeEvent):
             size = 1
             if isinstance(event, yaml.AliasEvent):
@@ -157,14 +157,19 @@ def _check_alias(path: Path, alias: Any, nest: list[_Collection]) -> None:
         raise FileError(path, alias.start_mark.line + 1, f"*{alias.anchor} is inside the value that it names")
 
 
-def _check_keys(path: Path, keys: list[Any]) -> None:
+def _is_in_objects(nest: list[_Collection]) -> bool:
+    """A topology's Kubernetes objects tell `a-b` from `a_b`, as our own files do not."""
+    return len(nest) > 1 and len(top := nest[0].items) > 1 and getattr(top[-2], "value", "") == "objects"
+
+
+def _check_keys(path: Path, keys: list[Any], *, fold: bool) -> None:
     seen = set()
     for key in keys:
         if isinstance(key, yaml.ScalarEvent):
-            if field_name(key.value) in seen:
+            if (name := field_name(key.value) if fold else key.value) in seen:
                 line = key.start_mark.line + 1 if key.start_mark else None
                 raise FileError(path, line, f"'{key.value}' is said twice")
-            seen.add(field_name(key.value))
+            seen.add(name)
 
 
 def _line_of(node: yaml.Node, where: Sequence[str | int]) -> int:

@@ -8,7 +8,15 @@ from incident_env.catalog.conventions import Conventions
 from incident_env.catalog.demand import Demand
 from incident_env.catalog.fields import STORES, Entry, Label, Misplaced, Name
 from incident_env.catalog.sizing import BUSIEST, sized
-from incident_env.catalog.topology import MAX_SERVICES, Endpoint, Objectives, Operation, Service, Topology
+from incident_env.catalog.topology import (
+    MAX_SERVICES,
+    Endpoint,
+    Objectives,
+    Operation,
+    OwnObjects,
+    Service,
+    Topology,
+)
 
 USUAL_RATE = 50.0  # requests a second to an entry point that states none
 LEAST_RATE = 0.001
@@ -73,6 +81,7 @@ class Outline(Entry):
         dict[Name, Annotated[ServiceOutline, BeforeValidator(_bare)]],
         Field(min_length=1, max_length=MAX_SERVICES),
     ]
+    objects: OwnObjects = []
 
     def completed(self) -> Topology:
         """Raises a ValidationError where the calls do not add up to a system."""

@@ -3,7 +3,7 @@
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from incident_env.catalog.conventions import Conventions
 from incident_env.catalog.fields import (
@@ -21,6 +21,7 @@ from incident_env.catalog.fields import (
 
 RESERVED_NAMES = ("none", "all")  # targets that are not services
 MAX_SERVICES = 2000
+MAX_OBJECTS = 20_000
 MAX_REPLICAS = 1000
 MAX_THREADS = 1_000_000
 USUAL_TIMEOUT_MS = 2000.0
@@ -103,10 +104,15 @@ class Objectives(Part):
     latency_factor: Annotated[float, Field(ge=1, le=1000)] = 3.0  # times the usual 99th percentile
 
 
+# Kubernetes objects, which a raw task's cluster has in place of those that it would make up.
+OwnObjects = Annotated[list[dict[str, JsonValue]], Field(max_length=MAX_OBJECTS)]
+
+
 class Topology(Entry):
     objectives: Objectives = Objectives()
     conventions: Conventions = Conventions()
     services: Annotated[dict[Name, Service], Field(min_length=1, max_length=MAX_SERVICES)]
+    objects: OwnObjects = []
 
     def callee(self, call: Call) -> Endpoint:
         return call.to, call.operation or next(iter(self.services[call.to].operations))

@@ -49,6 +49,7 @@ def import_(
     from incident_env.catalog.importing.call_list import read_call_lists
     from incident_env.catalog.importing.draft import draft
     from incident_env.catalog.importing.manifests import read_manifests
+    from incident_env.raw.own_objects import vetted
 
     if not (paths or calls):
         raise InputError("give Kubernetes manifests or a Compose file, --calls CSV, or both")
@@ -57,6 +58,7 @@ def import_(
     tables = [path for path in paths or [] if path.suffix.lower() in _TABLES]
     manifests = read_manifests([path for path in paths or [] if path not in tables])
     drafted = draft(manifests, read_call_lists(tables + (calls or [])))
+    drafted = vetted(drafted, out.stem.lower() if out else "draft")
     if out:
         write_whole(out.resolve(), drafted.text())
     if not (out or as_json):

@@ -28,8 +28,9 @@ def validate(
       incident-env validate mine/
     """
     from incident_env.incidents.validation import Validation
+    from incident_env.raw.own_objects import troubles
 
-    validation = Validation(path and path.expanduser())
+    validation = Validation(path and path.expanduser(), troubles)
     with terminal.progress_bar() as bar:
         verdicts = [validation.check(file) for file in bar.track(validation.files, description="checking")]
     problems = [problem for verdict in verdicts for problem in verdict.problems]

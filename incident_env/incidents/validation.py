@@ -1,12 +1,13 @@
 """Checks catalogue files: reads each, simulates each topology and starts each task."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from incident_env.catalog.document import Document
 from incident_env.catalog.loader import FOLDERS, PLANS, Catalog, files_under, yaml_files
+from incident_env.catalog.topology import Topology
 from incident_env.errors import InputError
 from incident_env.files import FileError
 from incident_env.incidents.checkup import ailments, unreached
@@ -27,6 +28,10 @@ _TELLING_KEYS = {
 }
 
 
+# It gives each trouble with a topology's Kubernetes objects, and where in the file that is.
+ObjectCheck = Callable[[Catalog, Topology], Iterable[tuple[str, tuple[str | int, ...]]]]
+
+
 class Verdict(NamedTuple):
     """On one file."""
 
@@ -37,7 +42,8 @@ class Verdict(NamedTuple):
 class Validation:
     """Of a catalogue's folder, one of its subfolders, one file, or with no path, the files that ship."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, check_objects: ObjectCheck | None = None) -> None:
+        self._check_objects = check_objects
         self._catalog = Catalog()
         self._sorts: dict[Path, str | None] = {}  # None where only the content can tell
         self._ignored: list[Path] = []
@@ -95,6 +101,10 @@ class Validation:
             document.complaint(ailment.complaint, "services", ailment.service, ailment.field)
             for ailment in ailments(self._catalog, topology)
         ]
+        if topology.objects and self._check_objects and not problems:
+            problems = [
+                document.complaint(why, *where) for why, where in self._check_objects(self._catalog, topology)
+            ]
         warnings = [
             document.complaint(
                 f"no request reaches {service}, so no fault there can hurt", "services", service

@@ -17,6 +17,7 @@ from incident_env.kube.state.needs import needs_of
 from incident_env.kube.state.runs import ContainerRun, PodRun, containers_of
 from incident_env.kube.state.software import Application, Datastore, Hog, Offset, Repository, Role
 from incident_env.kube.state.store import News, Store
+from incident_env.kube.state.written import Written
 from incident_env.world.inputs import Physics, Pull
 from incident_env.world.packaging import Packaging, packaging_of
 from incident_env.world.pods import CLUSTER_FOUNDED_S
@@ -87,6 +88,7 @@ class Cluster:
         self.offsets: dict[int, Offset] = {}
         self.ingress: Component | None = None  # the controller, if the system has one in front of it
         self.fronts: Mapping[int, tuple[str, str]] = {}  # the host and the path of each of its calls
+        self.written = Written()
         # What the physics has been told, and which services it has to be told of again.
         self.seats: dict[int, Mapping[int, Key]] = {}
         self.pulls: dict[Hashable, tuple[Pull, ...]] = {}

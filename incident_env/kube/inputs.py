@@ -11,7 +11,7 @@ from incident_env.kube.kubelet.usage import node_use
 from incident_env.kube.network import ingresses
 from incident_env.kube.network.ends import TIMED_OUT, Missed, Reached, first_miss
 from incident_env.kube.network.names import Network
-from incident_env.kube.software.dialling import Dial, answered_by, dial
+from incident_env.kube.software.dialling import Dial, answered_by, dial, meant_for
 from incident_env.kube.software.settings import number
 from incident_env.kube.software.stores import MAX_CONNECTIONS, READ_ONLY
 from incident_env.kube.state.runs import UNTOUCHED, Line, PodRun
@@ -116,10 +116,13 @@ def _dial(network: Network, run: PodRun, process: Process, peer: Peer, call: int
         return dial(network, run, process, peer, writes=writes)
     host, path = cluster.fronts[call]
     served = ingresses.served_ingresses(cluster)
-    if failure := ingresses.handshake_failure(cluster, served, host):
+    entrance = cluster.written.entrances.get(peer.component)
+    if (not entrance or entrance.tls_secret) and (
+        failure := ingresses.handshake_failure(cluster, served, host)
+    ):
         return Dial(host, 443, [(1.0, failure)])
     name, port, ends = ingresses.forward(network, run, served, host, path)
-    return Dial(name, port, answered_by(peer.component, ends))
+    return Dial(name, port, answered_by(peer.component, meant_for(peer, ends)))
 
 
 def _tally(

@@ -70,6 +70,7 @@ class System:
         self.key = key_of(topology.name, *topology.services)  # of what all incidents at this site share
         self.objectives = topology.objectives
         self.conventions = topology.conventions
+        self.objects = topology.objects
         self.components = {
             name: Component(index, name, spec, catalog.runtime(spec.runtime))
             for index, (name, spec) in enumerate(topology.services.items())

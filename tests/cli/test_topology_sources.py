@@ -181,7 +181,12 @@ def test_a_compose_file_is_read_with_its_own_variables_alone(cli, monkeypatch, e
     assert calls(draft) == {"web": ["api"], "api": ["db"], "search": ["db"]}
     assert draft["services"]["web"].items() >= {"replicas": 3, "cpu": 0.5, "memory_mb": 1024}.items()
     assert draft["services"]["api"]["memory_mb"] == 256
-    assert draft["conventions"]["workloads"]["web"] == {"image": "shop/web", "tag": "1.2", "port": 3000}
+    assert draft["conventions"]["workloads"]["web"] == {
+        "image": "shop/web",
+        "tag": "1.2",
+        "port": 3000,
+        "addresses": {"api": "API_ADDR"},
+    }
     assert "Left out tests" in " ".join(draft["notes"])
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container, Iterable, Iterator
 from functools import cache
-from itertools import chain, starmap
 
+from incident_env.catalog.conventions import VARIABLE_PATTERN
 from incident_env.catalog.importing.inventory import Inventory
 
 _WORD = re.compile(r"[a-z0-9_.-]+")
@@ -17,7 +17,7 @@ _NAMES_A_HOST = re.compile(r"(host(name)?|addr(ess|esse)?|endpoint|server|broker
 def calls_in_variables(
     inventory: Inventory, callers: Iterable[str], ignored: Container[str]
 ) -> Iterator[tuple[str, str]]:
-    """Each caller, with the name by which it knows its callee."""
+    """Each caller, with the name by which it knows its callee. The inventory learns which variable said so."""
 
     @cache  # Many workloads may share a file of variables.
     def hosts_in(variable: str, value: str) -> list[str]:
@@ -26,11 +26,24 @@ def calls_in_variables(
 
     for name in callers:
         workload = inventory.workloads[name]
-        hosts = dict.fromkeys(chain.from_iterable(starmap(hosts_in, workload.variables.items())))
+        hosts: dict[str, None] = {}
+        for variable, value in workload.variables.items():
+            hosts |= dict.fromkeys(found := hosts_in(variable, value))
+            if found and re.fullmatch(VARIABLE_PATTERN, variable):  # A later one may be made of earlier ones.
+                inventory.addresses.setdefault(name, {})[next(iter(inventory.behind(found[0])))] = variable
         # What must start first is often not called directly, so it counts only for want of any address.
         others = [host for host in hosts if name not in inventory.behind(host)]
         for host in others or filter(inventory.workloads.__contains__, workload.needs):
             yield name, host
+
+
+def address_within(inventory: Inventory, variable: str, value: str) -> str:
+    """The first of a service's in a value, with its port and nothing else. Empty if there is none."""
+    for address in _addresses(variable, value.lower()):
+        if _host(inventory, address):
+            port = re.search(rf"{re.escape(address)}(:\d{{1,5}})(?![^/]*@)", value.lower())
+            return address + (port[1] if port else "")
+    return ""
 
 
 def _addresses(variable: str, value: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from incident_env.catalog.importing.call_list import CallList
 from incident_env.catalog.importing.graph import Graph, call_graph, listing
 from incident_env.catalog.importing.hints import Hint
 from incident_env.catalog.importing.inventory import Inventory, Workload
+from incident_env.catalog.importing.objects import objects_of
 from incident_env.catalog.importing.packaging import conventions_of
 from incident_env.catalog.outline import Outline
 from incident_env.catalog.topology import Topology
@@ -25,6 +26,7 @@ class Draft(NamedTuple):
     services: _Services
     notes: list[str]
     conventions: dict[str, Any]
+    objects: list[dict[str, Any]]
 
     def text(self) -> str:
         """The file, with the notes at its head."""
@@ -33,9 +35,10 @@ class Draft(NamedTuple):
             textwrap.fill(note, 110, initial_indent="# - ", subsequent_indent="#   ", break_on_hyphens=False)
             for note in printable
         ]
-        content = {"services": self.services} | (
+        content: dict[str, Any] = {"services": self.services} | (
             {"conventions": self.conventions} if self.conventions else {}
         )
+        content |= {"objects": self.objects} if self.objects else {}
         body = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=110)
         return "\n".join(["# A draft. Check what was guessed:", *head, body])
 
@@ -53,8 +56,9 @@ def draft(inventory: Inventory, call_list: CallList) -> Draft:
         raise InputError("found only databases, caches and tools at the top: users need a service to call")
     _add_calls(graph, services, order, entries, notes)
     services = {name: services[name] for name in order}
-    conventions = conventions_of(inventory, order, notes)
-    return Draft(services, notes + _guesses(services, entries, called), conventions)
+    conventions = conventions_of(inventory, services, notes)
+    objects = objects_of(inventory, services, notes)
+    return Draft(services, notes + _guesses(services, entries, called), conventions, objects)
 
 
 def _service(guess: Hint, workload: Workload | None) -> dict[str, Any]:
@@ -121,6 +125,10 @@ def _guesses(services: _Services, entries: list[str], called: set[str]) -> list[
         *listing(
             "No CPU limit, so sized for their load",
             (name for name in services if "cpu" not in services[name]),
+        ),
+        *listing(
+            "So that their probes let them start, these start sooner than usual (start_s)",
+            (name for name in services if "start_s" in services[name]),
         ),
         "Callers need every call (none is soft), and no call waits for a cache to miss (on_miss).",
     ]

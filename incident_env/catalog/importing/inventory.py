@@ -17,7 +17,7 @@ class Workload:
     labels: dict[str, Any]  # of its pods
     sizes: dict[str, float]  # those of a topology's fields that it states
     packaging: dict[str, Any]  # likewise of its entry in `conventions.workloads`, but for the image
-    variables: dict[str, str]  # They may hold passwords, so no value is ever shown or kept.
+    variables: dict[str, str]  # They may hold passwords, so no value is ever shown.
     needs: tuple[str, ...] = ()  # the workloads that must start before it
 
 
@@ -27,6 +27,8 @@ class Inventory:
     hosts: dict[str, list[str]] = field(default_factory=dict)  # the workloads behind each further name
     namespaces: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    objects: list[Any] = field(default_factory=list)  # of Kubernetes, as they were read
+    addresses: dict[str, dict[str, str]] = field(default_factory=dict)  # by caller and callee, the variable
 
     def add(self, kind: str, name: str, workload: Workload) -> None:
         if not (re.fullmatch(NAME_PATTERN, name) and name[-1].isalnum()):

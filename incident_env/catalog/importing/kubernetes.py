@@ -17,6 +17,7 @@ from incident_env.catalog.importing.inventory import (
     replicas_of,
     text,
 )
+from incident_env.catalog.topology import Service
 
 _WORKLOADS = ("deployment", "statefulset")
 _SIGNS_OF_PODS = ("template", "jobtemplate", "containers")
@@ -38,16 +39,23 @@ _PROBE = {
 class Objects:
     def __init__(self, items: Sequence[Any]) -> None:
         self._selectors: dict[str, dict[Any, Any]] = {}  # of each Service
-        self.has_workloads = any(_identity(item)[0] in _WORKLOADS for item in items)
-        self._settings = {_identity(item): _settings(item) for item in items}
+        self.has_workloads = any(map(is_workload, items))
+        self._fewest = {  # A workload that has an autoscaler seldom states its replicas.
+            text(at(item, "spec", "scaletargetref", "name")): at(item, "spec", "minreplicas")
+            for item in items
+            if identity(item)[0] == "horizontalpodautoscaler"
+        }
+        self._settings = {identity(item): settings_of(item) for item in items}
 
     def take(self, inventory: Inventory, item: Any) -> bool:
         """Whether the object is of a kind that tells anything."""
-        kind, (sort, name) = text(at(item, "kind")), _identity(item)
+        kind, (sort, name) = text(at(item, "kind")), identity(item)
+        if kind:
+            inventory.objects.append(item)
         if sort == "service":
             self._selectors[name] = mapping(at(item, "spec", "selector"))
         elif sort not in _WORKLOADS:
-            if any(at(item, "spec", key) for key in _SIGNS_OF_PODS):
+            if runs_pods(item):
                 inventory.notes.append(
                     f"Left out the {kind} {name}: only Deployments and StatefulSets are read."
                 )
@@ -55,7 +63,7 @@ class Objects:
         elif not name:
             raise ValueError(f"a {kind} has no metadata.name")
         else:
-            inventory.add(kind, name, self._workload(name, at(item, "spec")))
+            inventory.add(kind, name, self._workload(name, item))
             inventory.namespaces.update(filter(None, [text(at(item, "metadata", "namespace")).lower()]))
         return True
 
@@ -70,19 +78,19 @@ class Objects:
             if matches and (selected := set.intersection(*sorted(matches, key=len))):
                 inventory.hosts[name] = sorted(selected)
 
-    def _workload(self, name: str, spec: Any) -> Workload:
-        main = min(
-            listed(at(spec, "template", "spec", "containers")),
-            key=lambda each: (at(each, "name") != name, bool(_SIDECAR.search(text(at(each, "name"))))),
-            default=None,
-        )
+    def _workload(self, name: str, item: Any) -> Workload:
+        spec = at(item, "spec")
+        main = main_container(name, listed(at(spec, "template", "spec", "containers")))
         limits, requests = (_amounts(at(main, "resources", bound)) for bound in ("limits", "requests"))
         for field, amount in limits.items():
             if isinstance(amount, str):
                 cause = f"limit '{amount[:40]}' is not a quantity such as 500m or 128Mi"
                 raise ValueError(f"{name}: the {field.removesuffix('_mb')} {cause}")
-        sizes = {"replicas": replicas_of(name, at(spec, "replicas")), **limits}
+        replicas = at(spec, "replicas")
+        replicas = self._fewest.get(name) if replicas is None else replicas
+        sizes = {"replicas": replicas_of(name, replicas), **limits, **_start_s(main)}
         packaging = {
+            "namespace": text(at(item, "metadata", "namespace")).lower(),
             "port": next((at(port, "containerport") for port in listed(at(main, "ports"))), None),
             "cpu_request": requests.get("cpu"),
             "memory_request_mb": requests.get("memory_mb"),
@@ -113,14 +121,30 @@ class Objects:
         return variables | {str(place): expanded(each) for place, each in enumerate(arguments)}
 
 
-def _identity(item: Any) -> tuple[str, str]:
+def main_container(workload: str, containers: list[Any]) -> Any:
+    return min(
+        containers,
+        key=lambda each: (at(each, "name") != workload, bool(_SIDECAR.search(text(at(each, "name"))))),
+        default=None,
+    )
+
+
+def is_workload(item: Any) -> bool:
+    return identity(item)[0] in _WORKLOADS
+
+
+def runs_pods(item: Any) -> bool:
+    return any(at(item, "spec", key) for key in _SIGNS_OF_PODS)
+
+
+def identity(item: Any) -> tuple[str, str]:
     return text(at(item, "kind")).lower(), text(at(item, "metadata", "name")).lower()
 
 
-def _settings(item: Any) -> dict[str, str]:
+def settings_of(item: Any) -> dict[str, str]:
     """The data of a ConfigMap or a Secret."""
     settings = {text(key): text(value) for key, value in mapping(at(item, "data")).items()}
-    for key in settings if _identity(item)[0] == "secret" else ():
+    for key in settings if identity(item)[0] == "secret" else ():
         with suppress(ValueError):  # A placeholder holds no address.
             settings[key] = b64decode(settings[key]).decode()
     return settings | {text(key): text(value) for key, value in mapping(at(item, "stringdata")).items()}
@@ -136,6 +160,17 @@ def _amounts(quantities: Any) -> dict[str, Any]:
         elif amount := float(match[1]) * _SCALES[match[2]]:
             amounts[field] = round(amount, 6) if resource == "cpu" else megabytes(amount)
     return amounts
+
+
+def _start_s(container: Any) -> dict[str, float]:
+    """A real program starts before its probes give up on it, so ours has to as well."""
+    timing = _probe(at(container, "startupprobe") or at(container, "livenessprobe")) or {}
+    numbers = [timing.get(field) for field in ("initial_delay_s", "period_s", "failures")]
+    delay_s, period_s, failures = (
+        each if isinstance(each, int) and 0 <= each < 2**31 else 3600 for each in numbers
+    )
+    start_s = (delay_s + period_s * (failures - 1)) // 2
+    return {"start_s": start_s} if start_s < Service.model_fields["start_s"].default else {}
 
 
 def _probe(probe: Any) -> dict[str, Any] | None:

@@ -1,6 +1,7 @@
 """The `conventions` of a draft: each workload's image, port, requests and probe, as its file has them."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,19 +11,31 @@ from incident_env.catalog.fields import Part
 from incident_env.catalog.importing.inventory import Inventory, split_image
 
 
-def conventions_of(inventory: Inventory, names: Iterable[str], notes: list[str]) -> dict[str, Any]:
+def conventions_of(inventory: Inventory, names: Collection[str], notes: list[str]) -> dict[str, Any]:
     workloads, lost = {}, []
+    spaces = Counter(each.packaging.get("namespace") for each in inventory.workloads.values())
+    usual = next((name for name, _ in spaces.most_common() if name), None)
     for name in names:
         if workload := inventory.workloads.get(name):
             path, software, tag = split_image(workload.image)
             stated = {"image": (path + software).lower(), "tag": tag} | workload.packaging
-            stated = {field: value for field, value in stated.items() if value}
+            addresses = inventory.addresses.get(name, {})
+            stated["addresses"] = {
+                peer: each for peer, each in addresses.items() if peer in names and peer != name
+            }
+            stated = {
+                field: value
+                for field, value in stated.items()
+                if value and (field, value) != ("namespace", usual)
+            }
             if kept := _valid(conventions.Workload, stated):
                 workloads[name] = kept
             lost += [f"the {field} of {name}" for field in stated if field not in kept]
     if lost:
-        notes.append(f"A topology cannot say these as written, so they have its defaults: {', '.join(lost)}.")
-    namespace = {"namespace": min(inventory.namespaces)} if len(inventory.namespaces) == 1 else {}
+        notes.append(
+            f"Outside the raw tasks, these cannot be as written and have defaults: {', '.join(lost)}."
+        )
+    namespace = {"namespace": usual} if usual else {}
     return _valid(conventions.Conventions, namespace) | ({"workloads": workloads} if workloads else {})
 
 

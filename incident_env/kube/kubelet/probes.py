@@ -112,6 +112,8 @@ def _try(
 
 def failure_of(cluster: Cluster, run: PodRun, container: ContainerRun, probe: Object) -> str:
     """Why it would fail now. Empty if it would pass."""
+    if cluster.written.vouches_for(container.spec, probe):
+        return "" if container.listening else "connection refused"
     if command := probe.get("exec"):
         assert container.process
         ran = cluster.interpreter(
@@ -153,7 +155,7 @@ def answer_to(cluster: Cluster, run: PodRun, process: Process, path: str) -> int
             "context deadline exceeded (Client.Timeout exceeded while awaiting headers)" if run.slow else 200
         )
     served = (each.name.removeprefix("GET ") for each in application.component.endpoints)
-    return 200 if path in (application.live_path, "/metrics", *served) else 404
+    return 200 if path in (application.live_path, "/metrics", *application.other_paths, *served) else 404
 
 
 def _handler(probe: Object) -> Object:

@@ -109,11 +109,11 @@ _HARMLESS = ("ssl-redirect", "force-ssl-redirect", "enable-access-log")
 
 
 def check_supported(kind: Kind, whole: Object) -> None:
-    for field in _unsupported(kind, whole):
+    for field in unsupported_fields(kind, whole):
         raise Invalid(field, UNSUPPORTED).of(kind.name, whole["metadata"].get("name", ""))
 
 
-def _unsupported(kind: Kind, whole: Object) -> Iterator[str]:
+def unsupported_fields(kind: Kind, whole: Object) -> Iterator[str]:
     for steps, supported in _PATHS.get(kind, ()):
         yield from (field for field, value in _at(whole, steps) if str(value) != supported)
     if kind in POD_SPECS:

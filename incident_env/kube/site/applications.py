@@ -97,7 +97,9 @@ def settings_of(scene: Scene, application: Application) -> dict[str, str]:
     if component.pool_peer:
         settings[application.pool_setting] = f"{application.pool:.0f}"
     for peer in application.peers:
-        settings[peer.address] = address_of(scene, component, peer.component)
+        settings[peer.address] = (
+            "{}:{}".format(*peer.usual) if peer.usual else address_of(scene, component, peer.component)
+        )
         if peer.calls:
             settings[peer.timeout_ms] = str(round(1000 * max(call[1] for call in peer.calls)))
             settings[peer.retries] = str(max(call[2] for call in peer.calls))

@@ -32,7 +32,7 @@ DAEMON_START_S, GIVES_UP_S = 1.0, 2.0
 KEPT_LINES = 200  # of a script's output
 
 # The entrypoint of a store's image runs one of these in place of the server, if it is the first argument.
-_CLIENTS = ("sh", "bash", "sleep", "psql", "pg_isready", "mysql", "mysqladmin", "mongosh", "redis-cli")
+CLIENTS = ("sh", "bash", "sleep", "psql", "pg_isready", "mysql", "mysqladmin", "mongosh", "redis-cli")
 _PORT_FLAG = re.compile(r"--?(?:listen-)?port=([0-9]{1,5})")
 _UNKNOWN_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 
@@ -49,10 +49,13 @@ class _Refusal(Exception):
 def component_in(cluster: Cluster, pod: Object, container: Object) -> Component | None:
     """The service whose program a container holds. Where several have one image, its names tell them apart."""
     repository = cluster.registry.get(reference_of(container.get("image", "")).repository)
-    if not (repository and repository.components):
+    if not (repository and repository.components) or cluster.written.companion(container):
         return None
     if len(repository.components) == 1:
         return repository.components[0]
+    for each in repository.components if cluster.written.services else ():
+        if cluster.written.is_in(each, pod, container):
+            return each
     names = container["name"], *labels_of(pod).values()
     by_name = {each.name: each for each in repository.components}
     own = next((by_name[name] for name in names if name in by_name), None)
@@ -70,13 +73,15 @@ def launch(
     cluster: Cluster, run: PodRun, container: ContainerRun, image: Image, environment: Mapping[str, str]
 ) -> Launch:
     spec, now_s = container.spec, cluster.now_s
+    if companion := cluster.written.companion(spec):
+        return _as_companion(companion, environment, now_s)
     component = component_in(cluster, run.pod, spec) if image.role is Role.APPLICATION else None
     application = cluster.applications[component.index] if component else None
     entrypoint = application.entrypoint if application else image.entrypoint
     words = [
         expanded(each, environment) for each in (*spec.get("command", [entrypoint]), *spec.get("args", ()))
     ]
-    if "command" not in spec and len(words) > 1 and (image.role is Role.SCRIPT or words[1] in _CLIENTS):
+    if "command" not in spec and len(words) > 1 and (image.role is Role.SCRIPT or words[1] in CLIENTS):
         words = words[1:]
     role = Role.SERVER if image.role is Role.APPLICATION and not application else image.role
     process, lines = (
@@ -111,7 +116,8 @@ def long_running(cluster: Cluster, run: PodRun, container: ContainerRun, image: 
     component = component_in(cluster, run.pod, container.spec) if image.role is Role.APPLICATION else None
     application = cluster.applications[component.index] if component else None
     environment = environment_of(cluster, run.key[0], container.spec, run)
-    ports = (application.port,) if application else image.ports
+    image = cluster.written.companion(container.spec) or image
+    ports = (application.port, *application.other_ports) if application else image.ports
     process = Process(image.role, image, environment, ports, container.started_s, None, application)
     process = process._replace(loaded=_loaded(process, files_of(cluster, run, container)))
     return process._replace(ports=process.loaded.ports) if image.role is Role.DNS else process
@@ -143,6 +149,13 @@ def reloaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Pr
         for name in changed
     )
     return Launch(process._replace(loaded=loaded), tuple(lines))
+
+
+def _as_companion(image: Image, environment: Mapping[str, str], now_s: float) -> Launch:
+    process = Process(image.role, image, environment, image.ports, now_s)
+    if image.role is Role.TASK:
+        return Launch(process._replace(listens_s=math.inf, exit=Exit(now_s + GIVES_UP_S, 0, "Completed")))
+    return Launch(process, _greeting(process, now_s))
 
 
 def _run_script(
@@ -237,11 +250,14 @@ def _as_application(
     now_s: float,
 ) -> Process:
     service = application.component.spec
+    known = [expanded(each, process.environment) for each in application.arguments]
     for each in arguments:
-        if each not in application.arguments and not _PORT_FLAG.fullmatch(each):
+        if each not in known and not _PORT_FLAG.fullmatch(each):
             flag = _UNKNOWN_FLAG.match(each)
             raise _Refusal(f"unknown flag: {flag[0]}" if flag else f"unexpected argument {each[:80]!r}")
-    if mistake := mistake_in(application, process.environment) or _file_trouble(run, container, application):
+    if mistake := mistake_in(application, process.environment) or file_trouble(
+        run.pod["spec"], container.spec, application
+    ):
         raise _Refusal(mistake)
     network = Network(cluster) if any(peer.needed_at_start for peer in application.peers) else None
     for peer in application.peers:
@@ -252,7 +268,7 @@ def _as_application(
         ):
             raise _Refusal(f"cannot start without {tried.host}:{tried.port}: {miss.reply}")
     port = _port_in(arguments) or int(number(process, application.port_setting, application.port))
-    process = process._replace(ports=(port,), listens_s=now_s + service.start_s)
+    process = process._replace(ports=(port, *application.other_ports), listens_s=now_s + service.start_s)
     limit = stated(container.spec, "limits").get("memory")
     if limit and amount(limit) / MIB < service.memory_mb * service.memory_used:
         return process._replace(
@@ -261,21 +277,22 @@ def _as_application(
     return process
 
 
-def _file_trouble(run: PodRun, container: ContainerRun, application: Application) -> str:
+def file_trouble(pod: Object, container: Object, application: Application) -> str:
     """A store writes to its data, and a JVM to /tmp."""
     runtime = application.component.spec.runtime
-    if not (folder := DATA_FOLDERS.get(runtime) or ("/tmp" if runtime == "java" else "")):
+    folder = DATA_FOLDERS.get(runtime) or ("/tmp" if runtime == "java" else "")
+    if not (folder and application.writes_files):
         return ""
     mount, context = (
-        mount_at(container.spec, folder),
-        run.pod["spec"].get("securityContext", {}) | container.spec.get("securityContext", {}),
+        mount_at(container, folder),
+        pod.get("securityContext", {}) | container.get("securityContext", {}),
     )
     if mount.get("readOnly") if mount else context.get("readOnlyRootFilesystem"):
         return f"cannot write to {folder}: Read-only file system"
     if (
         runtime in DATA_FOLDERS
         and context.get("runAsUser", 0) not in (0, DATA_OWNER)
-        and not dig(run.pod, "spec", "securityContext", "fsGroup")
+        and not dig(pod, "securityContext", "fsGroup")
     ):
         return f"cannot open {folder}, which belongs to user {DATA_OWNER}: Permission denied"
     return ""

@@ -10,8 +10,11 @@ from incident_env.kube.state.software import Application, Effect, Process
 FLAGS = "/etc/flags"  # a folder with a file for each, which it reads again when they change
 
 _ADDRESS = re.compile(
-    r"(?:[a-z][a-z0-9+:]*://)?(?:[^@/ ]*@)?(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?"
+    r"(?:[a-z][a-z0-9+:]*:///?)?(?:[^@/ ]*@)?(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?"
 )
+# as in `Host=db;Port=5432` and `host=db port=5432`
+_HOST_FIELD = re.compile(r"(?i)(?:^|[; ])(?:host|server)=([a-z0-9_.-]{1,253})(?:[:,]([0-9]{1,5}))?")
+_PORT_FIELD = re.compile(r"(?i)(?:^|[; ])port=([0-9]{1,5})")
 _NUMBER = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
 
 
@@ -28,6 +31,9 @@ def number(process: Process, name: str, usual: float) -> float:
 
 @lru_cache(maxsize=4096)
 def address_in(text: str, usual_port: int) -> tuple[str, int] | None:
+    if host := _HOST_FIELD.search(text):
+        port = _PORT_FIELD.search(text)
+        return host[1], int(host[2] or (port[1] if port else usual_port))
     match = _ADDRESS.fullmatch(text.strip())
     return (match["host"], int(match["port"] or usual_port)) if match else None
 

@@ -73,6 +73,8 @@ class Peer(NamedTuple):
     password: str = ""
     tls: str = ""
     needed_at_start: bool = False
+    usual: tuple[str, int] | None = None  # its host and port, if those are not its own name and port
+    siblings: tuple[Component, ...] = ()  # the other services behind its Service
 
 
 class Application(NamedTuple):
@@ -96,6 +98,9 @@ class Application(NamedTuple):
     built_in: Mapping[str, str]  # the values of those that it is not given
     profiles: tuple[tuple[str, str], ...] = ()  # the setting and value that each number of its config means
     effects: tuple[Effect, ...] = ()  # of all its releases
+    other_ports: tuple[int, ...] = ()  # on which it listens too
+    other_paths: tuple[str, ...] = ()  # at which it answers as at `live_path`
+    writes_files: bool = True  # where its runtime usually does
 
 
 class Exit(NamedTuple):
