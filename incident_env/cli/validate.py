@@ -21,16 +21,17 @@ def validate(
 ) -> None:
     """Check catalogue files: read each, simulate each topology, and start each task.
 
+    Each variant of a Kubernetes fault of your own is rehearsed too.
+
     The exit code is 1 if any file has a problem.
 
     \b
     Example:
       incident-env validate mine/
     """
-    from incident_env.incidents.validation import Validation
-    from incident_env.raw.own_objects import troubles
+    from incident_env.evaluation.validation import Validation
 
-    validation = Validation(path and path.expanduser(), troubles)
+    validation = Validation(path and path.expanduser())
     with terminal.progress_bar() as bar:
         verdicts = [validation.check(file) for file in bar.track(validation.files, description="checking")]
     problems = [problem for verdict in verdicts for problem in verdict.problems]

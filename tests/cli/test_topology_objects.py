@@ -1,4 +1,4 @@
-"""A user's objects go from their manifests, through a topology file, into a cluster whose world they drive."""
+"""A user's objects go from their manifests, through a topology file, into a cluster that they drive."""
 
 import json
 from pathlib import Path
@@ -46,7 +46,7 @@ class Played:
 
     def run(self, command):
         step = self.episode.step({"action_type": "shell", "command": command})
-        assert not step.data["status"], step.message
+        assert not step.data["exit_status"], step.message
         return step.data["stdout"]
 
     def get(self, what):

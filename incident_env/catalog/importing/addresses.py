@@ -17,7 +17,7 @@ _NAMES_A_HOST = re.compile(r"(host(name)?|addr(ess|esse)?|endpoint|server|broker
 def calls_in_variables(
     inventory: Inventory, callers: Iterable[str], ignored: Container[str]
 ) -> Iterator[tuple[str, str]]:
-    """Each caller, with the name by which it knows its callee. The inventory learns which variable said so."""
+    """Each caller, with the name by which it knows its callee. The inventory keeps the variables."""
 
     @cache  # Many workloads may share a file of variables.
     def hosts_in(variable: str, value: str) -> list[str]:

@@ -6,14 +6,18 @@ from typing import Any
 
 REDACTED = "redacted"
 
-_WORDS = r"(?:password|passwd|pwd|requirepass|masterauth|passphrase|secret|token|credentials?|(?:api|access|private|secret|signing|license)[._-]?key)"
+_WORDS = (
+    r"(?:password|passwd|pwd|requirepass|masterauth|passphrase|secret|token|credentials?"
+    r"|(?:api|access|private|secret|signing|license)[._-]?key)"
+)
 _NAMES_A_SECRET = re.compile(rf"(?i)(?:{_WORDS}|(?:^|[._-])(?:pass|key|auth|salt)|authorization|cookie)$")
 _WITHIN_TEXT = (
     re.compile(r"(://[^/:@\s]{0,200}:)(?!\$)[^/\s]{1,500}(?=@)"),  # the login of a URL
     re.compile(r"(?i)(https://)[0-9a-f]{20,100}(?=@)"),
     re.compile(r"^([\w.-]{1,100}:)(?!\$)[^/\s]{1,500}(?=@(?:tcp\(|[\w.-]{1,253}[:/]))"),
     re.compile(
-        rf"""(?i)({_WORDS}["']?(?: ?= ?|:[ \t]{{1,9}}|:(?=["']))["']?)(?!\$)(?:(?<=")[^"\n]+|(?<=')[^'\n]+|[^\s;&,"']+)"""
+        rf"""(?i)({_WORDS}["']?(?: ?= ?|:[ \t]{{1,9}}|:(?=["']))["']?)"""
+        r"""(?!\$)(?:(?<=")[^"\n]+|(?<=')[^'\n]+|[^\s;&,"']+)"""
     ),
     re.compile(rf"(?im)((?:--[\w-]{{0,40}}{_WORDS}|^requirepass|^masterauth|\bbearer) +)(?![$-])\S+"),
     re.compile(r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s)[^-]+"),

@@ -12,10 +12,11 @@ from incident_env.kube.api.objects import Object, key_of
 from incident_env.kube.api.times import unix_s
 from incident_env.kube.cluster import MAX_NEW_OBJECTS, Cluster, Interpreter
 from incident_env.kube.controllers import autoscalers, cron_jobs, endpoints
+from incident_env.kube.scrapes import begin_tracks, scrape
 from incident_env.kube.site import front, platform
 from incident_env.kube.site.applications import application_of, password_of, user_of
 from incident_env.kube.site.furniture import TIER, furniture_of, login_of
-from incident_env.kube.site.house_rules import keep_to_quota
+from incident_env.kube.site.house_rules import keep_to_quota, most_replicas, quotas_of
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.site.services import install_service
@@ -37,7 +38,10 @@ _Residents = dict[Component, list[PodState]]
 def found(
     physics: Physics, interpreter: Interpreter, *, production: bool = False, observe_only: bool = False
 ) -> Cluster:
-    """With the pods that the scene has now. `production` is for a raw task, and `observe_only` takes all writes away."""
+    """With the pods that the scene has now.
+
+    `production` is for a raw task, and `observe_only` takes all writes away.
+    """
     cluster = Cluster(physics, interpreter)
     scene = cluster.scene
     residents = {each: pods_at(scene, each, scene.tick) for each in scene.system.by_index}
@@ -60,7 +64,9 @@ def found(
     written.install_written(cluster)
     _install_services(cluster, residents, production=production)
     written.install_own_services(cluster, residents)
-    cluster.house_rules = () if production else (keep_to_quota,)
+    if not production:
+        _install_all(cluster, quotas_of(cluster))
+        cluster.house_rules, cluster.most_replicas = (keep_to_quota,), most_replicas
     _open(cluster)
     return cluster
 
@@ -99,10 +105,8 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
             user=1000 if package.speaks_http else DATA_OWNER,
         )
         tags = dict.fromkeys(application.tags, image)
-        latest, built_s = (
-            summary(scene, scene.past.services(), component, Spec.REVISION),
-            scene.service(component, "edited_s", Spec.REVISION),
-        )
+        latest = summary(scene, scene.past.services(), component, Spec.REVISION)
+        built_s = scene.service(component, "edited_s", Spec.REVISION)
         tags[application.tags[-1]] = image._replace(description=latest, built_s=min(built_s, 0.0) - 600.0)
         private = (
             is_strict
@@ -123,9 +127,9 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
 
 
 def _as_viewer(kind: Kind, whole: Object) -> tuple[Kind, Object]:
-    return kind, whole | {
-        "roleRef": whole["roleRef"] | {"name": "view"}
-    } if kind is kinds.CLUSTER_ROLE_BINDING else whole
+    if kind is not kinds.CLUSTER_ROLE_BINDING:
+        return kind, whole
+    return kind, whole | {"roleRef": whole["roleRef"] | {"name": "view"}}
 
 
 def _install_all(cluster: Cluster, objects: Iterable[tuple[Kind, Object]]) -> None:
@@ -189,6 +193,8 @@ def _open(cluster: Cluster) -> None:
         cluster.set_status(kinds.CRON_JOB, each, cron_jobs.status_so_far(cluster, each))
         agenda.wake(cron_jobs.reconcile, key_of(each))
     cluster.most_objects = store.size + MAX_NEW_OBJECTS
+    begin_tracks(cluster)
     cluster.unsettle()
     loop.settle(cluster)
     cluster.next_version()
+    scrape(cluster)

@@ -32,7 +32,7 @@ def dial(network: Network, run: PodRun, process: Process, peer: Peer, *, writes:
 
 
 def meant_for(peer: Peer, ends: Ends) -> Ends:
-    """Each of the services behind one Service has calls of its own, so those that reach another are not these."""
+    """The services behind one Service each have calls of their own, so only the peer's ends count."""
     if not peer.siblings:
         return ends
     own = [each for each in ends if isinstance(each[1], Missed) or each[1].run.component not in peer.siblings]

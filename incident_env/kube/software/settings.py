@@ -10,7 +10,8 @@ from incident_env.kube.state.software import Application, Effect, Process
 FLAGS = "/etc/flags"  # a folder with a file for each, which it reads again when they change
 
 _ADDRESS = re.compile(
-    r"(?:[a-z][a-z0-9+:]*:///?)?(?:[^@/ ]*@)?(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?"
+    r"(?:[a-z][a-z0-9+:]*:///?)?(?:[^@/ ]*@)?"
+    r"(?P<host>[A-Za-z0-9_.-]{1,253})(?::(?P<port>[0-9]{1,5}))?(?:[/?,].*)?"
 )
 # as in `Host=db;Port=5432` and `host=db port=5432`
 _HOST_FIELD = re.compile(r"(?i)(?:^|[; ])(?:host|server)=([a-z0-9_.-]{1,253})(?:[:,]([0-9]{1,5}))?")

@@ -34,7 +34,7 @@ class Entrance(NamedTuple):
 
 
 class Written(NamedTuple):
-    """The programs in a user's images are unknown, so what is written is taken to work until it is changed."""
+    """A user's programs are unknown, so what is written is taken to work until it is changed."""
 
     services: Mapping[Component, OwnService] = {}
     objects: tuple[tuple[Kind, Object], ...] = ()  # all but those services' workloads, with the stand-ins

@@ -81,10 +81,7 @@ def install_written(cluster: Cluster) -> None:
     if not cluster.scene.system.objects or not cluster.ingress:
         return
     store, objects = cluster.store, cluster.written.objects
-    for machine in list(cluster.machines.values())[1:] if cluster.written.node_labels else ():
-        labels = {**labels_of(machine.registration), **cluster.written.node_labels}
-        machine.registration = with_metadata(machine.registration, labels=labels)
-        _amend(cluster, kinds.NODE, machine.registration)
+    _label_nodes(cluster)
     hosts: dict[tuple[str, str], list[str]] = {}
     for ingress in (whole for kind, whole in objects if kind is kinds.INGRESS):
         for each in ingress["spec"].get("tls", ()):
@@ -113,6 +110,13 @@ def install_written(cluster: Cluster) -> None:
                 CLUSTER_FOUNDED_S,
             )
     adopt_software(cluster)
+
+
+def _label_nodes(cluster: Cluster) -> None:
+    for machine in list(cluster.machines.values())[1:] if cluster.written.node_labels else ():
+        labels = {**labels_of(machine.registration), **cluster.written.node_labels}
+        machine.registration = with_metadata(machine.registration, labels=labels)
+        _amend(cluster, kinds.NODE, machine.registration)
 
 
 def _amend(cluster: Cluster, kind: Kind, whole: Object) -> None:

@@ -22,15 +22,13 @@ KEPT = (
 )
 
 # These wait for a node, a volume or a controller that only the user's own cluster has.
+_IN_PODS = tuple(
+    f"spec.template.spec.{field}"
+    for field in ("nodeName", "runtimeClassName", "readinessGates", "schedulingGates")
+)
 _ELSEWHERE = {
     kinds.CLAIM: ("spec.volumeName", "spec.selector"),
-    **dict.fromkeys(
-        SERVING,
-        [
-            f"spec.template.spec.{field}"
-            for field in ("nodeName", "runtimeClassName", "readinessGates", "schedulingGates")
-        ],
-    ),
+    **dict.fromkeys(SERVING, _IN_PODS),
 }
 _STEP = re.compile(r"\[(\d+)\]|\[([^]]+)\]|([^.[]+)")
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.importing.kubernetes import main_container
 from incident_env.errors import InputError
 from incident_env.kube.api import kinds
@@ -76,14 +75,6 @@ def plan_of(system: System) -> Plan:
     )
 
 
-def peers_of(component: Component) -> list[Component]:
-    """Those that it connects to."""
-    brokers = [
-        each for each in component.clients if each.spec.kind == "broker" and component.spec.kind in QUEUES
-    ]
-    return brokers + [each for each in component.dependencies if each.spec.kind not in QUEUES]
-
-
 _Workloads = dict[Component, tuple[Kind, Object]]
 _Behind = dict[tuple[str, str], list[Component]]
 
@@ -136,7 +127,7 @@ def _supply_service(stand_ins: StandIns, objects: Objects, workload: Object, por
 
 
 def _own_service(kind: Kind, workload: Object, services: list[Object], usual_port: int) -> OwnService:
-    """A sidecar may take requests and pass them on, so the program itself listens wherever a Service leads."""
+    """A sidecar may pass requests on, so the program itself listens wherever a Service leads."""
     containers = workload["spec"]["template"]["spec"]["containers"]
     container = main_container(name_of(workload), containers)
     ways = [
@@ -218,7 +209,7 @@ def _let_users_in(stand_ins: StandIns, objects: Objects, own: OwnService) -> Non
 
 
 def _companions(own: OwnService) -> Iterator[tuple[str, Image]]:
-    """An init container does its work and exits. A sidecar listens on whatever ports the program leaves it."""
+    """An init container does its work and exits. A sidecar listens on the ports that are left to it."""
     spec = own.template["spec"]
     for each in all_containers(spec):
         if each is not own.container:

@@ -152,7 +152,7 @@ def _leads_to(cluster: Cluster, plan: Plan, value: str, namespace: str, peer: Pe
 def _adopt_password(
     cluster: Cluster, plan: Plan, caller: Component, store: Component, environment: Mapping[str, str]
 ) -> str:
-    """The variable that holds it, which is one from a Secret that the store reads too. That gets the real one."""
+    """Gives its variable, if that comes from a Secret that the store reads too, and puts it in there."""
     services = plan.written.services
     shared = {secret for _, secret, _ in _passwords(cluster, services[store])} if store in services else set()
     for variable, secret, key in _passwords(cluster, services[caller]):
