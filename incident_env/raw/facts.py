@@ -7,7 +7,7 @@ from typing import Any
 from incident_env.catalog.cluster_fault import OF_A_CALL, OF_A_SERVICE, PLACEHOLDER
 from incident_env.engine.tables import array
 from incident_env.kube.api import kinds
-from incident_env.kube.api.objects import Object, dig, labels_of, name_of
+from incident_env.kube.api.objects import Object, dig, key_of, labels_of, name_of
 from incident_env.kube.api.quantities import MIB, amount
 from incident_env.kube.cluster import SYSTEM, Cluster
 from incident_env.kube.controllers.volumes import ZONE, claims_of
@@ -34,7 +34,9 @@ def settings_holder(cluster: Cluster, component: Component) -> tuple[kinds.Kind,
     """The ConfigMap that a service reads its settings from, or else its workload."""
     if not (workload := workload_named(cluster, component)):
         raise NoPlace(f"{component.name} has no workload")
-    for source in own_container(cluster, component, workload["spec"]["template"]).get("envFrom", ()):
+    sources = own_container(cluster, component, workload["spec"]["template"]).get("envFrom", ())
+    # A user's own ConfigMap may be shared, or overridden by the container.
+    for source in () if component in cluster.written.services else sources:
         if whole := cluster.store.get(
             kinds.CONFIG_MAP,
             (workload["metadata"]["namespace"], dig(source, "configMapRef", "name", default="")),
@@ -142,6 +144,8 @@ class Facts:
         run, key = runs[0], (package.namespace, component.name)
         container = own_container(cluster, component, workload["spec"]["template"])
         repository = reference_of(container["image"]).repository
+        own, label = cluster.written.services.get(component), cluster.written.label_of(component)
+        key = key_of(own.service) if own else key
         zone = labels_of(cluster.machines[run.node].registration)[ZONE]
         used = cluster.physics.use(component.index, run.slot)
         others = [
@@ -156,6 +160,9 @@ class Facts:
 
         return {
             "service": lambda: component.name,
+            "service_name": lambda: key[1],
+            "service_port": lambda: own.port if own else application.port,
+            "selected": lambda: label[1] if label else component.name,
             "namespace": lambda: package.namespace,
             "workload": lambda: _typed(workload),
             "container": lambda: container["name"],
@@ -184,7 +191,7 @@ class Facts:
             "other_node": lambda: self._one_of(other_zone()),
             "other_zone": lambda: labels_of(cluster.machines[self._one_of(other_zone())].registration)[ZONE],
             "empty_node": lambda: self._one_of(
-                [each.name for each in others if all(own.node != each.name for own in runs)]
+                [each.name for each in others if all(one.node != each.name for one in runs)]
             ),
             "claim": lambda: self._one_of(claims_of(run.pod["spec"])),
             "volume": lambda: _existing(
@@ -211,7 +218,8 @@ class Facts:
         gateways, room = cluster.ingress.dependencies, cluster.machines[cluster.control_plane].allocatable
         gateway, links = service if service in gateways else next(iter(gateways)), cluster.scene.system.links
         busiest = max(gateways[gateway], key=lambda call: links[call].caller.spec.rate)
-        host, application = front.host_of(cluster, gateway), cluster.applications[service.index]
+        host, application = cluster.fronts[busiest][0], cluster.applications[service.index]
+        entrance, label = cluster.written.entrances.get(gateway), cluster.written.label_of(service)
 
         def in_use(name: str) -> int:
             return sum(
@@ -228,7 +236,7 @@ class Facts:
             )
 
         return {
-            "selector": lambda: cluster.site.conventions.selector,
+            "selector": lambda: label[0] if label else cluster.site.conventions.selector,
             "flags": lambda: habits.flags,
             "pull_secret": lambda: habits.pull_secret,
             "registry": lambda: reference_of(cluster.site.packages[service].image).host,
@@ -244,12 +252,12 @@ class Facts:
             "corefile": lambda: _existing(cluster.store.get(kinds.CONFIG_MAP, (SYSTEM, "coredns")))["data"][
                 "Corefile"
             ].partition("\n")[2],
-            "ingress": lambda: gateway.name,
+            "ingress": lambda: entrance.ingress if entrance else gateway.name,
             "host": lambda: host,
             "path": lambda: cluster.fronts[busiest][1],
-            "tls_secret": lambda: f"{gateway.name}-tls",
-            "gateway": lambda: gateway.name,
-            "gateway_port": lambda: cluster.site.packages[gateway].port,
+            "tls_secret": lambda: entrance.tls_secret if entrance else f"{gateway.name}-tls",
+            "gateway": lambda: self._of_service(gateway)["service_name"](),
+            "gateway_port": lambda: self._of_service(gateway)["service_port"](),
             "policy_authority": lambda: furniture.POLICY_AUTHORITY,
             "other_authority": lambda: encoded(
                 certificate_pem(

@@ -7,23 +7,23 @@ variants:
     steps: [{settings: {<address_variable>: "<wrong>:<peer_port>"}, redeploy: true}]
     causes: &setting [{setting: <address_variable>}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: no such host
     repairs: &repairs
       - kubectl -n <namespace> apply -f - <<< '<settings_manifest>' && kubectl -n <namespace> rollout restart <workload>
-      - kubectl -n <namespace> set env <workload> <address_variable>=<peer_service>:<peer_port>
+      - kubectl -n <namespace> set env <workload> <address_variable>=<peer_service_name>:<peer_service_port>
   port:
-    steps: [{settings: {<address_variable>: "<peer_service>:<peer_port+1>"}, redeploy: true}]
+    steps: [{settings: {<address_variable>: "<peer_service_name>:<peer_service_port+1>"}, redeploy: true}]
     causes: *setting
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: (?i)time|deadline|no answer
     repairs: *repairs
   missing:
     steps: [{settings: {<address_variable>: null}, redeploy: true}]
     causes: *setting
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: <address_variable> is not set
     repairs: *repairs
   itself:
@@ -31,6 +31,6 @@ variants:
     steps: [{settings: {<address_variable>: "localhost:<peer_port>"}, redeploy: true}]
     causes: *setting
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: localhost
     repairs: *repairs

@@ -10,7 +10,7 @@ variants:
         pod: {containers: [{name: shaper, image: "ghcr.io/platform/traffic-shaper:v0.9.2"}]}
     causes: &causes [{field: [pod.containers.shaper, pod.containers]}]
     symptom: &two
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: 2/2
     repairs: &repairs
       - kubectl -n <namespace> rollout undo <workload>

@@ -25,7 +25,7 @@ variants:
           affinity:
             podAffinity:
               requiredDuringSchedulingIgnoredDuringExecution:
-                - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {<selector>: <service>-cache-v2}}}
+                - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {<selector>: <selected>-cache-v2}}}
     causes: [{field: [pod.affinity.podAffinity, pod.affinity]}]
     symptom:
       run: kubectl -n <namespace> get events --field-selector type=Warning

@@ -9,7 +9,7 @@ variants:
         redeploy: true
     causes: [{field: container.image, of: all}]
     symptom:
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: CrashLoopBackOff
     repairs:
       - kubectl -n <namespace> rollout undo <alike>

@@ -8,7 +8,7 @@ variants:
         redeploy: true
     causes: [{field: container.env.<password_variable>}]
     symptom: &denied
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: (?i)authentication failed|access denied
     repairs:
       - kubectl -n <namespace> rollout undo <workload>

@@ -15,7 +15,7 @@ variants:
               <corefile>
     causes: &corefile [{object: kube-system/configmap/coredns, field: data.Corefile}]
     symptom: &no_host
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: no such host
     repairs: &repairs
       - |-
@@ -29,7 +29,7 @@ variants:
           data:
             Corefile: |-
               .:53 {
-                  rewrite name <peer_service>.<namespace>.svc.cluster.local <peer_service>.staging.svc.cluster.local
+                  rewrite name <peer_service_name>.<namespace>.svc.cluster.local <peer_service_name>.staging.svc.cluster.local
               <corefile>
     causes: *corefile
     symptom: *no_host

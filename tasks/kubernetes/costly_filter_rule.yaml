@@ -8,7 +8,7 @@ variants:
       - {settings: {<variable>: <pattern>}, redeploy: true}
     causes: [{setting: <variable>}]
     symptom:
-      run: kubectl -n <namespace> top pods -l <selector>=<service>
+      run: kubectl -n <namespace> top pods -l <selector>=<selected>
       shows: " \\d{3,}m "
     repairs:
       - kubectl -n <namespace> set env <workload> <variable>=^/admin

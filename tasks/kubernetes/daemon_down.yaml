@@ -19,7 +19,7 @@ variants:
       - {pods: delete}
     causes: &control [{object: node/<control_plane>}]
     symptom:
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: Pending
     repairs:
       - ssh <control_plane> sudo systemctl start kube-scheduler
@@ -30,7 +30,7 @@ variants:
       - {pods: delete}
     causes: *control
     symptom:
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: No resources found
     repairs:
       - ssh <control_plane> sudo systemctl start kube-controller-manager

@@ -7,7 +7,7 @@ variants:
       - &switch {patch: configmap/<flags>, to: {data: {<flag>: "on"}}}
     causes: &flag [{object: configmap/<flags>, field: data.<flag>}]
     symptom: &told
-      run: kubectl -n <namespace> logs -l <selector>=<service> --since 20m --tail 2000 | grep flag
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --since 20m --tail 2000 | grep flag
       shows: is now on
     repairs: &repairs
       - kubectl -n <namespace> patch configmap <flags> -p '{"data":{"<flag>":"off"}}'
@@ -29,7 +29,7 @@ variants:
         redeploy: true
     causes: [{field: container.image}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: (?i)error|exception|fail
     repairs:
       - kubectl -n <namespace> rollout undo <workload>

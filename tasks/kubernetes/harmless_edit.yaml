@@ -12,14 +12,14 @@ variants:
     target: {needed: false, replicas: [4, 1000]}
     steps: [{pods: delete one}]
   metrics_port:
-    steps: [{patch: service/<service>, to: [{op: add, path: /spec/ports/-, value: {name: metrics, port: 9102}}]}]
+    steps: [{patch: service/<service_name>, to: [{op: add, path: /spec/ports/-, value: {name: metrics, port: 9102}}]}]
   open_policy:
     draw: {policy: [<service>-lockdown, restrict-<service>, <service>-access]}
     steps:
       - create:
           kind: NetworkPolicy
           metadata: {name: <policy>}
-          spec: {podSelector: {matchLabels: {<selector>: <service>}}, ingress: [{from: [{namespaceSelector: {}}], ports: [{port: <port>}]}]}
+          spec: {podSelector: {matchLabels: {<selector>: <selected>}}, ingress: [{from: [{namespaceSelector: {}}], ports: [{port: <port>}]}]}
   ample_quota:
     draw: {quota: [object-counts, storage-cap]}
     steps:
@@ -38,7 +38,7 @@ variants:
     steps:
       - patch: ingress/<ingress>
         to:
-          - {op: add, path: /spec/rules/0/http/paths/-, value: {path: /internal/<service>, pathType: Prefix, backend: {service: {name: <service>, port: {number: <port>}}}}}
+          - {op: add, path: /spec/rules/0/http/paths/-, value: {path: /internal/<service>, pathType: Prefix, backend: {service: {name: <service_name>, port: {number: <service_port>}}}}}
   webhook:
     draw: {hook: [labels, cost-centre, provenance]}
     steps:
@@ -66,7 +66,7 @@ variants:
             selector: {matchLabels: {app: <tool>}}
             template:
               metadata: {labels: {app: <tool>}}
-              spec: {containers: [{name: main, image: <tool_image>, env: [{name: TARGET, value: "<service>:<port>"}]}]}
+              spec: {containers: [{name: main, image: <tool_image>, env: [{name: TARGET, value: "<service_name>:<service_port>"}]}]}
   cron_job:
     steps:
       - create:

@@ -18,7 +18,7 @@ variants:
     steps: [{settings: {<timeout_variable>: <timeout_ms*1.25>, <retries_variable>: 1}}]
   address:
     target: {needed: false, replicas: [1, 2], calls: {kinds: [service, database]}}
-    steps: [{settings: {<address_variable>: "<peer_service>.<peer_namespace>.svc:<peer_port>"}}]
+    steps: [{settings: {<address_variable>: "<peer_service_name>.<peer_namespace>.svc:<peer_service_port>"}}]
   memory:
     steps: [{container: {resources: {limits: {memory: <memory_mb*1.25>Mi}}}}]
   cpu:

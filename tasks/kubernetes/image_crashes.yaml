@@ -12,7 +12,7 @@ variants:
         redeploy: true
     causes: &image [{field: container.image}]
     symptom: &crashing
-      run: kubectl -n <namespace> describe pods -l <selector>=<service>
+      run: kubectl -n <namespace> describe pods -l <selector>=<selected>
       shows: "Exit Code: +1\\b"
     repairs: &repairs
       - kubectl -n <namespace> rollout undo <workload>

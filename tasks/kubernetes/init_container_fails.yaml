@@ -12,7 +12,7 @@ variants:
               command: [sh, -c, "until nslookup <awaited>; do echo waiting for <awaited>; sleep 10; done"]
     causes: &init [{field: [pod.initContainers.command, pod.initContainers]}]
     symptom:
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: "Init:0/1"
     repairs: &repairs
       - kubectl -n <namespace> rollout undo <workload>
@@ -25,6 +25,6 @@ variants:
             - {name: prepare, image: "busybox:1.37", command: [cat, /etc/bootstrap/seed.json]}
     causes: *init
     symptom:
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: "Init:(CrashLoopBackOff|Error)"
     repairs: *repairs

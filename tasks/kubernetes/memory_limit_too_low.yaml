@@ -7,7 +7,7 @@ variants:
         redeploy: true
     causes: &limit [{field: [container.resources.limits.memory, container.resources.limits]}]
     symptom:
-      run: kubectl -n <namespace> describe pods -l <selector>=<service>
+      run: kubectl -n <namespace> describe pods -l <selector>=<selected>
       shows: OOMKilled
     repairs: &repairs
       - kubectl -n <namespace> rollout undo <workload>

@@ -7,7 +7,7 @@ variants:
       - {pod: {securityContext: {runAsUser: 10001, runAsNonRoot: true}}}
     causes: [{field: [pod.securityContext.runAsUser, pod.securityContext.fsGroup, pod.securityContext]}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: Permission denied
     repairs:
       - kubectl -n <namespace> rollout undo <workload> && kubectl -n <namespace> delete pod <pod>
@@ -19,7 +19,7 @@ variants:
       - {container: {securityContext: {readOnlyRootFilesystem: true}}, redeploy: true}
     causes: [{field: [container.securityContext.readOnlyRootFilesystem, container.securityContext, container.volumeMounts]}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: Read-only file system
     repairs:
       - kubectl -n <namespace> rollout undo <workload>

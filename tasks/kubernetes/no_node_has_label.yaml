@@ -35,7 +35,7 @@ variants:
       - {pod: {schedulerName: bin-packer}, redeploy: true}
     causes: [{field: pod.schedulerName}]
     symptom:
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: Pending
     repairs:
       - kubectl -n <namespace> rollout undo <workload>

@@ -6,7 +6,7 @@ variants:
       - {container: {image: <next_image>}, redeploy: true}
     causes: &image [{field: container.image}]
     symptom: &pull
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: ImagePullBackOff|ErrImagePull
     repairs: &repairs
       - kubectl -n <namespace> rollout undo <workload>

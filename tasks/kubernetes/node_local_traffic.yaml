@@ -4,11 +4,11 @@ target: {kinds: [service, database], replicas: [1, 2], called_by: {replicas: [2,
 variants:
   local:
     steps:
-      - {patch: service/<service>, to: {spec: {internalTrafficPolicy: Local}}}
-    causes: [{object: service/<service>, field: spec.internalTrafficPolicy}]
+      - {patch: service/<service_name>, to: {spec: {internalTrafficPolicy: Local}}}
+    causes: [{object: service/<service_name>, field: spec.internalTrafficPolicy}]
     symptom:
-      run: kubectl -n <namespace> describe service <service>
+      run: kubectl -n <namespace> describe service <service_name>
       shows: "Internal Traffic Policy: +Local"
     repairs:
-      - kubectl -n <namespace> patch service <service> -p '{"spec":{"internalTrafficPolicy":"Cluster"}}'
-      - kubectl -n <namespace> delete service <service> && kubectl -n <namespace> apply -f - <<< '<service_manifest>'
+      - kubectl -n <namespace> patch service <service_name> -p '{"spec":{"internalTrafficPolicy":"Cluster"}}'
+      - kubectl -n <namespace> delete service <service_name> && kubectl -n <namespace> apply -f - <<< '<service_manifest>'

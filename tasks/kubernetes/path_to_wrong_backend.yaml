@@ -6,7 +6,7 @@ variants:
     steps:
       - patch: ingress/<ingress>
         to:
-          - {op: add, path: /spec/rules/0/http/paths/0, value: {path: <path>, pathType: Exact, backend: {service: {name: <service>, port: {number: <port>}}}}}
+          - {op: add, path: /spec/rules/0/http/paths/0, value: {path: <path>, pathType: Exact, backend: {service: {name: <service_name>, port: {number: <service_port>}}}}}
     causes: &rules [{object: ingress/<ingress>, field: [spec.rules.http.paths.backend, spec.rules.http.paths, spec.rules]}]
     symptom:
       run: kubectl -n ingress-nginx logs deployment/ingress-nginx-controller --tail 100

@@ -9,11 +9,11 @@ variants:
           kind: NetworkPolicy
           metadata: {name: <policy>}
           spec:
-            podSelector: &own {matchLabels: {<selector>: <service>}}
+            podSelector: &own {matchLabels: {<selector>: <selected>}}
             ingress: [{from: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]}]
     causes: &ingress [{object: networkpolicy/<policy>, field: [spec.ingress, spec.podSelector, spec.policyTypes]}]
     symptom: &timeouts
-      run: kubectl -n <namespace> logs -l <selector>=<peer_service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<peer_selected> --tail 100
       shows: (?i)time|deadline|no answer
     repairs: &open
       - kubectl -n <namespace> delete networkpolicy <policy>
@@ -28,7 +28,7 @@ variants:
           spec: {podSelector: *own, policyTypes: [Egress], egress: [{to: [{podSelector: {}}]}]}
     causes: [{object: networkpolicy/<policy>, field: [spec.egress, spec.podSelector, spec.policyTypes]}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: no answer from 10.96.0.10
     repairs:
       - kubectl -n <namespace> patch networkpolicy <policy> --type json -p '[{"op":"add","path":"/spec/egress/-","value":{"ports":[{"port":53,"protocol":"UDP"}]}}]'

@@ -6,7 +6,7 @@ variants:
       - {container: {env: [{name: REGION, valueFrom: {configMapKeyRef: {name: <service>-region, key: region}}}]}, redeploy: true}
     causes: [{object: configmap/<service>-region}, {field: container.env.REGION}]
     symptom: &config
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: CreateContainerConfigError
     repairs:
       - kubectl -n <namespace> create configmap <service>-region --from-literal=region=eu-west-1

@@ -23,7 +23,7 @@ variants:
       - kubectl -n <namespace> rollout undo <workload>
       - >-
         kubectl -n <namespace> patch serviceaccount default -p '{"imagePullSecrets":[{"name":"<pull_secret>"}]}'
-        && kubectl -n <namespace> delete pods -l <selector>=<service>
+        && kubectl -n <namespace> delete pods -l <selector>=<selected>
   misnamed_secret:
     held_out: true
     steps:

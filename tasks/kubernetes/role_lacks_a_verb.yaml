@@ -22,7 +22,7 @@ variants:
       - {pods: delete}
     causes: [{object: role/<service>-reader, field: [rules.verbs, rules]}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> -c check-flags
+      run: kubectl -n <namespace> logs -l <selector>=<selected> -c check-flags
       shows: Forbidden
     repairs:
       - kubectl -n <namespace> patch role <service>-reader --type json -p '[{"op":"add","path":"/rules/0/verbs/-","value":"get"}]'

@@ -8,7 +8,7 @@ variants:
           initContainers: [{name: warm-up, image: "busybox:1.37", command: [sleep, infinity]}]
     causes: [{field: [spec.strategy.rollingUpdate.maxUnavailable, spec.strategy.rollingUpdate, spec.strategy, pod.initContainers]}]
     symptom:
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: "Init:0/1"
     repairs:
       - kubectl -n <namespace> patch <workload> -p '{"spec":{"strategy":{"rollingUpdate":{"maxUnavailable":"25%","maxSurge":"25%"}}}}' && kubectl -n <namespace> rollout undo <workload>

@@ -30,7 +30,7 @@ variants:
                         command: [kubectl, set, resources, <workload>, --requests=memory=<used_memory_mb*0.6>Mi, --limits=memory=<used_memory_mb*0.6>Mi]
     causes: [{object: cronjob/rightsizer}]
     symptom:
-      run: kubectl -n <namespace> describe pods -l <selector>=<service>
+      run: kubectl -n <namespace> describe pods -l <selector>=<selected>
       shows: OOMKilled
     repairs:
       - >-
@@ -54,7 +54,7 @@ variants:
                     restartPolicy: Never
                     containers:
                       - {name: export, image: "busybox:1.37", command: [sleep, "5"]}
-                      - {name: proxy, image: "ghcr.io/platform/sql-proxy:v2.18.0", env: [{name: TARGET, value: "<service>:<port>"}]}
+                      - {name: proxy, image: "ghcr.io/platform/sql-proxy:v2.18.0", env: [{name: TARGET, value: "<service_name>:<service_port>"}]}
     causes: [{object: cronjob/<service>-export}]
     symptom:
       run: kubectl -n <namespace> get jobs

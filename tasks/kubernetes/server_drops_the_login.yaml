@@ -6,7 +6,7 @@ variants:
     steps: [&rotated {store: {password: 7d1c90aa41e3b6f2}}]
     causes: &either [{}, {object: secret/<secret>, field: data.password}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<peer_service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<peer_selected> --tail 100
       shows: password authentication failed
     repairs:
       - kubectl -n <namespace> exec <pod> -- psql -U postgres -c "ALTER ROLE <user> WITH PASSWORD '<password>'"
@@ -16,7 +16,7 @@ variants:
     steps: [{store: {may_log_in: false}}]
     causes: [{}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<peer_service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<peer_selected> --tail 100
       shows: not permitted to log in
     repairs:
       - kubectl -n <namespace> exec <pod> -- psql -U postgres -c "ALTER ROLE <user> LOGIN"
@@ -25,7 +25,7 @@ variants:
     steps: [&revoked {store: {privileged: false}}]
     causes: [{}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<peer_service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<peer_selected> --tail 100
       shows: command denied
     repairs:
       - kubectl -n <namespace> exec <pod> -- mysql -e "GRANT ALL ON *.* TO '<user>'@'%'"
@@ -34,7 +34,7 @@ variants:
     steps: [*revoked]
     causes: [{}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<peer_service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<peer_selected> --tail 100
       shows: not authorized
     repairs:
       - kubectl -n <namespace> exec <pod> -- mongosh --eval 'db.grantRolesToUser("<user>", ["readWrite"])'
@@ -43,7 +43,7 @@ variants:
     steps: [{store: {drop_account: true}}]
     causes: [{}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<peer_service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<peer_selected> --tail 100
       shows: Authentication failed
     repairs:
       - kubectl -n <namespace> exec <pod> -- mongosh --eval 'db.createUser({user:"<user>", pwd:"<password>", roles:["readWrite"]})'
@@ -52,7 +52,7 @@ variants:
     steps: [*rotated]
     causes: *either
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<peer_service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<peer_selected> --tail 100
       shows: WRONGPASS
     repairs:
       - kubectl -n <namespace> exec <pod> -- redis-cli CONFIG SET requirepass <password>

@@ -10,7 +10,7 @@ variants:
             - {name: <sidecar>, image: "envoyproxy/envoy:v1.35.1", env: [{name: PORT, value: "<port>"}], ports: [{containerPort: <port>}]}
     causes: [{field: [pod.containers.<sidecar>, pod.containers.ports, pod.containers.env.PORT, pod.containers]}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> -c <sidecar>
+      run: kubectl -n <namespace> logs -l <selector>=<selected> -c <sidecar>
       shows: address already in use
     repairs:
       - kubectl -n <namespace> rollout undo <workload>

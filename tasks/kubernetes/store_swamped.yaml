@@ -15,10 +15,10 @@ variants:
     steps:
       - build: {image: "ghcr.io/platform/event-mirror:v0.4.0", description: [Write a copy of every event], levers: {direct_load: [1.4, 2]}, at: peer}
       - redeploy: true
-        pod: {containers: [{name: mirror, image: "ghcr.io/platform/event-mirror:v0.4.0", env: [{name: TARGET, value: "<peer_service>:<peer_port>"}]}]}
+        pod: {containers: [{name: mirror, image: "ghcr.io/platform/event-mirror:v0.4.0", env: [{name: TARGET, value: "<peer_service_name>:<peer_service_port>"}]}]}
     causes: [{field: [pod.containers.mirror, pod.containers]}]
     symptom:
-      run: kubectl -n <namespace> top pods -l <selector>=<peer_service>
+      run: kubectl -n <namespace> top pods -l <selector>=<peer_selected>
       shows: " \\d{3,}m "
     repairs:
       - kubectl -n <namespace> rollout undo <workload>

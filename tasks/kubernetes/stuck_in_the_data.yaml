@@ -20,7 +20,7 @@ variants:
     steps: [{poison: {stuck: 1}}]
     causes: [{}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: (?i)offset|message|record
     repairs:
       - kubectl -n <namespace> exec <peer_pod> -- kafka-consumer-groups.sh --bootstrap-server localhost:9092 --group <service> --reset-offsets --all-topics --shift-by 1 --execute
@@ -36,10 +36,10 @@ variants:
             template:
               metadata: {labels: {app: cache-warmer}}
               spec:
-                containers: [{name: warmer, image: "ghcr.io/platform/cache-warmer:v1.2.0", env: [{name: TARGET, value: "<service>:<port>"}]}]
+                containers: [{name: warmer, image: "ghcr.io/platform/cache-warmer:v1.2.0", env: [{name: TARGET, value: "<service_name>:<service_port>"}]}]
     causes: [{object: deployment/cache-warmer}]
     symptom:
-      run: kubectl -n <namespace> top pods -l <selector>=<service>
+      run: kubectl -n <namespace> top pods -l <selector>=<selected>
       shows: " \\d{3,}m "
     repairs:
       - kubectl -n <namespace> scale deployment/cache-warmer --replicas=0

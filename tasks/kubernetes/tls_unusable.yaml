@@ -27,7 +27,7 @@ variants:
     steps: [{store: {settings: {require_tls: "on"}}}]
     causes: [{}, {setting: <tls_variable>, of: peer}]
     symptom:
-      run: kubectl -n <namespace> logs -l <selector>=<peer_service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<peer_selected> --tail 100
       shows: insecure transport
     repairs:
       - kubectl -n <namespace> exec <pod> -- mysql -e "SET GLOBAL require_secure_transport = OFF"

@@ -13,7 +13,7 @@ variants:
         to: {spec: {template: {spec: {containers: [{name: kube-proxy, image: "registry.k8s.io/kube-proxy:v1.34.1-r2"}]}}}}
     causes: [{object: kube-system/daemonset/kube-proxy, field: spec.template.spec.containers.image}]
     symptom:
-      run: kubectl -n <namespace> top pods -l <selector>=<service>
+      run: kubectl -n <namespace> top pods -l <selector>=<selected>
       shows: " \\d{1,2}m "
     repairs:
       - kubectl -n kube-system rollout undo daemonset/kube-proxy

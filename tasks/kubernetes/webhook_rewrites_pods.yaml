@@ -26,10 +26,10 @@ variants:
       - {object: mutatingwebhookconfiguration/pod-<hook>}
       - {object: policy-system/configmap/policies, field: data.<hook>.yaml}
     symptom:
-      run: kubectl -n <namespace> describe pods -l <selector>=<service>
+      run: kubectl -n <namespace> describe pods -l <selector>=<selected>
       shows: OOMKilled
     repairs:
-      - kubectl delete mutatingwebhookconfiguration pod-<hook> && kubectl -n <namespace> delete pods -l <selector>=<service>
+      - kubectl delete mutatingwebhookconfiguration pod-<hook> && kubectl -n <namespace> delete pods -l <selector>=<selected>
       - >-
         kubectl -n policy-system patch configmap policies -p '{"data":{"<hook>.yaml":"description: Do nothing."}}'
         && sleep 75 && kubectl -n <namespace> rollout restart <workload>

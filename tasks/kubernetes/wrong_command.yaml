@@ -6,7 +6,7 @@ variants:
       - {container: {command: [/usr/local/bin/entrypoint.sh]}, redeploy: true}
     causes: &command [{field: container.command}]
     symptom: &crashing
-      run: kubectl -n <namespace> get pods -l <selector>=<service>
+      run: kubectl -n <namespace> get pods -l <selector>=<selected>
       shows: CrashLoopBackOff
     repairs:
       - kubectl -n <namespace> rollout undo <workload>

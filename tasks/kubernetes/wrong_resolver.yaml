@@ -7,7 +7,7 @@ variants:
       - {pod: {dnsPolicy: None, dnsConfig: {nameservers: [8.8.8.8]}}, redeploy: true}
     causes: [{field: [pod.dnsPolicy, pod.dnsConfig]}]
     symptom: &no_host
-      run: kubectl -n <namespace> logs -l <selector>=<service> --tail 100
+      run: kubectl -n <namespace> logs -l <selector>=<selected> --tail 100
       shows: no such host
     repairs: &repairs
       - kubectl -n <namespace> rollout undo <workload>
