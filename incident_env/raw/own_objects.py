@@ -9,7 +9,7 @@ from incident_env.catalog.topology import Topology
 from incident_env.incidents.placement import Setting, simulate
 from incident_env.kube import loop
 from incident_env.kube.api import kinds
-from incident_env.kube.api.objects import key_of
+from incident_env.kube.api.objects import annotations_of, key_of
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.connection import Connection
@@ -22,6 +22,7 @@ from incident_env.kube.site.services import RESTARTED_AT
 from incident_env.kube.site.written.intake import take_in
 from incident_env.kube.site.written.plan import plan_of
 from incident_env.kube.software.dialling import dial
+from incident_env.kube.state.runs import PodRun
 from incident_env.raw.incident import hurt_ticks
 from incident_env.shell.inside.containers import run_in_container
 from incident_env.world.driver import Driver
@@ -83,10 +84,7 @@ def _failing_calls(cluster: Cluster) -> Iterator[_Trouble]:
 
 
 def _stuck_rollouts(cluster: Cluster) -> Iterator[_Trouble]:
-    client, began_s = (
-        Connection(cluster, User("deployer", (ADMINISTRATORS,), "kubectl-rollout")),
-        cluster.now_s,
-    )
+    client = Connection(cluster, User("deployer", (ADMINISTRATORS,), "kubectl-rollout"))
     restart = {"spec": {"template": {"metadata": {"annotations": {RESTARTED_AT: cluster.stamp()}}}}}
     waiting = {each: own for each, own in cluster.written.services.items() if cluster.seats.get(each.index)}
     for own in waiting.values():
@@ -95,12 +93,7 @@ def _stuck_rollouts(cluster: Cluster) -> Iterator[_Trouble]:
         loop.advance(cluster, 1)
         for component in list(waiting):
             runs = (cluster.runs[key] for key in cluster.seats[component.index].values())
-            if any(
-                run.ready
-                and run.ready_since_s > began_s
-                and RESTARTED_AT in run.pod["metadata"].get("annotations", ())
-                for run in runs
-            ):
+            if any(map(_is_new_and_serving, runs)):
                 del waiting[component]
         if not waiting:
             return
@@ -114,3 +107,12 @@ def _stuck_rollouts(cluster: Cluster) -> Iterator[_Trouble]:
             f"with these objects, no new pod of {component.name} becomes ready: {why}",
             ("services", component.name),
         )
+
+
+def _is_new_and_serving(run: PodRun) -> bool:
+    return bool(
+        RESTARTED_AT in annotations_of(run.pod)
+        and run.ready
+        and run.application
+        and run.application.listening
+    )

@@ -6,9 +6,13 @@ from pathlib import Path
 import pytest
 import yaml
 
+from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.errors import InputError
+from incident_env.kube import loop
+from incident_env.raw.incident import hurt_ticks
+from incident_env.raw.scenario import RawScenario
 
 MANIFESTS = Path(__file__).parents[1] / "fixtures" / "manifests"
 FILE = Path("mine/topologies/own.yaml")
@@ -38,13 +42,14 @@ def imported(cli):
 
 
 class Played:
-    def __init__(self, task="sandbox", topology="own", seed=0, **arguments):
-        catalog = {"catalog": Path("mine")} if topology == "own" else {}
+    def __init__(self, task="sandbox", **arguments):
         self.episode = Episode(
-            Arguments(task_id=task, topology=topology, interface="shell", **catalog, **arguments), seed
+            Arguments(task_id=task, topology="own", interface="shell", catalog=Path("mine"), **arguments), 0
         )
 
     def run(self, command):
+        namespace = "billing" if "billing" in FILE.read_text() else "own"
+        command = command.replace("kubectl ", f"kubectl -n {namespace} ")
         step = self.episode.step({"action_type": "shell", "command": command})
         assert not step.data["exit_status"], step.message
         return step.data["stdout"]
@@ -101,7 +106,7 @@ def test_the_cluster_has_the_objects_as_written_and_is_healthy(imported, cli, na
         else:
             assert holds(played.get(f"{kind} {called}"), each), (kind, called)
     assert played.failing_share() < 0.01
-    played.run("kubectl rollout restart deployment && kubectl rollout restart statefulset || true")
+    played.run("kubectl rollout restart deployment && kubectl rollout restart statefulset")
     played.run("sleep 300")
     assert played.failing_share() < 0.01
     assert "Error" not in (pods := played.run("kubectl get pods"))
@@ -188,15 +193,18 @@ def test_shipped_faults_land_on_their_objects(imported, name, fault):
 
 @pytest.mark.parametrize("topology", ["otel-demo", "train-ticket"])
 def test_the_topologies_that_ship_are_healthy_and_host_incidents(topology):
-    assert Played(topology=topology).failing_share() < 0.01
-    assert Played("kubernetes", topology, faults=("service_deleted",)).failing_share() > 0.02
+    healthy = RawScenario(open_catalog(), "sandbox", "train", topology, ()).start(1).cluster
+    loop.advance(healthy, 60)
+    assert not hurt_ticks(healthy)
+    assert all(run.ready for run in healthy.runs.values() if run.component)
+    assert hurt_ticks(RawScenario(open_catalog(), "kubernetes", "train", topology, ()).start(1).cluster)
 
 
 def test_an_object_that_the_api_refuses_is_named_by_import_validate_and_reset(imported, cli):
     objects = written("market")
     named(objects, "Service", "cartservice")["spec"]["ports"][0]["port"] = 70700
     assert "Left out the Service cartservice, which the API refuses" in imported(objects)
-    assert Played().failing_share() < 0.01
+    assert cli("validate mine").code == 0
     imported(written("market"))
     FILE.write_text(FILE.read_text().replace("{name: tcp-redis, port: 6379}", "{name: tcp-redis, port: -1}"))
     ran = cli("validate mine --json")
