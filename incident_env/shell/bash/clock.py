@@ -5,12 +5,10 @@ import re
 from dataclasses import replace
 
 from incident_env.kube.client import Output
-from incident_env.shell.bash.host import Stopped
+from incident_env.shell.bash.call import Call, Misuse
+from incident_env.shell.bash.host import TIMED_OUT, Stopped
 from incident_env.shell.bash.nested import child_shell, run_sealed
-from incident_env.shell.bash.options import Misuse, read_options
-from incident_env.shell.bash.shell import Call
-
-TIMED_OUT = 124
+from incident_env.shell.bash.options import read_options
 
 _DURATION = re.compile(r"(\d++\.?\d*+|\.\d+|inf(?:inity)?)([smhd]?)", re.ASCII)
 _SUFFIXES_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -27,27 +25,27 @@ _MAX_DATE_CHARS = 200
 
 
 class _TimedOut(Stopped):
-    pass
+    """It names its `timeout` by depth, since only a copy comes back from a tool that slept."""
 
 
 def sleep(call: Call) -> Output:
     if not call.arguments:
         raise Misuse("missing operand")
     seconds = sum(map(_seconds, call.arguments))
-    call.shell.host.budget.count_call()
+    call.host.budget.count_call()
     if seconds:
-        call.shell.host.sleep(seconds)
+        call.host.sleep(seconds)
     return Output()
 
 
 def timeout(call: Call) -> Output:
     """Only a `sleep` can be cut short, since nothing else in the shell takes time."""
-    words, host = list(call.arguments), call.shell.host
+    words, host = list(call.arguments), call.host
     while words and words[0].startswith("-"):
         del words[: 2 if words[0] in ("-s", "-k", "--signal", "--kill-after") else 1]
     if len(words) < 2:
         raise Misuse("missing operand")
-    deadline_s, timed_out = host.now_unix_s() + (_seconds(words[0]) or math.inf), _TimedOut()
+    deadline_s, timed_out = host.now_unix_s() + (_seconds(words[0]) or math.inf), _TimedOut(call.depth)
 
     def sleep_until_deadline(seconds: float) -> None:
         left_s = deadline_s - host.now_unix_s()
@@ -57,7 +55,7 @@ def timeout(call: Call) -> Output:
             raise timed_out
 
     ending = child_shell(call, replace(host, sleep=sleep_until_deadline)).run_program(words[1:], call.stdin)
-    if ending.stopped is timed_out:
+    if isinstance(ending.stopped, _TimedOut) and ending.stopped.args == timed_out.args:
         return ending.output._replace(status=TIMED_OUT)
     if ending.stopped:
         raise ending.stopped
@@ -88,7 +86,7 @@ def _moment(call: Call, text: str, zone: list[str]) -> int:
         raise invalid
     offset_s = sum(_offset_s(*(part.lower() for part in parts)) for parts in _RELATIVE.findall(text))
     if not (base := _RELATIVE.sub("", text).strip()):
-        return int(call.shell.host.now_unix_s()) + offset_s
+        return int(call.host.now_unix_s()) + offset_s
     if not _ABSOLUTE.fullmatch(base) or (read := run_sealed(call, [*zone, "-d", base, "+%s"])).status:
         raise invalid
     return int(read.stdout) + offset_s

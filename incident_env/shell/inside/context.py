@@ -11,7 +11,7 @@ from incident_env.kube.cluster import Cluster
 from incident_env.kube.state.machines import Machine
 from incident_env.kube.state.runs import ContainerRun, PodRun
 from incident_env.kube.state.software import Hog
-from incident_env.shell.bash.shell import CALL
+from incident_env.shell.bash.caller import CALLER
 
 
 @dataclass(eq=False)
@@ -51,7 +51,7 @@ class Context:
         """A program keeps running. The shell does not tell which of its commands are in the background."""
         if not self.has_jobs:
             self.last_words = saying
-            CALL.get().shell.host.sleep(seconds)
+            CALLER.get().shell.sleep(seconds)
             self.last_words = ""
         return Output(saying)
 
@@ -61,7 +61,7 @@ Program = Callable[[Context, list[str], str], Output]  # with its arguments and 
 
 def variable(name: str, usual: str = "") -> str:
     """From the environment of the program that is running."""
-    return CALL.get().environment.get(name) or usual
+    return CALLER.get().environment.get(name) or usual
 
 
 def steady(below: int, *about: object) -> int:

@@ -6,8 +6,8 @@ from incident_env.kube import loop
 from incident_env.kube.client import Output
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.state.machines import Machine
-from incident_env.shell.bash.clock import TIMED_OUT
-from incident_env.shell.bash.plain import plain_words
+from incident_env.shell.bash.host import TIMED_OUT
+from incident_env.shell.bash.plain import plain_stages
 from incident_env.shell.bash.scripts import run_script
 from incident_env.shell.inside.arguments import leading_options
 from incident_env.shell.inside.context import Context, Program
@@ -45,9 +45,9 @@ def ssh(cluster: Cluster, arguments: list[str], stdin: str) -> Output:
     if not (words or stdin):
         return _refusal("ssh: an interactive session is not supported here: give a command")
     command = " ".join(words) or "bash"
-    plain = plain_words(command, {})
-    is_tool = bool(plain) and plain[0] in _PROGRAMS
-    return run_on_node(cluster, machine, plain if is_tool else ["bash", "-c", command], stdin)
+    stages = plain_stages(command, {})
+    is_tool = len(stages) == 1 and stages[0][0] in _PROGRAMS
+    return run_on_node(cluster, machine, stages[0] if is_tool else ["bash", "-c", command], stdin)
 
 
 def run_on_node(cluster: Cluster, machine: Machine, words: list[str], stdin: str) -> Output:
