@@ -11,6 +11,7 @@ from incident_env.errors import InputError
 from incident_env.files import FileError
 from incident_env.incidents.checkup import ailments, unreached
 from incident_env.incidents.scenario import scenario_of
+from incident_env.raw.own_objects import troubles
 from incident_env.raw.scenario import RawScenario
 from incident_env.world.draws import key_of
 
@@ -100,6 +101,8 @@ class Validation:
             document.complaint(ailment.complaint, "services", ailment.service, ailment.field)
             for ailment in ailments(self._catalog, topology)
         ]
+        if topology.objects and not problems:
+            problems = [document.complaint(why, *where) for why, where in troubles(self._catalog, topology)]
         warnings = [
             document.complaint(
                 f"no request reaches {service}, so no fault there can hurt", "services", service

@@ -9,7 +9,7 @@ from incident_env.kube.cluster import Cluster
 from incident_env.kube.network import ingresses
 from incident_env.kube.network.ends import TIMED_OUT, Missed, Reached
 from incident_env.kube.network.names import Network
-from incident_env.kube.software.dialling import Dial, answered_by, dial
+from incident_env.kube.software.dialling import Dial, answered_by, dial, meant_for
 from incident_env.kube.software.settings import number
 from incident_env.kube.software.stores import READ_ONLY
 from incident_env.kube.state.runs import PodRun
@@ -124,7 +124,9 @@ def _forward(network: Network, controller: PodRun, peer: Peer, call: int) -> Dia
     """The ingress controller has no settings for its peers. It goes by the Ingresses."""
     cluster = network.cluster
     (host, path), served = cluster.fronts[call], ingresses.served_ingresses(cluster)
-    if failure := ingresses.handshake_failure(cluster, served, host):
+    entrance = cluster.written.entrances.get(peer.component)
+    has_tls = not entrance or entrance.tls_secret
+    if has_tls and (failure := ingresses.handshake_failure(cluster, served, host)):
         return Dial(host, 443, [(1.0, failure)])
     name, port, ends = ingresses.forward(network, controller, served, host, path)
-    return Dial(name, port, answered_by(peer.component, ends))
+    return Dial(name, port, answered_by(peer.component, meant_for(peer, ends)))

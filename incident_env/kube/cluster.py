@@ -18,6 +18,7 @@ from incident_env.kube.state.runs import ContainerRun, PodRun, containers_of
 from incident_env.kube.state.software import Application, Datastore, Hog, Offset, Repository, Role
 from incident_env.kube.state.store import News, Store
 from incident_env.kube.state.tracks import TRACKED, Track, Tracks, extended
+from incident_env.kube.state.written import Written
 from incident_env.world.inputs import Physics, Pull
 from incident_env.world.packaging import packaging_of
 from incident_env.world.pods import CLUSTER_FOUNDED_S
@@ -91,6 +92,7 @@ class Cluster:
         self.offsets: dict[int, Offset] = {}
         self.ingress: Component | None = None  # the controller, if the system has one in front of it
         self.fronts: Mapping[int, tuple[str, str]] = {}  # the host and the path of each of its calls
+        self.written = Written()
         # What the physics has been told, and what it has to be told of again.
         self.seats: dict[int, Mapping[int, Key]] = {}
         self.pulls: dict[Hashable, tuple[Pull, ...]] = {}

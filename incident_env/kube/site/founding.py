@@ -21,6 +21,7 @@ from incident_env.kube.site.house_rules import keep_to_quota, most_replicas, quo
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.site.services import install_service
+from incident_env.kube.site.written import installing as written
 from incident_env.kube.software.registry import PUBLIC, publish, reference_of
 from incident_env.kube.software.stores import DATA_FOLDERS, DATA_OWNER, WITH_ACCOUNTS
 from incident_env.kube.state.software import Account, Datastore, Image, Repository, Role
@@ -48,6 +49,7 @@ def found(
     if production:
         cluster.ingress = scene.system.components[front.NAME]
         cluster.fronts = front.fronts_of(cluster, cluster.ingress)
+        written.take_plan(cluster)
     _add_machines(cluster, residents, PRODUCTION_ROOM if production else 2.0 * QUOTA)
     _add_software(cluster, production=production)
     _install_all(
@@ -59,8 +61,10 @@ def found(
             install(
                 cluster, kinds.NAMESPACE, {"metadata": {"name": name, "labels": labels}}, CLUSTER_FOUNDED_S
             )
-    _install_all(cluster, furniture_of(cluster) if production else ())
+    _install_all(cluster, written.still_wanted(cluster, furniture_of(cluster)) if production else ())
+    written.install_written(cluster)
     _install_services(cluster, residents, production=production)
+    written.install_own_services(cluster, residents)
     if not production:
         _install_all(cluster, quotas_of(cluster))
         cluster.house_rules, cluster.most_replicas = (keep_to_quota,), most_replicas
@@ -71,7 +75,7 @@ def found(
 def _add_machines(cluster: Cluster, residents: _Residents, room: float) -> None:
     cores, memory_mb, pods = Counter[str](), Counter[str](), Counter[str]()
     for component, states in residents.items():
-        package = cluster.site.packages[component]
+        package = written.with_own_requests(cluster, component)
         for node in [state.pod.node for state in states] or [""]:
             cores[node] += round(1000 * package.cpu_request)
             memory_mb[node] += round(package.memory_request_mb)
@@ -155,17 +159,22 @@ def _install_all(cluster: Cluster, objects: Iterable[tuple[Kind, Object]]) -> No
 
 
 def _install_services(cluster: Cluster, residents: _Residents, *, production: bool) -> None:
-    scene, past, written = cluster.scene, cluster.scene.past.services(), {}
+    scene, made_up, own = cluster.scene, {}, cluster.written.services
+    past = scene.past.services()
     for component, states in residents.items():
+        if component in own and all(each in own for each in component.clients):
+            continue
         pinned_to = states[0].pod.node if states and scene.service(component, "pinned") else ""
-        written[component] = manifests = Manifests(
+        made_up[component] = manifests = Manifests(
             cluster, component, production=production, pinned_to=pinned_to
         )
         for secret in manifests.credentials():
             install(cluster, kinds.SECRET, secret, founded_s(scene, component))
-    for component, manifests in written.items():
-        revisions = revisions_of(scene, past, cluster.applications[component.index], residents[component])
-        install_service(cluster, manifests, component, revisions, residents[component])
+    for component, manifests in made_up.items():
+        if component in own:
+            continue
+        install_service(cluster, manifests, component, residents[component])
+    past = scene.past.services()
         if production and component.spec.runtime in DATA_FOLDERS and component.index in cluster.datastores:
             claim = cluster.store.get(
                 kinds.CLAIM, (cluster.site.packages[component].namespace, f"data-{component.name}-0")

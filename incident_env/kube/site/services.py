@@ -59,7 +59,7 @@ def install_service(
         )
         runs = install_workload(cluster, manifests.kind, held, created_s, rollouts, number)
         for run, state in zip(runs, ordered, strict=True):
-            _adopt(cluster, run, state)
+            adopt(cluster, run, state)
         owner = cluster.store.get(manifests.kind, key_of(workload)) or {}
         settled_s = rollouts[-1].at_s if all(run.ready for run in runs) else scene.now_s
         write_status(cluster, manifests.kind, owner, settled_s)
@@ -69,7 +69,7 @@ def install_service(
     cluster.physics.set_spec(component.index, Spec.AUTOSCALE_CPU, 0.0)
 
 
-def _adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
+def adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
     """Give a pod its slot, and whatever has happened to it there."""
     pod, frame, ready, restarts, started_s, death = state
     machine, index = cluster.machines[pod.node], pod.component.index
