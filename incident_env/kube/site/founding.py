@@ -173,8 +173,8 @@ def _install_services(cluster: Cluster, residents: _Residents, *, production: bo
     for component, manifests in made_up.items():
         if component in own:
             continue
-        install_service(cluster, manifests, component, residents[component])
-    past = scene.past.services()
+        revisions = revisions_of(scene, past, cluster.applications[component.index], residents[component])
+        install_service(cluster, manifests, component, revisions, residents[component])
         if production and component.spec.runtime in DATA_FOLDERS and component.index in cluster.datastores:
             claim = cluster.store.get(
                 kinds.CLAIM, (cluster.site.packages[component].namespace, f"data-{component.name}-0")
