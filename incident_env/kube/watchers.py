@@ -79,7 +79,7 @@ def _hear_for_collection(cluster: Cluster, news: News, whole: Object) -> None:
     if news.new is None:
         for own, each in cluster.store.dependents(metadata["uid"]):
             wake(garbage.collect, (own, key_of(each)))
-        for sort in ("retries", kinds.JOB, kinds.AUTOSCALER, kinds.CLAIM):
+        for sort in ("retries", "pace", kinds.JOB, kinds.AUTOSCALER, kinds.CLAIM):
             cluster.notes.pop((sort, metadata["uid"]), None)
     elif "deletionTimestamp" in metadata and "finalizers" in metadata:
         wake(garbage.finalize, subject)
@@ -146,7 +146,7 @@ def _wake_on_node(cluster: Cluster, run: PodRun) -> None:
     node = cluster.store.get(kinds.NODE, ("", run.node))
     if node is None:
         cluster.agenda.at(cluster.now_s + nodes.ORPHANS_KEPT_S, nodes.evict, run.key)
-    elif nodes.has_evicting_taints(node):
+    elif run.is_active and nodes.has_evicting_taints(node):
         cluster.agenda.wake(nodes.evict, run.key)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from incident_env.catalog.cluster_fault import OF_A_CALL, OF_A_SERVICE, PLACEHOLDER
 from incident_env.engine.tables import array
 from incident_env.kube.api import kinds
-from incident_env.kube.api.objects import Object, dig, labels_of, name_of
+from incident_env.kube.api.objects import Object, dig, key_of, labels_of, name_of
 from incident_env.kube.api.quantities import MIB, amount
 from incident_env.kube.cluster import SYSTEM, Cluster
 from incident_env.kube.controllers.volumes import ZONE, claims_of
@@ -34,7 +34,9 @@ def settings_holder(cluster: Cluster, component: Component) -> tuple[kinds.Kind,
     """The ConfigMap that a service reads its settings from, or else its workload."""
     if not (workload := workload_named(cluster, component)):
         raise NoPlace(f"{component.name} has no workload")
-    for source in own_container(cluster, component, workload["spec"]["template"]).get("envFrom", ()):
+    sources = own_container(cluster, component, workload["spec"]["template"]).get("envFrom", ())
+    # A user's own ConfigMap may be shared, or overridden by the container.
+    for source in () if component in cluster.written.services else sources:
         if whole := cluster.store.get(
             kinds.CONFIG_MAP,
             (workload["metadata"]["namespace"], dig(source, "configMapRef", "name", default="")),
@@ -66,10 +68,10 @@ class Facts:
     def filled(self, part: Any) -> Any:
         """A text that is one placeholder and nothing else becomes its value, which may be a number."""
         if isinstance(part, dict):
-            return {
-                str(self.filled(key)) if isinstance(key, str) else key: self.filled(value)
-                for key, value in part.items()
-            }
+            keys = (str(self.filled(key)) if isinstance(key, str) else key for key in part)  # or a lever
+            whole = dict(zip(keys, map(self.filled, part.values()), strict=True))
+            is_variable = whole.keys() == {"name", "value"}  # Kubernetes wants its value as text.
+            return whole | {"value": str(whole["value"])} if is_variable else whole
         if isinstance(part, list):
             return [self.filled(each) for each in part]
         if not isinstance(part, str) or "<" not in part:
@@ -83,10 +85,8 @@ class Facts:
             self._known[name] = self._find(name)
         if not operand:
             return self._known[name]
-        value, by = (
-            float(self._known[name]),
-            float(self._value(operand, None, None) if operand.isidentifier() else operand),
-        )
+        value = float(self._known[name])
+        by = float(self._value(operand, None, None) if operand.isidentifier() else operand)
         return max(round(value * by if operator == "*" else value + by), 1)
 
     def _find(self, name: str) -> Any:
@@ -141,15 +141,13 @@ class Facts:
         ]
         if not (runs and (workload := workload_named(cluster, component))):
             raise NoPlace(f"{component.name} has no pods")
-        run, container, key = (
-            runs[0],
-            own_container(cluster, component, workload["spec"]["template"]),
-            (package.namespace, component.name),
-        )
-        zone, used = (
-            labels_of(cluster.machines[run.node].registration)[ZONE],
-            cluster.physics.use(component.index, run.slot),
-        )
+        run, key = runs[0], (package.namespace, component.name)
+        container = own_container(cluster, component, workload["spec"]["template"])
+        repository = reference_of(container["image"]).repository
+        own, label = cluster.written.services.get(component), cluster.written.label_of(component)
+        key = key_of(own.service) if own else key
+        zone = labels_of(cluster.machines[run.node].registration)[ZONE]
+        used = cluster.physics.use(component.index, run.slot)
         others = [
             each for each in cluster.machines.values() if each.name not in (run.node, cluster.control_plane)
         ]
@@ -162,20 +160,19 @@ class Facts:
 
         return {
             "service": lambda: component.name,
+            "service_name": lambda: key[1],
+            "service_port": lambda: own.port if own else application.port,
+            "selected": lambda: label[1] if label else component.name,
             "namespace": lambda: package.namespace,
-            "workload": lambda: f"{workload['kind'].lower()}/{name_of(workload)}",
+            "workload": lambda: _typed(workload),
             "container": lambda: container["name"],
-            "settings": lambda: "{}/{}".format(
-                (held := settings_holder(cluster, component))[0].name.lower(), name_of(held[1])
-            ),
+            "settings": lambda: _typed(settings_holder(cluster, component)[1]),
             "replicas": lambda: workload["spec"]["replicas"],
             "port": lambda: application.port,
             "cluster_ip": lambda: _existing(store.get(kinds.SERVICE, key))["spec"]["clusterIP"],
             "image": lambda: container["image"],
-            "repository": lambda: reference_of(container["image"]).repository,
-            "next_image": lambda: (
-                f"{reference_of(container['image']).repository}:{version(cluster.scene, component, len(application.tags))}"
-            ),
+            "repository": lambda: repository,
+            "next_image": lambda: f"{repository}:{version(cluster.scene, component, len(application.tags))}",
             "entrypoint": lambda: application.entrypoint,
             "live_path": lambda: application.live_path,
             "ready_path": lambda: application.ready_path,
@@ -194,7 +191,7 @@ class Facts:
             "other_node": lambda: self._one_of(other_zone()),
             "other_zone": lambda: labels_of(cluster.machines[self._one_of(other_zone())].registration)[ZONE],
             "empty_node": lambda: self._one_of(
-                [each.name for each in others if all(own.node != each.name for own in runs)]
+                [each.name for each in others if all(one.node != each.name for one in runs)]
             ),
             "claim": lambda: self._one_of(claims_of(run.pod["spec"])),
             "volume": lambda: _existing(
@@ -221,7 +218,8 @@ class Facts:
         gateways, room = cluster.ingress.dependencies, cluster.machines[cluster.control_plane].allocatable
         gateway, links = service if service in gateways else next(iter(gateways)), cluster.scene.system.links
         busiest = max(gateways[gateway], key=lambda call: links[call].caller.spec.rate)
-        host, application = front.host_of(cluster, gateway), cluster.applications[service.index]
+        host, application = cluster.fronts[busiest][0], cluster.applications[service.index]
+        entrance, label = cluster.written.entrances.get(gateway), cluster.written.label_of(service)
 
         def in_use(name: str) -> int:
             return sum(
@@ -238,7 +236,7 @@ class Facts:
             )
 
         return {
-            "selector": lambda: cluster.site.conventions.selector,
+            "selector": lambda: label[0] if label else cluster.site.conventions.selector,
             "flags": lambda: habits.flags,
             "pull_secret": lambda: habits.pull_secret,
             "registry": lambda: reference_of(cluster.site.packages[service].image).host,
@@ -254,12 +252,12 @@ class Facts:
             "corefile": lambda: _existing(cluster.store.get(kinds.CONFIG_MAP, (SYSTEM, "coredns")))["data"][
                 "Corefile"
             ].partition("\n")[2],
-            "ingress": lambda: gateway.name,
+            "ingress": lambda: entrance.ingress if entrance else gateway.name,
             "host": lambda: host,
             "path": lambda: cluster.fronts[busiest][1],
-            "tls_secret": lambda: f"{gateway.name}-tls",
-            "gateway": lambda: gateway.name,
-            "gateway_port": lambda: cluster.site.packages[gateway].port,
+            "tls_secret": lambda: entrance.tls_secret if entrance else f"{gateway.name}-tls",
+            "gateway": lambda: self._of_service(gateway)["service_name"](),
+            "gateway_port": lambda: self._of_service(gateway)["service_port"](),
             "policy_authority": lambda: furniture.POLICY_AUTHORITY,
             "other_authority": lambda: encoded(
                 certificate_pem(
@@ -277,6 +275,11 @@ class Facts:
         if not names:
             raise NoPlace("there is nothing to choose from")
         return self._draws.choice(names)
+
+
+def _typed(whole: Object) -> str:
+    """As one names it to kubectl."""
+    return f"{whole['kind'].lower()}/{name_of(whole)}"
 
 
 def _existing(whole: Object | None) -> Object:

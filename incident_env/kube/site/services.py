@@ -7,14 +7,14 @@ from incident_env.engine.state import TICK_S
 from incident_env.engine.state import Exit as GroupExit
 from incident_env.engine.tables import array
 from incident_env.kube.api import kinds
-from incident_env.kube.api.objects import name_of, with_metadata
+from incident_env.kube.api.objects import key_of, with_metadata
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers import deployments, nodes
 from incident_env.kube.desired import push_spec
 from incident_env.kube.kubelet import pods as kubelet
 from incident_env.kube.kubelet.machines import set_power
 from incident_env.kube.kubelet.probes import EVENTS, first_probes, part_of, patience_s
-from incident_env.kube.site.history import first_number, revisions_of
+from incident_env.kube.site.history import Revision, first_number
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.state.runs import ContainerRun, Past, PodRun
@@ -26,31 +26,27 @@ RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
 
 def install_service(
-    cluster: Cluster, manifests: Manifests, component: Component, states: list[PodState]
+    cluster: Cluster,
+    manifests: Manifests,
+    component: Component,
+    revisions: list[Revision],
+    states: list[PodState],
 ) -> None:
     scene, created_s = cluster.scene, founded_s(cluster.scene, component)
-    revisions = revisions_of(scene, component, states)
     for config in range(len(cluster.applications[component.index].profiles)):
         if whole := manifests.config_map(config):
-            install(
-                cluster,
-                kinds.CONFIG_MAP,
-                whole,
-                min((each.at_s for each in revisions if each.version.config == config), default=created_s),
-            )
+            used_s = [each.at_s for each in revisions if each.version.config == config]
+            install(cluster, kinds.CONFIG_MAP, whole, min(used_s, default=created_s))
     install(cluster, kinds.SERVICE, manifests.service(), created_s)
     rollouts, ordered = [], list[PodState]()
     for version, hashed, at_s, cause, restarted in revisions:
         template, own = manifests.template(version), [each for each in states if each.pod.template == hashed]
-        template = (
-            with_metadata(template, annotations={RESTARTED_AT: cluster.stamp(at_s)})
-            if restarted
-            else template
-        )
+        if restarted:
+            template = with_metadata(template, annotations={RESTARTED_AT: cluster.stamp(at_s)})
         residents = [Resident(pod.node, pod.created_s, pod.name, pod_address(pod)) for pod, *_ in own]
         rollouts.append(Rollout(template, at_s, residents, hashed, cause))
         ordered += own
-    # With a canary there is one pod more than is wanted. The rollout is held while its pods are of two templates.
+    # A canary is one pod more than is wanted. The rollout is held while its pods are of two templates.
     is_held, number = len(rollouts[-1].residents) < len(states), first_number(scene, component)
     replicas = min(len(states), component.spec.replicas) if is_held else len(states)
     workload = manifests.workload(rollouts[-1].template, replicas)
@@ -63,23 +59,17 @@ def install_service(
         )
         runs = install_workload(cluster, manifests.kind, held, created_s, rollouts, number)
         for run, state in zip(runs, ordered, strict=True):
-            _adopt(cluster, run, state)
-        owner = (
-            cluster.store.get(manifests.kind, (workload["metadata"]["namespace"], name_of(workload))) or {}
-        )
-        write_status(
-            cluster,
-            manifests.kind,
-            owner,
-            rollouts[-1].at_s if all(run.ready for run in runs) else scene.now_s,
-        )
+            adopt(cluster, run, state)
+        owner = cluster.store.get(manifests.kind, key_of(workload)) or {}
+        settled_s = rollouts[-1].at_s if all(run.ready for run in runs) else scene.now_s
+        write_status(cluster, manifests.kind, owner, settled_s)
         push_spec(cluster, component.index)
     for kind, whole in manifests.others():
         install(cluster, kind, whole, created_s)
     cluster.physics.set_spec(component.index, Spec.AUTOSCALE_CPU, 0.0)
 
 
-def _adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
+def adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
     """Give a pod its slot, and whatever has happened to it there."""
     pod, frame, ready, restarts, started_s, death = state
     machine, index = cluster.machines[pod.node], pod.component.index
@@ -105,10 +95,13 @@ def _adopt(cluster: Cluster, run: PodRun, state: PodState) -> None:
         _interrupt(cluster, run, container, state)
     if frame.restarts > 1 and death:
         with cluster.backdated(death.died_s):
-            message = f"Back-off restarting failed container {container.name} in pod {run.key[1]}_{run.key[0]}({run.pod['metadata']['uid']})"
+            where = f"{run.key[1]}_{run.key[0]}({run.pod['metadata']['uid']})"
+            message = f"Back-off restarting failed container {container.name} in pod {where}"
             EVENTS.warning(cluster, run.pod, "BackOff", message, part_of(container), frame.restarts - 1)
     if death or not ready:
         cluster.touch(run)
+    run.track = ()  # Up to now, the frames tell of it.
+    run.note(cluster.next_scrape)
 
 
 def _interrupt(cluster: Cluster, run: PodRun, container: ContainerRun, state: PodState) -> None:
@@ -118,10 +111,9 @@ def _interrupt(cluster: Cluster, run: PodRun, container: ContainerRun, state: Po
     container.probes = first_probes(container.spec)
     if state.started_s is None:
         container.process, container.retry_s = None, container.started_s + container.backoff_s
-        container.waiting = (
-            "CrashLoopBackOff",
-            f"back-off {container.backoff_s:.0f}s restarting failed container={container.name} pod={run.key[1]}",
-        )
+        which = f"container={container.name} pod={run.key[1]}"
+        why = f"back-off {container.backoff_s:.0f}s restarting failed {which}"
+        container.waiting = "CrashLoopBackOff", why
     else:
         container.process = container.process._replace(
             listens_s=max(state.started_s + state.pod.component.spec.start_s, cluster.now_s)

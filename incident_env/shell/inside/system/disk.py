@@ -3,15 +3,12 @@
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from incident_env.kube.client import Output
 from incident_env.kube.kubelet.machines import USUAL_DISK, set_files
 from incident_env.kube.state.machines import Machine
-from incident_env.shell.bash.disk import entries_of
-from incident_env.shell.bash.files import read_file, write_file
-from incident_env.shell.bash.nested import child_shell
-from incident_env.shell.bash.shell import CALL
+from incident_env.shell.bash.caller import CALLER
+from incident_env.shell.bash.files import names_in, read_file, write_file
 from incident_env.shell.inside.arguments import Misuse, Options, Unsupported, bytes_in, lines, readable
 from incident_env.shell.inside.context import Context, Program
 
@@ -71,13 +68,13 @@ def keep(context: Context, left: Mapping[str, str]) -> str:
 
 def _sizes() -> dict[str, int]:
     """Of each file that the command has now."""
-    entries = entries_of(CALL.get().place.file_system(), skipped=_VIRTUAL)
+    entries = CALLER.get().shell.entries(_VIRTUAL)
     texts = {each.path: each.content.decode(errors="replace") for each in entries if each.kind == "file"}
     return {path: int(note[1]) if (note := _NOTE.match(text)) else len(text) for path, text in texts.items()}
 
 
 def _whole(name: str) -> str:
-    return "/" + posixpath.normpath(CALL.get().place.path(name)).lstrip("/")
+    return "/" + posixpath.normpath(CALLER.get().path(name)).lstrip("/")
 
 
 def du(context: Context, arguments: list[str], stdin: str) -> Output:
@@ -94,7 +91,7 @@ def du(context: Context, arguments: list[str], stdin: str) -> Output:
             for end in range(1, int(min(listed, depth + 1)) + 1):
                 place = "/".join([name.rstrip("/"), *parts[1:end]]) or "/"
                 totals[place] = totals.get(place, 0) + size
-        if not totals and not CALL.get().place.file_system().exists(top or "/"):
+        if not totals and names_in(top or "/") is None and read_file(top) is None:
             missing.append(f"du: cannot access '{name}': No such file or directory")
             continue
         for place, size in sorted((totals or {name: 0}).items(), reverse=True):
@@ -134,14 +131,7 @@ def find(context: Context, arguments: list[str], stdin: str) -> Output:
 
 
 def _of_shell(name: str, arguments: list[str]) -> Output:
-    call = CALL.get()
-    host = replace(
-        call.shell.host, tools={own: tool for own, tool in call.shell.host.tools.items() if own != name}
-    )
-    ending = child_shell(call, host).run_program([name, *arguments], "")
-    if ending.stopped:
-        raise ending.stopped
-    return ending.output
+    return CALLER.get().shell.start([name, *arguments], "", hidden=name)
 
 
 def truncate(context: Context, arguments: list[str], stdin: str) -> Output:
