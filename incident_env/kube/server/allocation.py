@@ -1,6 +1,7 @@
 """What the server gives to an object: a Service's addresses and ports, and a Job's selector."""
 
 from ipaddress import IPv4Address, IPv4Network
+from itertools import chain
 
 from incident_env.kube.api.kinds import SERVICE
 from incident_env.kube.api.objects import Object, key_of, labels_of, name_of, with_metadata, with_spec
@@ -57,7 +58,7 @@ def _with_node_ports(cluster: Cluster, service: Object) -> Object:
             start = cluster.luck() % len(NODE_PORTS)
             free = (
                 each
-                for each in (*NODE_PORTS[start:], *NODE_PORTS[:start])
+                for each in chain(NODE_PORTS[start:], NODE_PORTS[:start])
                 if each not in taken and each not in own
             )
             if not (number := next(free, 0)):
