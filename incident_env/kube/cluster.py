@@ -1,7 +1,6 @@
 """A cluster: its objects, what runs on its machines, and the physics that this drives."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager
 from copy import copy, deepcopy
 from typing import Any, NamedTuple, Self
 
@@ -60,6 +59,20 @@ _QuotaScope = tuple[str, str, bool, bool]
 Stale = int | tuple[int, int]  # a whole service, or only the calls from one to another
 Interpreter = Callable[["Cluster", PodRun, ContainerRun, Mapping[str, str], list[str], str], Ran]
 HouseRule = Callable[["Cluster", Kind, Object], None]  # It may refuse a client's write.
+
+
+class _Backdating:
+    def __init__(self, cluster: "Cluster", at_s: float, spread: int) -> None:
+        self._cluster, self._at_s, self._spread = cluster, at_s, spread
+
+    def __enter__(self) -> None:
+        cluster = self._cluster
+        self._now_s, self._version = cluster.now_s, cluster.store.version
+        cluster.now_s, cluster.store.version = self._at_s, cluster.version_at(self._at_s) + self._spread
+
+    def __exit__(self, *raised: object) -> None:
+        cluster = self._cluster
+        cluster.now_s, cluster.store.version = self._now_s, max(self._version, cluster.store.version)
 
 
 class Cluster:
@@ -147,18 +160,13 @@ class Cluster:
         return int((at_s - CLUSTER_FOUNDED_S) * _VERSIONS_PER_S) + 200
 
     def next_version(self) -> int:
-        self.store.version = max(self.store.version + 1, self.version_at(self.now_s))
-        return self.store.version
+        store, due = self.store, self.version_at(self.now_s)
+        store.version = due if due > store.version else store.version + 1
+        return store.version
 
-    @contextmanager
-    def backdated(self, at_s: float) -> Iterator[None]:
+    def backdated(self, at_s: float) -> "_Backdating":
         """What is stored within has the dates and the versions of an earlier time."""
-        now_s, version = self.now_s, self.store.version
-        self.now_s, self.store.version = at_s, self.version_at(at_s) + self._serial % 97
-        try:
-            yield
-        finally:
-            self.now_s, self.store.version = now_s, max(version, self.store.version)
+        return _Backdating(self, at_s, self._serial % 97)
 
     def put(self, kind: Kind, whole: Object, version: int = 0) -> Object:
         """Store an object that has been admitted."""
@@ -249,7 +257,7 @@ class Cluster:
             self.unscheduled.pop(run.key, None)
             if machine := self.machines.get(run.node):
                 machine.hold(run.key, run.needs.requests)
-            if dig(run.pod["spec"], *_REPULSION):
+            if "affinity" in run.pod["spec"] and dig(run.pod["spec"], *_REPULSION):
                 self.repelling[run.key] = None
 
     def _tally(self, run: PodRun, sign: int) -> None:

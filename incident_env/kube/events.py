@@ -30,10 +30,8 @@ class Recorder:
         self, cluster: Cluster, about: Object, level: str, reason: str, message: str, part: str, times: int
     ) -> None:
         metadata, now, message = about["metadata"], cluster.stamp(), message[:MAX_MESSAGE_CHARACTERS]
-        namespace, sameness = (
-            metadata.get("namespace", "default"),
-            (EVENT, metadata["uid"], reason, part, message),
-        )
+        namespace = metadata.get("namespace", "default")
+        sameness = EVENT, metadata["uid"], reason, part, message
         if earlier := cluster.store.get(EVENT, (namespace, cluster.notes.get(sameness, ""))):
             cluster.put(EVENT, earlier | {"count": earlier.get("count", 0) + times, "lastTimestamp": now})
             return
@@ -43,7 +41,9 @@ class Recorder:
         )
         name = cluster.notes[sameness] = f"{metadata['name']}.{moment:x}"
         involved = {"apiVersion": about["apiVersion"], "kind": about["kind"], "name": metadata["name"]}
-        involved |= {key: metadata[key] for key in ("namespace", "uid") if key in metadata}
+        if "namespace" in metadata:
+            involved["namespace"] = namespace
+        involved["uid"] = metadata["uid"]
         source = {"component": self._component}
         if self._component == "kubelet":
             source["host"] = about["spec"].get("nodeName", metadata["name"])

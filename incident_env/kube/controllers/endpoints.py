@@ -27,21 +27,7 @@ def reconcile(cluster: Cluster, key: Key) -> None:
             SERVICE, service, {"loadBalancer": {"ingress": [{"ip": address, "ipMode": "VIP"}]}}
         )
     if service["spec"].get("selector") and service["spec"]["type"] != "ExternalName":
-        groups = _by_ports(cluster, service)
-        labels = {**labels_of(service), "endpoints.kubernetes.io/managed-by": "endpoint-controller"}
-        subsets = [*_subsets(service, groups)]
-        _keep(
-            cluster,
-            ENDPOINTS,
-            listed,
-            {"subsets": subsets} if subsets else {},
-            namespace=key[0],
-            name=key[1],
-            labels=labels,
-        )
-        slices = [_slice(ports, [_endpoint(service, run) for run in runs]) for ports, runs in groups.items()]
-        _keep_slices(cluster, service, slices or [_slice((), [])], _OWN)
-        _keep_slices(cluster, service, [], _MIRRORED)
+        _follow_pods(cluster, service)
     else:  # Without a selector, it is for others to say what its endpoints are. Those that it had stay.
         _keep_slices(
             cluster, service, [*map(_mirrored, listed.get("subsets", ()))] if listed else [], _MIRRORED
@@ -50,26 +36,41 @@ def reconcile(cluster: Cluster, key: Key) -> None:
 
 def forget(cluster: Cluster, key: Key) -> None:
     """The Endpoints of a Service that has been deleted go too, whoever wrote them."""
+    cluster.notes.pop((_follow_pods, key), None)
     if not cluster.store.get(SERVICE, key) and (listed := cluster.store.get(ENDPOINTS, key)):
         writes.delete(cluster, ENDPOINTS, listed)
 
 
-def _by_ports(cluster: Cluster, service: Object) -> dict[_Ports, list[PodRun]]:
+def _follow_pods(cluster: Cluster, service: Object) -> None:
+    store, key = cluster.store, key_of(service)
+    pods = store.pods_selected(key[0], {"matchLabels": service["spec"]["selector"]})
+    runs = [run for run in cluster.runs_of(pods) if run.address and not run.is_over]
+    given = service, [(run.pod, run.ready, run.is_active) for run in runs]
+    listed = store.get(ENDPOINTS, key)
+    # Its own writes wake it too, and leave it nothing to do.
+    if cluster.notes.get((_follow_pods, key)) == (given, listed, slices_of(cluster, key)):
+        return
+    groups = _by_ports(service, runs)
+    labels = {**labels_of(service), "endpoints.kubernetes.io/managed-by": "endpoint-controller"}
+    body = {"subsets": subsets} if (subsets := [*_subsets(service, groups)]) else {}
+    listed = _keep(cluster, ENDPOINTS, listed, body, namespace=key[0], name=key[1], labels=labels)
+    slices = [_slice(ports, [_endpoint(service, run) for run in own]) for ports, own in groups.items()]
+    _keep_slices(cluster, service, slices or [_slice((), [])], _OWN)
+    _keep_slices(cluster, service, [], _MIRRORED)
+    cluster.notes[_follow_pods, key] = given, listed, slices_of(cluster, key)
+
+
+def _by_ports(service: Object, runs: list[PodRun]) -> dict[_Ports, list[PodRun]]:
     """A named target port can be another number in each pod, or missing."""
     groups: dict[_Ports, list[PodRun]] = {}
-    pods = cluster.store.pods_selected(
-        service["metadata"]["namespace"], {"matchLabels": service["spec"]["selector"]}
-    )
-    for run in cluster.runs_of(pods):
-        if run.address and not run.is_over:
-            ports = tuple(
-                (each.get("name", ""), number, each["protocol"])
-                for each in service["spec"].get("ports", ())
-                if (
-                    number := port_number(run.pod["spec"]["containers"], each["targetPort"], each["protocol"])
-                )
-            )
-            groups.setdefault(ports, []).append(run)
+    for run in runs:
+        containers = run.pod["spec"]["containers"]
+        ports = [
+            (each.get("name", ""), number, each["protocol"])
+            for each in service["spec"].get("ports", ())
+            if (number := port_number(containers, each["targetPort"], each["protocol"]))
+        ]
+        groups.setdefault(tuple(ports), []).append(run)
     return groups
 
 
@@ -78,10 +79,8 @@ def _is_ready(service: Object, run: PodRun) -> bool:
 
 
 def _about(service: Object, run: PodRun) -> Object:
-    spec, target = (
-        run.pod["spec"],
-        {"kind": "Pod", "namespace": run.key[0], "name": run.key[1], "uid": run.pod["metadata"]["uid"]},
-    )
+    spec, (namespace, name) = run.pod["spec"], run.key
+    target = {"kind": "Pod", "namespace": namespace, "name": name, "uid": run.pod["metadata"]["uid"]}
     named = "hostname" in spec and spec.get("subdomain") == name_of(service)
     return {"nodeName": run.node, "targetRef": target} | ({"hostname": spec["hostname"]} if named else {})
 
@@ -100,8 +99,8 @@ def _subsets(service: Object, groups: dict[_Ports, list[PodRun]]) -> Iterator[Ob
     for ports, runs in groups.items():
         subset: Object = {}
         for run in sorted(runs, key=lambda run: run.address):
-            if run.is_active or _is_ready(service, run):
-                field = "addresses" if _is_ready(service, run) else "notReadyAddresses"
+            if (is_ready := _is_ready(service, run)) or run.is_active:
+                field = "addresses" if is_ready else "notReadyAddresses"
                 subset.setdefault(field, []).append({"ip": run.address} | _about(service, run))
         named = [
             ({"name": name} if name else {}) | {"port": number, "protocol": protocol}
@@ -126,6 +125,8 @@ def _mirrored(subset: Object) -> Object:
 def _keep_slices(cluster: Cluster, service: Object, wanted: list[Object], manager: str) -> None:
     namespace, name = key = key_of(service)
     present = [each for each in slices_of(cluster, key) if labels_of(each).get(MANAGED_BY) == manager]
+    if not (wanted or present):
+        return
     metadata = {
         "namespace": namespace,
         "generateName": f"{name}-",
@@ -134,7 +135,9 @@ def _keep_slices(cluster: Cluster, service: Object, wanted: list[Object], manage
     }
     for place, body in enumerate(wanted):
         old = present[place] if place < len(present) else None
-        index_slice(cluster, None, _keep(cluster, ENDPOINT_SLICE, old, body, **metadata))
+        kept = _keep(cluster, ENDPOINT_SLICE, old, body, **metadata)
+        if old is None:
+            index_slice(cluster, None, kept)
     for each in present[len(wanted) :]:
         writes.delete(cluster, ENDPOINT_SLICE, each)
 

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import orjson
 
-from incident_env.kube.api.intake import defaulted
+from incident_env.kube.api.defaults.pods import running_alone
 from incident_env.kube.api.kinds import POD, Kind
 from incident_env.kube.api.objects import (
     Key,
@@ -66,6 +66,7 @@ def claimed(cluster: Cluster, owner: Object, kind: Kind = POD) -> list[Object]:
 
 
 def pod_from(owner: Object, template: Object, labels: Mapping[str, str] | None = None) -> Object:
+    """A stored template has all its defaults, and a pod has a few more."""
     metadata = {
         "generateName": f"{name_of(owner)}-",
         "namespace": namespace_of(owner),
@@ -74,22 +75,7 @@ def pod_from(owner: Object, template: Object, labels: Mapping[str, str] | None =
         "finalizers": template.get("metadata", {}).get("finalizers"),
         "ownerReferences": [reference_to(owner)],
     }
-    return with_metadata({"spec": _pod_spec(template["spec"])}, **metadata)
-
-
-_POD_SPECS: dict[
-    int, tuple[Object, Object]
-] = {}  # by the identity of a template's spec, which each keeps alive
-
-
-def _pod_spec(spec: Object) -> Object:
-    """A pod has a few defaults that a template lacks."""
-    if (known := _POD_SPECS.get(id(spec))) is None:
-        if len(_POD_SPECS) > 256:
-            _POD_SPECS.clear()
-        whole = {"metadata": {}, "spec": spec}
-        known = _POD_SPECS[id(spec)] = spec, defaulted(POD, whole)["spec"]
-    return known[1]
+    return with_metadata(running_alone({"spec": template["spec"]}, is_new=True), **metadata)
 
 
 def may_create(cluster: Cluster, owner: Object, retry: Reconcile) -> bool:

@@ -85,6 +85,8 @@ def own_value(cluster: Cluster, container: Object, run: PodRun, source: Object) 
         )
         return str(math.ceil(size / (amount(reference.get("divisor", "1")) or 1)))
     path = source["fieldRef"]["fieldPath"]
+    if path == "metadata.namespace":  # Every pod has this in the volume of its token.
+        return run.key[0]
     if match := _MARK.fullmatch(path):
         return (labels_of if match[1] == "labels" else annotations_of)(run.pod).get(match[2], "")
     if path.startswith("status."):

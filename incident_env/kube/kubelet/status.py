@@ -1,5 +1,6 @@
 """A pod's status, as its kubelet would report it."""
 
+from functools import lru_cache
 from hashlib import sha256
 
 from incident_env.kube.api.objects import Object
@@ -97,8 +98,7 @@ def _container_status(cluster: Cluster, run: PodRun, container: ContainerRun) ->
         reason, message = container.waiting
         state = {"waiting": {"reason": reason} | ({"message": message} if message else {})}
     if container.process or container.ended or container.last:
-        digest = sha256(image.encode(errors="replace")).hexdigest()
-        status["imageID"] = f"{str(reference_of(image)).rpartition(':')[0]}@sha256:{digest}"
+        status["imageID"] = _image_id(image)
         status["containerID"] = _container_id(run, container, restarts)
     earlier = restarts - bool(container.process or container.ended)
     return status | {
@@ -116,6 +116,12 @@ def _terminated(cluster: Cluster, run: PodRun, container: ContainerRun, past: Pa
         | times
         | said
     }
+
+
+@lru_cache(maxsize=1024)
+def _image_id(image: str) -> str:
+    digest = sha256(image.encode(errors="replace")).hexdigest()
+    return f"{str(reference_of(image)).rpartition(':')[0]}@sha256:{digest}"
 
 
 def _container_id(run: PodRun, container: ContainerRun, turn: int) -> str:

@@ -41,7 +41,7 @@ class Unplaceable(Exception):
 
 def is_wanted_on(spec: Object, node: Object) -> bool:
     labels = labels_of(node)
-    if any(labels.get(key) != value for key, value in spec.get("nodeSelector", NOTHING).items()):
+    if not spec.get("nodeSelector", NOTHING).items() <= labels.items():
         return False
     terms = (
         dig(spec, "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms") if "affinity" in spec else None
@@ -54,12 +54,12 @@ def _lacking_on(machine: Machine, run: PodRun, gone: list[PodRun], coming: list[
     pods = len(machine.pods) - len(gone) + len(coming)
     short = ["pods"] if 1000 * (pods + 1) > machine.allocatable["pods"] else []
     for name, size in run.needs.requests.items():
-        freed, promised = (
-            sum([each.needs.requests.get(name, 0) for each in runs]) for runs in (gone, coming)
-        )
-        if size and machine.requested.get(name, 0) - freed + promised + size > machine.allocatable.get(
-            name, 0
-        ):
+        taken = machine.requested.get(name, 0)
+        for other in gone:
+            taken -= other.needs.requests.get(name, 0)
+        for other in coming:
+            taken += other.needs.requests.get(name, 0)
+        if size and taken + size > machine.allocatable.get(name, 0):
             short.append(name)
     return short
 

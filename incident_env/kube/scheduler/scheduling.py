@@ -141,12 +141,9 @@ def _preempt(cluster: Cluster, run: PodRun, objections: dict[str, Objection]) ->
     """Gives what the scheduler says of it, unless it has found no victims."""
     if run.pod["spec"].get("preemptionPolicy") == "Never":
         return "not eligible due to preemptionPolicy=Never."
+    priority, runs = _priority(run), cluster.runs
     lesser = {
-        name: [
-            other
-            for key in cluster.machines[name].pods
-            if _priority(other := cluster.runs[key]) < _priority(run)
-        ]
+        name: [runs[key] for key in cluster.machines[name].pods if _priority(runs[key]) < priority]
         for name, objection in objections.items()
         if not objection.lasting
     }
@@ -154,8 +151,8 @@ def _preempt(cluster: Cluster, run: PodRun, objections: dict[str, Objection]) ->
         return "not eligible due to a terminating pod on the nominated node."
     choices = {
         name: victims
-        for name, runs in lesser.items()
-        if runs and (victims := _victims(cluster, run, name, runs))
+        for name, own in lesser.items()
+        if own and (victims := _victims(cluster, run, name, own))
     }
     run.nominated = min(choices, key=lambda name: _cost(cluster, choices[name]), default="")
     for victim in choices.get(run.nominated, ()):

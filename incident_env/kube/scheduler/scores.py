@@ -33,17 +33,17 @@ def best_node(cluster: Cluster, run: PodRun, nodes: list[Object]) -> Object:
                 company[term["topologyKey"], domain_of(cluster, other, term["topologyKey"])] += (
                     sign * preference["weight"]
                 )
+    preferences = dig(affinity, "nodeAffinity", PREFERRED, default=())
 
     def score(node: Object) -> tuple[float, ...]:
         labels, machine = labels_of(node), cluster.machines[name_of(node)]
-        liking = sum(
-            weight
-            for (key, domain), weight in company.items()
-            if domain is not None and labels.get(key) == domain
-        )
-        for each in dig(affinity, "nodeAffinity", PREFERRED, default=()):
+        liking = 0
+        for (key, domain), weight in company.items():
+            liking += weight * (domain is not None and labels.get(key) == domain)
+        for each in preferences:
             liking += each["weight"] * node_terms_match([each["preference"]], labels, machine.name)
-        taken = sum(machine.requested.get(name, 0) / machine.allocatable[name] for name in ("cpu", "memory"))
+        requested, room = machine.requested, machine.allocatable
+        taken = requested.get("cpu", 0) / room["cpu"] + requested.get("memory", 0) / room["memory"]
         return (
             -len(untolerated(spec, node, "PreferNoSchedule")),
             liking,

@@ -39,7 +39,9 @@ _LASTING_NAMESPACES = ("default", SYSTEM, "kube-public")
 
 def as_new(cluster: Cluster, kind: Kind, whole: Object, at_s: float | None = None) -> Object:
     """With what the server gives every new object."""
-    metadata = {key: value for key, value in whole["metadata"].items() if key not in _SERVERS_OWN}
+    metadata = whole["metadata"].copy()
+    for key in metadata.keys() & _SERVERS_OWN:
+        del metadata[key]
     if not metadata.get("name"):
         stem = metadata.get("generateName", "")[:MAX_STEM]
         metadata["name"] = stem and stem + cluster.new_suffix()

@@ -99,13 +99,8 @@ def install_workload(
     newest = rollouts[-1]
     marks = {deployments.REVISION: str(number + len(rollouts) - 1)} if kind is kinds.DEPLOYMENT else {}
     marks |= {CHANGE_CAUSE: newest.cause} if newest.cause else {}
-    owner = install(
-        cluster,
-        kind,
-        with_metadata(whole, annotations={**annotations_of(whole), **marks}),
-        created_s,
-        newest.at_s,
-    )
+    marked = with_metadata(whole, annotations={**annotations_of(whole), **marks})
+    owner = install(cluster, kind, marked, created_s, newest.at_s)
     with cluster.backdated(newest.at_s):
         owner = cluster.put(kind, with_metadata(owner, generation=number + len(rollouts) - 1))
     runs: list[PodRun] = []

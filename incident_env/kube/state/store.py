@@ -42,8 +42,8 @@ class Store:
         return twin
 
     def get(self, kind: Kind, key: Key) -> Object | None:
-        found: Object | None = self._objects[kind].get(key[0], NOTHING).get(key[1])
-        return found
+        named = self._objects[kind].get(key[0])
+        return named.get(key[1]) if named else None
 
     def within(self, kind: Kind, namespace: str = "") -> list[Object]:
         """Those of one namespace, or of a kind that has none."""

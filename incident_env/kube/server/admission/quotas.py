@@ -1,7 +1,7 @@
 """Resource quotas: what a namespace uses, and whether one more object fits."""
 
-from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import CLAIM, KINDS, POD, QUOTA, SERVICE, Kind
@@ -9,7 +9,7 @@ from incident_env.kube.api.objects import NOTHING, Object, annotations_of, dig, 
 from incident_env.kube.api.quantities import MIB, canonical, cpu_text, memory_text
 from incident_env.kube.api.status import Forbidden
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.state.needs import all_containers, needs_of, stated, thousandths
+from incident_env.kube.state.needs import Amounts, all_containers, needs_of, stated, thousandths
 
 # A quota with this annotation is for the Deployment that it names, and is kept by the site's own rules.
 OF_WORKLOAD = "policy.platform.example/workload"
@@ -21,6 +21,7 @@ _COUNTED = {f"count/{kind.resource}": kind for kind in KINDS if kind.namespaced 
 _MUST_BE_STATED = ("requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
 
 
+@lru_cache(maxsize=1024)
 def quantity_text(name: str, size: int) -> str:
     """Of an amount in thousandths."""
     if name.endswith("cpu"):
@@ -35,19 +36,19 @@ def used_in(cluster: Cluster, quota: Object) -> dict[str, int]:
         spec = dig(cluster.store.get(kinds.DEPLOYMENT, (namespace, name)), "spec")
         cost = _cost(POD, spec["template"]) if spec else {}
         return {each: cost[each] * spec["replicas"] if each in cost else 0 for each in hard}
-    totals: Counter[str] = Counter()
-    for (own, *sort), tally in cluster.tallies.items():
-        if own == namespace and _is_in_scope(quota, *sort):  # type: ignore[arg-type]
-            totals.update(tally)
+    costs = [
+        tally
+        for (own, priority_class, best_effort, terminating), tally in cluster.tallies.items()
+        if own == namespace and _is_in_scope(quota, priority_class, best_effort, terminating)
+    ]
     for sized in (SERVICE, CLAIM) if any("storage" in name or "services." in name for name in hard) else ():
-        for each in cluster.store.within(sized, namespace):
-            totals.update(_cost(sized, each))
+        costs += [_cost(sized, each) for each in cluster.store.within(sized, namespace)]
     counts = {
         name: 1000 * sum(_covers(quota, kind, each) for each in cluster.store.within(kind, namespace))
         for name in hard
         if (kind := _COUNTED.get(name))
     }
-    return {name: counts.get(name, totals[_ALIASES.get(name, name)]) for name in hard}
+    return {name: sum([each.get(_ALIASES.get(name, name), 0) for each in costs]) for name in hard} | counts
 
 
 def status_of(cluster: Cluster, quota: Object) -> Object:
@@ -63,8 +64,8 @@ def check_quotas(cluster: Cluster, kind: Kind, whole: Object, old: Object | None
     ]
     if not quotas or (old and kind not in (SERVICE, CLAIM)):
         return
-    cost = Counter(_cost(kind, whole))
-    cost.subtract(_cost(kind, old) if old else {})
+    cost, earlier = _cost(kind, whole), _cost(kind, old) if old else {}
+    cost = {name: size - earlier.get(name, 0) for name, size in cost.items()}
     for quota in sorted(quotas, key=name_of):
         if _covers(quota, kind, whole):
             hard = quota["spec"].get("hard", NOTHING)
@@ -72,7 +73,7 @@ def check_quotas(cluster: Cluster, kind: Kind, whole: Object, old: Object | None
                 _check_stated(quota, whole)
             counted = 1000 * (old is None)
             asked = {
-                name: counted if _COUNTED.get(name) is kind else cost[_ALIASES.get(name, name)]
+                name: counted if _COUNTED.get(name) is kind else cost.get(_ALIASES.get(name, name), 0)
                 for name in hard
             }
             if any(size > 0 for size in asked.values()):
@@ -109,13 +110,11 @@ def _check_stated(quota: Object, pod: Object) -> None:
         raise Forbidden(f"failed quota: {name_of(quota)}: must specify {'; '.join(complaints)}")
 
 
-def _cost(kind: Kind, whole: Object) -> dict[str, int]:
+def _cost(kind: Kind, whole: Object) -> Amounts:
     """But for its being counted."""
     spec = whole.get("spec", NOTHING)
     if kind is POD:
-        requests, limits, *_ = needs_of(whole["spec"])
-        sizes = {f"requests.{name}": size for name, size in requests.items()}
-        return sizes | {f"limits.{name}": size for name, size in limits.items()} | {"pods": 1000}
+        return needs_of(whole["spec"]).cost
     if kind is SERVICE:
         node_ports = len(spec["ports"]) if spec["type"] in ("NodePort", "LoadBalancer") else 0
         return {
