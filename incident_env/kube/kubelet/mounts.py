@@ -16,10 +16,11 @@ Files = Mapping[str, str]
 # What every machine has, by the type that a hostPath volume may ask for.
 _ON_HOSTS = {
     "Directory": (
-        "", "/dev", "/etc", "/home", "/lib/modules", "/mnt", "/opt", "/proc", "/run", "/sys", "/tmp", "/usr", "/var",
-        "/var/lib", "/var/lib/containerd", "/var/lib/kubelet", "/var/log", "/var/log/containers", "/var/log/pods", "/var/run",
+        "", "/dev", "/etc", "/home", "/lib/modules", "/mnt", "/opt", "/proc", "/run", "/sys", "/tmp", "/usr",
+        "/var", "/var/lib", "/var/lib/containerd", "/var/lib/kubelet", "/var/log", "/var/log/containers",
+        "/var/log/pods", "/var/run",
     ),
-    "File": ("/etc/hostname", "/etc/hosts", "/etc/localtime", "/etc/machine-id", "/etc/resolv.conf", KUBELET_CONFIG),
+    "File": ("/etc/hostname", "/etc/hosts", "/etc/localtime", "/etc/resolv.conf", KUBELET_CONFIG),
     "Socket": ("/run/containerd/containerd.sock", "/var/run/containerd/containerd.sock"),
     "CharDevice": ("/dev/kmsg", "/dev/null"),
     "BlockDevice": (),
@@ -120,16 +121,19 @@ def _projected(cluster: Cluster, run: PodRun, volume: Object) -> Files:
     return files
 
 
+def _check_host_path(path: str, sort: str) -> None:
+    if sort in _ON_HOSTS and path.rstrip("/") not in _ON_HOSTS[sort]:
+        words = {"Socket": "socket file", "CharDevice": "character device", "BlockDevice": "block device"}
+        raise Missing(f"hostPath type check failed: {path} is not a {words.get(sort, sort.lower())}")
+
+
 def _files(cluster: Cluster, run: PodRun, source: Object) -> Files:
     if "configMap" in source:
         return _data_files(cluster, CONFIG_MAP, run.key[0], source["configMap"])
     if "secret" in source:
         return _data_files(cluster, SECRET, run.key[0], source["secret"])
-    if (host := source.get("hostPath")) and (paths := _ON_HOSTS.get(host.get("type"))) is not None:
-        if host["path"].rstrip("/") not in paths:
-            sort = {"Socket": "socket file", "CharDevice": "character device", "BlockDevice": "block device"}
-            wanted = sort.get(host["type"], host["type"].lower())
-            raise Missing(f"hostPath type check failed: {host['path']} is not a {wanted}")
+    if host := source.get("hostPath"):
+        _check_host_path(host["path"], host.get("type", ""))
     if token := source.get("serviceAccountToken"):
         return {token["path"]: f"token-of-{run.pod['metadata']['uid']}"}
     items = source.get("downwardAPI", {}).get("items", ())

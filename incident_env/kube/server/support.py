@@ -11,7 +11,8 @@ from incident_env.kube.api.status import Invalid
 UNSUPPORTED = "Forbidden: not supported by this cluster"
 
 _VOLUMES = (
-    "name", "configMap", "secret", "emptyDir", "persistentVolumeClaim", "projected", "downwardAPI", "hostPath",
+    "name", "configMap", "secret", "emptyDir", "persistentVolumeClaim", "projected", "downwardAPI",
+    "hostPath",
 )  # fmt: skip
 _PROFILES = tuple(f"securityContext.{each}Profile.localhostProfile" for each in ("seccomp", "appArmor"))
 _TERMS = (
