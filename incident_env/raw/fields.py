@@ -1,0 +1,76 @@
+"""Whether a path that an agent gives is that of the field at fault."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from incident_env.kube.api.objects import Object
+
+_STEP = re.compile(r"[^.\[\]'\"\\{}()?@=$*\s]+")
+_BY_NAME = re.compile(r"\[\??\(?@?\.?name *==?")  # as in containers[name=app] and env[?(@.name=="PORT")]
+
+
+class _Step(NamedTuple):
+    word: str
+    member_of: str = ""  # the list, if it picks a member of one
+
+
+def words_of(path: str) -> list[str]:
+    return _STEP.findall(_BY_NAME.sub("[", path.lower()))
+
+
+def is_right(path: str, fields: Sequence[str], whole: Object | None) -> bool:
+    """A path may go on into a field that is wrong, unless a deeper one says where in it the mistake is."""
+    claimed, rights = _read(path, whole), [_read(each, whole) for each in fields]
+    for right in rights:
+        is_deepest = not any(other != right and other[: len(right)] == right for other in rights)
+        ends = range(1, len(claimed) + 1) if is_deepest else [len(claimed)]
+        if any(_ends_in(claimed[:end], right) for end in ends):
+            return True
+    return False
+
+
+def _ends_in(claimed: list[_Step], right: list[_Step]) -> bool:
+    """What comes just before its end must fit too, or `requests.memory` would do for `limits.memory`."""
+    members = {step.member_of: step.word for step in right if step.member_of}
+    if any(members.get(step.member_of, step.word) != step.word for step in claimed):
+        return False
+    words = [step.word for step in right]
+    # Where the answer picks no member of a list, any will do.
+    said = [step.word for step in claimed if not step.member_of or step.word in words]
+    return said[-1:] == words[-1:] and all(each in words for each in said[-2:])
+
+
+def _read(path: str, whole: Object | None) -> list[_Step]:
+    """A list's member goes by its name, however the path picks it. One that has no name is left out."""
+    words, steps = words_of(path), list[_Step]()
+    while words:
+        word = words.pop(0)
+        if word.isdecimal():
+            continue
+        members = next(_lists_called(whole, word, [each.word for each in steps]), [])
+        steps.append(_Step(word))
+        for place, member in enumerate(members):
+            name = _name_of(member)
+            if taken := next((each for each in ([str(place)], name) if words[: len(each)] == each), None):
+                steps += [_Step(".".join(name), word)] * bool(name)
+                del words[: len(taken)]
+                break
+    return steps
+
+
+def _name_of(member: object) -> list[str]:
+    return words_of(str(member.get("name", ""))) if isinstance(member, dict) else []
+
+
+def _lists_called(part: Any, name: str, within: list[str]) -> Iterator[list[Any]]:
+    """Those inside a member that the path has named come first."""
+    if isinstance(part, dict):
+        for key, value in part.items():
+            if key.lower() == name and isinstance(value, list):
+                yield value
+            else:
+                yield from _lists_called(value, name, within)
+    elif isinstance(part, list):
+        for member in sorted(part, key=lambda each: ".".join(_name_of(each)) not in within):
+            yield from _lists_called(member, name, within)
