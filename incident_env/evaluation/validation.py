@@ -11,7 +11,7 @@ from incident_env.errors import InputError
 from incident_env.files import FileError
 from incident_env.incidents.checkup import ailments, unreached
 from incident_env.incidents.scenario import scenario_of
-from incident_env.raw.own_objects import troubles
+from incident_env.raw.own_objects import idle_addresses, troubles
 from incident_env.raw.scenario import RawScenario
 from incident_env.world.draws import key_of
 
@@ -109,6 +109,10 @@ class Validation:
             )
             for service in unreached(topology)
         ]
+        if topology.objects and not problems:
+            warnings += (
+                document.complaint(why, *where) for why, where in idle_addresses(self._catalog, topology)
+            )
         return Verdict(problems, warnings)
 
     def _failed_start(self, document: Document, name: str) -> Iterator[FileError]:

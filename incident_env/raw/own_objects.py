@@ -56,10 +56,8 @@ def troubles(catalog: Catalog, topology: Topology) -> Iterator[_Trouble]:
     if refused := take_in(topology.objects, topology.conventions.namespace or "default").refused:
         yield from ((f"a cluster cannot have {why}", ("objects", place)) for place, why in refused.items())
         return
-    setting = Setting(Sight(by_route=False), quirks=0.0, scripted=False)
-    simulation = simulate(System(catalog, behind_ingress(topology)), [], [], 0, 1.0, setting)
     try:
-        cluster = found(Driver(simulation), run_in_container, production=True)
+        cluster = _founded(catalog, topology)
         loop.advance(cluster, CALM_TICKS)
         if failing := list(_failing_calls(cluster)):
             yield from failing
@@ -69,6 +67,24 @@ def troubles(catalog: Catalog, topology: Topology) -> Iterator[_Trouble]:
             yield from _stuck_rollouts(cluster)
     except ApiError as error:
         yield f"the cluster refuses an object: {error.message}", ("objects",)
+
+
+def idle_addresses(catalog: Catalog, topology: Topology) -> Iterator[_Trouble]:
+    """The calls that no change to their caller's variables would affect."""
+    cluster = _founded(catalog, topology)
+    for component in cluster.written.services:
+        application = cluster.applications[component.index]
+        if idle := [
+            each.component.name for each in application.peers if each.address not in application.required
+        ]:
+            why = f"no variable of {component.name} holds a working address of {', '.join(idle)}"
+            yield f"{why}, so it uses a built-in one", ("services", component.name)
+
+
+def _founded(catalog: Catalog, topology: Topology) -> Cluster:
+    setting = Setting(Sight(by_route=False), quirks=0.0, scripted=False)
+    simulation = simulate(System(catalog, behind_ingress(topology)), [], [], 0, 1.0, setting)
+    return found(Driver(simulation), run_in_container, production=True)
 
 
 def _failing_calls(cluster: Cluster) -> Iterator[_Trouble]:

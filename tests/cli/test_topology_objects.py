@@ -97,7 +97,7 @@ def test_the_cluster_has_the_objects_as_written_and_is_healthy(imported, cli, na
     notes = imported(written(name))
     assert "hunter2" not in FILE.read_text()
     assert "aHVudGVyMg" not in FILE.read_text()
-    assert cli("validate mine").code == 0
+    assert cli("validate mine").out == "Checked 1 file: no problems.\n"
     played = Played()
     for each in written(name):
         kind, called = each["kind"], each["metadata"]["name"]
@@ -178,13 +178,15 @@ def test_an_ingress_with_no_certificate_serves_plain_http(imported):
 def test_services_with_and_without_manifests_call_each_other(imported, cli):
     Path("calls.csv").write_text("caller,callee\nedge,frontend\ncheckoutservice,orders-db\nedge,redis-cart\n")
     imported(written("market"), "--calls calls.csv")
-    assert cli("validate mine").code == 0
+    (warning,) = cli("validate mine --json").json["warnings"]
+    assert "no variable of checkoutservice holds a working address of orders-db" in warning["cause"]
     assert Played().failing_share() < 0.01
 
 
 @pytest.mark.parametrize("name", ["market", "chart"])
 @pytest.mark.parametrize(
-    "fault", ["address_wrong", "selector_matches_nothing", "wrong_target_port", "no_such_image"]
+    "fault",
+    ["address_wrong", "selector_matches_nothing", "wrong_target_port", "no_such_image", "quota_used_up"],
 )
 def test_shipped_faults_land_on_their_objects(imported, name, fault):
     imported(written(name))

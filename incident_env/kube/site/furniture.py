@@ -12,6 +12,7 @@ from incident_env.kube.network.certificates import Certificate, certificate_pem,
 from incident_env.kube.site.front import ingresses_of, tls_data
 from incident_env.kube.site.habits import habits_of
 from incident_env.kube.site.platform import manifests
+from incident_env.kube.site.written.installing import with_own_requests
 from incident_env.kube.software.registry import reference_of
 from incident_env.world.names import mark
 from incident_env.world.system import Component
@@ -76,8 +77,8 @@ def furniture_of(cluster: Cluster) -> Iterator[tuple[Kind, Object]]:
             data=docker_config(hosts, *login_of(cluster)),
         ),
     )
-    cores = sum(each.spec.replicas * packages[each].cpu_request for each in own)
-    memory_mb = sum(each.spec.replicas * packages[each].memory_request_mb for each in own)
+    cores = sum(each.spec.replicas * with_own_requests(cluster, each).cpu_request for each in own)
+    memory_mb = sum(each.spec.replicas * with_own_requests(cluster, each).memory_request_mb for each in own)
     hard = {
         "requests.cpu": cpu_text(round(ROOM * cores + 8)),
         "requests.memory": memory_text(1024 * round(ROOM * memory_mb / 1024 + 16)),

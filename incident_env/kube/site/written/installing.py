@@ -63,7 +63,7 @@ def with_own_requests(cluster: Cluster, component: Component) -> Package:
 
 
 def still_wanted(cluster: Cluster, furniture: Iterable[tuple[Kind, Object]]) -> Iterator[tuple[Kind, Object]]:
-    """Where the user has objects, our quota would be a guess, and their entry points have their Ingresses."""
+    """The user's own objects come first, and their entry points have their Ingresses."""
     own = {(kind, key_of(whole)) for kind, whole in cluster.written.objects}
     for gateway in cluster.written.entrances:
         namespace = cluster.site.packages[gateway].namespace
@@ -72,7 +72,7 @@ def still_wanted(cluster: Cluster, furniture: Iterable[tuple[Kind, Object]]) -> 
             (kinds.SECRET, (namespace, f"{gateway.name}-tls")),
         }
     for kind, whole in furniture:
-        if not own or (kind is not kinds.QUOTA and (kind, key_of(whole)) not in own):
+        if (kind, key_of(whole)) not in own:
             yield kind, whole
 
 

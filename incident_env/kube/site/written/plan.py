@@ -26,6 +26,7 @@ class Plan(NamedTuple):
     written: Written
     notes: list[str]
     behind: dict[tuple[str, str], list[Component]]  # the services that each Service selects
+    siblings: dict[Component, tuple[Component, ...]]  # the others behind any of a service's Services
 
 
 @lru_cache(maxsize=64)
@@ -50,8 +51,8 @@ def plan_of(system: System) -> Plan:
         if not (names := [key for key, selected in behind.items() if component in selected]):
             names = [_supply_service(stand_ins, objects, workload, site.packages[component].port)]
             behind[names[0]] = [component]
-        own = [objects[kinds.SERVICE, key] for key in names]
-        services[component] = _own_service(kind, workload, own, site.packages[component].port)
+        leading = [objects[kinds.SERVICE, key] for key in names]
+        services[component] = _own_service(kind, workload, leading, site.packages[component].port)
     stand_ins.for_the_rest((workload, each.spec.replicas) for each, (_, workload) in workloads.items())
     gateways = [each for each in system.components[front.NAME].dependencies if each in services]
     entrances = {}
@@ -71,7 +72,10 @@ def plan_of(system: System) -> Plan:
         for check in _opaque_probes(own, site.packages[each].speaks_http)
     )
     return Plan(
-        Written(services, tuple(rest), entrances, stand_ins.node_labels, companions, probes), notes, behind
+        Written(services, tuple(rest), entrances, stand_ins.node_labels, companions, probes),
+        notes,
+        behind,
+        _siblings(behind),
     )
 
 
@@ -87,13 +91,21 @@ def _selected(objects: Objects, workloads: _Workloads) -> _Behind:
     behind = {}
     for (kind, key), whole in objects.items():
         if kind is kinds.SERVICE and (selector := whole["spec"].get("selector")):
-            fewest = min((having.get((key[0], *label), []) for label in selector.items()), key=len)
+            fewest = min((having.get((key[0], name, value), []) for name, value in selector.items()), key=len)
             behind[key] = [
                 each
                 for each in fewest
                 if selector.items() <= labels_of(workloads[each][1]["spec"]["template"]).items()
             ]
     return behind
+
+
+def _siblings(behind: _Behind) -> dict[Component, tuple[Component, ...]]:
+    sharing: dict[Component, dict[Component, None]] = {}
+    for selected in behind.values():
+        for each in selected:
+            sharing.setdefault(each, {}).update(dict.fromkeys(selected))
+    return {each: tuple(one for one in others if one is not each) for each, others in sharing.items()}
 
 
 def _leave_out_strays(objects: Objects, workloads: _Workloads, behind: _Behind, notes: list[str]) -> None:

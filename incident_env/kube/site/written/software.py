@@ -30,7 +30,9 @@ def adopt_software(cluster: Cluster) -> None:
             application = _as_written(cluster, plan, component, own)
             _publish(cluster, application, own)
         elif component is cluster.ingress:
-            peers = tuple(each._replace(siblings=_siblings(plan, each)) for each in application.peers)
+            peers = tuple(
+                each._replace(siblings=plan.siblings.get(each.component, ())) for each in application.peers
+            )
             application = application._replace(peers=peers)
         else:
             application = application._replace(peers=tuple(_aimed(plan, each) for each in application.peers))
@@ -97,16 +99,11 @@ def _unused(name: str, environment: Mapping[str, str]) -> str:
     return _unused(f"APP_{name}", environment) if name in environment else name
 
 
-def _siblings(plan: Plan, peer: Peer) -> tuple[Component, ...]:
-    sharing = (each for selected in plan.behind.values() if peer.component in selected for each in selected)
-    return tuple(dict.fromkeys(each for each in sharing if each is not peer.component))
-
-
 def _aimed(plan: Plan, peer: Peer) -> Peer:
     if not (own := plan.written.services.get(peer.component)):
         return peer
     host = f"{name_of(own.service)}.{namespace_of(own.service)}"
-    return peer._replace(usual=(host, own.port), siblings=_siblings(plan, peer))
+    return peer._replace(usual=(host, own.port), siblings=plan.siblings.get(peer.component, ()))
 
 
 def _peer(

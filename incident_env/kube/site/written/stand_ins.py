@@ -72,7 +72,7 @@ class StandIns:
         for secret in spec.get("imagePullSecrets", ()):
             self.supply(kinds.SECRET, (namespace, secret.get("name", "")), login)
         for kind, reference in _references(spec):
-            key = namespace, reference.get("name", reference.get("secretName", ""))
+            key = namespace, str(reference.get("name", reference.get("secretName", "")))
             self.supply(kind, key)
             self._add_keys(
                 kind, key, [each["key"] for each in (reference, *reference.get("items", ())) if "key" in each]
