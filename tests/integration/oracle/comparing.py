@@ -11,6 +11,7 @@ from tests.integration.oracle.steps import Sender
 AT_ONCE = 120  # A real controller drops events once a thousand are waiting to be written.
 PATIENCE_S = 20.0  # at rest and unlike ours. The longest timer that is waited for is a Job's first back-off.
 PATIENCE_TURNS = 3
+LONGEST_STEP_S = 600.0  # for a sequence that never comes to rest
 TRIES = 3  # Real controllers race each other, so a sequence can end in several ways. Ours must be one.
 BETWEEN_STEPS_S = 1.0  # Controllers order objects by times that are in whole seconds.
 
@@ -23,11 +24,14 @@ class Replay:
         self._plane, self._namespace, self._expected = plane, namespace, expected
         self._sender = Sender(plane.client, namespace, pool_of(sequence, namespace))
         self._steps, self._sent, self._acted_s, self._waits_s = steps_of(sequence), 0, 0.0, []
+        self._sent_s = 0.0
 
     def take_turn(self):
         """It is called while the control plane is at rest."""
         now_s = time.monotonic()
-        if self._plane.play_kubelet(self._namespace):
+        if self._sent and now_s - self._sent_s > LONGEST_STEP_S and (unlike := self.unlike()):
+            self.fail(unlike)
+        elif self._plane.play_kubelet(self._namespace):
             self._acted_s = now_s
         elif self._sent and (unlike := self.unlike()):
             self._wait(unlike, now_s)
@@ -38,6 +42,9 @@ class Replay:
 
     def _wait(self, unlike, now_s):
         """On a busy machine turns are far apart, so patience is counted in those as well as in seconds."""
+        if "real: 1 x Event " in unlike:  # No event is ever taken back.
+            self.fail(unlike)
+            return
         changed_s = max(self._acted_s, self._plane.changed_s[self._namespace])
         self._waits_s = [each for each in self._waits_s if each > changed_s]
         if self._waits_s and now_s - self._waits_s[-1] < BETWEEN_STEPS_S:
@@ -62,6 +69,7 @@ class Replay:
         self.difference, self.is_over = f"{how}\nafter these steps:\n{sent}", True
 
     def _send(self):
+        self._sent_s = time.monotonic()
         if not self._sent and self.sequence.own_nodes:
             self._plane.add_pool(self._namespace)
         answers = self._sender.send(self._steps[self._sent]), self._expected[self._sent][0]

@@ -262,7 +262,7 @@ SEQUENCES = [
     *(Sequence(*each) for each in (DEPLOYMENTS | OTHER_WORKLOADS | SERVICES | GARBAGE).items()),
     Sequence(
         "a cron job comes round",
-        [create(cron_job()), edit("CronJob", "cron", suspend=True)],
+        [create(cron_job(successfulJobsHistoryLimit=1)), edit("CronJob", "cron", suspend=True)],
         step_s=60,
         slow_s=60,
     ),
