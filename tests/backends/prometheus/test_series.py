@@ -155,7 +155,7 @@ def test_a_crash_resets_counters_and_is_counted(monitored, rig):
         for each in shop.scene.system.components.values()
         for pod in pods_at(shop.scene, each, shop.scene.tick)
     ]
-    assert shop.by("pod", "kube_pod_container_status_restarts_total") == {
+    assert shop.by("pod", 'kube_pod_container_status_restarts_total{container=~"api|db"}') == {
         pod.pod.name: pod.restarts for pod in pods
     }
     assert shop.by("pod", "up") == {pod.pod.name: pod.ready for pod in pods}
