@@ -203,7 +203,7 @@ def test_hosts_are_capped_like_sessions(start):
 def test_the_shell_is_a_tool_where_the_interface_has_it(server):
     host = Host(server, task_id="task_cpu_spike", interface="shell")
     assert host.tools()["shell"]["annotations"]["destructiveHint"]
-    assert "shell" not in Host(server).tools()
+    assert "shell" not in Host(server, task_id="task_cpu_spike").tools()
     host.use("start_incident")
     assert "auth-service" in text(host.use("shell", command="kubectl get pods -A"))
     assert host.use("shell", command="kubectl get nonsense")["isError"]

@@ -168,11 +168,11 @@ def test_a_crash_resets_counters_and_is_counted(monitored, rig):
 def test_series_end_with_their_pods_and_keep_their_old_limits(shop):
     limits = 'kube_pod_container_resource_limits{container="carts", resource="cpu"}'
     old = shop.by("pod", limits)
-    shop.edit("carts", Spec.CPU_CORES, 2, ticks=4)
+    shop.edit("carts", Spec.CPU_CORES, 0.5, ticks=12)
     new = shop.by("pod", limits)
-    assert (list(old.values()), list(new.values())) == ([0.3, 0.3], [2, 2])
+    assert (list(old.values()), list(new.values())) == ([0.3, 0.3], [0.5, 0.5])
     assert old.keys().isdisjoint(new)
-    assert shop.by("pod", f"{limits} offset 1m") == old
+    assert shop.by("pod", f"{limits} offset 3m") == old
     assert max(shop.by("pod", 'process_cpu_seconds_total{job="sock-shop/carts"}').values()) < 2 * 60
 
 
