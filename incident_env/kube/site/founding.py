@@ -16,10 +16,12 @@ from incident_env.kube.scrapes import begin_tracks, scrape
 from incident_env.kube.site import front, platform
 from incident_env.kube.site.applications import application_of, password_of, user_of
 from incident_env.kube.site.furniture import TIER, furniture_of, login_of
+from incident_env.kube.site.history import revisions_of
 from incident_env.kube.site.house_rules import keep_to_quota, most_replicas, quotas_of
 from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.site.services import install_service
+from incident_env.kube.site.written import installing as written
 from incident_env.kube.software.registry import PUBLIC, publish, reference_of
 from incident_env.kube.software.stores import DATA_FOLDERS, DATA_OWNER, WITH_ACCOUNTS
 from incident_env.kube.state.software import Account, Datastore, Image, Repository, Role
@@ -47,6 +49,7 @@ def found(
     if production:
         cluster.ingress = scene.system.components[front.NAME]
         cluster.fronts = front.fronts_of(cluster, cluster.ingress)
+        written.take_plan(cluster)
     _add_machines(cluster, residents, PRODUCTION_ROOM if production else 2.0 * QUOTA)
     _add_software(cluster, production=production)
     _install_all(
@@ -58,8 +61,10 @@ def found(
             install(
                 cluster, kinds.NAMESPACE, {"metadata": {"name": name, "labels": labels}}, CLUSTER_FOUNDED_S
             )
-    _install_all(cluster, furniture_of(cluster) if production else ())
+    _install_all(cluster, written.still_wanted(cluster, furniture_of(cluster)) if production else ())
+    written.install_written(cluster)
     _install_services(cluster, residents, production=production)
+    written.install_own_services(cluster, residents)
     if not production:
         _install_all(cluster, quotas_of(cluster))
         cluster.house_rules, cluster.most_replicas = (keep_to_quota,), most_replicas
@@ -70,11 +75,11 @@ def found(
 def _add_machines(cluster: Cluster, residents: _Residents, room: float) -> None:
     cores, memory_mb, pods = Counter[str](), Counter[str](), Counter[str]()
     for component, states in residents.items():
-        package = cluster.site.packages[component]
+        package = written.with_own_requests(cluster, component)
         for node in [state.pod.node for state in states] or [""]:
-            cores.update({node: round(1000 * package.cpu_request)})
-            memory_mb.update({node: round(package.memory_request_mb)})
-            pods.update([node])
+            cores[node] += round(1000 * package.cpu_request)
+            memory_mb[node] += round(package.memory_request_mb)
+            pods[node] += 1
     sizes = room * max(cores.values()) / 1000, room * max(memory_mb.values()), int(room * max(pods.values()))
     for machine in platform.machines_of(cluster.scene, *sizes):
         cluster.machines[machine.name] = machine
@@ -83,7 +88,7 @@ def _add_machines(cluster: Cluster, residents: _Residents, room: float) -> None:
 
 
 def _add_software(cluster: Cluster, *, production: bool) -> None:
-    scene = cluster.scene
+    scene, past = cluster.scene, cluster.scene.past.services()
     for name, image in platform.IMAGES.items():
         publish(cluster, name, image._replace(built_s=CLUSTER_FOUNDED_S))
     for component, package in cluster.site.packages.items():
@@ -101,7 +106,7 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
             user=1000 if package.speaks_http else DATA_OWNER,
         )
         tags = dict.fromkeys(application.tags, image)
-        latest = summary(scene, scene.past.services(), component, Spec.REVISION)
+        latest = summary(scene, past, component, Spec.REVISION)
         built_s = scene.service(component, "edited_s", Spec.REVISION)
         tags[application.tags[-1]] = image._replace(description=latest, built_s=min(built_s, 0.0) - 600.0)
         private = (
@@ -154,16 +159,22 @@ def _install_all(cluster: Cluster, objects: Iterable[tuple[Kind, Object]]) -> No
 
 
 def _install_services(cluster: Cluster, residents: _Residents, *, production: bool) -> None:
-    scene, written = cluster.scene, {}
+    scene, made_up, own = cluster.scene, {}, cluster.written.services
+    past = scene.past.services()
     for component, states in residents.items():
+        if component in own and all(each in own for each in component.clients):
+            continue
         pinned_to = states[0].pod.node if states and scene.service(component, "pinned") else ""
-        written[component] = manifests = Manifests(
+        made_up[component] = manifests = Manifests(
             cluster, component, production=production, pinned_to=pinned_to
         )
         for secret in manifests.credentials():
             install(cluster, kinds.SECRET, secret, founded_s(scene, component))
-    for component, manifests in written.items():
-        install_service(cluster, manifests, component, residents[component])
+    for component, manifests in made_up.items():
+        if component in own:
+            continue
+        revisions = revisions_of(scene, past, cluster.applications[component.index], residents[component])
+        install_service(cluster, manifests, component, revisions, residents[component])
         if production and component.spec.runtime in DATA_FOLDERS and component.index in cluster.datastores:
             claim = cluster.store.get(
                 kinds.CLAIM, (cluster.site.packages[component].namespace, f"data-{component.name}-0")
