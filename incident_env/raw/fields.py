@@ -1,12 +1,15 @@
 """Whether a path that an agent gives is that of the field at fault."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from incident_env.kube.api.objects import Object
 
-_STEP = re.compile(r"[^.\[\]'\"\\{}()?@=$*\s]+")
+MOST_WORDS = 40  # of a path, beyond which it is not read
+
+_STEP = re.compile(r"[^./\[\]'\"\\{}()?@=$*\s]+")
 _BY_NAME = re.compile(r"\[\??\(?@?\.?name *==?")  # as in containers[name=app] and env[?(@.name=="PORT")]
 
 
@@ -43,34 +46,31 @@ def _ends_in(claimed: list[_Step], right: list[_Step]) -> bool:
 
 def _read(path: str, whole: Object | None) -> list[_Step]:
     """A list's member goes by its name, however the path picks it. One that has no name is left out."""
-    words, steps = words_of(path), list[_Step]()
+    words, steps = words_of(path)[:MOST_WORDS], list[_Step]()
+    part: object = whole
     while words:
-        word = words.pop(0)
-        if word.isdecimal():
+        if (word := words.pop(0)).isdecimal():
             continue
-        members = next(_lists_called(whole, word, [each.word for each in steps]), [])
         steps.append(_Step(word))
-        for place, member in enumerate(members):
-            name = _name_of(member)
-            if taken := next((each for each in ([str(place)], name) if words[: len(each)] == each), None):
+        part = _nearest(part, word)
+        for place, member in enumerate(part if isinstance(part, list) else ()):
+            name = words_of(str(member.get("name", ""))) if isinstance(member, dict) else []
+            if taken := next((each for each in ([str(place)], name) if each == words[: len(each)]), None):
                 steps += [_Step(".".join(name), word)] * bool(name)
-                del words[: len(taken)]
+                words, part = words[len(taken) :], member
                 break
     return steps
 
 
-def _name_of(member: object) -> list[str]:
-    return words_of(str(member.get("name", ""))) if isinstance(member, dict) else []
-
-
-def _lists_called(part: Any, name: str, within: list[str]) -> Iterator[list[Any]]:
-    """Those inside a member that the path has named come first."""
-    if isinstance(part, dict):
-        for key, value in part.items():
-            if key.lower() == name and isinstance(value, list):
-                yield value
-            else:
-                yield from _lists_called(value, name, within)
-    elif isinstance(part, list):
-        for member in sorted(part, key=lambda each: ".".join(_name_of(each)) not in within):
-            yield from _lists_called(member, name, within)
+def _nearest(part: object, key: str) -> object:
+    """The value of the shallowest field of that name, since a path may leave steps out."""
+    parts = deque([part])
+    while parts:
+        if isinstance(each := parts.popleft(), dict):
+            for name, value in each.items():
+                if name.lower() == key:
+                    return value
+            parts += each.values()
+        elif isinstance(each, list):
+            parts += each
+    return part

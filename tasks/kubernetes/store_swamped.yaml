@@ -3,13 +3,15 @@ group: data
 variants:
   connection_limit:
     target: {kinds: [database], runtimes: [mysql], called_by: {}}
-    steps: [{store: {settings: {max_connections: 1}}}, {store: {session: {user: app, client: <peer_service>, statement: "SELECT SLEEP(1)", levers: {thread_leak: 2}}}}]
+    steps:
+      - {behaviour: {levers: {stall: [0.01, 0.02]}}}  # Its statements have always been a little slow.
+      - {store: {settings: {max_connections: 1}}}
     causes: [{}]
     symptom:
       run: kubectl -n <namespace> exec <pod> -- mysql -e "SHOW VARIABLES LIKE 'max_connections'"
       shows: "\\b1\\b"
     repairs:
-      - kubectl -n <namespace> exec <pod> -- mysql -e "SET GLOBAL max_connections = <threads>" && kubectl -n <namespace> delete pod <pod>
+      - kubectl -n <namespace> exec <pod> -- mysql -e "SET GLOBAL max_connections = <threads>"
   producing_sidecar:
     target: {kinds: [service], replicas: [1, 3], calls: {kinds: [broker, database]}}
     steps:

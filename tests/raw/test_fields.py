@@ -15,7 +15,7 @@ WHOLE = {
     [
         (
             ["spec.ports.targetPort", "spec.ports"],
-            ["spec.ports[0].targetPort", "spec.ports.http.targetPort", "targetPort", "spec.ports[0]"],
+            ["spec.ports[0].targetPort", "spec.ports.http.targetPort", "targetPort", "/spec/ports/0"],
             ["spec.ports[0].port", "spec", "spec.selector", ""],
         ),
         (
