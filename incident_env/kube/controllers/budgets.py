@@ -95,7 +95,7 @@ def workload_of(cluster: Cluster, whole: Object) -> Object | None:
 
 
 def budgets_of(cluster: Cluster, pod: Object) -> list[Object]:
-    budgets = cluster.store.within(BUDGET, namespace_of(pod))
+    budgets = cluster.store.selecting(BUDGET, namespace_of(pod), labels_of(pod))
     return [each for each in budgets if selects(each.get("spec", {}).get("selector"), labels_of(pod))]
 
 

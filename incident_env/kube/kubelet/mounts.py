@@ -141,7 +141,8 @@ def _files(cluster: Cluster, run: PodRun, source: Object) -> Files:
 
 
 def _data_files(cluster: Cluster, kind: Kind, namespace: str, reference: Object) -> Files:
-    name, optional = reference.get("name", reference.get("secretName", "")), reference.get("optional", False)
+    name: str = reference.get("name", reference.get("secretName", ""))
+    optional = reference.get("optional", False)
     data = data_of(cluster, kind, namespace, name, optional=optional)
     if "items" not in reference:
         return data

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from incident_env.catalog.conditions import Condition
 from incident_env.kube.api.kinds import SERVICE
-from incident_env.kube.api.objects import NOTHING, Key, Object, controller_of, labels_of
+from incident_env.kube.api.objects import Key, Object, controller_of, labels_of
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.network.corefile import Answer, Corefile
 from incident_env.kube.network.ends import Ends, Missed, Reached
-from incident_env.kube.network.routes import Routes, slices_of
+from incident_env.kube.network.routes import Routes, ready_in, slices_of
 from incident_env.kube.state.runs import UNTOUCHED, PodRun
 from incident_env.kube.state.software import Role
 
@@ -138,8 +138,7 @@ class Network(Routes):
         return [
             endpoint["addresses"][0]
             for each in slices_of(self.cluster, key)
-            for endpoint in each.get("endpoints") or ()
-            if endpoint.get("conditions", NOTHING).get("ready", True)
+            for endpoint in ready_in(each)
             if len(labels) == 3 or endpoint.get("hostname") == labels[0]
         ]
 

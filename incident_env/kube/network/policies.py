@@ -23,8 +23,9 @@ def policies_on(cluster: Cluster, run: PodRun) -> list[Object]:
     """The specs of those that select a pod. None binds a pod on its node's network."""
     if run.pod["spec"].get("hostNetwork"):
         return []
-    specs = [each["spec"] for each in cluster.store.within(NETWORK_POLICY, run.key[0])]
-    return [spec for spec in specs if selects(spec.get("podSelector", {}), labels_of(run.pod))]
+    labels = labels_of(run.pod)
+    specs = [each["spec"] for each in cluster.store.selecting(NETWORK_POLICY, run.key[0], labels)]
+    return [spec for spec in specs if selects(spec.get("podSelector", {}), labels)]
 
 
 def lets(cluster: Cluster, policies: list[Object], direction: str, flow: Flow) -> bool:

@@ -1,7 +1,7 @@
 """From an address and a port to whatever listens there: a Service's rules, policies, and the process."""
 
 from incident_env.kube.api.kinds import ENDPOINT_SLICE, POD, SERVICE
-from incident_env.kube.api.objects import Key, Object, key_of, labels_of
+from incident_env.kube.api.objects import NOTHING, Key, Object, key_of, labels_of
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.network.ends import REFUSED, TIMED_OUT, Ends, Missed, Reached
 from incident_env.kube.network.policies import Flow, lets, policies_on
@@ -143,6 +143,18 @@ def index_slice(cluster: Cluster, old: Object | None, new: Object | None) -> Non
         cluster.notes[place] = tuple(sorted((*others, name))) if whole is new else others
 
 
+def ready_in(whole: Object) -> list[Object]:
+    """Of a slice's endpoints."""
+    endpoints = whole.get("endpoints") or ()
+    return [each for each in endpoints if each.get("conditions", NOTHING).get("ready", True)]
+
+
+def routes_alike(one: Object, other: Object) -> bool:
+    """Whether two forms of a slice send every connection the same way."""
+    first, second = ((labels_of(each), each.get("ports"), ready_in(each)) for each in (one, other))
+    return first == second
+
+
 def endpoints_in(slices: list[Object], port_name: str) -> list[Endpoint]:
     """The ready ones."""
     return [
@@ -150,8 +162,7 @@ def endpoints_in(slices: list[Object], port_name: str) -> list[Endpoint]:
         for each in slices
         for port in each.get("ports") or ()
         if port.get("name", "") == port_name and "port" in port
-        for endpoint in each.get("endpoints") or ()
-        if endpoint.get("conditions", {}).get("ready", True)
+        for endpoint in ready_in(each)
     ]
 
 

@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from incident_env.kube.api.kinds import EVENT, KINDS, POD, SERVICE, Kind
-from incident_env.kube.api.objects import NOTHING, Key, Object, labels_of
+from incident_env.kube.api.kinds import BUDGET, EVENT, KINDS, NETWORK_POLICY, POD, SERVICE, Kind
+from incident_env.kube.api.objects import NOTHING, Key, Object, dig, labels_of
 from incident_env.kube.api.selectors import selects
 
 KEPT_DELETIONS = 1000  # that a watch can still be told of
+
+_SELECTORS = {BUDGET: "selector", NETWORK_POLICY: "podSelector"}
 
 
 class News(NamedTuple):
@@ -73,8 +75,9 @@ class Store:
         return [pod for pod in pods if selects(selector, labels_of(pod))]
 
     def selecting(self, kind: Kind, namespace: str, labels: Mapping[str, str]) -> list[Object]:
-        """The Services whose selectors have one of these labels in their first place."""
-        return [each for pair in labels.items() for each in self._found((kind, namespace, *pair))]
+        """The Services, budgets or network policies whose selectors could match these labels."""
+        terms = [(kind, namespace, *pair) for pair in labels.items()] + [(kind, namespace)]
+        return [each for term in terms if term in self._index for each in self._found(term)]
 
     def put(self, kind: Kind, whole: Object, version: int, *, status_only: bool = False) -> Object:
         metadata = whole["metadata"]
@@ -130,4 +133,7 @@ def _terms(kind: Kind, whole: Object) -> list[Any]:
         terms.append((EVENT, namespace, whole.get("involvedObject", NOTHING).get("name", "")))
     elif kind is SERVICE and (selector := whole["spec"].get("selector")):
         terms.append((kind, namespace, *next(iter(selector.items()))))
+    elif kind in _SELECTORS:
+        labels = dig(whole, "spec", _SELECTORS[kind], "matchLabels", default=NOTHING)
+        terms.append((kind, namespace, *next(iter(labels.items()), ())))
     return terms

@@ -53,7 +53,7 @@ class Written(NamedTuple):
         """One that finds a service's pods, and for choice one by which its Service does."""
         if not (own := self.services.get(component)):
             return None
-        selector = own.service["spec"]["selector"]
+        selector: dict[str, str] = own.service["spec"]["selector"]
 
         def others_with(label: tuple[str, str]) -> int:
             return sum(
