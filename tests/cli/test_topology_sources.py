@@ -252,3 +252,9 @@ def test_a_compose_file_that_builds_on_another_is_named(cli):
 def saved(name, services):
     Path(name).write_text(yaml.safe_dump({"services": services}, sort_keys=False))
     return name
+
+
+def test_a_secret_with_no_name_gives_nobody_its_variables(drafted):
+    nameless = {"kind": "Secret", "metadata": {}, "stringData": {"DB_ADDR": "db:5432"}}
+    web = deployment("web", envFrom=[{"configMapRef": {"name": "settings"}}])
+    assert calls(drafted(web, deployment("db"), nameless)) == {}

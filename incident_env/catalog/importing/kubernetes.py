@@ -45,7 +45,7 @@ class Objects:
             for item in items
             if identity(item)[0] == "horizontalpodautoscaler"
         }
-        self._settings = {identity(item): settings_of(item) for item in items}
+        self._settings = {identity(item): settings_of(item) for item in items if identity(item)[1]}
 
     def take(self, inventory: Inventory, item: Any) -> bool:
         """Whether the object is of a kind that tells anything."""
