@@ -20,14 +20,15 @@ _SHELL = (
 _RAW = """\
 You are on call, and it is {time}.
 {alert}
-The system runs on Kubernetes. You have a bash shell with kubectl, jq and awk, ssh to the nodes, crane for the \
-image registry, and curl to Prometheus at {prometheus_url} ($PROMETHEUS_URL).
-You have {max_steps} steps to find the cause, repair it so that the repair lasts, and declare it. Each is one JSON object:
+The system runs on Kubernetes. You have a bash shell with kubectl, jq and awk, ssh to the nodes, crane \
+for the image registry, and curl to Prometheus at {prometheus_url} ($PROMETHEUS_URL).
+You have {max_steps} steps to find the cause, repair it so that the repair lasts, and declare it. \
+Each is one JSON object:
   {{"action_type": "shell", "command": "kubectl get pods -A"}}
   {{"action_type": "wait"}}
   {{"action_type": "declare_rca", "target": "NAMESPACE/KIND/NAME", "field": "DOTTED.PATH", "summary": "TEXT"}}
-The target is the object at fault, and the field is what was wrong in it. Leave the field out if no field was. \
-If nothing is wrong, declare the target "none"."""
+The target is the object at fault, and the field is what was wrong in it. Leave the field out if \
+no field was. If nothing is wrong, declare the target "none"."""
 
 
 def is_raw(briefing: Mapping[str, Any]) -> bool:

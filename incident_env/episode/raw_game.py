@@ -118,7 +118,8 @@ def claims_of(action: Action) -> list[Claim]:
         return []
     if any(fields) and len(fields) != len(targets):
         raise BadAction(
-            f"declare_rca has {len(targets)} targets and {len(fields)} fields: give null for a target that has none"
+            f"declare_rca has {len(targets)} targets and {len(fields)} fields: "
+            "give null for a target that has none"
         )
     try:
         return [

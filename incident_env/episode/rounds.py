@@ -20,7 +20,7 @@ from incident_env.shell.bash.screen import MAX_CALLS
 
 
 class AssistedRound:
-    """Each visit finds the world as those before it have left it, a remedy's time later if one made a change."""
+    """Each visit finds the world as earlier ones left it, a remedy's time later if one made a change."""
 
     most_calls = MAX_CALLS
 

@@ -33,7 +33,7 @@ class Driver:
         self.losses: list[Vector] = []  # for each tick, the requests that were harmed at each operation
         self.own_faults = duplicate(world.faults)
         faults = array(self.own_faults)
-        # A pod's slot no longer tells its node or its release. A fault in one process stays with that process.
+        # A pod's slot no longer tells its node or its release. A fault in one process stays with it.
         faults["slot"][(faults["slot"] != NONE) & (faults["seat"] != Spec.PROCESS)] = ANY_SLOT
         simulation.world = world._replace(faults=self.own_faults)
         simulation.scene.tenancy = Tenancy(simulation.scene.tick)
