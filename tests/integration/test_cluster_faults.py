@@ -10,11 +10,13 @@ from tests.fixtures.raw import Case, variants
 pytestmark = pytest.mark.integration
 
 VARIANTS = variants()
+# In its first incident, draining the node also empties a cache that a database cannot do without.
+KEYS = {"kubelet_down.stopped": 2}
 
 
 @pytest.fixture(scope="module", params=VARIANTS)
 def case(request):
-    return Case(request.param)
+    return Case(request.param, key=KEYS.get(request.param, 1))
 
 
 def recovers(case, *commands):
