@@ -9,6 +9,7 @@ variants:
           kind: Deployment
           metadata: {name: <name>}
           spec:
+            replicas: 2
             selector: &selector {matchLabels: {preview: <name>}}
             template:
               metadata: &labels {labels: {preview: <name>}}
@@ -23,6 +24,18 @@ variants:
           spec:
             selector: *selector
             template: {metadata: *labels, spec: {containers: [{name: main, image: "ghcr.io/platform/<name>:v0.1.0"}]}}
+  unready:
+    draw: *names
+    steps:
+      - create:
+          kind: Deployment
+          metadata: {name: <name>}
+          spec:
+            replicas: 2
+            selector: *selector
+            template:
+              metadata: *labels
+              spec: {containers: [{name: main, image: "nginx:1.29", readinessProbe: {httpGet: {path: /ready, port: 8080}, periodSeconds: 5}}]}
   pending:
     draw: *names
     steps:

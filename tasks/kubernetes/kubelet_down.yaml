@@ -10,4 +10,4 @@ variants:
       shows: NotReady
     repairs:
       - ssh <node> sudo systemctl start kubelet
-      - kubectl drain <node> --ignore-daemonsets --disable-eviction --timeout=15s; kubectl -n <namespace> delete pod <pod> --force --grace-period=0
+      - kubectl cordon <node> && kubectl delete pods -A --field-selector spec.nodeName=<node> --force --grace-period=0

@@ -10,7 +10,7 @@ from tests.fixtures.raw import Case, variants
 pytestmark = pytest.mark.integration
 
 VARIANTS = variants()
-# In its first incident, draining the node also empties a cache that a database cannot do without.
+# In its first incident, moving the node's pods also empties a cache that a database cannot do without.
 KEYS = {"kubelet_down.stopped": 2}
 
 
