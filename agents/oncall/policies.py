@@ -20,7 +20,7 @@ def network_policies(scene: Scene) -> Iterator[Hypothesis]:
                 policy = max(policies, key=lambda each: each["at"])
                 old = policy["spec"].get(way, [])
                 # Not every caller is measured, so the cluster's own pods are let through, and nothing else.
-                added = {"from" if way == "ingress" else "to": [{"namespaceSelector": {}}]}
+                added: Json = {"from" if way == "ingress" else "to": [{"namespaceSelector": {}}]}
                 repair, undo = (patch(ref_of(policy), {"spec": {way: side}}) for side in ([*old, added], old))
                 seen = scene.bad_calls.get((caller, callee), scene.symptom(caller))
                 evidence = (

@@ -26,7 +26,7 @@ def rewritten_pods(scene: Scene) -> Iterator[Hypothesis]:
         names = " ".join([hook["name"], *(each["name"] for each in hook["webhooks"])])
         evidence = f"{killed[0].name} is OOMKilled, and the webhook {hook['name']} rewrites new pods."
         saved = f"{hook['name']}.json"
-        save = f"kubectl get {ref_of(hook)} -o json | jq 'del(.metadata.resourceVersion, .metadata.uid)' > {saved}"
+        save = f"kubectl get {ref_of(hook)} -o json | jq '.metadata |= {{name}}' > {saved}"
         repair = together(save, f"kubectl delete {ref_of(hook)}", restart(killed))
         weight = 0.75 if re.search("siz|resource|limit|memory", names) else 0.62
         yield Hypothesis(target_of(hook), None, evidence, repair, f"kubectl create -f {saved}", weight)
