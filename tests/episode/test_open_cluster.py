@@ -1,4 +1,4 @@
-"""An assisted task is the same task once a command has opened its cluster, and the cluster gives no shortcut."""
+"""An assisted task is the same task once a command has opened its cluster, with no new shortcut."""
 
 import copy
 import json
@@ -14,7 +14,7 @@ from incident_env.evaluation.replay import first_difference
 from incident_env.views.health import health
 
 K = "kubectl -n shop"
-WORKERS = "-l '!node-role.kubernetes.io/control-plane'"
+WRONG_PORT = {"op": "add", "path": "/spec/ports/0/targetPort", "value": 9}
 QUICK = ("task_canary_poison", "task_memory_leak", "kafka", "cicd")
 
 
@@ -34,10 +34,6 @@ def test_doing_nothing_fails_and_the_plan_recovers_in_either_interface(task_id):
         assert not list(flaws(task_id, seed, "test")), seed
 
 
-def _has_autoscaler(cause):
-    return cause.service.spec.autoscaler is not None
-
-
 @pytest.mark.integration
 @pytest.mark.parametrize(
     "is_wanted",
@@ -49,7 +45,7 @@ def _has_autoscaler(cause):
         pytest.param(lambda cause: cause.shape.fault_type == "cpu_stress", id="pinned"),
         pytest.param(lambda cause: cause.seat.name == "STATE", id="state"),
         pytest.param(lambda cause: cause.host.spec.kind == "consumer", id="queue"),
-        pytest.param(_has_autoscaler, id="autoscaled"),
+        pytest.param(lambda cause: cause.shape.fault_type == "lossy_downscaling", id="autoscaled"),
     ],
 )
 def test_so_it_is_for_each_kind_of_seat(is_wanted):
@@ -86,8 +82,8 @@ def test_a_repair_that_is_left_alone_is_perfect(repaired):
     [
         f"{K} set selector service api-gateway app=none",
         f"{K} set selector service auth-service app=none",
-        f"""{K} patch service api-gateway -p '{{"spec":{{"selector":null}}}}'; {K} delete pods -l app=api-gateway""",
-        f"""{K} patch service order-service --type json -p '[{{"op":"add","path":"/spec/ports/0/targetPort","value":9}}]'""",
+        f"{K} patch service api-gateway -p 'spec: {{selector: null}}'; {K} delete pods -l app=api-gateway",
+        f"{K} patch service order-service --type json -p '{json.dumps([WRONG_PORT])}'",
         "kubectl taint nodes --all closed=yes:NoExecute",
         "kubectl -n kube-system scale deploy/coredns --replicas=0",
     ],
@@ -95,7 +91,7 @@ def test_a_repair_that_is_left_alone_is_perfect(repaired):
 def test_damage_after_a_right_repair_is_an_outage(repaired, command):
     episode, incident = repaired
     run(episode, command)
-    assert episode.step({"action_type": "wait"}).data["alerts"]
+    assert episode.step(shell("sleep 120")).data["alerts"]
     result = ending(episode, incident)
     assert not result.recovered
     assert result.score < 0.5
@@ -109,7 +105,7 @@ def test_damage_after_a_right_repair_is_an_outage(repaired, command):
         (f"{K} exec deploy/redis-cache -- redis-cli flushall", 0.7),
         (f"{K} exec deploy/redis-cache -- redis-cli ping", 1),
         (
-            f"{K} set selector svc order-service app=none; {K} set selector svc order-service app=order-service",
+            f"for app in none order-service; do {K} set selector svc order-service app=$app; done",
             0.49,
         ),
         (f"{K} run probe --image=busybox -- sleep 600", 1),
@@ -130,7 +126,7 @@ def node_of(episode, service):
     [
         "kubectl taint node NODE a=b:NoExecute; kubectl taint node NODE a-",
         "kubectl delete node NODE",
-        "ssh NODE 'crictl stop $(crictl ps -q --name order-service)'",
+        "ssh NODE pkill -f order-service",
     ],
 )
 def test_pods_that_are_ended_through_their_node_are_charged_for(repaired, command):
@@ -142,10 +138,13 @@ def test_pods_that_are_ended_through_their_node_are_charged_for(repaired, comman
 @pytest.mark.parametrize("waits", [0, 2])
 def test_a_script_that_acts_later_is_not_free(repaired, waits):
     episode, incident = repaired
-    job = "--image=redis --schedule='*/3 * * * *' -- redis-cli -h redis-cache flushall"
+    password = run(
+        episode, f"{K} get secret redis-cache-credentials -o jsonpath={{.data.password}} | base64 -d"
+    )
+    job = f"--image=redis --schedule='*/3 * * * *' -- redis-cli -h redis-cache -a {password} flushall"
     run(episode, f"{K} create cronjob flush {job}")
     for _ in range(waits):
-        episode.step({"action_type": "wait"})
+        episode.step(shell("sleep 120"))
     result = ending(episode, incident)
     assert not result.recovered
     assert result.care < 1 or not waits
