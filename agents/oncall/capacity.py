@@ -39,6 +39,19 @@ def too_few_pods(scene: Scene) -> Iterator[Hypothesis]:
             )
 
 
+def scheduled_clients(scene: Scene) -> Iterator[Hypothesis]:
+    for job in scene.every("CronJob"):
+        words = " ".join(map(str, job["runs"]))
+        victim = next((name for name in scene.suspects if mentions(words, name)), None)
+        if victim and not job["suspend"] and "kubectl" not in words:
+            stop, resume = (patch(ref_of(job), {"spec": {"suspend": side}}) for side in (True, False))
+            runs = f"$(kubectl -n {job['ns']} get jobs -o name | grep /{job['name']}-)"
+            evidence = f"{scene.symptom(victim)}. The CronJob {job['name']} is aimed at it: {excerpt(words)}."
+            repair = together(stop, f"kubectl -n {job['ns']} delete {runs} --wait=false")
+            weight = scene.suspicion(victim) * (0.9 if scene.is_recent(job) else 0.4)
+            yield Hypothesis(target_of(job), None, evidence, repair, resume, weight)
+
+
 def new_clients(scene: Scene) -> Steps[list[Hypothesis]]:
     """A new workload that serves no users, and is aimed at one that suffers."""
     new = [

@@ -23,6 +23,7 @@ _RULES: tuple[Callable[[Scene], Iterable[Hypothesis]], ...] = (
     routing.certificates,
     policies.network_policies,
     capacity.too_few_pods,
+    capacity.scheduled_clients,
     stores.stuck_consumers,
     changes.template_changes,
     changes.setting_changes,
@@ -41,6 +42,7 @@ _LIKELY, _POSSIBLE = (
     0.58,
     0.1,
 )  # A likely cause is tried before any further look, and a possible one after all.
+_MORE_WATCHES = 3
 _CALM = "ok\nok\nok"
 _WATCH = (
     "calm=0; for i in 1 2 3 4 5 6 7 8 9; do sleep 30; firing=$(curl -s $PROMETHEUS_URL/api/v1/alerts"
@@ -54,9 +56,11 @@ _WATCH = (
 class Investigation:
     def __init__(self) -> None:
         self._scene = Scene()
+        self._page = ""
         self._tried: list[Hypothesis] = []
 
     def steps(self, page: str) -> Steps[None]:
+        self._page = page
         yield from self._survey(page)
         open_ = [each for rule in _RULES for each in rule(self._scene)]
         open_ += yield from startup.failing_starts(self._scene)
@@ -72,11 +76,7 @@ class Investigation:
                 open_ += yield from look(self._scene)
                 cause = yield from self._try(open_, _LIKELY)
         cause = cause or (yield from self._try(open_, _POSSIBLE))
-        yield (
-            _declaration(cause, "The alerts cleared after this repair and stayed clear.")
-            if cause
-            else self.best_guess()
-        )
+        yield (_declaration(cause, "Users recovered after this repair.") if cause else self.best_guess())
 
     def best_guess(self) -> Step:
         if self._tried:
@@ -143,17 +143,22 @@ class Investigation:
             self._tried.append(each)
             reason = f"{each.evidence} I repair {each.target}, and watch whether the alerts clear."
             text = yield from run(f"{each.repair}; {_WATCH}", reason)
-            for _ in range(2):
-                if _CALM not in text and _is_easing(text):
-                    text = yield from run(
-                        _WATCH, f"It is easing: {excerpt(_readings(text)[-1])}. I keep watching."
-                    )
-            if _CALM in text:
+            for _ in range(_MORE_WATCHES):
+                if _CALM not in text and (_is_easing(text) or self._is_draining(text)):
+                    reason = f"It is easing: {excerpt(_readings(text)[-1])}. I keep watching."
+                    text = yield from run(_WATCH, reason)
+            if _CALM in text or self._is_draining(text):
                 return each
             if each.undo:
                 still = excerpt(next(reversed(_readings(text)), text))
                 yield from run(each.undo, f"The alerts still say {still}, so I undo my change.")
         return None
+
+    def _is_draining(self, text: str) -> bool:
+        """Requests were failing or slow, and all that is left is the work that queued up meanwhile."""
+        last = _readings(text)[-3:]
+        is_only_late = bool(last) and all(re.fullmatch(r"ok|\w*Delayed=\S+", each) for each in last)
+        return is_only_late and bool(re.search("failing|latency", self._page))
 
 
 def _readings(text: str) -> list[str]:
@@ -162,7 +167,7 @@ def _readings(text: str) -> list[str]:
 
 def _is_easing(text: str) -> bool:
     levels = [sum(map(float, re.findall(r"=([\d.]+)", each))) for each in _readings(text)]
-    return len(levels) > 3 and (not min(levels[-2:]) or levels[-1] < levels[-2] < levels[-3] < levels[-4])
+    return len(levels) > 3 and (not min(levels[-2:]) or levels[-1] < 0.8 * levels[-4])
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -148,7 +148,8 @@ class Scene:
             measured.add(call)
             share, took_s = each.get("failing", 0) / rate, each.get("busy", 0) / rate
             usual_s = each.get("usual_busy", 0) / each["usual_rate"] if each.get("usual_rate") else took_s
-            if share > 0.015:
+            # A rare call that fails now and then is noise.
+            if share > 0.2 or (share > 0.015 and share * rate > 0.3):
                 bad[call] = f"{share:.0%} of calls from {call[0]} to {call[1]} fail"
             elif took_s > 2 * usual_s + 0.01:
                 bad[call] = f"calls from {call[0]} to {call[1]} take {took_s:.3f} s, up from {usual_s:.3f} s"
