@@ -157,7 +157,7 @@ class Scene:
             for peer in self.workloads:
                 call = (log["name"], peer)
                 if peer != log["name"] and call not in measured and mentions(log["line"], peer):
-                    bad.setdefault(call, f'{log["name"]} logs "{log["line"][5:].strip()}"')
+                    bad.setdefault(call, f'{log["name"]} logs "{log["line"]}"')
         return bad
 
     @cached_property

@@ -105,8 +105,9 @@ LOGS = (
     ' while read ns each; do echo "## $each"; kubectl -n $ns logs $each --since=60s --tail=80 2>/dev/null;'
     " done < workloads | grep -E '^## |ERROR|FATAL|CRIT|PANIC| [EF] .conn|<error>|fail:|crit:|Exception|"
     "oo many|failed again|evicting keys' | awk '/^## /{name = $2; sub(/.*\\//, \"\", name); next}"
-    ' {key = $0; gsub(/[0-9]+/, "", key); key = name " " key; n[key]++;'
-    ' line[key] = name "\\t" substr($0, 21, 190)}'
+    ' {text = $0; sub(/^[^ ]*[0-9][^ ]* +([0-9][^ ]* +)*/, "", text);'
+    ' key = $0; gsub(/[0-9]+/, "", key); key = name " " key; n[key]++;'
+    ' line[key] = name "\\t" substr(text, 1, 190)}'
     ' END {for (key in n) print n[key] "\\t" line[key]}\' | sort -rn'
     " | awk -F'\\t' '($1 > 1 || /FATAL|CRIT|crit:/) && seen[$2]++ < 4'"
     ' | jq -Rc \'split("\\t") | {kind: "Log", name: .[1], count: (.[0] | tonumber), line: .[2]}\''
