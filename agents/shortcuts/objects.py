@@ -70,7 +70,9 @@ class RawScript(Script):
         if suspect.kind != "deployment":
             return ""
         templates = yield from self.rows(_TEMPLATES.format(suspect.namespace, suspect.name))
-        return next(_differences(*templates, "spec.template.spec"), "") if len(templates) == 2 else ""
+        if len(templates) < 2:
+            return ""
+        return next(_differences(templates[0], templates[1], "spec.template.spec"), "")
 
     def blame(self, suspects: Sequence[Suspect], *, undo: bool = True) -> Steps[None]:
         fields = []

@@ -76,8 +76,8 @@ class Facts:
             return [self.filled(each) for each in part]
         if not isinstance(part, str) or "<" not in part:
             return part
-        if whole := PLACEHOLDER.fullmatch(part):
-            return self._value(*whole.groups())
+        if alone := PLACEHOLDER.fullmatch(part):
+            return self._value(*alone.groups())
         return PLACEHOLDER.sub(lambda match: str(self._value(*match.groups())), part)
 
     def _value(self, name: str, operator: str | None, operand: str | None) -> Any:

@@ -169,8 +169,8 @@ class RawScenario:
 
     def _harmless(self, draws: Draws) -> list[Choice]:
         recipe, (fewest, most) = self._recipe, self._recipe.changes_each
-        count = fewest + int(draws.share() * (most - fewest + 1)) if recipe.changes else 0
-        names = [Lottery(recipe.changes).draw(draws) for _ in range(count)]
+        count = fewest + int(draws.share() * (most - fewest + 1))
+        names = [Lottery(recipe.changes).draw(draws) for _ in range(count)] if recipe.changes else []
         if recipe.nuisances:
             names.insert(int(draws.share() * len(names) / 2), Lottery(recipe.nuisances).draw(draws))
         faults = map(self._catalog.cluster_fault, names)

@@ -11,7 +11,6 @@ variants:
           metadata: {name: rightsizer}
           roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit}
           subjects: [{kind: ServiceAccount, name: rightsizer}]
-      - {workload: {spec: {strategy: {rollingUpdate: {maxUnavailable: 100%}}}}, long_ago: true}
       - create:
           kind: CronJob
           metadata: {name: rightsizer}
@@ -27,14 +26,19 @@ variants:
                     containers:
                       - name: apply
                         image: "bitnami/kubectl:1.34"
-                        command: [kubectl, set, resources, <workload>, --requests=memory=<used_memory_mb*0.6>Mi, --limits=memory=<used_memory_mb*0.6>Mi]
+                        command:
+                          - sh
+                          - -c
+                          - >-
+                            kubectl set resources <workload> --requests=memory=<used_memory_mb*0.6>Mi --limits=memory=<used_memory_mb*0.6>Mi;
+                            kubectl scale replicaset -l <selector>=<selected> --replicas=0
     causes: [{object: cronjob/rightsizer}]
     symptom:
       run: kubectl -n <namespace> describe pods -l <selector>=<selected>
       shows: OOMKilled
     repairs:
       - >-
-        kubectl -n <namespace> patch cronjob rightsizer -p '{"spec":{"suspend":true}}' && kubectl -n <namespace> replace -f - <<< '<manifest>'
+        kubectl -n <namespace> patch cronjob rightsizer -p '{"spec":{"suspend":true}}' && kubectl -n <namespace> rollout undo <workload>
       - >-
         kubectl -n <namespace> delete rolebinding rightsizer && kubectl -n <namespace> replace -f - <<< '<manifest>'
   sidecar_never_exits:

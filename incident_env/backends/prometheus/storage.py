@@ -41,9 +41,9 @@ ALERTS = "ALERTS"
 @lru_cache(maxsize=64)
 def families_of(system: System) -> dict[str, list[Family | StateFamily]]:
     families: dict[str, list[Family | StateFamily]] = {}
-    own = (*request_families(system.conventions), *store_families(system))
-    family: Family | StateFamily
-    for family in (*own, *POD_FAMILIES, *SERVICE_FAMILIES, *STATE_FAMILIES, *OBJECTIVE_FAMILIES):
+    every: list[Family | StateFamily] = [*request_families(system.conventions), *store_families(system)]
+    every += [*POD_FAMILIES, *SERVICE_FAMILIES, *STATE_FAMILIES, *OBJECTIVE_FAMILIES]
+    for family in every:
         families.setdefault(family.name, []).append(family)
     return families
 
