@@ -24,7 +24,7 @@ RESET_LIMIT, COMMAND_LIMIT = 1000, 30
 GROWTH_LIMIT = 1.5  # of the cost for each service or step, over that in the smaller case
 ROUNDS, GROWTH_ROUNDS = 30, 3
 SIZES = (20, 100, 500)
-STEPS, STEPS_COMPARED = 500, 50
+STEPS, STEPS_COMPARED = 500, 54  # which are six whole rounds of the commands
 
 _MEDIUM = Arguments(task_id="medium")
 _SANDBOX = Arguments(task_id="sandbox", topology="otel-demo", interface="shell")
@@ -104,12 +104,21 @@ def subject_in(episode: Episode, turn: int) -> dict[str, object]:
     return {"namespace": run.key[0], "pod": run.key[1], "name": run.component.name, "turn": turn}
 
 
+def round_s(episode: Episode, turn: int) -> Iterator[tuple[str, float]]:
+    """Each command once, by its label. The reads take turns to come first."""
+    reads, first = [*READS], turn % len(READS)
+    for label in (*reads[first:], *reads[:first], *WRITES):
+        if label != "rollout undo":  # It undoes the patch.
+            subject = subject_in(episode, turn)
+        yield label, command_s(episode, COMMANDS[label].format_map(subject))
+
+
 def resets() -> Iterator[Figure]:
     for arguments in (_SANDBOX, _INCIDENTS):
         Episode(arguments, ROUNDS)  # A process reads its catalog and builds each system once.
         ratios = [timed(partial(Episode, arguments, seed))[1] / baseline_s(seed) for seed in range(ROUNDS)]
         yield Figure(f"reset of {arguments.task_id}", ratios, RESET_LIMIT)
-    ratios = [scoring_s(Episode(_INCIDENTS, seed)) / baseline_s(seed) for seed in range(GROWTH_ROUNDS * 2)]
+    ratios = [scoring_s(Episode(_INCIDENTS, seed)) / baseline_s(seed) for seed in range(ROUNDS // 3)]
     yield Figure("final scoring", ratios)
 
 
@@ -117,12 +126,7 @@ def commands() -> Iterator[Figure]:
     """Each is run once in each incident, so that no cache is warmer than it would be in play."""
     ratios: dict[str, list[float]] = {label: [] for label in COMMANDS}
     for seed in range(ROUNDS + 1):
-        episode, reads, first = Episode(_INCIDENTS, seed), [*READS], seed % len(READS)
-        spent_s = {}
-        for label in (*reads[first:], *reads[:first], *WRITES):
-            if label != "rollout undo":  # It undoes the patch.
-                subject = subject_in(episode, seed)
-            spent_s[label] = command_s(episode, COMMANDS[label].format_map(subject))
+        spent_s = dict(round_s(Episode(_INCIDENTS, seed), seed))
         beside_s = baseline_s(seed)
         for label in COMMANDS if seed else ():  # The first round imports what the commands need.
             ratios[label].append(spent_s[label] / beside_s)
@@ -135,7 +139,9 @@ def services() -> Iterator[Figure]:
         (Path(folder) / "topologies").mkdir()
         for size in SIZES:
             written = generate_topology(0, size).model_dump(mode="json", include={"services"})
-            Path(folder, f"topologies/system-{size}.yaml").write_text(yaml.safe_dump(written, sort_keys=False))
+            Path(folder, f"topologies/system-{size}.yaml").write_text(
+                yaml.safe_dump(written, sort_keys=False)
+            )
         costs = [_costs_per_service(Path(folder), size) for size in SIZES]
     for label in costs[0]:
         for size, own in zip(SIZES, costs, strict=True):
@@ -151,8 +157,7 @@ def _costs_per_service(folder: Path, size: int) -> dict[str, list[float]]:
     costs: dict[str, list[float]] = {"reset": [], "nine commands": [], "final scoring": []}
     for seed in range(GROWTH_ROUNDS):
         episode, reset_s = timed(partial(Episode, arguments, seed))
-        subject = subject_in(episode, seed)
-        commands_s = sum(command_s(episode, each.format_map(subject)) for each in COMMANDS.values())
+        commands_s = sum(each_s for _, each_s in round_s(episode, seed))
         spent_s = reset_s, commands_s, scoring_s(episode)
         beside_s = statistics.median(map(baseline_s, range(5)))
         for own, each_s in zip(costs.values(), spent_s, strict=True):
@@ -162,15 +167,12 @@ def _costs_per_service(folder: Path, size: int) -> dict[str, list[float]]:
 
 def steps() -> Iterator[Figure]:
     """The commands in turn in the sandbox, so that two steps in nine start a rollout."""
-    early, late, script = [], [], [*COMMANDS.values()]
+    early, late = [], []
     for seed in range(GROWTH_ROUNDS):
         episode, ratios = Episode(_SANDBOX, seed), []
-        for step in range(STEPS - 1):  # The last one would be the scoring.
-            if step % 10 == 0:
-                beside_s = baseline_s(step)
-            if script[step % len(script)] != WRITES["rollout undo"]:
-                subject = subject_in(episode, step // len(script))
-            ratios.append(command_s(episode, script[step % len(script)].format_map(subject)) / beside_s)
+        for turn in range((STEPS - 1) // len(COMMANDS)):  # An episode's last step is its scoring.
+            beside_s = baseline_s(turn)
+            ratios += [spent_s / beside_s for _, spent_s in round_s(episode, turn)]
         early.append(statistics.mean(ratios[:STEPS_COMPARED]))
         late.append(statistics.mean(ratios[-STEPS_COMPARED:]))
     yield Figure(f"a step, in the first {STEPS_COMPARED} of {STEPS}", early)
