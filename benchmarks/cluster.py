@@ -24,7 +24,7 @@ RESET_LIMIT, COMMAND_LIMIT = 1000, 30
 GROWTH_LIMIT = 1.5  # of the cost for each service or step, over that in the smaller case
 ROUNDS, GROWTH_ROUNDS = 30, 3
 SIZES = (20, 100, 500)
-STEPS, STEPS_COMPARED = 500, 54  # which are six whole rounds of the commands
+STEPS, ROUNDS_COMPARED = 500, 6  # of all the commands, at each end of an episode
 
 _MEDIUM = Arguments(task_id="medium")
 _SANDBOX = Arguments(task_id="sandbox", topology="otel-demo", interface="shell")
@@ -167,16 +167,16 @@ def _costs_per_service(folder: Path, size: int) -> dict[str, list[float]]:
 
 def steps() -> Iterator[Figure]:
     """The commands in turn in the sandbox, so that two steps in nine start a rollout."""
-    early, late = [], []
+    early, late, compared = [], [], ROUNDS_COMPARED * len(COMMANDS)
     for seed in range(GROWTH_ROUNDS):
         episode, ratios = Episode(_SANDBOX, seed), []
         for turn in range((STEPS - 1) // len(COMMANDS)):  # An episode's last step is its scoring.
-            beside_s = baseline_s(turn)
+            beside_s = baseline_s(turn % ROUNDS_COMPARED)  # Both ends are held to the same episodes.
             ratios += [spent_s / beside_s for _, spent_s in round_s(episode, turn)]
-        early.append(statistics.mean(ratios[:STEPS_COMPARED]))
-        late.append(statistics.mean(ratios[-STEPS_COMPARED:]))
-    yield Figure(f"a step, in the first {STEPS_COMPARED} of {STEPS}", early)
-    yield Figure(f"a step, in the last {STEPS_COMPARED}", late)
+        early.append(statistics.mean(ratios[:compared]))
+        late.append(statistics.mean(ratios[-compared:]))
+    yield Figure(f"a step, in the first {compared} of {STEPS}", early)
+    yield Figure(f"a step, in the last {compared}", late)
     yield Figure("a step, its growth", [b / a for a, b in zip(early, late, strict=True)], GROWTH_LIMIT)
 
 
