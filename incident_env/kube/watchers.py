@@ -26,7 +26,7 @@ from incident_env.kube.kubelet import pods
 from incident_env.kube.kubelet.machines import check_pressure
 from incident_env.kube.kubelet.mounts import reads
 from incident_env.kube.network.names import Network
-from incident_env.kube.network.routes import SERVICE_NAME, index_slice, routes_alike
+from incident_env.kube.network.routes import SERVICE_NAME, forget_rules, index_slice, routes_alike
 from incident_env.kube.scheduler.scheduling import schedule
 from incident_env.kube.software.state import unsettle_service
 from incident_env.kube.state.agenda import Reconcile
@@ -161,6 +161,7 @@ def _route(cluster: Cluster, news: News, whole: Object) -> None:
         if news.old and news.new and routes_alike(news.old, news.new):
             return
         index_slice(cluster, news.old, news.new)
+    forget_rules(cluster)
     for each in filter(None, (news.old, news.new)):
         name = labels_of(each).get(SERVICE_NAME, "") if news.kind is kinds.ENDPOINT_SLICE else key_of(each)[1]
         cluster.stale |= dict.fromkeys(cluster.notes.get((Network, (key_of(each)[0], name)), ()))

@@ -141,7 +141,7 @@ def _files(cluster: Cluster, run: PodRun, source: Object) -> Files:
 
 
 def _data_files(cluster: Cluster, kind: Kind, namespace: str, reference: Object) -> Files:
-    name: str = reference.get("name", reference.get("secretName", ""))
+    name = reference.get("name") or reference.get("secretName", "")
     optional = reference.get("optional", False)
     data = data_of(cluster, kind, namespace, name, optional=optional)
     if "items" not in reference:

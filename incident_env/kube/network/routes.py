@@ -167,5 +167,14 @@ def endpoints_in(slices: list[Object], port_name: str) -> list[Endpoint]:
 
 
 def present_rules(cluster: Cluster) -> Rules:
-    services = {key_of(each): each for each in cluster.store.every(SERVICE)}
-    return Rules(services, {key: slices_of(cluster, key) for key in services})
+    """The nodes whose proxies stop at one time share them, until `forget_rules`."""
+    if Rules not in cluster.notes:
+        services = {key_of(each): each for each in cluster.store.every(SERVICE)}
+        cluster.notes[Rules] = Rules(services, {key: slices_of(cluster, key) for key in services})
+    rules: Rules = cluster.notes[Rules]
+    return rules
+
+
+def forget_rules(cluster: Cluster) -> None:
+    """A Service or a slice has changed."""
+    cluster.notes.pop(Rules, None)
