@@ -113,7 +113,7 @@ class Catalog:
         digest = hashlib.sha256()
         for sort, paths in self._paths.items():
             for name, path in sorted(paths.items()):
-                digest.update(repr((sort, name, Document(path).content)).encode())
+                digest.update(repr((sort, name, _content(path, path.read_bytes()))).encode())
         return digest.hexdigest()[:16]
 
     def _checked(self, sort: str, document: Document) -> Entry:
@@ -223,3 +223,9 @@ def _runbook_pages(catalog: Catalog) -> dict[str, RunbookPage]:
 
 _shipped = cache(Catalog)
 _with_folder = lru_cache(maxsize=16)(Catalog)
+
+
+@lru_cache(maxsize=1024)
+def _content(path: Path, _written: bytes) -> object:
+    """A file is parsed again only if its bytes have changed."""
+    return Document(path).content
