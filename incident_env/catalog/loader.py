@@ -27,17 +27,23 @@ _SHIPPED = Path(str(resources.files("incident_tasks")))
 FOLDERS = {
     "classic": "task",
     "generated": "task",
-    "raw": "task",
+    "raw-tasks": "task",
     "tasks": "task",
     "families": "family",
     "faults": "fault type",
-    "kubernetes": "Kubernetes fault",
+    "kubernetes-faults": "Kubernetes fault",
     "runtimes": "runtime",
     "suites": "suite",
     "topologies": "topology",
 }
 # A user's own file may have had one of these names before it shipped, so that file takes its place.
-_YIELDING = {("topology", "otel-demo"), ("topology", "train-ticket")}
+_YIELDING = {
+    ("topology", "otel-demo"),
+    ("topology", "train-ticket"),
+    ("task", "sandbox"),
+    ("task", "kubernetes"),
+    ("suite", "bench-kubernetes"),
+}
 PLANS = "plans"  # a catalogue's folder too, which only the AIOps workbench reads
 
 

@@ -5,7 +5,8 @@ from copy import copy
 from typing import Any, Self
 
 from incident_env.kube import loop
-from incident_env.kube.api.intake import decoded, defaulted
+from incident_env.kube.api.decoding import decoded
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.kinds import POD, Kind
 from incident_env.kube.api.objects import Object, key_of, with_metadata
 from incident_env.kube.api.patches import patched

@@ -16,6 +16,7 @@ _BY_NAME = re.compile(r"\[\??\(?@?\.?name *==?")  # as in containers[name=app] a
 class _Step(NamedTuple):
     word: str
     member_of: str = ""  # the list, if it picks a member of one
+    exists: bool = True  # in the object, under the step before it
 
 
 def words_of(path: str) -> list[str]:
@@ -41,7 +42,10 @@ def _ends_in(claimed: list[_Step], right: list[_Step]) -> bool:
     words = [step.word for step in right]
     # Where the answer picks no member of a list, any will do.
     said = [step.word for step in claimed if not step.member_of or step.word in words]
-    return said[-1:] == words[-1:] and all(each in words for each in said[-2:])
+    # One path cannot stand for several: it may leave the object only along the right one.
+    strayed = next((place for place, step in enumerate(claimed) if not step.exists), len(claimed))
+    beyond = [step.word for step in claimed[max(strayed - 1, 0) :] if not step.member_of]
+    return said[-1:] == words[-1:] and all(each in words for each in (*said[-2:], *beyond))
 
 
 def _read(path: str, whole: Object | None) -> list[_Step]:
@@ -51,8 +55,8 @@ def _read(path: str, whole: Object | None) -> list[_Step]:
     while words:
         if (word := words.pop(0)).isdecimal():
             continue
-        steps.append(_Step(word))
         part = _nearest(part, word)
+        steps.append(_Step(word, exists=part is not None))
         for place, member in enumerate(part if isinstance(part, list) else ()):
             name = words_of(str(member.get("name", ""))) if isinstance(member, dict) else []
             if taken := next((each for each in ([str(place)], name) if each == words[: len(each)]), None):
@@ -73,4 +77,4 @@ def _nearest(part: object, key: str) -> object:
             parts += each.values()
         elif isinstance(each, list):
             parts += each
-    return part
+    return None

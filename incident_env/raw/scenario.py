@@ -35,6 +35,7 @@ LOOKS_FOR_A_SITE = 200  # that has a place for a variant. These cost little besi
 FRESH_SYSTEMS = 0.5  # share of a test split's generated systems that train never shows
 HURT_TICKS = (4, 8)  # before the page
 LATEST_TICK = 60
+ABRUPT_SHARE = 0.5  # of harmless rollouts, which stop the old pods first
 
 
 class Choice(NamedTuple):
@@ -142,7 +143,7 @@ class RawScenario:
         healthy = partial(self._healthy, address, key, draws.between(*self.task.traffic))
         cluster, site = healthy(), raw_site_at(self._catalog, address)
         harmless = self._harmless(draws)
-        before = int(draws.share() * len(harmless) * 0.8)  # The fault is seldom the latest change.
+        before = int(draws.share() * (len(harmless) + 1))
         taken: set[object] = {place.service, place.peer}
         for each in harmless[:before]:
             _make_harmless(cluster, site, each, taken, draws)
@@ -183,8 +184,15 @@ def _make_harmless(cluster: Cluster, site: RawSite, choice: Choice, taken: set[o
     if places := [each for each in site.places(choice.target) if taken.isdisjoint(filter(None, each[:2]))]:
         place = draws.choice(places)
         taken.add(place.service)
+        variant = _abrupt(choice.variant) if draws.share() < ABRUPT_SHARE else choice.variant
         with suppress(NoPlace, ApiError):
-            Change(cluster, choice.variant, place, draws).make()
+            Change(cluster, variant, place, draws).make()
+
+
+def _abrupt(variant: Variant) -> Variant:
+    """Many faults go out so, and would stand out if nothing else did. Users feel it for a moment."""
+    steps = [each.model_copy(update={"redeploy": not each.workload}) for each in variant.steps]
+    return variant.model_copy(update={"steps": steps})
 
 
 raw_scenario_of = lru_cache(maxsize=64)(RawScenario)

@@ -94,7 +94,7 @@ def test_it_imports_only_the_public_api_and_names_no_fault():
     source = "".join(
         path.read_text("utf-8") for path in Path(incident_agents.oncall.__file__).parent.glob("*.py")
     )
-    task = (Path(__file__).parents[2] / "tasks/raw/kubernetes.yaml").read_text("utf-8")
+    task = (Path(__file__).parents[2] / "tasks/raw-tasks/kubernetes.yaml").read_text("utf-8")
     faults = re.findall(r"(?m)^ +- (\w+_\w+)$", task)
     assert faults
     assert not [name for name in faults if name in source]

@@ -142,7 +142,7 @@ def test_data_holds_nothing_that_the_text_does_not_say(task_id):
         kinds, components = ACTION_TYPES[action_type].kinds, episode._game.scene.system.components
         fitting = [name for name in services if not kinds or components[name].spec.kind in kinds]
         steps += [episode.step({"action_type": action_type, "target": name}) for name in fitting[:8]]
-    steps.append(episode.step({"action_type": "declare_rca", "target": services[0]}))
+    steps.append(episode.step({"action_type": "declare_rca", "target": [*services, "node/any"][0]}))
     for step in steps:
         data = step.data  # the text gives ages in minutes or days
         for aged in (

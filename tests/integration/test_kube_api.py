@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from incident_env.kube.api import kinds
-from incident_env.kube.api.intake import decoded
+from incident_env.kube.api.decoding import decoded
 from incident_env.kube.api.objects import name_of, with_metadata, with_spec
 from incident_env.kube.api.patches import three_way
 from incident_env.kube.api.quantities import canonical

@@ -16,8 +16,8 @@ EXAMPLE = re.search(r"```yaml\n(.*?)```", FORMAT, re.DOTALL)[1]
 
 
 def catalogue(folder, text):
-    (folder / "kubernetes").mkdir()
-    (folder / "kubernetes/wrong_protocol.yaml").write_bytes(text.encode())
+    (folder / "kubernetes-faults").mkdir()
+    (folder / "kubernetes-faults/wrong_protocol.yaml").write_bytes(text.encode())
     return folder
 
 
@@ -41,6 +41,15 @@ def test_a_mistake_in_a_fault_is_named(tmp_path, monkeypatch, old, new, message)
     assert old in EXAMPLE
     with pytest.raises(InputError, match=message):
         Case("wrong_protocol", "sock-shop", catalog=catalogue(tmp_path, EXAMPLE.replace(old, new)))
+
+
+def test_a_catalogue_may_have_manifests_beside_it_and_a_task_called_sandbox(tmp_path):
+    for folder in ("kubernetes", "tasks"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "kubernetes/app.yaml").write_text("kind: Service\n---\nkind: Deployment\n")
+    (tmp_path / "tasks/sandbox.yaml").write_bytes(open_catalog().files()["task"]["medium"].read_bytes())
+    assert open_catalog(tmp_path).digest()
+    assert not open_catalog(tmp_path).task("sandbox").raw
 
 
 def test_the_manual_has_every_step_placeholder_and_lever():

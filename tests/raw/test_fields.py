@@ -30,7 +30,15 @@ WHOLE = {
         ),
         (["spec.containers.env.GOGC"], ["spec.containers.proxy.env[0]"], ["spec.containers.app.env.PORT"]),
         (["spec.containers.app.env.GONE"], ["spec.containers[0].env.GONE"], ["spec.containers[0].env.PORT"]),
-        (["spec.containers.app.image"], ["image", "containers[0].image"], ["containers[1].image"]),
+        (
+            ["spec.containers.app.image"],
+            ["image", "containers[0].image"],
+            [
+                "containers[1].image",
+                "spec.replicas limits.memory containers.image",
+                "spec.ports.containers.image",
+            ],
+        ),
         (
             ["webhooks.clientConfig"],
             ["webhooks[0].clientConfig.caBundle", "webhooks[sizes.policy.example].clientConfig"],

@@ -152,8 +152,8 @@ def test_an_answer_that_is_thrown_away_is_no_evidence(cluster):
     seen, unseen = Visit(cluster), Visit(cluster)
     curl(seen, [f"{QUERY_URL}?query=up"], "")
     curl(unseen, ["-o", "/dev/null", f"{QUERY_URL}?query=up"], "")
-    assert seen.looks
-    assert not unseen.looks
+    assert seen.account.looks
+    assert not unseen.account.looks
 
 
 PIECES = [*(f"-{letter}" for letter in "sGgiIvdowXHDm-"), *"-{}[],\\:\ud800\n", "@-", "%{", "1-3", QUERY_URL]

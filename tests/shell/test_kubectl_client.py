@@ -12,12 +12,14 @@ from hypothesis import strategies as st
 from incident_env.backends.kubernetes.api import answer
 from incident_env.backends.web import Request
 from incident_env.kube.api import kinds
-from incident_env.kube.api.intake import decoded, defaulted, validate
+from incident_env.kube.api.decoding import decoded
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.objects import labels_of, name_of
 from incident_env.kube.api.patches import merged, patched
 from incident_env.kube.api.selectors import label_selector, matches
 from incident_env.kube.api.status import not_found
 from incident_env.kube.api.times import age, stamp, unix_s
+from incident_env.kube.api.validation import validate
 from incident_env.kube.client import Output
 from incident_env.kube.printing.tables import TABLES
 from incident_env.shell.flags import listed_flags

@@ -13,7 +13,7 @@ _EXPONENT = re.compile(r"[eE][-+]?[0-9]{1,2}")
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _DECIMAL_SUFFIXES = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
 _BINARY = {"Ei": 2**60, "Pi": 2**50, "Ti": 2**40, "Gi": 2**30, "Mi": MIB, "Ki": 2**10}
-_LARGEST_BINARY = Fraction(2**63 - 1)
+_LARGEST = Fraction(2**63 - 1)
 
 
 def _parsed(text: str) -> tuple[Fraction, str]:
@@ -21,7 +21,7 @@ def _parsed(text: str) -> tuple[Fraction, str]:
         raise ValueError(MALFORMED)
     number, suffix = Fraction(match[1]), match[2]
     if suffix in _BINARY:
-        return max(-_LARGEST_BINARY, min(number * _BINARY[suffix], _LARGEST_BINARY)), suffix
+        return max(-_LARGEST, min(number * _BINARY[suffix], _LARGEST)), suffix
     if suffix not in _DECIMAL and not _EXPONENT.fullmatch(suffix):
         raise ValueError("unable to parse quantity's suffix")
     return number * Fraction(10) ** (_DECIMAL[suffix] if suffix in _DECIMAL else int(suffix[1:])), suffix
@@ -29,8 +29,8 @@ def _parsed(text: str) -> tuple[Fraction, str]:
 
 @lru_cache(maxsize=4096)
 def amount(quantity: str | float) -> float:
-    """In cores or in bytes. Raises ValueError if it is malformed."""
-    return float(_parsed(str(quantity))[0])
+    """In cores or in bytes, and no more than Kubernetes counts. Raises ValueError if it is malformed."""
+    return float(max(-_LARGEST, min(_parsed(str(quantity))[0], _LARGEST)))
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from incident_env.kube.api.intake import defaulted
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.kinds import CRON_JOB, JOB
 from incident_env.kube.api.objects import (
     Key,

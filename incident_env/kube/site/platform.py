@@ -6,8 +6,9 @@ from functools import cache
 from importlib import resources
 
 from incident_env.engine.tables import array
+from incident_env.kube.api.decoding import decoded
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.documents import read_documents
-from incident_env.kube.api.intake import decoded, defaulted
 from incident_env.kube.api.kinds import BY_NAME, NODE, Kind
 from incident_env.kube.api.objects import Object
 from incident_env.kube.api.quantities import MIB

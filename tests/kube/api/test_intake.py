@@ -4,8 +4,9 @@ from random import Random
 import pytest
 
 from incident_env.kube.api import kinds, shapes
+from incident_env.kube.api.decoding import decoded
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.documents import read_document
-from incident_env.kube.api.intake import decoded, defaulted
 from incident_env.kube.api.objects import with_metadata, with_spec
 from incident_env.kube.api.patches import patched
 from incident_env.kube.api.quantities import amount

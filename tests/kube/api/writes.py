@@ -4,9 +4,11 @@ import copy
 from pathlib import Path
 
 from incident_env.kube.api import kinds, shapes
+from incident_env.kube.api.decoding import decoded
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.documents import read_documents
-from incident_env.kube.api.intake import decoded, defaulted, validate
 from incident_env.kube.api.objects import labels_of, with_metadata, with_spec
+from incident_env.kube.api.validation import validate
 
 SAMPLES = [
     (kinds.BY_NAME[whole["kind"]], whole)

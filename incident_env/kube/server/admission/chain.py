@@ -1,7 +1,8 @@
 """Admission, as the ordered list of its steps."""
 
 from incident_env.kube.api import kinds
-from incident_env.kube.api.intake import decoded, defaulted, validate
+from incident_env.kube.api.decoding import decoded
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.kinds import CLAIM, NAMESPACE, POD, Kind
 from incident_env.kube.api.objects import (
     Object,
@@ -12,6 +13,7 @@ from incident_env.kube.api.objects import (
     with_spec,
 )
 from incident_env.kube.api.status import ApiError, Forbidden, Invalid, not_found, quoted
+from incident_env.kube.api.validation import validate
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.server import allocation
 from incident_env.kube.server.admission import defaults

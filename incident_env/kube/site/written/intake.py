@@ -6,10 +6,12 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 from incident_env.kube.api import kinds
-from incident_env.kube.api.intake import decoded, defaulted, validate
+from incident_env.kube.api.decoding import decoded
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.kinds import Kind
 from incident_env.kube.api.objects import Object, dig, key_of, with_metadata
 from incident_env.kube.api.status import ApiError
+from incident_env.kube.api.validation import validate
 from incident_env.kube.server.support import unsupported_fields
 
 SERVING = (kinds.DEPLOYMENT, kinds.STATEFUL_SET)

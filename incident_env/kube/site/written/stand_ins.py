@@ -6,7 +6,7 @@ from typing import Any
 
 from incident_env.catalog.importing.secrets import placeholder_for
 from incident_env.kube.api import kinds
-from incident_env.kube.api.intake import defaulted
+from incident_env.kube.api.defaults import defaulted
 from incident_env.kube.api.kinds import Kind
 from incident_env.kube.api.objects import Key, Object, annotations_of, dig, key_of, namespace_of, with_spec
 from incident_env.kube.api.selectors import node_terms_match

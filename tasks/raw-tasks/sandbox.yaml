@@ -1,5 +1,5 @@
 # A healthy cluster with no incident, for trying tools and changes.
-family: raw
+family: raw-task
 difficulty: easy
 max_steps: 500
 raw:

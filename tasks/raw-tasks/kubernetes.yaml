@@ -1,5 +1,5 @@
-# One wrong thing in a cluster, among harmless changes. The faults are in tasks/kubernetes/.
-family: raw
+# One wrong thing in a cluster, among harmless changes. The faults are in tasks/kubernetes-faults/.
+family: raw-task
 difficulty: hard
 max_steps: 40
 raw:
