@@ -18,6 +18,7 @@ import yaml
 
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
+from incident_env.episode.raw_game import RawGame
 from incident_env.incidents.systems.generator import generate_topology
 
 RESET_LIMIT, COMMAND_LIMIT = 1000, 30
@@ -85,6 +86,7 @@ def command_s(episode: Episode, command: str) -> float:
 
 def scoring_s(episode: Episode) -> float:
     """Of an episode whose incident has just been repaired, which is the case that takes longest."""
+    assert isinstance(episode._game, RawGame)
     incident = episode._game._incident
     command_s(episode, incident.repairs[0])
     declaration = {"action_type": "declare_rca", "target": str(incident.causes[0].answers[0].name)}
@@ -101,6 +103,7 @@ def subject_in(episode: Episode, turn: int) -> dict[str, object]:
         if "pod-template-hash" in run.pod["metadata"]["labels"] and cluster.machines[run.node].runs("kubelet")
     ]
     run = runs[7 * turn % len(runs)]
+    assert run.component
     return {"namespace": run.key[0], "pod": run.key[1], "name": run.component.name, "turn": turn}
 
 

@@ -31,7 +31,7 @@ DIGESTS = {
     2: {
         "looks": "615a92d2f39e33f2",
         "shell": "ab2411667ac25904",
-        "promql": "6d9e2452c050b210",
+        "promql": "ab4bcb08b2eb3c80",
         "arrays": "bc6e5fc3147ac05d",
         "datasets": "3621f3ee2c67c675",
     },
