@@ -36,7 +36,9 @@ def shop(monitored):
     shop = monitored.incident("medium", 1, "sock-shop", ("crash_loop",))
     shop.edit("carts", Spec.REPLICAS, 1, ticks=5)
     shop.edit("carts", Spec.REPLICAS, 3, ticks=6)
+    shop.run("kubectl -n sock-shop exec deploy/payment -- kill 1")
     shop.edit("catalogue", Spec.PROCESS, 1, ticks=12)
+    shop.cluster.house_rules = ()  # They refuse a limit at which the pods would be killed.
     shop.edit("orders", Spec.MEMORY_MB, 250, ticks=14)
     return shop
 
