@@ -115,7 +115,7 @@ def test_branches_make_preference_pairs(cli, raw_record):
 @pytest.mark.integration
 @pytest.mark.parametrize(("replicas", "problems"), [("<replicas>", 0), ("0", 1)])
 def test_a_users_fault_is_rehearsed(cli, replicas, problems):
-    Path("mine/kubernetes").mkdir(parents=True)
+    Path("mine/kubernetes-faults").mkdir(parents=True)
     Path("mine/kubernetes-faults/no_pods.yaml").write_text(FAULT % replicas)
     found = cli("validate mine --json").json["problems"]
     assert ["its first repair does not mend it" in each["cause"] for each in found] == [True] * problems

@@ -14,6 +14,7 @@ from incident_env.evaluation.replay import first_difference
 from incident_env.views.health import health
 
 K = "kubectl -n shop"
+IMAGE = f"{K} get deploy/auth-service -o jsonpath={{..image}}"
 WRONG_PORT = {"op": "add", "path": "/spec/ports/0/targetPort", "value": 9}
 QUICK = ("task_canary_poison", "task_memory_leak", "kafka", "cicd")
 
@@ -164,7 +165,7 @@ def test_killing_every_process_mends_what_a_restart_mends():
         ("task_canary_poison", f"{K} rollout undo deploy/order-service"),
         ("task_memory_leak", f"{K} scale deploy/notification-service --replicas=4"),
         slow("task_cpu_spike", f"{K} exec deploy/auth-service -- kill 1"),
-        slow("task_cpu_spike", f"{K} set image deploy/auth-service '*=auth-service:none'"),
+        slow("task_cpu_spike", f'{K} set image deploy/auth-service "*=$({IMAGE})-none"'),
     ],
 )
 def test_health_kubectl_and_the_logs_agree_about_pods(task_id, command):

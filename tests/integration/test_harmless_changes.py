@@ -45,6 +45,7 @@ def test_no_manager_or_annotation_marks_the_object_at_fault():
     for key in range(40):
         incident = scenario.start(key)
         blamed = {answer.name for answer in incident.causes[0].answers}
+        seen = {True: set(), False: set()}
         for kind in KINDS:
             for whole in incident.cluster.store.every(kind):
                 metadata = whole["metadata"]
@@ -53,6 +54,8 @@ def test_no_manager_or_annotation_marks_the_object_at_fault():
                     *(each["manager"] for each in metadata.get("managedFields", ())),
                 }
                 name = metadata.get("namespace", ""), kind, metadata["name"]
-                (guilty if name in blamed else innocent).update(marks)
+                seen[name in blamed] |= marks
+        guilty.update(seen[True])
+        innocent.update(seen[False])
     assert len(guilty) > 3
     assert {mark for mark, count in guilty.items() if count > max(innocent[mark], 1)} == set()

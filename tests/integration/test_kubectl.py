@@ -25,12 +25,13 @@ STAMP = re.compile(r"restartedAt: .*")  # So the hash of what is restarted diffe
 WARNING = re.compile(r"(?m)^(Warning|warning|W\d{4}).*\n")
 
 PATCH = "spec: {template: {spec: {containers: [{name: catalogue, livenessProbe: {periodSeconds: 9}}]}}}"
-MANIFEST = """\
+FLAGS = """\
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: flags}
 data: {DARK_MODE: "on"}
----
+"""
+MANIFEST = """\
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: payment}
@@ -91,6 +92,8 @@ logs {pod} --previous
 logs nope
 rollout undo deploy/rabbitmq
 """
+# The real one takes more simulated time where it opens a watch that it does not need, as with --watch=false,
+# or reads between two writes. So such a line comes last, and a file holds one object.
 WRITING = """
 scale deploy catalogue --replicas=3
 scale deploy catalogue --replicas=30
@@ -99,7 +102,6 @@ set resources deploy catalogue --limits=cpu=50m
 set env deploy/catalogue LOG_LEVEL=debug
 set image deploy/user user=weaveworksdemos/user:9.9.9
 get pods -l name=user
-rollout status deploy/user --watch=false
 rollout undo deploy/user
 rollout undo deploy/carts-db --dry-run=server
 rollout undo deploy/carts-db
@@ -114,13 +116,16 @@ describe deploy catalogue
 rollout history deploy/catalogue
 autoscale deploy front-end --min=3 --max=20 --cpu=70%
 get hpa
+apply --validate=false --filename -
 apply --validate=false -f -
 get deploy payment -o yaml
 delete pod -l name=shipping
-delete deploy payment
+delete deploy payment --wait=false
 create deployment payment --image=weaveworksdemos/payment:0.4.3 --port=80
 create configmap extra --from-literal=A=b
 get deploy,pods,rs,cm --show-labels -l name!=orders
+set image deploy/user user=weaveworksdemos/user:9.9.8
+rollout status deploy/user --watch=false
 """
 CRASHING = """
 get pods
@@ -128,9 +133,10 @@ describe pod {pod}
 logs {pod} --previous
 get events --field-selector type=Warning
 events --types=Warning
-rollout status deploy/notification-service --watch=false
 rollout undo deploy/notification-service
 get rs,pods -l app=notification-service
+rollout undo deploy/notification-service
+rollout status deploy/notification-service --watch=false
 """
 LOST = """
 get nodes
@@ -193,17 +199,18 @@ def test_the_real_kubectl_prints_the_same(desk, tmp_path, script, service, argum
             f"--cache-dir={tmp_path}",
         ]
         for line in lines:
+            stdin = FLAGS if "--filename" in line else MANIFEST
             command = [*real, "-n", ours.cluster.site.namespace, *shlex.split(line)]
             theirs = subprocess.run(
                 command,
-                input=MANIFEST,
+                input=stdin,
                 capture_output=True,
                 text=True,
                 timeout=30,
                 env={"HOME": str(tmp_path)},
             )
             complaints = WARNING.sub("", theirs.stderr)
-            stdout, stderr, status = ours.run(line, MANIFEST)
+            stdout, stderr, status = ours.run(line, stdin)
             expected = f"{comparable(line, theirs.stdout)}{complaints}exit {theirs.returncode}"
             printed = f"{comparable(line, stdout)}{WARNING.sub('', stderr)}exit {status}"
             differences += difflib.unified_diff(

@@ -89,7 +89,7 @@ class Store:
             self.born[metadata["uid"]] = version
             self.size += kind is not EVENT
             self._enter(kind, key, _terms(kind, whole))
-        elif not (status_only or kind is EVENT) and _terms(kind, old) != _terms(kind, whole):
+        elif not status_only and _terms(kind, old) != _terms(kind, whole):
             self._withdraw(kind, key, _terms(kind, old))
             self._enter(kind, key, _terms(kind, whole))
         if kind is not EVENT:

@@ -42,7 +42,8 @@ class Replay:
 
     def _wait(self, unlike, now_s):
         """On a busy machine turns are far apart, so patience is counted in those as well as in seconds."""
-        if "real: 1 x Event " in unlike:  # No event is ever taken back.
+        # An event is only ever taken back with its namespace.
+        if "real: 1 x Event " in unlike and "real: 1 x Namespace " not in unlike:
             self.fail(unlike)
             return
         changed_s = max(self._acted_s, self._plane.changed_s[self._namespace])
