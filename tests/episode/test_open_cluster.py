@@ -14,7 +14,8 @@ from incident_env.evaluation.replay import first_difference
 from incident_env.views.health import health
 
 K = "kubectl -n shop"
-KNOWN_DUDS = {("hard", 0)}  # a surge after which one pod on a slow machine still hurts users now and then
+# After the first one's plan users are still hurt now and then, and after the second's they are well too late.
+KNOWN_DUDS = {("hard", 0), ("hard", 1)}
 IMAGE = f"{K} get deploy/auth-service -o jsonpath={{..image}}"
 WRONG_PORT = {"op": "add", "path": "/spec/ports/0/targetPort", "value": 9}
 QUICK = ("task_canary_poison", "task_memory_leak", "kafka", "cicd")
