@@ -54,6 +54,7 @@ def warm_up_shell() -> None:
         """curl -G $PROMETHEUS_URL/api/v1/query --data-urlencode 'query=count({job=~".+"})'""",
     ):
         episode.step({"action_type": SHELL, "command": command})
+    episode.step({"action_type": "declare_rca", "target": "none"})
 
 
 def warm_up() -> None:

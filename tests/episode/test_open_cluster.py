@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.cluster_duds import GENERATED, TASKS, ending, flaws, mended, opened, shell
 from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode
 from incident_env.episode.resolution import incident_of
 from incident_env.evaluation.replay import first_difference
 from incident_env.views.health import health
@@ -205,3 +206,11 @@ def test_copies_and_pickles_go_on_alike_and_a_replay_is_exact(task_id):
     assert shown[0] == shown[1] == shown[2]
     assert results[0] == results[1] == results[2]
     assert first_difference(episode.record("me")) is None
+
+
+@pytest.mark.parametrize("remedy", ["rollback_deployment", "revert_config"])
+def test_the_shell_may_first_be_used_after_a_change_has_been_undone(remedy):
+    episode = Episode(Arguments(task_id="hard", interface="shell", max_steps=100), 1)
+    for name in episode.briefing.data["services"][:8]:
+        episode.step({"action_type": remedy, "target": name})
+    assert "Running" in run(episode, "kubectl get pods -A")

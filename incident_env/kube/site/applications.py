@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.vocabulary import Spec
-from incident_env.engine.tables import array
+from incident_env.engine.state import Service
+from incident_env.engine.tables import Table, array
 from incident_env.kube.site.habits import Habits, habits_of, variable_for
 from incident_env.kube.software.stores import WITH_ACCOUNTS
 from incident_env.kube.state.software import Application, Peer
@@ -48,13 +49,16 @@ def user_of(store: Component) -> str:
     return "default" if store.spec.runtime == "redis" else "app"
 
 
-def application_of(scene: Scene, component: Component, *, strict: bool) -> Application:
+def application_of(scene: Scene, past: Table[Service], component: Component, *, strict: bool) -> Application:
     """One that is not `strict` has a working default for every setting, and needs nothing to start."""
     habits, package = habits_of(scene.system), packaging_of(scene.system).packages[component]
     peers, names = tuple(_peers(scene, component, habits, strict=strict)), habits.variables
     bits = mark(scene.key, component.name) >> 34
+    # A remedy may have undone the latest of either before the cluster is founded.
     releases, configs = (
-        int(scene.service(component, "spec", field)) + 1 for field in (Spec.REVISION, Spec.CONFIG)
+        int(max(scene.service(component, "spec", field), array(past)["spec"].item(component.index, field)))
+        + 1
+        for field in (Spec.REVISION, Spec.CONFIG)
     )
     application = Application(
         component,

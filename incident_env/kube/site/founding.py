@@ -94,7 +94,7 @@ def _add_software(cluster: Cluster, *, production: bool) -> None:
     for component, package in cluster.site.packages.items():
         is_strict = production and component is not cluster.ingress
         application = cluster.applications[component.index] = application_of(
-            scene, component, strict=is_strict
+            scene, past, component, strict=is_strict
         )
         name = reference_of(package.image).repository
         own = cluster.registry.get(name, Repository({}))

@@ -46,7 +46,8 @@ def adopt_software(cluster: Cluster) -> None:
 
 def _as_written(cluster: Cluster, plan: Plan, component: Component, own: OwnService) -> Application:
     """It has a working default for each setting that its container lacks."""
-    container, usual = own.container, application_of(cluster.scene, component, strict=False)
+    container = own.container
+    usual = application_of(cluster.scene, cluster.scene.past.services(), component, strict=False)
     environment = environment_of(cluster, namespace_of(own.workload), container)
     peers = tuple(_peer(cluster, plan, component, each, environment) for each in usual.peers)
     words = [*container.get("command", ()), *container.get("args", ())]
