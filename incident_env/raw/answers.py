@@ -6,7 +6,7 @@ from typing import NamedTuple
 from incident_env.errors import InputError, unknown_name
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import KINDS, Kind, kind_called
-from incident_env.kube.api.objects import Object, controller_of, name_of, namespace_of
+from incident_env.kube.api.objects import Key, Object, controller_of, name_of, namespace_of
 from incident_env.kube.cluster import Cluster
 from incident_env.raw.fields import is_right, words_of
 
@@ -17,6 +17,14 @@ class Name(NamedTuple):
     namespace: str
     kind: Kind
     name: str
+
+    @classmethod
+    def of(cls, kind: Kind, whole: Object) -> "Name":
+        return cls(namespace_of(whole), kind, name_of(whole))
+
+    @property
+    def key(self) -> Key:
+        return self.namespace, self.name
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.kind.name.lower()}/{self.name}".lstrip("/")

@@ -11,7 +11,7 @@ from incident_env.engine.weather import DAY_S
 from incident_env.kube import loop
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind
-from incident_env.kube.api.objects import Object, dig, key_of, name_of
+from incident_env.kube.api.objects import Object, dig, key_of
 from incident_env.kube.api.patches import merged
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.connection import Connection
@@ -78,7 +78,7 @@ class Change:
     def answers(self) -> tuple[Answer, ...]:
         """With their objects as they are now."""
         return tuple(
-            Answer(name, fields, self._cluster.store.get(name.kind, name[::2]))
+            Answer(name, fields, self._cluster.store.get(name.kind, name.key))
             for name, fields in self._blamed
         )
 
@@ -225,12 +225,7 @@ class Change:
                 if blame.setting
                 else fields
             )
-            blamed.append(
-                (
-                    Name(whole["metadata"]["namespace"], kind, name_of(whole)),
-                    tuple(_in_full(each, container) for each in own),
-                )
-            )
+            blamed.append((Name.of(kind, whole), tuple(_in_full(each, container) for each in own)))
         return blamed
 
 

@@ -102,9 +102,7 @@ def check_pressure(cluster: Cluster, name: str) -> None:
     for sort in list(pressures)[:1]:
         cluster.agenda.at(cluster.now_s + CHECK_S, check_pressure, name)
         runs = [
-            run
-            for key in machine.pods
-            if (run := cluster.runs[key]).is_active and run.pod["spec"].get("priority", 0) < CRITICAL
+            run for key in machine.pods if (run := cluster.runs[key]).is_active and run.priority < CRITICAL
         ]
         if runs:
             victim = min(runs, key=lambda run: _claim_to_stay(cluster, run))
@@ -114,4 +112,4 @@ def check_pressure(cluster: Cluster, name: str) -> None:
 def _claim_to_stay(cluster: Cluster, run: PodRun) -> tuple[float, ...]:
     """A pod that uses more than it asked for goes first, and then one of a lower priority."""
     over_mb = pod_use(cluster, run).memory_mb - run.needs.requests.get("memory", 0) / 1000 / MIB
-    return over_mb <= 0, run.pod["spec"].get("priority", 0), -over_mb
+    return over_mb <= 0, run.priority, -over_mb

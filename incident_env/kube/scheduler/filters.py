@@ -112,7 +112,7 @@ class Filters:
             other
             for key in cluster.unscheduled
             if (other := cluster.runs[key]).nominated and other is not run
-            if other.pod["spec"].get("priority", 0) >= self._spec.get("priority", 0)
+            if other.priority >= run.priority
         ]
         self._repelled = [*self._repelling_domains()]
         constraints = self._spec.get("topologySpreadConstraints", ())

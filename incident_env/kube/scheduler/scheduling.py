@@ -37,7 +37,7 @@ _NO_USE, _NO_VICTIMS = (
 def schedule(cluster: Cluster, _: None) -> None:
     nodes = cluster.store.within(NODE)
     waiting = sorted(
-        (cluster.runs[key] for key in cluster.unscheduled), key=lambda run: (-_priority(run), run.created_s)
+        (cluster.runs[key] for key in cluster.unscheduled), key=lambda run: (-run.priority, run.created_s)
     )
     refused: dict[tuple[str, ...], str] = {}  # One refusal does for all the pods that are alike.
     for run in paced(waiting):
@@ -62,10 +62,6 @@ def _family(run: PodRun) -> tuple[str, ...]:
     if not owner or owner["kind"] not in ("ReplicaSet", "StatefulSet", "Job"):
         return (run.pod["metadata"]["uid"],)
     return owner["uid"], labels_of(run.pod).get(REVISION_LABEL, ""), *claims_of(spec)
-
-
-def _priority(run: PodRun) -> int:
-    return int(run.pod["spec"].get("priority", 0))
 
 
 def _hold(cluster: Cluster, run: PodRun, reason: str, message: str) -> bool:
@@ -141,9 +137,9 @@ def _preempt(cluster: Cluster, run: PodRun, objections: dict[str, Objection]) ->
     """Gives what the scheduler says of it, unless it has found no victims."""
     if run.pod["spec"].get("preemptionPolicy") == "Never":
         return "not eligible due to preemptionPolicy=Never."
-    priority, runs = _priority(run), cluster.runs
+    priority, runs = run.priority, cluster.runs
     lesser = {
-        name: [runs[key] for key in cluster.machines[name].pods if _priority(runs[key]) < priority]
+        name: [runs[key] for key in cluster.machines[name].pods if runs[key].priority < priority]
         for name, objection in objections.items()
         if not objection.lasting
     }
@@ -172,7 +168,7 @@ def _victims(cluster: Cluster, run: PodRun, name: str, lesser: list[PodRun]) -> 
 
     if not is_enough(victims := lesser):
         return []
-    for spared in sorted(lesser, key=lambda each: (not each.is_active, -_priority(each), each.created_s)):
+    for spared in sorted(lesser, key=lambda each: (not each.is_active, -each.priority, each.created_s)):
         if is_enough(fewer := [each for each in victims if each is not spared]):
             victims = fewer
     return victims
@@ -183,4 +179,5 @@ def _cost(cluster: Cluster, victims: list[PodRun]) -> tuple[int, ...]:
         any(not budget_status(cluster, each)["disruptionsAllowed"] for each in budgets_of(cluster, run.pod))
         for run in victims
     )
-    return guarded, max(map(_priority, victims)), len(victims), sum(map(_priority, victims))
+    priorities = [each.priority for each in victims]
+    return guarded, max(priorities), len(victims), sum(priorities)

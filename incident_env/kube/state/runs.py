@@ -121,6 +121,10 @@ class PodRun:
         return self.phase in ("Succeeded", "Failed")
 
     @property
+    def priority(self) -> int:
+        return int(self.pod["spec"].get("priority", 0))
+
+    @property
     def is_active(self) -> bool:
         """Whether its owner counts it."""
         return self.deleted_s == math.inf and not self.is_over
