@@ -1,4 +1,4 @@
-"""HTTP as plain values, so that the simulated tools and the server call the same two APIs."""
+"""HTTP as plain values, so that the simulated tools and the server call the same APIs."""
 
 from typing import NamedTuple
 

@@ -1,8 +1,9 @@
 """An episode: a sandbox with a goal. It is a pure function of its arguments, its seed and its actions."""
 
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from incident_env.backends.registry import PROMETHEUS
 from incident_env.backends.web import Request, Response
 from incident_env.catalog.actions import SHELL
 from incident_env.episode import snapshots
@@ -30,7 +31,6 @@ from incident_env.telemetry.alerts import Pager
 from incident_env.telemetry.vitals import statuses
 from incident_env.views import text
 from incident_env.world.dates import timestamp
-from incident_env.world.packaging import PROMETHEUS_URL
 from incident_env.world.scene import Scene
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Episode:
             "classic": task.classic,
         }
         if self.arguments.interface == SHELL:
-            data["prometheus_url"] = PROMETHEUS_URL
+            data["prometheus_url"] = PROMETHEUS.url
         if arguments.catalog and (signatures := own_signatures(arguments)):
             data["signatures"] = dict(signatures)
         self.alert = text.alert_text(data)
@@ -121,9 +121,7 @@ class Episode:
         action = read_action(sent)
         return self._end_step(action, self._play(action))
 
-    def request(
-        self, api: Literal["kubernetes", "prometheus"], request: Request, session: str | None = None
-    ) -> Response:
+    def request(self, api: str, request: Request, session: str | None = None) -> Response:
         """Answer a real client. Requests of one `session` share an open step. Discovery is free."""
         if self.arguments.interface != SHELL:
             raise InputError(f"real clients need an episode that was started with interface='{SHELL}'")

@@ -6,7 +6,7 @@ import string
 from urllib.parse import quote, unquote
 
 from incident_env.backends.kubernetes import api as kubernetes
-from incident_env.backends.prometheus import api as prometheus
+from incident_env.backends.registry import BACKENDS
 from incident_env.backends.web import Request, Response
 from incident_env.episode.actions import HTTP, MAX_HTTP_CHARS, Action, BadAction
 from incident_env.episode.rounds import Round
@@ -20,8 +20,11 @@ MAX_REQUESTS = 256  # `describe pods` makes two for each pod
 MAX_REQUEST_CHARS = MAX_HTTP_CHARS // 2
 MAX_ANSWER_CHARS = 2_000_000
 
-_ANSWERS = {"kubernetes": kubernetes.answer, "prometheus": prometheus.answer}
-_DISCOVERY = {"kubernetes": kubernetes.is_discovery, "prometheus": prometheus.is_discovery}
+_ANSWERS = {"kubernetes": kubernetes.answer, **{name: each.answer for name, each in BACKENDS.items()}}
+_DISCOVERY = {
+    "kubernetes": kubernetes.is_discovery,
+    **{name: each.is_discovery for name, each in BACKENDS.items()},
+}
 _POD = re.compile(r"/api/v1/namespaces/([^/]+)/pods/([^/]+)")
 _EXTRAS = ("body", "content_type", "accept", "impersonate")
 

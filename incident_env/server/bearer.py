@@ -6,11 +6,11 @@ import hmac
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
-from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal, api_of
+from incident_env.server.refusal import CLUSTER_APIS, Reason, Refusal, api_of
 
 # Probes carry no secrets. Nor does kubectl over plain HTTP, so there the session's id is the credential.
 # The console's page and its files hold no data, and ask for the token.
-_OPEN = ("health", KUBERNETES, PROMETHEUS, "", "static")
+_OPEN = ("health", *CLUSTER_APIS, "", "static")
 
 
 def objection(scope: Scope, token: str | None) -> Refusal | None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from fastapi import FastAPI
 
+from incident_env.backends.registry import BACKENDS
 from incident_env.episode.episode import Episode
 from incident_env.evaluation.programs.spec import MAX_TIME_LIMIT_S, Stage
 from incident_env.server.application import for_agents
@@ -42,7 +43,8 @@ def staged(episode: Episode) -> Iterator[Stage]:
     """Until this ends, the episode belongs to the server's thread."""
     warm_up_shell()  # or the compiler would take some of the program's time
     sessions = _Borrowed()
-    paths = paths_of(sessions.adopt(episode, "program"))
+    session_id = sessions.adopt(episode, "program")
+    paths = paths_of(session_id)
     server = server_for(for_agents(FastAPI(openapi_url=None), sessions))
     with listen("127.0.0.1", 0) as listener:
         url = url_of(listener)
@@ -51,7 +53,7 @@ def staged(episode: Episode) -> Iterator[Stage]:
         try:
             yield Stage(
                 url + paths["kubernetes_path"],
-                url + paths["prometheus_path"],
+                {each.variable: f"{url}/{name}/{session_id}" for name, each in BACKENDS.items()},
                 url + paths["mcp_path"],
                 sessions.over,
             )

@@ -4,12 +4,13 @@ They are typed dicts, not models, so that a step builds and validates nothing th
 classes give `/schema` and `/openapi.json`.
 """
 
-from typing import Any, NotRequired
+from typing import Any, NotRequired, cast
 
 from typing_extensions import TypedDict  # pydantic cannot read typing's before Python 3.12
 
+from incident_env.backends.registry import BACKENDS
 from incident_env.episode.records import Cause, ObjectCause
-from incident_env.server.refusal import KUBERNETES, PROMETHEUS
+from incident_env.server.refusal import KUBERNETES
 
 
 class Grade(TypedDict):
@@ -47,11 +48,8 @@ class Paths(TypedDict):
 
 
 def paths_of(session_id: str) -> Paths:
-    return {
-        "kubernetes_path": f"/{KUBERNETES}/{session_id}",
-        "prometheus_path": f"/{PROMETHEUS}/{session_id}",
-        "mcp_path": f"/mcp/{session_id}",
-    }
+    roots = {"kubernetes": KUBERNETES, **{name: name for name in BACKENDS}, "mcp": "mcp"}
+    return cast(Paths, {f"{name}_path": f"/{root}/{session_id}" for name, root in roots.items()})
 
 
 class Reply(TypedDict):

@@ -7,7 +7,10 @@ from http import HTTPStatus
 from starlette.responses import Response
 from starlette.types import Scope
 
-KUBERNETES, PROMETHEUS = "k8s", "prometheus"  # the first part of each API's paths
+from incident_env.backends.registry import BACKENDS
+
+KUBERNETES = "k8s"
+CLUSTER_APIS = (KUBERNETES, *BACKENDS)  # the first part of each one's paths
 
 _MAX_MESSAGE_CHARS = 1000  # a message may quote what the client sent
 
@@ -45,7 +48,7 @@ def api_of(scope: Scope) -> str:
 class Refusal(Exception):
     """A message that was not acted on. It costs no step and changes no session.
 
-    All forms are written by `json.dumps`, whose ASCII escapes carry even a quoted lone surrogate.
+    JSON is written by `json.dumps`, whose ASCII escapes carry even a quoted lone surrogate.
     """
 
     def __init__(self, reason: Reason, message: str) -> None:
@@ -56,11 +59,11 @@ class Refusal(Exception):
         return Refusal, (self.reason, str(self))
 
     def response(self, scope: Scope) -> Response:
-        """In the form of the API that was asked, since kubectl and Prometheus's clients print no other."""
+        """In the form of the API that was asked, since kubectl and the like print no other."""
         status, api = self.reason.status, api_of(scope)
         headers = dict(_HEADERS.get(self.reason, {}))
         body: dict[str, object] = {"detail": str(self)}
-        if api in (KUBERNETES, PROMETHEUS) and status in (404, 409, 410):
+        if api in CLUSTER_APIS and status in (404, 409, 410):
             status = 400  # a client takes those for a missing object or a reason to retry, and hides the text
         if api == KUBERNETES:
             reason = HTTPStatus(status).phrase.replace(" ", "")
@@ -68,8 +71,9 @@ class Refusal(Exception):
             body |= {"message": str(self), "reason": reason, "code": status}
             if scope["path"].endswith("/api"):  # where kubectl starts, and prints a warning but no body
                 headers["Warning"] = f"299 - {json.dumps(str(self))}"
-        elif api == PROMETHEUS:
-            body = {"status": "error", "errorType": "bad_data", "error": str(self)}
+        elif api in BACKENDS:
+            said = BACKENDS[api].api.refusal(status, str(self))
+            return Response(said.body.encode(errors="replace"), status, headers, said.content_type)
         return Response(json.dumps(body), status, headers, "application/json")
 
     def frame(self) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Protocol
 
 from incident_env.backends.promql.limits import one_command
+from incident_env.backends.registry import BACKENDS
 from incident_env.kube.client import Access, Output
 from incident_env.kube.visit import Visit
 from incident_env.shell.bash.terminal import Terminal, Tool
 from incident_env.shell.curl.command import curl
 from incident_env.shell.inside.terminal_tools import tools_of
 from incident_env.shell.kubectl.command import kubectl
-from incident_env.world.packaging import PROMETHEUS_URL
 
 
 class Turn(Protocol):
@@ -30,7 +30,7 @@ class Turn(Protocol):
 
 class Session:
     def __init__(self) -> None:
-        self._terminal = Terminal({"PROMETHEUS_URL": PROMETHEUS_URL})
+        self._terminal = Terminal({each.variable: each.url for each in BACKENDS.values()})
 
     @one_command()
     def run(self, command: str, turn: Turn) -> Output:

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from incident_env.catalog.conventions import Probe, Workload
 from incident_env.world.system import Component, System
 
-PROMETHEUS_PORT, PROMETHEUS_NODE_PORT = 9090, 31090
-PROMETHEUS_URL = f"http://prometheus.monitoring:{PROMETHEUS_PORT}"  # as the simulated shell knows it
 _STOCK_PORTS = {
     "postgres": 5432,
     "mysql": 3306,

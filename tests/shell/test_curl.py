@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from incident_env.backends.registry import PROMETHEUS
 from incident_env.kube.visit import Visit
 from incident_env.shell.curl.addresses import PAPERS_ADDRESS
 from incident_env.shell.curl.command import curl
-from incident_env.world.packaging import PROMETHEUS_URL
 
 JOB = 'job="sock-shop/catalogue"'
 # Commands 10 to 17 of ServiceOdyssey's Table 3, and how many series each should give on Sock Shop.
@@ -25,7 +25,7 @@ PAPERS_QUERIES = {
     f"process_resident_memory_bytes{{{JOB}}}": 2,
     f"nodejs_active_requests_total{{{JOB}}}": 0,
 }
-QUERY_URL = f"{PROMETHEUS_URL}/api/v1/query"
+QUERY_URL = f"{PROMETHEUS.url}/api/v1/query"
 READY = "Prometheus Server is Ready.\n"
 
 
@@ -140,12 +140,12 @@ def test_silence_hides_an_error_but_not_its_status(run):
 
 
 def test_headers_and_write_out(run):
-    assert run(f"-i {PROMETHEUS_URL}/-/ready").stdout.startswith(
+    assert run(f"-i {PROMETHEUS.url}/-/ready").stdout.startswith(
         "HTTP/1.1 200 OK\r\nContent-Type: text/plain"
     )
     assert run(f"-o /dev/null -w '%{{http_code}}\\n' {QUERY_URL}").stdout == "400\n"
     assert run("-s -w '%{http_code}' localhost:1") == ("000", "", 7)
-    assert run(f"{PROMETHEUS_URL}/-/{{ready,healthy}}").stdout == f"{READY}Prometheus Server is Healthy.\n"
+    assert run(f"{PROMETHEUS.url}/-/{{ready,healthy}}").stdout == f"{READY}Prometheus Server is Healthy.\n"
 
 
 def test_an_answer_that_is_thrown_away_is_no_evidence(cluster):

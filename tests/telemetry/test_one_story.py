@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 from pytest import approx
 
+from incident_env.backends.registry import PROMETHEUS
 from incident_env.catalog.conditions import Condition
 from incident_env.engine.state import TICK_S
 from incident_env.episode.actions import Action
@@ -21,7 +22,6 @@ from incident_env.episode.sandbox import Sandbox
 from incident_env.shell.curl.command import curl
 from incident_env.shell.kubectl.command import kubectl
 from incident_env.telemetry.sight import lacks
-from incident_env.world.packaging import PROMETHEUS_URL
 from incident_env.world.pods import pods_at
 from tests.fixtures.scenes import write_scene
 from tests.fixtures.worlds import logged
@@ -46,7 +46,7 @@ class Witnesses:
         return kubectl(self.sandbox.round().visit(), ["-n", self.sandbox.cluster.site.namespace, *words], "")
 
     def promql(self, query):
-        address = f"{PROMETHEUS_URL}/api/v1/query?{urlencode({'query': query})}"
+        address = f"{PROMETHEUS.url}/api/v1/query?{urlencode({'query': query})}"
         answer = json.loads(curl(self.sandbox.round().visit(), ["-s", address], "").stdout)
         return [float(each["value"][1]) for each in answer["data"]["result"]]
 

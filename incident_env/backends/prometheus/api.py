@@ -7,8 +7,9 @@ from functools import partial
 
 import orjson
 
+from incident_env.backends.forms import BadData
 from incident_env.backends.prometheus import listings, queries, rules
-from incident_env.backends.prometheus.parameters import BadData, Parameters
+from incident_env.backends.prometheus.parameters import Parameters
 from incident_env.backends.prometheus.storage import Storage
 from incident_env.backends.promql.values import QueryError
 from incident_env.backends.web import Request, Response
@@ -66,9 +67,13 @@ def answer(visit: Visit, request: Request) -> Response:
         return _failure(422, "execution", error)
 
 
+def refusal(status: int, message: str) -> Response:
+    return _failure(status, "unavailable" if status == 503 else "bad_data", message)
+
+
 def _success(data: object) -> Response:
     return Response(200, orjson.dumps({"status": "success", "data": data}).decode())
 
 
-def _failure(status: int, kind: str, error: Exception) -> Response:
+def _failure(status: int, kind: str, error: object) -> Response:
     return Response(status, _json({"status": "error", "errorType": kind, "error": str(error)}))

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid, parsed
+from incident_env.backends.forms import BadData
+from incident_env.backends.prometheus.parameters import Parameters, invalid, parsed
 from incident_env.backends.prometheus.queries import in_order, note
 from incident_env.backends.prometheus.storage import SCRAPE_MS, Storage
 from incident_env.backends.promql.evaluator import evaluate

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import orjson
 
+from incident_env.backends.forms import BadData
 from incident_env.backends.prometheus.family import About
-from incident_env.backends.prometheus.parameters import BadData, Parameters, invalid, parsed
+from incident_env.backends.prometheus.parameters import Parameters, invalid, parsed
 from incident_env.backends.prometheus.storage import Storage
 from incident_env.backends.promql.evaluator import evaluate
 from incident_env.backends.promql.functions import as_vector

@@ -33,7 +33,7 @@ def environment_for(episode: Episode, stage: Stage, folder: Path) -> dict[str, s
     return environment | {
         "KUBECONFIG": str(kubeconfig),
         "KUBECACHEDIR": str(folder / "cache"),
-        "PROMETHEUS_URL": stage.prometheus_url,
+        **stage.monitoring_urls,
         "MCP_URL": stage.mcp_url,
         "INCIDENT_ALERT": episode.alert,
         "INCIDENT_BRIEFING": render(name, alert=episode.alert, stage=stage, shell=shell, **told),

@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import resources
@@ -29,7 +29,7 @@ class Stage(NamedTuple):
     """Where a program finds its episode."""
 
     kubernetes_url: str
-    prometheus_url: str
+    monitoring_urls: Mapping[str, str]  # by the environment variable that holds each
     mcp_url: str
     over: threading.Event
 

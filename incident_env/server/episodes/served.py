@@ -1,6 +1,6 @@
 """An episode as the server uses it. Its methods take and give only values that can go to another process."""
 
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from incident_env.backends.web import Request
 from incident_env.episode.actions import GIVE_UP
@@ -12,8 +12,6 @@ from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver
 from incident_env.server.messages import Grade, IncidentObservation, Reply
 from incident_env.server.refusal import Reason, Refusal
-
-Api = Literal["kubernetes", "prometheus"]
 
 
 class Opening(NamedTuple):
@@ -47,7 +45,7 @@ class ServedEpisode:
     def step(self, action: object) -> Reply:
         return self._reply(self.episode.step(action))
 
-    def answer(self, api: Api, request: Request, command: str | None) -> Answer:
+    def answer(self, api: str, request: Request, command: str | None) -> Answer:
         try:
             response = self.episode.request(api, request, command)
         except EpisodeOver:

@@ -1,4 +1,4 @@
-"""A session's cluster, for the real kubectl and for Prometheus's clients."""
+"""A session's cluster, for the real kubectl and for the clients of its monitoring."""
 
 import asyncio
 import time
@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request, Response
 
 from incident_env.backends import web
 from incident_env.server.episodes.placement import Kind
-from incident_env.server.episodes.served import Api, ServedEpisode
+from incident_env.server.episodes.served import ServedEpisode
 from incident_env.server.reading import read_bytes
-from incident_env.server.refusal import KUBERNETES, PROMETHEUS, Reason, Refusal, api_of
+from incident_env.server.refusal import CLUSTER_APIS, KUBERNETES, Reason, Refusal, api_of
 from incident_env.server.sessions.registry import Sessions
 
 LAST_COMMAND_S = 5.0  # of silence, after which the command on an episode's last step is taken to be over
@@ -21,16 +21,14 @@ def cluster_routes(sessions: Sessions) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     last_steps: dict[str, asyncio.Task[None]] = {}
 
-    @router.api_route(f"/{KUBERNETES}/{{session_id}}/{{path:path}}", methods=_METHODS)
-    @router.api_route(f"/{PROMETHEUS}/{{session_id}}/{{path:path}}", methods=_METHODS)
     async def ask(session_id: str, path: str, request: Request) -> Response:
-        api: Api = "kubernetes" if api_of(request.scope) == KUBERNETES else "prometheus"
+        api = "kubernetes" if api_of(request.scope) == KUBERNETES else api_of(request.scope)
         body = await read_bytes(request, sessions.settings.max_message_bytes)
         session, header = sessions.playing(session_id), request.headers.get
         if session.kind is not Kind.SHELL:
             raise Refusal(Reason.OUT_OF_TURN, 'this episode has no cluster: reset with "interface": "shell"')
         query = request.scope["query_string"].decode(errors="replace")
-        if api == "prometheus":  # whose clients ask about times on our clock, which is not the episode's
+        if api != "kubernetes":  # whose clients ask about times on our clock, which is not the episode's
             query = f"{query}&client_time={int(time.time())}".removeprefix("&")
         asked = web.Request(
             request.method,
@@ -55,4 +53,6 @@ def cluster_routes(sessions: Sessions) -> APIRouter:
         del last_steps[session_id]
         await sessions.settle(session_id)
 
+    for name in CLUSTER_APIS:
+        router.add_api_route(f"/{name}/{{session_id}}/{{path:path}}", ask, methods=_METHODS)
     return router

@@ -1,17 +1,15 @@
-"""Which addresses are the site's Prometheus. No name is ever resolved, and no connection made."""
+"""Which addresses are the site's monitoring. No name is ever resolved, and no connection made."""
 
 import re
 from typing import NamedTuple
 
+from incident_env.backends.registry import BACKENDS, Backend
 from incident_env.kube.cluster import Cluster
-from incident_env.kube.network.ends import first_miss
-from incident_env.kube.network.routes import Routes
+from incident_env.kube.visit import Visit
 from incident_env.shell.curl.failure import BAD_URL, Failure
-from incident_env.world.packaging import PROMETHEUS_NODE_PORT, PROMETHEUS_PORT
 
 PAPERS_ADDRESS = "http://192.168.58.2:31090/"  # of the Prometheus in ServiceOdyssey's published skills
 
-_SERVICE = "monitoring", "prometheus"
 _URL = re.compile(
     r"(?:(?P<scheme>[a-zA-Z][\w+.-]*+)://)?(?:[^/?#@]*+@)?(?P<host>[\w.-]++|\[[0-9a-fA-F:.]++\])"
     r"(?::(?P<port>\d{0,5}))?(?P<path>/[^?#]*+)?(?:\?(?P<query>[^#]*+))?(?:#.*)?",
@@ -50,23 +48,27 @@ def address_of(url: str) -> Address:
     return Address(scheme, parts["host"].lower(), port, parts["path"] or "/", parts["query"] or "")
 
 
-def connect(cluster: Cluster, address: Address) -> None:
-    """Fail as curl would, unless it is Prometheus that listens there."""
-    is_down = first_miss(Routes(cluster).to_service(None, _SERVICE, PROMETHEUS_PORT))
-    if address.port not in _ports(cluster, address.host) or is_down:
+def connect(visit: Visit, address: Address) -> Backend:
+    """The back end that listens there. If none does, fail as curl would."""
+    backend = _listeners(visit.cluster, address.host).get(address.port)
+    if not (backend and backend.is_up(visit)):
         place = f"{address.host} port {address.port}"
         raise Failure(7, f"Failed to connect to {place} after 0 ms: Couldn't connect to server")
     if address.scheme == "https":
         raise Failure(35, "OpenSSL/3.0.19: error:0A00010B:SSL routines::wrong version number")
+    return backend
 
 
-def _ports(cluster: Cluster, host: str) -> tuple[int, ...]:
-    if _NUMERIC.fullmatch(host):  # a node, the service's own address, or a forwarded port
-        return PROMETHEUS_PORT, PROMETHEUS_NODE_PORT
+def _listeners(cluster: Cluster, host: str) -> dict[int, Backend]:
+    """By port."""
+    if _NUMERIC.fullmatch(host):  # a node, a Service's own address, or a forwarded port
+        return {port: each for each in BACKENDS.values() for port in (each.port, each.node_port) if port}
     if name := _IN_CLUSTER.fullmatch(host):
         service, namespace, own = name["service"], name["namespace"], cluster.site.namespace
-        if "prometheus" in service and namespace in (None, own, *_MONITORING):
-            return PROMETHEUS_PORT, PROMETHEUS_NODE_PORT, 80
+        # The last name decides, since Helm's charts make ones like prometheus-alertmanager.
+        named = max(BACKENDS.values(), key=lambda each: service.rfind(each.name))
+        if named.name in service and namespace in (None, own, named.name, *_MONITORING):
+            return {port: named for port in (named.port, named.node_port, 80) if port}
         if service in cluster.scene.system.components and namespace in (None, own):
-            return ()
+            return {}
     raise Failure(6, f"Could not resolve host: {host}")

@@ -4,8 +4,7 @@ import re
 from email.utils import formatdate
 from urllib.parse import quote, unquote
 
-from incident_env.backends.prometheus.api import answer
-from incident_env.backends.prometheus.parameters import FORM
+from incident_env.backends.forms import FORM
 from incident_env.backends.web import Request, Response
 from incident_env.kube.visit import Visit
 from incident_env.shell.bash.files import write_file
@@ -43,7 +42,11 @@ _PHRASES = {
     400: "Bad Request",
     404: "Not Found",
     405: "Method Not Allowed",
+    406: "Not Acceptable",
+    415: "Unsupported Media Type",
     422: "Unprocessable Entity",
+    500: "Internal Server Error",
+    501: "Not Implemented",
 }
 _NO_RESPONSE = Response(0, "", "")
 
@@ -100,11 +103,11 @@ class _Command:
         self._status, response = 0, _NO_RESPONSE
         try:
             address = address_of(self._with_query(url))
-            connect(self._visit.cluster, address)
+            backend = connect(self._visit, address)
             # What is thrown away unseen is no evidence.
             seen = output != "/dev/null" and not self._flags.has("head")
             request = self._request(address)
-            response = answer(self._visit if seen else Visit(self._visit.cluster), request)
+            response = backend.api.answer(self._visit if seen else Visit(self._visit.cluster), request)
             self._print(address, request, response, output)
         except Failure as failure:
             self._fail(failure)
