@@ -4,6 +4,7 @@ The compiled rules still say what a remedy earns, by making it in a copy of the 
 remedy is a write, and time passes through the cluster.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.frames import ring_for
 from incident_env.engine.jit import direct
-from incident_env.engine.state import World
+from incident_env.engine.state import TICK_S, World
 from incident_env.engine.tables import Table, array, fill, table_of
 from incident_env.episode.grader import Grade, Grader, grade, play_step
 from incident_env.episode.records import Result
@@ -35,8 +36,9 @@ _NO_MOVES = table_of(Move, [])
 class ClusterGrader(Grader):
     def __init__(self, earlier: Grader, *, observe_only: bool) -> None:
         vars(self).update(vars(earlier))
-        self._driver = Driver(self._simulation)
+        self._driver = Driver(self._simulation, shares_luck=True)
         self.cluster = found(self._driver, run_in_container, observe_only=observe_only)
+        self._founded_s = self.cluster.now_s
         self._late: list[Disturbance] = []  # that came while time passed, and have not been graded
 
     def snapshot(self, driver: Driver | None = None) -> World:
@@ -122,11 +124,11 @@ class ClusterGrader(Grader):
             array(driver.simulation.world.clock)[0],
             driver.scene.tick,
         )
-        failed = False
+        failed, first = False, ended + FIRST_TICK + self._rollout_ticks()
         while clock["tick"] < ended + (DRAINED_TICK if clock["work_is_late"] and not failed else LAST_TICK):
             was_late = clock["work_is_late"]
             failed |= bool(_tick(cluster))  # Something that the agent has set going is still at work.
-            if clock["tick"] >= ended + FIRST_TICK:
+            if clock["tick"] >= first:
                 failed |= clock["last_failing_tick"] == clock["tick"]
                 if clock["work_is_late"]:  # A queue may go on draining, if no cause is left to refill it.
                     failed |= not was_late or _causes_left(self.snapshot(driver), self._truth)[1]
@@ -145,6 +147,11 @@ class ClusterGrader(Grader):
             recovered=not (failed or cut_off or masked or clock["work_is_late"]),
         )
         return world
+
+    def _rollout_ticks(self) -> int:
+        """Old pods serve until new ones have started, so a remedy acts that much later than rehearsed."""
+        new = (run.component for run in self.cluster.runs.values() if run.created_s >= self._founded_s)
+        return math.ceil(max((each.spec.start_s for each in new if each), default=0.0) / TICK_S)
 
     def _is_cut_off(self, world: World) -> bool:
         """Whether the way to a service has been closed, though its callers may be able to live with that."""

@@ -27,8 +27,9 @@ _driven_tick, _edit_spec = direct(driven_tick), direct(edit_spec)
 
 
 class Driver:
-    def __init__(self, simulation: Simulation) -> None:
-        """From now on the engine restarts no pod."""
+    def __init__(self, simulation: Simulation, *, shares_luck: bool = False) -> None:
+        """From now on the engine restarts no pod. With `shares_luck`, a service's pods fare alike."""
+        self._shares_luck = shares_luck
         self.simulation, world = simulation, simulation.world
         self.losses: list[Vector] = []  # for each tick, the requests that were harmed at each operation
         self.own_faults = duplicate(world.faults)
@@ -168,7 +169,9 @@ class Driver:
         world, history, before = self.simulation.world, self.simulation.history, self._signs.copy()
         history.reserve(self.scene.tick + 1)
         self.losses.append(losses := np.empty(len(world.operations)))
-        changed = _driven_tick(world, history.frames, self._patience_s, self._signs, losses)
+        changed = _driven_tick(
+            world, history.frames, self._patience_s, self._signs, losses, self._shares_luck
+        )
         frames = array(history.frames.groups)
         for service, slot, field, value in self._noted:
             frames[field][self.scene.tick % len(frames), self._first[service] + slot] = value

@@ -30,8 +30,8 @@ DIGESTS = {
     },
     2: {
         "looks": "615a92d2f39e33f2",
-        "shell": "ab2411667ac25904",
-        "promql": "ab4bcb08b2eb3c80",
+        "shell": "e1a91b6b674fb212",
+        "promql": "6f96d86c0feed3da",
         "arrays": "bc6e5fc3147ac05d",
         "datasets": "3621f3ee2c67c675",
     },

@@ -15,8 +15,6 @@ from incident_env.evaluation.replay import first_difference
 from incident_env.views.health import health
 
 K = "kubectl -n shop"
-# After the first one's plan users are still hurt now and then, and after the second's they are well too late.
-KNOWN_DUDS = {("hard", 0), ("hard", 1)}
 IMAGE = f"{K} get deploy/auth-service -o jsonpath={{..image}}"
 WRONG_PORT = {"op": "add", "path": "/spec/ports/0/targetPort", "value": 9}
 QUICK = ("task_canary_poison", "task_memory_leak", "kafka", "cicd")
@@ -35,7 +33,7 @@ def run(episode, command):
 @pytest.mark.parametrize("task_id", [each if each in QUICK else slow(each) for each in TASKS])
 def test_doing_nothing_fails_and_the_plan_recovers_in_either_interface(task_id):
     for seed in range(8 if task_id in GENERATED and task_id not in QUICK else 1):
-        assert bool(list(flaws(task_id, seed, "test"))) == ((task_id, seed) in KNOWN_DUDS), seed
+        assert not list(flaws(task_id, seed, "test")), seed
 
 
 @pytest.mark.integration
@@ -62,6 +60,13 @@ def test_so_it_is_for_each_kind_of_seat(is_wanted):
     for _ in range(3):
         task_id, seed = next(wanted)
         assert not list(flaws(task_id, seed, "test")), (task_id, seed)
+
+
+def test_doubling_the_pods_meets_a_surge_as_it_does_without_the_shell():
+    """Here it is only just enough."""
+    episode, incident = opened("medium", 1)
+    assert incident.causes[0].shape.fault_type == "traffic_surge"
+    assert ending(mended(episode, incident, typed=False), incident).recovered
 
 
 @pytest.fixture(scope="module")
