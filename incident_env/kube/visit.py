@@ -85,6 +85,13 @@ class Visit(Connection):
             self._glance(Look.LOGS if options.tail else None, [run.component])
         return super().log(namespace, name, options)
 
+    def note_logs(self, components: Collection[Component]) -> None:
+        """Logs from Loki are evidence only while they are of no more services than kubectl may read."""
+        logged, shown = self._step.logged if self._step else None, {each.index for each in components}
+        if logged is not None and len(logged | shown) <= MAX_LOGGED_SERVICES:
+            logged |= shown
+            self.look(Look.LOGS, components)
+
     def waiting(self, timeout_s: float) -> Iterator[None]:
         return self._step.waiting(timeout_s) if self._step and not self._dry else iter(())
 

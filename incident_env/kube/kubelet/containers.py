@@ -19,6 +19,7 @@ from incident_env.kube.state.software import Exit, Image
 
 RETRY_S = 15.0  # of a container that cannot be made, and of a script that is waiting for something
 KEPT_LINES = 400
+KEPT_RUNS = 100  # of a container, before its last
 NO_RUNTIME = (
     "rpc error: code = Unavailable desc = connection error: "
     "dial unix /run/containerd/containerd.sock: connect: connection refused"
@@ -81,6 +82,8 @@ def end(
         return
     forgotten = exit.at_s - container.started_s > BACKOFF_FORGOTTEN_S
     container.backoff_s = FIRST_BACKOFF_S if forgotten else _longer(container.backoff_s)
+    if container.last:
+        container.earlier = (*container.earlier[1 - KEPT_RUNS :], container.last)
     container.last, container.retry_s = past, max(exit.at_s + container.backoff_s, cluster.now_s + 1.0)
     where = f"{run.key[1]}_{run.key[0]}({run.pod['metadata']['uid']})"
     waited = f"{int(container.backoff_s) // 60}m{int(container.backoff_s) % 60}s".removeprefix("0m")

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from heapq import merge
 from itertools import islice
 from operator import itemgetter
+from typing import Any
+
+from numpy.typing import NDArray
 
 from incident_env.catalog.conditions import Condition
 from incident_env.engine.state import NONE, TICK_S
@@ -21,6 +24,7 @@ from incident_env.telemetry.sight import lacks
 from incident_env.telemetry.wording import line_of, worded
 from incident_env.world.dates import date_and_time
 from incident_env.world.past import OLDEST_TICK
+from incident_env.world.scene import Scene
 from incident_env.world.system import Component
 
 KEPT_LINES = 10_000  # of each container, whatever the window
@@ -28,7 +32,7 @@ KEPT_LINES = 10_000  # of each container, whatever the window
 FILE_CHARACTERS, FILE_S = 12_000, 3600.0
 REPEATED_EVERY_S = 20.0
 
-_INSTANT_S = 0.001
+INSTANT_S = 0.001
 _WORDED_AT_ONCE = 32  # records
 _WAITS = {"ImagePullBackOff": "trying and failing to pull image", "ErrImagePull": "image can't be pulled"}
 
@@ -46,10 +50,10 @@ def container_log(cluster: Cluster, run: PodRun, options: LogOptions) -> str:
     component = component_in(cluster, run.pod, container.spec)
     if component and lacks(cluster.scene, component, "logs"):
         return ""
-    after_s = max(started_s, cluster.now_s - options.since_s) - _INSTANT_S
+    after_s = max(started_s, cluster.now_s - options.since_s) - INSTANT_S
     whole_file = options.tail < 0 and options.since_s == math.inf
     after_s = max(after_s, ended_s - FILE_S) if whole_file else after_s
-    entries = _own_entries(cluster, run, component, lines, after_s, ended_s)
+    entries = own_entries(cluster, run, component, lines, after_s, ended_s)
     if component and component is run.component:
         entries = merge(
             entries,
@@ -82,7 +86,7 @@ def _life(
     )
 
 
-def _own_entries(
+def own_entries(
     cluster: Cluster,
     run: PodRun,
     component: Component | None,
@@ -133,17 +137,21 @@ def _drawn_entries(
 ) -> Iterator[_Entry]:
     """The latest first, so that nothing older than what is wanted has to be drawn."""
     scene = cluster.scene
-    assert scene.tenancy
     for records in pod_records(scene, component, run.slot, after_s, until_s):
-        # Since the cluster took over, it is the kubelet that knows when a process began and ended.
-        of_life = (records["condition"] >= Condition.STARTED) & (
-            records["condition"] <= Condition.OUT_OF_MEMORY
-        )
-        records = records[~(of_life & (records["at_s"] >= scene.tenancy.since_tick * TICK_S))]
+        records = without_the_kubelets(scene, records)
         for end in paced(range(len(records), 0, -_WORDED_AT_ONCE)):
             yield from reversed(
                 worded(scene, component, records[max(end - _WORDED_AT_ONCE, 0) : end].tolist())
             )
+
+
+def without_the_kubelets(scene: Scene, records: NDArray[Any]) -> NDArray[Any]:
+    """Since the cluster took over, it is the kubelet that knows when a process began and ended."""
+    assert scene.tenancy
+    conditions = records["condition"]
+    of_life = (conditions >= Condition.STARTED.value) & (conditions <= Condition.OUT_OF_MEMORY.value)
+    kept: NDArray[Any] = records[~(of_life & (records["at_s"] >= scene.tenancy.since_tick * TICK_S))]
+    return kept
 
 
 def _lines(cluster: Cluster, entries: Iterator[_Entry], *, stamped: bool) -> Iterator[str]:

@@ -52,6 +52,7 @@ class ContainerRun:
     waiting: tuple[str, str] = "ContainerCreating", ""  # a reason and a message, while it has no process
     ended: Past | None = None  # if it is not going to be started again
     last: Past | None = None
+    earlier: tuple[Past, ...] = ()  # before the last, of which only Loki has the logs
     restarts: int = 0
     backoff_s: float = 0.0
     retry_s: float = -math.inf
