@@ -65,4 +65,7 @@ class Backend(NamedTuple):
 
 
 PROMETHEUS = Backend("prometheus", 9090, 31090)
-BACKENDS = {each.name: each for each in (PROMETHEUS,)}
+BACKENDS = {
+    each.name: each
+    for each in (PROMETHEUS, Backend("loki", 3100), Backend("jaeger", 16686), Backend("alertmanager", 9093))
+}

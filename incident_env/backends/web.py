@@ -17,3 +17,7 @@ class Response(NamedTuple):
     status: int
     body: str
     content_type: str = "application/json"
+
+
+TEXT = "text/plain; charset=utf-8"
+NOT_FOUND = Response(404, "404 page not found\n", TEXT)  # as Go's servers say it

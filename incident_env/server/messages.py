@@ -44,6 +44,9 @@ class Paths(TypedDict):
 
     kubernetes_path: str
     prometheus_path: str
+    loki_path: str
+    jaeger_path: str
+    alertmanager_path: str
     mcp_path: str
 
 

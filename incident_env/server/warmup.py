@@ -52,6 +52,8 @@ def warm_up_shell() -> None:
         "kubectl -n shop logs deployment/auth-service --since=10m; kubectl -n shop top pods",
         "kubectl -n shop delete pod --selector app=order-service",
         """curl -G $PROMETHEUS_URL/api/v1/query --data-urlencode 'query=count({job=~".+"})'""",
+        """curl -G $LOKI_URL/loki/api/v1/query_range --data-urlencode 'query={app=~".+"} |~ "error"'""",
+        "curl $JAEGER_URL/api/traces?service=auth-service; curl $ALERTMANAGER_URL/api/v2/alerts",
     ):
         episode.step({"action_type": SHELL, "command": command})
     episode.step({"action_type": "declare_rca", "target": "none"})

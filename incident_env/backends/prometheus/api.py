@@ -12,19 +12,22 @@ from incident_env.backends.prometheus import listings, queries, rules
 from incident_env.backends.prometheus.parameters import Parameters
 from incident_env.backends.prometheus.storage import Storage
 from incident_env.backends.promql.values import QueryError
-from incident_env.backends.web import Request, Response
+from incident_env.backends.registry import BACKENDS
+from incident_env.backends.web import NOT_FOUND, TEXT, Request, Response
 from incident_env.kube.visit import Visit
 
 VERSION = "2.42.0"  # whose behaviour this has
 
 _Endpoint = Callable[[Visit, Storage, Parameters], object]
 
-_TEXT = "text/plain; charset=utf-8"
 _HEALTH = {"/-/healthy": "Prometheus Server is Healthy.\n", "/-/ready": "Prometheus Server is Ready.\n"}
 _BUILD = dict.fromkeys(("revision", "branch", "buildUser", "buildDate", "goVersion"), "")
 _FIXED: dict[str, object] = {
     "/api/v1/status/buildinfo": {"version": VERSION} | _BUILD,
-    "/api/v1/alertmanagers": {"activeAlertmanagers": [], "droppedAlertmanagers": []},
+    "/api/v1/alertmanagers": {
+        "activeAlertmanagers": [{"url": f"{BACKENDS['alertmanager'].url}/api/v2/alerts"}],
+        "droppedAlertmanagers": [],
+    },
 }
 _TAKE_FORMS: dict[str, _Endpoint] = {
     "/api/v1/query": queries.query,
@@ -53,11 +56,11 @@ def answer(visit: Visit, request: Request) -> Response:
     label = _LABEL_VALUES.fullmatch(path)
     endpoint = partial(listings.label_values, label[1]) if label else _ENDPOINTS.get(path)
     if endpoint is None and not is_discovery(request):
-        return Response(404, "404 page not found\n", _TEXT)
+        return NOT_FOUND
     if method not in ("GET", "POST" if path in _TAKE_FORMS else "HEAD" if path in _HEALTH else "GET"):
-        return Response(405, "Method Not Allowed\n", _TEXT)
+        return Response(405, "Method Not Allowed\n", TEXT)
     if endpoint is None:
-        return Response(200, _HEALTH[path], _TEXT) if path in _HEALTH else _success(_FIXED[path])
+        return Response(200, _HEALTH[path], TEXT) if path in _HEALTH else _success(_FIXED[path])
     storage = Storage(visit.cluster)
     try:
         return _success(endpoint(visit, storage, Parameters(request, storage.now_ms)))

@@ -29,7 +29,7 @@ from incident_env.pacing import give_way
 def query(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
     at_ms, skew_ms = parameters.time("time", storage.now_ms)
     node = parsed(parameters.text("query"), "query")
-    result, at = evaluate(node, storage, np.array([at_ms])), _seconds(at_ms - skew_ms)
+    result, at = evaluate(node, storage, np.array([at_ms])), seconds(at_ms - skew_ms)
     if isinstance(result, Samples):
         return _matrix(visit, result, skew_ms)
     if isinstance(result, str):
@@ -38,6 +38,10 @@ def query(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, A
         note(visit, [result.sources])
         return {"resultType": "scalar", "result": [at, number_text(result.values.item())]}
     note(visit, result.sources)
+    return vector_of(result, at)
+
+
+def vector_of(result: Vector, at: float) -> dict[str, Any]:
     samples = zip(result.labels, result.values[:, 0].tolist(), strict=True)
     rows = [{"metric": in_order(labels), "value": [at, _sample_text(value)]} for labels, value in samples]
     return {"resultType": "vector", "result": rows}
@@ -85,10 +89,15 @@ def in_order(labels: Labels) -> Labels:
 
 
 def _matrix(visit: Visit, samples: Samples, skew_ms: int) -> dict[str, Any]:
+    matrix = matrix_of(samples, skew_ms)
+    note(visit, samples.series.sources)
+    return matrix
+
+
+def matrix_of(samples: Samples, skew_ms: int) -> dict[str, Any]:
     times_ms, series = samples
     spend_points(int(series.present.sum()))
-    note(visit, series.sources)
-    times = [_seconds(at_ms - skew_ms) for at_ms in times_ms.tolist()] if series.labels else []
+    times = [seconds(at_ms - skew_ms) for at_ms in times_ms.tolist()] if series.labels else []
     rows = []
     for row in sorted(range(len(series.labels)), key=lambda row: sorted(series.labels[row].items())):
         columns = np.flatnonzero(series.present[row])
@@ -99,7 +108,7 @@ def _matrix(visit: Visit, samples: Samples, skew_ms: int) -> dict[str, Any]:
     return {"resultType": "matrix", "result": rows}
 
 
-def _seconds(at_ms: int) -> float:
+def seconds(at_ms: int) -> float:
     return at_ms / 1000 if at_ms % 1000 else at_ms // 1000
 
 

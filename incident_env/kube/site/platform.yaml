@@ -218,3 +218,75 @@ spec:
   type: NodePort
   selector: {app: prometheus}
   ports: [{port: 9090, nodePort: 31090}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: loki, namespace: monitoring, labels: {app: loki}}
+spec:
+  selector: {matchLabels: {app: loki}}
+  template:
+    metadata: {labels: {app: loki}}
+    spec:
+      priorityClassName: system-cluster-critical
+      nodeSelector: {node-role.kubernetes.io/control-plane: ""}
+      tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists}]
+      containers:
+        - name: loki
+          image: grafana/loki:3.5.8
+          ports: [{containerPort: 3100}]
+          resources: {requests: {cpu: 100m, memory: 256Mi}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: loki, namespace: monitoring, labels: {app: loki}}
+spec:
+  selector: {app: loki}
+  ports: [{port: 3100}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: jaeger, namespace: monitoring, labels: {app: jaeger}}
+spec:
+  selector: {matchLabels: {app: jaeger}}
+  template:
+    metadata: {labels: {app: jaeger}}
+    spec:
+      priorityClassName: system-cluster-critical
+      nodeSelector: {node-role.kubernetes.io/control-plane: ""}
+      tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists}]
+      containers:
+        - name: jaeger
+          image: jaegertracing/all-in-one:1.31.0
+          ports: [{containerPort: 16686}]
+          resources: {requests: {cpu: 100m, memory: 256Mi}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: jaeger, namespace: monitoring, labels: {app: jaeger}}
+spec:
+  selector: {app: jaeger}
+  ports: [{port: 16686}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: alertmanager, namespace: monitoring, labels: {app: alertmanager}}
+spec:
+  selector: {matchLabels: {app: alertmanager}}
+  template:
+    metadata: {labels: {app: alertmanager}}
+    spec:
+      priorityClassName: system-cluster-critical
+      nodeSelector: {node-role.kubernetes.io/control-plane: ""}
+      tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists}]
+      containers:
+        - name: alertmanager
+          image: prom/alertmanager:v0.25.0
+          ports: [{containerPort: 9093}]
+          resources: {requests: {cpu: 10m, memory: 64Mi}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: alertmanager, namespace: monitoring, labels: {app: alertmanager}}
+spec:
+  selector: {app: alertmanager}
+  ports: [{port: 9093}]

@@ -1,0 +1,1 @@
+"""Alertmanager: the alerts that Prometheus has sent it, its silences, and its API."""

@@ -1,0 +1,1 @@
+"""Jaeger: a sample of the requests as traces, and its query API."""

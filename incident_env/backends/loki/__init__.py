@@ -1,0 +1,1 @@
+"""Loki: the logs of every pod that there has been, and its API."""

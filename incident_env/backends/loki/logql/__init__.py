@@ -1,0 +1,1 @@
+"""LogQL, which knows lines and labels and no world."""
