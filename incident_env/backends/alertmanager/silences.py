@@ -15,8 +15,14 @@ from incident_env.kube.state.runs import PodRun
 MAX_SILENCES, MAX_SILENCE_CHARS = 100, 4096
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_FIELDS = {"comment": str, "createdBy": str, "endsAt": str, "matchers": list, "startsAt": str}
-_MATCHER_FIELDS = {"isRegex": bool, "name": str, "value": str}
+_FIELDS: dict[str, type] = {
+    "comment": str,
+    "createdBy": str,
+    "endsAt": str,
+    "matchers": list,
+    "startsAt": str,
+}
+_MATCHER_FIELDS: dict[str, type] = {"isRegex": bool, "name": str, "value": str}
 _LATEST_MS = 253_370_764_800_000  # the start of the year 9999
 
 

@@ -17,7 +17,7 @@ from incident_env.world.scene import Scene
 
 REQUESTS_PER_TICK = 2000  # that are usually traced at most, over all services
 
-_SHARES = [digit / 10**power for power in range(1, 10) for digit in (10, 5, 2)]
+_SHARES: list[float] = [digit / 10**power for power in range(1, 10) for digit in (10, 5, 2)]
 _KEY_BITS, _WORD, _ODD = 53, 2**64, 0x9E3779B97F4A7C15
 _SPAN_SAMPLES, _PAST_SAMPLES = 4, 4  # what a request and a tick of one service's past count as
 

@@ -55,5 +55,5 @@ def _aggregated(node: Aggregation, vector: Vector, meter: Meter) -> Vector:
     if node.operator in ("sort", "sort_desc"):
         sign = 1.0 if node.operator == "sort" else -1.0
         return vector.rows(np.argsort(sign * vector.values[:, 0], kind="stable").tolist())
-    count = None if node.count is None else Scalar(np.full(vector.values.shape[1], float(node.count)))
+    count = None if node.how_many is None else Scalar(np.full(vector.values.shape[1], float(node.how_many)))
     return aggregate(promql.Aggregation(node.operator, 0.0, None, node.grouping), vector, count, meter)

@@ -17,9 +17,11 @@ from incident_env.backends.promql.values import (
     Floats,
     Integers,
     Labels,
+    Mask,
     QueryError,
     Sources,
     Vector,
+    anywhere,
     nothing,
     without,
 )
@@ -71,7 +73,9 @@ def over_time(node: OverTime, source: Source, times_ms: Integers, meter: Meter) 
         labels = {
             each.name: each.value for each in node.logs.matchers if not (each.is_pattern or each.negated)
         }
-        vector = Vector([labels], [NO_SOURCES], np.ones((1, len(ends_ms))), ~vector.present.any(axis=0)[None])
+        vector = Vector(
+            [labels], [NO_SOURCES], np.ones((1, len(ends_ms))), ~anywhere(vector.present, 0)[None]
+        )
     return vector.pruned()
 
 
@@ -131,7 +135,7 @@ def _series_labels(node: OverTime, labels: Labels) -> Labels:
     return {name: value for name, value in labels.items() if value}
 
 
-def _windows(node: OverTime, series: _Series, ends_ms: Integers, meter: Meter) -> tuple[Floats, Floats]:
+def _windows(node: OverTime, series: _Series, ends_ms: Integers, meter: Meter) -> tuple[Floats, Mask]:
     """Its value at each time, and whether it has one."""
     times_ms = np.array(series.times_ms)
     order = times_ms.argsort(kind="stable")

@@ -26,7 +26,7 @@ class OverTime(NamedTuple):
 class Aggregation(NamedTuple):
     operator: str
     inner: "Node"
-    count: int | None  # of `topk` and `bottomk`
+    how_many: int | None  # of `topk` and `bottomk`
     grouping: promql.Grouping
 
 
