@@ -30,8 +30,8 @@ DIGESTS = {
     },
     2: {
         "looks": "615a92d2f39e33f2",
-        "shell": "e1a91b6b674fb212",
-        "promql": "6f96d86c0feed3da",
+        "shell": "47325c104e4b484b",
+        "promql": "1b93bb09a7205d07",
         "arrays": "bc6e5fc3147ac05d",
         "datasets": "3621f3ee2c67c675",
     },
