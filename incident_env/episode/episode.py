@@ -11,6 +11,7 @@ from incident_env.episode.actions import GIVE_UP, Action, BadAction, Unreadable,
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.assisted_game import AssistedGame
 from incident_env.episode.briefing import briefing_text
+from incident_env.episode.collector import collector_paused
 from incident_env.episode.judge import Played
 from incident_env.episode.recording import heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
@@ -224,4 +225,5 @@ def _game_of(scenario: "Scenario | RawScenario", arguments: Arguments, key: int)
         return AssistedGame(scenario.task, scenario.start(key), arguments)
     from incident_env.episode.raw_game import RawGame
 
-    return RawGame(scenario.start(key), arguments)
+    with collector_paused():
+        return RawGame(scenario.start(key), arguments)

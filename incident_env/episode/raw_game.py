@@ -7,6 +7,7 @@ from incident_env.engine.state import TICK_S
 from incident_env.episode import commands
 from incident_env.episode.actions import COMMANDS, FALSE_ALARM, Action, BadAction, Unreadable
 from incident_env.episode.arguments import Arguments
+from incident_env.episode.collector import collector_paused
 from incident_env.episode.grader import Grade
 from incident_env.episode.records import ObjectCause, Result
 from incident_env.episode.rewards import Tally
@@ -86,6 +87,7 @@ class RawGame:
         assert self._result
         return self._result
 
+    @collector_paused()
     def _end(self, claims: list[Claim] | None, steps: int) -> Grade:
         self._claims, score = claims, score_of(self._incident, claims, steps / self._max_steps)
         causes = [

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from incident_env.kube.cluster import Cluster
@@ -40,12 +39,17 @@ class Callers:
         self._network, self._cluster, self._component = network, network.cluster, component
         self._slots = [run.slot for run, _ in busy]
         self._groups: list[_Replicas] = []
-        for _, alike in groupby(busy, self._likeness):
-            runs, processes = zip(*alike, strict=True)
-            self._groups.append(_Replicas(list(runs), processes[0]))
+        latest = None
+        for run, process in busy:
+            if (likeness := (network.vantage(run), process.environment, process.loaded)) != latest:
+                self._groups.append(_Replicas([], process))
+            self._groups[-1].runs.append(run)
+            latest = likeness
 
     def mean(self, setting: str, usual: float) -> float:
-        total = sum([len(runs) * number(process, setting, usual) for runs, process in self._groups])
+        total = 0.0
+        for runs, process in self._groups:
+            total += len(runs) * number(process, setting, usual)
         return total / len(self._slots)
 
     def route(self, peer: Peer) -> None:
@@ -64,19 +68,15 @@ class Callers:
             if way not in failures:
                 failures[way] = self._tally(self._dials(peer, call, writes=writes), landing, told)
             tries = own_retries if retries == most_retries else retries
-            route = Route(max(timeout_s * stretch, 0.001), tries, *failures[way])
+            route = max(timeout_s * stretch, 0.001), tries, *failures[way]
             if route != cluster.notes.get((Route, call)):
                 cluster.notes[Route, call] = route
-                cluster.physics.set_route(call, route)
+                cluster.physics.set_route(call, Route(*route))
         tenancy, arrived = cluster.scene.tenancy, Dialled(cluster.scene.now_s)
         assert tenancy
         for slot in self._slots:
             tenancy.dial(caller.index, slot, callee.index, told.get(slot, arrived))
         cluster.notes[Landing, callee.index, caller.index] = landing
-
-    def _likeness(self, pod: tuple[PodRun, Process]) -> object:
-        run, process = pod
-        return self._network.vantage(run), process.environment, process.loaded
 
     def _dials(self, peer: Peer, call: int, *, writes: bool) -> Iterator[tuple[list[PodRun], Dial]]:
         network = self._network

@@ -136,7 +136,8 @@ class Cluster:
     @property
     def next_scrape(self) -> int:
         """The first tick whose samples show what happens now."""
-        return min(self.scraped_tick, int(self.now_s // TICK_S)) + 1
+        tick = int(self.now_s // TICK_S)
+        return (tick if tick < self.scraped_tick else self.scraped_tick) + 1
 
     def stamp(self, at_s: float | None = None) -> str:
         return stamp(int(self.scene.start_unix_s + (self.now_s if at_s is None else at_s)))
@@ -232,6 +233,9 @@ class Cluster:
     def running(self, role: Role) -> Iterator[PodRun]:
         """The pods in which one of the platform's programs is running."""
         return (self.runs[key] for own, key in self.daemons if own is role)
+
+    def is_running_on(self, machine: Machine, role: Role) -> bool:
+        return any((role, key) in self.daemons for key in machine.pods)
 
     def set_pulls(self, source: Hashable, pulls: tuple[Pull, ...]) -> None:
         if pulls != self.pulls.get(source, ()):

@@ -32,8 +32,9 @@ class Recorder:
         metadata, now, message = about["metadata"], cluster.stamp(), message[:MAX_MESSAGE_CHARACTERS]
         namespace = metadata.get("namespace", "default")
         sameness = EVENT, metadata["uid"], reason, part, message
-        if earlier := cluster.store.get(EVENT, (namespace, cluster.notes.get(sameness, ""))):
-            cluster.put(EVENT, earlier | {"count": earlier.get("count", 0) + times, "lastTimestamp": now})
+        if (name := cluster.notes.get(sameness)) and (earlier := cluster.store.get(EVENT, (namespace, name))):
+            again = {**earlier, "count": earlier.get("count", 0) + times, "lastTimestamp": now}
+            cluster.store.put(EVENT, again, cluster.next_version(), status_only=True)
             return
         # Its name ends in its time in nanoseconds, by which those of one second are put in order.
         moment = (
@@ -44,6 +45,8 @@ class Recorder:
         if "namespace" in metadata:
             involved["namespace"] = namespace
         involved["uid"] = metadata["uid"]
+        if part:
+            involved["fieldPath"] = part
         source = {"component": self._component}
         if self._component == "kubelet":
             source["host"] = about["spec"].get("nodeName", metadata["name"])
@@ -56,7 +59,7 @@ class Recorder:
                 "uid": cluster.new_uid(),
                 "creationTimestamp": now,
             },
-            "involvedObject": involved | {"fieldPath": part} if part else involved,
+            "involvedObject": involved,
             "type": level,
             "reason": reason,
             "message": message,
@@ -67,7 +70,7 @@ class Recorder:
             "reportingComponent": self._component,
             "reportingInstance": source.get("host", ""),
         }
-        cluster.put(EVENT, event)
+        cluster.store.put(EVENT, event, cluster.next_version())
         cluster.agenda.at(cluster.now_s + KEPT_S, _sweep)
         if len(cluster.store.born) - cluster.store.size > MAX_EVENTS:
             for each in sorted(cluster.store.every(EVENT), key=_last_seen)[: MAX_EVENTS // 4]:

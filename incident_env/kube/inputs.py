@@ -44,7 +44,8 @@ class _Push:
             _weigh(self._network, component)
             self._note_reader(component.index)
         for key, readers in self._readers.items():
-            cluster.notes[Network, key] = cluster.notes.get((Network, key), frozenset()) | readers
+            if not readers <= (known := cluster.notes.get((Network, key), frozenset())):
+                cluster.notes[Network, key] = known | readers
 
     def _push(self, application: Application) -> None:
         component = application.component
@@ -66,9 +67,9 @@ class _Push:
 
     def _note_reader(self, reader: Stale) -> None:
         """It will be stale again when one of the Services that have just been consulted changes."""
-        consulted = self._network.consulted
-        while consulted:
-            self._readers[consulted.pop()].add(reader)
+        for key in self._network.consulted:
+            self._readers[key].add(reader)
+        self._network.consulted.clear()
 
 
 def _serving(cluster: Cluster, component: Component) -> Serving:
@@ -93,7 +94,9 @@ def _pull_on_pods(network: Network, application: Application, serving: Serving) 
         if not peer.calls:  # It is the broker that a consumer reads from.
             deaf |= _without_broker(network, serving, peer)
     for run, _ in serving:
-        levers = _surroundings(cluster, run, component) + [(Lever.FETCH_CUT, 1.0)] * (run.slot in deaf)
+        levers = _surroundings(cluster, run, component)
+        if run.slot in deaf:
+            levers.append((Lever.FETCH_CUT, 1.0))
         pulls = [Pull(lever, size, component.index, run.slot) for lever, size in levers if size]
         cluster.set_pulls(run.key, tuple(pulls))
 
@@ -133,11 +136,10 @@ def _weigh(network: Network, component: Component) -> None:
 def _surroundings(cluster: Cluster, run: PodRun, component: Component) -> list[tuple[Lever, float]]:
     """What has been done inside the pod and on its node, and what greedy neighbours leave it of the CPU."""
     machine = cluster.machines[run.node]
-    levers = [
-        (Lever.CLOCK_OFFSET, machine.clock_offset_s),
-        *_levers(run.tampering),
-        *_levers(machine.tampering),
-    ]
+    levers = [(Lever.CLOCK_OFFSET, machine.clock_offset_s)] if machine.clock_offset_s else []
+    if run.tampering is machine.tampering is UNTOUCHED and not machine.has_had_hogs:
+        return levers
+    levers += _levers(run.tampering) + _levers(machine.tampering)
     neighbours = machine.pods if machine.has_had_hogs else ()
     processes = [each.process for key in neighbours for each in cluster.runs[key].containers]
     if machine.tampering.hogs or any(each and each.hog for each in processes):

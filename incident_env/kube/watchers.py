@@ -5,7 +5,7 @@ from collections.abc import Callable
 from incident_env.kube import desired
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import BY_NAME, POD, Kind
-from incident_env.kube.api.objects import Object, controller_of, dig, key_of, labels_of
+from incident_env.kube.api.objects import Key, Object, controller_of, dig, key_of, labels_of
 from incident_env.kube.api.selectors import selects
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers import (
@@ -63,7 +63,7 @@ def hear(cluster: Cluster, news: News) -> None:
     key, wake = key_of(whole), cluster.agenda.wake
     if kind in RECONCILERS and not status_only:
         wake(RECONCILERS[kind], key)
-    for each in (whole,) if status_only else filter(None, (old, new)):
+    for each in (old, new) if old and new and not status_only else (whole,):
         if (owner := controller_of(each)) and (reconcile := RECONCILERS.get(BY_NAME.get(owner["kind"], POD))):
             wake(reconcile, (key[0], owner["name"]))
     if not status_only:
@@ -164,11 +164,15 @@ def _route(cluster: Cluster, news: News, whole: Object) -> None:
     forget_rules(cluster)
     for each in filter(None, (news.old, news.new)):
         name = labels_of(each).get(SERVICE_NAME, "") if news.kind is kinds.ENDPOINT_SLICE else key_of(each)[1]
-        cluster.stale |= dict.fromkeys(cluster.notes.get((Network, (key_of(each)[0], name)), ()))
-    if news.kind is kinds.SERVICE and not (news.old and news.new):  # It may come before another in a search.
-        cluster.unsettle()
+        _unsettle_readers(cluster, (key_of(each)[0], name))
+    if news.kind is kinds.SERVICE and not (news.old and news.new):
+        _unsettle_readers(cluster, ("", whole["spec"].get("clusterIP", "")))
     if news.kind is kinds.SERVICE and not news.new:
         cluster.agenda.wake(endpoints.forget, key_of(whole))
+
+
+def _unsettle_readers(cluster: Cluster, consulted: Key) -> None:
+    cluster.stale |= dict.fromkeys(cluster.notes.get((Network, consulted), ()))
 
 
 def _data(cluster: Cluster, news: News, whole: Object) -> None:

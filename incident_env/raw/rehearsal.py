@@ -21,13 +21,16 @@ def is_worth_setting(cluster: Cluster, repair: str) -> bool:
 
 def _goes_on_hurting(cluster: Cluster) -> bool:
     clock, hurt, lull, severity = array(cluster.scene.wiring.clock)[0], 0, 0, 0.0
-    for _ in range(HEALED_BY_TICK):
+    for left in reversed(range(HEALED_BY_TICK)):
         loop.advance(cluster, 1)
         hurt, lull = (hurt + 1, 0) if hurt_ticks(cluster) else (hurt, lull + 1)
         severity += clock["severity"]
         if lull > LONGEST_LULL_TICKS:
             return False
-    return hurt >= HURT_SHARE * HEALED_BY_TICK and severity >= NOTICEABLE * HEALED_BY_TICK
+        is_enough = hurt >= HURT_SHARE * HEALED_BY_TICK and severity >= NOTICEABLE * HEALED_BY_TICK
+        if is_enough and lull + left <= LONGEST_LULL_TICKS:  # The ticks that are left could change nothing.
+            return True
+    return False
 
 
 def _is_mended(cluster: Cluster, repair: str) -> bool:

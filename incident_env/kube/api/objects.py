@@ -47,13 +47,17 @@ def controller_of(whole: Object) -> Object | None:
 def with_metadata(whole: Object, **fields: Any) -> Object:
     """A field that is None or empty is left out."""
     metadata = whole.get("metadata", {}) | fields
-    return whole | {"metadata": {key: value for key, value in metadata.items() if value or value == 0}}
+    if not all(metadata.values()):
+        metadata = {key: value for key, value in metadata.items() if value or value == 0}
+    return {**whole, "metadata": metadata}
 
 
 def with_spec(whole: Object, **fields: Any) -> Object:
     """A field that is None is left out."""
     spec = whole.get("spec", {}) | fields
-    return whole | {"spec": {key: value for key, value in spec.items() if value is not None}}
+    if None in spec.values():
+        spec = {key: value for key, value in spec.items() if value is not None}
+    return {**whole, "spec": spec}
 
 
 def dig(whole: Any, *path: str, default: Any = None) -> Any:
@@ -66,5 +70,11 @@ def dig(whole: Any, *path: str, default: Any = None) -> Any:
 
 def reference_to(owner: Object) -> Object:
     """The owner reference of an object that `owner` controls."""
-    named = {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": name_of(owner)}
-    return named | {"uid": owner["metadata"]["uid"], "controller": True, "blockOwnerDeletion": True}
+    return {
+        "apiVersion": owner["apiVersion"],
+        "kind": owner["kind"],
+        "name": owner["metadata"]["name"],
+        "uid": owner["metadata"]["uid"],
+        "controller": True,
+        "blockOwnerDeletion": True,
+    }

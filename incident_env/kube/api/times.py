@@ -34,8 +34,7 @@ def age(seconds: float) -> str:
 @lru_cache(maxsize=4096)
 def stamp(unix_s: float) -> str:
     """In UTC, to the second."""
-    year, month, day, hour, minute, second = time.gmtime(unix_s)[:6]
-    return f"{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z"
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(unix_s))
 
 
 @lru_cache(maxsize=4096)

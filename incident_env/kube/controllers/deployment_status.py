@@ -1,11 +1,11 @@
 """How far a Deployment has come, as its counts and its conditions."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from incident_env.kube.api.objects import Object, key_of, name_of
 from incident_env.kube.api.quantities import scaled
-from incident_env.kube.api.status import quoted
 from incident_env.kube.api.times import unix_s
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.pods import counts
@@ -53,11 +53,13 @@ def bounds_of(deployment: Object) -> Bounds:
     spec = deployment["spec"]
     if spec["strategy"]["type"] != "RollingUpdate":
         return Bounds(0, 0)
-    rolling, wanted = spec["strategy"]["rollingUpdate"], spec["replicas"]
-    surge, unavailable = (
-        scaled(rolling["maxSurge"], wanted, True),
-        scaled(rolling["maxUnavailable"], wanted, False),
-    )
+    rolling = spec["strategy"]["rollingUpdate"]
+    return _bounds(rolling["maxSurge"], rolling["maxUnavailable"], spec["replicas"])
+
+
+@lru_cache(maxsize=256)
+def _bounds(most_surge: int | str, most_unavailable: int | str, wanted: int) -> Bounds:
+    surge, unavailable = scaled(most_surge, wanted, True), scaled(most_unavailable, wanted, False)
     return Bounds(surge, min(unavailable or int(not surge), wanted))
 
 
@@ -65,17 +67,13 @@ def replicas_of(sets: Iterable[Object]) -> int:
     return sum([each["spec"]["replicas"] for each in sets])
 
 
-def _total(sets: Iterable[Object], field: str) -> int:
-    return sum([each["status"].get(field, 0) for each in sets])
-
-
 def available_in(sets: Iterable[Object]) -> int:
-    return _total(sets, "availableReplicas")
+    return sum([each["status"].get("availableReplicas", 0) for each in sets])
 
 
 def is_complete(deployment: Object, status: Object) -> bool:
-    fields = "replicas", "updatedReplicas", "availableReplicas"
-    return all(status.get(field, 0) == deployment["spec"]["replicas"] for field in fields)
+    pods, updated = status.get("replicas", 0), status.get("updatedReplicas", 0)
+    return bool(deployment["spec"]["replicas"] == pods == updated == status.get("availableReplicas", 0))
 
 
 def status_of(cluster: Cluster, deployment: Object, sets: Sets, again: Reconcile) -> Object:
@@ -84,13 +82,18 @@ def status_of(cluster: Cluster, deployment: Object, sets: Sets, again: Reconcile
         refused = _condition(cluster, "Progressing", REFUSED, sets.refusal, earlier.get("Progressing"))
         kept: Object = deployment["status"]
         return kept | {"conditions": [*(earlier | {"Progressing": refused}).values()]}
-    available = available_in(sets.every)
+    wanted = pods = ready = available = 0
+    for each in sets.every:
+        wanted += each["spec"]["replicas"]
+        pods += each["status"].get("replicas", 0)
+        ready += each["status"].get("readyReplicas", 0)
+        available += each["status"].get("availableReplicas", 0)
     status = {"observedGeneration": deployment["metadata"]["generation"]} | counts(
-        replicas=_total(sets.every, "replicas"),
+        replicas=pods,
         updatedReplicas=sets.new["status"].get("replicas", 0) if sets.new else 0,
-        readyReplicas=_total(sets.every, "readyReplicas"),
+        readyReplicas=ready,
         availableReplicas=available,
-        unavailableReplicas=max(replicas_of(sets.every) - available, 0),
+        unavailableReplicas=max(wanted - available, 0),
     )
     enough = available >= deployment["spec"]["replicas"] - bounds_of(deployment).unavailable
     reason = "MinimumReplicasAvailable" if enough else "MinimumReplicasUnavailable"
@@ -146,12 +149,11 @@ def _deadline_s(cluster: Cluster, deployment: Object, progressing: Object) -> fl
 def _condition(
     cluster: Cluster, sort: str, reason: str, name: str, earlier: Object | None, *, anew: bool = False
 ) -> Object:
-    message, state = (
-        _SAYINGS[reason].format(name if reason == REFUSED else quoted(name)),
-        _STATES.get(reason, "True"),
-    )
+    message = _SAYINGS[reason].format(name if reason == REFUSED else f'"{name}"')
+    state = _STATES.get(reason, "True")
     if earlier and earlier["message"] == message and not anew:
         return earlier
-    since = earlier["lastTransitionTime"] if earlier and earlier["status"] == state else cluster.stamp()
-    times = {"lastUpdateTime": cluster.stamp(), "lastTransitionTime": since}
+    now = cluster.stamp()
+    since = earlier["lastTransitionTime"] if earlier and earlier["status"] == state else now
+    times = {"lastUpdateTime": now, "lastTransitionTime": since}
     return {"type": sort, "status": state, "reason": reason, "message": message} | times

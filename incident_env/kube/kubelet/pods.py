@@ -36,9 +36,11 @@ _TOO_SMALL = (
 def sync(cluster: Cluster, key: Key) -> None:
     run = cluster.runs.get(key)
     machine = cluster.machines.get(run.node) if run else None
-    if run and machine and not machine.up and run.deleted_s < math.inf:
+    if not run or not machine:
+        return
+    if not machine.up and run.deleted_s < math.inf:
         processes.give_up_seat(cluster, run)  # Only its object is left, which no kubelet is there to remove.
-    if not run or not machine or not machine.runs(KUBELET) or (run.is_over and run.deleted_s == math.inf):
+    if not machine.runs(KUBELET) or (run.is_over and run.deleted_s == math.inf):
         return
     if run.deleted_s < math.inf:
         due_s = _take_down(cluster, run)
@@ -157,7 +159,7 @@ def _sandbox_trouble(cluster: Cluster, run: PodRun, machine: Machine) -> str:
         return NO_RUNTIME
     if 0 < run.needs.limits.get("memory", 0) < 1000 * LEAST_MEMORY_MB * MIB:
         return _TOO_SMALL
-    has_plugin = any(each.node == machine.name for each in cluster.running(Role.POD_NETWORK))
+    has_plugin = cluster.is_running_on(machine, Role.POD_NETWORK)
     return "" if has_plugin or run.pod["spec"].get("hostNetwork") else _NO_NETWORK
 
 
@@ -189,15 +191,22 @@ def _run_containers(cluster: Cluster, run: PodRun) -> float:
 
 def _judge(cluster: Cluster, run: PodRun) -> None:
     """Its phase and its readiness, from those of its containers."""
-    main = [each for each in run.containers if each.part == "app"]
-    failed = [each for each in run.containers if each.ended and each.ended.exit.code]
-    if all(each.ended for each in main) or any(each.part == "init" for each in failed):
-        _finish(cluster, run, "Failed" if failed else "Succeeded")
+    has_failed, is_done, has_begun, is_ready = False, True, True, not run.pod["spec"].get("readinessGates")
+    for each in run.containers:
+        if each.ended and each.ended.exit.code:
+            has_failed = True
+            if each.part == "init":
+                _finish(cluster, run, "Failed")
+                return
+        if each.part == "app" and not each.ended:
+            is_done, has_begun = False, has_begun and bool(each.process or each.last)
+        is_ready &= each.ready
+    if is_done:
+        _finish(cluster, run, "Failed" if has_failed else "Succeeded")
         return
-    if all(each.process or each.last or each.ended for each in main):
+    if has_begun:
         run.phase = "Running"
-    is_gated = bool(run.pod["spec"].get("readinessGates"))
-    _set_ready(cluster, run, ready=all(each.ready for each in run.containers) and not is_gated)
+    _set_ready(cluster, run, ready=is_ready)
 
 
 def _set_ready(cluster: Cluster, run: PodRun, *, ready: bool) -> None:

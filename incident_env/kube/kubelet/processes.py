@@ -142,7 +142,7 @@ def _follow_proxy(cluster: Cluster, run: PodRun, process: Process) -> None:
     """A node keeps the rules that its proxy last wrote."""
     if process.role is Role.PROXY:
         machine = cluster.machines[run.node]
-        if any(each.node == run.node for each in cluster.running(Role.PROXY)):
+        if cluster.is_running_on(machine, Role.PROXY):
             machine.stale_rules, machine.sticky = None, process.image.sticky
         else:
             machine.stale_rules = machine.stale_rules or present_rules(cluster)

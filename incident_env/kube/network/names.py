@@ -51,17 +51,29 @@ def _usual_resolver(namespace: str, policy: str, on_host_network: bool) -> Resol
     return Resolver((CLUSTER_DNS,), (f"{namespace}.svc.{ZONE}", f"svc.{ZONE}", ZONE), 5)
 
 
+class _Asker(NamedTuple):
+    """What all of one pod's lookups have in common."""
+
+    resolver: Resolver
+    server: str
+    corefile: Corefile | Missed | None
+    consulted: set[Key]
+    local: bool
+
+
 class Network(Routes):
     """Routes by name."""
 
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
-        self._to_servers: dict[tuple[PodRun | None, str], tuple[Ends, set[Key], bool]] = {}
+        self._askers: dict[PodRun | None, _Asker] = {}
 
     def connect(self, source: PodRun | None, host: str, port: int) -> Ends:
         found = self.resolve(source, host)
         if isinstance(found, Missed):
             return [(1.0, found)]
+        if len(found[1]) == 1:
+            return self.to_address(source, found[1][0], port)
         each_way = [self.to_address(source, address, port) for address in found[1]]
         return [(share / len(each_way), end) for way in each_way for share, end in way]
 
@@ -74,8 +86,9 @@ class Network(Routes):
         for alias in spec.get("hostAliases", ()):
             if host in alias.get("hostnames", ()):
                 return host, [alias["ip"]]
-        resolver = resolver_of(source.key[0] if source else self.cluster.site.namespace, spec)
-        server, corefile = self._server(source, resolver.servers)
+        resolver, server, corefile, consulted, local = self._askers.get(source) or self._asker(source, spec)
+        self.consulted |= consulted
+        self.local |= local
         if isinstance(corefile, Missed):
             return Missed(Condition.CALL_NO_HOST, f"no answer from {server}:53: {corefile.reply}")
         why = "no such host"
@@ -96,6 +109,12 @@ class Network(Routes):
         is_odd = machine.stale_rules or machine.sticky or machine.tampering.drops
         return owner["uid"], labels_of(source.pod), source.node if is_odd else ""
 
+    def _asker(self, source: PodRun | None, spec: Object) -> _Asker:
+        resolver = resolver_of(source.key[0] if source else self.cluster.site.namespace, spec)
+        server, corefile = self._server(source, resolver.servers)
+        self._askers[source] = _Asker(resolver, server, corefile, self.consulted.copy(), self.local)
+        return self._askers[source]
+
     def _server(
         self, source: PodRun | None, servers: tuple[str, ...]
     ) -> tuple[str, Corefile | Missed | None]:
@@ -104,22 +123,12 @@ class Network(Routes):
         for server in servers:
             if server in _PUBLIC_DNS:
                 return server, None
-            for _, end in self._to_server(source, server):
+            for _, end in self.to_address(source, server, 53, "UDP"):
                 if not isinstance(end, Reached):
                     miss = end
                 elif end.container.process and end.container.process.role is Role.DNS:
                     return server, end.container.process.loaded
         return (*servers, "127.0.0.1")[0], miss
-
-    def _to_server(self, source: PodRun | None, server: str) -> Ends:
-        """All of a pod's lookups go this way, so it is worked out once."""
-        if (source, server) not in self._to_servers:
-            ends = self.to_address(source, server, 53, "UDP")
-            self._to_servers[source, server] = ends, self.consulted.copy(), self.local
-        ends, consulted, local = self._to_servers[source, server]
-        self.consulted |= consulted
-        self.local |= local
-        return ends
 
     def _in_cluster(self, name: str) -> list[str] | str:
         """The addresses of a Service or of one of its pods, or else the name that it stands for."""

@@ -24,8 +24,8 @@ def policies_on(cluster: Cluster, run: PodRun) -> list[Object]:
     if run.pod["spec"].get("hostNetwork"):
         return []
     labels = labels_of(run.pod)
-    specs = [each["spec"] for each in cluster.store.selecting(NETWORK_POLICY, run.key[0], labels)]
-    return [spec for spec in specs if selects(spec.get("podSelector", {}), labels)]
+    found = cluster.store.selecting(NETWORK_POLICY, run.key[0], labels)
+    return found and [each["spec"] for each in found if selects(each["spec"].get("podSelector", {}), labels)]
 
 
 def lets(cluster: Cluster, policies: list[Object], direction: str, flow: Flow) -> bool:

@@ -18,9 +18,11 @@ class Routes:
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        self.consulted: set[Key] = set()  # the Services whose change would change an answer
+        self.consulted: set[Key] = set()  # the Services, or their addresses, that an answer has depended on
         self.local = False  # whether an answer has depended on where its source is
         self._policies: dict[PodRun, list[Object]] = {}
+        self._open: dict[PodRun, bool] = {}
+        self._open_ways: dict[tuple[Key, int, str], Ends] = {}  # which are the same from every open pod
 
     def to_address(self, source: PodRun | None, address: str, port: int, protocol: str = "TCP") -> Ends:
         if source and address in source.tampering.drops:
@@ -36,14 +38,21 @@ class Routes:
         kind, key = self.cluster.addresses.get(address, (None, ("", "")))
         if kind is SERVICE and not (machine and machine.stale_rules):
             return self.to_service(source, key, port, protocol)
+        self.consulted.add(("", address))  # A new Service may get it.
         return [(1.0, self.to_pod(source, address, port, protocol))]
 
     def to_service(self, source: PodRun | None, key: Key, port: int, protocol: str = "TCP") -> Ends:
         self.consulted.add(key)
+        way, is_open = (key, port, protocol), source is not None and self._is_open(source)
+        if is_open and way in self._open_ways:
+            return self._open_ways[way]
         service = self.cluster.store.get(SERVICE, key)
         if service is None:
             return [(1.0, TIMED_OUT)]
-        return self._through(source, service, slices_of(self.cluster, key), port, protocol)
+        ends = self._through(source, service, slices_of(self.cluster, key), port, protocol)
+        if is_open and not self.local and all(self._arrives_openly(end) for _, end in ends):
+            self._open_ways[way] = ends
+        return ends
 
     def to_pod(
         self, source: PodRun | None, address: str, port: int, protocol: str = "TCP"
@@ -75,7 +84,7 @@ class Routes:
 
     def _is_cut_off(self, source: PodRun, target: PodRun, port: int, protocol: str) -> bool:
         cluster = self.cluster
-        if source is target:
+        if source is target or (self._is_open(source) and self._is_open(target)):
             return False
         here, there = cluster.machines[source.node], cluster.machines[target.node]
         outward = source.tampering.drops + here.tampering.drops
@@ -89,6 +98,17 @@ class Routes:
             return False
         flow = Flow(source, target, port, protocol)
         return not (lets(cluster, leaving, "Egress", flow) and lets(cluster, entering, "Ingress", flow))
+
+    def _is_open(self, run: PodRun) -> bool:
+        """Whether no policy, firewall rule or odd proxy bears on its connections."""
+        if run not in self._open:
+            machine = self.cluster.machines[run.node]
+            is_odd = run.tampering.drops or machine.tampering.drops or machine.sticky
+            self._open[run] = not (is_odd or self._policies_on(run))
+        return self._open[run]
+
+    def _arrives_openly(self, end: Reached | Missed) -> bool:
+        return isinstance(end, Reached) and self._is_open(end.run)
 
     def _policies_on(self, run: PodRun) -> list[Object]:
         if run not in self._policies:

@@ -5,10 +5,12 @@ from typing import Any
 
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind
-from incident_env.kube.api.objects import Object, annotations_of
+from incident_env.kube.api.objects import Object, annotations_of, dig
 from incident_env.kube.api.status import Invalid
 
 UNSUPPORTED = "Forbidden: not supported by this cluster"
+
+_Tree = dict[str, Any]  # of paths, so that an object is walked once. A leaf is the value that is supported.
 
 _VOLUMES = (
     "name", "configMap", "secret", "emptyDir", "persistentVolumeClaim", "projected", "downwardAPI",
@@ -94,11 +96,22 @@ _OWN = {
     kinds.INGRESS: ("spec.defaultBackend.resource", "spec.rules.*.http.paths.*.backend.resource"),
     **dict.fromkeys((kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS), ("webhooks.*.matchConditions",)),
 }
-_PATHS = {
-    kind: [
-        (path.partition("!")[0].split("."), path.partition("!")[2])
-        for path in (*_OWN.get(kind, ()), *(_under(POD_SPECS[kind], _IN_PODS) if kind in POD_SPECS else ()))
-    ]
+
+
+def _tree_of(paths: tuple[str, ...]) -> _Tree:
+    tree: _Tree = {}
+    for path in paths:
+        place, _, supported = path.partition("!")
+        *steps, last = place.split(".")
+        branch = tree
+        for step in steps:
+            branch = branch.setdefault(step, {})
+        branch[last] = supported
+    return tree
+
+
+_TREES = {
+    kind: _tree_of((*_OWN.get(kind, ()), *(_under(POD_SPECS[kind], _IN_PODS) if kind in POD_SPECS else ())))
     for kind in (*_OWN, *POD_SPECS)
 }
 # Other programs than Kubernetes act on annotations that begin so.
@@ -117,24 +130,23 @@ def check_supported(kind: Kind, whole: Object) -> None:
 
 
 def unsupported_fields(kind: Kind, whole: Object) -> Iterator[str]:
-    for steps, supported in _PATHS.get(kind, ()):
-        yield from (field for field, value in _at(whole, steps) if str(value) != supported)
-    if kind in POD_SPECS:
-        for field, volume in _at(whole, [*POD_SPECS[kind].split("."), "volumes", "*"]):
-            yield from (f"{field}.{source}" for source in volume if source not in _VOLUMES)
+    yield from (field.removeprefix(".") for field in _unsupported_in(whole, _TREES.get(kind, {})))
+    if place := POD_SPECS.get(kind):
+        for index, volume in enumerate(dig(whole, *place.split("."), "volumes", default=())):
+            yield from (f"{place}.volumes[{index}].{source}" for source in volume if source not in _VOLUMES)
     for marked in (whole, whole.get("spec", {}).get("template", {})):
         for key in annotations_of(marked):
             if key.startswith(_ACTIVE) and key.partition("/")[2] not in _HARMLESS:
                 yield f"metadata.annotations[{key}]"
 
 
-def _at(part: Any, steps: list[str], field: str = "") -> Iterator[tuple[str, Any]]:
-    for place, step in enumerate(steps):
+def _unsupported_in(part: Any, tree: _Tree | str, field: str = "") -> Iterator[str]:
+    if isinstance(tree, str):
+        yield from [field] if str(part) != tree else []
+        return
+    for step, branch in tree.items():
         if step == "*":
             for index, member in enumerate(part):
-                yield from _at(member, steps[place + 1 :], f"{field}[{index}]")
-            return
-        if step not in part:
-            return
-        part, field = part[step], f"{field}.{step}".lstrip(".")
-    yield field, part
+                yield from _unsupported_in(member, branch, f"{field}[{index}]")
+        elif step in part:
+            yield from _unsupported_in(part[step], branch, f"{field}.{step}")

@@ -21,18 +21,11 @@ _FIRST_STATUS: dict[Kind, Object] = {
     kinds.AUTOSCALER: {"desiredReplicas": 0},
     **{kind: {} for kind in (*kinds.WORKLOADS, kinds.REPLICA_SET, kinds.JOB, kinds.CRON_JOB)},
 }
-WITH_GENERATIONS = (
-    *(
-        *kinds.WORKLOADS,
-        POD,
-        kinds.REPLICA_SET,
-        kinds.JOB,
-        kinds.CRON_JOB,
-        kinds.INGRESS,
-        kinds.NETWORK_POLICY,
-    ),
-    *(kinds.BUDGET, kinds.ENDPOINT_SLICE, kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS),
-)
+WITH_GENERATIONS = {
+    *(*kinds.WORKLOADS, POD, kinds.REPLICA_SET, kinds.JOB, kinds.CRON_JOB),
+    *(kinds.INGRESS, kinds.NETWORK_POLICY, kinds.BUDGET, kinds.ENDPOINT_SLICE),
+    *(kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS),
+}
 _SERVERS_OWN = ("uid", "creationTimestamp", "generation", "deletionTimestamp", "deletionGracePeriodSeconds")
 _LASTING_NAMESPACES = ("default", SYSTEM, "kube-public")
 
@@ -40,8 +33,9 @@ _LASTING_NAMESPACES = ("default", SYSTEM, "kube-public")
 def as_new(cluster: Cluster, kind: Kind, whole: Object, at_s: float | None = None) -> Object:
     """With what the server gives every new object."""
     metadata = whole["metadata"].copy()
-    for key in metadata.keys() & _SERVERS_OWN:
-        del metadata[key]
+    for key in _SERVERS_OWN:
+        if key in metadata:
+            del metadata[key]
     if not metadata.get("name"):
         stem = metadata.get("generateName", "")[:MAX_STEM]
         metadata["name"] = stem and stem + cluster.new_suffix()
@@ -49,7 +43,9 @@ def as_new(cluster: Cluster, kind: Kind, whole: Object, at_s: float | None = Non
     if kind in WITH_GENERATIONS:
         metadata["generation"] = 1
     whole = {"apiVersion": kind.api_version, "kind": kind.name, **whole, "metadata": metadata}
-    return whole | {"status": _FIRST_STATUS[kind]} if kind in _FIRST_STATUS else whole
+    if kind in _FIRST_STATUS:
+        whole["status"] = _FIRST_STATUS[kind]
+    return whole
 
 
 def create(cluster: Cluster, kind: Kind, whole: Object, *, trusted: bool = True, dry: bool = False) -> Object:
@@ -145,7 +141,7 @@ def _release_address(cluster: Cluster, service: Object | None) -> None:
 
 
 def _next_generation(kind: Kind, whole: Object, old: Object) -> Object:
-    fields = ("spec", "webhooks", "endpoints", "ports")
-    if kind not in WITH_GENERATIONS or all(whole.get(field) == old.get(field) for field in fields):
-        return whole
-    return with_metadata(whole, generation=old["metadata"].get("generation", 0) + 1)
+    for field in ("spec", "webhooks", "endpoints", "ports") if kind in WITH_GENERATIONS else ():
+        if whole.get(field) != old.get(field):
+            return with_metadata(whole, generation=old["metadata"].get("generation", 0) + 1)
+    return whole

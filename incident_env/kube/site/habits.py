@@ -65,4 +65,9 @@ def habits_of(system: System) -> Habits:
 
 
 def variable_for(pattern: str, peer: Component) -> str:
-    return pattern.replace("{PEER}", re.sub(r"[^A-Z0-9]", "_", peer.name.upper()))
+    return pattern.replace("{PEER}", _in_capitals(peer.name))
+
+
+@lru_cache(maxsize=1024)
+def _in_capitals(name: str) -> str:
+    return re.sub(r"[^A-Z0-9]", "_", name.upper())

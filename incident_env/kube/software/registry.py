@@ -96,9 +96,7 @@ def look_up(cluster: Cluster, name: str) -> Image | None:
 def pull(cluster: Cluster, pod: Object, name: str) -> Image:
     reference = reference_of(name)
     host, repository, _ = reference
-    in_full = quoted(str(reference))
-    failing = f"failed to pull and unpack image {in_full}: failed to resolve reference {in_full}"
-    own = cluster.registry.get(repository)
+    failing, own = _failing(reference), cluster.registry.get(repository)
     if not own and host not in _HOSTS and all(reference_of(each).host != host for each in cluster.registry):
         raise PullFailure(
             f"{failing}: failed to do request: dial tcp: lookup {host.partition(':')[0]}: no such host"
@@ -112,6 +110,12 @@ def pull(cluster: Cluster, pod: Object, name: str) -> Image:
     if not (image := look_up(cluster, name)):
         raise PullFailure(f"rpc error: code = NotFound desc = {failing}: {reference}: not found")
     return image
+
+
+@lru_cache(maxsize=256)
+def _failing(reference: Reference) -> str:
+    in_full = quoted(str(reference))
+    return f"failed to pull and unpack image {in_full}: failed to resolve reference {in_full}"
 
 
 def publish(cluster: Cluster, name: str, image: Image) -> None:

@@ -1,8 +1,8 @@
 """The machine behind a Node: its daemons, its disk, its clock and the pods that it holds."""
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import NamedTuple
 
 from incident_env.kube.api.objects import Key, Object
@@ -49,7 +49,7 @@ class Machine:
     requested: dict[str, int] = field(default_factory=dict)
 
     def copy(self) -> "Machine":
-        twin = copy(self)
+        twin = Machine(*_FIELDS(self))
         twin.pods, twin.requested = self.pods.copy(), self.requested.copy()
         return twin
 
@@ -65,3 +65,6 @@ class Machine:
         if self.pods.pop(key, True) is None:
             for name, size in requests.items():
                 self.requested[name] -= size
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Machine)))  # `copy.copy` is slow over slots.

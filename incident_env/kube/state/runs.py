@@ -18,6 +18,8 @@ Phase = Literal["Pending", "Running", "Succeeded", "Failed"]
 
 UNTOUCHED = Tampering()
 
+_OVER = ("Succeeded", "Failed")
+
 
 class Line(NamedTuple):
     """Something that a process has logged, and that the physics knows nothing of."""
@@ -119,7 +121,7 @@ class PodRun:
 
     @property
     def is_over(self) -> bool:
-        return self.phase in ("Succeeded", "Failed")
+        return self.phase in _OVER
 
     @property
     def priority(self) -> int:
@@ -128,7 +130,7 @@ class PodRun:
     @property
     def is_active(self) -> bool:
         """Whether its owner counts it."""
-        return self.deleted_s == math.inf and not self.is_over
+        return self.deleted_s == math.inf and self.phase not in _OVER
 
     @property
     def application(self) -> ContainerRun | None:
@@ -140,9 +142,9 @@ class PodRun:
 
     def note(self, tick: int) -> None:
         """Add its state to its track, as that of a scrape."""
-        containers = tuple(
+        containers = [
             (
-                each.name,
+                each.spec["name"],
                 each.part == "app",
                 each.ready,
                 each.restarts,
@@ -151,10 +153,10 @@ class PodRun:
                 each.last.exit.reason if each.last else "",
             )
             for each in (() if self.accepted_s is None else self.containers)
-        )
-        glimpse = Glimpse(self.phase, self.ready, self.address, containers, self.pod)
-        if not self.track or glimpse != self.track[-1][1]:
-            self.track = extended(self.track, tick, glimpse)
+        ]
+        seen = self.phase, self.ready, self.address, tuple(containers), self.pod
+        if not self.track or seen != self.track[-1][1]:
+            self.track = extended(self.track, tick, Glimpse(*seen))
 
 
 # `copy.copy` is slow over slots, and a cluster is copied for every rehearsal.

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from copy import copy
 from typing import Any, NamedTuple
 
 from incident_env.kube.api.kinds import BUDGET, EVENT, KINDS, NETWORK_POLICY, POD, SERVICE, Kind
@@ -30,17 +31,16 @@ class Store:
         self.born: dict[str, int] = {}  # by its uid, the version at which an object was made
         self.deleted: deque[tuple[Kind, Object]] = deque(maxlen=KEPT_DELETIONS)
         self._objects: dict[Kind, dict[str, dict[str, Object]]] = {kind: {} for kind in KINDS}
-        self._index: dict[Any, dict[tuple[Kind, Key], None]] = {}
+        self._index: dict[Any, dict[tuple[Kind, Key], None]] = {}  # Copies share its values.
 
     def copy(self) -> "Store":
-        twin = Store()
-        twin.version, twin.size, twin.born = self.version, self.size, self.born.copy()
+        twin = copy(self)
+        twin.born, twin._index = self.born.copy(), self._index.copy()
         twin.news, twin.deleted = self.news.copy(), self.deleted.copy()
         twin._objects = {
-            kind: {namespace: named.copy() for namespace, named in spaces.items()}
+            kind: {namespace: named.copy() for namespace, named in spaces.items()} if spaces else {}
             for kind, spaces in self._objects.items()
         }
-        twin._index = {term: found.copy() for term, found in self._index.items()}
         return twin
 
     def get(self, kind: Kind, key: Key) -> Object | None:
@@ -56,7 +56,7 @@ class Store:
 
     def owned(self, owner: Object, kind: Kind | None = None) -> list[Object]:
         found = self._index.get(owner["metadata"]["uid"], ())
-        return [self._objects[own][key[0]][key[1]] for own, key in found if kind in (None, own)]
+        return [self._objects[own][key[0]][key[1]] for own, key in found if own is kind or not kind]
 
     def dependents(self, uid: str) -> list[tuple[Kind, Object]]:
         return [(kind, self._objects[kind][key[0]][key[1]]) for kind, key in self._index.get(uid, ())]
@@ -76,12 +76,16 @@ class Store:
 
     def selecting(self, kind: Kind, namespace: str, labels: Mapping[str, str]) -> list[Object]:
         """The Services, budgets or network policies whose selectors could match these labels."""
-        terms = [(kind, namespace, *pair) for pair in labels.items()] + [(kind, namespace)]
-        return [each for term in terms if term in self._index for each in self._found(term)]
+        found = []
+        if self._objects[kind].get(namespace):
+            for label in (*labels.items(), None):
+                if (kind, namespace, label) in self._index:
+                    found += self._found((kind, namespace, label))
+        return found
 
     def put(self, kind: Kind, whole: Object, version: int, *, status_only: bool = False) -> Object:
         metadata = whole["metadata"]
-        whole = whole | {"metadata": metadata | {"resourceVersion": str(version)}}
+        whole = {**whole, "metadata": {**metadata, "resourceVersion": str(version)}}
         key = metadata.get("namespace", ""), metadata["name"]
         named = self._objects[kind].setdefault(key[0], {})
         old, named[key[1]] = named.get(key[1]), whole
@@ -89,9 +93,9 @@ class Store:
             self.born[metadata["uid"]] = version
             self.size += kind is not EVENT
             self._enter(kind, key, _terms(kind, whole))
-        elif not status_only and _terms(kind, old) != _terms(kind, whole):
-            self._withdraw(kind, key, _terms(kind, old))
-            self._enter(kind, key, _terms(kind, whole))
+        elif not status_only and (before := _terms(kind, old)) != (now := _terms(kind, whole)):
+            self._withdraw(kind, key, before)
+            self._enter(kind, key, now)
         if kind is not EVENT:
             self.news.append(News(kind, old, whole, status_only))
         return whole
@@ -110,15 +114,16 @@ class Store:
         return [self._objects[kind][key[0]][key[1]] for kind, key in self._index.get(term, ())]
 
     def _enter(self, kind: Kind, key: Key, terms: list[Any]) -> None:
-        entry = kind, key
+        index, entry = self._index, (kind, key)
         for term in terms:
-            self._index.setdefault(term, {})[entry] = None
+            index[term] = {**index[term], entry: None} if term in index else {entry: None}
 
     def _withdraw(self, kind: Kind, key: Key, terms: list[Any]) -> None:
         for term in dict.fromkeys(terms):
-            del self._index[term][kind, key]
-            if not self._index[term]:
-                del self._index[term]
+            others = self._index.pop(term).copy()
+            del others[kind, key]
+            if others:
+                self._index[term] = others
 
 
 def _terms(kind: Kind, whole: Object) -> list[Any]:
@@ -128,12 +133,12 @@ def _terms(kind: Kind, whole: Object) -> list[Any]:
     for reference in metadata.get("ownerReferences", ()):
         terms.append(reference["uid"])
     if kind is POD:
-        terms += [(namespace, name, value) for name, value in labels_of(whole).items()]
+        terms += [(namespace, name, value) for name, value in metadata.get("labels", NOTHING).items()]
     elif kind is EVENT:
         terms.append((EVENT, namespace, whole.get("involvedObject", NOTHING).get("name", "")))
     elif kind is SERVICE and (selector := whole["spec"].get("selector")):
-        terms.append((kind, namespace, *next(iter(selector.items()))))
+        terms.append((kind, namespace, next(iter(selector.items()))))
     elif kind in _SELECTORS:
         labels = dig(whole, "spec", _SELECTORS[kind], "matchLabels", default=NOTHING)
-        terms.append((kind, namespace, *next(iter(labels.items()), ())))
+        terms.append((kind, namespace, next(iter(labels.items()), None)))
     return terms

@@ -22,7 +22,7 @@ def extended(track: Track[_State], tick: int, state: _State | None) -> Track[_St
     end = len(track)
     while end and track[end - 1][0] >= tick:
         end -= 1
-    return (*track[max(end + 1 - KEPT_STATES, 0) : end], (tick, state))
+    return (*track[end >= KEPT_STATES : end], (tick, state))
 
 
 class Tracks:
@@ -40,7 +40,8 @@ class Tracks:
     def note(self, kind: Kind, key: Key, tick: int, whole: Object | None) -> None:
         tracks = self.of[kind]
         tracks[key] = extended(tracks.get(key, ()), tick, whole)
-        self._gone.pop((kind, key), None)
+        if self._gone:
+            self._gone.pop((kind, key), None)
         if whole is None:
             self._gone[kind, key] = None
             if len(self._gone) > KEPT_GONE:

@@ -56,26 +56,28 @@ class Webhooks:
     def _matching(self, sort: Kind, whole: Object) -> Iterator[Object]:
         if self._kind in (MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS):  # Or a broken one could never be mended.
             return
-        store = self._cluster.store
-        for configuration in sorted(store.within(sort), key=name_of):
-            namespace = whole if self._kind is NAMESPACE else store.get(NAMESPACE, ("", namespace_of(whole)))
+        for configuration in sorted(self._cluster.store.within(sort), key=name_of):
             for hook in configuration.get("webhooks", ()):
-                near = namespace is None or selects(hook.get("namespaceSelector", {}), labels_of(namespace))
-                if near and selects(hook.get("objectSelector", {}), labels_of(whole)):
-                    yield from [hook] if any(map(self._is_about, hook.get("rules", ()))) else []
+                if any(map(self._is_about, hook.get("rules", ()))) and self._selects(hook, whole):
+                    yield hook
+
+    def _selects(self, hook: Object, whole: Object) -> bool:
+        store = self._cluster.store
+        namespace = whole if self._kind is NAMESPACE else store.get(NAMESPACE, ("", namespace_of(whole)))
+        near = namespace is None or selects(hook.get("namespaceSelector", {}), labels_of(namespace))
+        return near and selects(hook.get("objectSelector", {}), labels_of(whole))
 
     def _is_about(self, rule: Object) -> bool:
         kind = self._kind
-        wanted = {
-            "operations": self._operation,
-            "apiGroups": kind.group,
-            "apiVersions": kind.api_version.rpartition("/")[2],
-            "resources": kind.plural,
-        }
-        in_scope = rule.get("scope", "*") in ("*", "Namespaced" if kind.namespaced else "Cluster")
-        return in_scope and all(
-            {"*", "*/*", value} & {*rule.get(field, ())} for field, value in wanted.items()
-        )
+        for field, value in (
+            ("resources", kind.plural),
+            ("operations", self._operation),
+            ("apiGroups", kind.group),
+            ("apiVersions", kind.api_version.rpartition("/")[2]),
+        ):
+            if {"*", "*/*", value}.isdisjoint(rule.get(field, ())):
+                return False
+        return rule.get("scope", "*") in ("*", "Namespaced" if kind.namespaced else "Cluster")
 
     def _call(self, hook: Object, whole: Object) -> tuple[Policy | None, float]:
         """The policy that has answered, if one has, and how long that took."""
