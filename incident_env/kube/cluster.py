@@ -29,6 +29,7 @@ KEPT_PODS = 2000  # that are gone, and that the monitoring still knows
 
 _REPULSION = "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution"
 _VERSIONS_PER_S = 3
+_LUCK_BITS = 2**120 - 1
 _LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # Kubernetes avoids vowels.
 
 
@@ -72,7 +73,9 @@ class _Backdating:
 
     def __exit__(self, *raised: object) -> None:
         cluster = self._cluster
-        cluster.now_s, cluster.store.version = self._now_s, max(self._version, cluster.store.version)
+        cluster.now_s = self._now_s
+        if cluster.store.version < self._version:
+            cluster.store.version = self._version
 
 
 class Cluster:
@@ -145,11 +148,12 @@ class Cluster:
     def luck(self) -> int:
         """120 bits, which differ each time."""
         self._serial += 1
-        mixed = (self.scene.key + self._serial * 0x9E3779B97F4A7C15) % 2**64 | 2**64 + 1
-        return mixed**4 >> 70 & 2**120 - 1
+        mixed = (self.scene.key + self._serial * 0x9E3779B97F4A7C15) & 2**64 - 1 | 2**64 + 1
+        square = mixed * mixed
+        return square * square >> 70 & _LUCK_BITS
 
     def new_uid(self) -> str:
-        text = f"{self.luck():030x}"
+        text = self.luck().to_bytes(15).hex()
         return f"{text[:8]}-{text[8:12]}-4{text[12:15]}-a{text[15:18]}-{text[18:]}"
 
     def new_suffix(self) -> str:
@@ -175,7 +179,9 @@ class Cluster:
         if kind is POD:
             key, spec = key_of(whole), whole["spec"]
             if not (run := self.runs.get(key)):
-                run = self.runs[key] = PodRun(key, whole, self.now_s, needs_of(spec), containers_of(spec))
+                run = self.runs[key] = PodRun(
+                    key, whole, self.now_s, needs_of(spec), containers_of(spec), spec.get("priority", 0)
+                )
                 self._tally(run, 1)
             run.pod, run.node, run.version, run.shown = whole, spec.get("nodeName", ""), version, None
             self._place(run)

@@ -27,10 +27,10 @@ def scrape(cluster: Cluster) -> None:
             key, whole = key_of(quota), _with_status(cluster, QUOTA, quota)
             if whole != tracks.of[QUOTA][key][-1][1]:
                 tracks.note(QUOTA, key, cluster.scene.tick, whole)
-        for name, node in tracks.of[NODE].items():  # Its conditions change only when its taints do.
-            tick, written = node[-1]
-            if written and written is cluster.store.get(NODE, name):
-                tracks.note(NODE, name, tick, _with_status(cluster, NODE, written))
+        for node in cluster.store.within(NODE):  # Its conditions change only when its taints do.
+            tick, noted = tracks.of[NODE]["", node["metadata"]["name"]][-1]
+            if noted is node:
+                tracks.note(NODE, key_of(node), tick, _with_status(cluster, NODE, node))
     cluster.scraped_tick, cluster.scraped_version = cluster.scene.tick, cluster.store.version
 
 

@@ -67,7 +67,8 @@ class Driver:
         row["generation"], row["weight"], row["backoff_s"] = self._generation, 0.0, 0.0
         row["restarts"] = row["old_restarts"] = row["last_exit"] = 0
         self.set_running(service, slot, False)  # A spare slot began as a copy of a pod.
-        row["filled_disk"], row["kept_disk"] = own["filled_disk"].max(), own["kept_disk"].max()
+        for field in ("filled_disk", "kept_disk"):
+            row[field] = max(own[field].tolist())
         running = row["running"]
         running[Spec.REVISION], running[Spec.CPU_CORES] = pod.revision, pod.cores
         running[Spec.MEMORY_MB] = pod.memory_mb
@@ -78,7 +79,7 @@ class Driver:
     def vacate(self, service: int, slot: int, at_s: float) -> None:
         self.set_running(service, slot, False)
         own = self._own(service)
-        row, pods = own[slot], own["count"].sum()
+        row, pods = own[slot], sum(own["count"].tolist())
         row["count"], row["starting"], row["node"] = 0, 0, NONE
         row["running"][_STARTED_WITH] = self._services["spec"][service, _STARTED_WITH]
         self._tenancy.move_out(service, slot, at_s)

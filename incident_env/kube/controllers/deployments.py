@@ -91,7 +91,7 @@ def _sizes(deployment: Object) -> dict[str, str]:
 
 def _has_template(replica_set: Object, template: Object) -> bool:
     own = replica_set["spec"]["template"]
-    if own["spec"] != template["spec"] or annotations_of(own) != annotations_of(template):
+    if annotations_of(own) != annotations_of(template) or own["spec"] != template["spec"]:
         return False
     return {**labels_of(own), HASH_LABEL: ""} == {**labels_of(template), HASH_LABEL: ""}
 
@@ -101,8 +101,11 @@ class _Rollout:
 
     def __init__(self, cluster: Cluster, deployment: Object) -> None:
         self._cluster, self._deployment, self._wanted = cluster, deployment, deployment["spec"]["replicas"]
-        sets = sorted(claimed(cluster, deployment, REPLICA_SET), key=revision_of)
-        self._new = next((each for each in sets if _has_template(each, deployment["spec"]["template"])), None)
+        sets, template = (
+            sorted(claimed(cluster, deployment, REPLICA_SET), key=revision_of),
+            deployment["spec"]["template"],
+        )
+        self._new = next((each for each in sets if _has_template(each, template)), None)
         self._old = [each for each in sets if each is not self._new]
         self._progress = ""  # the reason to give for it, if it has begun a rollout
         self._refusal = ""  # of its new ReplicaSet
@@ -198,7 +201,7 @@ class _Rollout:
     def _promote(self, found: Object) -> None:
         """An earlier template that comes back is the newest revision again."""
         annotations = {**annotations_of(found), **_copied(self._deployment)}
-        if revision_of(found) <= (latest := max(map(revision_of, self._old), default=0)):
+        if revision_of(found) <= (latest := revision_of(self._old[-1]) if self._old else 0):
             earlier = filter(None, (annotations.get(_HISTORY, "")[-200:], annotations.get(REVISION)))
             annotations |= {REVISION: str(latest + 1), _HISTORY: ",".join(earlier)}
             self._progress = "FoundNewReplicaSet"

@@ -1,6 +1,6 @@
 """A Service's endpoints are the pods that its selector matches. Those that are ready get its traffic."""
 
-from collections.abc import Iterator
+from operator import itemgetter
 
 from incident_env.kube.api.kinds import ENDPOINT_SLICE, ENDPOINTS, SERVICE, Kind
 from incident_env.kube.api.objects import Key, Object, key_of, labels_of, name_of, reference_to, with_metadata
@@ -29,9 +29,8 @@ def reconcile(cluster: Cluster, key: Key) -> None:
     if service["spec"].get("selector") and service["spec"]["type"] != "ExternalName":
         _follow_pods(cluster, service)
     else:  # Without a selector, it is for others to say what its endpoints are. Those that it had stay.
-        _keep_slices(
-            cluster, service, [*map(_mirrored, listed.get("subsets", ()))] if listed else [], _MIRRORED
-        )
+        wanted = [*map(_mirrored, listed.get("subsets", ()))] if listed else []
+        _keep_slices(cluster, service, slices_of(cluster, key), wanted, _MIRRORED)
 
 
 def forget(cluster: Cluster, key: Key) -> None:
@@ -46,48 +45,46 @@ def _follow_pods(cluster: Cluster, service: Object) -> None:
     pods = store.pods_selected(key[0], {"matchLabels": service["spec"]["selector"]})
     runs = [run for run in cluster.runs_of(pods) if run.address and not run.is_over]
     given = service, [(run.pod, run.ready, run.is_active) for run in runs]
-    listed = store.get(ENDPOINTS, key)
+    listed, slices = store.get(ENDPOINTS, key), slices_of(cluster, key)
     # Its own writes wake it too, and leave it nothing to do.
-    if cluster.notes.get((_follow_pods, key)) == (given, listed, slices_of(cluster, key)):
+    if cluster.notes.get((_follow_pods, key)) == (given, listed, slices):
         return
     groups = _by_ports(service, runs)
     labels = {**labels_of(service), "endpoints.kubernetes.io/managed-by": "endpoint-controller"}
-    body = {"subsets": subsets} if (subsets := [*_subsets(service, groups)]) else {}
+    subsets = [subset for group in groups.items() if (subset := _subset(service, *group))]
+    body = {"subsets": subsets} if subsets else {}
     listed = _keep(cluster, ENDPOINTS, listed, body, namespace=key[0], name=key[1], labels=labels)
-    slices = [_slice(ports, [_endpoint(service, run) for run in own]) for ports, own in groups.items()]
-    _keep_slices(cluster, service, slices or [_slice((), [])], _OWN)
-    _keep_slices(cluster, service, [], _MIRRORED)
+    _keep_slices(
+        cluster, service, slices, [_slice(*group) for group in groups.items()] or [_slice((), [])], _OWN
+    )
+    _keep_slices(cluster, service, slices, [], _MIRRORED)
     cluster.notes[_follow_pods, key] = given, listed, slices_of(cluster, key)
 
 
-def _by_ports(service: Object, runs: list[PodRun]) -> dict[_Ports, list[PodRun]]:
-    """A named target port can be another number in each pod, or missing."""
-    groups: dict[_Ports, list[PodRun]] = {}
+def _by_ports(service: Object, runs: list[PodRun]) -> dict[_Ports, list[Object]]:
+    """Their endpoints. A named target port can be another number in each pod, or missing."""
+    groups: dict[_Ports, list[Object]] = {}
     for run in runs:
-        containers = run.pod["spec"]["containers"]
-        ports = [
-            (each.get("name", ""), number, each["protocol"])
-            for each in service["spec"].get("ports", ())
-            if (number := port_number(containers, each["targetPort"], each["protocol"]))
-        ]
-        groups.setdefault(tuple(ports), []).append(run)
+        containers, ports = run.pod["spec"]["containers"], []
+        for each in service["spec"].get("ports", ()):
+            if number := port_number(containers, each["targetPort"], each["protocol"]):
+                ports.append((each.get("name", ""), number, each["protocol"]))
+        groups.setdefault(tuple(ports), []).append(_endpoint(service, run))
     return groups
 
 
-def _is_ready(service: Object, run: PodRun) -> bool:
-    return (run.ready and run.is_active) or bool(service["spec"].get("publishNotReadyAddresses"))
-
-
-def _about(service: Object, run: PodRun) -> Object:
-    spec, (namespace, name) = run.pod["spec"], run.key
-    target = {"kind": "Pod", "namespace": namespace, "name": name, "uid": run.pod["metadata"]["uid"]}
-    named = "hostname" in spec and spec.get("subdomain") == name_of(service)
-    return {"nodeName": run.node, "targetRef": target} | ({"hostname": spec["hostname"]} if named else {})
-
-
 def _endpoint(service: Object, run: PodRun) -> Object:
-    conditions = {"ready": _is_ready(service, run), "serving": run.ready, "terminating": not run.is_active}
-    return {"addresses": [run.address], "conditions": conditions} | _about(service, run)
+    spec, (namespace, name), is_active = run.pod["spec"], run.key, run.is_active
+    is_ready = (run.ready and is_active) or bool(service["spec"].get("publishNotReadyAddresses"))
+    endpoint = {
+        "addresses": [run.address],
+        "conditions": {"ready": is_ready, "serving": run.ready, "terminating": not is_active},
+        "nodeName": run.node,
+        "targetRef": {"kind": "Pod", "namespace": namespace, "name": name, "uid": run.pod["metadata"]["uid"]},
+    }
+    if "hostname" in spec and spec.get("subdomain") == name_of(service):
+        endpoint["hostname"] = spec["hostname"]
+    return endpoint
 
 
 def _slice(ports: _Ports, endpoints: list[Object]) -> Object:
@@ -95,19 +92,22 @@ def _slice(ports: _Ports, endpoints: list[Object]) -> Object:
     return {"addressType": "IPv4", "ports": named or None, "endpoints": endpoints or None}
 
 
-def _subsets(service: Object, groups: dict[_Ports, list[PodRun]]) -> Iterator[Object]:
-    for ports, runs in groups.items():
-        subset: Object = {}
-        for run in sorted(runs, key=lambda run: run.address):
-            if (is_ready := _is_ready(service, run)) or run.is_active:
-                field = "addresses" if is_ready else "notReadyAddresses"
-                subset.setdefault(field, []).append({"ip": run.address} | _about(service, run))
-        named = [
+def _subset(service: Object, ports: _Ports, endpoints: list[Object]) -> Object:
+    """What Endpoints say of those of one slice. It is empty if they say nothing."""
+    subset: Object = {}
+    for each in sorted(endpoints, key=itemgetter("addresses")):
+        if each["conditions"]["ready"] or not each["conditions"]["terminating"]:
+            address = {"ip": each["addresses"][0], **each}
+            del address["addresses"], address["conditions"]
+            subset.setdefault("addresses" if each["conditions"]["ready"] else "notReadyAddresses", []).append(
+                address
+            )
+    if subset and ports:
+        subset["ports"] = [
             ({"name": name} if name else {}) | {"port": number, "protocol": protocol}
             for name, number, protocol in ports
         ]
-        if subset and (ports or not service["spec"].get("ports")):
-            yield subset | ({"ports": named} if named else {})
+    return subset if ports or not service["spec"].get("ports") else {}
 
 
 def _mirrored(subset: Object) -> Object:
@@ -122,11 +122,14 @@ def _mirrored(subset: Object) -> Object:
     return _slice(ports, endpoints)
 
 
-def _keep_slices(cluster: Cluster, service: Object, wanted: list[Object], manager: str) -> None:
-    namespace, name = key = key_of(service)
-    present = [each for each in slices_of(cluster, key) if labels_of(each).get(MANAGED_BY) == manager]
+def _keep_slices(
+    cluster: Cluster, service: Object, slices: list[Object], wanted: list[Object], manager: str
+) -> None:
+    """`slices` are all that the Service has."""
+    present = [each for each in slices if labels_of(each).get(MANAGED_BY) == manager]
     if not (wanted or present):
         return
+    namespace, name = key_of(service)
     metadata = {
         "namespace": namespace,
         "generateName": f"{name}-",

@@ -11,7 +11,6 @@ from incident_env.kube.api.kinds import POD, Kind
 from incident_env.kube.api.objects import (
     Key,
     Object,
-    annotations_of,
     controller_of,
     labels_of,
     name_of,
@@ -45,7 +44,7 @@ def hash_of(template: Object) -> str:
 def claimed(cluster: Cluster, owner: Object, kind: Kind = POD) -> list[Object]:
     """Those that its selector matches. It adopts orphans, and lets go of any that have strayed."""
     store, selector, uid, kept = cluster.store, owner["spec"]["selector"], owner["metadata"]["uid"], []
-    own = [each for each in store.owned(owner, kind) if (controller_of(each) or {}).get("uid") == uid]
+    own = [each for each in store.owned(owner, kind) if (mark := controller_of(each)) and mark["uid"] == uid]
     if "deletionTimestamp" in owner["metadata"]:
         return own
     for each in own:
@@ -67,15 +66,15 @@ def claimed(cluster: Cluster, owner: Object, kind: Kind = POD) -> list[Object]:
 
 def pod_from(owner: Object, template: Object, labels: Mapping[str, str] | None = None) -> Object:
     """A stored template has all its defaults, and a pod has a few more."""
-    metadata = {
-        "generateName": f"{name_of(owner)}-",
-        "namespace": namespace_of(owner),
-        "labels": {**labels_of(template), **labels} if labels else labels_of(template),
-        "annotations": annotations_of(template),
-        "finalizers": template.get("metadata", {}).get("finalizers"),
-        "ownerReferences": [reference_to(owner)],
-    }
-    return with_metadata(running_alone({"spec": template["spec"]}, is_new=True), **metadata)
+    marks = template.get("metadata", {})
+    if labels:
+        marks = marks | {"labels": {**labels_of(template), **labels}}
+    metadata: Object = {"generateName": f"{name_of(owner)}-", "namespace": namespace_of(owner)}
+    for field in ("labels", "annotations", "finalizers"):
+        if marks.get(field):
+            metadata[field] = marks[field]
+    metadata["ownerReferences"] = [reference_to(owner)]
+    return {**running_alone({"spec": template["spec"]}, is_new=True), "metadata": metadata}
 
 
 def may_create(cluster: Cluster, owner: Object, retry: Reconcile) -> bool:
@@ -119,8 +118,12 @@ def is_available(cluster: Cluster, run: PodRun, owner: Object, again: Reconcile)
 
 
 def census_of(cluster: Cluster, runs: list[PodRun], owner: Object, again: Reconcile) -> Census:
-    ready = [run for run in runs if run.ready]
-    return Census(len(runs), len(ready), sum(is_available(cluster, run, owner, again) for run in ready))
+    ready = available = 0
+    for run in runs:
+        if run.ready:
+            ready += 1
+            available += is_available(cluster, run, owner, again)
+    return Census(len(runs), ready, available)
 
 
 def counts(**figures: int) -> Object:

@@ -29,7 +29,7 @@ def reconcile(cluster: Cluster, key: Key) -> None:
         return
     runs = [run for run in cluster.runs_of(claimed(cluster, owner)) if run.is_active]
     missing, refusal = owner["spec"]["replicas"] - len(runs), ""
-    for _ in paced(range(missing)):
+    for _ in paced(range(missing)) if missing > 0 else ():
         if not may_create(cluster, owner, reconcile):
             break
         made = try_creating(cluster, POD, pod_from(owner, owner["spec"]["template"]), reconcile, owner)
@@ -42,9 +42,9 @@ def reconcile(cluster: Cluster, key: Key) -> None:
     for run in _least_missed(runs)[:-missing] if missing < 0 else ():
         writes.delete(cluster, POD, run.pod, routine=True)
         _EVENTS.normal(cluster, owner, "SuccessfulDelete", f"Deleted pod: {run.key[1]}")
-    cluster.set_status(
-        REPLICA_SET, owner, status_of(cluster, owner, [run for run in runs if run.is_active], refusal)
-    )
+    if missing < 0:
+        runs = [run for run in runs if run.is_active]
+    cluster.set_status(REPLICA_SET, owner, status_of(cluster, owner, runs, refusal))
 
 
 def status_of(cluster: Cluster, owner: Object, runs: list[PodRun], refusal: str = "") -> Object:

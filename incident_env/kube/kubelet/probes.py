@@ -20,6 +20,7 @@ STARTUP, READINESS, LIVENESS = PROBES = "startupProbe", "readinessProbe", "liven
 EVENTS = Recorder("kubelet")
 
 _DNS_PATHS = ("/health", "/ready", "/metrics")
+_UNTRIED = {passing: ProbeRun(passing) for passing in (False, True)}
 
 
 def part_of(container: ContainerRun) -> str:
@@ -28,7 +29,7 @@ def part_of(container: ContainerRun) -> str:
 
 
 def first_probes(spec: Object, *, passed: bool = False) -> dict[str, ProbeRun]:
-    return {name: ProbeRun(passed or name == LIVENESS) for name in PROBES if name in spec}
+    return {name: _UNTRIED[passed or name == LIVENESS] for name in PROBES if name in spec}
 
 
 def try_probes(cluster: Cluster, run: PodRun, container: ContainerRun) -> tuple[str, float]:
@@ -52,15 +53,13 @@ def patience_s(container: ContainerRun) -> float:
     application = container.process and container.process.application
     if not application or application.ready_path == application.live_path:
         return math.inf
-    probes = (container.spec[name] for name in PROBES if name in container.spec)
-    return min(
-        (
-            each["timeoutSeconds"]
-            for each in probes
-            if each.get("httpGet", {}).get("path") == application.ready_path
-        ),
-        default=math.inf,
-    )
+    timeouts_s = [
+        probe["timeoutSeconds"]
+        for name in PROBES
+        if (probe := container.spec.get(name))
+        and probe.get("httpGet", {}).get("path") == application.ready_path
+    ]
+    return float(min(timeouts_s)) if timeouts_s else math.inf
 
 
 def _try(
@@ -143,8 +142,13 @@ def answer_to(cluster: Cluster, run: PodRun, process: Process, path: str) -> int
         return (
             "context deadline exceeded (Client.Timeout exceeded while awaiting headers)" if run.slow else 200
         )
-    served = (each.name.removeprefix("GET ") for each in application.component.endpoints)
-    return 200 if path in (application.live_path, "/metrics", *application.other_paths, *served) else 404
+    if path in (application.live_path, "/metrics", *application.other_paths):
+        return 200
+    return (
+        200
+        if any(path == each.name.removeprefix("GET ") for each in application.component.endpoints)
+        else 404
+    )
 
 
 def _handler(probe: Object) -> Object:

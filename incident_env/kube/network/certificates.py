@@ -63,6 +63,7 @@ def encoded(text: str) -> str:
     return base64.b64encode(text.encode(errors="replace")).decode()
 
 
+@lru_cache(maxsize=256)  # Each pod and each handshake reads the same few.
 def decoded(value: str) -> str:
     try:
         return base64.b64decode(value).decode(errors="replace")
@@ -70,6 +71,7 @@ def decoded(value: str) -> str:
         return ""
 
 
+@lru_cache(maxsize=64)
 def served_from(certificate: str, key: str) -> Certificate | None:
     """The certificate, if the key is its own."""
     read = read_certificate(certificate)

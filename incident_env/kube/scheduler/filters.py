@@ -40,6 +40,8 @@ class Unplaceable(Exception):
 
 
 def is_wanted_on(spec: Object, node: Object) -> bool:
+    if "nodeSelector" not in spec and "affinity" not in spec:
+        return True
     labels = labels_of(node)
     if not spec.get("nodeSelector", NOTHING).items() <= labels.items():
         return False
@@ -101,12 +103,12 @@ class Filters:
         ):
             raise Unplaceable("pod has unbound immediate PersistentVolumeClaims")
         affinity = self._spec.get("affinity", NOTHING)
-        self._near = [
-            (term, self._domains(term)) for term in dig(affinity, "podAffinity", REQUIRED, default=())
-        ]
-        self._far = [
-            (term, self._domains(term)) for term in dig(affinity, "podAntiAffinity", REQUIRED, default=())
-        ]
+        self._near, self._far = (
+            [(term, self._domains(term)) for term in affinity[side].get(REQUIRED, ())]
+            if side in affinity
+            else []
+            for side in ("podAffinity", "podAntiAffinity")
+        )
         # The room that is being made for a pod is kept from all that do not outrank it.
         self._nominees = [
             other
@@ -119,6 +121,7 @@ class Filters:
         self._spreads = [
             (each, self._counts(each)) for each in constraints if each["whenUnsatisfiable"] == "DoNotSchedule"
         ]
+        self._is_choosy = any((self.claims, self._spreads, self._near, self._far, self._repelled))
 
     def objection_to(self, node: Object) -> Objection | None:
         """The first that the scheduler would have."""
@@ -133,7 +136,9 @@ class Filters:
             return Objection([WRONG_NODE], True)
         if machine is None:
             return Objection(["Too many pods"], True)
-        return self._crowding(machine) or self._storage(node) or self._spreading(node) or self._company(node)
+        if (objection := self._crowding(machine)) or not self._is_choosy:
+            return objection
+        return self._storage(node) or self._spreading(node) or self._company(node)
 
     def _claim(self, name: str) -> Object:
         if not (claim := self._cluster.store.get(CLAIM, (self._run.key[0], name))):
@@ -153,8 +158,8 @@ class Filters:
             if key not in self._without
         ):
             return Objection(["node(s) didn't have free ports for the requested pod ports"], False)
-        gone = [runs[key] for key in self._without if key in machine.pods]
-        coming = [each for each in self._nominees if each.nominated == machine.name]
+        gone = [runs[key] for key in self._without if key in machine.pods] if self._without else []
+        coming = self._nominees and [each for each in self._nominees if each.nominated == machine.name]
         if short := _lacking_on(machine, self._run, gone, coming):
             hopeless = any(needs.requests.get(name, 0) > machine.allocatable.get(name, 0) for name in short)
             return Objection(

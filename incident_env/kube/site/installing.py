@@ -75,7 +75,7 @@ def install(
     with cluster.backdated(at_s if changed_s is None else changed_s):
         managers = [managed_by(kind, habits_of(cluster.scene.system).manager, cluster.stamp())]
         whole = writes.as_new(
-            cluster, kind, whole | {"metadata": whole["metadata"] | {"managedFields": managers}}, at_s
+            cluster, kind, {**whole, "metadata": {**whole["metadata"], "managedFields": managers}}, at_s
         )
         if kind is kinds.SERVICE:
             whole = allocation.with_addresses(cluster, whole)

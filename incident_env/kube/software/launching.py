@@ -124,8 +124,9 @@ def long_running(cluster: Cluster, run: PodRun, container: ContainerRun, image: 
     image = cluster.written.companion(container.spec) or image
     ports = (application.port, *application.other_ports) if application else image.ports
     process = Process(image.role, image, environment, ports, container.started_s, None, application)
-    process = process._replace(loaded=_loaded(cluster, run, container, process))
-    return process._replace(ports=process.loaded.ports) if image.role is Role.DNS else process
+    if (loaded := _loaded(cluster, run, container, process)) is None:
+        return process
+    return process._replace(loaded=loaded, ports=loaded.ports if image.role is Role.DNS else ports)
 
 
 def reloaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Process) -> Launch:
@@ -144,13 +145,13 @@ def reloaded(cluster: Cluster, run: PodRun, container: ContainerRun, process: Pr
     if not process.application:
         return Launch(process._replace(loaded=loaded), (Line(cluster.now_s, "[INFO] Reloading complete"),))
     prefix = f"{process.application.component.name}."
+    changed = {name for name, _ in process.loaded.items() ^ loaded.items() if name.startswith(prefix)}
     before, now = (
-        {name: text.strip() for name, text in flags.items() if name.startswith(prefix)}
-        for flags in (process.loaded, loaded)
+        {name: flags[name].strip() for name in changed if name in flags} for flags in (process.loaded, loaded)
     )
     lines = (
         Line(cluster.now_s, f"INFO feature flag {name} is now {now.get(name, 'unset')[:40]}", True)
-        for name in sorted(before.keys() | now.keys())
+        for name in sorted(changed)
         if before.get(name) != now.get(name)
     )
     return Launch(process._replace(loaded=loaded), tuple(lines))

@@ -65,18 +65,16 @@ def mistake_in(application: Application, environment: Mapping[str, str]) -> str:
 
 def config_of(application: Application, environment: Mapping[str, str]) -> int | None:
     """The number by which the physics knows this config, if it is one of those that it knows."""
-    return next(
-        (
-            number
-            for number, (name, value) in enumerate(application.profiles)
-            if environment.get(name) == value
-        ),
-        None,
-    )
+    for number, (name, value) in enumerate(application.profiles):
+        if environment.get(name) == value:
+            return number
+    return None
 
 
 def effects_of(process: Process) -> list[Effect]:
     own = (*process.image.effects, *(process.application.effects if process.application else ()))
+    if not own:
+        return []
     return [each for each in own if not each.setting or _is_same(setting(process, each.setting), each.value)]
 
 

@@ -8,6 +8,7 @@ from incident_env.kube.api.objects import NOTHING, Object
 from incident_env.kube.api.quantities import amount
 
 Amounts = Mapping[str, int]  # in thousandths, so that sums are exact
+_Quantities = tuple[tuple[str, str], ...]
 
 
 class Needs(NamedTuple):
@@ -22,8 +23,8 @@ class _Sizes(NamedTuple):
     """All that bears on a pod's needs in one of its containers."""
 
     is_passing: bool  # It is an init container, and no sidecar.
-    requests: tuple[tuple[str, str], ...]
-    limits: tuple[tuple[str, str], ...]
+    requests: _Quantities
+    limits: _Quantities
 
 
 def thousandths(quantities: Mapping[str, object]) -> dict[str, int]:
@@ -41,23 +42,26 @@ def all_containers(spec: Object) -> list[Object]:
 
 
 def needs_of(spec: Object) -> Needs:
-    ports = [
-        (port["hostPort"], port.get("protocol", "TCP"))
-        for each in spec["containers"]
-        for port in each.get("ports", ())
-        if port.get("hostPort")
-    ]
-    first = [_sizes(each, each.get("restartPolicy") != "Always") for each in spec.get("initContainers", ())]
-    return _needs((*first, *[_sizes(each, False) for each in spec["containers"]]), tuple(ports))
+    sizes, ports = [], []
+    for each in spec.get("initContainers", ()):
+        sizes.append((each.get("restartPolicy") != "Always", *_bounds(each)))
+    for each in spec["containers"]:
+        sizes.append((False, *_bounds(each)))
+        for port in each.get("ports", ()):
+            if port.get("hostPort"):
+                ports.append((port["hostPort"], port.get("protocol", "TCP")))
+    return _needs(tuple(sizes), tuple(ports))
 
 
-def _sizes(container: Object, is_passing: bool) -> _Sizes:
-    requests, limits = stated(container, "requests"), stated(container, "limits")
-    return _Sizes(is_passing, tuple(requests.items()), tuple(limits.items()))
+def _bounds(container: Object) -> tuple[_Quantities, _Quantities]:
+    return tuple(stated(container, "requests").items()), tuple(stated(container, "limits").items())
 
 
 @lru_cache(maxsize=1024)
-def _needs(containers: tuple[_Sizes, ...], ports: tuple[tuple[int, str], ...]) -> Needs:
+def _needs(
+    sizes: tuple[tuple[bool, _Quantities, _Quantities], ...], ports: tuple[tuple[int, str], ...]
+) -> Needs:
+    containers = tuple(_Sizes(*each) for each in sizes)
     requests, limits = _total(containers, "requests"), _total(containers, "limits")
     cost = {"pods": 1000} | {f"requests.{name}": size for name, size in requests.items()}
     cost |= {f"limits.{name}": size for name, size in limits.items()}
@@ -100,8 +104,10 @@ def toleration_of(tolerations: Iterable[Object], taint: Object) -> Object | None
 
 
 def untolerated(spec: Object, node: Object, *effects: str) -> list[Object]:
+    if "taints" not in node["spec"]:
+        return []
     return [
         taint
-        for taint in node["spec"].get("taints", ())
+        for taint in node["spec"]["taints"]
         if taint["effect"] in effects and toleration_of(spec.get("tolerations", ()), taint) is None
     ]

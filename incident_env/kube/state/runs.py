@@ -91,6 +91,7 @@ class PodRun:
     created_s: float
     needs: Needs
     containers: list[ContainerRun]  # in the order in which they start
+    priority: int
     node: str = ""  # as its spec has it
     version: int = 0
     phase: Phase = "Pending"
@@ -122,10 +123,6 @@ class PodRun:
     @property
     def is_over(self) -> bool:
         return self.phase in _OVER
-
-    @property
-    def priority(self) -> int:
-        return int(self.pod["spec"].get("priority", 0))
 
     @property
     def is_active(self) -> bool:
@@ -165,11 +162,12 @@ _CONTAINER_FIELDS = attrgetter(*(each.name for each in fields(ContainerRun)))
 
 
 def containers_of(spec: Object) -> list[ContainerRun]:
-    first = [
-        ContainerRun(each, "sidecar" if each.get("restartPolicy") == "Always" else "init")
-        for each in spec.get("initContainers", ())
-    ]
-    runs = first + [ContainerRun(each, "app") for each in spec["containers"]]
-    for each in runs if first else ():
-        each.waiting = "PodInitializing", ""
+    runs = [ContainerRun(each, "app") for each in spec["containers"]]
+    if first := spec.get("initContainers"):
+        runs[:0] = [
+            ContainerRun(each, "sidecar" if each.get("restartPolicy") == "Always" else "init")
+            for each in first
+        ]
+        for run in runs:
+            run.waiting = "PodInitializing", ""
     return runs

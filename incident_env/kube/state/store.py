@@ -68,10 +68,10 @@ class Store:
         if selector is None:
             return []
         terms = [(namespace, *pair) for pair in selector.get("matchLabels", NOTHING).items()]
+        if len(terms) == 1 and "matchExpressions" not in selector:
+            return self._found(terms[0])
         rarest = min(terms, key=lambda term: len(self._index.get(term, ())), default=None)
         pods = self._found(rarest) if rarest else self.within(POD, namespace)
-        if len(terms) == 1 and "matchExpressions" not in selector:
-            return pods
         return [pod for pod in pods if selects(selector, labels_of(pod))]
 
     def selecting(self, kind: Kind, namespace: str, labels: Mapping[str, str]) -> list[Object]:

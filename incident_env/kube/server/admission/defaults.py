@@ -15,6 +15,10 @@ DEFAULT_STORAGE, DEFAULT_INGRESS = (
     "ingressclass.kubernetes.io/is-default-class",
 )
 
+_PATIENCE = [
+    {"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": TOLERATED_S}
+    for key in (NOT_READY, UNREACHABLE)
+]
 _OWN_NAMESPACE = {"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}
 _TOKEN = {
     "defaultMode": 420,
@@ -30,13 +34,10 @@ def completed_pod(cluster: Cluster, pod: Object) -> Object:
     spec = _with_account(cluster, namespace_of(pod), pod["spec"])
     if "runtimeClassName" in spec:
         raise Forbidden(f"pod rejected: RuntimeClass {quoted(spec['runtimeClassName'])} not found")
-    tolerations = spec.get("tolerations", [])
-    tolerations = tolerations + [
-        {"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": TOLERATED_S}
-        for key in (NOT_READY, UNREACHABLE)
-        if toleration_of(tolerations, {"key": key, "effect": "NoExecute"}) is None
-    ]
-    return pod | {"spec": spec | _priority(cluster, spec) | {"tolerations": tolerations}}
+    tolerations = _PATIENCE
+    if own := spec.get("tolerations"):
+        tolerations = own + [each for each in _PATIENCE if toleration_of(own, each) is None]
+    return {**pod, "spec": {**spec, **_priority(cluster, spec), "tolerations": tolerations}}
 
 
 def _with_account(cluster: Cluster, namespace: str, spec: Object) -> Object:
@@ -52,15 +53,18 @@ def _with_account(cluster: Cluster, namespace: str, spec: Object) -> Object:
     if wanted and not any(each["name"].startswith("kube-api-access-") for each in spec.get("volumes", ())):
         mount = {"name": f"kube-api-access-{cluster.new_suffix()}", "readOnly": True, "mountPath": TOKEN_PATH}
         spec["volumes"] = [*spec.get("volumes", ()), {"name": mount["name"], "projected": _TOKEN}]
-        for field in spec.keys() & ("containers", "initContainers"):
-            spec[field] = [_mounting(each, mount) for each in spec[field]]
+        for field in ("containers", "initContainers"):
+            if field in spec:
+                spec[field] = [_mounting(each, mount) for each in spec[field]]
     return spec
 
 
 def _mounting(container: Object, mount: Object) -> Object:
     mounts = container.get("volumeMounts", [])
-    taken = any(each["mountPath"] == mount["mountPath"] for each in mounts)
-    return container if taken else container | {"volumeMounts": [*mounts, mount]}
+    for each in mounts:
+        if each["mountPath"] == mount["mountPath"]:
+            return container
+    return {**container, "volumeMounts": [*mounts, mount]}
 
 
 def _priority(cluster: Cluster, spec: Object) -> Object:

@@ -36,19 +36,25 @@ def used_in(cluster: Cluster, quota: Object) -> dict[str, int]:
         spec = dig(cluster.store.get(kinds.DEPLOYMENT, (namespace, name)), "spec")
         cost = _cost(POD, spec["template"]) if spec else {}
         return {each: cost[each] * spec["replicas"] if each in cost else 0 for each in hard}
+    is_unscoped, within = _is_unscoped(quota), cluster.store.within
     costs = [
         tally
         for (own, priority_class, best_effort, terminating), tally in cluster.tallies.items()
-        if own == namespace and _is_in_scope(quota, priority_class, best_effort, terminating)
+        if own == namespace and (is_unscoped or _is_in_scope(quota, priority_class, best_effort, terminating))
     ]
-    for sized in (SERVICE, CLAIM) if any("storage" in name or "services." in name for name in hard) else ():
-        costs += [_cost(sized, each) for each in cluster.store.within(sized, namespace)]
-    counts = {
-        name: 1000 * sum(_covers(quota, kind, each) for each in cluster.store.within(kind, namespace))
-        for name in hard
-        if (kind := _COUNTED.get(name))
-    }
-    return {name: sum([each.get(_ALIASES.get(name, name), 0) for each in costs]) for name in hard} | counts
+    if any("storage" in name or "services." in name for name in hard):
+        costs += [_cost(kind, each) for kind in (SERVICE, CLAIM) for each in within(kind, namespace)]
+    used = dict.fromkeys(hard, 0)
+    for name in hard:
+        if kind := _COUNTED.get(name):
+            counted = within(kind, namespace)
+            used[name] = 1000 * len(
+                counted if is_unscoped else [each for each in counted if _covers(quota, kind, each)]
+            )
+        else:
+            for each in costs:
+                used[name] += each.get(_ALIASES.get(name, name), 0)
+    return used
 
 
 def status_of(cluster: Cluster, quota: Object) -> Object:
@@ -57,12 +63,14 @@ def status_of(cluster: Cluster, quota: Object) -> Object:
 
 
 def check_quotas(cluster: Cluster, kind: Kind, whole: Object, old: Object | None) -> None:
+    if old and kind not in (SERVICE, CLAIM):
+        return
     quotas = [
         each
         for each in cluster.store.within(QUOTA, namespace_of(whole))
         if OF_WORKLOAD not in annotations_of(each)
     ]
-    if not quotas or (old and kind not in (SERVICE, CLAIM)):
+    if not quotas:
         return
     cost, earlier = _cost(kind, whole), _cost(kind, old) if old else {}
     cost = {name: size - earlier.get(name, 0) for name, size in cost.items()}
@@ -134,8 +142,12 @@ def _cost(kind: Kind, whole: Object) -> Amounts:
     return {}
 
 
+def _is_unscoped(quota: Object) -> bool:
+    return "scopes" not in quota["spec"] and "scopeSelector" not in quota["spec"]
+
+
 def _covers(quota: Object, kind: Kind, whole: Object) -> bool:
-    if not quota["spec"].keys() & ("scopes", "scopeSelector"):
+    if _is_unscoped(quota):
         return True
     if kind is not POD:
         return False
