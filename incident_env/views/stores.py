@@ -11,7 +11,7 @@ from incident_env.telemetry.vitals import vitals
 from incident_env.world.scene import Scene
 from incident_env.world.system import Component, Endpoint
 
-_ROWS_PER_CPU_MS = 40
+ROWS_PER_CPU_MS = 40
 _DEADLOCK = Condition.DEADLOCK.value
 
 
@@ -85,7 +85,7 @@ def _statement(scene: Scene, endpoint: Endpoint, tick: int, cpu_per_request: flo
     return {
         "request_rate": round(frame.rate * 10) / 10,
         "mean_ms": round(frame.latency_s * 10_000) / 10,
-        "rows_read": round(1000 * frame.work_s * _ROWS_PER_CPU_MS * cpu_per_request),
+        "rows_read": round(1000 * frame.work_s * ROWS_PER_CPU_MS * cpu_per_request),
     }
 
 

@@ -1,16 +1,18 @@
 """The endpoints that list names: series, labels, metadata and targets."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from incident_env.backends.forms import BadData
+from incident_env.backends.prometheus.index import labels_of_all
 from incident_env.backends.prometheus.parameters import Parameters, invalid, parsed
 from incident_env.backends.prometheus.queries import in_order, note
 from incident_env.backends.prometheus.storage import SCRAPE_MS, Storage
 from incident_env.backends.promql.evaluator import evaluate
 from incident_env.backends.promql.labelling import LABEL_NAME
-from incident_env.backends.promql.limits import SAMPLES_PER_LISTING, Budget
+from incident_env.backends.promql.limits import Budget
 from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.parsing import parse
 from incident_env.backends.promql.syntax import Selector
@@ -38,24 +40,19 @@ def label_values(name: str, visit: Visit, storage: Storage, parameters: Paramete
         raise BadData(f'invalid label name: "{name}"')
     if name == NAME and not parameters.all("match[]"):
         return storage.names()
-    return sorted({labels[name] for labels in _found(storage, parameters) if name in labels})
+    return sorted({labels[name] for labels in _found(storage, parameters, name) if name in labels})
 
 
-def _found(storage: Storage, parameters: Parameters) -> list[Labels]:
+def _found(storage: Storage, parameters: Parameters, wanted: str = "") -> Iterable[Labels]:
     start_ms, end_ms = parameters.time("start", 0).at_ms, parameters.time("end", storage.now_ms).at_ms
     start_ms = max(start_ms, min(end_ms, storage.now_ms) - LISTED_MS)
     if len(selectors := parameters.all("match[]")) > MAX_SELECTORS:
         raise invalid("match[]", f"too many selectors: the limit is {MAX_SELECTORS}")
-    if selectors:
-        budget = Budget()
-        reads = [(_matchers(selector), budget) for selector in selectors]
-    else:  # no request decides what this costs, so each metric may have a budget to itself
-        Budget().spend(1, SAMPLES_PER_LISTING)
-        reads = [((Matcher(NAME, name),), Budget(shared_with_command=False)) for name in storage.names()]
+    if not selectors:
+        return labels_of_all(storage, start_ms, end_ms, wanted)
+    budget, reads = Budget(), [*map(_matchers, selectors)]
     return [
-        labels
-        for matchers, budget in reads
-        for labels in storage(matchers, start_ms, end_ms, budget).series.labels
+        labels for matchers in reads for labels in storage(matchers, start_ms, end_ms, budget).series.labels
     ]
 
 

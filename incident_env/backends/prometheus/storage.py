@@ -8,12 +8,14 @@ import numpy as np
 from incident_env.backends.prometheus.alerting import rules_of
 from incident_env.backends.prometheus.counters import ticks_to_count
 from incident_env.backends.prometheus.family import Family, Reading, Rows, allows, source_of
+from incident_env.backends.prometheus.kafka_metrics import KAFKA_FAMILIES
 from incident_env.backends.prometheus.objective_metrics import OBJECTIVE_FAMILIES
 from incident_env.backends.prometheus.pod_metrics import POD_FAMILIES
 from incident_env.backends.prometheus.request_metrics import request_families
-from incident_env.backends.prometheus.service_metrics import SERVICE_FAMILIES, store_families
+from incident_env.backends.prometheus.service_metrics import SERVICE_FAMILIES
 from incident_env.backends.prometheus.state_metrics import STATE_FAMILIES, StateFamily
 from incident_env.backends.prometheus.states import read_states
+from incident_env.backends.prometheus.store_metrics import store_families
 from incident_env.backends.prometheus.subjects import subjects_of
 from incident_env.backends.prometheus.targets import Scraper, Target, roster_of
 from incident_env.backends.promql.limits import Budget
@@ -42,7 +44,7 @@ ALERTS = "ALERTS"
 def families_of(system: System) -> dict[str, list[Family | StateFamily]]:
     families: dict[str, list[Family | StateFamily]] = {}
     every: list[Family | StateFamily] = [*request_families(system.conventions), *store_families(system)]
-    every += [*POD_FAMILIES, *SERVICE_FAMILIES, *STATE_FAMILIES, *OBJECTIVE_FAMILIES]
+    every += [*POD_FAMILIES, *SERVICE_FAMILIES, *KAFKA_FAMILIES, *STATE_FAMILIES, *OBJECTIVE_FAMILIES]
     for family in every:
         families.setdefault(family.name, []).append(family)
     return families
@@ -62,14 +64,22 @@ class Storage:
         self.now_ms = self._start_ms + SCRAPE_MS * self._tick
 
     def __call__(self, matchers: tuple[Matcher, ...], start_ms: int, end_ms: int, budget: Budget) -> Samples:
-        first, last = (min((at_ms - self._start_ms) // SCRAPE_MS, self._tick) for at_ms in (start_ms, end_ms))
-        first = max(first, OLDEST_TICK)
-        times_ms = self._start_ms + SCRAPE_MS * np.arange(first, max(last + 1, first))
+        ticks = self.ticks(start_ms, end_ms)
+        first, last, times_ms = (
+            ticks.start,
+            ticks.stop - 1,
+            self._start_ms + SCRAPE_MS * np.arange(ticks.start, ticks.stop),
+        )
         families = self._families(matchers) if len(times_ms) else ()
-        parts = [self._read(family, matchers, first, last, budget) for family in families]
+        parts = [self.read(family, matchers, first, last, budget) for family in families]
         if len(times_ms) and allows(matchers, {NAME: ALERTS}):
             parts += self._alerts(matchers, times_ms, budget)
         return Samples(times_ms, stacked(parts) if parts else nothing(len(times_ms)))
+
+    def ticks(self, start_ms: int, end_ms: int) -> range:
+        """The scrapes that are retained, from the last one at or before the start."""
+        first, last = (min((at_ms - self._start_ms) // SCRAPE_MS, self._tick) for at_ms in (start_ms, end_ms))
+        return range(max(first, OLDEST_TICK), last + 1)
 
     def offered(self) -> list[Family | StateFamily]:
         """The families that some service has, whether or not it has a sample of them."""
@@ -105,16 +115,25 @@ class Storage:
                 each for each in by_name.get(name, ()) if allows(matchers, each.labels | {NAME: name})
             )
 
-    def _targets(self, family: Family, matchers: Sequence[Matcher], first: int, last: int) -> list[Target]:
+    def targets(
+        self,
+        family: Family,
+        matchers: Sequence[Matcher],
+        first: int,
+        last: int,
+        among: Sequence[Component] = (),
+    ) -> list[Target]:
+        """Of all services, unless they are to be `among` some."""
+        services = _services(self.cluster.scene.system, family.scraper)
         return [
             target
-            for component, labels in _services(self.cluster.scene.system, family.scraper)
+            for component, labels in [services[each.index] for each in among] or services
             if allows(matchers, labels) and family.applies(self.cluster, component)
             for target in self._roster.targets(self.cluster, family.scraper, component)
             if target.first_tick <= last and first <= target.last_tick and allows(matchers, target.labels)
         ]
 
-    def _read(
+    def read(
         self, family: Family | StateFamily, matchers: Sequence[Matcher], first: int, last: int, budget: Budget
     ) -> Vector:
         matchers = [matcher for matcher in matchers if matcher.name != NAME]
@@ -122,10 +141,15 @@ class Storage:
         if isinstance(family, StateFamily):
             subjects = subjects_of(self.cluster, self._roster, family.kind, first)
             return read_states(family, subjects, matchers, range(first, last + 1), budget)
-        if not (targets := self._targets(family, matchers, first, last)):
-            return nothing(last - first + 1)
-        asked = range(first, last + 1)
-        needed = asked if family.type == "gauge" else ticks_to_count(targets, first, last)
+        targets = self.targets(family, matchers, first, last)
+        return self.read_targets(family, targets, matchers, range(first, last + 1), budget)
+
+    def read_targets(
+        self, family: Family, targets: list[Target], matchers: Sequence[Matcher], asked: range, budget: Budget
+    ) -> Vector:
+        if not targets:
+            return nothing(len(asked))
+        needed = asked if family.type == "gauge" else ticks_to_count(targets, asked[0], asked[-1])
         # The past is simulated for every service, however few are asked about.
         budget.spend(len(targets) + len(self.cluster.scene.system.components), len(needed))
         rows = family.read(Reading(self.cluster, targets, matchers, asked, needed, budget))

@@ -1,0 +1,63 @@
+"""The labels of all series. Services of a kind have the same label names, so a few of each stand for all."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from incident_env.backends.prometheus.family import Family
+from incident_env.backends.prometheus.request_metrics import route_labels
+from incident_env.backends.prometheus.storage import ALERTS, Storage
+from incident_env.backends.prometheus.targets import Target
+from incident_env.backends.promql.limits import SAMPLES_PER_LISTING, Budget
+from incident_env.backends.promql.matchers import Matcher
+from incident_env.backends.promql.values import NAME, Labels
+from incident_env.pacing import paced
+from incident_env.world.system import Component
+
+SPECIMENS = 10  # services of each kind and runtime
+
+_AT_ONCE = 2000  # targets
+
+
+def labels_of_all(storage: Storage, start_ms: int, end_ms: int, wanted: str = "") -> Iterator[Labels]:
+    """Sets of labels that have every name between them, and every value of the label that is `wanted`.
+
+    No request decides what this costs, so each reading may have a budget to itself.
+    """
+    Budget().spend(1, SAMPLES_PER_LISTING)
+    if not (ticks := storage.ticks(start_ms, end_ms)):
+        return
+    first, last, specimens = ticks[0], ticks[-1], _specimens(storage.cluster.scene.system.by_index)
+    is_large = len(specimens) < len(storage.cluster.scene.system.by_index)
+
+    def read(family: Family, targets: list[Target]) -> list[Labels]:
+        if is_large:  # Counting from before the time asked for would mean simulating all of that.
+            targets = [each._replace(first_tick=max(each.first_tick, first)) for each in targets]
+        return storage.read_targets(family, targets, (), ticks, Budget(shared_with_command=False)).labels
+
+    yield from storage(
+        (Matcher(NAME, ALERTS),), start_ms, end_ms, Budget(shared_with_command=False)
+    ).series.labels
+    for family in paced(storage.offered()):
+        if not isinstance(family, Family):
+            yield from storage.read(family, (), first, last, Budget(shared_with_command=False)).labels
+            continue
+        yield from (some := read(family, storage.targets(family, (), first, last, specimens)))
+        # A histogram's count has all the values of its other series, but for the bounds.
+        is_repeat = family.type in ("histogram", "summary") and not family.name.endswith("_count")
+        if is_large and not is_repeat and any(wanted in labels for labels in some):
+            targets = storage.targets(family, (), first, last)
+            if wanted in targets[0].labels:
+                yield from (each.labels for each in targets)
+            else:
+                for place in range(0, len(targets), _AT_ONCE):
+                    yield from read(family, targets[place : place + _AT_ONCE])
+
+
+def _specimens(components: list[Component]) -> list[Component]:
+    seen, chosen = Counter[object](), []
+    for each in components:
+        has_methods = any("method" in route_labels("route", endpoint.name) for endpoint in each.endpoints)
+        seen[kind := (each.spec.kind, each.spec.runtime, has_methods)] += 1
+        if seen[kind] <= SPECIMENS:
+            chosen.append(each)
+    return chosen
