@@ -8,6 +8,7 @@ PLAYER := $(if $(MODEL),--model '$(MODEL)',--agent runbook)
 OR_NOTHING := $(if $(MODEL),|| true)
 
 TOOLS := .venv/.installed-tools .venv/openenv/.installed .venv/verifiers/.installed .venv/adapters/.installed .venv/kubernetes/bin/kubectl .venv/prometheus/usr/bin/prometheus
+TOOLS += .venv/alertmanager/usr/bin/prometheus-alertmanager .venv/monitoring/bin/logcli
 
 .PHONY: run test kernels lint integration lanes benchmarks
 
@@ -110,3 +111,12 @@ SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 .venv/prometheus/usr/bin/prometheus: | $(BIN)/python
 	mkdir -p .venv/prometheus
 	-cd .venv/prometheus && apt-get download prometheus && dpkg-deb --extract prometheus_*.deb .
+
+# So is the real Alertmanager. Its tests also need its templates in /usr/share, where .ci/run puts them.
+.venv/alertmanager/usr/bin/prometheus-alertmanager: | $(BIN)/python
+	mkdir -p .venv/alertmanager
+	-cd .venv/alertmanager && apt-get download prometheus-alertmanager && dpkg-deb --extract prometheus-alertmanager_*.deb .
+
+# Jaeger is conda-forge's, and so is logcli, which holds Loki's parser and engine.
+.venv/monitoring/bin/logcli: | $(BIN)/python
+	! command -v micromamba || micromamba create --quiet --yes --prefix $(CURDIR)/.venv/monitoring --channel conda-forge 'loki-logcli=3.5' 'jaeger=1.31'

@@ -21,7 +21,8 @@ _RAW = """\
 You are on call, and it is {time}.
 {alert}
 The system runs on Kubernetes. You have a bash shell with kubectl, jq and awk, ssh to the nodes, crane \
-for the image registry, and curl to Prometheus at {prometheus_url} ($PROMETHEUS_URL).
+for the image registry, and curl to Prometheus at {prometheus_url} ($PROMETHEUS_URL), $LOKI_URL, \
+$JAEGER_URL and $ALERTMANAGER_URL.
 You have {max_steps} steps to find the cause, repair it so that the repair lasts, and declare it. \
 Each is one JSON object:
   {{"action_type": "shell", "command": "kubectl get pods -A"}}

@@ -29,7 +29,7 @@ _OBJECTS = {
     "field": "The dotted path of what was wrong in each target, in the same order, if any field was.",
     "summary": "What happened, in free text. It is not scored.",
 }
-_RAW_SHELL = "run a bash command, with kubectl, curl to Prometheus, ssh to the nodes, crane and jq"
+_RAW_SHELL = "run a bash command, with kubectl, curl to the monitoring, ssh to the nodes, crane and jq"
 
 
 def parameters(action_type: str, *, raw: bool = False) -> dict[str, str]:

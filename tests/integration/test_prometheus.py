@@ -1,9 +1,6 @@
 """Our PromQL against Debian's Prometheus, on loopback and loaded with the same samples."""
 
-import contextlib
-import socket
 import subprocess
-import time
 from pathlib import Path
 
 import httpx
@@ -22,6 +19,7 @@ from incident_env.server.loopback import staged
 from tests.fixtures.prometheus import queries
 from tests.fixtures.tools import require
 from tests.integration import remote_write
+from tests.integration.servers import free_address, serving
 
 pytestmark = pytest.mark.integration
 
@@ -46,8 +44,7 @@ def shop(monitored):
 @pytest.fixture(scope="module")
 def real(shop, tmp_path_factory):
     require(PROMETHEUS.exists(), "Prometheus")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = free_address()
     folder = tmp_path_factory.mktemp("prometheus")
     (folder / "prometheus.yml").write_text("global: {evaluation_interval: 15s}")
     flags = {
@@ -57,27 +54,11 @@ def real(shop, tmp_path_factory):
         "web.listen-address": address,
     }
     command = [PROMETHEUS, "--web.enable-remote-write-receiver", *(f"--{k}={v}" for k, v in flags.items())]
-    with (
-        subprocess.Popen(command, stderr=subprocess.DEVNULL) as server,
-        httpx.Client(base_url=f"http://{address}", timeout=60, trust_env=False) as client,
-    ):
-        try:
-            _await_ready(client)
-            storage, everything = Storage(shop.cluster), (Matcher("__name__", ".+", is_pattern=True),)
-            samples = storage(everything, storage.now_ms - LOADED_MS, storage.now_ms, Budget())
-            remote_write.write(f"http://{address}", samples)
-            yield client
-        finally:
-            server.terminate()
-
-
-def _await_ready(client):
-    for _ in range(600):
-        with contextlib.suppress(httpx.TransportError):
-            if client.get("/-/ready").is_success:
-                return
-        time.sleep(0.1)
-    pytest.fail("Prometheus did not start")
+    with serving(command, address, "/-/ready") as client:
+        storage, everything = Storage(shop.cluster), (Matcher("__name__", ".+", is_pattern=True),)
+        samples = storage(everything, storage.now_ms - LOADED_MS, storage.now_ms, Budget())
+        remote_write.write(f"http://{address}", samples)
+        yield client
 
 
 def _points(data):
@@ -186,7 +167,7 @@ def test_promtool_reads_a_session_by_its_own_clock(real):
 
     episode = Episode(Arguments(task_id="medium", topology="sock-shop", interface="shell"), 0)
     with staged(episode) as stage:
-        url, payment = stage.prometheus_url, 'up{job="sock-shop/payment"}'
+        url, payment = stage.monitoring_urls["PROMETHEUS_URL"], 'up{job="sock-shop/payment"}'
         assert promtool("instant", url, f"count({payment})").startswith("{} => 1 @[")
         assert promtool("range", "--step=1m", url, f"count({payment})").count("1 @[") == 6
         assert 'job="sock-shop/payment"' in promtool("series", f"--match={payment}", url)

@@ -29,7 +29,7 @@ NOT_RUN = {
     r"aiops (dataset|leaderboard)|^for system |^done$": "likewise; tests/aiops runs them on short plans",
     r"my_module|my-agent|my-knowledge|--knowledge learned|workflow.yaml": "needs the reader's own files",
     r"outage/": "needs the reader's own Prometheus",
-    r"\$PROMETHEUS_URL": "is for an episode's shell",
+    r"\$(PROMETHEUS|LOKI|JAEGER|ALERTMANAGER)_URL": "is for an episode's shell",
     r"examples/adapters/": "test_adapters.py runs it",
     r"--command ": "test_real_clients.py runs it",
 }

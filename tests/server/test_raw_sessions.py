@@ -6,6 +6,7 @@ import pytest
 
 from incident_env.evaluation.replay import first_difference
 from incident_env.server.episodes.placement import Kind
+from incident_env.server.mcp.monitoring import MONITORING_TOOLS
 from incident_env.server.sessions.reset import ResetRequest
 from tests.server.test_mcp_routes import Host, text
 
@@ -50,7 +51,14 @@ def test_a_private_one_keeps_its_cause(start):
 def test_an_mcp_host_plays_one(start, raw_case):
     host = Host(start(), seed=0, **raw_case.arguments | {"faults": "scaled_to_zero"})
     tools = host.tools()
-    assert list(tools) == ["start_incident", "get_briefing", "declare_rca", "shell", "wait"]
+    assert list(tools) == [
+        "start_incident",
+        "get_briefing",
+        "declare_rca",
+        "shell",
+        "wait",
+        *MONITORING_TOOLS,
+    ]
     assert list(tools["declare_rca"]["inputSchema"]["properties"]) == ["target", "field", "summary"]
     assert "## The declaration" in text(host.use("start_incident"))
     *_, last = (host.use(action.pop("action_type"), **action) for action in raw_case.actions)

@@ -95,7 +95,7 @@ class Silences:
         if not _UUID.fullmatch(name):
             raise Rejection(422, f'silenceID in path must be of type uuid: "{name}"', 601)
         if name not in self._kept:
-            raise Rejection(status, "silence not found")
+            raise Rejection(status, "" if status == 404 else "silence not found")
         return self._kept[name]
 
     def _keep(self, silence: Silence) -> None:

@@ -30,7 +30,8 @@ class Clock(NamedTuple):
 class Rejection(Exception):
     def __init__(self, status: int, message: str, code: int = 0) -> None:
         """One with a code comes from the check of a request's shape, and the others from a handler."""
-        self.response = reply({"code": code, "message": message} if code else message, status)
+        body = {"code": code, "message": message} if code else message
+        self.response = reply(body, status) if message else Response(status, "")
 
 
 def reply(body: object, status: int = 200) -> Response:

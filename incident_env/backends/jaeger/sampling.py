@@ -61,7 +61,7 @@ class Sampler:
     def __init__(self, scene: Scene, budget: Budget) -> None:
         self._scene, self._budget, self._share = scene, budget, sampled_share(scene)
         self._services = array(scene.wiring.operations)["service"].astype(np.intp)
-        self._traced, self._blocks = traced_services(scene), set[int]()
+        self._traced, self._block = traced_services(scene), (0, scene.history.frames)
         self._room = table(Trace, 2 * REQUESTS_PER_TICK), table(Span, 2 * REQUESTS_PER_TICK + MOST_SPANS)
 
     def ticks(self, first: int, last: int) -> range:
@@ -71,10 +71,10 @@ class Sampler:
     def sample(self, tick: int) -> Sample:
         """Valid until the next call."""
         scene = self._scene
-        if tick < 0 and tick // BLOCK_TICKS not in self._blocks:
-            self._blocks.add(tick // BLOCK_TICKS)
+        if (block := min(tick // BLOCK_TICKS, 0)) != self._block[0]:
             self._budget.spend(1, _PAST_SAMPLES * BLOCK_TICKS * len(self._traced))
-        frames = scene.frames_at(tick)
+            self._block = block, scene.frames_at(tick)
+        frames = self._block[1]
         while (
             count := sample_share(scene.wiring, frames, (tick, tick + 1), self._share, *self._room)
         ) == NONE:

@@ -36,10 +36,14 @@ def call_name(callee: Endpoint) -> str:
     return f"{callee.component.name} {callee.name}"
 
 
+def _takes_messages(callee: Endpoint) -> bool:
+    return callee.component.spec.kind == "broker" or callee.component.spec.runtime in ("kafka", "rabbitmq")
+
+
 def kind_of(callee: Endpoint, *, at_callee: bool) -> str:
     if callee.component.spec.kind in QUEUES:
         return "consumer" if at_callee else "producer"
-    return "server" if at_callee else "producer" if callee.component.spec.kind == "broker" else "client"
+    return "server" if at_callee else "producer" if _takes_messages(callee) else "client"
 
 
 class Spans:
@@ -73,8 +77,8 @@ class Spans:
         tags: Tags = {"span.kind": kind_of(callee, at_callee=at_callee)}
         if not at_callee:
             tags |= {"peer.service": callee.component.name, "net.peer.port": package.port}
-        if spec.kind in STORES or spec.kind == "broker":
-            tags["messaging.system" if spec.kind == "broker" else "db.system"] = spec.runtime
+        if spec.kind in STORES or _takes_messages(callee):
+            tags["db.system" if spec.kind in STORES else "messaging.system"] = spec.runtime
         elif spec.kind not in QUEUES and (at_callee or (request.arrived and not request.timed_out)):
             tags["http.status_code"] = _status(request)
         handed_over = spec.kind in QUEUES and request.arrived

@@ -19,6 +19,7 @@ from incident_env.telemetry.logs import records_in
 from incident_env.telemetry.records import SAMPLED_REQUESTS, PodSlot
 from incident_env.telemetry.wording import templates_of, worded
 from incident_env.world.past import BLOCK_TICKS, OLDEST_TICK
+from incident_env.world.scene import Stretch
 from incident_env.world.system import Component
 
 # What these count as: a pod's turn, each of its ticks, and a tick of one service's past, which is simulated.
@@ -67,8 +68,6 @@ class Reader:
             self.meter.expect(sum(self._least_work(each, after_s, until_s, quiet) for each in streams))
         size = math.ceil(wanted / len(streams)) + 1 if wanted else BLOCK_TICKS
         for part in _parts(ticks, size, backward=backward):
-            if part.start < 0 and any(each.slot != NONE for each in streams):
-                self.meter.work(_PAST_SAMPLES * len(part) * len(self._scene.system.by_index))
             yield self._pieces(logs, streams, part, range(start_ns, end_ns), quiet)
 
     def _window_s(self, start_ns: int, end_ns: int) -> tuple[float, float]:
@@ -105,18 +104,25 @@ class Reader:
     def _pieces(
         self, logs: Logs, streams: list[Stream], ticks: range, asked_ns: range, quiet: set[Component]
     ) -> Iterator[Piece]:
+        is_drawn = any(each.slot != NONE for each in streams)
+        stretches = [*self._scene.stretches(ticks[0], ticks[-1])] if is_drawn else []
+        self.meter.work(
+            _PAST_SAMPLES * len(ticks) * len(self._scene.system.by_index) * (is_drawn and ticks.start < 0)
+        )
         for stream in streams:
-            written = self._written(stream, ticks, with_requests=stream.component not in quiet)
+            written = self._written(stream, ticks, stretches, with_requests=stream.component not in quiet)
             entries = [each for each in self._entries(written, stream.labels) if each[0] in asked_ns]
             if entries := self._passing(logs.stages, entries, stream.labels):
                 yield frozenset({stream.component}) if stream.component else NO_SOURCES, entries
 
-    def _written(self, stream: Stream, ticks: range, *, with_requests: bool) -> list[tuple[float, str]]:
+    def _written(
+        self, stream: Stream, ticks: range, stretches: list[Stretch], *, with_requests: bool
+    ) -> list[tuple[float, str]]:
         """In the order of `kubectl logs`."""
         first_s, end_s = ((tick - 1) * TICK_S - _JUST_BEFORE_S for tick in (ticks.start, ticks.stop))
         lives = [each for each in stream.lives if each.after_s < end_s and each.until_s > first_s]
         scene, component, written = self._scene, stream.component, []
-        for stretch in scene.stretches(ticks[0], ticks[-1]) if lives and stream.slot != NONE else ():
+        for stretch in stretches if lives and stream.slot != NONE else ():
             assert component
             self.meter.work(_TURN_SAMPLES * len(lives) + _TICK_SAMPLES * len(ticks))
             records = records_in(scene, stretch, table_of(PodSlot, [(component.index, stream.slot)]))

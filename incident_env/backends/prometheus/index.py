@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+
+from incident_env.backends.prometheus.alerting import rules_of
 from incident_env.backends.prometheus.family import Family
 from incident_env.backends.prometheus.request_metrics import route_labels
 from incident_env.backends.prometheus.storage import ALERTS, Storage
 from incident_env.backends.prometheus.targets import Target
 from incident_env.backends.promql.limits import SAMPLES_PER_LISTING, Budget
-from incident_env.backends.promql.matchers import Matcher
 from incident_env.backends.promql.values import NAME, Labels
 from incident_env.pacing import paced
 from incident_env.world.system import Component
@@ -26,31 +28,37 @@ def labels_of_all(storage: Storage, start_ms: int, end_ms: int, wanted: str = ""
     Budget().spend(1, SAMPLES_PER_LISTING)
     if not (ticks := storage.ticks(start_ms, end_ms)):
         return
-    first, last, specimens = ticks[0], ticks[-1], _specimens(storage.cluster.scene.system.by_index)
-    is_large = len(specimens) < len(storage.cluster.scene.system.by_index)
+    services = storage.cluster.scene.system.by_index
+    if is_large := len(specimens := _specimens(services)) < len(services):
+        ticks = range(max(ticks.start, 0), max(ticks.stop, 1))  # Its past would take long to simulate.
+    for rule in rules_of(storage.cluster):
+        found = rule.alerts(storage, np.array([min(end_ms, storage.now_ms)]))
+        yield from ({NAME: ALERTS, "alertstate": "firing"} | each for each in found.labels)
+    for family in paced(storage.offered()):
+        if is_large and isinstance(family, Family):
+            yield from _of_many(storage, family, ticks, specimens, wanted)
+        else:
+            yield from storage.read(family, (), ticks[0], ticks[-1], Budget(shared_with_command=False)).labels
 
-    def read(family: Family, targets: list[Target]) -> list[Labels]:
-        if is_large:  # Counting from before the time asked for would mean simulating all of that.
-            targets = [each._replace(first_tick=max(each.first_tick, first)) for each in targets]
+
+def _of_many(
+    storage: Storage, family: Family, ticks: range, specimens: list[Component], wanted: str
+) -> Iterator[Labels]:
+    def read(targets: list[Target]) -> list[Labels]:
+        # Or a young pod's counters would begin in the past.
+        targets = [each._replace(first_tick=max(each.first_tick, ticks[0])) for each in targets]
         return storage.read_targets(family, targets, (), ticks, Budget(shared_with_command=False)).labels
 
-    yield from storage(
-        (Matcher(NAME, ALERTS),), start_ms, end_ms, Budget(shared_with_command=False)
-    ).series.labels
-    for family in paced(storage.offered()):
-        if not isinstance(family, Family):
-            yield from storage.read(family, (), first, last, Budget(shared_with_command=False)).labels
-            continue
-        yield from (some := read(family, storage.targets(family, (), first, last, specimens)))
-        # A histogram's count has all the values of its other series, but for the bounds.
-        is_repeat = family.type in ("histogram", "summary") and not family.name.endswith("_count")
-        if is_large and not is_repeat and any(wanted in labels for labels in some):
-            targets = storage.targets(family, (), first, last)
-            if wanted in targets[0].labels:
-                yield from (each.labels for each in targets)
-            else:
-                for place in range(0, len(targets), _AT_ONCE):
-                    yield from read(family, targets[place : place + _AT_ONCE])
+    yield from (some := read(storage.targets(family, (), ticks[0], ticks[-1], specimens)))
+    # A histogram's count has all the values of its other series, but for the bounds.
+    is_repeat = family.type in ("histogram", "summary") and not family.name.endswith("_count")
+    if not is_repeat and any(wanted in labels for labels in some):
+        targets = storage.targets(family, (), ticks[0], ticks[-1])
+        if wanted in targets[0].labels:
+            yield from (each.labels for each in targets)
+        else:
+            for place in range(0, len(targets), _AT_ONCE):
+                yield from read(targets[place : place + _AT_ONCE])
 
 
 def _specimens(components: list[Component]) -> list[Component]:

@@ -12,6 +12,7 @@ from incident_env.llm.manual import system_prompt
 from incident_env.llm.replies import one_line
 from incident_env.server.mcp.clients import McpClient
 from incident_env.server.mcp.json_rpc import INVALID_PARAMS, METHOD_NOT_FOUND, Failure, Json
+from incident_env.server.mcp.monitoring import MONITORING_TOOLS, command_for
 from incident_env.server.mcp.tools import BRIEFING, START, action_tools, briefing_tool, start_tool, tools_for
 from incident_env.server.messages import Grade
 from incident_env.server.refusal import Reason, Refusal
@@ -77,7 +78,7 @@ class McpMethods:
     async def _call(self, name: object, arguments: object) -> Json:
         if not (isinstance(name, str) and isinstance(arguments, dict)):
             raise Failure(INVALID_PARAMS, "tools/call takes a tool's `name`, and `arguments` as an object")
-        names = [BRIEFING, *ACTION_TYPES] if self.client.bound else [START, BRIEFING, *ACTION_TYPES]
+        names = [*(() if self.client.bound else [START]), BRIEFING, *ACTION_TYPES, *MONITORING_TOOLS]
         if name not in names:
             raise Failure(INVALID_PARAMS, unknown_name("tool", name[:_MAX_NAME_CHARS], names))
         try:
@@ -86,6 +87,8 @@ class McpMethods:
                     await self._start(arguments)
             if name in (START, BRIEFING):
                 return _briefing(self._playing())
+            if name in MONITORING_TOOLS:
+                name, arguments = SHELL, {"command": command_for(name, arguments)}
             return await self._step(name, arguments)
         except Refusal as refusal:  # as a result, which a host shows to its model where it hides an error
             return _result(str(refusal), None, failed=True)

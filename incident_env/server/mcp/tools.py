@@ -1,4 +1,4 @@
-"""The tools that an MCP host is offered: one for each action, and two that give a briefing."""
+"""The tools that an MCP host is offered: for the actions, the monitoring and the briefing."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from incident_env.catalog.actions import ACTION_TYPES, SHELL
 from incident_env.catalog.task import Task
 from incident_env.llm.schemas import Json, parameters, tool_schemas
+from incident_env.server.mcp.monitoring import MONITORING_TOOLS
 
 START = "start_incident"
 BRIEFING = "get_briefing"
@@ -13,10 +14,12 @@ BRIEFING = "get_briefing"
 
 def action_tools(briefing: Mapping[str, Any]) -> list[Json]:
     functions = [schema["function"] for schema in tool_schemas(briefing)]
-    return [
+    tools = [
         _tool(each["name"], each["description"], each["parameters"], ACTION_TYPES[each["name"]].role)
         for each in functions
     ]
+    monitoring = MONITORING_TOOLS.items() if SHELL in briefing["action_types"] else ()
+    return tools + [_tool(name, each.description, each.schema(), "look") for name, each in monitoring]
 
 
 def tools_for(tasks: Sequence[Task], *, shell: bool) -> list[Json]:

@@ -42,7 +42,7 @@ def _extracting(read: Callable[[str], _Found], samples: Callable[[int, int], flo
             found, error = read(line)
             if not taken.isdisjoint(found):
                 found = {f"{name}_extracted" if name in taken else name: found[name] for name in found}
-            labels = found | labels  # What an earlier stage has found stays.
+            labels = labels | found
             result.append((at_ns, line, failed(labels, *error) if error else labels))
         return result
 
@@ -63,7 +63,7 @@ def logfmt(wanted: Mapping[str, str], *, strict: bool, keep_empty: bool) -> Stag
         error = None
         for key, quoted, bare in _PAIR.findall(line):
             if key and (quoted or bare or keep_empty):
-                pairs.setdefault(_label_name(key), _unescaped(quoted) if "\\" in quoted else quoted or bare)
+                pairs[_label_name(key)] = _unescaped(quoted) if "\\" in quoted else quoted or bare
             elif not key and strict:
                 error = "LogfmtParserErr", "logfmt syntax error"
                 break
