@@ -31,7 +31,7 @@ DIGESTS = {
     2: {
         "looks": "615a92d2f39e33f2",
         "shell": "47325c104e4b484b",
-        "promql": "1b93bb09a7205d07",
+        "promql": "e6b13a72cb7054df",
         "arrays": "bc6e5fc3147ac05d",
         "datasets": "3621f3ee2c67c675",
     },

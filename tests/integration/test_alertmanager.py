@@ -24,6 +24,7 @@ TEMPLATE = Path(
     "/usr/share/prometheus/alertmanager/default.tmpl"
 )  # Debian's build reads it from there alone.
 UNKNOWN = "00000000-0000-4000-a000-000000000000"
+TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z")
 READS = [
     *(
         f"{path}?{query}"
@@ -66,8 +67,8 @@ class Both:
         self.site, self.real, self.ids = site, real, ([UNKNOWN], [UNKNOWN])
 
     def agree(self, method, target, body=None):
-        """`{0}` stands for the id of a silence. Times are compared to the nearest ten minutes."""
-        answers, (path, _, query) = [], f"/api/v2/{target}".partition("?")
+        """`{0}` stands for the id of a silence. Times may differ by as long as the tests take."""
+        answers, times, (path, _, query) = [], [], f"/api/v2/{target}".partition("?")
         for ids in self.ids:
             own = body | {"id": body["id"].format(*ids)} if body and "id" in body else body
             if ids is self.ids[0]:
@@ -84,14 +85,11 @@ class Both:
             for name in re.findall(r"[0-9a-f]{8}-[0-9a-f-]{27}", text):
                 ids += [name] * (name not in ids)
                 text = text.replace(name, str(ids.index(name)))
-            text = re.sub(r"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z", minutes_ahead, text)
-            answers.append((status, json.loads(text or "null")))
+            times.append([datetime.fromisoformat(each).timestamp() for each in TIME.findall(text)])
+            answers.append((status, json.loads(TIME.sub("", text) or "null")))
         assert answers[0] == answers[1]
+        assert times[0] == pytest.approx(times[1], abs=200)
         return answers[0][1]
-
-
-def minutes_ahead(found):
-    return str(round((datetime.fromisoformat(found[0]).timestamp() - time.time()) / 600))
 
 
 @pytest.fixture(scope="module")
