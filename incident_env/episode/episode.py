@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 from incident_env.backends.registry import PROMETHEUS
 from incident_env.backends.web import Request, Response
 from incident_env.catalog.actions import SHELL
+from incident_env.collector import collector_paused
 from incident_env.episode import snapshots
 from incident_env.episode.actions import GIVE_UP, Action, BadAction, Unreadable, read_action
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.assisted_game import AssistedGame
 from incident_env.episode.briefing import briefing_text
-from incident_env.episode.collector import collector_paused
 from incident_env.episode.judge import Played
 from incident_env.episode.recording import heading, step_fields
 from incident_env.episode.records import Fields, Record, Result

@@ -3,11 +3,11 @@
 from itertools import zip_longest
 
 from incident_env.catalog.actions import SHELL
+from incident_env.collector import collector_paused
 from incident_env.engine.state import TICK_S
 from incident_env.episode import commands
 from incident_env.episode.actions import COMMANDS, FALSE_ALARM, Action, BadAction, Unreadable
 from incident_env.episode.arguments import Arguments
-from incident_env.episode.collector import collector_paused
 from incident_env.episode.grader import Grade
 from incident_env.episode.records import ObjectCause, Result
 from incident_env.episode.rewards import Tally

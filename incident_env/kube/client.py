@@ -60,8 +60,10 @@ class Client(Protocol):
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object: ...
 
-    def select(self, kind: Kind, namespace: str, labels: str = "", fields: str = "") -> list[Object]:
-        """In the order of namespace and name."""
+    def select(
+        self, kind: Kind, namespace: str, labels: str = "", fields: str = "", *, for_table: bool = False
+    ) -> list[Object]:
+        """In the order of namespace and name. Those `for_table` may lack what their rows do not show."""
 
     def changes(self, kind: Kind, namespace: str, labels: str, fields: str, since: str) -> list[Change]:
         """What a watch from a resource version has to tell. Several changes of one object may come as one."""

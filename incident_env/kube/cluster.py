@@ -96,6 +96,7 @@ class Cluster:
         self.departed: list[PodRun] = []
         self.disturbances: list[Disturbance] = []  # since the latest tick began
         self.unscheduled: dict[Key, None] = {}
+        self.nominees: dict[Key, None] = {}  # those of them for which room may be being made
         self.repelling: dict[Key, None] = {}  # the pods that have an anti-affinity
         self.daemons: dict[tuple[Role, Key], None] = {}  # the platform's programs that are running
         self.addresses: dict[str, tuple[Kind, Key]] = {}  # of pods and Services
@@ -216,6 +217,7 @@ class Cluster:
         """A pod that is over or gone no longer counts against its node or a quota."""
         self._tally(run, -1)
         self.unscheduled.pop(run.key, None)
+        self.nominees.pop(run.key, None)
         self.repelling.pop(run.key, None)
         if self.addresses.get(run.address) == (POD, run.key):
             del self.addresses[run.address]
@@ -265,6 +267,7 @@ class Cluster:
         elif run.scheduled_s is None:
             run.scheduled_s = self.now_s
             self.unscheduled.pop(run.key, None)
+            self.nominees.pop(run.key, None)
             if machine := self.machines.get(run.node):
                 machine.hold(run.key, run.needs.requests)
             if "affinity" in run.pod["spec"] and dig(run.pod["spec"], *_REPULSION):

@@ -58,9 +58,11 @@ class Connection:
         self._saw(kind, [whole])
         return whole
 
-    def select(self, kind: Kind, namespace: str, labels: str = "", fields: str = "") -> list[Object]:
+    def select(
+        self, kind: Kind, namespace: str, labels: str = "", fields: str = "", *, for_table: bool = False
+    ) -> list[Object]:
         self._authorise("list", kind, namespace)
-        found = reads.select(self.cluster, kind, namespace, labels, fields)
+        found = reads.select(self.cluster, kind, namespace, labels, fields, for_table=for_table)
         self._saw(kind, found)
         return found
 

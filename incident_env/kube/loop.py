@@ -1,6 +1,7 @@
 """Time in a cluster. Controllers run when an object changes or a timer is due, and physics on every tick."""
 
 from incident_env.catalog.conditions import Condition
+from incident_env.collector import collector_paused
 from incident_env.engine.pods import DIES_AFTER_S
 from incident_env.engine.state import TICK_S
 from incident_env.kube import watchers
@@ -58,6 +59,7 @@ def settle(cluster: Cluster) -> None:
         cluster.settling = False
 
 
+@collector_paused()
 def advance(cluster: Cluster, ticks: int) -> None:
     agenda = cluster.agenda
     for _ in range(ticks):

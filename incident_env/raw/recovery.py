@@ -9,7 +9,7 @@ from incident_env.kube.api import kinds
 from incident_env.kube.api.objects import annotations_of, with_metadata, with_spec
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.server import writes
-from incident_env.raw.incident import driver_of, hurt_ticks
+from incident_env.raw.incident import driver_of, fork, hurt_ticks
 
 HEALED_BY_TICK = 32  # A container's back-off and a file's delay together take less.
 DRAINED_BY_TICK = 120  # for a queue that is working off its backlog
@@ -41,7 +41,7 @@ def lasts(cluster: Cluster, healthy: Callable[[], Cluster]) -> bool:
     tick, own = cluster.scene.tick, [*_trials(cluster)]
     if max(own) <= SLACK:
         return True
-    twin = healthy()
+    twin = fork(healthy())
     loop.advance(twin, tick - twin.scene.tick)
     return all(share <= LOOSENESS * usual + SLACK for share, usual in zip(own, _trials(twin), strict=True))
 

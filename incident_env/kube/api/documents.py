@@ -72,15 +72,13 @@ def bounded(value: Any) -> Any:
             raise _too_large(
                 f"{MAX_DEPTH} levels of nesting, {MAX_VALUES} values and {2 * MAX_CHARACTERS} characters"
             )
+        if part is None or isinstance(part, str):
+            return part
         if isinstance(part, dict):
             return {str(copy(key, depth)): copy(item, depth + 1) for key, item in part.items()}
         if isinstance(part, list):
             return [copy(item, depth + 1) for item in part]
-        if (
-            part is None
-            or isinstance(part, str)
-            or (isinstance(part, int | float) and abs(part) < MAX_NUMBER)
-        ):
+        if isinstance(part, (int, float)) and abs(part) < MAX_NUMBER:
             return part
         raise ApiError("BadRequest", f"unsupported value of type {type(part).__name__}")
 

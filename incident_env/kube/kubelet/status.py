@@ -16,6 +16,17 @@ def shown_pod(cluster: Cluster, run: PodRun) -> Object:
     return run.shown
 
 
+def listed_pod(cluster: Cluster, run: PodRun) -> Object:
+    """With as much of its status as its row in a table shows, which for an untroubled pod is little."""
+    is_untroubled = all(each.ready and each.part == "app" and not each.last for each in run.containers)
+    if run.shown or run.reason or not (run.ready and is_untroubled):
+        return shown_pod(cluster, run)
+    containers = [
+        {"ready": True, "restartCount": each.restarts, "state": {"running": {}}} for each in run.containers
+    ]
+    return {**run.pod, "status": {"phase": run.phase, "podIP": run.address, "containerStatuses": containers}}
+
+
 def _status(cluster: Cluster, run: PodRun) -> Object:
     status: Object = {"phase": run.phase, "qosClass": run.needs.quality}
     if run.scheduled_s is None:

@@ -112,7 +112,7 @@ class Filters:
         # The room that is being made for a pod is kept from all that do not outrank it.
         self._nominees = [
             other
-            for key in cluster.unscheduled
+            for key in cluster.nominees
             if (other := cluster.runs[key]).nominated and other is not run
             if other.priority >= run.priority
         ]

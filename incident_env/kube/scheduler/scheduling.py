@@ -19,7 +19,7 @@ from incident_env.kube.controllers.revisions import REVISION_LABEL
 from incident_env.kube.controllers.volumes import SELECTED_NODE, claims_of
 from incident_env.kube.events import Recorder
 from incident_env.kube.scheduler.filters import REQUIRED, Filters, Objection, Unplaceable
-from incident_env.kube.scheduler.scores import best_node, has_preferences
+from incident_env.kube.scheduler.scores import best_node, favourite_of, has_preferences
 from incident_env.kube.server import writes
 from incident_env.kube.state.runs import PodRun
 from incident_env.pacing import paced
@@ -82,9 +82,11 @@ def _place(cluster: Cluster, run: PodRun, nodes: list[Object]) -> str:
         filters = Filters(cluster, run)
     except Unplaceable as why:
         return f"{heading}{why}. preemption: {heading}{len(nodes)} {_NO_USE}."
-    fitting, objections = [], {}
+    fitting, objections, candidates = [], {}, _in_turn(cluster, run, nodes)
+    if (favourite := favourite_of(cluster, run)) and not filters.objection_to(favourite):
+        candidates = [favourite]
     enough = len(nodes) if has_preferences(run.pod["spec"]) else ENOUGH_NODES
-    for node in _in_turn(cluster, run, nodes):
+    for node in candidates:
         if objection := filters.objection_to(node):
             objections[name_of(node)] = objection
         else:
@@ -151,6 +153,8 @@ def _preempt(cluster: Cluster, run: PodRun, objections: dict[str, Objection]) ->
         if own and (victims := _victims(cluster, run, name, own))
     }
     run.nominated = min(choices, key=lambda name: _cost(cluster, choices[name]), default="")
+    if choices:
+        cluster.nominees[run.key] = None
     for victim in choices.get(run.nominated, ()):
         if victim.is_active:
             message = f"Preempted by pod {run.pod['metadata']['uid']} on node {run.nominated}"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from incident_env.kube.api.kinds import POD
+from incident_env.kube.api.kinds import NODE, POD
 from incident_env.kube.api.objects import Object, controller_of, dig, key_of, labels_of, name_of
 from incident_env.kube.api.selectors import node_terms_match
 from incident_env.kube.cluster import Cluster
@@ -13,6 +13,25 @@ from incident_env.kube.state.runs import PodRun
 
 def has_preferences(spec: Object) -> bool:
     return "affinity" in spec and any(PREFERRED in each for each in spec["affinity"].values())
+
+
+def favourite_of(cluster: Cluster, run: PodRun) -> Object | None:
+    """The one node that a pod prefers by name. If that will do, no other has to be scored."""
+    affinity = run.pod["spec"].get("affinity", {})
+    match dig(affinity, "nodeAffinity", PREFERRED) if len(affinity) == 1 else None:
+        case [
+            {
+                "preference": {
+                    "matchExpressions": [
+                        {"key": "kubernetes.io/hostname", "operator": "In", "values": [name]}
+                    ]
+                } as term
+            }
+        ]:
+            node = cluster.store.get(NODE, ("", name))
+            if node and "taints" not in node["spec"] and node_terms_match([term], labels_of(node), name):
+                return node
+    return None
 
 
 def best_node(cluster: Cluster, run: PodRun, nodes: list[Object]) -> Object:

@@ -123,14 +123,10 @@ def _is_subject(subject: Object, name: str, groups: list[str], namespace: str) -
 
 
 def _covers(rule: Object, access: Access) -> bool:
-    def has(field: str, *wanted: str) -> bool:
-        return any(each == "*" or each in wanted for each in rule.get(field, ()))
-
-    resources = access.resource, f"*/{access.resource.partition('/')[2]}"
-    named = access.name in rule.get("resourceNames", [access.name])
+    verb, group, resource, _, name = access
     return (
-        has("verbs", access.verb)
-        and has("apiGroups", access.group)
-        and has("resources", *resources)
-        and named
+        not {"*", verb}.isdisjoint(rule.get("verbs", ()))
+        and not {"*", group}.isdisjoint(rule.get("apiGroups", ()))
+        and not {"*", resource, f"*/{resource.partition('/')[2]}"}.isdisjoint(rule.get("resources", ()))
+        and name in rule.get("resourceNames", [name])
     )

@@ -9,6 +9,7 @@ from incident_env.kube.api.selectors import Requirement, field_selector, label_s
 from incident_env.kube.api.status import ApiError, not_found
 from incident_env.kube.client import Change
 from incident_env.kube.cluster import Cluster
+from incident_env.kube.kubelet.status import listed_pod
 from incident_env.kube.kubelet.usage import has_metrics
 from incident_env.kube.server.statuses import STORED_AS, shown
 from incident_env.pacing import paced
@@ -62,12 +63,16 @@ def get(cluster: Cluster, kind: Kind, namespace: str, name: str) -> Object:
     return whole
 
 
-def select(cluster: Cluster, kind: Kind, namespace: str, labels: str, fields: str) -> list[Object]:
+def select(
+    cluster: Cluster, kind: Kind, namespace: str, labels: str, fields: str, *, for_table: bool = False
+) -> list[Object]:
     _check_served(cluster, kind)
     by_label, by_field = label_selector(labels) if labels else [], _field_selector(kind, fields)
     found = _candidates(cluster, STORED_AS.get(kind, kind), namespace * kind.namespaced, by_label, by_field)
     if by_label:
         found = [each for each in found if matches(by_label, labels_of(each))]
+    if for_table and kind is POD and not by_field:
+        return [listed_pod(cluster, cluster.runs[key]) for key in paced(sorted(map(key_of, found)))]
     listed = (shown(cluster, kind, each) for each in paced(sorted(found, key=key_of)))
     return [each for each in listed if each and (not by_field or _has_fields(each, by_field))]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import cycle, islice
 
 from incident_env.catalog.vocabulary import Spec
+from incident_env.collector import collector_paused
 from incident_env.kube import loop
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind
@@ -36,6 +37,7 @@ PRODUCTION_ROOM = 2.5  # of a node, over what the fullest one's pods ask for
 _Residents = dict[Component, list[PodState]]
 
 
+@collector_paused()
 def found(
     physics: Physics, interpreter: Interpreter, *, production: bool = False, observe_only: bool = False
 ) -> Cluster:

@@ -32,7 +32,7 @@ def get(run: Invocation) -> None:
         path, _, query = run.text("raw").partition("?")
         return run.write(respond(run.client, Request("GET", unquote(path), query)).body)
     asked, (name, _) = asked_for(run, run.words), output_format(run)
-    found = _sorted(run, fetch(run, asked))
+    found = _sorted(run, fetch(run, asked, for_table=name in ("", "wide") and not run.text("sort-by")))
     if (run.on("watch") or run.on("watch-only")) and not run.status:
         _watch(run, asked, found)
     elif name == "name":

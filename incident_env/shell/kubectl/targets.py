@@ -110,17 +110,19 @@ def is_gone(client: Client, target: Target) -> bool:
     return found is None or found["metadata"].get("uid") != target.whole["metadata"].get("uid")
 
 
-def selected(run: Invocation, kind: Kind, namespace: str) -> list[Object]:
-    return run.client.select(kind, namespace, run.text("selector"), run.text("field-selector"))
+def selected(run: Invocation, kind: Kind, namespace: str, *, for_table: bool = False) -> list[Object]:
+    return run.client.select(
+        kind, namespace, run.text("selector"), run.text("field-selector"), for_table=for_table
+    )
 
 
-def fetch(run: Invocation, asked: list[Asked]) -> list[Target]:
+def fetch(run: Invocation, asked: list[Asked], *, for_table: bool = False) -> list[Target]:
     """What is missing is reported, and the rest is found."""
     found: list[Target] = []
     for kind, namespace, name in asked:
         with run.going_on():
             if not name:
-                found += [Target(kind, each) for each in selected(run, kind, namespace)]
+                found += [Target(kind, each) for each in selected(run, kind, namespace, for_table=for_table)]
             elif not run.on("ignore-not-found"):
                 found.append(Target(kind, run.client.get(kind, namespace, name)))
             elif whole := find(run.client, kind, namespace, name):
