@@ -92,6 +92,8 @@ class ClusterGrader(Grader):
     def _grade_made(self, writes: Writes, disturbances: list[Disturbance]) -> list[Move]:
         moves = writes.moves(disturbances)
         self._play_in(writes.before, table_of(Move, moves), False)
+        for (component, asked), value in writes.asked.items():
+            carry_out(self.cluster, component, asked, value)
         # What a command did inside a pod mends whatever the remedy that it is graded as would mend.
         for component, field, slot, node, _ in dict.fromkeys(disturbances):
             if field is Spec.PROCESS and not node:

@@ -11,6 +11,7 @@ from incident_env.kube.api.objects import Object, dig, key_of, name_of, namespac
 from incident_env.kube.cluster import SYSTEM, Cluster, Disturbance
 from incident_env.kube.desired import component_run_by, push_spec
 from incident_env.kube.server.admission.defaults import UNREACHABLE
+from incident_env.kube.site.controls import asked_for
 from incident_env.rules.moves import NEXT, Move, Verb
 from incident_env.world.system import Component
 
@@ -29,6 +30,7 @@ class Writes:
         self._templates: dict[Component, tuple[Object, Object]] = {}  # each as it was, and as it is
         self._scalers: dict[Component, float] = {}  # the most pods that each now allows
         self._rerouted: set[Component] = set()
+        self.asked: dict[tuple[Component, Spec], float] = {}  # of the site, which has yet to carry it out
         self._nodes = {
             index: {cluster.runs[key].node for key in seats.values()}
             for index, seats in cluster.seats.items()
@@ -37,6 +39,8 @@ class Writes:
     def note(self, kind: Kind, old: Object | None, new: Object | None) -> None:
         cluster, whole = self._cluster, new or old
         assert whole
+        if asked := asked_for(cluster, kind, old, new):
+            self.asked[asked[:2]] = asked[2]
         if kind is kinds.AUTOSCALER:
             component = cluster.scene.system.components.get(whole["spec"]["scaleTargetRef"]["name"])
             if component and dig(old, "spec") != dig(new, "spec"):
@@ -60,6 +64,7 @@ class Writes:
         was, now = (array(each)["spec"] for each in (self.before.services, cluster.scene.wiring.services))
         edited = (cluster.scene.system.by_index[index] for index in (was != now).any(axis=1).nonzero()[0])
         touched = {*edited, *disturbed, *self._templates, *self._scalers, *self._rerouted}
+        touched |= {component for component, _ in self.asked}
         return [
             Move(Verb.CHANGE.value, component.index, *change)
             for component in sorted(touched, key=lambda each: each.index)
@@ -76,6 +81,9 @@ class Writes:
     ) -> Iterator[_Change]:
         fields = [field for field in (*_STARTED_WITH, Spec.REPLICAS) if was[field] != now[field]]
         yield from ((field.value, now[field], NONE) for field in fields)
+        yield from (
+            (field.value, value, NONE) for (own, field), value in self.asked.items() if own is component
+        )
         if component in self._scalers:
             yield Spec.AUTOSCALE_MAX.value, self._scalers[component], NONE
         if component in self._rerouted:

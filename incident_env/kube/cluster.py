@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from copy import copy, deepcopy
 from typing import Any, NamedTuple, Self
 
-from incident_env.catalog.vocabulary import Spec
+from incident_env.catalog.vocabulary import Look, Spec
 from incident_env.engine.state import NONE, TICK_S
 from incident_env.kube.api.kinds import POD, Kind
 from incident_env.kube.api.objects import Key, Object, dig, key_of
@@ -95,6 +95,7 @@ class Cluster:
         self.control_plane = ""  # the machine that runs it
         self.departed: list[PodRun] = []
         self.disturbances: list[Disturbance] = []  # since the latest tick began
+        self.shown: dict[tuple[Look, Component], None] = {}  # by the programs of the latest `exec`
         self.unscheduled: dict[Key, None] = {}
         self.nominees: dict[Key, None] = {}  # those of them for which room may be being made
         self.repelling: dict[Key, None] = {}  # the pods that have an anti-affinity

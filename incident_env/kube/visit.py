@@ -8,7 +8,7 @@ from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind
 from incident_env.kube.api.objects import Object, dig, key_of, labels_of, name_of
 from incident_env.kube.api.status import ApiError, not_found
-from incident_env.kube.client import LogOptions
+from incident_env.kube.client import LogOptions, Output
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.connection import Connection
 from incident_env.kube.state.machines import KUBELET
@@ -91,6 +91,16 @@ class Visit(Connection):
         if logged is not None and len(logged | shown) <= MAX_LOGGED_SERVICES:
             logged |= shown
             self.look(Look.LOGS, components)
+
+    def execute(self, namespace: str, name: str, container: str, command: list[str], stdin: str) -> Output:
+        """It is the look that its programs have taken, if they took one, and no look at the pod."""
+        self.cluster.shown.clear()
+        output = super().execute(namespace, name, container, command, stdin)
+        if self.cluster.shown:
+            self._glance(None)
+        for kind, component in self.cluster.shown:
+            self.look(kind, [component])
+        return output
 
     def waiting(self, timeout_s: float) -> Iterator[None]:
         return self._step.waiting(timeout_s) if self._step and not self._dry else iter(())

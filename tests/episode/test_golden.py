@@ -30,8 +30,8 @@ DIGESTS = {
     },
     2: {
         "looks": "615a92d2f39e33f2",
-        "shell": "47325c104e4b484b",
-        "promql": "e6b13a72cb7054df",
+        "shell": "020cd81a6e534c47",
+        "promql": "c45594202ee756a0",
         "arrays": "bc6e5fc3147ac05d",
         "datasets": "3621f3ee2c67c675",
     },

@@ -14,7 +14,7 @@ from incident_env.backends.prometheus.family import (
     of_spec,
     state,
 )
-from incident_env.backends.prometheus.store_metrics import VOLUME_BYTES, used_bytes
+from incident_env.backends.prometheus.store_metrics import capacity_bytes, used_bytes
 from incident_env.backends.prometheus.targets import EXPORTERS, VOLUMES, WORKLOADS
 from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.vocabulary import Look
@@ -54,8 +54,8 @@ def _share(resource: str, most: float, services: Reading) -> Any:
 def _of_volumes() -> Iterator[Family]:
     for name, figure, look in (
         ("used", used_bytes, Look.METRICS),
-        ("available", lambda stores: VOLUME_BYTES - used_bytes(stores), Look.METRICS),
-        ("capacity", lambda stores: VOLUME_BYTES, None),
+        ("available", lambda stores: capacity_bytes(stores) - used_bytes(stores), Look.METRICS),
+        ("capacity", capacity_bytes, None),
     ):
         name, about = f"kubelet_volume_stats_{name}_bytes", f"The volume's {name} bytes."
         yield Family(name, "gauge", about, state(figure), VOLUMES, of_kinds("database"), look)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from incident_env.backends.prometheus.alerting import rules_of
+from incident_env.backends.prometheus.client_metrics import CLIENT_FAMILIES
 from incident_env.backends.prometheus.counters import ticks_to_count
 from incident_env.backends.prometheus.family import Family, Reading, Rows, allows, source_of
 from incident_env.backends.prometheus.kafka_metrics import KAFKA_FAMILIES
@@ -45,6 +46,7 @@ def families_of(system: System) -> dict[str, list[Family | StateFamily]]:
     families: dict[str, list[Family | StateFamily]] = {}
     every: list[Family | StateFamily] = [*request_families(system.conventions), *store_families(system)]
     every += [*POD_FAMILIES, *SERVICE_FAMILIES, *KAFKA_FAMILIES, *STATE_FAMILIES, *OBJECTIVE_FAMILIES]
+    every += CLIENT_FAMILIES
     for family in every:
         families.setdefault(family.name, []).append(family)
     return families

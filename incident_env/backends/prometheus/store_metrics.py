@@ -20,13 +20,13 @@ from incident_env.backends.prometheus.family import (
 from incident_env.backends.prometheus.targets import EXPORTERS
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import STORES
-from incident_env.catalog.vocabulary import Look
+from incident_env.catalog.vocabulary import Look, Spec
+from incident_env.engine.state import TICK_S
 from incident_env.kube.api.quantities import MIB
 from incident_env.kube.cluster import Cluster
+from incident_env.kube.site.controls import DISK_GIB, MOST_DOUBLINGS
 from incident_env.views.stores import ROWS_PER_CPU_MS
 from incident_env.world.system import Component, System
-
-VOLUME_BYTES = 100 * 2**30
 
 
 def _connections(stores: Reading) -> Any:
@@ -104,8 +104,16 @@ def _rows_read(stores: Reading) -> Any:
     return 1000 * work_s * ROWS_PER_CPU_MS * stores.service["cpu_per_request"]
 
 
+def capacity_bytes(stores: Reading) -> Any:
+    """Only the time of a disk's latest doubling is known."""
+    doublings = stores.per_service(lambda each: stores.scene.service(each, "spec", Spec.DISK))
+    doubled_s = stores.per_service(lambda each: stores.scene.service(each, "edited_s", Spec.DISK))
+    before = (doublings > 0) & (stores.ticks * TICK_S <= doubled_s)
+    return DISK_GIB * 2.0 ** (30 + np.minimum(doublings - before, MOST_DOUBLINGS))
+
+
 def used_bytes(stores: Reading) -> Any:
-    return np.round(VOLUME_BYTES * stores.by_service(np.maximum, stores.frames("groups", "disk")))
+    return np.round(capacity_bytes(stores) * stores.by_service(np.maximum, stores.frames("groups", "disk")))
 
 
 def _most_memory(caches: Reading) -> Any:

@@ -14,12 +14,19 @@ from incident_env.kube.api.times import unix_s
 from incident_env.kube.cluster import MAX_NEW_OBJECTS, Cluster, Interpreter
 from incident_env.kube.controllers import autoscalers, cron_jobs, endpoints
 from incident_env.kube.scrapes import begin_tracks, scrape
-from incident_env.kube.site import front, platform
+from incident_env.kube.site import controls, front, platform
 from incident_env.kube.site.applications import application_of, password_of, user_of
 from incident_env.kube.site.furniture import TIER, furniture_of, login_of
 from incident_env.kube.site.history import revisions_of
 from incident_env.kube.site.house_rules import keep_to_quota, most_replicas, quotas_of
-from incident_env.kube.site.installing import Resident, Rollout, install, install_workload, write_status
+from incident_env.kube.site.installing import (
+    Resident,
+    Rollout,
+    install,
+    install_claim,
+    install_workload,
+    write_status,
+)
 from incident_env.kube.site.manifests import Manifests
 from incident_env.kube.site.services import install_service
 from incident_env.kube.site.written import installing as written
@@ -69,7 +76,7 @@ def found(
     written.install_own_services(cluster, residents)
     if not production:
         _install_all(cluster, quotas_of(cluster))
-        cluster.house_rules, cluster.most_replicas = (keep_to_quota,), most_replicas
+        cluster.house_rules, cluster.most_replicas = (keep_to_quota, controls.check_controls), most_replicas
     _open(cluster)
     return cluster
 
@@ -172,6 +179,10 @@ def _install_services(cluster: Cluster, residents: _Residents, *, production: bo
         )
         for secret in manifests.credentials():
             install(cluster, kinds.SECRET, secret, founded_s(scene, component))
+        if not production:
+            _install_identity(cluster, component)
+        if manifests.has_claim:
+            install_claim(cluster, controls.claim_of(cluster, component), "", founded_s(scene, component))
     for component, manifests in made_up.items():
         if component in own:
             continue
@@ -183,6 +194,15 @@ def _install_services(cluster: Cluster, residents: _Residents, *, production: bo
             )
             volume = claim["spec"]["volumeName"] if claim else ""
             cluster.datastores[component.index] = cluster.datastores[component.index]._replace(volume=volume)
+
+
+def _install_identity(cluster: Cluster, component: Component) -> None:
+    scene = cluster.scene
+    expired = any(map(controls.fails_handshakes, scene.group_frames(component, scene.tick)))
+    secret = controls.identity_secret(
+        cluster, component, controls.certificate_of(cluster, component, expired=expired)
+    )
+    install(cluster, kinds.SECRET, secret, founded_s(scene, component))
 
 
 def _open(cluster: Cluster) -> None:

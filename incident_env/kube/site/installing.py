@@ -187,7 +187,7 @@ def _pod(
 
 
 def install_claim(cluster: Cluster, claim: Object, node: str, at_s: float) -> None:
-    """With a volume in that node's zone."""
+    """With a volume in that node's zone, or with no node one that all can reach."""
     with cluster.backdated(at_s):
         claim = writes.as_new(
             cluster, CLAIM, with_metadata(with_storage_class(cluster, claim), finalizers=[PROTECTIONS[CLAIM]])
@@ -196,7 +196,8 @@ def install_claim(cluster: Cluster, claim: Object, node: str, at_s: float) -> No
             cluster.store.get(kinds.STORAGE_CLASS, ("", claim["spec"]["storageClassName"]))
             or cluster.store.within(kinds.STORAGE_CLASS)[0]
         )
-        volume = volumes.volume_for(claim, own, labels_of(cluster.machines[node].registration)[volumes.ZONE])
+        zone = labels_of(cluster.machines[node].registration)[volumes.ZONE] if node else None
+        volume = volumes.volume_for(claim, own, zone)
         volume = writes.keep(
             cluster, VOLUME, writes.as_new(cluster, VOLUME, volume) | {"status": {"phase": "Bound"}}
         )

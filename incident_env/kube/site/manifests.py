@@ -6,13 +6,14 @@ from typing import NamedTuple
 from incident_env.catalog.vocabulary import Spec
 from incident_env.kube.api import kinds
 from incident_env.kube.api.kinds import Kind
-from incident_env.kube.api.objects import Object
+from incident_env.kube.api.objects import Object, with_metadata
 from incident_env.kube.api.quantities import cpu_text, memory_text
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.network.certificates import encoded
 from incident_env.kube.scheduler.filters import PREFERRED
 from incident_env.kube.server.admission.defaults import NOT_READY, UNREACHABLE
 from incident_env.kube.site.applications import password_of, settings_of, site_trait, user_of
+from incident_env.kube.site.controls import MANAGED_KAFKA, reads_managed_kafka, shed_annotation
 from incident_env.kube.site.habits import habits_of
 from incident_env.kube.site.platform import HOSTNAME
 from incident_env.kube.software.settings import FLAGS
@@ -68,6 +69,8 @@ class Manifests:
         self._package = cluster.site.packages[component]
         self._habits, self._is_front = habits_of(scene.system), component is cluster.ingress
         self._settings = {"LOG_LEVEL": "info"} if self._is_front else settings_of(scene, self._application)
+        if not production and reads_managed_kafka(component):
+            self._settings["KAFKA_BOOTSTRAP_SERVERS"] = MANAGED_KAFKA
         self._inline = production and site_trait(scene, component, "inline") < self._habits.inline
         self.labels = {cluster.site.conventions.selector: component.name}
         self.kind = (
@@ -100,6 +103,10 @@ class Manifests:
             spec["affinity"] = preference_for(self._pinned_to)
         if not self._production:
             spec["tolerations"] = _STAYING + _RETURNING * bool(self._pinned_to)
+            if self.has_claim:
+                spec["volumes"] = [
+                    {"name": "data", "persistentVolumeClaim": {"claimName": self._component.name}}
+                ]
         elif self._has_flags:
             spec["volumes"] = [
                 {"name": "flags", "configMap": {"name": self._habits.flags, "defaultMode": 420}}
@@ -162,7 +169,10 @@ class Manifests:
                 "externalTrafficPolicy": "Cluster",
                 "allocateLoadBalancerNodePorts": True,
             }
-        return self._named(self._component.name) | {
+        whole = self._named(self._component.name)
+        if shed := self._cluster.scene.service(self._component, "spec", Spec.SHED):
+            whole = with_metadata(whole, annotations=shed_annotation(shed))
+        return whole | {
             "spec": spec | {"ports": [{"name": name, "port": port, "targetPort": port, "protocol": "TCP"}]}
         }
 
@@ -238,6 +248,11 @@ class Manifests:
                 }
 
     @property
+    def has_claim(self) -> bool:
+        """Whether all of its pods share one, as those of an assisted task's database do."""
+        return not self._production and self._component.spec.kind == "database"
+
+    @property
     def _has_flags(self) -> bool:
         return self._package.speaks_http and self._package.namespace == self._cluster.site.namespace
 
@@ -277,8 +292,9 @@ class Manifests:
                 "memory": memory_text(package.memory_request_mb),
             },
         }
-        if self.kind is kinds.STATEFUL_SET:
-            container["volumeMounts"] = [{"name": "data", "mountPath": DATA_FOLDERS[service.runtime]}]
+        if self.kind is kinds.STATEFUL_SET or self.has_claim:
+            folder = DATA_FOLDERS.get(service.runtime, "/var/lib/data")
+            container["volumeMounts"] = [{"name": "data", "mountPath": folder}]
         elif self._production and self._has_flags:
             container["volumeMounts"] = [{"name": "flags", "mountPath": FLAGS, "readOnly": True}]
         pull = "Always" if self._production and self._has_flags else "IfNotPresent"

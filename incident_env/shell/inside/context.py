@@ -6,12 +6,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from incident_env.catalog.vocabulary import Look
+from incident_env.engine.frames import GroupFrame
 from incident_env.kube.client import Output
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.state.machines import Machine
 from incident_env.kube.state.runs import ContainerRun, PodRun
 from incident_env.kube.state.software import Hog
 from incident_env.shell.bash.caller import CALLER
+from incident_env.world.system import Component
 
 
 @dataclass(eq=False)
@@ -41,7 +44,18 @@ class Context:
     def now_unix_s(self) -> float:
         """By the local clock."""
         offset_s = self.machine.clock_offset_s if self.machine else 0.0
+        # An assisted task's fault moves the clock in the physics alone.
+        if (
+            self.run
+            and not (offset_s or self.cluster.ingress)
+            and (frame := frame_of(self.cluster, self.run))
+        ):
+            offset_s = frame.clock_offset_s
         return self.cluster.scene.start_unix_s + self.cluster.now_s + offset_s
+
+    def show(self, kind: Look, component: Component) -> None:
+        """Say that the command's output amounts to a look."""
+        self.cluster.shown[kind, component] = None
 
     def moment(self, at_s: float) -> datetime:
         """A time of the cluster's, by the local clock."""
@@ -57,6 +71,12 @@ class Context:
 
 
 Program = Callable[[Context, list[str], str], Output]  # with its arguments and its standard input
+
+
+def frame_of(cluster: Cluster, run: PodRun) -> GroupFrame | None:
+    """How one of a service's pods was in the latest tick."""
+    frames = cluster.scene.group_frames(run.component, cluster.scene.tick) if run.component else []
+    return next((each for each in frames if each.first_slot == run.slot and each.count), None)
 
 
 def variable(name: str, usual: str = "") -> str:

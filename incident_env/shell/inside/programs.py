@@ -5,12 +5,15 @@ from functools import partial
 from incident_env.shell.inside.context import Program
 from incident_env.shell.inside.network import filters, lookups, openssl, sockets, web
 from incident_env.shell.inside.running import wrapper
-from incident_env.shell.inside.stores import brokers, mongo, mysql, postgres, redis
+from incident_env.shell.inside.stores import mongo, mysql, postgres, redis
+from incident_env.shell.inside.streams import groups, rabbitmq, topics
 from incident_env.shell.inside.system import processes, resources, stress
 
 _KAFKA: dict[str, Program] = {
-    "kafka-consumer-groups": brokers.consumer_groups,
-    "kafka-topics": brokers.topics,
+    "kafka-consumer-groups": groups.consumer_groups,
+    "kafka-streams-application-reset": groups.application_reset,
+    "kafka-console-consumer": topics.console_consumer,
+    "kafka-topics": topics.topics,
 }
 _KAFKA_FOLDERS = ("", "bin/", "/opt/kafka/bin/", "/opt/bitnami/kafka/bin/")
 
@@ -43,7 +46,7 @@ PROGRAMS: dict[str, Program] = {
     "mysqladmin": mysql.mysqladmin,
     **dict.fromkeys(("mongosh", "mongo"), mongo.mongosh),
     "redis-cli": redis.redis_cli,
-    "rabbitmqctl": brokers.rabbitmqctl,
+    "rabbitmqctl": rabbitmq.rabbitmqctl,
     **_KAFKA,
     **{f"{folder}{name}.sh": program for name, program in _KAFKA.items() for folder in _KAFKA_FOLDERS},
 }

@@ -147,12 +147,14 @@ def test_a_consumer_is_moved_past_a_message_that_it_is_stuck_on(demo):
     seen = []
     for _ in range(2):
         demo.wait(30)
-        seen.append([int(each) for each in demo.exec("kafka", f"{GROUPS} --describe").stdout.split()[11:14]])
+        rows = [each.split() for each in demo.exec("kafka", f"{GROUPS} --describe").stdout.splitlines()[2:]]
+        ((_, _, partition, *figures, _, _, _),) = [row for row in rows if row[5] != "0"]
+        seen.append(list(map(int, figures)))
     assert seen[0][0] == seen[1][0]
     assert 0 < seen[0][2] < seen[1][2]
     reset = f"{GROUPS} --reset-offsets --topic orders"
     assert "No action" in demo.exec("kafka", f"{reset} --shift-by 1").stderr
-    demo.exec("kafka", f"{reset} --to-offset {seen[0][0] + 1} --execute")
+    demo.exec("kafka", f"{reset}:{partition} --to-offset {seen[0][0] + 1} --execute")
     assert demo.cluster.offsets[consumer.index] == Offset(skipped=1)
     demo.exec("kafka", f"{reset} --to-latest --execute")
     assert demo.cluster.physics.backlog(consumer.index) == 0

@@ -28,7 +28,7 @@ def openssl(context: Context, arguments: list[str], stdin: str) -> Output:
         "x509": (_x509, "in= noout subject issuer dates startdate enddate ext= text checkend="),
         "req": (_req, "x509 new nodes noenc sha256 batch newkey= key= keyout= out= subj= addext= days="),
         "genrsa": (_genrsa, "out="),
-        "s_client": (_s_client, "connect= servername= showcerts"),
+        "s_client": (_s_client, "connect= servername= showcerts starttls= brief"),
     }
     if not arguments or arguments[0] not in commands:
         raise Unsupported("that command", ", ".join(commands))

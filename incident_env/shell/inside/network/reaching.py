@@ -7,10 +7,11 @@ from incident_env.kube.network import ingresses
 from incident_env.kube.network.certificates import Certificate
 from incident_env.kube.network.ends import REFUSED, TIMED_OUT, Ends, Missed, Reached
 from incident_env.kube.network.names import Network
+from incident_env.kube.site.controls import certificate_of, fails_handshakes
 from incident_env.kube.state.machines import KUBELET
 from incident_env.shell.bash.caller import CALLER
 from incident_env.shell.inside.arguments import Unsupported
-from incident_env.shell.inside.context import Context, steady
+from incident_env.shell.inside.context import Context, frame_of, steady
 
 PUBLIC_ADDRESS = "203.0.113.10"  # at which users find the ingress
 CONNECT_S = 130.0  # after which the kernel gives up
@@ -73,11 +74,14 @@ def one_of(context: Context, ends: Ends) -> Reached | Missed:
 def certificate_at(
     context: Context, end: Reached | Missed | None, port: int, name: str
 ) -> Certificate | None:
-    """Only the ingress controller speaks TLS."""
+    """In a raw task only the ingress controller speaks TLS. In an assisted one every service does."""
     cluster = context.cluster
-    if not (
-        isinstance(end, Reached) and cluster.ingress and end.run.component is cluster.ingress and port == 443
-    ):
+    if not (isinstance(end, Reached) and (component := end.run.component)):
+        return None
+    if not cluster.ingress:
+        frame = frame_of(cluster, end.run)
+        return certificate_of(cluster, component, expired=bool(frame and fails_handshakes(frame)))
+    if component is not cluster.ingress or port != 443:
         return None
     return ingresses.certificate_for(cluster, ingresses.served_ingresses(cluster), name)
 

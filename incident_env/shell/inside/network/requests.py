@@ -18,6 +18,7 @@ from incident_env.shell.inside.network.reaching import (
     is_public,
     one_of,
 )
+from incident_env.shell.inside.streams.schemas import registry_answer
 
 PHRASES = {
     200: "OK",
@@ -49,15 +50,17 @@ class Reply(NamedTuple):
     status: int = 0
     took_s: float = _QUICK_S
     trouble: str = ""  # why there is no status: dns, refused, timeout, slow, empty, plain, expired or name
+    json: str = ""  # in place of the status's phrase
 
     @property
     def body(self) -> str:
-        return f"{PHRASES[self.status]}\n" if self.status else ""
+        return self.json or (f"{PHRASES[self.status]}\n" if self.status else "")
 
     @property
     def head(self) -> list[str]:
         first = f"HTTP/1.1 {self.status} {PHRASES[self.status]}"
-        return [first, "Content-Type: text/plain", f"Content-Length: {len(self.body)}"]
+        sort = "application/json" if self.json else "text/plain"
+        return [first, f"Content-Type: {sort}", f"Content-Length: {len(self.body)}"]
 
 
 def request_for(url: str) -> Request:
@@ -118,6 +121,13 @@ def _answer(context: Context, end: Reached, request: Request) -> Reply:
     status = answer_to(cluster, end.run, process, request.path)
     if isinstance(status, str):
         return Reply(trouble="empty") if status == "EOF" else Reply(status=200, took_s=CONNECT_S / 10)
+    own = end.run.component
+    if (
+        own
+        and own.spec.kind == "registry"
+        and (told := registry_answer(context, own, request.method, request.path))
+    ):
+        return Reply(status=told[0], json=told[1])
     if request.path == "/metrics" and status == 200:
         raise Unsupported("reading a pod's metrics directly", "Prometheus")
     names = request.path, f"{request.method.replace('HEAD', 'GET')} {request.path}"

@@ -1,13 +1,18 @@
 """`nc` and `ping`, and the programs that only listen."""
 
+from incident_env.catalog.conditions import Condition
+from incident_env.engine.calls import NETWORK_S
+from incident_env.engine.frames import GroupFrame
 from incident_env.kube.api.kinds import POD
 from incident_env.kube.client import Output
-from incident_env.kube.network.ends import TIMED_OUT, Missed
+from incident_env.kube.network.ends import TIMED_OUT, Missed, Reached
 from incident_env.kube.network.names import Network
 from incident_env.kube.state.software import Tampering
 from incident_env.shell.inside.arguments import Failure, Misuse, Options, Unsupported, lines, port_in
-from incident_env.shell.inside.context import Context, steady
-from incident_env.shell.inside.network.reaching import CONNECT_S, PUBLIC_ADDRESS, attempt, resolve
+from incident_env.shell.inside.context import Context, frame_of, steady
+from incident_env.shell.inside.network.reaching import CONNECT_S, PUBLIC_ADDRESS, Attempt, attempt, resolve
+from incident_env.shell.inside.stores.login import Login
+from incident_env.shell.inside.stores.memcached import converse
 
 MOST_PINGS = 100
 
@@ -20,8 +25,8 @@ def nc(context: Context, arguments: list[str], stdin: str) -> Output:
         return _listen(context, options.text("p") or options.text(""))
     if len(options.words) != 2:
         raise Misuse("usage: nc [-zv] [-w SECONDS] HOST PORT")
-    if options.has("e") or (stdin.strip() and not options.has("z")):
-        raise Unsupported("sending data", "-z, curl or the store's own client")
+    if options.has("e"):
+        raise Unsupported("running a program")
     host, port = options.words[0], port_in(options.words[1])
     tried = attempt(context, host, port, options.number("wait", CONNECT_S))
     if not tried.address:
@@ -29,7 +34,15 @@ def nc(context: Context, arguments: list[str], stdin: str) -> Output:
     where, is_verbose = f"{host} ({tried.address})", options.has("verbose")
     if not tried.is_open:
         raise Failure(f"nc: connect to {where} port {port} (tcp) failed: {tried.why}" * is_verbose)
-    return Output(stderr=f"Connection to {where} {port} port [tcp/*] succeeded!\n" * is_verbose)
+    said = _sent(context, tried, stdin) if stdin.strip() and not options.has("z") else ""
+    return Output(said, f"Connection to {where} {port} port [tcp/*] succeeded!\n" * is_verbose)
+
+
+def _sent(context: Context, tried: Attempt, typed: str) -> str:
+    component = tried.end.run.component if isinstance(tried.end, Reached) else None
+    if not (component and component.spec.runtime == "memcached"):
+        raise Unsupported("sending data to anything but memcached", "-z, curl or the store's own client")
+    return converse(Login(context, component, ""), typed)
 
 
 def httpd(context: Context, arguments: list[str], stdin: str) -> Output:
@@ -112,5 +125,14 @@ def _on_the_way(context: Context, address: str) -> list[Tampering] | None:
         return None
     places = dict.fromkeys((context.run, context.machine, there, target))
     passed = [each.tampering for each in places if each]
+    if target and not any(each.delay_s or each.loss for each in passed):
+        passed += [_felt_by(frame)] if (frame := frame_of(cluster, target)) else []
     is_cut_off = target and Network(cluster).to_pod(context.run, address, 0, "ICMP") == TIMED_OUT
     return None if is_cut_off or any(address in each.drops for each in passed) else passed
+
+
+def _felt_by(frame: GroupFrame) -> Tampering:
+    """The delay or the loss that a pod's callers meet, whatever its source."""
+    if frame.network_variance:
+        return Tampering(loss=float(frame.shares[Condition.RETRANSMITS]))
+    return Tampering(delay_s=max(frame.network_s - NETWORK_S, 0.0))

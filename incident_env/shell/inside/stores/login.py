@@ -57,7 +57,7 @@ class Login(NamedTuple):
 
     @property
     def administrator(self) -> str:
-        return ADMINISTRATORS[self.component.spec.runtime]
+        return ADMINISTRATORS.get(self.component.spec.runtime, "")
 
     @property
     def accounts(self) -> dict[str, Account]:

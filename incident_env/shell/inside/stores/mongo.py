@@ -3,6 +3,7 @@
 import json
 import re
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.kube.client import Output
 from incident_env.kube.software.stores import MAX_CONNECTIONS, READ_ONLY, REQUIRE_TLS
 from incident_env.kube.state.software import Account
@@ -17,7 +18,8 @@ from incident_env.shell.inside.stores.login import (
     log_in,
     target_in,
 )
-from incident_env.shell.inside.stores.sessions import OWN_ID, end_sessions, sessions_of
+from incident_env.shell.inside.stores.sessions import end_sessions, sessions_of
+from incident_env.shell.inside.stores.totals import statements
 
 DATABASE, VERSION = "app", "7.0.14"
 
@@ -138,6 +140,13 @@ def _read(login: Login, name: str, given: str) -> object:
         own: {"user": own, "db": "admin", "roles": [{"role": role, "db": DATABASE} for role in each]}
         for own, each in roles.items()
     }
+    if name in ("currentOp", "serverStatus", "system.profile.find"):
+        login.context.show(Look.QUERY, login.component)
+    if name == "system.profile.find":
+        return [
+            {"command": text, "millis": round(mean_ms), "docsExamined": rows}
+            for text, _, mean_ms, rows in statements(login.cluster.scene, login.component)
+        ]
     if name == "currentOp":
         return {"inprog": _operations(login, given), **_OK}
     if name == "serverStatus":
@@ -168,21 +177,24 @@ def _operations(login: Login, given: str) -> list[dict[str, object]]:
         "gte",
         "currentOp",
         "all",
+        "ownOps",
     }:
         raise Unsupported(f"filtering by {min(unknown)}", "active or secs_running")
+    with_idle = bool(re.search(r"^\s*+true|\$all", given))
     return [
         {
             "opid": each.id,
-            "active": True,
+            "active": each.is_active,
             "secs_running": age_s,
             "client": f"{each.client}:{each.port}",
+            "appName": each.application,
             "effectiveUsers": [{"user": each.user}],
             "command": each.statement,
             "locks": {"Collection": "W" if each.holds_lock else "r"},
             "waitingForLock": bool(each.blocked_by),
         }
         for each in sessions_of(login, "currentOp")
-        if each.is_active
+        if (each.is_active or each.holds_lock or with_idle)
         and (age_s := int(login.cluster.now_s - each.since_s)) >= (int(least_s[1]) if least_s else 0)
     ]
 
@@ -206,9 +218,7 @@ def _write(login: Login, name: str, given: str) -> object:
     elif name == "killOp":
         if not (number := re.fullmatch(r"\s*+([0-9]{1,18})\s*+", _field(given, "op") or given)):
             raise _ServerError('Did not provide "op" field')
-        end_sessions(
-            login, [each.id for each in sessions_of(login, "") if each.id == int(number[1]) != OWN_ID]
-        )
+        end_sessions(login, [each for each in sessions_of(login, "") if each.id == int(number[1])])
         return {"info": "attempting to kill op", **_OK}
     else:
         _set_parameter(login, given)

@@ -150,7 +150,7 @@ def _kill(login: Login, number: int) -> None:
         raise Refused(f"Error 1094 (HY000): Unknown thread id: {number}")
     if not login.may_administer and session.user != login.user:
         raise Refused(f"Error 1095 (HY000): You are not owner of thread {number}")
-    end_sessions(login, [number])
+    end_sessions(login, [session])
 
 
 def _change_user(login: Login, statement: str) -> None:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.kube.software.stores import READ_ONLY, REQUIRE_TLS
 from incident_env.shell.inside.stores.login import Login
 from incident_env.shell.inside.stores.sessions import OWN_ID, Shown, end_sessions, sessions_of
 from incident_env.shell.inside.stores.sql import Refused, Rows, select
+from incident_env.shell.inside.stores.totals import deadlocks, statements
 
 DATABASE, VERSION = "app", "16.4"
 RIGHTS = ("SELECT", "INSERT", "UPDATE", "DELETE")
@@ -16,7 +18,9 @@ _ACTIVITY = (
     "datname pid usename application_name client_addr client_port backend_start xact_start query_start "
     "state_change wait_event_type wait_event state query backend_type"
 )
+_STATEMENTS = "query calls total_exec_time mean_exec_time rows shared_blks_hit"
 _FLAGS = re.compile(r"granted|rol(super|canlogin)|usesuper|pg_(terminate|cancel|reload|is)_\w+|has_\w+")
+_PLAIN_NUMBER = re.compile(r"^(avg|round)$|exec_time|mean|_ms$")
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _INTERVAL = r"'([0-9]{1,9}) ?([smhd])[a-z]*'"
 _REWRITES = (
@@ -27,6 +31,7 @@ _REWRITES = (
     (r"\bis not distinct from\b", "is"),
     (r"\b(current_user|current_timestamp)\b", r"the_\1()"),
 )
+_ROWS_PER_BLOCK = 40
 _LONGEST_INTERVAL_S, _LAST_MOMENT_S = 1e9, 1e11
 
 
@@ -59,7 +64,9 @@ def query(login: Login, statement: str) -> Rows:
     found = select(text, _tables(login, sessions), _functions(login, sessions, ended))
     if not login.may_administer and any(each.id in ended and each.user != login.user for each in sessions):
         raise Refused("permission denied to terminate process")
-    end_sessions(login, ended)
+    end_sessions(login, [each for each in sessions if each.id in ended])
+    if re.search(r"(?i)\bpg_(stat_|locks)", statement):
+        login.context.show(Look.QUERY, login.component)
     names = [_heading(each) for each in found.names]
     return Rows(names, [[_shown(*pair) for pair in zip(names, row, strict=True)] for row in found.rows])
 
@@ -73,7 +80,7 @@ def _heading(name: str) -> str:
 def _shown(name: str, value: object) -> object:
     if value in (0, 1) and _FLAGS.fullmatch(name):
         return "t" if value else "f"
-    if not isinstance(value, float) or not 0 <= value < _LAST_MOMENT_S or name in ("avg", "round"):
+    if not isinstance(value, float) or not 0 <= value < _LAST_MOMENT_S or _PLAIN_NUMBER.search(name):
         return "" if value is None else value
     if value > _LONGEST_INTERVAL_S:
         return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%M:%S.%f}+00"
@@ -93,6 +100,11 @@ def _tables(login: Login, sessions: list[Shown]) -> dict[str, Rows]:
     ]
     return {
         "pg_stat_activity": Rows(_ACTIVITY.split(), [_activity(login, each) for each in sessions]),
+        "pg_stat_statements": Rows(_STATEMENTS.split(), _statements(login)),
+        "pg_stat_database": Rows(
+            ["datname", "numbackends", "deadlocks"],
+            [[DATABASE, len(sessions), deadlocks(login.cluster.scene, login.component)]],
+        ),
         "pg_locks": Rows(["locktype", "relation", "pid", "mode", "granted"], _locks(sessions, tables)),
         **dict.fromkeys(
             ("pg_roles", "pg_authid"),
@@ -108,9 +120,16 @@ def _tables(login: Login, sessions: list[Shown]) -> dict[str, Rows]:
     }
 
 
+def _statements(login: Login) -> list[list[object]]:
+    return [
+        [text, calls, round(calls * mean_ms), mean_ms, calls * rows, calls * rows // _ROWS_PER_BLOCK]
+        for text, calls, mean_ms, rows in statements(login.cluster.scene, login.component)
+    ]
+
+
 def _activity(login: Login, session: Shown) -> list[object]:
     since = login.context.moment(session.since_s).timestamp()
-    state = "idle in transaction" if session.holds_lock else "active" if session.is_active else "idle"
+    state = "idle in transaction" if session.in_transaction else "active" if session.is_active else "idle"
     waits = (
         ("Lock", "relation")
         if session.blocked_by
@@ -118,8 +137,9 @@ def _activity(login: Login, session: Shown) -> list[object]:
         if state == "active"
         else ("Client", "ClientRead")
     )
-    who = [DATABASE, session.id, session.user, "psql" * (session.id == OWN_ID), session.client, session.port]
-    times = [since - session.id % 600, since if session.is_active else None, since, since]
+    application = "psql" if session.id == OWN_ID else session.application
+    who = [DATABASE, session.id, session.user, application, session.client, session.port]
+    times = [since - session.id % 600, None if state == "idle" else since, since, since]
     return [*who, *times, *waits, state, session.statement, "client backend"]
 
 
@@ -135,7 +155,7 @@ def _locks(sessions: list[Shown], tables: list[str]) -> list[list[object]]:
             not each.blocked_by,
         ]
         for each in sessions
-        if each.is_active
+        if each.is_active or each.holds_lock
     ]
 
 
@@ -148,7 +168,7 @@ def _functions(login: Login, sessions: list[Shown], ended: list[int]) -> dict[st
 
     def cancel(pid: int) -> bool:
         """A session that is idle in its transaction has no statement to cancel, and keeps its locks."""
-        return pid in by_id and (by_id[pid].holds_lock or terminate(pid))
+        return pid in by_id and (by_id[pid].in_transaction or not by_id[pid].is_active or terminate(pid))
 
     return {
         "pg_terminate_backend": terminate,

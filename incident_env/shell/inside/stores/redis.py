@@ -4,6 +4,7 @@ import hashlib
 import shlex
 from fnmatch import fnmatchcase
 
+from incident_env.catalog.vocabulary import Look
 from incident_env.kube.client import Output
 from incident_env.kube.kubelet.usage import pod_use
 from incident_env.kube.software.stores import MAX_CONNECTIONS, READ_ONLY, REQUIRE_TLS
@@ -20,6 +21,7 @@ from incident_env.shell.inside.stores.login import (
     target_in,
 )
 from incident_env.shell.inside.stores.sessions import OWN_ID, end_sessions, sessions_of
+from incident_env.shell.inside.stores.totals import lookups
 
 VERSION = "7.2.5"
 
@@ -101,11 +103,23 @@ def _info(login: Login, wanted: str) -> list[object]:
     runs = [cluster.runs[key] for key in cluster.seats.get(component.index, {}).values()]
     used_mb = max((pod_use(cluster, run).memory_mb for run in runs), default=0.0)
     rate = sum(cluster.scene.operation(cluster.scene.tick, each.index).rate for each in component.endpoints)
+    hits, misses, evictions = lookups(cluster.scene, component)
+    login.context.show(Look.QUERY, component)
     sections: dict[str, dict[str, object]] = {
         "Server": {"redis_version": VERSION, "redis_mode": "standalone"},
         "Clients": {"connected_clients": len(sessions_of(login, "")), "maxclients": login.most_connections},
-        "Memory": {"used_memory": int(used_mb * 2**20), "used_memory_human": f"{used_mb:.2f}M"},
-        "Stats": {"instantaneous_ops_per_sec": round(rate)},
+        "Memory": {
+            "used_memory": int(used_mb * 2**20),
+            "used_memory_human": f"{used_mb:.2f}M",
+            "maxmemory": int(component.spec.memory_mb * 2**20),
+            "maxmemory_policy": "allkeys-lru",
+        },
+        "Stats": {
+            "instantaneous_ops_per_sec": round(rate),
+            "evicted_keys": evictions,
+            "keyspace_hits": hits,
+            "keyspace_misses": misses,
+        },
         "Replication": {"role": "slave" if login.has_on(READ_ONLY) else "master", "connected_slaves": 0},
     }
     if not (names := [each for each in sections if wanted in ("", "all", "everything", each.lower())]):
@@ -190,8 +204,10 @@ def _config(login: Login, command: str, words: list[str]) -> list[object]:
 def _client(login: Login, command: str, words: list[str]) -> list[object]:
     sessions, now_s = sessions_of(login, "client|list"), login.cluster.now_s
     if command == "LIST":
+        login.context.show(Look.QUERY, login.component)
         return [
-            f"id={each.id} addr={each.client}:{each.port} age={int(now_s - each.since_s)} "
+            f"id={each.id} addr={each.client}:{each.port} name={each.application} "
+            f"age={int(now_s - each.since_s)} "
             f"idle={0 if each.is_active else int(now_s - each.since_s)} db=0 "
             f"cmd={each.statement.partition(' ')[0].lower()} user={each.user}"
             for each in sessions
@@ -200,7 +216,7 @@ def _client(login: Login, command: str, words: list[str]) -> list[object]:
     if command != "KILL" or field.lower() not in ("id", "addr", "user", "type"):
         raise Unsupported("that", "CLIENT LIST, or CLIENT KILL with ID, ADDR, USER or TYPE")
     ended = [
-        each.id
+        each
         for each in sessions
         if each.id != OWN_ID
         and value

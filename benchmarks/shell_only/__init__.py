@@ -1,0 +1,1 @@
+"""A script that solves assisted incidents with `shell` and `declare_rca` alone."""

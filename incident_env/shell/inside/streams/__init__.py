@@ -1,0 +1,1 @@
+"""The tools of brokers, and of the registry of their schemas."""
