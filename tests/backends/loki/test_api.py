@@ -150,16 +150,33 @@ def test_a_client_with_another_clock_is_answered_by_that_one(watched):
         assert [at_ns for at_ns, _, _ in theirs] == [at_ns + skew_ns for at_ns, _, _ in own]
 
 
-def test_an_hour_of_one_pod_costs_in_proportion_to_its_lines(watched, monkeypatch):
+@pytest.fixture
+def cost(monkeypatch):
+    """Of a call, as the budget counts it, and what the call gives."""
     spent, spend = [], Meter.spend
     monkeypatch.setattr(
         Meter, "spend", lambda self, series, each: spent.append(series * each) or spend(self, series, each)
     )
-    costs = []
-    for since in ("15m", "1h", "4h"):
+
+    def measured(call, *arguments, **parameters):
         spent.clear()
-        costs.append(1 / len(watched.lines('{app="rabbitmq"}', since=since)) * sum(spent))
-    assert max(costs) < 1.25 * min(costs)
+        result = call(*arguments, **parameters)
+        return sum(spent), result
+
+    return measured
+
+
+def test_an_hour_of_one_pod_costs_in_proportion_to_its_lines(watched, cost):
+    measured = [cost(watched.lines, '{app="rabbitmq"}', since=since) for since in ("15m", "1h", "4h")]
+    each_line = [spent / len(lines) for spent, lines in measured]
+    assert max(each_line) < 1.25 * min(each_line)
+
+
+@pytest.mark.parametrize("search", ['|= "ERROR"', '|~ "(?i)errors?|timed.*out"', '| detected_level="error"'])
+def test_a_search_for_words_passes_over_the_lines_of_requests_that_went_well(watched, cost, search):
+    queries = (f"sum(rate({SHOP} {stages} [4m] offset 20m))" for stages in (search, ""))
+    (searching, _), (reading_all, _) = (cost(watched.loki, "query", query=each) for each in queries)
+    assert searching < reading_all / 2
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ COMPARISONS = {
 SEARCH_SAMPLES = 30  # what one call of RE2 counts as, whatever it searches
 
 _STEPS_PER_SAMPLE = 500  # of a regular expression's program over a character
-_WORDS_ONLY = re.compile(r"""(?:[A-Za-z _|()=:"/-]|\(\?i?[:)]|[a-z]\?|\\[][b.]|\.\*)*+""")
+_WORDS_ONLY = re.compile(r"""(?:\(\?i?[:)]|[a-z]\?|[A-Za-z _|()=:"/-]|\\[][b.]|\.\*)*+""")
 _WHOLE_TEXT = re.compile(r"\\[AzCQ]|\(\?[a-zA-Z]*-")  # These would mean something else among many lines.
 
 
