@@ -10,7 +10,7 @@ class Request(NamedTuple):
     body: str = ""
     content_type: str = ""
     accept: str = ""
-    impersonate: str = ""  # the user that the caller acts as
+    impersonate: str = ""  # the user that the caller acts as, and then its groups, a line each
 
 
 class Response(NamedTuple):

@@ -56,7 +56,14 @@ class Client(Protocol):
     def dry(self) -> "Client":
         """One whose writes are checked and answered, and not kept."""
 
+    @property
+    def identity(self) -> tuple[str, list[str]]:
+        """The user's name and groups."""
+
     def allows(self, access: Access) -> bool: ...
+
+    def rules(self, namespace: str) -> list[Object]:
+        """Those of the roles that the user has there."""
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object: ...
 

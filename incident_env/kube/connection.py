@@ -17,7 +17,7 @@ from incident_env.kube.controllers.budgets import check_eviction
 from incident_env.kube.kubelet.executing import execute
 from incident_env.kube.kubelet.logs import container_log
 from incident_env.kube.server import reads, writes
-from incident_env.kube.server.access import ON_CALL, User, allows, authorise, check_granting
+from incident_env.kube.server.access import ON_CALL, User, allows, authorise, check_granting, groups_of, rules_of
 from incident_env.kube.server.admission.webhooks import Webhooks
 from incident_env.kube.server.statuses import shown
 
@@ -51,6 +51,16 @@ class Connection:
 
     def allows(self, access: Access) -> bool:
         return allows(self.cluster, self._user, access)
+
+    def authorise(self, access: Access) -> None:
+        authorise(self.cluster, self._user, access)
+
+    @property
+    def identity(self) -> tuple[str, list[str]]:
+        return self._user.name, groups_of(self._user)
+
+    def rules(self, namespace: str) -> list[Object]:
+        return [*rules_of(self.cluster, self._user, namespace)]
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object:
         self._authorise("get", kind, namespace, name)

@@ -18,6 +18,9 @@ TABLE = Path(protobuf.__file__).with_name("messages.json")
 
 OPTIONS = [
     ".k8s.io.api.authorization.v1.SelfSubjectAccessReview",
+    ".k8s.io.api.authorization.v1.SelfSubjectRulesReview",
+    ".k8s.io.api.authorization.v1.SubjectAccessReview",
+    ".k8s.io.api.authentication.v1.SelfSubjectReview",
     ".k8s.io.api.autoscaling.v1.Scale",
     ".k8s.io.api.policy.v1.Eviction",
 ]

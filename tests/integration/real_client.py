@@ -8,13 +8,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 from incident_env.backends.kubernetes.api import answer
-from incident_env.backends.kubernetes.discovery import ACCESS_REVIEWS
 from incident_env.backends.web import Request
 from incident_env.kube.api.kinds import POD
 from incident_env.kube.api.status import ApiError
 from tests.integration.control_plane import PATCH_TYPES, is_refusal, path_of
 
 LONGEST_WAIT_S = 3
+ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
 class RealClient:

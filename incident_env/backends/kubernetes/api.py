@@ -3,9 +3,9 @@
 import re
 from urllib.parse import parse_qsl
 
-from incident_env.backends.kubernetes import reads, subresources, writes
+from incident_env.backends.kubernetes import openapi, proxy, reads, reviews, subresources, writes
 from incident_env.backends.kubernetes.calls import Call, body_of, json_response
-from incident_env.backends.kubernetes.discovery import ACCESS_REVIEWS, DOCUMENTS, root_of
+from incident_env.backends.kubernetes.discovery import DOCUMENTS, REVIEWS, root_of
 from incident_env.backends.web import Request, Response
 from incident_env.kube.api.kinds import KINDS
 from incident_env.kube.api.objects import dig
@@ -21,8 +21,10 @@ _PROBES = ("/healthz", "/livez", "/readyz")
 
 
 def is_discovery(request: Request) -> bool:
-    """Whether the answer is the same whatever the cluster's state."""
+    """Whether it asks only about the API, or about the caller's own rights."""
     path = request.path.rstrip("/")
+    if request.method == "POST":
+        return path in REVIEWS and REVIEWS[path][1].startswith("Self") and not request.impersonate
     return request.method == "GET" and (
         path in DOCUMENTS or path in _PROBES or path.startswith(("/openapi/", "/swagger"))
     )
@@ -35,33 +37,37 @@ def answer(client: Client, request: Request) -> Response:
         return json_response(error.status(), error.code)
 
 
-def respond(client: Client, request: Request) -> Response:
-    """Like `answer`, but a refusal is raised."""
-    path = request.path.rstrip("/")
-    if request.method == "GET" and (path in DOCUMENTS or path in _PROBES):
-        return json_response(DOCUMENTS[path]) if path in DOCUMENTS else Response(200, "ok", "text/plain")
-    if request.impersonate:
-        client = client.acting_as(request.impersonate)
-    if (request.method, path) == ("POST", ACCESS_REVIEWS):
-        return _review(client, request)
-    if not (match := _PATH.fullmatch(path)) or not (kind := _KINDS.get((match[1], match[3]))):
+def call_of(request: Request) -> tuple[Call, str]:
+    """A request about objects, and the subresource that it is for, if any."""
+    match = _PATH.fullmatch(request.path.rstrip("/"))
+    if not match or not (kind := _KINDS.get((match[1], match[3]))):
         raise no_such_resource()
     call = Call(request, kind, match[2] or "", match[4] or "", dict(parse_qsl(request.query)))
     is_everywhere = request.method == "GET" and not call.name
     if bool(call.namespace) != kind.namespaced and (call.namespace or not is_everywhere):
         raise no_such_resource()
+    return call, match[5] or ""
+
+
+def respond(client: Client, request: Request) -> Response:
+    """Like `answer`, but a refusal is raised."""
+    path = request.path.rstrip("/")
+    if request.method == "GET" and (path in DOCUMENTS or path in _PROBES):
+        return json_response(DOCUMENTS[path]) if path in DOCUMENTS else Response(200, "ok", "text/plain")
+    if request.method == "GET" and path.startswith("/openapi/"):
+        return openapi.respond(request)
+    if request.impersonate:
+        user, *groups = request.impersonate.split("\n")
+        client = client.acting_as(user, groups)
+    if request.method == "POST" and path in REVIEWS:
+        return reviews.respond(client, request)
+    if target := proxy.PATH.fullmatch(request.path):
+        return proxy.respond(client, request, target)
+    call, subresource = call_of(request)
     if request.method != "GET" and call.query.get("dryRun"):
         client = client.dry()
-    if match[5]:
-        return subresources.respond(client, call, match[5])
+    if subresource:
+        return subresources.respond(client, call, subresource)
     return reads.respond(client, call) if request.method == "GET" else writes.respond(client, call)
 
 
-def _review(client: Client, request: Request) -> Response:
-    review = body_of(request)
-    if not isinstance(asked := dig(review, "spec", "resourceAttributes"), dict):
-        raise ApiError("BadRequest", "only a review of resourceAttributes is supported")
-    verb, group, resource, namespace, name = (str(asked.get(field) or "") for field in Access._fields)
-    resource += f"/{asked['subresource']}" if asked.get("subresource") else ""
-    allowed = client.allows(Access(verb, group, resource, namespace, name))
-    return json_response(review | {"status": {"allowed": allowed}}, 201)

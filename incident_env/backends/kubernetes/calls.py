@@ -13,7 +13,7 @@ from incident_env.kube.api.status import ApiError
 
 APPLY = "application/apply-patch+yaml"
 
-_PATCHES = {
+PATCHES = {
     "application/json-patch+json": "json",
     "application/merge-patch+json": "merge",
     "application/strategic-merge-patch+json": "strategic",
@@ -38,8 +38,8 @@ class Call(NamedTuple):
 
     @property
     def kind_of_patch(self) -> str:
-        if (how := _PATCHES.get(media_type(self.request))) is None:
-            raise ApiError("UnsupportedMediaType", f"accepted media types include: {', '.join(_PATCHES)}")
+        if (how := PATCHES.get(media_type(self.request))) is None:
+            raise ApiError("UnsupportedMediaType", f"accepted media types include: {', '.join(PATCHES)}")
         return how
 
     def on(self, parameter: str) -> bool:

@@ -6,9 +6,14 @@ from incident_env.kube.api.objects import Object
 from incident_env.kube.api.shapes import has_field
 
 _AUTHORIZATION = "authorization.k8s.io/v1"
+_REVIEWS = {
+    "SelfSubjectReview": "authentication.k8s.io/v1",
+    **dict.fromkeys(("SelfSubjectAccessReview", "SelfSubjectRulesReview", "SubjectAccessReview"), _AUTHORIZATION),
+}
+_PROXIED = ["create", "delete", "get", "patch", "update"]
 
-API_VERSIONS = (*dict.fromkeys(kind.api_version for kind in KINDS), _AUTHORIZATION)
-ACCESS_REVIEWS = f"/apis/{_AUTHORIZATION}/selfsubjectaccessreviews"
+API_VERSIONS = (*dict.fromkeys((*(kind.api_version for kind in KINDS), *_REVIEWS.values())),)
+REVIEWS = {f"/apis/{version}/{kind.lower()}s": (version, kind) for kind, version in _REVIEWS.items()}  # by path
 WITH_STATUS = {kind for kind in KINDS if has_field(kind, "status")}
 
 
@@ -39,7 +44,11 @@ def _resources(kind: Kind) -> list[Object]:
                 f"{kind.plural}/scale", "Scale", verbs, namespaced=True, group="autoscaling", version="v1"
             )
         )
+    if kind in (kinds.POD, kinds.SERVICE):
+        found.append(_resource(f"{kind.plural}/proxy", f"{kind.name}ProxyOptions", _PROXIED, namespaced=True))
     if kind is kinds.POD:
+        found.append(_resource("pods/exec", "PodExecOptions", ["create", "get"], namespaced=True))
+        found.append(_resource("pods/portforward", "PodPortForwardOptions", ["create", "get"], namespaced=True))
         found.append(_resource("pods/log", "Pod", ["get"], namespaced=True))
         found.append(
             _resource("pods/eviction", "Eviction", ["create"], namespaced=True, group="policy", version="v1")
@@ -68,40 +77,24 @@ def _version() -> Object:
     }
 
 
-def _openapi(served: list[Kind]) -> Object:
-    """It has no schemas. It only tells kubectl that the server validates, so that kubectl need not."""
-    paths = {}
-    for kind in served:
-        version = kind.api_version.rpartition("/")[2]
-        patch = {
-            "x-kubernetes-group-version-kind": {"group": kind.group, "version": version, "kind": kind.name},
-            "parameters": [{"name": "fieldValidation", "in": "query", "schema": {"type": "string"}}],
-            "requestBody": {"content": {}},
-        }
-        scope = "/namespaces/{namespace}" * kind.namespaced
-        paths[f"{root_of(kind.api_version)}{scope}/{kind.plural}/{{name}}"] = {"patch": patch}
-    return {"openapi": "3.0.0", "info": {"title": "Kubernetes", "version": VERSION}, "paths": paths}
-
-
 def _documents() -> dict[str, Object]:
     groups = [_group(each) for each in API_VERSIONS[1:]]
-    roots = {root_of(each)[1:]: {"serverRelativeURL": f"/openapi/v3{root_of(each)}"} for each in API_VERSIONS}
     documents: dict[str, Object] = {
         "/version": _version(),
         "/api": {"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": []},
         "/apis": {"kind": "APIGroupList", "apiVersion": "v1", "groups": groups},
-        "/openapi/v3": {"paths": roots},
         **{f"/apis/{each['name']}": {"kind": "APIGroup", "apiVersion": "v1"} | each for each in groups},
     }
     for each in API_VERSIONS:
         served = [kind for kind in KINDS if kind.api_version == each]
         resources = [resource for kind in served for resource in _resources(kind)]
-        if each == _AUTHORIZATION:
-            resources = [
-                _resource("selfsubjectaccessreviews", "SelfSubjectAccessReview", ["create"], namespaced=False)
-            ]
+        resources += [
+            _resource(f"{kind.lower()}s", kind, ["create"], namespaced=False)
+            for kind, version in _REVIEWS.items()
+            if version == each
+        ]
         listed = {"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": each, "resources": resources}
-        documents |= {root_of(each): listed, f"/openapi/v3{root_of(each)}": _openapi(served)}
+        documents[root_of(each)] = listed
     return documents
 
 

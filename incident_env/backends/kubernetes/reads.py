@@ -12,8 +12,10 @@ from incident_env.kube.client import Change, Client
 from incident_env.kube.printing.rollouts import progress
 from incident_env.kube.printing.tables import TABLES
 
+HELD = "held"  # The server adds this parameter to a watch whose connection it keeps open.
+USUAL_WATCH_S = 1800
+
 _META = "meta.k8s.io/v1"
-_USUAL_WATCH_S = 1800
 
 
 def respond(client: Client, call: Call) -> Response:
@@ -44,37 +46,47 @@ def _page(call: Call, found: list[Object]) -> tuple[list[Object], Object]:
 
 
 def _watch(client: Client, call: Call) -> Response:
-    """Its events come all at once, after one wait at most."""
-    if call.on("sendInitialEvents"):  # a client that is refused lists first, and then watches
-        raise ApiError("Invalid", "sendInitialEvents is forbidden for watch")
+    """Its events come all at once, after one wait at most. One that is held open gets the rest later."""
     watched = call.kind, call.namespace, *call.selectors
-    present, version = client.select(*watched), call.query.get("resourceVersion", "0")
+    version = call.query.get("resourceVersion", "0")
+    from_the_start = call.on("sendInitialEvents") if "sendInitialEvents" in call.query else version == "0"
     first: list[Change] = (
-        [("ADDED", each) for each in present] if version == "0" else client.changes(*watched, version)
+        [("ADDED", each) for each in client.select(*watched)]
+        if from_the_start
+        else client.changes(*watched, client.version if version == "0" else version)
     )
     events: list[Object] = [{"type": what, "object": _shown(client, call, each)} for what, each in first]
     version = client.version
-    if not _is_settled(call, present, first):
-        for _ in client.waiting(call.number("timeoutSeconds") or _USUAL_WATCH_S):
+    if call.on("sendInitialEvents"):
+        mark = {"resourceVersion": version, "annotations": {"k8s.io/initial-events-end": "true"}}
+        bookmark = {"kind": call.kind.name, "apiVersion": call.kind.api_version, "metadata": mark}
+        events.append({"type": "BOOKMARK", "object": bookmark})
+    timeout_s = call.number("timeoutSeconds") or USUAL_WATCH_S
+    if not (call.on(HELD) or is_settled(client, call)):
+        for _ in client.waiting(timeout_s):
             changes, version = client.changes(*watched, version), client.version
             events += [{"type": what, "object": _shown(client, call, each)} for what, each in changes]
-            if changes and _is_settled(call, [each for what, each in changes if what != "DELETED"], changes):
+            if is_settled(client, call):
                 break
-    if call.on("allowWatchBookmarks"):  # or else this client would watch again at once
-        events.append({"type": "ERROR", "object": ApiError("Expired", "too old resource version").status()})
     return Response(200, "".join(json.dumps(event) + "\n" for event in events))
 
 
-def _is_settled(call: Call, present: list[Object], changes: list[Change]) -> bool:
+def is_of_one(call: Call) -> bool:
+    return "metadata.name=" in call.selectors[1]
+
+
+def is_settled(client: Client, call: Call) -> bool:
     """Whether a client that watches one object has what it can be waiting for.
 
     `rollout status` opens a watch even when the rollout is over, and does not wait for it.
     """
-    if "metadata.name=" not in call.selectors[1]:
+    if not is_of_one(call):
         return False
-    if any(what == "DELETED" for what, _ in changes):
-        return True
-    return call.kind in WORKLOADS and any(progress(call.kind, each).state != "waiting" for each in present)
+    watched = call.kind, call.namespace, *call.selectors
+    if present := client.select(*watched):
+        return call.kind in WORKLOADS and progress(call.kind, present[0]).state != "waiting"
+    version = call.query.get("resourceVersion", "0")
+    return version != "0" and bool(client.changes(*watched, version))  # which can only be its deletion
 
 
 def _wants_table(call: Call) -> bool:

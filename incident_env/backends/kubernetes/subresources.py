@@ -1,11 +1,12 @@
-"""An object's status, a workload's scale, and a pod's log and eviction."""
+"""An object's status, a workload's scale, and a pod's log, eviction and `exec`."""
 
 import math
+from urllib.parse import parse_qs
 
 from incident_env.backends.kubernetes.calls import Call, body_of, json_response, not_allowed
 from incident_env.backends.kubernetes.discovery import WITH_STATUS
 from incident_env.backends.web import Response
-from incident_env.kube.api.kinds import POD
+from incident_env.kube.api.kinds import NODE, POD
 from incident_env.kube.api.objects import Object, dig
 from incident_env.kube.api.patches import patched
 from incident_env.kube.api.status import ApiError, no_such_resource
@@ -13,7 +14,11 @@ from incident_env.kube.api.times import unix_s
 from incident_env.kube.client import Client, LogOptions
 from incident_env.kube.printing.cells import selecting
 
-_STREAMS = ("exec", "attach", "portforward", "proxy", "ephemeralcontainers")
+_UNSUPPORTED = {
+    (POD, "attach"): "use `logs` or `exec`",
+    (POD, "ephemeralcontainers"): "use `exec` or `run`",
+    (NODE, "proxy"): "use Prometheus, or `debug` on the node",
+}
 
 
 def respond(client: Client, call: Call, subresource: str) -> Response:
@@ -34,9 +39,19 @@ def respond(client: Client, call: Call, subresource: str) -> Response:
             return json_response(
                 {"kind": "Status", "apiVersion": "v1", "status": "Success", "code": 201}, 201
             )
-    if call.kind is POD and subresource in _STREAMS:
-        raise ApiError("BadRequest", f"pods/{subresource} is not supported over HTTP")
+        case "exec", "POST" if call.kind is POD:
+            return _execute(client, call)
+    if advice := _UNSUPPORTED.get((call.kind, subresource)):
+        raise ApiError("BadRequest", f"{call.kind.plural}/{subresource} is not supported: {advice}")
     raise no_such_resource()
+
+
+def _execute(client: Client, call: Call) -> Response:
+    """The body is the program's input. The server makes this request out of a client's WebSocket."""
+    if not (command := parse_qs(call.request.query, keep_blank_values=True).get("command")):
+        raise ApiError("BadRequest", "you must specify at least one command for the container")
+    container, stdin = call.query.get("container", ""), call.request.body
+    return json_response(client.execute(call.namespace, call.name, container, command, stdin)._asdict())
 
 
 def _scale_of(workload: Object) -> Object:

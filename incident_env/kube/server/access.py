@@ -34,7 +34,7 @@ def service_account(namespace: str, name: str) -> User:
 def allows(cluster: Cluster, user: User, access: Access) -> bool:
     if ADMINISTRATORS in user.groups:
         return True
-    return any(_covers(rule, access) for rule in _rules(cluster, user, access.namespace))
+    return any(_covers(rule, access) for rule in rules_of(cluster, user, access.namespace))
 
 
 def authorise(cluster: Cluster, user: User, access: Access) -> None:
@@ -70,9 +70,9 @@ def check_granting(cluster: Cluster, user: User, kind: Kind, whole: Object) -> N
         return
     if not role:
         raise not_found(kind.resource, licence.name)
-    held = [*_rules(cluster, user, namespace)]
+    held = [*rules_of(cluster, user, namespace)]
     if lacking := sorted({line for rule in role.get("rules", ()) for line in _not_held(rule, held)}):
-        who = f"user {quoted(user.name)} (groups=[{' '.join(map(quoted, _groups(user)))}])"
+        who = f"user {quoted(user.name)} (groups=[{' '.join(map(quoted, groups_of(user)))}])"
         raise Forbidden(
             "\n".join((f"{who} is attempting to grant RBAC permissions not currently held:", *lacking))
         )
@@ -91,7 +91,7 @@ def _not_held(rule: Object, held: list[Object]) -> Iterator[str]:
             yield f"{{{what} Verbs:[{' '.join(map(quoted, verbs))}]}}"
 
 
-def _groups(user: User) -> list[str]:
+def groups_of(user: User) -> list[str]:
     groups = list(user.groups)
     if user.name.startswith(_ACCOUNT):
         groups += ["system:serviceaccounts", f"system:serviceaccounts:{user.name.split(':')[2]}"]
@@ -100,7 +100,7 @@ def _groups(user: User) -> list[str]:
 
 def _references(cluster: Cluster, user: User, namespace: str) -> Iterator[Object]:
     """To the roles that are bound to a user."""
-    store, groups = cluster.store, _groups(user)
+    store, groups = cluster.store, groups_of(user)
     for binding in (*store.within(CLUSTER_ROLE_BINDING), *store.within(ROLE_BINDING, namespace)):
         if any(_is_subject(each, user.name, groups, namespace) for each in binding.get("subjects", ())):
             yield binding["roleRef"]
@@ -111,7 +111,7 @@ def _role(cluster: Cluster, reference: Object, namespace: str) -> Object | None:
     return cluster.store.get(kind, (namespace * kind.namespaced, reference["name"]))
 
 
-def _rules(cluster: Cluster, user: User, namespace: str) -> Iterator[Object]:
+def rules_of(cluster: Cluster, user: User, namespace: str) -> Iterator[Object]:
     for reference in _references(cluster, user, namespace):
         yield from (_role(cluster, reference, namespace) or {}).get("rules", ())
 
