@@ -21,3 +21,10 @@ class Response(NamedTuple):
 
 TEXT = "text/plain; charset=utf-8"
 NOT_FOUND = Response(404, "404 page not found\n", TEXT)  # as Go's servers say it
+
+
+def forwarded(pod: tuple[str, str], port: int | str, request: Request) -> Request:
+    """A request on a pod's forwarded port, as one to the Kubernetes API. A real server has no such path."""
+    return request._replace(
+        path=f"/api/v1/namespaces/{pod[0]}/pods/{pod[1]}:{port}/portforward{request.path}"
+    )

@@ -25,7 +25,7 @@ def play(action: Action, round: Round, session: Session) -> Data:
 def _requests(action: Action, round: Round) -> Data:
     lines = exchanges.read_lines(action)
     exchange = exchanges.Exchange(action.target, round)
-    answered = [exchange.ask(line) for line in takewhile(exchange.has_room_for, lines)]
+    answered = [exchange.play(line) for line in takewhile(exchange.has_room_for, lines)]
     data = exchange.output()
     if len(answered) < len(lines):
         data["responses"] += f"[the step was full after {len(answered)} of its {len(lines)} requests]\n"

@@ -37,6 +37,7 @@ from incident_env.world.scene import Scene
 if TYPE_CHECKING:
     from incident_env.episode.exchanges import Exchange
     from incident_env.episode.raw_game import RawGame
+    from incident_env.kube.cluster import Cluster
     from incident_env.raw.scenario import RawScenario
 
 
@@ -105,6 +106,15 @@ class Episode:
     def scene(self) -> Scene:
         """All the telemetry there is, of which an agent sees only what it asks for."""
         return self._game.scene
+
+    @property
+    def cluster(self) -> "Cluster":
+        """Of an episode with a shell. Reading it changes nothing."""
+        return self._game.cluster
+
+    @property
+    def open_step(self) -> "Exchange | None":
+        return self._open
 
     @property
     def done(self) -> bool:

@@ -16,6 +16,7 @@ from incident_env.raw.steps import RawStep
 from incident_env.rules.ledger import Event
 from incident_env.rules.moves import Move, Verb
 from incident_env.rules.step import MERGED
+from incident_env.rules.table import WAIT_S
 from incident_env.shell.bash.screen import MAX_CALLS
 
 
@@ -23,6 +24,7 @@ class AssistedRound:
     """Each visit finds the world as earlier ones left it, a remedy's time later if one made a change."""
 
     most_calls = MAX_CALLS
+    longest_wait_s = float(WAIT_S)
 
     def __init__(self, grader: ClusterGrader) -> None:
         self._grader, self._cluster = grader, grader.cluster
@@ -61,6 +63,11 @@ class AssistedRound:
             yield
         self._grader.play([Move(Verb.WAIT.value)], last=False)
         yield
+
+    def pause(self, ticks: int) -> None:
+        """Let time pass that is no move. If changes have been made, it is their time."""
+        if not self.catch_up():
+            self._grader.let_pass(ticks)
 
     def note_change(self, kind: Kind, old: Object | None, new: Object | None) -> None:
         self._writes = self._writes or Writes(self._cluster, self._grader.snapshot())

@@ -17,7 +17,15 @@ from incident_env.kube.controllers.budgets import check_eviction
 from incident_env.kube.kubelet.executing import execute
 from incident_env.kube.kubelet.logs import container_log
 from incident_env.kube.server import reads, writes
-from incident_env.kube.server.access import ON_CALL, User, allows, authorise, check_granting, groups_of, rules_of
+from incident_env.kube.server.access import (
+    ON_CALL,
+    User,
+    allows,
+    authorise,
+    check_granting,
+    groups_of,
+    rules_of,
+)
 from incident_env.kube.server.admission.webhooks import Webhooks
 from incident_env.kube.server.statuses import shown
 

@@ -19,6 +19,7 @@ class RawStep:
     """Its calls take no time, unless they wait. The step itself takes a little at its end."""
 
     most_calls = MAX_CALLS
+    longest_wait_s = LONGEST_WAIT_S
     logged: set[int] | None = None
 
     def __init__(self, cluster: Cluster) -> None:
@@ -42,6 +43,11 @@ class RawStep:
             loop.advance(self._cluster, 1)
             self.has_changed = False
             yield
+
+    def pause(self, ticks: int) -> None:
+        """Let time pass, however much has already."""
+        loop.advance(self._cluster, ticks)
+        self.has_changed = False
 
     def catch_up(self) -> None:
         self.sleep(TICK_S)

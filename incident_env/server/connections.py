@@ -21,7 +21,7 @@ class _Deadline:
     ) -> None:
         self._protocol, self._transport, self._patience_s = protocol, transport, patience_s
         self._timer: asyncio.TimerHandle | None = None
-        self.awaits_body = False
+        self.awaits_body = self.is_streaming = False
         self.restart()
 
     def restart(self) -> None:
@@ -64,9 +64,9 @@ class Connections:
         self.protocol = cast(type[asyncio.Protocol], Protocol)
 
     def hang_up_on_half_requests(self) -> None:
-        """A server that is stopping would otherwise wait for their bodies."""
+        """A server that is stopping would otherwise wait for their bodies, and for streams to end."""
         for deadline in list(self._deadlines.values()):
-            if deadline.awaits_body:
+            if deadline.awaits_body or deadline.is_streaming:
                 deadline.hang_up()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -80,22 +80,30 @@ class Connections:
         await self._app(scope, receive, send)
 
     async def _serve(self, deadline: _Deadline, scope: Scope, receive: Receive, send: Send) -> None:
-        answered = False
+        answered = has_body = False
 
         async def receive_in_time() -> Message:
-            deadline.awaits_body = True
-            deadline.resume()
+            nonlocal has_body
+            deadline.awaits_body = is_timed = not has_body
+            deadline.is_streaming = has_body  # A stream listens for its client to leave.
+            if is_timed:
+                deadline.resume()
             try:
-                return await receive()
+                message = await receive()
             finally:
-                deadline.awaits_body = False
-                deadline.pause()
+                deadline.awaits_body = deadline.is_streaming = False
+                if is_timed:
+                    deadline.pause()
+            has_body = has_body or not message.get("more_body")
+            return message
 
         async def send_in_time(message: Message) -> None:
             nonlocal answered
             answered = True
             deadline.restart()
             await send(message)
+            if message["type"] == "http.response.start" or message.get("more_body"):
+                deadline.pause()  # It is the client that waits now.
 
         try:
             await self._app(scope, receive_in_time, send_in_time)

@@ -4,13 +4,12 @@ import re
 from urllib.parse import parse_qsl
 
 from incident_env.backends.kubernetes import openapi, proxy, reads, reviews, subresources, writes
-from incident_env.backends.kubernetes.calls import Call, body_of, json_response
+from incident_env.backends.kubernetes.calls import Call, json_response
 from incident_env.backends.kubernetes.discovery import DOCUMENTS, REVIEWS, root_of
 from incident_env.backends.web import Request, Response
 from incident_env.kube.api.kinds import KINDS
-from incident_env.kube.api.objects import dig
 from incident_env.kube.api.status import ApiError, no_such_resource
-from incident_env.kube.client import Access, Client
+from incident_env.kube.client import Client
 
 # A namespace's own status looks like the objects of a kind in it.
 _PATH = re.compile(
@@ -69,5 +68,3 @@ def respond(client: Client, request: Request) -> Response:
     if subresource:
         return subresources.respond(client, call, subresource)
     return reads.respond(client, call) if request.method == "GET" else writes.respond(client, call)
-
-

@@ -8,12 +8,16 @@ from incident_env.kube.api.shapes import has_field
 _AUTHORIZATION = "authorization.k8s.io/v1"
 _REVIEWS = {
     "SelfSubjectReview": "authentication.k8s.io/v1",
-    **dict.fromkeys(("SelfSubjectAccessReview", "SelfSubjectRulesReview", "SubjectAccessReview"), _AUTHORIZATION),
+    **dict.fromkeys(
+        ("SelfSubjectAccessReview", "SelfSubjectRulesReview", "SubjectAccessReview"), _AUTHORIZATION
+    ),
 }
 _PROXIED = ["create", "delete", "get", "patch", "update"]
 
 API_VERSIONS = (*dict.fromkeys((*(kind.api_version for kind in KINDS), *_REVIEWS.values())),)
-REVIEWS = {f"/apis/{version}/{kind.lower()}s": (version, kind) for kind, version in _REVIEWS.items()}  # by path
+REVIEWS = {
+    f"/apis/{version}/{kind.lower()}s": (version, kind) for kind, version in _REVIEWS.items()
+}  # by path
 WITH_STATUS = {kind for kind in KINDS if has_field(kind, "status")}
 
 
@@ -48,7 +52,9 @@ def _resources(kind: Kind) -> list[Object]:
         found.append(_resource(f"{kind.plural}/proxy", f"{kind.name}ProxyOptions", _PROXIED, namespaced=True))
     if kind is kinds.POD:
         found.append(_resource("pods/exec", "PodExecOptions", ["create", "get"], namespaced=True))
-        found.append(_resource("pods/portforward", "PodPortForwardOptions", ["create", "get"], namespaced=True))
+        found.append(
+            _resource("pods/portforward", "PodPortForwardOptions", ["create", "get"], namespaced=True)
+        )
         found.append(_resource("pods/log", "Pod", ["get"], namespaced=True))
         found.append(
             _resource("pods/eviction", "Eviction", ["create"], namespaced=True, group="policy", version="v1")

@@ -24,7 +24,7 @@ SCALARS: dict[str, Object] = {
 LEAVES: dict[str, Object] = {
     "Quantity": {"oneOf": [{"type": "string"}, {"type": "number"}]},
     "IntOrString": {"format": "int-or-string", "oneOf": [{"type": "integer"}, {"type": "string"}]},
-    **dict.fromkeys(("Time", "MicroTime"), {"type": "string", "format": "date-time"}),
+    **{name: {"type": "string", "format": "date-time"} for name in ("Time", "MicroTime")},
     "any": {"type": "object"},
 }
 
@@ -66,7 +66,8 @@ def _document(api_version: str) -> str:
     served, home = [kind for kind in _DESCRIBED if kind.api_version == api_version], "#/components/schemas/"
     patch = {
         "parameters": [
-            {"name": name, "in": "query", "schema": SCALARS["string"]} for name in ("dryRun", "fieldValidation")
+            {"name": name, "in": "query", "schema": SCALARS["string"]}
+            for name in ("dryRun", "fieldValidation")
         ],
         "requestBody": {"content": {each: {"schema": {"type": "object"}} for each in PATCHES}},
     }
@@ -117,7 +118,9 @@ def _struct(name: str, home: str) -> Object:
     fields = fields_of(name)
     parts = {
         "description": description_of(name),
-        "properties": {each: _property(field, description_of(name, each), home) for each, field in fields.items()},
+        "properties": {
+            each: _property(field, description_of(name, each), home) for each, field in fields.items()
+        },
         "required": [each for each, field in fields.items() if field.required],
     }
     return {"type": "object"} | {key: value for key, value in parts.items() if value}

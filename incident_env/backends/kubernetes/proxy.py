@@ -1,4 +1,4 @@
-"""HTTP requests that the API server passes on to a Service or a pod, by its proxy or through a forwarded port."""
+"""HTTP requests that the API server passes on to a Service or a pod, as a proxy or on a forwarded port."""
 
 import re
 import zlib
@@ -24,11 +24,6 @@ PATH = re.compile(
 )
 
 _PHRASES = {200: "OK", 404: "Not Found", 500: "Internal Server Error", 503: "Service Unavailable"}
-
-
-def forwarded(pod: Key, port: int, request: Request) -> Request:
-    """A request on a forwarded port, as one to this API. A real server has no such path."""
-    return request._replace(path=f"/api/v1/namespaces/{pod[0]}/pods/{pod[1]}:{port}/portforward{request.path}")
 
 
 def respond(client: Client, request: Request, target: re.Match[str]) -> Response:
@@ -65,7 +60,9 @@ def _service_end(cluster: Cluster, key: Key, port: str) -> Reached:
 def _pod_end(cluster: Cluster, key: Key, port: str) -> Reached:
     """With no port, it is the first that a container declares."""
     run = cluster.runs[key_of(stored(cluster, POD, *key))]
-    declared = [each["containerPort"] for own in run.pod["spec"]["containers"] for each in own.get("ports", ())]
+    declared = [
+        each["containerPort"] for own in run.pod["spec"]["containers"] for each in own.get("ports", ())
+    ]
     if port and not re.fullmatch("[0-9]{1,5}", port):
         raise ApiError("BadRequest", f"invalid port {quoted(port)}")
     if not run.address:

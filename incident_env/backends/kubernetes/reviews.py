@@ -17,7 +17,12 @@ def respond(client: Client, request: Request) -> Response:
     review = body_of(request)
     if not isinstance(review, dict) or not isinstance(spec := review.get("spec") or {}, dict):
         raise ApiError("BadRequest", f"the body of the request cannot be handled as a {kind}")
-    answer = {"kind": kind, "apiVersion": api_version, "metadata": {}, "status": _STATUSES[kind](client, spec)}
+    answer = {
+        "kind": kind,
+        "apiVersion": api_version,
+        "metadata": {},
+        "status": _STATUSES[kind](client, spec),
+    }
     return json_response(answer | ({} if kind == "SelfSubjectReview" else {"spec": spec}), 201)
 
 
@@ -33,7 +38,8 @@ def _own_access(client: Client, spec: Object) -> Object:
 
 def allows_path(client: Client, verb: str, path: str) -> bool:
     return (verb == "get" and path.startswith(_PUBLIC)) or any(
-        {verb, "*"} & {*rule.get("verbs", ())} and (path == url or (url[-1:] == "*" and path.startswith(url[:-1])))
+        {verb, "*"} & {*rule.get("verbs", ())}
+        and (path == url or (url[-1:] == "*" and path.startswith(url[:-1])))
         for rule in client.rules("")
         for url in rule.get("nonResourceURLs", ())
     )

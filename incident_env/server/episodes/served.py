@@ -1,8 +1,7 @@
 """An episode as the server uses it. Its methods take and give only values that can go to another process."""
 
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from incident_env.backends.web import Request
 from incident_env.episode.actions import GIVE_UP
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
@@ -10,22 +9,18 @@ from incident_env.episode.records import Record, Result
 from incident_env.episode.trajectories import line_of, line_of_fields
 from incident_env.episode.transition import Transition
 from incident_env.errors import EpisodeOver
+from incident_env.server.clients.messages import Answer, Asked, Stream
 from incident_env.server.messages import Grade, IncidentObservation, Reply
 from incident_env.server.refusal import Reason, Refusal
+
+if TYPE_CHECKING:
+    from incident_env.server.clients.answering import Clients
 
 
 class Opening(NamedTuple):
     arguments: Arguments  # with the task's defaults filled in
     seed: int
     briefing: Reply
-
-
-class Answer(NamedTuple):
-    """To a real client."""
-
-    body: bytes
-    status: int
-    content_type: str
 
 
 class Ending(NamedTuple):
@@ -38,6 +33,7 @@ class ServedEpisode:
     def __init__(self, episode: Episode, *, private: bool) -> None:
         self.episode = episode
         self._private = private  # whether the causes stay secret after the end too
+        self._clients: Clients | None = None
 
     def opening(self) -> Opening:
         return Opening(self.episode.arguments, self.episode.seed, self._reply(self.episode.briefing))
@@ -45,13 +41,21 @@ class ServedEpisode:
     def step(self, action: object) -> Reply:
         return self._reply(self.episode.step(action))
 
-    def answer(self, api: str, request: Request, command: str | None) -> Answer:
+    def answer(self, asked: Asked) -> Answer:
         try:
-            response = self.episode.request(api, request, command)
+            return self._real_clients().answer(asked)
         except EpisodeOver:
             cause = f"the episode is over: all {self.episode.steps} steps are used"
             raise Refusal(Reason.OUT_OF_TURN, cause) from None
-        return Answer(response.body.encode(errors="replace"), response.status, response.content_type)
+
+    def more(self, stream: Stream) -> Answer:
+        return self._real_clients().more(stream)
+
+    def _real_clients(self) -> "Clients":
+        from incident_env.server.clients.answering import Clients  # which loads a cluster's code
+
+        self._clients = self._clients or Clients(self.episode)
+        return self._clients
 
     def settle(self) -> None:
         """Count a real client's latest command as over, which may end the episode."""

@@ -9,12 +9,14 @@ from incident_env.kube.api import kinds
 from incident_env.kube.api.status import quoted
 from incident_env.kube.client import Client, Output
 from incident_env.shell.flags import listed_flags
-from incident_env.shell.kubectl import about, applying, changes, maintenance, rollout, running, setting, top
+from incident_env.shell.kubectl import about, rights, applying, changes, maintenance, rollout, running, setting, top
 from incident_env.shell.kubectl.creation import access, data, network, workloads
 from incident_env.shell.kubectl.deletion import DELETING, delete
 from incident_env.shell.kubectl.describe.command import DESCRIBE_FLAGS, describe
 from incident_env.shell.kubectl.environment import ENV_FLAGS, set_env
 from incident_env.shell.kubectl.events import EVENTS_FLAGS, events
+from incident_env.shell.kubectl.explain import explain
+from incident_env.shell.kubectl.forwarding import port_forward
 from incident_env.shell.kubectl.formats import WRITING, output_format
 from incident_env.shell.kubectl.get import GET_FLAGS, get
 from incident_env.shell.kubectl.invocation import GLOBAL_FLAGS, Failure, Invocation
@@ -97,7 +99,10 @@ _COMMANDS = {
     "drain": _Command(maintenance.drain, maintenance.DRAIN_FLAGS),
     "api-resources": _Command(about.api_resources, "namespaced api-group= verbs= no-headers output/o="),
     "api-versions": _Command(lambda run: run.say("\n".join(sorted(API_VERSIONS)))),
-    "auth can-i": _Command(about.can_i, "all-namespaces/A subresource= list quiet/q"),
+    "auth can-i": _Command(rights.can_i, "all-namespaces/A subresource= list quiet/q"),
+    "auth whoami": _Command(rights.whoami),
+    "explain": _Command(explain, "recursive api-version="),
+    "port-forward": _Command(port_forward, "address= pod-running-timeout="),
     "cluster-info": _Command(lambda run: run.say(about.CLUSTER_INFO)),
     "config current-context": _Command(lambda run: run.say(about.CONTEXT)),
     "config get-contexts": _Command(lambda run: run.write(about.CONTEXTS)),
@@ -111,8 +116,6 @@ _IMPOSSIBLE = {
     "cp": "cp is not supported: use `exec` with `cat`",
     "diff": "diff is not supported: use `apply --dry-run=server -o yaml`",
     "edit": 'unable to launch the editor "vi"',
-    "explain": "couldn't fetch the OpenAPI schema: the server does not publish one",
-    "port-forward": "port-forward is not supported: use `exec` or `run` to call from inside the cluster",
     "proxy": "listen tcp 127.0.0.1:8001: socket: operation not permitted",
 }
 _ALIASES = {
