@@ -9,8 +9,10 @@ from typing import Any, cast
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from incident_env.errors import InputError
+from incident_env.server.clients.tunnels import AS_A_TOKEN, KUBECTLS_PROTOCOL
 from incident_env.server.connections import MAX_PATIENCE_S, Connections
 from incident_env.server.origins import is_loopback
 from incident_env.server.settings import SOCKET_CEILING_BYTES
@@ -19,6 +21,17 @@ SHUTDOWN_S = 10  # for requests under way
 _BACKLOG = 2048  # connections that wait to be accepted
 _ALLOCATIONS_PER_COLLECTION = 20_000
 _SWITCH_INTERVAL_S = 0.0001
+
+
+class _WebSockets(WebSocketsSansIOProtocol):
+    """uvicorn's own, but for taking the handshake of `kubectl port-forward`, which comes in one piece."""
+
+    _has_begun = False
+
+    def data_received(self, data: bytes) -> None:
+        if not self._has_begun:
+            data, self._has_begun = data.replace(KUBECTLS_PROTOCOL.encode(), AS_A_TOKEN.encode()), True
+        super().data_received(data)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -69,7 +82,7 @@ def server_for(app: ASGIApp, idle_timeout_s: float = MAX_PATIENCE_S) -> uvicorn.
         log_config=None,
         log_level="warning",
         access_log=False,  # it would hold session ids, which are credentials
-        ws="websockets-sansio",
+        ws=_WebSockets,
         ws_max_size=SOCKET_CEILING_BYTES,
         ws_per_message_deflate=False,  # compressing a reply takes longer than simulating it
         ws_ping_timeout=None,  # Pings keep a proxy from hanging up, but a busy client may not answer them.

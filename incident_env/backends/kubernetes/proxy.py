@@ -6,7 +6,7 @@ import zlib
 from incident_env.backends.registry import BACKENDS, Backend
 from incident_env.backends.web import Request, Response
 from incident_env.kube.api.kinds import POD, SERVICE
-from incident_env.kube.api.objects import Key, key_of
+from incident_env.kube.api.objects import Key, Object, key_of
 from incident_env.kube.api.status import ApiError, quoted
 from incident_env.kube.client import Access, Client
 from incident_env.kube.cluster import Cluster
@@ -26,11 +26,25 @@ PATH = re.compile(
 _PHRASES = {200: "OK", 404: "Not Found", 500: "Internal Server Error", 503: "Service Unavailable"}
 
 
+def open_port(client: Client, local: int, pod: Object, remote: int) -> None:
+    """Forward a port of the shell's own machine."""
+    visit = _visit_of(client)
+    visit.authorise(Access("create", "", "pods/portforward", *key_of(pod)))
+    check_kubelet(visit.cluster, visit.cluster.runs[key_of(pod)], "portForward/{}/{}".format(*key_of(pod)))
+    visit.cluster.notes[open_port, local] = key_of(pod), pod["metadata"]["uid"], remote
+
+
+def forwarded_to(cluster: Cluster, local: int) -> tuple[Key, int] | None:
+    """The pod and its port, unless that pod has gone."""
+    key, uid, remote = cluster.notes.get((open_port, local), (None, "", 0))
+    run = cluster.runs.get(key)
+    return (key, remote) if run and run.pod["metadata"]["uid"] == uid else None
+
+
 def respond(client: Client, request: Request, target: re.Match[str]) -> Response:
     namespace, name, is_proxied = target["namespace"], target["name"], target["way"] == "proxy"
     verb = "get" if is_proxied and request.method in ("GET", "HEAD") else "create"
-    if not isinstance(client, Visit):
-        raise _unreached("this client has no way into the pods' network")
+    client = _visit_of(client)
     client.authorise(Access(verb, "", f"{target['plural']}/{target['way']}", namespace, name))
     find = _service_end if target["plural"] == SERVICE.plural else _pod_end
     end = find(client.cluster, (namespace, name), target["port"] or "")
@@ -42,6 +56,12 @@ def respond(client: Client, request: Request, target: re.Match[str]) -> Response
     if backend := _backend_in(client.cluster, end):
         return backend.api.answer(client, passed_on)
     return _own_answer(client.cluster, end, passed_on)
+
+
+def _visit_of(client: Client) -> Visit:
+    if not isinstance(client, Visit):
+        raise _unreached("this client has no way into the pods' network")
+    return client
 
 
 def _service_end(cluster: Cluster, key: Key, port: str) -> Reached:

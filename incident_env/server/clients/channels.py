@@ -11,7 +11,7 @@ from incident_env.backends.web import Request
 from incident_env.server.clients.messages import Answer
 from incident_env.server.refusal import Reason, Refusal
 
-PROTOCOLS = ("v5.channel.k8s.io", "v4.channel.k8s.io")
+PROTOCOLS = {name: name for name in ("v5.channel.k8s.io", "v4.channel.k8s.io")}  # as offered, and as answered
 INPUT_PATIENCE_S = 1.0  # A program runs once, so its input ends here if the client does not end it.
 
 Ask = Callable[[Request], Awaitable[Answer]]

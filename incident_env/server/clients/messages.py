@@ -14,6 +14,11 @@ class Asked(NamedTuple):
     command: str = ""  # an id that the requests of one kubectl command share
     verb: str = ""  # such as "kubectl rollout status"
 
+    @property
+    def is_from_a_viewer(self) -> bool:
+        """Whether it is from a Go program other than kubectl, such as stern or k9s."""
+        return " kubernetes/" in self.program and not self.command
+
 
 class Stream(NamedTuple):
     """A watch or a followed log that is being held open."""

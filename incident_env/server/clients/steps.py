@@ -17,7 +17,6 @@ RETRY_S = 0.5  # kubectl pauses for at least this long between the tries of one 
 SHORTEST_STEP_S = 120.0  # Polls go on being free for this long, even if their step can wait no more.
 
 _READING = re.compile(r"kubectl (?:get|describe|logs|top|events|wait|rollout (?:status|history))\b")
-_CLIENT_GO = " kubernetes/"  # in the User-Agent of a program such as stern or k9s
 _SUBJECT = re.compile(r"(?:/api/[^/]+|/apis/[^/]+/[^/]+)(?:/namespaces/[^/]+(?=/))?(?:/[^/]+){0,2}")
 _CURSOR = re.compile(r"(?<![^&])(?:resourceVersion|timeoutSeconds)=[^&]*&?")
 _REMEMBERED = 1024
@@ -120,7 +119,7 @@ class Steps:
 
 def is_one_request(asked: Asked) -> bool:
     """Whether its sender is known not to be in the middle of a longer piece of work."""
-    return is_monitoring(asked) or not (asked.command or _CLIENT_GO in asked.program)
+    return is_monitoring(asked) or not (asked.command or asked.is_from_a_viewer)
 
 
 def _is_read(asked: Asked) -> bool:
@@ -138,5 +137,5 @@ def _burst(asked: Asked) -> str:
     """A Go program makes many requests for one view. Another's belong together if about one object."""
     if asked.command or is_monitoring(asked):
         return ""
-    subject = None if _CLIENT_GO in asked.program else _SUBJECT.match(asked.request.path)
+    subject = None if asked.is_from_a_viewer else _SUBJECT.match(asked.request.path)
     return f"{asked.program} {subject[0] if subject else ''}"

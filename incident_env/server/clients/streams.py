@@ -50,7 +50,8 @@ def opened(asked: Asked, call: Call, cluster: Cluster, step: Exchange, now_s: fl
     if call.name:
         restarts = _restarts(cluster, call)
         return None if restarts is None or "limitBytes" in call.query else stream._replace(restarts=restarts)
-    if reads.is_settled(visit, call) or (is_informer and not (asked.command or reads.is_of_one(call))):
+    is_onlooker = (is_informer or asked.is_from_a_viewer) and not (asked.command or reads.is_of_one(call))
+    if is_onlooker or reads.is_settled(visit, call):
         return stream
     # An informer's timeout is only the time after which it watches again.
     wait_s = LONGEST_STEP_S if is_informer else min(timeout_s, step.round.longest_wait_s)

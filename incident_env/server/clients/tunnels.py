@@ -12,7 +12,9 @@ from incident_env.server.clients.spdy import Opened, Spdy
 from incident_env.server.refusal import Refusal
 
 KUBECTLS_PROTOCOL = "SPDY/3.1+portforward.k8s.io"
-PROTOCOLS = (KUBECTLS_PROTOCOL, "v4.channel.k8s.io")
+# The WebSocket library refuses a slash in a protocol's name, so the server reads this in its place.
+AS_A_TOKEN = KUBECTLS_PROTOCOL.replace("/", "-")
+PROTOCOLS = {AS_A_TOKEN: KUBECTLS_PROTOCOL, "v4.channel.k8s.io": "v4.channel.k8s.io"}
 MAX_CONNECTIONS = 64  # in one tunnel at a time
 
 _STATUS = b'{"kind": "Status"'  # how the API's own refusal begins, unlike an answer from the pod

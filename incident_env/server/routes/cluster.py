@@ -61,7 +61,7 @@ class _Routes:
             raise Refusal(Reason.INVALID, "only `exec` and `portforward` are served over a WebSocket")
         asked = _asked(socket, "POST", f"/api/v1/namespaces/{namespace}/pods/{name}/{way}", "")
         protocols = tunnels.PROTOCOLS if way == "portforward" else channels.PROTOCOLS
-        protocol = next((each for each in protocols if each in socket.scope["subprotocols"]), None)
+        protocol = next((protocols[each] for each in protocols if each in socket.scope["subprotocols"]), None)
 
         async def ask(request: web.Request) -> Answer:
             idle.reschedule(asyncio.get_running_loop().time() + self._sessions.settings.idle_timeout_s)

@@ -1,15 +1,23 @@
 """Which addresses are the site's monitoring. No name is ever resolved, and no connection made."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+from incident_env.backends.kubernetes.api import respond
+from incident_env.backends.kubernetes.proxy import forwarded_to
 from incident_env.backends.registry import BACKENDS, Backend
+from incident_env.backends.web import Request, Response, forwarded
+from incident_env.kube.api.objects import Key
+from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.visit import Visit
 from incident_env.shell.curl.failure import BAD_URL, Failure
 
 PAPERS_ADDRESS = "http://192.168.58.2:31090/"  # of the Prometheus in ServiceOdyssey's published skills
 
+_OWN_MACHINE = ("localhost", "127.0.0.1", "[::1]")
 _URL = re.compile(
     r"(?:(?P<scheme>[a-zA-Z][\w+.-]*+)://)?(?:[^/?#@]*+@)?(?P<host>[\w.-]++|\[[0-9a-fA-F:.]++\])"
     r"(?::(?P<port>\d{0,5}))?(?P<path>/[^?#]*+)?(?:\?(?P<query>[^#]*+))?(?:#.*)?",
@@ -48,15 +56,26 @@ def address_of(url: str) -> Address:
     return Address(scheme, parts["host"].lower(), port, parts["path"] or "/", parts["query"] or "")
 
 
-def connect(visit: Visit, address: Address) -> Backend:
-    """The back end that listens there. If none does, fail as curl would."""
+def connect(visit: Visit, address: Address) -> Callable[[Visit, Request], Response]:
+    """What answers there: a back end, or a forwarded pod. If nothing does, fail as curl would."""
     backend = _listeners(visit.cluster, address.host).get(address.port)
-    if not (backend and backend.is_up(visit)):
+    if address.host in _OWN_MACHINE and (place := forwarded_to(visit.cluster, address.port)):
+        answer: Callable[[Visit, Request], Response] = partial(_forward, *place)
+    elif backend and backend.is_up(visit):
+        answer = backend.api.answer
+    else:
         place = f"{address.host} port {address.port}"
         raise Failure(7, f"Failed to connect to {place} after 0 ms: Couldn't connect to server")
     if address.scheme == "https":
         raise Failure(35, "OpenSSL/3.0.19: error:0A00010B:SSL routines::wrong version number")
-    return backend
+    return answer
+
+
+def _forward(pod: Key, port: int, visit: Visit, request: Request) -> Response:
+    try:
+        return respond(visit, forwarded(pod, port, request))
+    except ApiError:  # kubectl closes the connection.
+        raise Failure(52, "Empty reply from server") from None
 
 
 def _listeners(cluster: Cluster, host: str) -> dict[int, Backend]:

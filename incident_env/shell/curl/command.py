@@ -47,6 +47,7 @@ _PHRASES = {
     422: "Unprocessable Entity",
     500: "Internal Server Error",
     501: "Not Implemented",
+    503: "Service Unavailable",
 }
 _NO_RESPONSE = Response(0, "", "")
 
@@ -103,11 +104,11 @@ class _Command:
         self._status, response = 0, _NO_RESPONSE
         try:
             address = address_of(self._with_query(url))
-            backend = connect(self._visit, address)
+            answer = connect(self._visit, address)
             # What is thrown away unseen is no evidence.
             seen = output != "/dev/null" and not self._flags.has("head")
             request = self._request(address)
-            response = backend.api.answer(self._visit if seen else Visit(self._visit.cluster), request)
+            response = answer(self._visit if seen else Visit(self._visit.cluster), request)
             self._print(address, request, response, output)
         except Failure as failure:
             self._fail(failure)

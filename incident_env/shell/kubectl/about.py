@@ -1,11 +1,10 @@
 """What kubectl says of itself and of the cluster."""
 
-from incident_env.backends.kubernetes.discovery import DOCUMENTS, verbs_of
-from incident_env.kube.api.kinds import KINDS, VERSION, kind_called
+from incident_env.backends.kubernetes.discovery import DOCUMENTS
+from incident_env.kube.api.kinds import VERSION
 from incident_env.kube.api.status import USER
-from incident_env.kube.client import Access
 from incident_env.shell.kubectl.columns import table
-from incident_env.shell.kubectl.invocation import Failure, Invocation
+from incident_env.shell.kubectl.invocation import Invocation
 
 CONTEXT = "production"
 CONTEXTS = table([["CURRENT", "NAME", "CLUSTER", "AUTHINFO", "NAMESPACE"], ["*", CONTEXT, CONTEXT, USER, ""]])

@@ -9,15 +9,25 @@ from incident_env.kube.api import kinds
 from incident_env.kube.api.status import quoted
 from incident_env.kube.client import Client, Output
 from incident_env.shell.flags import listed_flags
-from incident_env.shell.kubectl import about, rights, applying, changes, maintenance, rollout, running, setting, top
+from incident_env.shell.kubectl import (
+    about,
+    applying,
+    changes,
+    maintenance,
+    rights,
+    rollout,
+    running,
+    setting,
+    top,
+)
 from incident_env.shell.kubectl.creation import access, data, network, workloads
 from incident_env.shell.kubectl.deletion import DELETING, delete
 from incident_env.shell.kubectl.describe.command import DESCRIBE_FLAGS, describe
 from incident_env.shell.kubectl.environment import ENV_FLAGS, set_env
 from incident_env.shell.kubectl.events import EVENTS_FLAGS, events
 from incident_env.shell.kubectl.explain import explain
-from incident_env.shell.kubectl.forwarding import port_forward
 from incident_env.shell.kubectl.formats import WRITING, output_format
+from incident_env.shell.kubectl.forwarding import port_forward
 from incident_env.shell.kubectl.get import GET_FLAGS, get
 from incident_env.shell.kubectl.invocation import GLOBAL_FLAGS, Failure, Invocation
 from incident_env.shell.kubectl.logs import LOGS_FLAGS, logs

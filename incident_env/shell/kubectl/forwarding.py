@@ -30,7 +30,9 @@ def _ports(target: Target, pod: Object, pair: str) -> tuple[int, int]:
     local, colon, named = pair.rpartition(":")
     if target.kind is SERVICE:
         ports = target.whole["spec"].get("ports", ())
-        if not (own := next((each for each in ports if named in (each.get("name"), str(each["port"]))), None)):
+        if not (
+            own := next((each for each in ports if named in (each.get("name"), str(each["port"]))), None)
+        ):
             what = f"port {named}" if named.isdecimal() else f"port named '{named}'"
             raise Failure(f"Service {target.name} does not have a service {what}")
         asked, remote = own["port"], _port_in(pod, str(own["targetPort"]))
