@@ -55,6 +55,7 @@ class Episode:
         self.max_steps = arguments.max_steps or task.max_steps
         self._actions: list[Action | Unreadable] = []
         self._open: Exchange | None = None  # the step that a real client has left open
+        self._stand_in: Cluster | None = None  # for one that has not been founded yet
         self.result: Result | None = None
 
         self._game = game = _game_of(scenario, self.arguments, incident_key(task, arguments, self.seed))
@@ -109,8 +110,12 @@ class Episode:
 
     @property
     def cluster(self) -> "Cluster":
-        """Of an episode with a shell. Reading it changes nothing."""
-        return self._game.cluster
+        """To be read outside any step, which must not found one: a replay would do that at another time."""
+        if not isinstance(self._game, AssistedGame) or self._game.has_cluster:
+            self._stand_in = None
+            return self._game.cluster
+        self._stand_in = self._stand_in or deepcopy(self._game).cluster
+        return self._stand_in
 
     @property
     def open_step(self) -> "Exchange | None":
@@ -139,7 +144,7 @@ class Episode:
         from incident_env.episode import exchanges
 
         self._check_running()
-        if free := exchanges.free_answer(api, request, self._game.cluster):
+        if free := exchanges.free_answer(api, request, self.cluster):
             return free
         line = exchanges.line_of(request)
         if self._open and not self._open.takes(api, session, line):

@@ -56,6 +56,10 @@ class Sandbox:
         """It is founded when it is first asked for. Until then none of its code is loaded."""
         return self._open().cluster
 
+    @property
+    def has_cluster(self) -> bool:
+        return hasattr(self.grader, "cluster")
+
     def play(self, action: Action, *, reworded: bool = True) -> Outcome:
         """Raises `BadAction` before anything has been played. A `reworded` command has new words."""
         if action.action_type in COMMANDS:

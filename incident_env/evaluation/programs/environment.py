@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
 from incident_env.episode.briefing import is_raw
 from incident_env.episode.episode import Episode
 from incident_env.evaluation.programs.spec import Stage
+from incident_env.kube.api.times import stamp
 from incident_env.llm.templates import render
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|SALT|PASSW|CREDENTIAL", re.IGNORECASE)
@@ -22,6 +24,8 @@ def environment_for(episode: Episode, stage: Stage, folder: Path) -> dict[str, s
     """`folder` is a private one, which lasts as long as the program runs."""
     told = {name: episode.briefing.data[name] for name in _TOLD}
     shell = episode.arguments.interface == "shell"
+    if shell:  # whose APIs all show the program's own time
+        told["time"] = stamp(int(time.time()))
     name = "raw_program" if is_raw(told) else "program"
     kubeconfig = folder / "kubeconfig"
     kubeconfig.touch(0o600)

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from typing import Any
 
 from incident_env.backends.web import Request, Response
 from incident_env.engine.state import TICK_S
@@ -62,9 +63,19 @@ class Clients:
         is_over = rest and (now_s >= rest.ends_s or now_s - rest.sent_s >= rest.patience_s)
         return Answer(text.encode(errors="replace"), rest=None if is_over else rest)
 
+    def told(self, value: Any) -> Any:
+        """A part of an observation, on the caller's clock."""
+        self._set_clock()
+        return _with_texts(value, self._clock.in_output)
+
+    def meant(self, action: object) -> object:
+        """An action, on the episode's clock."""
+        self._set_clock()
+        return _with_texts(action, self._clock.in_command)
+
     def _episode_s(self) -> float:
-        cluster = self._episode.cluster
-        return cluster.scene.start_unix_s + cluster.now_s
+        scene = self._episode.scene
+        return scene.start_unix_s + scene.now_s
 
     def _set_clock(self) -> None:
         self._clock.set(self._episode_s(), self._now_s())
@@ -80,12 +91,17 @@ class Clients:
         if is_monitoring(asked):
             return self._clock.in_telemetry(response.body, request)
         if response.status == 200 and _is_exec(request):
-            output = json.loads(response.body)
-            return json.dumps(
-                output | {each: self._clock.in_output(output[each]) for each in ("stdout", "stderr")}
-            )
+            return json.dumps(self.told(json.loads(response.body)))
         is_text = response.content_type.startswith("text/")
         return self._clock.in_text(response.body) if is_text else self._clock.in_objects(response.body)
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_texts(each, change) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_texts(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _is_exec(request: Request) -> bool:

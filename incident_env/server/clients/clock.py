@@ -16,10 +16,11 @@ from incident_env.backends.web import Request
 from incident_env.kube.api.shapes import fields_of, struct_names
 from incident_env.kube.site.services import RESTARTED_AT
 
-MAX_LAG_S = 20  # of the episode's present behind the client's. Until then no time that was shown moves.
+# Of the episode's present behind the client's, until which no time that was shown moves. It is just over a
+# tick, and so no more than a real scrape lags by.
+MAX_LAG_S = 16
 
-_DAY_S = 86_400
-_NEAR_S = 3 * _DAY_S  # Telemetry goes back two days.
+_NEAR_S = 3 * 86_400  # Telemetry goes back two days.
 _TIME_PARAMETERS = ("time", "start", "end", "endTs", "sinceTime")
 _PARAMETER = re.compile(rf"(?<![^&])({'|'.join(_TIME_PARAMETERS)}|query)=([^&]*+)")
 _UNIX = r"([0-9]{10})((?:[0-9]{3}){0,3}(?:\.[0-9]++)?)"  # seconds, and any finer digits
@@ -78,13 +79,9 @@ class CallerClock:
         return _with_parameters(request, age)
 
     def to_episode(self, request: Request) -> Request:
-        def near(found: re.Match[str]) -> str:
-            at_s = int(found[1]) - self.ahead_s
-            return f"{at_s}{found[2]}" if abs(at_s - self._now_s) <= _NEAR_S else found[0]
-
         def translated(name: str, text: str) -> str:
             if name == "query":  # as after PromQL's @
-                return _UNIX_TIME.sub(near, text)
+                return self._unix_times_moved(text, self.ahead_s, 0)
             if number := _UNIX_TIME.fullmatch(text):
                 return f"{int(number[1]) - self.ahead_s}{number[2]}"
             return _moved(text[:19], -self.ahead_s) + text[19:] if _STAMPS.match(text) else text
@@ -101,13 +98,21 @@ class CallerClock:
         return _SPELLED.sub(self._spelled, text) if _MAY_BE_SPELLED.search(text) else text
 
     def in_output(self, text: str) -> str:
-        """Of a program in a pod, which may be `date +%s`."""
+        """Of a program, which may print Unix times."""
+        return self._unix_times_moved(self.in_text(text), 0, self.ahead_s)
 
-        def near(found: re.Match[str]) -> str:
-            is_now = abs(int(found[1]) - self._now_s) <= _DAY_S
-            return f"{int(found[1]) + self.ahead_s}{found[2]}" if is_now else found[0]
+    def in_command(self, text: str) -> str:
+        """Times that a caller has typed, if they are of its own last few days."""
 
-        return _UNIX_TIME.sub(near, self.in_text(text))
+        def earlier(found: re.Match[str]) -> str:
+            at_s = _unix_s(f"{found[0].replace(' ', 'T')}Z") or 0
+            return (
+                _moved(found[0], -self.ahead_s)
+                if abs(at_s - self._now_s - self.ahead_s) <= _NEAR_S
+                else found[0]
+            )
+
+        return self._unix_times_moved(_STAMPS.sub(earlier, text), self.ahead_s, 0)
 
     def in_objects(self, text: str) -> str:
         """What users have written in an object stays as it is."""
@@ -128,6 +133,15 @@ class CallerClock:
         text = _SAMPLE_TIME.sub(later, self.in_text(text))
         gives_times = _GIVES_TIMES.search(unquote_plus(f"{request.query}&{request.body}"))
         return _SAMPLE_VALUE.sub(later, text) if gives_times else text
+
+    def _unix_times_moved(self, text: str, from_s: int, to_s: int) -> str:
+        """Between two clocks that are so far ahead. A number is a time if it is near the present."""
+
+        def moved(found: re.Match[str]) -> str:
+            at_s = int(found[1]) - from_s
+            return f"{at_s + to_s}{found[2]}" if abs(at_s - self._now_s) <= _NEAR_S else found[0]
+
+        return _UNIX_TIME.sub(moved, text)
 
     def _shown_restart(self, found: re.Match[str]) -> str:
         if self._restarts.get(found[2]) == found[2]:  # a client wrote it

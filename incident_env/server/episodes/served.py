@@ -30,15 +30,17 @@ class Ending(NamedTuple):
 
 
 class ServedEpisode:
-    def __init__(self, episode: Episode, *, private: bool) -> None:
+    def __init__(self, episode: Episode, *, private: bool, on_callers_clock: bool = False) -> None:
         self.episode = episode
         self._private = private  # whether the causes stay secret after the end too
+        self._on_callers_clock = on_callers_clock  # whether actions and observations are too
         self._clients: Clients | None = None
 
     def opening(self) -> Opening:
         return Opening(self.episode.arguments, self.episode.seed, self._reply(self.episode.briefing))
 
     def step(self, action: object) -> Reply:
+        action = self._real_clients().meant(action) if self._on_callers_clock else action
         return self._reply(self.episode.step(action))
 
     def answer(self, asked: Asked) -> Answer:
@@ -79,6 +81,8 @@ class ServedEpisode:
             "max_steps": self.episode.max_steps,
             "data": transition.data,
         }
+        if self._on_callers_clock:
+            observation = self._real_clients().told(observation)
         if transition.result is not None:
             observation["result"] = self._grade(transition.result)
         return {"observation": observation, "reward": transition.reward, "done": "result" in observation}

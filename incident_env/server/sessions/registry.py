@@ -114,8 +114,12 @@ class Sessions:
         return {"session_id": session_id}
 
     def adopt(self, episode: Episode, agent: str) -> str:
-        """Open a session on a shell episode that this process has already."""
-        session_id, served = self._new_id(), ServedEpisode(episode, private=False)
+        """Open a session on a shell episode that this process has already, for one program."""
+        has_cluster = episode.arguments.interface == "shell"
+        session_id, served = (
+            self._new_id(),
+            ServedEpisode(episode, private=False, on_callers_clock=has_cluster),
+        )
         self.placement.local.put(session_id, served)
         self._add(Session(session_id, Kind.SHELL, self.placement.local, served.opening(), agent))
         return session_id

@@ -6,6 +6,7 @@ end of each channel is an ordinary uvicorn server, to which the channel looks li
 
 import asyncio
 import logging
+import re
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,6 +14,10 @@ from itertools import cycle
 from typing import Any
 
 _MAX_LINE_BYTES = 2**13
+# The socket of an `exec` or a forwarded port, in a session whose id begins with the number of its worker.
+_TO_A_POD = re.compile(
+    rb"GET /k8s/([0-9]{1,4})-\w+/api/v1/namespaces/[^/]+/pods/[^/]+/(?:exec|attach|portforward)[? ]"
+)
 _RETRY_S = 0.01  # after the first process's channel was found full
 _OUT_OF_FILES_S = 1.0
 
@@ -43,6 +48,7 @@ class Handover:
 
     def __init__(self, own: socket.socket, others: Sequence[socket.socket], patience_s: float) -> None:
         self._own = own
+        self._by_number = dict(enumerate(others, 1))
         self._in_turn = cycle([*others, own])
         self._patience_s = patience_s  # for a connection that sends nothing
         for channel in (own, *others):
@@ -64,7 +70,11 @@ class Handover:
     async def _hand_over(self, connection: socket.socket) -> None:
         with connection, suppress(OSError):  # This closes only our copy.
             async with asyncio.timeout(self._patience_s):
-                shared = _is_shared(await _peek(connection))
+                start = await _peek(connection)
+                owner = self._by_number.get(int(named[1])) if (named := _TO_A_POD.match(start)) else None
+                if owner and _sent(connection, owner):
+                    return
+                shared = _is_shared(start)
                 # A worker that has died, or is far behind, misses its turn.
                 while not _sent(connection, channel := next(self._in_turn) if shared else self._own):
                     if channel is self._own:

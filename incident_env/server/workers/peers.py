@@ -1,12 +1,12 @@
 """The other processes of `serve --workers`, as the first sees them. It alone is asked anything over HTTP."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 import httpx
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from incident_env.server.refusal import Reason, Refusal
@@ -14,7 +14,10 @@ from incident_env.server.refusal import Reason, Refusal
 _TIMEOUT_S = 60
 _HEALTH_TIMEOUT_S = 2
 _KEEP_ALIVE_S = 2  # less than uvicorn's 5, or a request could meet a closing connection
-_PASSED_ON = (b"accept", b"content-type", b"kubectl-session", b"mcp-protocol-version")
+_PASSED_ON = (
+    *(b"accept", b"content-type", b"user-agent", b"mcp-protocol-version"),
+    *(b"kubectl-session", b"kubectl-command", b"impersonate-user", b"impersonate-group"),
+)
 _PASSED_BACK = ("content-type", "warning")
 
 
@@ -31,7 +34,7 @@ class Peers:
         self.http = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=_TIMEOUT_S,
-            limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_S),
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_S),
             trust_env=False,
         )
 
@@ -87,12 +90,32 @@ class Forward:
         # As the request line had it, which httpx would otherwise normalise or refuse.
         target = {"target": scope["raw_path"] + b"?" + scope["query_string"]}
         headers = [(name, value) for name, value in scope["headers"] if name in _PASSED_ON]
+        http, timeout = self._peers.http, httpx.Timeout(_TIMEOUT_S, read=None)  # A watch may be long silent.
         try:
-            answer = await self._peers.http.request(
-                scope["method"], url, headers=headers, content=body, extensions=target
+            asked = http.build_request(
+                scope.get("method", "GET"),
+                url,
+                headers=headers,
+                content=body,
+                extensions=target,
+                timeout=timeout,
             )
-        except httpx.HTTPError:
+            async with asyncio.timeout(_TIMEOUT_S):
+                answer = await http.send(asked, stream=True)
+                content = None if "transfer-encoding" in answer.headers else await answer.aread()
+        except (httpx.HTTPError, TimeoutError):
             cause = "the worker that held this session does not answer: reset to start another"
             return Refusal(Reason.UNKNOWN_SESSION, cause).response(scope)
         passed_back = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
-        return Response(answer.content, answer.status_code, passed_back)
+        if content is None:
+            return StreamingResponse(_relayed(answer), answer.status_code, passed_back)
+        return Response(content, answer.status_code, passed_back)
+
+
+async def _relayed(answer: httpx.Response) -> AsyncIterator[bytes]:
+    try:
+        with suppress(httpx.HTTPError):
+            async for chunk in answer.aiter_bytes():
+                yield chunk
+    finally:
+        await asyncio.shield(answer.aclose())

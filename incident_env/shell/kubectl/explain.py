@@ -17,8 +17,8 @@ def explain(run: Invocation) -> None:
         raise Failure(
             "We accept only this format: explain RESOURCE"
             if run.words
-            else 'You must specify the type of resource to explain. Use "kubectl api-resources" for a complete '
-            "list of supported resources."
+            else 'You must specify the type of resource to explain. Use "kubectl api-resources" for a '
+            "complete list of supported resources."
         )
     word, *path = run.words[0].rstrip(".").split(".")
     kind = kind_called(word)
