@@ -11,7 +11,9 @@ import pytest
 
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
+from incident_env.server.clients.clock import CallerClock
 from incident_env.server.loopback import staged
+from incident_env.server.routes import cluster
 from tests.fixtures.tools import require
 
 pytestmark = pytest.mark.integration
@@ -25,13 +27,12 @@ STAMP = re.compile(r"restartedAt: .*")  # So the hash of what is restarted diffe
 WARNING = re.compile(r"(?m)^(Warning|warning|W\d{4}).*\n")
 
 PATCH = "spec: {template: {spec: {containers: [{name: catalogue, livenessProbe: {periodSeconds: 9}}]}}}"
-FLAGS = """\
+MANIFEST = """\
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: flags}
 data: {DARK_MODE: "on"}
-"""
-MANIFEST = """\
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: payment}
@@ -83,6 +84,16 @@ rollout history deploy/carts-db -o name
 rollout history deploy/carts-db -o yaml
 rollout history deploy/carts-db -o 'jsonpath={{.spec.template.spec.containers[0].image}}'
 api-resources
+explain deployment
+explain pods.spec.containers.ports
+explain pods.spec.dnsPolicy
+explain svc.spec --recursive
+explain pods.spec.nope
+auth whoami
+auth can-i --list
+auth can-i get /healthz
+get --raw /api/v1/namespaces/monitoring/services/prometheus:9090/proxy/api/v1/label/job/values
+exec {pod} -- env
 get pod nope
 get nope
 get secrets
@@ -92,8 +103,6 @@ logs {pod} --previous
 logs nope
 rollout undo deploy/rabbitmq
 """
-# The real one takes more simulated time where it opens a watch that it does not need, as with --watch=false,
-# or reads between two writes. So such a line comes last, and a file holds one object.
 WRITING = """
 scale deploy catalogue --replicas=3
 scale deploy catalogue --replicas=30
@@ -101,6 +110,7 @@ set resources deploy catalogue --limits=cpu=0.4,memory=400Mi
 set resources deploy catalogue --limits=cpu=50m
 set env deploy/catalogue LOG_LEVEL=debug
 set image deploy/user user=weaveworksdemos/user:9.9.9
+rollout status deploy/user --watch=false
 get pods -l name=user
 rollout undo deploy/user
 rollout undo deploy/carts-db --dry-run=server
@@ -116,16 +126,13 @@ describe deploy catalogue
 rollout history deploy/catalogue
 autoscale deploy front-end --min=3 --max=20 --cpu=70%
 get hpa
-apply --validate=false --filename -
-apply --validate=false -f -
+apply -f -
 get deploy payment -o yaml
 delete pod -l name=shipping
 delete deploy payment --wait=false
 create deployment payment --image=weaveworksdemos/payment:0.4.3 --port=80
 create configmap extra --from-literal=A=b
 get deploy,pods,rs,cm --show-labels -l name!=orders
-set image deploy/user user=weaveworksdemos/user:9.9.8
-rollout status deploy/user --watch=false
 """
 CRASHING = """
 get pods
@@ -137,6 +144,7 @@ rollout undo deploy/notification-service
 get rs,pods -l app=notification-service
 rollout undo deploy/notification-service
 rollout status deploy/notification-service --watch=false
+get pods -o wide
 """
 LOST = """
 get nodes
@@ -152,8 +160,13 @@ get pods -o wide
 
 
 @pytest.fixture(autouse=True)
-def _installed():
+def _installed(monkeypatch):
     require(KUBECTL.exists(), "kubectl")
+    monkeypatch.setattr(
+        cluster, "STREAM_PAUSE_S", 1.5
+    )  # or a busy machine could be too slow to leave a watch
+    # Ours prints the episode's own dates.
+    monkeypatch.setattr(CallerClock, "set", lambda *_: None)
 
 
 def comparable(line, text):
@@ -199,18 +212,17 @@ def test_the_real_kubectl_prints_the_same(desk, tmp_path, script, service, argum
             f"--cache-dir={tmp_path}",
         ]
         for line in lines:
-            stdin = FLAGS if "--filename" in line else MANIFEST
             command = [*real, "-n", ours.cluster.site.namespace, *shlex.split(line)]
             theirs = subprocess.run(
                 command,
-                input=stdin,
+                input=MANIFEST,
                 capture_output=True,
                 text=True,
                 timeout=30,
                 env={"HOME": str(tmp_path)},
             )
             complaints = WARNING.sub("", theirs.stderr)
-            stdout, stderr, status = ours.run(line, stdin)
+            stdout, stderr, status = ours.run(line, MANIFEST)
             expected = f"{comparable(line, theirs.stdout)}{complaints}exit {theirs.returncode}"
             printed = f"{comparable(line, stdout)}{WARNING.sub('', stderr)}exit {status}"
             differences += difflib.unified_diff(

@@ -1,8 +1,14 @@
+import json
+import struct
 import time
+import zlib
 
 import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
 
 from incident_env.evaluation.replay import first_difference
+from incident_env.server.clients import spdy, tunnels
 from incident_env.server.routes import cluster as cluster_routes
 
 CHILD_PROCESSES = True  # for the `server` fixture
@@ -98,3 +104,63 @@ def test_an_episode_that_runs_out_of_steps_is_recorded(start, monkeypatch, endin
     (record,) = server.records()
     assert first_difference(record) is None
     assert session_id not in server.settings.trajectories.read_text()
+
+
+def pod_socket(server, session_id, name, way, protocol):
+    pods = server.http.get(f"/k8s/{session_id}{PODS}").json()["items"]
+    pod = next(each["metadata"] for each in pods if each["metadata"]["name"].startswith(name))
+    path = f"/k8s/{session_id}/api/v1/namespaces/{pod['namespace']}/pods/{pod['name']}/{way}"
+    return connect(server.url.replace("http", "ws") + path, subprotocols=[protocol], proxy=None)
+
+
+def test_a_watch_stays_open_for_longer_than_a_silent_client_may_and_ends_with_its_session(start, monkeypatch):
+    monkeypatch.setattr(cluster_routes, "STREAM_PAUSE_S", 0.02)
+    monkeypatch.setattr("incident_env.server.connections.MAX_PATIENCE_S", 0.3)
+    server = start()
+    session_id = server.reset(interface="shell")
+    url = f"/k8s/{session_id}/api/v1/namespaces/default/configmaps"
+    with server.http.stream("GET", f"{url}?watch=true&allowWatchBookmarks=true") as watch:
+        time.sleep(0.5)
+        server.step(session_id, {"action_type": "shell", "command": "kubectl create configmap late"})
+        events = map(json.loads, watch.iter_lines())
+        assert any(event["object"]["metadata"]["name"] == "late" for event in events)
+        server.delete(session_id)
+        assert not list(events)
+
+
+def test_a_program_in_a_pod_has_input_output_and_an_exit_code(server):
+    way = "exec?command=sh&command=-c&command=sort;exit+3&stdin=true&stdout=true"
+    with pod_socket(server, server.reset(interface="shell"), "auth", way, "v5.channel.k8s.io") as socket:
+        socket.send(b"\0b\na\n"), socket.send(b"\xff\0")
+        output, ending = list(socket)
+    assert output == b"\1a\nb\n"
+    assert json.loads(ending[1:])["details"]["causes"] == [{"reason": "ExitCode", "message": "3"}]
+
+
+@pytest.mark.parametrize(
+    ("port", "sent", "told"),
+    [
+        (9090, b"GET /-/ready HTTP/1.0\r\n\r\n", b"Prometheus Server is Ready"),
+        (9090, b"\x16\x03\x01\r\n\r\n", b"only HTTP is supported"),
+        (81, b"GET / HTTP/1.0\r\n\r\n", b"connection refused"),
+    ],
+)
+def test_a_forwarded_port_answers_or_says_why_not(server, port, sent, told):
+    way = f"portforward?ports={port}"
+    with pod_socket(
+        server, server.reset(interface="shell"), "prometheus", way, "v4.channel.k8s.io"
+    ) as socket:
+        socket.send(b"\0" + sent)
+        assert told in list(socket)[-1]
+
+
+def test_a_tunnel_whose_headers_are_too_large_is_closed(start, monkeypatch):
+    assert zlib.adler32(spdy.DICTIONARY) == 0xE3C6A7C2  # as the protocol has it
+    monkeypatch.setitem(tunnels.PROTOCOLS, tunnels.AS_A_TOKEN, tunnels.AS_A_TOKEN)  # for this client
+    server, body = start(), bytes(10) + zlib.compress(bytes(10**7))
+    with pod_socket(
+        server, server.reset(interface="shell"), "auth", "portforward", tunnels.AS_A_TOKEN
+    ) as socket:
+        socket.send(struct.pack(">II", 0x8003_0001, len(body)) + body)
+        with pytest.raises(ConnectionClosed):
+            socket.recv(5)

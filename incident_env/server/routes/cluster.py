@@ -75,7 +75,7 @@ class _Routes:
                 if way != "portforward":
                     await channels.run_program(socket, asked.request, ask, self._max_bytes)
                 else:
-                    is_kubectl = protocol == tunnels.KUBECTLS_PROTOCOL
+                    is_kubectl = tunnels.AS_A_TOKEN in socket.scope["subprotocols"]
                     forward = tunnels.forward_for_kubectl if is_kubectl else tunnels.forward_by_channels
                     with suppress(ValueError):  # The client has broken the protocol.
                         await forward(socket, (namespace, name), ask, self._max_bytes)
