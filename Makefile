@@ -9,6 +9,7 @@ OR_NOTHING := $(if $(MODEL),|| true)
 
 TOOLS := .venv/.installed-tools .venv/openenv/.installed .venv/verifiers/.installed .venv/adapters/.installed .venv/kubernetes/bin/kubectl .venv/prometheus/usr/bin/prometheus
 TOOLS += .venv/alertmanager/usr/bin/prometheus-alertmanager .venv/monitoring/bin/logcli
+TOOLS += .venv/holmes/.installed .venv/terminal-clients/bin/k9s
 
 .PHONY: run test kernels lint integration lanes benchmarks
 
@@ -103,9 +104,19 @@ SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 	.venv/adapters/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
+# HolmesGPT brings the official Kubernetes client. The list leaves out what only its other providers and toolsets import.
+.venv/holmes/.installed: tests/integration/holmes.txt examples/holmes/requirements.txt | $(BIN)/python
+	$(PYTHON) -m venv --without-pip .venv/holmes
+	$(BIN)/pip --python .venv/holmes/bin/python install --quiet --no-compile --no-deps $(addprefix --requirement ,$^)
+	touch $@
+
 # The real kubectl and control plane are conda-forge's. Without micromamba their tests are skipped, except in CI.
 .venv/kubernetes/bin/kubectl: | $(BIN)/python
 	! command -v micromamba || micromamba create --quiet --yes --prefix $(CURDIR)/.venv/kubernetes --channel conda-forge 'kubernetes-server=1.34' 'kubernetes-client=1.34' etcd
+
+# It waits for the other, since they share micromamba's cache.
+.venv/terminal-clients/bin/k9s: | .venv/kubernetes/bin/kubectl
+	! command -v micromamba || micromamba create --quiet --yes --prefix $(CURDIR)/.venv/terminal-clients --channel conda-forge 'stern=1.34' 'k9s=0.50' jq
 
 # The real Prometheus is Debian's. It is unpacked and not installed, so that no service starts.
 .venv/prometheus/usr/bin/prometheus: | $(BIN)/python

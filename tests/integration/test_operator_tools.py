@@ -242,7 +242,7 @@ def test_holmesgpt_reads_objects_logs_and_metrics_repairs_and_is_scored(
             "get_prometheus_target",
             prometheus_namespace="monitoring",
             prometheus_service_name="prometheus",
-            target_name="kubernetes-pods",
+            target_name="sock-shop/front-end",
         ),
         calls("bash", command=raw_case.repair, suggested_prefixes=["kubectl"]),
         calls(
@@ -267,4 +267,3 @@ def test_holmesgpt_reads_objects_logs_and_metrics_repairs_and_is_scored(
     assert sum("/log?" in step.action.get("command", "") for step in record.steps) == 1
     assert record.final_score > 0.9
     assert first_difference(record) is None
-    print(*(step.action.get("command", "")[:100] for step in record.steps), record.result, sep="\n")
