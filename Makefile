@@ -114,8 +114,8 @@ SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 .venv/kubernetes/bin/kubectl: | $(BIN)/python
 	! command -v micromamba || micromamba create --quiet --yes --prefix $(CURDIR)/.venv/kubernetes --channel conda-forge 'kubernetes-server=1.34' 'kubernetes-client=1.34' etcd
 
-# It waits for the other, since they share micromamba's cache.
-.venv/terminal-clients/bin/k9s: | .venv/kubernetes/bin/kubectl
+# So are stern and k9s, and the jq that HolmesGPT's tools call.
+.venv/terminal-clients/bin/k9s: | $(BIN)/python
 	! command -v micromamba || micromamba create --quiet --yes --prefix $(CURDIR)/.venv/terminal-clients --channel conda-forge 'stern=1.34' 'k9s=0.50' jq
 
 # The real Prometheus is Debian's. It is unpacked and not installed, so that no service starts.

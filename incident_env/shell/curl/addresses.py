@@ -59,8 +59,8 @@ def address_of(url: str) -> Address:
 def connect(visit: Visit, address: Address) -> Callable[[Visit, Request], Response]:
     """What answers there: a back end, or a forwarded pod. If nothing does, fail as curl would."""
     backend = _listeners(visit.cluster, address.host).get(address.port)
-    if address.host in _OWN_MACHINE and (place := forwarded_to(visit.cluster, address.port)):
-        answer: Callable[[Visit, Request], Response] = partial(_forward, *place)
+    if address.host in _OWN_MACHINE and (pod := forwarded_to(visit.cluster, address.port)):
+        answer: Callable[[Visit, Request], Response] = partial(_forward, *pod)
     elif backend and backend.is_up(visit):
         answer = backend.api.answer
     else:

@@ -41,8 +41,8 @@ def _allows(run: Invocation, verb: str, what: str) -> bool:
 def _list_rights(run: Invocation) -> None:
     """A row for each resource, name and URL, in the order of its verbs."""
     verbs: dict[tuple[str, str, str], list[str]] = {}
-    rules, paths = run.client.rules(run.namespace), []
-    for rule in rules:
+    paths: list[tuple[str, str]] = []
+    for rule in run.client.rules(run.namespace):
         for subject in product(*_subjects_of(rule)):
             verbs[subject] = [*dict.fromkeys([*verbs.get(subject, ()), *rule["verbs"]])]
             if len(verbs) > MAX_RIGHTS:
