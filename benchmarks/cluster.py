@@ -20,6 +20,7 @@ from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 from incident_env.episode.raw_game import RawGame
 from incident_env.incidents.systems.generator import generate_topology
+from incident_env.shell.bash import workers
 
 RESET_LIMIT, COMMAND_LIMIT = 1000, 30
 GROWTH_LIMIT = 1.5  # of the cost for each service or step, over that in the smaller case
@@ -66,9 +67,16 @@ class Figure(NamedTuple):
 
 
 def timed(work: Callable[[], _Result]) -> tuple[_Result, float]:
-    """With the processor time that it took."""
-    started = time.process_time()
-    return work(), time.process_time() - started
+    """With the processor time that it took, here and in the shell's worker processes."""
+    before_s, started = workers_s(), time.process_time()
+    result, own_s = work(), time.process_time() - started
+    return result, own_s + sum(spent_s - before_s.get(worker, 0.0) for worker, spent_s in workers_s().items())
+
+
+def workers_s() -> dict[workers.Worker, float]:
+    """The processor time of each so far. Only Linux has a clock for that, numbered after the process."""
+    alive = workers._ALL if sys.platform == "linux" else ()
+    return {each: time.clock_gettime(~each.process.pid << 3 | 2) for each in alive}
 
 
 def baseline_s(seed: int) -> float:

@@ -119,7 +119,8 @@ class Cluster:
         # What the monitoring has seen: objects, and the threads and the pool of each service's pods.
         self.tracks = Tracks()
         self.sizes: dict[int, Track[tuple[float, float]]] = {}
-        self.scraped_tick, self.scraped_version = self.scene.tick - 1, 0
+        self.scraped_tick = self.scene.tick - 1
+        self.is_unscraped = True  # whether a node, or anything that a quota counts, may have changed since
         self._serial = 0
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -178,6 +179,7 @@ class Cluster:
     def put(self, kind: Kind, whole: Object, version: int = 0) -> Object:
         """Store an object that has been admitted."""
         whole = self.store.put(kind, whole, version := version or self.next_version())
+        self.is_unscraped = True
         if kind is POD:
             key, spec = key_of(whole), whole["spec"]
             if not (run := self.runs.get(key)):
@@ -204,6 +206,7 @@ class Cluster:
         key = key_of(last)
         metadata = last["metadata"] | {"resourceVersion": str(self.next_version())}
         self.store.remove(kind, key, last | {"metadata": metadata})
+        self.is_unscraped = True
         if kind is POD:
             run = self.runs.pop(key)
             if not run.is_over:
@@ -281,4 +284,4 @@ class Cluster:
         tally = dict(self.tallies.get(sort, ()))
         for name, size in needs.cost.items():
             tally[name] = tally.get(name, 0) + size * sign
-        self.tallies[sort] = tally
+        self.tallies[sort], self.is_unscraped = tally, True

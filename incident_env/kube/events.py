@@ -70,7 +70,7 @@ class Recorder:
             "reportingComponent": self._component,
             "reportingInstance": source.get("host", ""),
         }
-        cluster.store.put(EVENT, event, cluster.next_version())
+        cluster.put(EVENT, event)
         cluster.agenda.at(cluster.now_s + KEPT_S, _sweep)
         if len(cluster.store.born) - cluster.store.size > MAX_EVENTS:
             for each in sorted(cluster.store.every(EVENT), key=_last_seen)[: MAX_EVENTS // 4]:

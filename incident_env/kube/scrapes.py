@@ -21,7 +21,7 @@ def begin_tracks(cluster: Cluster) -> None:
 
 def scrape(cluster: Cluster) -> None:
     """Whatever happens after it belongs to the next one, so a sample never changes once it can be read."""
-    if cluster.scraped_version != cluster.store.version:
+    if cluster.is_unscraped:
         tracks = cluster.tracks
         for quota in cluster.store.every(QUOTA):
             key, whole = key_of(quota), _with_status(cluster, QUOTA, quota)
@@ -31,7 +31,7 @@ def scrape(cluster: Cluster) -> None:
             tick, noted = tracks.of[NODE]["", node["metadata"]["name"]][-1]
             if noted is node:
                 tracks.note(NODE, key_of(node), tick, _with_status(cluster, NODE, node))
-    cluster.scraped_tick, cluster.scraped_version = cluster.scene.tick, cluster.store.version
+    cluster.scraped_tick, cluster.is_unscraped = cluster.scene.tick, False
 
 
 def _with_status(cluster: Cluster, kind: Kind, whole: Object) -> Object:

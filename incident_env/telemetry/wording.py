@@ -136,11 +136,13 @@ def _templates(component: Component, held_out: bool, site_key: int) -> dict[int,
 
     def template(wording: str) -> str:
         level, _, message = wording.partition(" ")
-        message, newline, trace = message.partition("\n")
-        line = runtime.line.replace("{level}", runtime.levels.get(level, level)).replace("{message}", message)
-        parts = Formatter().parse(line + newline + trace)
-        return "".join(
-            text.replace("%", "%%") + (f"%({name})s" if name else "") for text, name, _, _ in parts
-        )
+        return _template(runtime.line, runtime.levels.get(level, level), message)
 
     return {int(condition): [*map(template, each)] for condition, each in wordings.items()}
+
+
+@lru_cache(maxsize=4096)  # The services of one runtime share them.
+def _template(form: str, level: str, message: str) -> str:
+    message, newline, trace = message.partition("\n")
+    parts = Formatter().parse(form.replace("{level}", level).replace("{message}", message) + newline + trace)
+    return "".join(text.replace("%", "%%") + (f"%({name})s" if name else "") for text, name, _, _ in parts)

@@ -18,6 +18,7 @@ from incident_env.shell.bash.tail import tail, tail_options
 
 _HEAD_LINES = re.compile(r"(?:-|-n ?)([1-9][0-9]{0,5})|")
 _MAX_STAGES = 8
+_MAX_LISTED_CHARS = 2**16  # Past some more, the interpreter clips its output.
 
 
 def direct_stages(job: Job, host: Host) -> list[list[str]]:
@@ -27,6 +28,15 @@ def direct_stages(job: Job, host: Host) -> list[list[str]]:
         return []
     is_direct = all(name not in host.tools and _reads_only_stdin(name, rest) for name, *rest in stages[1:])
     return stages if is_direct else []
+
+
+def listed_environment(job: Job, host: Host) -> Output | None:
+    """If the job is `env` alone, which is the commonest thing to run in a pod."""
+    if job.command != ["env"] or "env" in host.tools:
+        return None
+    variables = {"PWD": job.directory, **job.environment, "USER": host.user}
+    text = "".join([f"{name}={value}\n" for name, value in sorted(variables.items())])
+    return Output(text) if text.isascii() and len(text) < _MAX_LISTED_CHARS else None
 
 
 def filtered(output: Output, stages: list[list[str]], host: Host) -> Output:

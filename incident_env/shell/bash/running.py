@@ -9,7 +9,7 @@ from incident_env.pacing import give_way
 from incident_env.shell.bash import workers
 from incident_env.shell.bash.caller import CALLER, Caller
 from incident_env.shell.bash.channel import RETURN, Handlers
-from incident_env.shell.bash.direct import direct_stages, filtered
+from incident_env.shell.bash.direct import direct_stages, filtered, listed_environment
 from incident_env.shell.bash.disk import Entry
 from incident_env.shell.bash.files import PLACE
 from incident_env.shell.bash.host import MAX_DEPTH, Budget, Ending, Host, OutOfTime, Stopped, TooDeep
@@ -21,6 +21,8 @@ def run_job(job: Job, host: Host) -> Outcome:
     depth = caller.depth + 1 if (caller := CALLER.get(None)) else 1
     if depth > MAX_DEPTH:
         return Outcome(Ending(Output(), TooDeep()))
+    if listed := listed_environment(job, host):
+        return Outcome(Ending(listed))
     run = _Run(job, host, depth)
     caller_token = CALLER.set(Caller(host, run, job.environment, job.directory, depth))
     place_token = PLACE.set(run)

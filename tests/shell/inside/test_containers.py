@@ -5,6 +5,8 @@ import pytest
 from incident_env.catalog.vocabulary import Lever
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.connection import Connection
+from incident_env.shell.bash import running
+from incident_env.shell.bash.scripts import run_script
 from incident_env.shell.inside.containers import run_in_container
 
 HOST = "front-end.sock-shop.example"
@@ -139,3 +141,18 @@ def test_a_new_certificate_is_served_and_checked(shop):
     assert "no alternative certificate subject name" in shop.exec("orders", f"curl https://{HOST}").stderr
     shop.machine("orders").clock_offset_s = 2 * 86_400
     assert "expired" in shop.exec("orders", f"curl https://{HOST}").stderr
+
+
+@pytest.mark.parametrize(
+    "environment",
+    [
+        {},
+        {"A": "1", "A1": "two words", "A_": "", "a.b": "x\ny"},
+        {"USER": "app", "PWD": "/app", "HOME": "/h", "HOSTNAME": "other", "PATH": "/opt", "IFS": ":"},
+    ],
+)
+def test_env_prints_without_the_interpreter_what_it_prints_with_it(environment, monkeypatch):
+    place = {"files": {}, "tools": {}, "now_unix_s": 0.0, "hostname": "web"}
+    direct = run_script(["env"], "", environment={"HOSTNAME": "web"} | environment, **place)
+    monkeypatch.setattr(running, "listed_environment", lambda job, host: None)
+    assert direct == run_script(["env"], "", environment={"HOSTNAME": "web"} | environment, **place)
