@@ -17,6 +17,7 @@ from incident_env.shell.bash.call import Call, Program, run_ours
 from incident_env.shell.bash.files import PLACE, Place
 from incident_env.shell.bash.host import MAX_DEPTH, Ending, Host, OutOfTime, OutOfWork, Stopped, TooDeep
 from incident_env.shell.bash.interpreters import Settings, encodable
+from incident_env.shell.bash.loops import with_whole_inputs
 
 _MAX_PARTIAL_CHARS = 2**18  # of each stream of a stopped script, as the library keeps of a finished one
 
@@ -85,7 +86,7 @@ class Shell:
 
     def run(self, script: str, finish: Callable[[FileSystem], None] | None) -> Ending:
         """`finish` is given the files as the script has left them, unless it never touched one."""
-        return self._guarded(lambda: self._interpret(script, typed=script), finish)
+        return self._guarded(lambda: self._interpret(with_whole_inputs(script), typed=script), finish)
 
     def run_program(
         self, words: list[str], stdin: str, finish: Callable[[FileSystem], None] | None = None
@@ -94,6 +95,8 @@ class Shell:
             return self._guarded(lambda: self._run_directly(words, stdin), finish)
         self._stdin = stdin
         typed = " ".join(words) if words[0].endswith("sh") else ""
+        if typed and words[1:2] == ["-c"]:
+            words = [*words[:2], *map(with_whole_inputs, words[2:3]), *words[3:]]
         return self._guarded(lambda: self._interpret(f"{_STDIN} | {_quoted(words)}", typed), finish)
 
     def lend_files(self, borrow: Callable[[], None], finish: Callable[[FileSystem], None] | None) -> Ending:
