@@ -60,7 +60,7 @@ class ScriptedClient:
             raise not_found(kind.resource, name)
         return self.objects[kind, namespace, name]
 
-    def select(self, kind, namespace, labels="", fields=""):
+    def select(self, kind, namespace, labels="", fields="", *, for_table=False):
         found = [each for key, each in self.objects.items() if key[0] is kind and namespace in ("", key[1])]
         return sorted(
             (each for each in found if matches(label_selector(labels), labels_of(each))), key=name_of

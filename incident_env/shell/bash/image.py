@@ -31,6 +31,7 @@ _UNREPEATABLE = {
     "HISTTIMEFORMAT": r"\bHISTTIMEFORMAT=",
     "timing a command": r"\btime +-[pvf]\b|\bTIMEFORMAT=|sh -c ['\"](?:[^'\"]{0,200}[;&] *)?time ",
     "starting the library's own programs": r"bashkit builtin",
+    "/dev/tcp (use `nc -z`)": r"/dev/(?:tcp|udp)/",
     "coproc": r"(?:^|[\s;&({'\"])coproc\s",
     "sorting at random": r"\bsort(?: +-[^\s|;&]{1,40}){0,9} +(?:-[a-zA-Z]{0,9}R|--random-sort|--sort=random)",
 }

@@ -26,6 +26,7 @@ from incident_env.shell.inside.nodes import run_on_node
 from incident_env.shell.inside.programs import PROGRAMS
 from incident_env.shell.inside.running import bound
 from incident_env.shell.inside.system import disk
+from incident_env.shell.inside.system.kernel import kernel_files
 from incident_env.shell.inside.system.stress import keep_running
 from incident_env.shell.kubectl.command import kubectl
 
@@ -51,7 +52,7 @@ def run_in_container(
     context = Context(
         cluster, cluster.machines[run.node], run, container, is_own, root=_host_root(run, container)
     )
-    given = _system_files(run) | files_of(cluster, run, container)
+    given = _system_files(run) | kernel_files(context, [*words, stdin]) | files_of(cluster, run, container)
     context.seen = disk.files_under(context)
     files, own = {**container.written, **given, **context.seen}, _programs(context, run, container)
     if (

@@ -14,6 +14,7 @@ from incident_env.shell.inside.context import Context, Program
 from incident_env.shell.inside.programs import PROGRAMS
 from incident_env.shell.inside.running import bound
 from incident_env.shell.inside.system import daemons, disk
+from incident_env.shell.inside.system.kernel import kernel_files
 
 SSH_FAILED = 255
 
@@ -53,18 +54,22 @@ def ssh(cluster: Cluster, arguments: list[str], stdin: str) -> Output:
 def run_on_node(cluster: Cluster, machine: Machine, words: list[str], stdin: str) -> Output:
     context = Context(cluster, machine, root="")
     context.seen = disk.files_under(context)
+    told = kernel_files(context, [*words, stdin])
     script = run_script(
         words,
         stdin,
         environment={"HOSTNAME": machine.name, "HOME": "/root", "USER": "root"},
-        files=context.seen,
+        files={**told, **context.seen},
         tools=bound(context, _PROGRAMS),
         now_unix_s=context.now_unix_s,
         hostname=machine.name,
         keep_files=True,
     )
     stdout, stderr, status = script.output
-    if script.files is not None and (complaint := disk.keep(context, script.files)):
+    left = script.files and {
+        path: text for path, text in script.files.items() if path not in told or path in context.seen
+    }
+    if left is not None and (complaint := disk.keep(context, left)):
         stderr, status = stderr + complaint, 1
     if script.endless or script.slept_s == math.inf:
         stderr, status = f"{stderr}the command was still running, and has been stopped\n", TIMED_OUT

@@ -7,7 +7,7 @@ from incident_env.shell.inside.network import filters, lookups, openssl, sockets
 from incident_env.shell.inside.running import wrapper
 from incident_env.shell.inside.stores import mongo, mysql, postgres, redis
 from incident_env.shell.inside.streams import groups, rabbitmq, topics
-from incident_env.shell.inside.system import processes, resources, stress
+from incident_env.shell.inside.system import kernel, processes, resources, stress
 
 _KAFKA: dict[str, Program] = {
     "kafka-consumer-groups": groups.consumer_groups,
@@ -20,6 +20,7 @@ _KAFKA_FOLDERS = ("", "bin/", "/opt/kafka/bin/", "/opt/bitnami/kafka/bin/")
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("sudo", "nohup", "setsid"), wrapper),
     "nslookup": lookups.nslookup,
+    "host": lookups.host,
     "dig": lookups.dig,
     "getent": lookups.getent,
     **dict.fromkeys(("nc", "ncat", "netcat"), sockets.nc),
@@ -39,13 +40,16 @@ PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("pkill", "killall"), processes.pkill),
     "df": resources.df,
     "free": resources.free,
+    "uptime": kernel.uptime,
+    "hostname": kernel.hostname,
+    **dict.fromkeys(("ss", "netstat"), kernel.listeners),
     "id": resources.identity,
     "psql": postgres.psql,
     "pg_isready": postgres.pg_isready,
     "mysql": mysql.mysql,
     "mysqladmin": mysql.mysqladmin,
     **dict.fromkeys(("mongosh", "mongo"), mongo.mongosh),
-    "redis-cli": redis.redis_cli,
+    **dict.fromkeys(("redis-cli", "valkey-cli"), redis.redis_cli),
     "rabbitmqctl": rabbitmq.rabbitmqctl,
     **_KAFKA,
     **{f"{folder}{name}.sh": program for name, program in _KAFKA.items() for folder in _KAFKA_FOLDERS},

@@ -13,7 +13,7 @@ from incident_env.shell.flags import AFTER_DASHES
 from incident_env.shell.kubectl.creation.drafts import assignments, draft_of, submit
 from incident_env.shell.kubectl.invocation import TIMED_OUT, Failure, Invocation
 from incident_env.shell.kubectl.pods import container_of, pods_of
-from incident_env.shell.kubectl.targets import one_target
+from incident_env.shell.kubectl.targets import Target, one_target
 
 _TERMINAL = "stdin/i tty/t quiet/q pod-running-timeout="
 EXEC_FLAGS = f"{_TERMINAL} container/c="
@@ -43,8 +43,14 @@ def execute(run: Invocation) -> None:
     pod = pods_of(run, one_target(run, run.words[0]))[0]
     if (phase := dig(pod, "status", "phase")) in FINISHED:
         raise Failure(f"cannot exec into a container in a completed pod; current phase is {phase}")
-    container = container_of(run, pod, run.text("container"))
-    output = run.client.execute(*key_of(pod), container, command, run.stdin if run.on("stdin") else "")
+    _run_in(run, pod, run.text("container"), command)
+
+
+def _run_in(run: Invocation, pod: Object, name: str, command: list[str]) -> None:
+    stdin = run.stdin if run.on("stdin") else ""
+    if not stdin and len(command) == 1 and command[0].rpartition("/")[2] in ("sh", "bash", "ash"):
+        raise Failure("there is no terminal here: give the shell a command, as in `-- sh -c '...'`")
+    output = run.client.execute(*key_of(pod), container_of(run, pod, name), command, stdin)
     run.write(output.stdout)
     run.stderr.append(output.stderr)
     if output.status:
@@ -155,9 +161,7 @@ def debug(run: Invocation) -> None:
     if not run.words:
         raise Failure("NAME or filename is required for debug")
     if (target := one_target(run, run.words[0])).kind is not NODE:
-        raise Failure(
-            "only a node can be debugged, as ephemeral containers are not supported: use `exec` or `run`"
-        )
+        return _debug_pod(run, target)
     if (profile := run.text("profile", "legacy")) not in _SECURITY:
         raise Failure(f"the profile must be one of {', '.join(_SECURITY)}")
     words = run.words[1:] + run.every(AFTER_DASHES.name)
@@ -179,5 +183,13 @@ def debug(run: Invocation) -> None:
     if not run.on("quiet"):
         run.say(f"Creating debugging pod {name} with container {container['name']} on node {target.name}.")
     pod = run.client.create(POD, run.namespace, draft_of(run, POD, name, {"spec": spec}, labels=labels))
-    if _is_attached(run):
-        _attach(run, pod)
+    return _attach(run, pod) if _is_attached(run) else None
+
+
+def _debug_pod(run: Invocation, target: Target) -> None:
+    """Every container has all the tools, so the command runs in the pod's own, and none is added."""
+    command = run.words[1:] + run.every(AFTER_DASHES.name)
+    if target.kind is not POD or run.text("copy-to") or not (command and _is_attached(run)):
+        raise Failure("only a node can be debugged, or a pod with -i and a command, and with no --copy-to")
+    run.required("image")
+    _run_in(run, pods_of(run, target)[0], run.text("target"), command)

@@ -3,6 +3,7 @@ import math
 import pytest
 
 from incident_env.catalog.vocabulary import Lever
+from incident_env.kube.api.quantities import amount
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.connection import Connection
 from incident_env.shell.bash import running
@@ -156,3 +157,33 @@ def test_env_prints_without_the_interpreter_what_it_prints_with_it(environment, 
     direct = run_script(["env"], "", environment={"HOSTNAME": "web"} | environment, **place)
     monkeypatch.setattr(running, "listed_environment", lambda job, host: None)
     assert direct == run_script(["env"], "", environment={"HOSTNAME": "web"} | environment, **place)
+
+
+def test_the_kernels_files_agree_with_the_pod(shop):
+    container = shop.pod("orders").application
+    limit, used = map(int, shop.exec("orders", "cat /sys/fs/cgroup/memory.{max,current}").stdout.split())
+    assert 0 < used < limit == amount(container.spec["resources"]["limits"]["memory"])
+    environment = shop.exec("orders", "tr '\\0' '\\n' < /proc/1/environ")
+    assert environment[1:] == ("", 0)
+    assert (
+        dict(each.split("=", 1) for each in environment.stdout.splitlines()) == container.process.environment
+    )
+    for run in (shop.exec, shop.ssh):
+        said = run(
+            "orders", "free -k | awk '/Mem/ { print $2 }'; awk '/MemTotal/ { print $2 }' /proc/meminfo"
+        )
+        assert (len(set(said.stdout.split())), said.stderr) == (1, "")
+
+
+def test_a_container_knows_its_address_and_its_ports(shop):
+    run = shop.pod("orders")
+    assert shop.exec("orders", "hostname; hostname -i").stdout.split() == [run.key[1], run.address]
+    assert f"0.0.0.0:{run.application.process.ports[0]} " in shop.exec("orders", "ss -tlnp").stdout
+    assert "use `nc -z`" in shop.exec("orders", "echo > /dev/tcp/carts/80").stderr
+
+
+def test_a_pod_is_debugged_from_within(shop):
+    run = shop.pod("orders")
+    debug = ["debug", run.key[1], "-it", "--image=busybox", "--"]
+    assert shop.kubectl([*debug, "hostname", "-i"]).stdout == f"{run.address}\n"
+    assert "there is no terminal" in shop.kubectl([*debug, "sh"]).stderr

@@ -31,7 +31,7 @@ IN_PODS = {
         curl -k https://front-end.sock-shop.example/cart | httpd -f -p 81 | python -m http.server 81 | df -h /
         tc qdisc replace dev eth0 root netem delay 5ms loss 1% | iptables -A OUTPUT -d 10.0.0.9 -j DROP
         iptables -D OUTPUT 1 | stress --cpu 1 --vm 1 --vm-bytes 1M -t 5 | ps -eo pid,etime --sort=-rss
-        top -bn1
+        top -bn1 | host carts | ss -tln | hostname -i | df -hT | curl -D - carts
         kill -s TERM 77 | pkill -f stress | free -h | id -u | sudo -u a id | nsenter -t 1 id | chroot /host id
         openssl req -x509 -days 2 -subj /CN=a -addext DNS:b -out - | openssl s_client -connect carts:80
         psql postgresql://a:b@orders-db:1/c -c a

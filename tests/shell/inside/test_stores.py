@@ -166,3 +166,15 @@ def test_a_queue_is_listed_and_purged(shop):
     assert int(shop.exec("rabbitmq", "rabbitmqctl list_queues").stdout.split()[-1]) > 0
     output = shop.exec("rabbitmq", "rabbitmqctl purge_queue queue-master; rabbitmqctl list_queues")
     assert output.stdout.endswith("queue-master\t0\n")
+
+
+def test_psql_takes_the_queries_that_operators_know_by_heart(demo):
+    def psql(query):
+        return demo.exec("astronomy-db", "psql --csv -t", query).stdout
+
+    size = demo.exec("astronomy-db", "df /var/lib/postgresql/data").stdout.split()[-4]
+    assert int(psql("SELECT pg_database_size(current_database())")) // 1024 == int(size)
+    assert (
+        psql("SELECT date_trunc('minute', interval '90 s'), count(*) FROM pg_stat_replication")
+        == "00:01:00.000,0\n"
+    )

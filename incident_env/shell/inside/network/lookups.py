@@ -1,4 +1,4 @@
-"""`nslookup`, `dig` and `getent hosts`."""
+"""`nslookup`, `host`, `dig` and `getent hosts`."""
 
 from copy import copy
 
@@ -6,7 +6,7 @@ from incident_env.kube.client import Output
 from incident_env.kube.network.ends import Missed
 from incident_env.kube.network.names import CLUSTER_DNS, Network, resolver_of
 from incident_env.kube.state.runs import PodRun
-from incident_env.shell.inside.arguments import Failure, Misuse, Unsupported, lines
+from incident_env.shell.inside.arguments import Failure, Misuse, Options, Unsupported, lines
 from incident_env.shell.inside.context import Context, steady
 from incident_env.shell.inside.network.reaching import is_public, resolve
 
@@ -33,6 +33,16 @@ def nslookup(context: Context, arguments: list[str], stdin: str) -> Output:
     if not addresses:
         return Output(f"{heading}** server can't find {words[0]}: {code}\n\n", status=1)
     return Output(heading + "".join(f"Name:\t{name}\nAddress: {each}\n" for each in addresses) + "\n")
+
+
+def host(context: Context, arguments: list[str], stdin: str) -> Output:
+    if not 0 < len(words := Options(arguments, "/4 /W=").words) < 3:
+        raise Misuse("usage: host NAME [SERVER]")
+    _, code, name, addresses = _ask(context, words[0], "".join(words[1:]))
+    if not addresses:
+        why = f"Host {words[0]} not found: {code}" if code else f";; connection timed out; {_UNREACHED}"
+        return Output(f"{why}\n", status=1)
+    return Output(lines(f"{name} has address {each}" for each in addresses))
 
 
 def dig(context: Context, arguments: list[str], stdin: str) -> Output:

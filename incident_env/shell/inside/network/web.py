@@ -11,9 +11,11 @@ from incident_env.shell.inside.network.requests import PHRASES, Reply, Request, 
 
 _CURL_FLAGS = (
     "silent/s show-error/S fail/f include/i head/I verbose/v output/o= write-out/w= request/X= header/H= "
-    "data/d= data-raw= json= max-time/m= connect-timeout= insecure/k resolve= "
+    "data/d= data-raw= data-binary= data-urlencode= json= dump-header/D= "
+    " max-time/m= connect-timeout= insecure/k resolve= "
     # The rest change nothing here.
-    "location/L retry= retry-delay= user/u= user-agent/A= ipv4/4 no-progress-meter"
+    "location/L retry= retry-delay= user/u= user-agent/A= ipv4/4 no-progress-meter "
+    "http1.1 compressed no-buffer/N"
 )
 _WGET_FLAGS = (
     "quiet/q output-document/O= timeout/T= tries/t= spider server-response/S header= post-data= "
@@ -38,12 +40,13 @@ _WGET = {
     "expired": "TLS error: certificate verify failed: certificate has expired or is not yet valid",
     "name": "TLS error: certificate verify failed: hostname mismatch",
 }
+_DATA = ("data", "data-raw", "data-binary", "data-urlencode", "json")
 _WRITE_OUT = re.compile(r"%\{(\w*)\}|\\([nt])")
 
 
 def curl(context: Context, arguments: list[str], stdin: str) -> Output:
     options = Options(arguments, _CURL_FLAGS)
-    usual = "HEAD" if options.has("head") else "POST" if options.has("data", "data-raw", "json") else "GET"
+    usual = "HEAD" if options.has("head") else "POST" if options.has(*_DATA) else "GET"
     request = _request(options)._replace(
         method=options.text("request", usual),
         is_trusting=options.has("insecure"),
@@ -61,11 +64,13 @@ def curl(context: Context, arguments: list[str], stdin: str) -> Output:
     if reply.status >= 400 and options.has("fail"):
         status, message = 22, f"The requested URL returned error: {reply.status}"
     elif reply.status:
-        head = "".join(f"{each}\r\n" for each in (*reply.head, "")) * options.has("include", "head")
-        stdout = _saved(options.text("output", "-"), head + reply.body * (not options.has("head")))
+        head = "".join(f"{each}\r\n" for each in (*reply.head, ""))
+        stdout = _saved(options.text("dump-header"), head) if options.has("dump-header") else ""
+        shown = head * options.has("include", "head") + reply.body * (not options.has("head"))
+        stdout += _saved(options.text("output", "-"), shown)
     if status and (options.has("show-error") or not options.has("silent")):
         stderr += f"curl: ({status}) {message}\n"
-    return Output(stdout + _written_out(options.text("write-out"), reply), stderr, status)
+    return Output(stdout + _written_out(options.text("write-out"), reply, status, message), stderr, status)
 
 
 def wget(context: Context, arguments: list[str], stdin: str) -> Output:
@@ -109,12 +114,16 @@ def _saved(name: str, text: str) -> str:
     return ""
 
 
-def _written_out(template: str, reply: Reply) -> str:
+def _written_out(template: str, reply: Reply, status: int, message: str) -> str:
     connect_s = 0.001 if reply.status else 0.0
     values = {
         **dict.fromkeys(("http_code", "response_code"), f"{reply.status:03}"),
         **dict.fromkeys(("time_total", "time_starttransfer"), f"{reply.took_s + connect_s:.6f}"),
-        **dict.fromkeys(("time_connect", "time_namelookup"), f"{connect_s:.6f}"),
+        **dict.fromkeys(
+            ("time_connect", "time_namelookup", "time_appconnect", "time_pretransfer"), f"{connect_s:.6f}"
+        ),
+        "exitcode": str(status),
+        "errormsg": message,
         "remote_ip": reply.address,
         "size_download": str(len(reply.body)),
     }

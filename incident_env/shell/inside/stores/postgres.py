@@ -1,5 +1,7 @@
 """`psql` and `pg_isready`."""
 
+import csv
+import io
 import re
 
 from incident_env.kube.client import Output
@@ -32,7 +34,7 @@ from incident_env.shell.inside.stores.sql import (
 _WHERE = "host/h= port/p= username/U= dbname/d= quiet/q"
 _FLAGS = (
     f"{_WHERE} command/c= file/f= list/l tuples-only/t no-align/A expanded/x field-separator/F= "
-    "no-password/w no-psqlrc/X set/v= pset/P="
+    "no-password/w no-psqlrc/X set/v= pset/P= csv"
 )
 _SETTINGS = {
     "default_transaction_read_only": READ_ONLY,
@@ -93,6 +95,9 @@ def psql(context: Context, arguments: list[str], stdin: str) -> Output:
         raise Unsupported("an interactive session", "-c, or statements on the standard input")
     said = ""
     for statement in statements:
+        if matched(r"\\x( on| auto)?", statement):
+            options.add("expanded", "")
+            continue
         try:
             answer = _execute(login, tidied(statement))
         except Refused as refusal:
@@ -202,6 +207,10 @@ def _table(found: Rows, options: Options) -> str:
         options.has("tuples-only"),
     )
     count = f"({len(rows)} row{'s' * (len(rows) != 1)})"
+    if options.has("csv"):
+        written = io.StringIO()
+        csv.writer(written, lineterminator="\n").writerows(rows if is_bare else [names, *rows])
+        return written.getvalue()
     if options.has("no-align"):
         separator = options.text("field-separator", "|")[:8]
         return lines(separator.join(row) for row in (rows if is_bare else [names, *rows, [count]]))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from incident_env.catalog.vocabulary import Look
@@ -10,6 +11,7 @@ from incident_env.shell.inside.stores.login import Login
 from incident_env.shell.inside.stores.sessions import OWN_ID, Shown, end_sessions, sessions_of
 from incident_env.shell.inside.stores.sql import Refused, Rows, select
 from incident_env.shell.inside.stores.totals import deadlocks, statements
+from incident_env.shell.inside.system.resources import claims_in
 
 DATABASE, VERSION = "app", "16.4"
 RIGHTS = ("SELECT", "INSERT", "UPDATE", "DELETE")
@@ -17,6 +19,9 @@ RIGHTS = ("SELECT", "INSERT", "UPDATE", "DELETE")
 _ACTIVITY = (
     "datname pid usename application_name client_addr client_port backend_start xact_start query_start "
     "state_change wait_event_type wait_event state query backend_type"
+)
+_LOCKS = (
+    "locktype relation pid mode granted database page tuple virtualxid transactionid classid objid objsubid"
 )
 _STATEMENTS = "query calls total_exec_time mean_exec_time rows shared_blks_hit"
 _FLAGS = re.compile(r"granted|rol(super|canlogin)|usesuper|pg_(terminate|cancel|reload|is)_\w+|has_\w+")
@@ -28,10 +33,11 @@ _REWRITES = (
     (r"\bextract ?\( ?epoch from\b", "epoch("),
     (r"\b([\w.]{1,80}) ?= ?any ?\(", r"is_among(\1, "),
     (r"\bilike\b", "like"),
+    (r"\bstring_agg\b", "group_concat"),
     (r"\bis not distinct from\b", "is"),
     (r"\b(current_user|current_timestamp)\b", r"the_\1()"),
 )
-_ROWS_PER_BLOCK = 40
+_ROWS_PER_BLOCK, _EMPTY_BYTES = 40, 8 * 2**20
 _LONGEST_INTERVAL_S, _LAST_MOMENT_S = 1e9, 1e11
 
 
@@ -105,13 +111,18 @@ def _tables(login: Login, sessions: list[Shown]) -> dict[str, Rows]:
             ["datname", "numbackends", "deadlocks"],
             [[DATABASE, len(sessions), deadlocks(login.cluster.scene, login.component)]],
         ),
-        "pg_locks": Rows(["locktype", "relation", "pid", "mode", "granted"], _locks(sessions, tables)),
+        "pg_locks": Rows(_LOCKS.split(), _locks(sessions, tables)),
+        # It has no replica.
+        "pg_stat_replication": Rows(["pid", "client_addr", "state", "sync_state", "replay_lag"], []),
+        "pg_replication_slots": Rows(["slot_name", "slot_type", "active", "restart_lsn", "wal_status"], []),
         **dict.fromkeys(
             ("pg_roles", "pg_authid"),
             Rows(["rolname", "rolsuper", "rolcanlogin", "rolconnlimit", "rolvaliduntil"], roles),
         ),
         "pg_user": Rows(["usename", "usesuper"], [each[:2] for each in roles if each[2]]),
-        "pg_settings": Rows(["name", "setting"], list(settings_of(login).items())),
+        "pg_settings": Rows(
+            ["name", "setting", "unit"], [(*each, None) for each in settings_of(login).items()]
+        ),
         "pg_database": Rows(["datname"], [[DATABASE]] * (not login.store.wiped) + [["postgres"]]),
         **dict.fromkeys(
             ("role_table_grants", "table_privileges"),
@@ -153,10 +164,20 @@ def _locks(sessions: list[Shown], tables: list[str]) -> list[list[object]]:
             each.id,
             "AccessExclusiveLock" if each.holds_lock else "AccessShareLock",
             not each.blocked_by,
+            *[None] * 8,
         ]
         for each in sessions
         if each.is_active or each.holds_lock
     ]
+
+
+def _size(login: Login) -> int:
+    """All that its volume holds."""
+    cluster, sizes = login.cluster, [_EMPTY_BYTES]
+    for run in (cluster.runs[key] for key in cluster.seats.get(login.component.index, {}).values()):
+        mounted = claims_in(replace(login.context, run=run, container=run.application))
+        sizes += [int(size * used) for _, size, used in mounted.values()]
+    return max(sizes)
 
 
 def _functions(login: Login, sessions: list[Shown], ended: list[int]) -> dict[str, Callable[..., object]]:
@@ -177,6 +198,9 @@ def _functions(login: Login, sessions: list[Shown], ended: list[int]) -> dict[st
         "pg_blocking_pids": lambda pid: f"{{{by_id[pid].blocked_by or ''}}}" if pid in by_id else "{}",
         "cardinality": lambda pids: int(pids != "{}"),
         "is_among": lambda pid, pids: pids == f"{{{pid}}}",
+        "pg_database_size": lambda name: _size(login) if name == DATABASE else _EMPTY_BYTES,
+        "pg_size_pretty": lambda size: f"{size / 2**30:.0f} GB" if size >= 10 * 2**30 else f"{size >> 20} MB",
+        "date_trunc": lambda unit, seconds: seconds and seconds - seconds % _UNITS_S[unit[0].lower()],
         "pg_reload_conf": lambda: True,
         "pg_is_in_recovery": lambda: False,
         "has_table_privilege": lambda user, table, right: (

@@ -25,6 +25,7 @@ from incident_env.shell.inside.stores.totals import lookups
 
 VERSION = "7.2.5"
 
+_POLICY = "allkeys-lru"
 _FLAGS = "/h= /p= /u= /n= /e pass/a= user= tls insecure raw no-auth-warning"
 _WITH_VALUES = ("-h", "-p", "-u", "-n", "-a", "--pass", "--user")
 _SETTINGS = {"maxclients": MAX_CONNECTIONS, "replica-read-only": READ_ONLY, "tls-auth-clients": REQUIRE_TLS}
@@ -112,7 +113,7 @@ def _info(login: Login, wanted: str) -> list[object]:
             "used_memory": int(used_mb * 2**20),
             "used_memory_human": f"{used_mb:.2f}M",
             "maxmemory": int(component.spec.memory_mb * 2**20),
-            "maxmemory_policy": "allkeys-lru",
+            "maxmemory_policy": _POLICY,
         },
         "Stats": {
             "instantaneous_ops_per_sec": round(rate),
@@ -185,6 +186,8 @@ def _config(login: Login, command: str, words: list[str]) -> list[object]:
         "requirepass": login.accounts[login.administrator].password,
         "tls-auth-clients": "yes" if login.has_on(REQUIRE_TLS) else "no",
     }
+    fixed = {"maxmemory": str(int(login.component.spec.memory_mb * 2**20)), "maxmemory-policy": _POLICY}
+    values |= fixed if command == "GET" else {}
     names = [each for each in values if words and fnmatchcase(each, words[0].lower()[:64])]
     if command == "GET" and names:
         return [each for name in names for each in (name, values[name])]

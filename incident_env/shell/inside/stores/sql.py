@@ -20,7 +20,7 @@ TEXT = r"""('(?:[^']|'')*+'|"[^"]*+")"""
 _SPLIT = re.compile(r"""--[ ][^\n]*+|\\G|\\[^\n]*+|(?:'[^']*+'?|"[^"]*+"?|(?!-- )[^;'"\\])++""")
 _BUILT_IN = (
     "abs avg coalesce count group_concat ifnull length like lower max min nullif round "
-    "substr substring sum upper"
+    "substr substring sum upper trim replace instr"
 )
 _SHARED: dict[str, Callable[..., Any]] = {
     "first_of": lambda text, count: None if text is None else str(text)[:count],

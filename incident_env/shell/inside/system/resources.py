@@ -40,12 +40,12 @@ def free(context: Context, arguments: list[str], stdin: str) -> Output:
 
 
 def df(context: Context, arguments: list[str], stdin: str) -> Output:
-    options = Options(arguments, "human-readable/h /H /k /P")
+    options = Options(arguments, "human-readable/h /H /k /P print-type/T")
     disk.sync(context)
     mounts = {
         "/": ("overlay" if context.run else "/dev/root", disk.size_of(context.node), disk_used(context.node))
     }
-    mounts |= {"/dev/shm": ("shm", 64 * MIB, 0.0), **_claims(context)}
+    mounts |= {"/dev/shm": ("shm", 64 * MIB, 0.0), **claims_in(context)}
     around = (
         [each for each in mounts if f"{path}/".startswith(f"{each.rstrip('/')}/")] for path in options.words
     )
@@ -58,10 +58,13 @@ def df(context: Context, arguments: list[str], stdin: str) -> Output:
             for each in (size, size * used, size * (1 - used))
         )
         rows.append([device, *sizes, f"{math.ceil(round(100 * used, 4))}%", path])
+    if options.has("print-type"):
+        types = {"Filesystem": "Type", "overlay": "overlay", "shm": "tmpfs"}
+        rows = [[device, types.get(device, "ext4"), *rest] for device, *rest in rows]
     return Output(columns(rows, "  "))
 
 
-def _claims(context: Context) -> dict[str, tuple[str, float, float]]:
+def claims_in(context: Context) -> dict[str, tuple[str, float, float]]:
     """By where each is mounted, its device, its size and the share in use."""
     run, container, scene = context.run, context.container, context.cluster.scene
     if not (run and container):
