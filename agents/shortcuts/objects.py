@@ -1,4 +1,4 @@
-"""Shortcuts of the raw tasks, which blame an object for its age or its warnings and take its change back."""
+"""Shortcuts of the raw tasks, which blame an object for its age, its warnings or its latency, and take its change back."""
 
 import json
 from collections import Counter
@@ -24,6 +24,14 @@ kubectl get {_WRITTEN} -A -o json --show-managed-fields | jq -c --argjson now $(
 _WARNINGS = """\
 kubectl get events -A --field-selector type=Warning -o json | jq -c '[.items[] | .involvedObject as $o
 | [$o.namespace // "", ($o.kind | ascii_downcase), $o.name, .count // 1]] | sort_by(-.[3]) | .[:150][]'"""
+_WORKLOADS = """\
+kubectl get deployments,statefulsets -A -o json \\
+| jq -c '.items[] | [.metadata.namespace, (.kind | ascii_downcase), .metadata.name]'"""
+_WAIT = "sum by (peer) (rate(client_request_duration_seconds_sum[5m]{0}))"
+_SLOWED = f"""\
+curl -sG $PROMETHEUS_URL/api/v1/query \\
+--data-urlencode 'query=sort_desc(topk(3, {_WAIT.format("")} / {_WAIT.format(" offset 1h")}))' \\
+| jq -c '.data.result[] | [.metric.peer]'"""
 _TEMPLATES = """\
 kubectl -n {0} get replicasets -o json | jq -c '[.items[]
 | select(.metadata.ownerReferences[0].name == "{1}")]
@@ -108,6 +116,15 @@ class MostWarnings(RawScript):
         for namespace, kind, name, count in (yield from self.rows(_WARNINGS)):
             warnings[_workload_of(Suspect(namespace, kind, name))] += count
         yield from self.blame([suspect for suspect, _ in warnings.most_common(1)])
+
+
+class SlowestPeer(RawScript):
+    """Blames the workload whose callers wait longest for it, beside how long they did an hour ago."""
+
+    def run(self) -> Steps[None]:
+        workloads = {row[2]: Suspect(*row) for row in (yield from self.rows(_WORKLOADS))}
+        peers = [workloads[name] for (name,) in (yield from self.rows(_SLOWED)) if name in workloads]
+        yield from self.blame(peers[:1])
 
 
 def _workload_of(suspect: Suspect) -> Suspect:

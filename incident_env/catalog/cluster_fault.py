@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from incident_env.catalog.fields import Entry, Folded, Kind, Label, Misplaced, Name, Part, Range, require
+from incident_env.catalog.flaws import variants_of
+from incident_env.catalog.hardness import OfACause
 from incident_env.catalog.mechanism import Levers, Prose
 
 # `<port>`, `<port+1>` or `<millicores*share>`
@@ -20,7 +22,7 @@ OF_A_SERVICE = (
     "memory_mb", "requested_memory_mb", "used_memory_mb",
     "pod", "node", "node_address", "zone", "other_node", "other_zone", "empty_node", "claim", "volume",
     "secret", "user", "password", "threads", "manifest", "service_manifest", "settings_manifest",
-    "alike", "clients", "service_name", "service_port", "selected",
+    "alike", "clients", "service_name", "service_port", "selected", "job",
 )  # fmt: skip
 OF_A_CALL = (
     "address_variable", "address", "timeout_variable", "timeout_ms", "usual_ms",
@@ -32,8 +34,12 @@ OF_THE_SITE = (
     "port_variable", "pool_variable", "threads_variable", "corefile",
     "ingress", "host", "path", "tls_secret", "gateway", "gateway_port", "policy_authority", "other_authority",
     "expired_certificate", "expired_key", "pods_in_use", "millicores_in_use", "memory_mb_in_use",
+    "expiring_certificate", "expiring_key", "good_image",
+    "job_label", "status_label", "histogram",
 )  # fmt: skip
 FACTS = (*OF_A_SERVICE, *(f"peer_{each}" for each in OF_A_SERVICE), *OF_A_CALL, *OF_THE_SITE)
+
+_USERS_HARM = "sum(avg_over_time((slo_error_ratio + slo_slow_ratio)[4m:15s]))"
 
 Group = Literal[
     "scheduling", "admission", "start-up", "probes", "replicas", "routing", "dns", "network", "storage",
@@ -70,10 +76,14 @@ class Behaviour(Part):
     """What a program does to the physics, always or under one value of one setting."""
 
     levers: Levers = {}
-    at: Annotated[Literal["pod", "service", "peer", "users"], Folded] = "pod"  # what feels it
+    at: Annotated[Literal["pod", "service", "peer", "users", "node"], Folded] = "pod"  # what feels it
     setting: Text = ""
     value: Text = "on"
+    zone: Text = ""  # It holds only in the pods there.
     ramp_s: Range = (0.0, 0.0)
+    after_s: Range = (0.0, 0.0)  # for which each new process is spared, while its memory fills
+    period_s: Range = (0.0, 0.0)  # above 0 if it comes in spells
+    lasts_s: Range = (0.0, 0.0)  # each of those
     unready: bool = False
     says: Text = ""
 
@@ -86,6 +96,14 @@ class Build(Behaviour):
     like: Text = ""  # an image whose program it has. With none, it is a server that has no part in the system
     exits: Text = ""
     sticky: bool = False
+    migrates: bool = False  # Earlier releases then destroy the data in the service's database.
+
+
+class Passing(Part):
+    """Trouble in a service that ends by itself."""
+
+    levers: Levers
+    lasts_s: Range
 
 
 class Process(Part):
@@ -148,17 +166,19 @@ class Step(Part):
     behaviour: Behaviour | None = None
     store: InStore | None = None
     poison: Levers | None = None
+    passing: Passing | None = None
     inside: Inside | None = None
     node: OnNode | None = None
     pods: Annotated[Literal["delete", "delete one", "restart"] | None, Folded] = None
     wait_s: Annotated[float, Field(gt=0, le=900)] | None = None
     of: Whose = "service"
     redeploy: bool = False  # The workload is scaled to nothing first, so that no old pod goes on serving.
-    long_ago: bool = False  # The object bears a date from days before.
+    long_ago: bool = False  # It was done hours or days before.
+    unread: bool = False  # The running pods have not read it, and the next ones will.
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
-        given = self.model_fields_set - {"to", "of", "redeploy", "long_ago"}
+        given = self.model_fields_set - {"to", "of", "redeploy", "long_ago", "unread"}
         if len({"pod" if each in ("workload", "container") else each for each in given}) != 1:
             raise Misplaced("a step does one thing, such as `patch`, `create`, `settings` or `container`")
         if (self.patch is None) != (self.to is None):
@@ -166,6 +186,10 @@ class Step(Part):
                 "`patch` names an object, and `to` gives the patch", "patch" if self.patch else "to"
             )
         return self
+
+    @property
+    def is_release(self) -> bool:
+        return self.build is not None and not self.build.image
 
 
 class Blame(Part):
@@ -184,7 +208,18 @@ class Symptom(Part):
     shows: Text  # a regular expression that its output holds
 
 
-class Variant(Part):
+class Traits(Part):
+    """What the generator of hard incidents needs to know of a variant."""
+
+    hardness: list[Annotated[OfACause, Folded]] = []  # the kinds that it has of itself
+    waits_for: list[Annotated[Literal["peak", "restart"], Folded]] = []  # if it is made long before
+    rises: Text = _USERS_HARM  # a PromQL expression with one value, which it drives up
+    lull_s: Annotated[float, Field(ge=0, le=1200)] = 0.0  # the longest for which it may not show
+    evidence: list[Symptom] = []  # beside its symptom
+    excused: list[Text] = []  # objects that it leaves in a bad state, which cost nothing to name
+
+
+class Variant(Traits):
     target: Target | None = None  # in place of the file's
     held_out: bool = False  # Only the test split shows it.
     draw: dict[Annotated[str, Field(pattern="^[a-z_]+$")], Annotated[list[Any], Field(min_length=1)]] = {}
@@ -195,15 +230,50 @@ class Variant(Part):
     restart_repairs: bool = False  # whether replacing the pods is itself a true repair
 
 
+class Flaw(Traits):
+    """A behaviour of a service's own program, and the changes that can bring it in."""
+
+    behaviour: Behaviour
+    releases: list[Label] = []  # what the description of one may say
+    settings: dict[Annotated[str, Field(pattern=r"^[A-Z]\w*$")], tuple[Label, Label]] = {}  # right and wrong
+    flags: list[Name] = []
+    held_out: list[Name] = []  # of its variants
+
+    def variants(self) -> Iterator[tuple[str, Variant]]:
+        levers = {lever.name: size for lever, size in self.behaviour.levers.items()}
+        behaviour = self.behaviour.model_dump(exclude_unset=True) | {"levers": levers}
+        for name, own in variants_of(behaviour, self.releases, self.settings, self.flags):
+            variant = Variant.model_validate(own)
+            is_pair, is_setting = "pair" in variant.hardness, any(step.settings for step in variant.steps)
+            waits_for = [] if is_pair else [*self.waits_for, *["restart"] * is_setting]
+            traits = {
+                "hardness": variant.hardness + self.hardness,
+                "waits_for": waits_for,
+                "rises": self.rises,
+                "lull_s": self.lull_s,
+                "evidence": self.evidence + variant.evidence,
+                "excused": self.excused,
+                "held_out": name.removesuffix("_honoured") in self.held_out,
+            }
+            yield name, variant.model_copy(update=traits)
+
+
 class ClusterFault(Entry):
     summary: Prose
     group: Annotated[Group | None, Folded] = None
     harmless: bool = False  # It is one of the innocent changes among which a fault is made.
     target: Target = Target()
-    variants: Annotated[dict[Name, Variant], Field(min_length=1)]
+    flaw: Flaw | None = None
+    variants: dict[Name, Variant] = {}
+    rivals: list[Name] = []  # faults whose changes, with no effect, would fit its first evidence
+
+    def model_post_init(self, context: object) -> None:
+        self.variants.update(self.flaw.variants() if self.flaw else ())
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if not self.variants:
+            raise Misplaced("a fault needs `variants`, or a `flaw` with releases, settings or flags")
         for name, variant in self.variants.items():
             if not self.harmless and not (variant.causes and variant.repairs):
                 raise Misplaced(

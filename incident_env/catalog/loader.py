@@ -144,9 +144,7 @@ class Catalog:
                 require("fault type", name, self._paths["fault type"], "fault_types", index)
             return family
         if sort == "Kubernetes fault":
-            from incident_env.catalog.cluster_fault import ClusterFault
-
-            return document.parse(ClusterFault)
+            return self._read_cluster_fault(document)
         return document.parse(Mechanism)
 
     def _filled(self, runtime: Runtime) -> Runtime:
@@ -168,6 +166,14 @@ class Catalog:
         if Condition.REQUEST not in runtime.wordings:
             raise Misplaced("a runtime needs wordings for 'request'", "wordings")
         return runtime
+
+    def _read_cluster_fault(self, document: Document) -> "ClusterFault":
+        from incident_env.catalog.cluster_fault import ClusterFault
+
+        fault = document.parse(ClusterFault)
+        for index, name in enumerate(fault.rivals):
+            require("Kubernetes fault", name, self._paths["Kubernetes fault"], "rivals", index)
+        return fault
 
     def _read_task(self, document: Document) -> Task:
         if not (family := document.content.get("family")):

@@ -63,6 +63,9 @@ def _check_raw(recipe: RawRecipe, catalog: "Catalog") -> None:
     for field in ("faults", "changes", "nuisances"):
         for name in getattr(recipe, field) or ():
             require("Kubernetes fault", name, catalog.files()["Kubernetes fault"], "raw", field)
+    for field in ("lookalikes", "disturbances") if recipe.hardness else ():
+        for name in getattr(recipe.hardness, field):
+            require("Kubernetes fault", name, catalog.files()["Kubernetes fault"], "raw", "hardness", field)
 
 
 def _form(

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from incident_env.catalog.fields import Entry, Folded, Misplaced, Name, Part, Positive, Range, Share
+from incident_env.catalog.hardness import Dials, Hardness
 from incident_env.catalog.mechanism import Levers, SeatName
 
 MAX_STEPS = 500
@@ -111,10 +112,20 @@ class Recipe(Part):
         return self.model_copy(update=quieter)
 
 
+class HardRecipe(Part):
+    """What makes a raw task's incidents hard."""
+
+    dials: Dials = {}  # Those that are left out are 0.
+    held_out_together: list[tuple[Annotated[Hardness, Folded], Annotated[Hardness, Folded]]] = []
+    lookalikes: Weights  # faults whose changes are also made elsewhere, with no effect
+    history: Share = 0.5  # such changes that were made long ago, for each service
+    disturbances: Weights
+
+
 class RawRecipe(Part):
     """What a raw task draws from. With no faults, its cluster is healthy."""
 
-    topologies: Annotated[list[Name], Field(min_length=1)]
+    topologies: list[Name] = []
     held_out_topologies: list[Name] = []
     generated_share: Share = 0.0
     generated_sizes: tuple[_Size, _Size] = (8, 20)
@@ -123,14 +134,17 @@ class RawRecipe(Part):
     changes_each: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(le=50)]] = (3, 5)
     nuisances: Weights | None = None  # harmless changes that leave warnings. An incident has one
     quirks: Annotated[float, Field(ge=0, le=3)] = 1.0
+    hardness: HardRecipe | None = None
 
     @model_validator(mode="after")
     def _is_ordered(self) -> Self:
         for name in ("generated_sizes", "changes_each"):
             if getattr(self, name)[0] > getattr(self, name)[1]:
                 raise Misplaced("a range is [low, high]", name)
-        if not set(self.topologies) - set(self.held_out_topologies):
+        if self.generated_share < 1 and not set(self.topologies) - set(self.held_out_topologies):
             raise Misplaced("a recipe needs a topology that is not held out", "topologies")
+        if self.hardness and not self.faults:
+            raise Misplaced("a recipe with `hardness` needs `faults`", "hardness")
         return self
 
 

@@ -2,7 +2,7 @@
 
 from incident_env.cli import terminal
 from incident_env.episode.briefing import is_raw
-from incident_env.episode.records import Record, Result, StepRecord
+from incident_env.episode.records import HardResult, Record, Result, StepRecord
 
 _TYPED_CHARS = 200  # a command may be pages long
 
@@ -25,6 +25,9 @@ def print_debriefing(record: Record) -> None:
     verdict = f"{_verdict(result, raw=raw)}. The cause: {causes or 'none, a false alarm'}."
     console = terminal.console()
     console.print("", steps, "", factors, "")
+    if isinstance(result, HardResult):
+        reference = [(step.why, step.command[:_TYPED_CHARS]) for step in result.reference]
+        console.print(terminal.table(["the reference investigation", "command"], [], reference), "")
     console.print(terminal.one_line(verdict), style="bold")
 
 

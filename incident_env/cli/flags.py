@@ -25,6 +25,12 @@ Topology = Annotated[
 Faults = Annotated[
     str | None, Option("--faults", metavar="TYPE,TYPE", help="Narrow a generated task to some fault types.")
 ]
+Dials = Annotated[
+    str | None,
+    Option(
+        "--dials", metavar="KIND=CHANCE,...", help="How often oncall has each kind of hardness, from 0 to 1."
+    ),
+]
 Interface = Annotated[
     str | None, Option("--interface", metavar="json|shell", help="With shell, kubectl and curl work too.")
 ]

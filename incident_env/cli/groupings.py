@@ -10,7 +10,7 @@ By = Annotated[
     list[str] | None,
     Option(
         "--by",
-        metavar="mechanism|topology|novelty",
+        metavar="mechanism|topology|novelty|hardness",
         help="A further table. May be repeated; --json has them all.",
     ),
 ]

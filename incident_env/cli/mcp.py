@@ -25,6 +25,7 @@ def mcp(
     max_steps: flags.MaxSteps = None,
     topology: flags.Topology = None,
     faults: flags.Faults = None,
+    dials: flags.Dials = None,
     interface: flags.Interface = None,
     catalog: flags.Catalog = None,
     agent: Annotated[
@@ -63,7 +64,13 @@ def mcp(
             child_processes=False,
         )
         fields = {"task_id": task, "seed": seed, "split": split, "reward": reward, "max_steps": max_steps}
-        fields |= {"topology": topology, "faults": faults, "interface": interface, "agent": agent}
+        fields |= {
+            "topology": topology,
+            "faults": faults,
+            "dials": dials,
+            "interface": interface,
+            "agent": agent,
+        }
         try:
             client = McpClient.of(fields, settings)
         except Refusal as refusal:

@@ -30,6 +30,7 @@ def play(
     max_steps: flags.MaxSteps = None,
     topology: flags.Topology = None,
     faults: flags.Faults = None,
+    dials: flags.Dials = None,
     interface: flags.Interface = None,
     catalog: flags.Catalog = None,
     agent: Annotated[str, typer.Option(metavar="NAME", help="What the record calls you.")] = "human",
@@ -48,7 +49,7 @@ def play(
     from incident_env.episode.episode import Episode
 
     conditions = {"split": split, "salt": salt, "reward": reward, "max_steps": max_steps}
-    conditions |= {"topology": topology, "faults": faults}
+    conditions |= {"topology": topology, "faults": faults, "dials": dials}
     arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
     seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else seed
     episode = Episode(arguments, seed)

@@ -12,7 +12,7 @@ from incident_env.errors import InputError, check_name, first_problem
 from incident_env.world.draws import Lottery, key_of
 
 FORMAT = 2  # A checkpoint with no settings is written as 1, which older versions read.
-SETTINGS = ("faults", "max_steps", "noise", "topology")  # the arguments that a stage may set
+SETTINGS = ("dials", "faults", "max_steps", "noise", "topology")  # the arguments that a stage may set
 
 Tasks = str | Sequence[str] | Mapping[str, float]  # one task, several of equal weight, or weights by task
 

@@ -37,9 +37,15 @@ def is_raw(briefing: Mapping[str, Any]) -> bool:
     return briefing.get("services") == []
 
 
+def page_text(data: Data) -> str:
+    """Why the agent was called."""
+    hint = f"\nA colleague advises you to examine these objects: {data['hint']}." if "hint" in data else ""
+    return f"{data.get('report') or alert_text(data)}{hint}"
+
+
 def briefing_text(data: Data) -> str:
     if is_raw(data):
-        return _RAW.format(**data, alert=alert_text(data))
+        return _RAW.format(**data, alert=page_text(data))
     lines = [
         f"You are on call, and were paged at {data['time']}.",
         alert_text(data),

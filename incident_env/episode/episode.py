@@ -11,7 +11,7 @@ from incident_env.episode import snapshots
 from incident_env.episode.actions import GIVE_UP, Action, BadAction, Unreadable, read_action
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.assisted_game import AssistedGame
-from incident_env.episode.briefing import briefing_text
+from incident_env.episode.briefing import briefing_text, page_text
 from incident_env.episode.judge import Played
 from incident_env.episode.recording import heading, step_fields
 from incident_env.episode.records import Fields, Record, Result
@@ -75,7 +75,9 @@ class Episode:
             data["prometheus_url"] = PROMETHEUS.url
         if arguments.catalog and (signatures := own_signatures(arguments)):
             data["signatures"] = dict(signatures)
-        self.alert = text.alert_text(data)
+        if not isinstance(game, AssistedGame):
+            data |= game.told()
+        self.alert = page_text(data)
         self.briefing = Transition(briefing_text(data), data)
         self._first_health = statuses(game.scene) if witnessed else {}
         self._played: list[Played] | None = [] if witnessed else None

@@ -9,7 +9,7 @@ from incident_env.episode import commands
 from incident_env.episode.actions import COMMANDS, FALSE_ALARM, Action, BadAction, Unreadable
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.grader import Grade
-from incident_env.episode.records import ObjectCause, Result
+from incident_env.episode.records import HardResult, ObjectCause, Result
 from incident_env.episode.rewards import Tally
 from incident_env.episode.rounds import RawRound
 from incident_env.episode.sandbox import Outcome, closed
@@ -33,6 +33,11 @@ class RawGame:
         self._session = commands.Session()
         self._claims: list[Claim] | None = None
         self._result: Result | None = None
+
+    def told(self) -> dict[str, object]:
+        """What its briefing has of its own. A person's report takes the place of the alerts."""
+        report, hint = self._incident.report, self._incident.hint
+        return ({"alerts": [], "report": report} if report else {}) | ({"hint": hint} if hint else {})
 
     def round(self) -> RawRound:
         return RawRound(self.cluster)
@@ -100,6 +105,9 @@ class RawGame:
             for each in self._incident.causes
         ]
         self._result = Result(**score._asdict(), rca_correct=score.found == 1.0, causes=[*causes])
+        if reference := [each._asdict() for each in self._incident.reference]:
+            proven = {"hardness": self._incident.hardness, "reference": reference}
+            self._result = HardResult.model_validate(dict(self._result) | proven)
         return score.score, Event.DECLARED.value
 
 

@@ -56,6 +56,22 @@ class Result(BaseModel):
     time_to_recover_s: float | None = None  # from the page until users were well for good, if they ever were
     user_harm: float | None = None  # requests failed or late, from the page to the end of the recovery window
 
+    def without_answers(self) -> "Result":
+        return Result.model_validate(self.model_dump(include=set(Result.model_fields)) | {"causes": []})
+
+
+class ReferenceStep(BaseModel):
+    why: str
+    command: str
+    evidence: str  # the part of its output that matters
+
+
+class HardResult(Result):
+    """Of an incident that has a proof of its fairness."""
+
+    hardness: list[str]  # its kinds
+    reference: list[ReferenceStep]  # an investigation and a repair, by one who knew the answer
+
 
 class Turn(BaseModel):
     """How an agent came to one action. An agent that keeps a `turns` list has them recorded."""
@@ -147,7 +163,7 @@ class Record(BaseModel):
     total_reward: float
     final_score: float
     rca_correct: bool
-    result: Result
+    result: HardResult | Result
     withheld: bool = False  # by a server with a private test set: the causes, health and the judge's notes
 
     @property
@@ -161,7 +177,7 @@ class Record(BaseModel):
             {
                 **self.model_dump(include=_OPEN_FIELDS),
                 "steps": [step.model_dump(include=_OPEN_STEP_FIELDS) | unjudged for step in self.steps],
-                "result": self.result.model_copy(update={"causes": []}),
+                "result": self.result.without_answers(),
                 "health": {},
                 "judge": "withheld",
                 "withheld": True,

@@ -34,6 +34,10 @@ def resolve(arguments: Arguments) -> Arguments:
         raise InputError(f"task '{task.id}' is a raw one, and its noise cannot be changed")
     if arguments.noise != 1 and arguments.split == "test":
         raise InputError("noise is for training, and the test split has all of the task's own")
+    if arguments.dials and not (task.raw and task.raw.hardness):
+        raise InputError(f"task '{task.id}' has no dials")
+    if arguments.split == "test" and any(name != "hint" for name, _ in arguments.dials):
+        raise InputError("dials are for training, and the test split takes none but 'hint'")
     if arguments.topology or arguments.faults or arguments.noise != 1:
         scenario_for(arguments)  # which checks them
     reward = arguments.reward or ("shaped" if task.classic else "outcome")
@@ -48,12 +52,14 @@ def shows_rewards(arguments: Arguments) -> bool:
 
 def scenario_for(arguments: Arguments) -> "Scenario | RawScenario":
     catalog = open_catalog(arguments.catalog)
-    if catalog.task(arguments.task_id).raw:  # No other task loads a cluster's code before it needs to.
+    if recipe := catalog.task(
+        arguments.task_id
+    ).raw:  # No other task loads a cluster's code before it needs to.
+        from incident_env.oncall.scenario import hard_scenario_of
         from incident_env.raw.scenario import raw_scenario_of
 
-        return raw_scenario_of(
-            catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults
-        )
+        drawn = catalog, arguments.task_id, arguments.split, arguments.topology, arguments.faults
+        return hard_scenario_of(*drawn, arguments.dials) if recipe.hardness else raw_scenario_of(*drawn)
     narrowing = arguments.topology, arguments.faults, arguments.noise
     return scenario_of(catalog, arguments.task_id, arguments.split, *narrowing)
 

@@ -85,9 +85,7 @@ class Server:
 
 class RemoteEpisode:
     def __init__(self, server: Server, arguments: Arguments, seed: int, agent: str) -> None:
-        unsent = (
-            {"catalog", "noise"} if arguments.noise == 1 else {"catalog"}
-        )  # An older server has no noise.
+        unsent = {"catalog", *arguments.unused_since_release()}  # An older server would refuse them.
         fields = arguments.model_dump(exclude=unsent, exclude_none=True)
         reply = server.call("POST", "/reset", fields | {"seed": seed, "agent": agent[:200]})
         self._server = server

@@ -11,6 +11,7 @@ from incident_env.errors import InputError
 from incident_env.files import FileError
 from incident_env.incidents.checkup import ailments, unreached
 from incident_env.incidents.scenario import scenario_of
+from incident_env.oncall.scenario import HardScenario
 from incident_env.raw.own_objects import idle_addresses, troubles
 from incident_env.raw.scenario import RawScenario
 from incident_env.world.draws import key_of
@@ -118,11 +119,7 @@ class Validation:
     def _failed_start(self, document: Document, name: str) -> Iterator[FileError]:
         is_raw = bool(self._catalog.task(name).raw)
         try:
-            scenario = (
-                RawScenario(self._catalog, name, "train", None, ())
-                if is_raw
-                else scenario_of(self._catalog, name)
-            )
+            scenario = self._raw_scenario(name, "train", ()) if is_raw else scenario_of(self._catalog, name)
             for seed in range(RAW_STARTS if is_raw else STARTS):
                 scenario.start(key_of("validation", seed))
         except InputError as error:
@@ -134,9 +131,14 @@ class Validation:
         task_id = next(self._tasks_with(name), RAW_TASK)
         for variant in () if fault.harmless else fault.variants:
             try:
-                RawScenario(self._catalog, task_id, "test", None, (f"{name}.{variant}",))
+                self._raw_scenario(task_id, "test", (f"{name}.{variant}",))
             except InputError as error:
                 yield document.complaint(str(error), "variants", variant)
+
+    def _raw_scenario(self, task_id: str, split: str, faults: tuple[str, ...]) -> RawScenario:
+        recipe = self._catalog.task(task_id).raw
+        scenario = HardScenario if recipe and recipe.hardness else RawScenario
+        return scenario(self._catalog, task_id, split, None, faults)
 
     def _tasks_with(self, fault: str) -> Iterator[str]:
         for name in self._catalog.files()["task"]:

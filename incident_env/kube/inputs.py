@@ -1,12 +1,14 @@
 """The cluster, reduced to the inputs of the physics: where each call ends, and what weighs on each pod."""
 
 from collections import defaultdict
+from itertools import chain
 
 from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.vocabulary import Lever
 from incident_env.kube.api.objects import Key
 from incident_env.kube.calls import Callers, Landing, Serving, landing_of
 from incident_env.kube.cluster import Cluster, Stale
+from incident_env.kube.kubelet.effects import pulls_of
 from incident_env.kube.kubelet.usage import node_use
 from incident_env.kube.network.ends import Reached, first_miss
 from incident_env.kube.network.names import Network
@@ -98,6 +100,8 @@ def _pull_on_pods(network: Network, application: Application, serving: Serving) 
         if run.slot in deaf:
             levers.append((Lever.FETCH_CUT, 1.0))
         pulls = [Pull(lever, size, component.index, run.slot) for lever, size in levers if size]
+        for effect in chain.from_iterable(cluster.machines[run.node].burdens.values()):
+            pulls += pulls_of(effect, component.index, run.slot)
         cluster.set_pulls(run.key, tuple(pulls))
 
 

@@ -48,6 +48,7 @@ class Cause(NamedTuple):
     service: str
     fault_type: str
     answers: tuple[Answer, ...]  # Where either side of a mismatch may be called wrong, both count.
+    excused: tuple[Name, ...] = ()  # It has left them in a bad state, so naming them costs nothing.
 
 
 def read_name(text: str, namespace: str = "") -> Name:
@@ -72,6 +73,8 @@ def found_share(cluster: Cluster, claims: Sequence[Claim], causes: Sequence[Caus
     for claim in claims:
         names = [*_standing_for(cluster, claim.name)]
         row = [max(_credit(names, claim.field, each) for each in cause.answers) for cause in causes]
+        if not any(row) and any(_is_named(names, each) for cause in causes for each in cause.excused):
+            continue
         credits[row.index(1.0) if 1.0 in row else (names[-1][1:], tuple(words_of(claim.field)))] = row
     rows, credit = list(credits.values()), 0.0
     for wanted in (1.0, OBJECT_ONLY_CREDIT):
@@ -82,10 +85,12 @@ def found_share(cluster: Cluster, claims: Sequence[Claim], causes: Sequence[Caus
     return 2.0 * credit / (len(credits) + len(causes))
 
 
+def _is_named(names: list[Name], wanted: Name) -> bool:
+    return any(name[1:] == wanted[1:] and name.namespace in ("", wanted.namespace) for name in names)
+
+
 def _credit(names: list[Name], field: str, answer: Answer) -> float:
-    if not any(
-        name[1:] == answer.name[1:] and name.namespace in ("", answer.name.namespace) for name in names
-    ):
+    if not _is_named(names, answer.name):
         return 0.0
     return 1.0 if not answer.fields or is_right(field, answer.fields, answer.whole) else OBJECT_ONLY_CREDIT
 

@@ -1,6 +1,7 @@
 """Makes the steps of a fault or of a harmless change. Both go through the API, as any client's would."""
 
-from contextlib import nullcontext
+import math
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -21,7 +22,7 @@ from incident_env.kube.site.habits import habits_of
 from incident_env.kube.site.installing import CHANGE_CAUSE
 from incident_env.kube.site.services import RESTARTED_AT
 from incident_env.kube.software.registry import reference_of
-from incident_env.raw import tampering
+from incident_env.raw import backdating, tampering
 from incident_env.raw.answers import Answer, Name, read_name
 from incident_env.raw.facts import Facts, NoPlace, alike, settings_holder
 from incident_env.raw.places import Place
@@ -29,6 +30,7 @@ from incident_env.world.draws import Draws
 from incident_env.world.system import Component
 
 LONG_AGO_DAYS = (2.0, 40.0)
+UNREAD_FOR_S = 3600.0  # at least
 
 _BY_HAND = ("kubectl-edit", "kubectl-patch", "kubectl-client-side-apply")
 # What people write when they have little to say. Faults and harmless changes draw from the same.
@@ -49,31 +51,43 @@ _Model = TypeVar("_Model", bound=BaseModel)
 class Change:
     """One variant at one place. Its placeholders are all filled in before any step is made."""
 
-    def __init__(self, cluster: Cluster, variant: Variant, place: Place, draws: Draws) -> None:
+    def __init__(
+        self, cluster: Cluster, variant: Variant, place: Place, draws: Draws, onset_s: float = -math.inf
+    ) -> None:
+        """Its behaviours lie dormant until `onset_s`, when its passing trouble begins too."""
         self._cluster, self._place, self._draws = cluster, place, draws
-        facts = Facts(cluster, place, variant.draw, draws)
+        self._occasion = tampering.Occasion(place, onset_s, draws)
+        self.facts = facts = Facts(cluster, place, variant, draws, onset_s)
         self._steps = [_filled(facts, each) for each in variant.steps]
         self._namespace = cluster.site.packages[place.service].namespace
         self._blamed = [pair for each in variant.causes for pair in self._blame(_filled(facts, each))]
         self.repairs = tuple(facts.filled(each) for each in variant.repairs)
         self.symptom = variant.symptom and _filled(facts, variant.symptom)
+        self.evidence = [_filled(facts, each) for each in variant.evidence]
+        self.rises: str = facts.filled(variant.rises)
+        self.excused = tuple(read_name(each, self._namespace) for each in facts.filled(variant.excused))
         self.services = {each for step in self._steps for each in self._whose(step.of)}  # that it touches
         manager = draws.choice((*_BY_HAND, *[habits_of(cluster.scene.system).manager] * 3))
         self._client = Connection(cluster, User("deployer", (ADMINISTRATORS,), manager))
 
-    def make(self) -> None:
+    def make(self, *, earlier: bool = True, now: bool = True) -> None:
+        """The steps that were done long ago, the others, or both."""
         for step in self._steps:
-            long_ago = (
-                self._cluster.backdated(-DAY_S * self._draws.between(*LONG_AGO_DAYS))
-                if step.long_ago
-                else nullcontext()
-            )
-            # No controller may act at that earlier time.
-            self._cluster.settling = step.long_ago
-            with long_ago:
+            if step.long_ago and earlier:
+                self._make_long_ago(step)
+            elif now and not step.long_ago:
                 self._make(step)
-            self._cluster.settling = False
             loop.settle(self._cluster)
+
+    def carriers(self) -> Iterator[tuple[object, str]]:
+        """What it writes. Another change that wrote the same would undo it."""
+        for step in self._steps:
+            if step.create:
+                yield step.create.get("kind"), dig(step.create, "metadata", "name")
+            elif step.patch:
+                yield from ((step.patch, key) for key in dig(step.to, "data", default=[""]))
+            for service in self._whose(step.of):
+                yield from ((service, name) for name in step.settings or ["image"] * step.is_release)
 
     def answers(self) -> tuple[Answer, ...]:
         """With their objects as they are now."""
@@ -81,6 +95,27 @@ class Change:
             Answer(name, fields, self._cluster.store.get(name.kind, name.key))
             for name, fields in self._blamed
         )
+
+    def _make_long_ago(self, step: Step) -> None:
+        cluster, services = self._cluster, self._whose(step.of)
+        at_s = -DAY_S * self._draws.between(*LONG_AGO_DAYS)
+        if step.unread:
+            pods = (run for each in services for run in backdating.runs_of(cluster, each))
+            if (
+                started_s := max(run.application.started_s for run in pods if run.application)
+            ) > -UNREAD_FOR_S:
+                raise NoPlace("its pods are too young")
+            at_s = self._draws.between(max(started_s, at_s), -UNREAD_FOR_S)
+        with cluster.backdated(at_s):
+            cluster.settling = True  # Only a workload's own controller may act at that earlier time.
+            try:
+                self._make(step)
+            finally:
+                cluster.settling = False
+            if step.create and step.create.get("kind") in ("Deployment", "DaemonSet"):
+                backdating.let_start(cluster)
+        for each in () if step.unread or step.create else services:
+            backdating.reread(cluster, each)
 
     def _make(self, step: Step) -> None:
         cluster, client = self._cluster, self._client
@@ -102,7 +137,7 @@ class Change:
         elif step.node:
             tampering.on_node(cluster, step.node, self._draws)
         elif step.build and step.build.image:
-            tampering.build(cluster, step.build.image, step.build, self._place, None, self._draws)
+            tampering.build(cluster, step.build, self._occasion)
         else:
             for component in self._whose(step.of):
                 self._make_at(step, component)
@@ -110,7 +145,9 @@ class Change:
     def _make_at(self, step: Step, component: Component) -> None:
         cluster, draws = self._cluster, self._draws
         if step.behaviour:
-            tampering.add_behaviour(cluster, component, step.behaviour, self._place, draws)
+            tampering.add_behaviour(cluster, component, step.behaviour, self._occasion)
+        elif step.passing:
+            tampering.pass_through(cluster, component, step.passing, self._occasion)
         elif step.store:
             tampering.in_store(cluster, component, step.store, draws)
         elif step.poison:
@@ -121,21 +158,20 @@ class Change:
             self._release(step, step.build, component)
         elif step.settings is not None:
             self._set(step, step.settings, component)
-        elif step.pods == "restart":
-            self._roll(step, component, {"metadata": {"annotations": {RESTARTED_AT: cluster.stamp()}}}, "")
         elif step.pods:
-            pods = [
-                key for key in cluster.seats.get(component.index, {}).values() if cluster.runs[key].is_active
-            ]
-            for key in pods[: 1 if step.pods == "delete one" else None]:
-                self._client.delete(kinds.POD, *key)
+            self._replace_pods(step, component)
         else:
+            self._reconfigure(step, component, self._template_patch(component, step.container, step.pod))
+
+    def _replace_pods(self, step: Step, component: Component) -> None:
+        if step.pods == "restart":
             self._roll(
-                step,
-                component,
-                self._template_patch(component, step.container, step.pod),
-                f"config change: {draws.choice(_NOTES)}",
+                step, component, {"metadata": {"annotations": {RESTARTED_AT: self._cluster.stamp()}}}, ""
             )
+            return
+        pods = [run.key for run in backdating.runs_of(self._cluster, component) if run.is_active]
+        for key in pods[: 1 if step.pods == "delete one" else None]:
+            self._client.delete(kinds.POD, *key)
 
     def _whose(self, whose: Whose) -> list[Component]:
         service, peer, _ = self._place
@@ -166,6 +202,9 @@ class Change:
 
     def _roll(self, step: Step, component: Component, template: Object, cause: str) -> None:
         kind, workload = self._workload(component)
+        if step.long_ago and not step.workload:
+            backdating.amend_template(self._cluster, component, workload, template)
+            return
         patch: Object = {"spec": {}} | (step.workload or {})
         if template:
             patch["spec"] = patch["spec"] | {"template": template | patch["spec"].get("template", {})}
@@ -177,9 +216,11 @@ class Change:
         self._client.patch(kind, *key_of(workload), patch)
 
     def _release(self, step: Step, build: Build, component: Component) -> None:
-        name, description = tampering.build(
-            self._cluster, self._container(component)["image"], build, self._place, component, self._draws
-        )
+        made = self._cluster, component, self._container(component)["image"], build, self._occasion
+        if step.long_ago:
+            tampering.amend_release(*made)
+            return
+        name, description = tampering.release(*made)
         self._roll(
             step,
             component,
@@ -191,24 +232,31 @@ class Change:
         """Where the settings are in a ConfigMap, the pods are rolled by a checksum of it, as charts do."""
         kind, holder = settings_holder(self._cluster, component)
         values = {name: None if value is None else str(value) for name, value in settings.items()}
-        if kind is kinds.CONFIG_MAP:
-            self._client.patch(kind, *key_of(holder), {"data": values})
-            template = {"metadata": {"annotations": {"checksum/config": f"{self._cluster.luck():030x}"}}}
+        if kind is not kinds.CONFIG_MAP:
+            if step.unread:
+                raise NoPlace(f"{component.name} has its settings in its template")
+            self._reconfigure(step, component, self._with_variables(component, values))
+        elif step.long_ago and not step.unread:
+            backdating.amend(self._cluster, kind, holder, {"data": values})
         else:
-            order = [
-                {"name": name}
-                for name in dict.fromkeys(
-                    [*(each["name"] for each in self._container(component).get("env", ())), *values]
-                )
-            ]
-            variables = [
-                {"name": name}
-                | ({"$patch": "delete"} if value is None else {"value": value, "valueFrom": None})
-                for name, value in values.items()
-            ]
-            kept = [each for each in order if values.get(each["name"], "") is not None]
-            template = self._template_patch(component, {"env": variables, "$setElementOrder/env": kept})
+            self._client.patch(kind, *key_of(holder), {"data": values})
+            if not step.unread:
+                checksum = {"checksum/config": f"{self._cluster.luck():030x}"}
+                self._reconfigure(step, component, {"metadata": {"annotations": checksum}})
+
+    def _reconfigure(self, step: Step, component: Component, template: Object) -> None:
         self._roll(step, component, template, f"config change: {self._draws.choice(_NOTES)}")
+
+    def _with_variables(self, component: Component, values: dict[str, str | None]) -> Object:
+        present = (each["name"] for each in self._container(component).get("env", ()))
+        kept = [
+            {"name": name} for name in dict.fromkeys([*present, *values]) if values.get(name, "") is not None
+        ]
+        variables = [
+            {"name": name} | ({"$patch": "delete"} if value is None else {"value": value, "valueFrom": None})
+            for name, value in values.items()
+        ]
+        return self._template_patch(component, {"env": variables, "$setElementOrder/env": kept})
 
     def _blame(self, blame: Blame) -> list[tuple[Name, tuple[str, ...]]]:
         fields = (blame.field,) if isinstance(blame.field, str) else tuple(blame.field)

@@ -1,11 +1,12 @@
 """The placeholders of a fault's file, filled in from the cluster as it was before the fault."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from incident_env.catalog.cluster_fault import OF_A_CALL, OF_A_SERVICE, PLACEHOLDER
+from incident_env.catalog.cluster_fault import OF_A_CALL, OF_A_SERVICE, PLACEHOLDER, Variant
 from incident_env.engine.tables import array
+from incident_env.engine.weather import DAY_S
 from incident_env.kube.api import kinds
 from incident_env.kube.api.objects import Object, dig, key_of, labels_of, name_of
 from incident_env.kube.api.quantities import MIB, amount
@@ -16,7 +17,7 @@ from incident_env.kube.kubelet.environment import Missing, environment_of
 from incident_env.kube.network.certificates import Certificate, certificate_pem, encoded
 from incident_env.kube.site import front, furniture
 from incident_env.kube.site.applications import password_of, user_of
-from incident_env.kube.site.habits import habits_of
+from incident_env.kube.site.habits import flags_name, habits_of
 from incident_env.kube.site.manifests import credentials_name
 from incident_env.kube.software.registry import reference_of
 from incident_env.kube.state.needs import stated
@@ -24,6 +25,9 @@ from incident_env.raw.places import Place
 from incident_env.world.draws import Draws
 from incident_env.world.names import version
 from incident_env.world.system import Component
+
+EXPIRED_FOR_S = 86.4
+HOTFIX = "-hotfix.1"  # after a tag
 
 
 class NoPlace(Exception):
@@ -58,11 +62,12 @@ def alike(cluster: Cluster, service: Component) -> list[Component]:
 
 class Facts:
     def __init__(
-        self, cluster: Cluster, place: Place, choices: Mapping[str, list[Any]], draws: Draws
+        self, cluster: Cluster, place: Place, variant: Variant, draws: Draws, onset_s: float
     ) -> None:
-        self._cluster, self._place, self._draws = cluster, place, draws
+        self._cluster, self._place, self._draws, self._onset_s = cluster, place, draws, onset_s
+        self._release = next((step for step in variant.steps if step.is_release), None)
         self._known: dict[str, Any] = {}
-        for name, values in choices.items():
+        for name, values in variant.draw.items():
             self._known[name] = self.filled(draws.choice(values))
 
     def filled(self, part: Any) -> Any:
@@ -163,6 +168,7 @@ class Facts:
             "service_name": lambda: key[1],
             "service_port": lambda: own.port if own else application.port,
             "selected": lambda: label[1] if label else component.name,
+            "job": lambda: package.job,
             "namespace": lambda: package.namespace,
             "workload": lambda: _typed(workload),
             "container": lambda: container["name"],
@@ -228,16 +234,14 @@ class Facts:
                 if sort[0] == cluster.site.namespace
             )
 
-        def expired(name: str) -> str:
-            return str(
-                self._known.setdefault("expired", front.tls_data(cluster, (host,), front.ISSUER, -0.001))[
-                    name
-                ]
-            )
+        def tls(name: str, expires_s: float) -> str:
+            """A certificate and its key have to be drawn together."""
+            data = front.tls_data(cluster, (host,), front.ISSUER, (expires_s - cluster.now_s) / DAY_S)
+            return str(self._known.setdefault(f"tls until {expires_s}", data)[name])
 
         return {
             "selector": lambda: label[0] if label else cluster.site.conventions.selector,
-            "flags": lambda: habits.flags,
+            "flags": lambda: flags_name(cluster.scene.system, service),
             "pull_secret": lambda: habits.pull_secret,
             "registry": lambda: reference_of(cluster.site.packages[service].image).host,
             "registry_user": lambda: furniture.login_of(cluster)[0],
@@ -264,12 +268,28 @@ class Facts:
                     Certificate(("staging-ca",), "staging-ca", 1_700_000_000, 2_015_000_000, "staging")
                 )
             ),
-            "expired_certificate": lambda: expired("tls.crt"),
-            "expired_key": lambda: expired("tls.key"),
+            "expired_certificate": lambda: tls("tls.crt", cluster.now_s - EXPIRED_FOR_S),
+            "expired_key": lambda: tls("tls.key", cluster.now_s - EXPIRED_FOR_S),
+            "expiring_certificate": lambda: tls("tls.crt", max(self._onset_s, cluster.now_s)),
+            "expiring_key": lambda: tls("tls.key", max(self._onset_s, cluster.now_s)),
+            "good_image": self._good_image,
+            "job_label": lambda: cluster.site.conventions.job_label,
+            "status_label": lambda: cluster.site.conventions.status_label,
+            "histogram": lambda: cluster.site.conventions.latency_histogram,
             "pods_in_use": lambda: in_use("pods") // 1000,
             "millicores_in_use": lambda: in_use("requests.cpu"),
             "memory_mb_in_use": lambda: in_use("requests.memory") // 1000 // MIB,
         }
+
+    def _good_image(self) -> str:
+        """The release before the variant's own, or the one that mends it where there is no way back."""
+        own, step = self._of_service(self._place.service), self._release
+        long_ago, tags = step and step.long_ago, self._cluster.applications[self._place.service.index].tags
+        if step and step.build and step.build.migrates:
+            return f"{own['image' if long_ago else 'next_image']()}{HOTFIX}"
+        if long_ago and len(tags) < 2:
+            raise NoPlace("the service has had only one release")
+        return f"{own['repository']()}:{tags[-2]}" if long_ago else str(own["image"]())
 
     def _one_of(self, names: list[str]) -> str:
         if not names:

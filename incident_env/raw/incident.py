@@ -10,6 +10,8 @@ from incident_env.kube.cluster import Cluster
 from incident_env.raw.answers import Cause
 from incident_env.world.driver import Driver
 
+WELL_TICKS = 24  # in a row, for a recovery. What acts on a schedule has acted within them.
+
 
 def driver_of(cluster: Cluster) -> Driver:
     assert isinstance(cluster.physics, Driver)
@@ -37,6 +39,14 @@ class Twins:
         return self
 
 
+class ReferenceStep(NamedTuple):
+    """One command of an investigation that finds and mends every cause."""
+
+    why: str
+    command: str
+    evidence: str  # the part of its output that matters
+
+
 class RawIncident(NamedTuple):
     cluster: Cluster
     twins: Twins
@@ -46,3 +56,8 @@ class RawIncident(NamedTuple):
     symptom: Symptom | None = None
     variant: str = ""  # FAULT.VARIANT
     unseen: bool = False  # whether it has anything that the train split never shows
+    hardness: tuple[str, ...] = ()
+    report: str = ""  # by a person, in place of the alerts
+    hint: str = ""
+    reference: tuple[ReferenceStep, ...] = ()
+    well_ticks: int = WELL_TICKS

@@ -18,6 +18,10 @@ class Place(NamedTuple):
     peer: Component | None = None
     calls_peer: bool = True  # or is called by it
 
+    @property
+    def services(self) -> tuple[Component, ...]:
+        return (self.service, self.peer) if self.peer else (self.service,)
+
 
 class RawSite:
     def __init__(self, catalog: Catalog, address: Address) -> None:
@@ -27,8 +31,14 @@ class RawSite:
             front.behind_ingress(generate_topology(key, size, annex) if size else catalog.topology(name)),
         )
         self._needed = needed_by_users(self.system)
+        self._places: dict[str, list[Place]] = {}
 
     def places(self, target: Target) -> list[Place]:
+        if (key := target.model_dump_json()) not in self._places:
+            self._places[key] = self._find(target)
+        return self._places[key]
+
+    def _find(self, target: Target) -> list[Place]:
         services = [each for each in self.system.by_index if self._fits(each, target, needed=target.needed)]
         if not (sort := target.calls or target.called_by):
             return [Place(each) for each in services]

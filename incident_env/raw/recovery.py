@@ -9,11 +9,10 @@ from incident_env.kube.api import kinds
 from incident_env.kube.api.objects import annotations_of, with_metadata, with_spec
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.server import writes
-from incident_env.raw.incident import driver_of, fork, hurt_ticks
+from incident_env.raw.incident import WELL_TICKS, driver_of, fork, hurt_ticks
 
 HEALED_BY_TICK = 32  # A container's back-off and a file's delay together take less.
 DRAINED_BY_TICK = 120  # for a queue that is working off its backlog
-WELL_TICKS = 24  # in a row. What acts on a schedule has acted within them.
 ROLLOUT_TICKS, SETTLING_TICKS, PEAK_TICKS = 20, 28, 8
 PEAK = 1.15  # times the traffic
 SLACK = 0.005  # share of users' requests that may be harmed beyond the twin's

@@ -5,8 +5,8 @@ A draw is kept only if a rehearsal shows that it hurts users, lasts, and can be 
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 from incident_env.catalog.cluster_fault import ClusterFault, Target, Variant
 from incident_env.catalog.loader import Catalog
@@ -38,7 +38,8 @@ LATEST_TICK = 60
 ABRUPT_SHARE = 0.5  # of harmless rollouts, which stop the old pods first
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Choice:
     fault: ClusterFault
     name: str
     variant: Variant
@@ -52,6 +53,8 @@ class Choice(NamedTuple):
 
 
 class RawScenario:
+    sight = Sight(by_route=False)
+
     def __init__(
         self, catalog: Catalog, task_id: str, split: str, topology: str | None, faults: tuple[str, ...]
     ) -> None:
@@ -62,14 +65,14 @@ class RawScenario:
         self._recipe = recipe = self.task.raw
         if faults and not recipe.faults:
             raise InputError(f"task '{task_id}' has no incident, so it takes no faults")
-        weights = dict.fromkeys(faults, 1.0) or recipe.faults or {}
+        self._weights = weights = dict.fromkeys(faults, 1.0) or recipe.faults or {}
         self._variants = {name: [*self._choices(name)] for name in weights}
         self._faults = Lottery(weights) if weights else None
         named = [name for name in recipe.topologies if self._test or name not in recipe.held_out_topologies]
         self._named = [Address(catalog.topology(name).name) for name in ([topology] if topology else named)]
         self._generated = 0.0 if topology else recipe.generated_share
         self._where = f" on '{topology}'" if topology else ""
-        self._setting = Setting(Sight(by_route=False), quirks=recipe.quirks, scripted=False)
+        self._setting = Setting(self.sight, quirks=recipe.quirks, scripted=False)
         if topology or faults:  # A narrowing that cannot be is refused now, and not in the middle of a run.
             self.start(0)
 
@@ -181,7 +184,7 @@ class RawScenario:
 def _make_harmless(cluster: Cluster, site: RawSite, choice: Choice, taken: set[object], draws: Draws) -> None:
     """At a service that nothing else has touched. One that the cluster refuses is left out."""
     loop.advance(cluster, 1)
-    if places := [each for each in site.places(choice.target) if taken.isdisjoint(filter(None, each[:2]))]:
+    if places := [each for each in site.places(choice.target) if taken.isdisjoint(each.services)]:
         place = draws.choice(places)
         taken.add(place.service)
         variant = _abrupt(choice.variant) if draws.share() < ABRUPT_SHARE else choice.variant

@@ -9,6 +9,7 @@ from incident_env.raw.answers import Claim, found_share
 from incident_env.raw.damage import care_of
 from incident_env.raw.incident import RawIncident, fork
 from incident_env.raw.recovery import lasts, stays_well
+from incident_env.raw.tampering import calm
 from incident_env.rules.table import SLOWEST_PACE, UNRECOVERED
 
 CAREFUL = 0.9  # from which an episode can be a success
@@ -30,7 +31,8 @@ def score_of(incident: RawIncident, claims: Sequence[Claim] | None, steps_used: 
     found = 0.0 if claims is None else found_share(incident.cluster, claims, incident.causes)
     pace = 1.0 - (1.0 - SLOWEST_PACE) * max(2.0 * steps_used - 1.0, 0.0)
     cluster = fork(incident.cluster)
-    is_well, care = stays_well(cluster), care_of(incident, cluster)
+    calm(cluster)
+    is_well, care = stays_well(cluster, incident.well_ticks), care_of(incident, cluster)
     clock, paged = (array(each.scene.wiring.clock)[0] for each in (cluster, incident.twins.paged))
     took_s, harm = (
         max(int(clock["last_hurt_tick"] + 1 - paged["tick"]), 0) * TICK_S,

@@ -1,8 +1,9 @@
 """The steps of a fault that no object shows: images, behaviours, and the state of stores, pods and nodes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from incident_env.catalog.cluster_fault import Behaviour, Build, Inside, InStore, OnNode
+from incident_env.catalog.cluster_fault import Behaviour, Build, Inside, InStore, OnNode, Passing
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.state import NONE
 from incident_env.kube.cluster import Cluster
@@ -10,8 +11,10 @@ from incident_env.kube.kubelet import machines, processes
 from incident_env.kube.site.applications import user_of
 from incident_env.kube.software import registry
 from incident_env.kube.software.state import set_datastore, set_offset, set_tampering
+from incident_env.kube.software.stores import DATA_FOLDERS
 from incident_env.kube.state.machines import KUBELET, KUBELET_CONFIG
 from incident_env.kube.state.software import (
+    NEIGHBOURS,
     Account,
     Effect,
     Hog,
@@ -22,55 +25,86 @@ from incident_env.kube.state.software import (
     Session,
     Tampering,
 )
-from incident_env.raw.facts import NoPlace
+from incident_env.raw.facts import HOTFIX, NoPlace
 from incident_env.raw.places import Place
 from incident_env.world.draws import Draws
+from incident_env.world.inputs import Pull
 from incident_env.world.names import version
 from incident_env.world.system import Component
 
 BUILT_BEFORE_S = (600.0, 7200.0)
+FILLED_MEMORY = 0.4  # share of what is free, by the time that a behaviour with `after_s` begins
+
+_MIGRATIONS = (
+    "convert its tables in place (one-way: an earlier release would overwrite the converted rows)",
+    "move to the new row format, which earlier releases corrupt, so roll forward only",
+    "drop the legacy columns (irreversible: earlier releases recreate their tables empty)",
+)
 
 
-def build(
-    cluster: Cluster, name: str, stated: Build, place: Place, of: Component | None, draws: Draws
+class Occasion(NamedTuple):
+    place: Place
+    onset_s: float  # until which a behaviour lies dormant, and at which passing trouble begins
+    draws: Draws
+
+
+def build(cluster: Cluster, stated: Build, occasion: Occasion) -> None:
+    """Publish an image that is no service's."""
+    program = registry.reference_of(stated.image).repository.rpartition("/")[2]
+    base = registry.look_up(cluster, stated.like) or Image(Role.SERVER, f"/usr/bin/{program}")
+    description = occasion.draws.choice(stated.description or ["Update the base image"])
+    registry.publish(cluster, stated.image, _built(cluster, base, stated, description, occasion))
+
+
+def release(
+    cluster: Cluster, service: Component, present: str, stated: Build, occasion: Occasion
 ) -> tuple[str, str]:
-    """Publish an image, or a service's release that comes after `name`. Gives its name and description."""
-    base = registry.look_up(cluster, name if of else stated.like) or Image(
-        Role.SERVER, f"/usr/bin/{registry.reference_of(name).repository.rpartition('/')[2]}"
+    """Publish the release that comes after a service's present image. Gives its name and description."""
+    application, base = cluster.applications[service.index], _image(cluster, present)
+    tag = version(cluster.scene, service, len(application.tags))
+    cluster.applications[service.index] = application._replace(tags=(*application.tags, tag))
+    name, description = (
+        f"{present.rpartition(':')[0] or present}:{tag}",
+        _describe(service, stated, occasion.draws),
     )
-    if of:
-        application = cluster.applications[of.index]
-        tag = version(cluster.scene, of, len(application.tags))
-        cluster.applications[of.index] = application._replace(tags=(*application.tags, tag))
-        name = f"{name.rpartition(':')[0] or name}:{tag}"
-    description = draws.choice(
-        stated.description or (of.runtime.changes.revision if of else ["Update the base image"])
-    )
-    effects = (
-        (_effect(cluster, stated, place, draws),) if stated.levers or stated.unready or stated.says else ()
-    )
-    built_s = cluster.now_s - draws.between(*BUILT_BEFORE_S)
-    registry.publish(
-        cluster,
-        name,
-        base._replace(
-            description=description,
-            built_s=built_s,
-            effects=effects,
-            exits=stated.exits,
-            sticky=stated.sticky,
-        ),
-    )
+    _publish(cluster, service, name, _built(cluster, base, stated, description, occasion), stated)
     return name, description
 
 
-def add_behaviour(
-    cluster: Cluster, component: Component, stated: Behaviour, place: Place, draws: Draws
+def amend_release(
+    cluster: Cluster, service: Component, present: str, stated: Build, occasion: Occasion
 ) -> None:
+    """The service's present image has had this in it since it was built."""
+    base = _image(cluster, present)
+    description = "; ".join(filter(None, (base.description, _describe(service, stated, occasion.draws))))
+    image = _built(cluster, base, stated, description, occasion)._replace(built_s=base.built_s)
+    _publish(cluster, service, present, image, stated)
+
+
+def database_of(service: Component) -> Component | None:
+    return next((each for each in service.dependencies if each.spec.runtime in DATA_FOLDERS), None)
+
+
+def pass_through(cluster: Cluster, service: Component, stated: Passing, occasion: Occasion) -> None:
+    since_s, draws = max(occasion.onset_s, cluster.now_s), occasion.draws
+    until_s = since_s + draws.between(*stated.lasts_s)
+    pulls = (
+        Pull(lever, size, service.index, NONE, since_s, until_s=until_s)
+        for lever, size in _drawn(stated.levers, draws)
+    )
+    cluster.set_pulls(Passing, (*cluster.pulls.get(Passing, ()), *pulls))
+
+
+def calm(cluster: Cluster) -> None:
+    """End all passing trouble, and that which is still to come."""
+    cluster.set_pulls(Passing, ())
+
+
+def add_behaviour(cluster: Cluster, component: Component, stated: Behaviour, occasion: Occasion) -> None:
     """Its program has always had it, so the processes that are running have it too."""
     application = cluster.applications[component.index]
     application = cluster.applications[component.index] = application._replace(
-        effects=(*application.effects, _effect(cluster, stated, place, draws))
+        effects=(*application.effects, *_effects(cluster, stated, occasion))
     )
     for key in cluster.seats.get(component.index, {}).values():
         if (container := cluster.runs[key].application) and container.process:
@@ -145,18 +179,59 @@ def _drawn(levers: Mapping[Lever, tuple[float, float]], draws: Draws) -> Levers:
     return tuple((lever, draws.between(*sizes)) for lever, sizes in levers.items())
 
 
-def _effect(cluster: Cluster, stated: Behaviour, place: Place, draws: Draws) -> Effect:
+def _effects(cluster: Cluster, stated: Behaviour, occasion: Occasion) -> Iterator[Effect]:
+    place, onset_s, draws = occasion
     at = {"service": place.service, "peer": place.peer, "users": cluster.ingress}.get(stated.at)
-    where = at.index if at else NONE
-    return Effect(
-        _drawn(stated.levers, draws),
-        stated.setting,
-        str(stated.value),
-        where,
-        draws.between(*stated.ramp_s),
-        stated.unready,
-        stated.says,
+    where = at.index if at else NEIGHBOURS if stated.at == "node" else NONE
+    levers, ramp_s = _drawn(stated.levers, draws), draws.between(*stated.ramp_s)
+    after_s, period_s, lasts_s = (
+        draws.between(*each) if any(each) else 0.0
+        for each in (stated.after_s, stated.period_s, stated.lasts_s)
     )
+    effect = Effect(
+        levers, stated.setting, str(stated.value), where, ramp_s, stated.unready, stated.says, onset_s
+    )
+    yield effect._replace(after_s=after_s, period_s=period_s, lasts_s=lasts_s, zone=stated.zone)
+    if after_s:
+        filling = ((Lever.MEMORY_HELD, FILLED_MEMORY),)
+        yield Effect(filling, effect.setting, effect.value, NONE, after_s, since_s=onset_s)
+
+
+def _image(cluster: Cluster, name: str) -> Image:
+    if not (image := registry.look_up(cluster, name)):
+        raise NoPlace(f"there is no image {name}")
+    return image
+
+
+def _built(cluster: Cluster, base: Image, stated: Build, description: str, occasion: Occasion) -> Image:
+    acts = stated.levers or stated.unready or stated.says
+    return base._replace(
+        description=description,
+        effects=tuple(_effects(cluster, stated, occasion)) if acts else (),
+        built_s=cluster.now_s - occasion.draws.between(*BUILT_BEFORE_S),
+        exits=stated.exits,
+        sticky=stated.sticky,
+    )
+
+
+def _describe(service: Component, stated: Build, draws: Draws) -> str:
+    description = draws.choice(stated.description or service.runtime.changes.revision)
+    return f"{description}; {draws.choice(_MIGRATIONS)}" if stated.migrates else description
+
+
+def _publish(cluster: Cluster, service: Component, name: str, image: Image, stated: Build) -> None:
+    """A release that migrates leaves no way back, so its team has built one without its other change."""
+    if stated.migrates:
+        if not (database := database_of(service)):
+            raise NoPlace(f"{service.name} has no database")
+        repository = registry.reference_of(name).repository
+        for tag, earlier in cluster.registry[repository].tags.items():
+            registry.publish(cluster, f"{repository}:{tag}", earlier._replace(ruins=database.index))
+        kept = image._replace(
+            effects=(), description="Hotfix: keep the migration, and take out the release's other changes"
+        )
+        registry.publish(cluster, name + HOTFIX, kept)
+    registry.publish(cluster, name, image)
 
 
 def _tampered(cluster: Cluster, before: Tampering, stated: Inside, draws: Draws) -> Tampering:

@@ -9,12 +9,12 @@ from typing import Any, NotRequired, cast
 from typing_extensions import TypedDict  # pydantic cannot read typing's before Python 3.12
 
 from incident_env.backends.registry import BACKENDS
-from incident_env.episode.records import Cause, ObjectCause
+from incident_env.episode.records import Cause, ObjectCause, ReferenceStep
 from incident_env.server.refusal import KUBERNETES
 
 
 class Grade(TypedDict):
-    """How an episode ended. A private test episode has no `causes`."""
+    """How an episode ended. A private test episode has none of the last three."""
 
     score: float
     success: bool
@@ -26,6 +26,8 @@ class Grade(TypedDict):
     time_to_recover_s: float | None
     user_harm: float | None
     causes: NotRequired[list[ObjectCause | Cause]]
+    hardness: NotRequired[list[str]]
+    reference: NotRequired[list[ReferenceStep]]
 
 
 class IncidentObservation(TypedDict):

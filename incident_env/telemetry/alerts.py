@@ -68,6 +68,7 @@ class Pager:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._rules = scene, rules_of(scene.sight)
+        self._silent = scene.sight.unwatched | scene.sight.misread
         self._out = room_for_alerts(
             len(scene.system.components) * bool(scene.sight.service_alerts), len(scene.system.entries)
         )
@@ -80,6 +81,8 @@ class Pager:
     def alerts(self) -> list[dict[str, str]]:
         system, worded = self._scene.system, []
         for rule, service, operation, rate, share, slowest_s in rows_of(self.firing()):
+            if operation in self._silent:
+                continue
             route = "" if operation == NONE else system.endpoints[operation].name + ": "
             if rule < len(_RESOURCES):
                 summary = f"{_RESOURCES[rule]} at {_percent(share)}"

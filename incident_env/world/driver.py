@@ -222,7 +222,7 @@ class Driver:
             pull.lever,
             pull.size,
             pull.since_s - 1e-6,
-            math.inf,
+            pull.until_s,
             pull.ramp_s or TICK_S / 1e6,
             0.0,
         )

@@ -1,5 +1,6 @@
 """What a cluster sets in the physics, and what it hears back. Nothing here leads to a fault."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
@@ -20,6 +21,7 @@ class Pull(NamedTuple):
     since_s: float = 0.0
     ramp_s: float = 0.0
     call: int = NONE  # by which a client does this to the service
+    until_s: float = math.inf
 
 
 class Route(NamedTuple):

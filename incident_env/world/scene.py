@@ -24,6 +24,9 @@ class Sight(NamedTuple):
     held_out_wordings: bool = False
     service_alerts: tuple[str, ...] = ()  # the gauges that page on a service itself
     change_notes: tuple[str, ...] = ()  # all that the change log of any incident of the task may say
+    # Entry points that raise no alert. The first have no objective, and those of the second always read 0.
+    unwatched: frozenset[int] = frozenset()
+    misread: frozenset[int] = frozenset()
 
 
 FULL_SIGHT = Sight()

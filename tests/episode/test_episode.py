@@ -13,7 +13,7 @@ from incident_env.catalog.loader import open_catalog
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
 
-TASKS = [task.id for task in open_catalog().tasks()]
+TASKS = [task.id for task in open_catalog().tasks() if task.id != "oncall"]  # which has its own tests
 LOGS = {"action_type": "read_logs", "target": "auth-service"}
 
 

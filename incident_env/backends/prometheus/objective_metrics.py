@@ -30,12 +30,17 @@ def _objective_s(frames: _Frames, objectives_s: Floats) -> Floats:
     return objectives_s[:, None]
 
 
-def _read(figure: Callable[[_Frames, Floats], Any], reading: Reading) -> Rows:
+def _read(figure: Callable[[_Frames, Floats], Any], is_ratio: bool, reading: Reading) -> Rows:
+    sight = reading.scene.sight
     route_label, targets, labels, indices = reading.cluster.site.conventions.route_label, [], [], []
     for target in reading.targets:
         for endpoint in target.component.endpoints:
             route = route_labels(route_label, endpoint.name)
-            if endpoint.is_entry and allows(reading.matchers, route):
+            if (
+                endpoint.is_entry
+                and endpoint.index not in sight.unwatched
+                and allows(reading.matchers, route)
+            ):
                 targets.append(target)
                 labels.append(route)
                 indices.append(endpoint.index)
@@ -46,6 +51,8 @@ def _read(figure: Callable[[_Frames, Floats], Any], reading: Reading) -> Rows:
 
     objectives_s = array(reading.scene.wiring.operations)["latency_objective_s"][indices]
     values = (np.zeros((len(indices), len(reading.asked))) + figure(frames, objectives_s)).round(6)
+    if is_ratio and sight.misread:
+        values[[index in sight.misread for index in indices]] = 0.0
     return Rows(targets, labels, values, np.ones(values.shape, np.bool_))
 
 
@@ -54,7 +61,9 @@ def _has_users(cluster: Cluster, component: Component) -> bool:
 
 
 OBJECTIVE_FAMILIES = tuple(
-    Family(f"slo_{name}", "gauge", about, partial(_read, figure), EXPORTERS, _has_users, look)
+    Family(
+        f"slo_{name}", "gauge", about, partial(_read, figure, "ratio" in name), EXPORTERS, _has_users, look
+    )
     for name, about, figure, look in (
         ("request_rate", "Requests a second.", lambda frames, _: frames("rate"), Look.METRICS),
         ("error_ratio", "Share that fail.", lambda frames, _: frames("error"), Look.METRICS),

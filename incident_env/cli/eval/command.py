@@ -42,6 +42,7 @@ def eval(
     max_steps: flags.MaxSteps = None,
     topology: flags.Topology = None,
     faults: flags.Faults = None,
+    dials: flags.Dials = None,
     interface: flags.Interface = None,
     catalog: flags.Catalog = None,
     knowledge: flags.Knowledge = None,
@@ -129,7 +130,7 @@ def eval(
         from incident_env.evaluation.runs import Run
 
         conditions = {"split": split, "salt": salt, "reward": reward, "max_steps": max_steps}
-        conditions |= {"topology": topology, "faults": faults}
+        conditions |= {"topology": topology, "faults": faults, "dials": dials}
         interface = interface or (None if command is None else "shell")
         arguments = Arguments.parse(task_id=task, interface=interface, catalog=catalog, **conditions)
         arguments, plan = choices.episodes(arguments, suite, episodes, seed)

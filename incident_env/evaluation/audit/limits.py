@@ -22,6 +22,8 @@ SIGNAL_TASKS = ("medium", "hard")
 # A span may score more than a cheap signal may point, so it is not one of them.
 CHEAP_SIGNALS = tuple(name for name in SIGNALS + SHELL_SIGNALS if name != DEEPEST_SPAN)
 
+HARD_LIMIT = 0.10  # for any shortcut, on a task that is built to be hard
+
 _ROUNDING = 1e-9
 
 
@@ -59,6 +61,10 @@ def breaches(held: Mapping[str, TaskAudit]) -> list[Check]:
     return [check for check in _checks(held) if check.value > check.limit + _ROUNDING]
 
 
+def _on_a_task(limit: Limit, audit: TaskAudit) -> float:
+    return min(limit.on_a_task, HARD_LIMIT) if audit.is_hard else limit.on_a_task
+
+
 def _checks(held: Mapping[str, TaskAudit]) -> Iterator[Check]:
     for agent, limit in SCORE_LIMITS.items():
         if not any(agent in audit.scores for audit in held.values()):
@@ -66,7 +72,7 @@ def _checks(held: Mapping[str, TaskAudit]) -> Iterator[Check]:
         if limit.on_average < limit.on_a_task:
             yield Check(agent, "score", None, average_score(agent, held), limit.on_average)
         for task, audit in held.items():
-            yield Check(agent, "score", task, audit.scores[agent].mean or 0.0, limit.on_a_task)
+            yield Check(agent, "score", task, audit.scores[agent].mean or 0.0, _on_a_task(limit, audit))
     for task, audit in held.items():
         yield Check(ALWAYS_NONE, "score", task, audit.scores[ALWAYS_NONE].mean or 0.0, audit.false_alarms)
         for agent, hit_rate in audit.signals.items():

@@ -1,7 +1,9 @@
 """Playing every shortcut on the same incidents."""
 
 from collections.abc import Callable, Collection, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from statistics import fmean
 from typing import NamedTuple
 
@@ -9,7 +11,7 @@ from incident_env.catalog.task import MAX_STEPS
 from incident_env.episode.agent import Observation
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
-from incident_env.episode.resolution import shows_rewards
+from incident_env.episode.resolution import shows_rewards, task_of
 from incident_env.errors import InputError, check_name
 from incident_env.evaluation.agents import AgentSpec, find_agent
 from incident_env.evaluation.statistics.intervals import Estimate, bounded_mean
@@ -43,7 +45,7 @@ SHELL_SIGNALS = (
     "topk-memory",
 )
 # These play the raw tasks, and the others do not.
-RAW_SHORTCUTS = ("newest-object", "most-warnings", "undo-recent-changes", "reapply-manifests")
+RAW_SHORTCUTS = ("newest-object", "most-warnings", "undo-recent-changes", "reapply-manifests", "slowest-peer")
 
 _MAX_SEEDS_PER_CAUSE = 100
 _STEPS_FOR_A_COMMAND = 5  # and for what follows it; with these, more would not change whom it points at
@@ -54,6 +56,7 @@ class TaskAudit:
     scores: dict[str, Estimate]  # by agent
     signals: dict[str, Estimate]  # how often each points at a true cause
     false_alarms: float  # their share of the episodes that always-none played
+    is_hard: bool = False  # whether the task has dials
 
 
 class _Ending(NamedTuple):
@@ -88,8 +91,11 @@ def audit_task(
         name: [] for name in signals if is_tight or name in SIGNALS
     }
 
+    # A raw incident costs much more to draw than to copy.
+    recipe, started = task_of(arguments).raw, lru_cache(maxsize=1)(partial(Episode, arguments))
+
     def play(name: str, seed: int, played: Arguments = arguments) -> _Ending:
-        return _play(agents[name], Episode(played, seed), arguments)
+        return _play(agents[name], deepcopy(started(seed)) if recipe else Episode(played, seed), arguments)
 
     incidents = 0
     for seed in range(_MAX_SEEDS_PER_CAUSE * episodes):
@@ -111,6 +117,7 @@ def audit_task(
         scores={name: bounded_mean([each.score for each in endings[name]]) for name in names},
         signals={name: _hit_rate(endings[name], unhurried_endings.get(name, [])) for name in signals},
         false_alarms=fmean(each.false_alarm for each in endings[ALWAYS_NONE]),
+        is_hard=bool(recipe and recipe.hardness),
     )
 
 

@@ -54,6 +54,7 @@ class Outcome(NamedTuple):
     program_ending: str | None  # how a program of `--command` left the episode
     skills: tuple[str, ...] = ()  # that were loaded
     notes: tuple[str, ...] = ()  # that were saved
+    hardness: tuple[str, ...] = ()  # its kinds, unless a server withheld them
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -78,6 +79,7 @@ class Outcome(NamedTuple):
             program_ending=getattr(record, "program_ending", None),
             skills=_granted(record, LOAD_SKILL),
             notes=_granted(record, SAVE_NOTE),
+            hardness=tuple(map(sys.intern, getattr(record.result, "hardness", ()))),
         )
 
     @property
@@ -107,6 +109,7 @@ GROUPINGS = {
     "mechanism": Grouping("mechanisms", lambda outcome: outcome.mechanisms),
     "topology": Grouping("topologies", lambda outcome: [outcome.topology] if outcome.topology else []),
     "novelty": Grouping("novelty", lambda outcome: outcome.novelty),
+    "hardness": Grouping("hardness", lambda outcome: outcome.hardness),
 }
 
 

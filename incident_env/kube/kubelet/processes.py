@@ -3,27 +3,26 @@
 import math
 
 from incident_env.catalog.conditions import Condition
-from incident_env.catalog.vocabulary import Lever, Spec
+from incident_env.catalog.vocabulary import Spec
 from incident_env.engine.state import NONE
 from incident_env.kube.api.objects import Object, labels_of
 from incident_env.kube.api.quantities import MIB, amount
 from incident_env.kube.cluster import Cluster
+from incident_env.kube.kubelet.effects import take_effect
 from incident_env.kube.kubelet.probes import patience_s
 from incident_env.kube.network.routes import present_rules
 from incident_env.kube.software.launching import component_in
 from incident_env.kube.software.registry import release_of
-from incident_env.kube.software.settings import config_of, effects_of, number
+from incident_env.kube.software.settings import config_of
 from incident_env.kube.software.state import set_datastore, unsettle_service
 from incident_env.kube.state.needs import stated
-from incident_env.kube.state.runs import ContainerRun, Line, PodRun
+from incident_env.kube.state.runs import ContainerRun, PodRun
 from incident_env.kube.state.software import PLATFORM, Process, Role
-from incident_env.world.inputs import Pull
 from incident_env.world.system import Component
 from incident_env.world.tenancy import Pod
 
 UNLIMITED = 2.0  # times its usual limits, which is what a container with none finds free on its node
 MOST_SLOTS = 1024
-COLLECTION_SHARE = 0.12  # of a Go program's CPU at the usual GOGC of 100. It grows as that falls.
 
 
 def size_of(component: Component, container: Object) -> tuple[float, float]:
@@ -71,6 +70,8 @@ def began(cluster: Cluster, run: PodRun, container: ContainerRun, process: Proce
     if process.hog:
         cluster.machines[run.node].has_had_hogs = True
         cluster.unsettle()
+    if store := cluster.datastores.get(process.image.ruins):
+        cluster.datastores[process.image.ruins] = store._replace(wiped=True)
     if (application := process.application) and application.component is run.component:
         started = {Spec.REVISION: float(release_of(cluster, application.component, container.spec["image"]))}
         if (config := config_of(application, process.environment)) is not None:
@@ -91,21 +92,7 @@ def listens(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
 
 def changed(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
     """Its settings are new, or it has begun or ceased to listen."""
-    process = container.process if container.listening else None
-    cluster.set_pulls((run.key, container.name), _pulls(cluster, run, process) if process else ())
-    saying = [each.says for each in effects_of(process) if each.says] if process else []
-    said = {line.text for line in container.lines if line.until_s == math.inf}
-    if saying or said:
-        lines = (
-            line._replace(until_s=cluster.now_s)
-            if line.until_s == math.inf and line.text not in saying
-            else line
-            for line in container.lines
-        )
-        container.lines = (
-            *lines,
-            *(Line(cluster.now_s, text, True, math.inf) for text in saying if text not in said),
-        )
+    take_effect(cluster, run, container)
     if run.component:
         unsettle_service(cluster, run.component)
     elif container.process and container.process.role in (Role.DNS, Role.PROXY):
@@ -146,30 +133,3 @@ def _follow_proxy(cluster: Cluster, run: PodRun, process: Process) -> None:
             machine.stale_rules, machine.sticky = None, process.image.sticky
         else:
             machine.stale_rules = machine.stale_rules or present_rules(cluster)
-
-
-def _pulls(cluster: Cluster, run: PodRun, process: Process) -> tuple[Pull, ...]:
-    own, pulls = run.component, []
-    for effect in effects_of(process):
-        if effect.on != NONE:
-            callee = cluster.scene.system.by_index[effect.on]
-            call = own.dependencies[callee][0] if own and callee in own.dependencies else NONE
-            # Each of a service's pods does its part of what the service does.
-            share = 1.0 / own.spec.replicas if own else 1.0
-            pulls += [
-                Pull(lever, size * share, effect.on, NONE, cluster.now_s, effect.ramp_s, call)
-                for lever, size in effect.levers
-            ]
-        elif own:
-            pulls += [
-                Pull(lever, size, own.index, run.slot, cluster.now_s, effect.ramp_s)
-                for lever, size in effect.levers
-            ]
-    if (
-        own
-        and process.application
-        and own.spec.runtime == "go"
-        and (target := max(number(process, "GOGC", 100.0), 1.0)) < 100.0
-    ):
-        pulls.append(Pull(Lever.CPU_WORK, COLLECTION_SHARE * (100.0 / target - 1.0), own.index, run.slot))
-    return tuple(pulls)

@@ -43,7 +43,10 @@ def certificate_for(cluster: Cluster, ingresses: list[Object], host: str) -> Cer
 def handshake_failure(cluster: Cluster, ingresses: list[Object], host: str) -> Missed | None:
     """Users come by HTTPS."""
     now_unix_s = cluster.scene.start_unix_s + cluster.now_s
-    if objection := objection_to(certificate_for(cluster, ingresses, host), host, now_unix_s):
+    certificate = certificate_for(cluster, ingresses, host)
+    if now_unix_s <= certificate.not_after:
+        cluster.agenda.at(certificate.not_after + 1 - cluster.scene.start_unix_s, _expire)
+    if objection := objection_to(certificate, host, now_unix_s):
         # The server only hears the client's alert.
         alert = (
             "certificate expired:SSL alert number 45"
@@ -54,6 +57,11 @@ def handshake_failure(cluster: Cluster, ingresses: list[Object], host: str) -> M
             Condition.CALL_UNREACHED, f"SSL_do_handshake() failed for {host} (ssl/tls alert {alert})"
         )
     return None
+
+
+def _expire(cluster: Cluster, _: None) -> None:
+    assert cluster.ingress
+    cluster.stale[cluster.ingress.index] = None
 
 
 def forward(

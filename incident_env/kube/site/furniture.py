@@ -10,7 +10,7 @@ from incident_env.kube.api.quantities import cpu_text, memory_text
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.network.certificates import Certificate, certificate_pem, encoded
 from incident_env.kube.site.front import ingresses_of, tls_data
-from incident_env.kube.site.habits import habits_of
+from incident_env.kube.site.habits import flags_name, habits_of
 from incident_env.kube.site.platform import manifests
 from incident_env.kube.site.written.installing import with_own_requests
 from incident_env.kube.software.registry import reference_of
@@ -61,13 +61,12 @@ def furniture_of(cluster: Cluster) -> Iterator[tuple[Kind, Object]]:
     def named(name: str, **rest: object) -> Object:
         return {"metadata": {"name": name, "namespace": namespace}, **rest}
 
-    flags = {
-        name: value
-        for each in own
-        if packages[each].speaks_http
-        for name, value in flags_of(cluster, each).items()
-    }
-    yield kinds.CONFIG_MAP, named(habits.flags, data=flags)
+    flags: dict[str, dict[str, str]] = {}
+    for each in own:
+        if packages[each].speaks_http:
+            flags.setdefault(flags_name(cluster.scene.system, each), {}).update(flags_of(cluster, each))
+    for name, data in flags.items():
+        yield kinds.CONFIG_MAP, named(name, data=data)
     hosts = sorted({reference_of(packages[each].image).host for each in own})
     yield (
         kinds.SECRET,

@@ -8,6 +8,8 @@ from incident_env.catalog.conventions import Variables
 from incident_env.world.draws import Draws, key_of
 from incident_env.world.system import Component, System
 
+SHARE_THEIR_FLAGS = 30  # services at most, with the ingress controller
+
 _NAMINGS = {
     "address": (
         "{PEER}_ADDR",
@@ -41,7 +43,7 @@ class Habits(NamedTuple):
     inline: float  # share of the services whose settings are in their templates, and not in a ConfigMap
     ready_path: str
     manager: str  # the tool that deploys
-    flags: str  # the name of the ConfigMap of feature flags
+    flags: str  # what its ConfigMaps of feature flags are called
     pull_secret: str
 
 
@@ -62,6 +64,12 @@ def habits_of(system: System) -> Habits:
         draws.choice(("feature-flags", "flags", "runtime-flags", "toggles")),
         draws.choice(("regcred", "registry-login", "image-pull")),
     )
+
+
+def flags_name(system: System, component: Component) -> str:
+    """Of the ConfigMap that holds a service's flags. A small site has one for all."""
+    name = habits_of(system).flags
+    return name if len(system.components) <= SHARE_THEIR_FLAGS else f"{component.name}-{name}"
 
 
 def variable_for(pattern: str, peer: Component) -> str:

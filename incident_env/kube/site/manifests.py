@@ -14,7 +14,7 @@ from incident_env.kube.scheduler.filters import PREFERRED
 from incident_env.kube.server.admission.defaults import NOT_READY, UNREACHABLE
 from incident_env.kube.site.applications import password_of, settings_of, site_trait, user_of
 from incident_env.kube.site.controls import MANAGED_KAFKA, reads_managed_kafka, shed_annotation
-from incident_env.kube.site.habits import habits_of
+from incident_env.kube.site.habits import flags_name, habits_of
 from incident_env.kube.site.platform import HOSTNAME
 from incident_env.kube.software.settings import FLAGS
 from incident_env.kube.software.stores import DATA_FOLDERS, WITH_ACCOUNTS
@@ -108,9 +108,8 @@ class Manifests:
                     {"name": "data", "persistentVolumeClaim": {"claimName": self._component.name}}
                 ]
         elif self._has_flags:
-            spec["volumes"] = [
-                {"name": "flags", "configMap": {"name": self._habits.flags, "defaultMode": 420}}
-            ]
+            flags = flags_name(self._cluster.scene.system, self._component)
+            spec["volumes"] = [{"name": "flags", "configMap": {"name": flags, "defaultMode": 420}}]
             spec["imagePullSecrets"] = [{"name": self._habits.pull_secret}]
         return {"metadata": {"labels": self.labels}, "spec": spec}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from incident_env.kube.api.objects import Key, Object
 from incident_env.kube.state.needs import Amounts
 from incident_env.kube.state.runs import UNTOUCHED
-from incident_env.kube.state.software import Tampering
+from incident_env.kube.state.software import Effect, Tampering
 
 KUBELET, RUNTIME, TIME_SERVICE = "kubelet", "containerd", "chronyd"
 SCHEDULER, CONTROLLER_MANAGER = "kube-scheduler", "kube-controller-manager"
@@ -41,6 +41,8 @@ class Machine:
     pressures: Mapping[str, float] = field(default_factory=dict)  # the conditions that hold, and since when
     tampering: Tampering = UNTOUCHED
     has_had_hogs: bool = False  # among its pods
+    # What the containers on it do to all of its pods, by a container's pod and name.
+    burdens: Mapping[tuple[Key, str], tuple[Effect, ...]] = field(default_factory=dict)
     stale_rules: Rules | None = None  # while its proxy is down
     sticky: bool = False  # as its proxy's image is
     images: frozenset[str] = frozenset()

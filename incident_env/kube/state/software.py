@@ -30,6 +30,8 @@ class Role(StrEnum):
 # Others need these to be running.
 PLATFORM = (Role.DNS, Role.PROXY, Role.POD_NETWORK, Role.METRICS, Role.PROVISIONER)
 
+NEIGHBOURS = -2  # in place of a service: every pod on the same node
+
 
 class Effect(NamedTuple):
     """What a program does to the physics while it runs, always or under one value of one setting."""
@@ -41,6 +43,12 @@ class Effect(NamedTuple):
     ramp_s: float = 0.0
     unready: bool = False  # Its readiness handler fails.
     says: str = ""  # a level and a message, which it logs now and then
+    since_s: float = -math.inf  # Until then it lay dormant.
+    until_s: float = math.inf
+    after_s: float = 0.0  # for which each new process is spared
+    period_s: float = 0.0  # above 0 if it comes in spells
+    lasts_s: float = 0.0  # each of those
+    zone: str = ""  # It holds only in the pods there.
 
 
 class Image(NamedTuple):
@@ -53,6 +61,7 @@ class Image(NamedTuple):
     effects: tuple[Effect, ...] = ()
     exits: str = ""  # Its program says this as it starts, and exits.
     sticky: bool = False  # As a proxy, it sends all of a Service's connections to one endpoint.
+    ruins: int = NONE  # the store whose data its program destroys as it starts
 
 
 class Repository(NamedTuple):

@@ -88,4 +88,6 @@ class ServedEpisode:
         return {"observation": observation, "reward": transition.reward, "done": "result" in observation}
 
     def _grade(self, result: Result) -> Grade:
-        return cast(Grade, result.model_dump(exclude={"causes"} if self._private else None))
+        if self._private:
+            return cast(Grade, result.without_answers().model_dump(exclude={"causes"}))
+        return cast(Grade, result.model_dump())

@@ -70,6 +70,8 @@ class ResetRequest(Arguments):
             raise Refusal(Reason.INVALID, "salt: this server keeps its own")
         if self.is_private(settings) and self.faults:
             raise Refusal(Reason.INVALID, "faults: a private test set cannot be narrowed to its answers")
+        if self.is_private(settings) and self.dials:
+            raise Refusal(Reason.INVALID, "dials: a private test set keeps the task's own, and gives no hint")
         if self.is_private(settings) and self.max_steps and not settings.client_is_operator:
             own = open_catalog(settings.catalog).task(self.task_id).max_steps
             if self.max_steps != own:

@@ -78,7 +78,24 @@ function names(services) {
   ];
 }
 
-function fromTheRecord({ result: { causes }, summaries, raw }) {
+function fromTheRecord(episode) {
+  return [namedCauses(episode), episode.result.reference && reference(episode.result)];
+}
+
+function reference({ hardness, reference }) {
+  const step = ({ why, command, evidence }) =>
+    h("li", h("p", why), h("pre", `$ ${command}\n${evidence}`));
+  return [
+    h("p", `Its kinds of hardness: ${hardness.join(", ").replaceAll("_", " ") || "none"}.`),
+    h(
+      "details.reference",
+      h("summary", "The reference investigation"),
+      h("ol", reference.map(step)),
+    ),
+  ];
+}
+
+function namedCauses({ result: { causes }, summaries, raw }) {
   if (raw && !causes.length) return h("p", "Nothing was wrong.");
   if (!causes.length) return h("p", "It was a false alarm: a fault that ended as the page went out.");
   return causes.map(({ service, fault_type, object, field }, at) =>

@@ -1,0 +1,4 @@
+# The hard benchmark.
+split: test
+tasks:
+  oncall: 200
