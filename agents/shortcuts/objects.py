@@ -1,4 +1,4 @@
-"""Shortcuts of the raw tasks, which blame an object for its age, its warnings or its latency, and take its change back."""
+"""Shortcuts of the raw tasks, which blame an object for its age, warnings or latency, and undo its change."""
 
 import json
 from collections import Counter

@@ -227,6 +227,7 @@ class Variant(Traits):
     causes: list[Blame] = []  # The first is the one that a result gives.
     symptom: Symptom | None = None
     repairs: list[Text] = []  # Each is a shell command. The first is rehearsed.
+    relapse: Text = ""  # a shell command that takes the first repair back
     restart_repairs: bool = False  # whether replacing the pods is itself a true repair
 
 

@@ -29,6 +29,7 @@ def _in_a_release(behaviour: Fields, descriptions: Sequence[str]) -> Fields:
         "causes": [{"field": "container.image"}],
         "symptom": _image_says(descriptions),
         "repairs": [_GO_BACK],
+        "relapse": f"{_KUBECTL} rollout undo <workload>",
     }
 
 
@@ -46,6 +47,7 @@ def _behind_a_setting(behaviour: Fields, name: str, right: str, wrong: str) -> F
             "shows": rf" {re.escape(wrong)}(\s|$)",
         },
         "repairs": [f"{_KUBECTL} set env <workload> {name}={right}"],
+        "relapse": f"{_KUBECTL} set env <workload> {name}={wrong}",
     }
 
 
@@ -75,8 +77,13 @@ def _behind_a_flag(behaviour: Fields, flag: str) -> Fields:
             "run": f"{_KUBECTL} get configmap <flags> -o yaml --show-managed-fields",
             "shows": f'{flag}: "on"',
         },
-        "repairs": [f"""{_KUBECTL} patch configmap <flags> -p '{{"data":{{"{flag}":"off"}}}}'"""],
+        "repairs": [_switching(flag, "off")],
+        "relapse": _switching(flag, "on"),
     }
+
+
+def _switching(flag: str, value: str) -> str:
+    return f"""{_KUBECTL} patch configmap <flags> -p '{{"data":{{"{flag}":"{value}"}}}}'"""
 
 
 def _image_says(descriptions: Sequence[str]) -> Fields:

@@ -5,7 +5,9 @@ from typing import Annotated, Literal, get_args
 from incident_env.catalog.fields import Folded, Share
 
 OfAnIncident = Literal["report", "false_alarm", "overlap", "reconciler", "disturbance", "blind_spot"]
-OfACause = Literal["pair", "latent", "metastable", "partial", "intermittent", "creeping", "rival", "hazard"]
+OfACause = Literal[
+    "pair", "latent", "metastable", "partial", "intermittent", "creeping", "rival", "stacked", "hazard"
+]
 Hardness = Literal[OfAnIncident, OfACause]
 Dial = Literal[Hardness, "hint"]  # A hint names the objects to examine.
 Dials = dict[Annotated[Dial, Folded], Share]

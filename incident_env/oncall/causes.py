@@ -16,6 +16,7 @@ from incident_env.raw.places import Place, RawSite
 from incident_env.raw.scenario import Choice
 from incident_env.raw.tampering import database_of
 from incident_env.world.draws import Draws, Lottery
+from incident_env.world.system import Component
 
 TRIES, TRIES_PER_VARIANT = 18, 3  # for one cause
 
@@ -49,6 +50,8 @@ class CauseDrawer:
     def add(self, wanted: Kinds) -> None:
         """With as many of these kinds of hardness as one variant can have. It may find none that will do."""
         for attempt in range(TRIES):
+            if attempt == TRIES // 2:  # What is hardest to place gives way.
+                wanted -= {"stacked"}
             if attempt % TRIES_PER_VARIANT == 0 and not (choice := self._choose(wanted)):
                 return
             assert choice
@@ -67,9 +70,11 @@ class CauseDrawer:
             if each.fault.group not in layers and self._plan.allows(each.variant.hardness)
         ]
 
-        def misfit(choice: Choice) -> tuple[bool, bool]:
+        def misfit(choice: Choice) -> tuple[bool, ...]:
             kinds = self._kinds_of(choice, wanted)
-            return kinds.intersection(SHAPES) != wanted.intersection(SHAPES), not kinds >= wanted
+            return *(
+                (each in kinds) != (each in wanted) for each in ("stacked", *SHAPES)
+            ), not kinds >= wanted
 
         misfits = [*map(misfit, open_to)]
         least = min(misfits, default=None)
@@ -79,7 +84,9 @@ class CauseDrawer:
 
     def _kinds_of(self, choice: Choice, wanted: Kinds) -> Kinds:
         """Those that a variant has of itself, and those of the wanted that the generator can give it."""
-        added = (kind for kind in _can_be_given(choice) if kind in wanted and self._plan.allows([kind]))
+        possible: list[Hardness] = [*_can_be_given(choice)]
+        possible += ["stacked"] if self._beneath(choice) else []
+        added = (kind for kind in possible if kind in wanted and self._plan.allows([kind]))
         return frozenset([*choice.variant.hardness, *added])
 
     def _try(self, choice: Choice, kinds: Kinds) -> DrawnCause:
@@ -94,7 +101,7 @@ class CauseDrawer:
             variant = disguises.creeping(variant)
         if "hazard" in added:
             variant = disguises.one_way(variant)
-        place = draws.choice(self._places(choice, with_data="hazard" in added))
+        place = draws.choice(self._places(choice, added))
         draft = Draft.drawn(choice.fault, variant, place, draws)._replace(at_peak=trigger == "peak")
         return DrawnCause(
             str(choice),
@@ -104,12 +111,19 @@ class CauseDrawer:
             variant.held_out,
         )
 
-    def _places(self, choice: Choice, *, with_data: bool) -> list[Place]:
+    def _beneath(self, choice: Choice) -> list[Component]:
+        """The services at which an earlier cause shows just as this one would."""
+        alike = (each.draft for each in self.causes if choice.fault.name in each.draft.fault.rivals)
+        return [each.place.strained for each in alike if each.variant.relapse and choice.variant.relapse]
+
+    def _places(self, choice: Choice, added: Kinds) -> list[Place]:
         taken = {service for each in self.causes for service in each.draft.place.services}
+        beneath = self._beneath(choice)
         places = [
             each
             for each in self._site.places(choice.target)
-            if taken.isdisjoint(each.services) and (not with_data or database_of(each.service))
+            if (each.strained in beneath if "stacked" in added else taken.isdisjoint(each.services))
+            and ("hazard" not in added or database_of(each.service))
         ]
         if not places:
             raise NoPlace(f"{choice} has no place left")

@@ -40,6 +40,7 @@ class Material(NamedTuple):
     lookalikes: Mapping[Choice, float]
     variants_of: Callable[[str], Sequence[Choice]]  # a fault, in this split
     catalog: Catalog
+    max_steps: int
 
 
 class Composer:
@@ -139,7 +140,7 @@ class Composer:
         if cases and "reconciler" in self._plan.kinds:
             proof.stop_the_reconciler()
         proof.solve(cases)
-        proof.conclude(PROVEN_TICKS)
+        proof.conclude(PROVEN_TICKS, self._material.max_steps // 2 - 1)  # The declaration is one more.
         return tuple(proof.steps)
 
 

@@ -30,6 +30,7 @@ class Plan:
         self.wanted = [
             _compatible({kind for kind in OF_A_CAUSE if happens(kind)}, draws) for _ in range(count)
         ]
+        self.wanted[:1] = [each - {"stacked"} for each in self.wanted[:1]]  # It would have nothing under it.
         self.has_hint = happens("hint")
         fitting = [each for each in self._held_out if ("false_alarm" in each) == (not count)]
         if test and fitting:

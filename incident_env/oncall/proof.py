@@ -81,8 +81,15 @@ class Proof:
         while left:
             if not (case := next(filter(self._follow_the_trail, left), None)):
                 raise Unproven("the monitoring leads to none of the causes that are left")
-            self._settle(case)
             left.remove(case)
+            strained = case.cause.draft.place.strained
+            stacked = [each.cause for each in left if each.cause.draft.place.strained is strained]
+            self._settle(case, stacked)
+            for draft, change in stacked:
+                self._try(
+                    "Another change that was taken back may matter too. Put it back.", [change.relapse], draft
+                )
+                self._play("Let it show.", _SLEEP.rstrip("; "))
 
     def see_it_pass(self) -> None:
         """For a false alarm."""
@@ -111,16 +118,19 @@ class Proof:
             del self.steps[kept:]
         return False
 
-    def _settle(self, case: Suspects) -> None:
+    def _settle(self, case: Suspects, stacked: Sequence[Made]) -> None:
         draft, change = case.cause
-        looks = [each for suspect in (*case.rivals, case.cause) for each in _looks_at(suspect)]
+        others = [*case.rivals, *stacked]
+        looks = [each for suspect in (*others, case.cause) for each in _looks_at(suspect)]
         why = f"What has changed at and around {_names_of(draft)}, lately or long ago?"
         self._play(why, "\n".join(each.run for each in looks), *(each.shows for each in looks))
         figure = asking(self._queries.still_high(change.rises, draft.variant.lull_s, self._cluster.now_s))
-        if undoing := [each.change.repairs[0] for each in case.rivals if not each.draft.is_one_way]:
+        if undoing := [each.change.repairs[0] for each in others if each.change.repairs]:
             self._try("Test the other changes that could explain it, by taking them back.", undoing, draft)
             self._play(
-                "None of them is the cause, since the figure is still high.", _SLEEP + figure, _SOMETHING
+                "None of them is the whole cause, since the figure is still high.",
+                _SLEEP + figure,
+                _SOMETHING,
             )
         self._try(f"Mend what is left to suspect: {change.answers()[0].name}.", change.repairs[:1], draft)
         self._play("That was the cause, since the figure has fallen.", _SLEEP + figure, _NOTHING)
@@ -136,7 +146,9 @@ class Proof:
         ):
             self._play("It has lulls, so a few quiet minutes prove nothing.", _SLEEP.rstrip("; "))
 
-    def conclude(self, well_ticks: int) -> None:
+    def conclude(self, well_ticks: int, most_steps: int) -> None:
+        if len(self.steps) > most_steps:
+            raise Unproven(f"the reference takes more than {most_steps} steps")
         left_alone = fork(self._cluster)
         calm(left_alone)
         if not stays_well(left_alone, well_ticks):

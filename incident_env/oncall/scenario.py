@@ -60,6 +60,7 @@ class HardScenario(RawScenario):
             self._weighted(hard.lookalikes.items()),
             self._variants_of,
             self._catalog,
+            self.task.max_steps,
         )
         composer = Composer(healthy, raw_site_at(self._catalog, address), material, plan, draws)
         incident = composer.compose()

@@ -7,8 +7,10 @@ from incident_env.kube.api.kinds import Kind
 from incident_env.kube.api.objects import Object
 from incident_env.kube.api.patches import patched
 from incident_env.kube.cluster import Cluster
+from incident_env.kube.controllers.deployments import revision_of
 from incident_env.kube.kubelet import processes
 from incident_env.kube.kubelet.mounts import volumes_of
+from incident_env.kube.site.installing import CHANGE_CAUSE
 from incident_env.kube.software.launching import long_running
 from incident_env.kube.software.registry import look_up
 from incident_env.kube.state.runs import PodRun
@@ -47,6 +49,18 @@ def amend_template(cluster: Cluster, component: Component, workload: Object, tem
         specs = {each["name"]: each for each in run.pod["spec"]["containers"]}
         for container in run.containers:
             container.spec = specs.get(container.name, container.spec)
+
+
+def amend_history(cluster: Cluster, workload: Object, image: str, cause: str) -> None:
+    """The revision that brought an image gives this as its cause."""
+    patch, revision = {"metadata": {"annotations": {CHANGE_CAUSE: cause}}}, revision_of(workload)
+    sets = sorted(cluster.store.owned(workload, kinds.REPLICA_SET), key=revision_of)
+    for each in sets:
+        if any(own["image"] == image for own in each["spec"]["template"]["spec"]["containers"]):
+            amend(cluster, kinds.REPLICA_SET, each, patch)
+            if revision_of(each) == revision:
+                amend(cluster, kinds.DEPLOYMENT, workload, patch)
+            return
 
 
 def reread(cluster: Cluster, component: Component) -> None:

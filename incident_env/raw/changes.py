@@ -62,6 +62,7 @@ class Change:
         self._namespace = cluster.site.packages[place.service].namespace
         self._blamed = [pair for each in variant.causes for pair in self._blame(_filled(facts, each))]
         self.repairs = tuple(facts.filled(each) for each in variant.repairs)
+        self.relapse: str = facts.filled(variant.relapse)
         self.symptom = variant.symptom and _filled(facts, variant.symptom)
         self.evidence = [_filled(facts, each) for each in variant.evidence]
         self.rises: str = facts.filled(variant.rises)
@@ -218,7 +219,8 @@ class Change:
     def _release(self, step: Step, build: Build, component: Component) -> None:
         made = self._cluster, component, self._container(component)["image"], build, self._occasion
         if step.long_ago:
-            tampering.amend_release(*made)
+            cause = f"release {reference_of(made[2]).tag}: {tampering.amend_release(*made)}"
+            backdating.amend_history(self._cluster, self._workload(component)[1], made[2], cause)
             return
         name, description = tampering.release(*made)
         self._roll(
@@ -248,10 +250,11 @@ class Change:
         self._roll(step, component, template, f"config change: {self._draws.choice(_NOTES)}")
 
     def _with_variables(self, component: Component, values: dict[str, str | None]) -> Object:
-        present = (each["name"] for each in self._container(component).get("env", ()))
-        kept = [
-            {"name": name} for name in dict.fromkeys([*present, *values]) if values.get(name, "") is not None
-        ]
+        names = [each["name"] for each in self._container(component).get("env", ())]
+        for name in values:  # A new one goes anywhere, or its place would give it away.
+            if name not in names:
+                names.insert(len(name) % (len(names) + 1), name)
+        kept = [{"name": name} for name in names if values.get(name, "") is not None]
         variables = [
             {"name": name} | ({"$patch": "delete"} if value is None else {"value": value, "valueFrom": None})
             for name, value in values.items()

@@ -19,6 +19,11 @@ class Place(NamedTuple):
     calls_peer: bool = True  # or is called by it
 
     @property
+    def strained(self) -> Component:
+        """The deeper of the two."""
+        return self.peer if self.peer and self.calls_peer else self.service
+
+    @property
     def services(self) -> tuple[Component, ...]:
         return (self.service, self.peer) if self.peer else (self.service,)
 

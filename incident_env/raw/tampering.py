@@ -35,6 +35,7 @@ from incident_env.world.system import Component
 BUILT_BEFORE_S = (600.0, 7200.0)
 FILLED_MEMORY = 0.4  # share of what is free, by the time that a behaviour with `after_s` begins
 
+_RUINING = "ERROR found rows in a newer format, and wrote over them"
 _MIGRATIONS = (
     "convert its tables in place (one-way: an earlier release would overwrite the converted rows)",
     "move to the new row format, which earlier releases corrupt, so roll forward only",
@@ -73,12 +74,13 @@ def release(
 
 def amend_release(
     cluster: Cluster, service: Component, present: str, stated: Build, occasion: Occasion
-) -> None:
-    """The service's present image has had this in it since it was built."""
+) -> str:
+    """The service's present image has had this in it since it was built. Gives its description."""
     base = _image(cluster, present)
     description = "; ".join(filter(None, (base.description, _describe(service, stated, occasion.draws))))
     image = _built(cluster, base, stated, description, occasion)._replace(built_s=base.built_s)
     _publish(cluster, service, present, image, stated)
+    return description
 
 
 def database_of(service: Component) -> Component | None:
@@ -226,7 +228,8 @@ def _publish(cluster: Cluster, service: Component, name: str, image: Image, stat
             raise NoPlace(f"{service.name} has no database")
         repository = registry.reference_of(name).repository
         for tag, earlier in cluster.registry[repository].tags.items():
-            registry.publish(cluster, f"{repository}:{tag}", earlier._replace(ruins=database.index))
+            ruining = earlier._replace(ruins=database.index, effects=(Effect(says=_RUINING),))
+            registry.publish(cluster, f"{repository}:{tag}", ruining)
         kept = image._replace(
             effects=(), description="Hotfix: keep the migration, and take out the release's other changes"
         )

@@ -1,7 +1,7 @@
 summary: Another team's tool, which no user depends on, weighs on a database that users do depend on.
 group: control plane
 target: {kinds: [database]}
-rivals: [heavy_tool]
+rivals: [heavy_tool, costly_queries]
 variants:
   worker:
     waits_for: [peak]
@@ -28,6 +28,7 @@ variants:
     repairs:
       - kubectl -n analytics scale deployment/<tool> --replicas=0
       - kubectl -n analytics delete deployment/<tool>
+    relapse: kubectl -n analytics scale deployment/<tool> --replicas=1
   scheduled:
     hardness: [intermittent]
     lull_s: 720

@@ -21,6 +21,7 @@ raw:
       intermittent: 0.5
       creeping: 0.5
       rival: 0.9
+      stacked: 0.5
       hazard: 0.3
       reconciler: 0.5
       disturbance: 0.8
