@@ -22,7 +22,7 @@ OF_A_SERVICE = (
     "memory_mb", "requested_memory_mb", "used_memory_mb",
     "pod", "node", "node_address", "zone", "other_node", "other_zone", "empty_node", "claim", "volume",
     "secret", "user", "password", "threads", "manifest", "service_manifest", "settings_manifest",
-    "alike", "clients", "service_name", "service_port", "selected", "job",
+    "alike", "clients", "service_name", "service_port", "selected", "job", "one_zone",
 )  # fmt: skip
 OF_A_CALL = (
     "address_variable", "address", "timeout_variable", "timeout_ms", "usual_ms",

@@ -194,6 +194,7 @@ class Facts:
             "node": lambda: run.node,
             "node_address": lambda: cluster.machines[run.node].address,
             "zone": lambda: zone,
+            "one_zone": lambda: self._one_of([zone] * any(each.node in other_zone() for each in runs)),
             "other_node": lambda: self._one_of(other_zone()),
             "other_zone": lambda: labels_of(cluster.machines[self._one_of(other_zone())].registration)[ZONE],
             "empty_node": lambda: self._one_of(

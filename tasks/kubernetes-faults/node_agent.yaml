@@ -23,8 +23,8 @@ variants:
     rises: 'max(sum by (pod) (rate(<histogram>_sum{<job_label>="<job>"}[4m])) / sum by (pod) (rate(<histogram>_count{<job_label>="<job>"}[4m])))'
     symptom: &there {run: "kubectl get pods -A -o wide --field-selector spec.nodeName=<node>", shows: <tool>}
     repairs: &repairs
-      - kubectl -n node-agents delete daemonset <tool>
       - kubectl -n node-agents patch daemonset <tool> -p '{"spec":{"template":{"spec":{"nodeSelector":{"trial":"paused"}}}}}'
+      - kubectl -n node-agents delete daemonset <tool>
   drops_packets:
     hardness: [partial]
     waits_for: [peak]

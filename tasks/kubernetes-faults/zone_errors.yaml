@@ -4,7 +4,7 @@ target: {kinds: [service], replicas: [3, 1000]}
 rivals: [zone_errors, tenant_errors, wrong_answers]
 flaw:
   hardness: [partial]
-  behaviour: {levers: {bad_setting: [0.3, 0.6]}, zone: <zone>}
+  behaviour: {levers: {bad_setting: [0.3, 0.6]}, zone: <one_zone>}
   rises: >-
     max(sum by (pod) (rate(<histogram>_count{<job_label>="<job>", <status_label>=~"5.."}[4m])))
   releases: [Prefer the object store in the pod's own zone, Take the region from the node's metadata]

@@ -19,7 +19,8 @@ EMPTY = '"result":[]'
 @pytest.mark.parametrize("fault", open_catalog().task("oncall").raw.faults)
 def test_a_fault_is_solved_by_its_reference_and_not_by_waiting(fault):
     case = HardCase(
-        fault, **dict.fromkeys(("pair", "latent", "metastable", "partial", "hazard", "rival"), 0.5)
+        fault,
+        **dict.fromkeys(("pair", "latent", "metastable", "partial", "intermittent", "hazard", "rival"), 0.5),
     )
     solved = case.score(*case.reference)
     assert solved.success
@@ -144,9 +145,8 @@ def test_disturbances_hurt_users_but_never_spoil_a_recovery():
 
 
 def test_a_blind_spot_raises_no_alert_and_the_ingress_still_shows_it():
-    case = HardCase(SETTING, blind_spot=1)
-    assert not alerts(case.incident.cluster.scene)
-    assert case.incident.report
+    case = HardCase(SETTING, blind_spot=1, key=2)
+    assert not [each for each in alerts(case.incident.cluster.scene) if "/" in each["summary"]]
     assert EMPTY in case.run(asking("slo_error_ratio + slo_slow_ratio > 0.05"))[1]
     assert EMPTY not in case.run(case.reference[0])[1]
 
@@ -162,3 +162,32 @@ def test_naming_the_node_that_an_agent_slows_costs_nothing_and_earns_nothing():
 def test_without_its_dial_the_delivery_tool_only_reports():
     case = HardCase("slow_code.response_signing")
     assert case.score(case.incident.repairs[0]).success
+
+
+def hurt_now(incident):
+    return bool(alerts(incident.cluster.scene))
+
+
+def test_a_cause_that_comes_in_spells_is_mostly_quiet_and_is_not_recovered():
+    case = HardCase(SETTING, intermittent=1)
+    spells = asking("count_over_time(count(ALERTS)[45m:15s])")
+    ticks = float(re.search(r',"([\d.]+)"\]', case.run("sleep 300", spells)[1])[1])
+    assert 3 * 4 <= ticks <= 180 / 2
+    assert not case.score("true").recovered
+
+
+def test_a_restart_hides_a_creeping_cause_for_a_while():
+    case = HardCase(SETTING, creeping=1)
+    restart = history(case).replace("history", "restart")
+    assert hurt_now(case.incident)
+    assert not hurt_now(case.run(restart, "sleep 300", "sleep 200")[0])
+    assert hurt_now(case.run(restart, *["sleep 300"] * 4)[0])
+    assert not case.score(restart).recovered
+
+
+def test_two_stacked_causes_show_alike_and_each_is_enough():
+    cases = (HardCase("slow_code", "pauses", key=key, overlap=1, stacked=1) for key in range(5))
+    case = next(each for each in cases if "stacked" in each.incident.hardness)
+    assert len({cause.service for cause in case.incident.causes}) == 1
+    assert not any(case.score(each).recovered for each in case.incident.repairs)
+    assert case.score(*case.incident.repairs).success

@@ -23,7 +23,7 @@ def test_with_every_dial_at_zero_an_incident_has_one_plain_cause():
     assert {(plan.kinds, *plan.wanted) for plan in plans({})} == {(frozenset(), frozenset())}
 
 
-@pytest.mark.parametrize("dial", [each for each in DIALS if each not in ("overlap", "hint")])
+@pytest.mark.parametrize("dial", [each for each in DIALS if each not in ("overlap", "stacked", "hint")])
 def test_a_dial_is_the_chance_of_its_kind(dial):
     assert fmean(dial in plan.kinds.union(*plan.wanted) for plan in plans({dial: 0.3})) == pytest.approx(
         0.3, abs=0.07
