@@ -101,6 +101,7 @@ class Composer:
             report=report * ("report" in plan.kinds),
             hint=", ".join(sorted({str(each.answers[0].name) for each in answers})) * plan.has_hint,
             reference=self._prove(cases),
+            preparations=(delivery.STOP_HEALING,),
             well_ticks=WELL_TICKS,
         )
 

@@ -25,6 +25,8 @@ TOOL_NAMESPACES = ("analytics", "node-agents")  # for what other teams run
 PAUSED = "delivery.example/paused"
 EVERY_S = 420.0
 KEPT_LINES = 200
+SHOW = f"kubectl -n {NAMESPACE} get configmap {NAME} -o yaml"
+STOP_HEALING = f"""kubectl -n {NAMESPACE} patch configmap {NAME} -p '{{"data":{{"{SELF_HEAL}":"false"}}}}'"""
 
 _IMAGE = "ghcr.io/platform/config-sync:v1.14.2"
 _HELD = (

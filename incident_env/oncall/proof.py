@@ -67,13 +67,10 @@ class Proof:
         self._play(why, asking(self._queries.hurt_routes(lull_s)), *routes)
 
     def stop_the_reconciler(self) -> None:
-        own = f"kubectl -n {delivery.NAMESPACE}"
-        settings = f"{own} get configmap {delivery.NAME} -o yaml"
-        self._play("Would anything undo a change made by hand?", settings, f'{delivery.SELF_HEAL}: "true"')
-        patch = (
-            f"""{own} patch configmap {delivery.NAME} -p '{{"data":{{"{delivery.SELF_HEAL}":"false"}}}}'"""
+        self._play(
+            "Would anything undo a change made by hand?", delivery.SHOW, f'{delivery.SELF_HEAL}: "true"'
         )
-        self._play("The delivery tool would, so keep it from that first.", patch)
+        self._play("The delivery tool would, so keep it from that first.", delivery.STOP_HEALING)
 
     def solve(self, cases: Sequence[Suspects]) -> None:
         """One cause can hide another, so each is taken when the monitoring leads to it, the deepest first."""

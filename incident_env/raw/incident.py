@@ -52,7 +52,7 @@ class RawIncident(NamedTuple):
     twins: Twins
     topology: str
     causes: tuple[Cause, ...] = ()
-    repairs: tuple[str, ...] = ()
+    repairs: tuple[str, ...] = ()  # With several causes, one for each.
     symptom: Symptom | None = None
     variant: str = ""  # FAULT.VARIANT
     unseen: bool = False  # whether it has anything that the train split never shows
@@ -60,4 +60,5 @@ class RawIncident(NamedTuple):
     report: str = ""  # by a person, in place of the alerts
     hint: str = ""
     reference: tuple[ReferenceStep, ...] = ()
+    preparations: tuple[str, ...] = ()  # without which a repair would not last
     well_ticks: int = WELL_TICKS
