@@ -1,6 +1,6 @@
 """The figures of `oncall` that need no language model.
 
-python benchmarks/oncall.py proofs [SEEDS [SALT]]   plays each seed's reference as an agent would, and scores it
+python benchmarks/oncall.py proofs [SEEDS [SALT]]   plays each reference as an agent would, and scores it
 python benchmarks/oncall.py resets                  a reset of 100 services, over one of `kubernetes` at 20
 
 It exits with 1 if a figure misses its limit.
@@ -47,9 +47,8 @@ def proofs(seeds: str = "5000", salt: str = "") -> bool:
         steps.append(episode.steps)
         if unseen or result.score < LEAST_SCORE or episode.steps > episode.max_steps // 2:
             failed += 1
-            print(
-                f"seed {seed}: {unseen} steps lack their evidence; {result.model_dump(include={'score', 'care', 'recovered'})}"
-            )
+            figures = result.model_dump(include={"score", "care", "recovered"})
+            print(f"seed {seed}: {unseen} steps lack their evidence; {figures}")
     print(f"{failed} of {seeds} references fall short. They take {min(steps)} to {max(steps)} steps.")
     for kind, count in sorted(kinds.items()):
         print(f"{kind:14}{count / int(seeds):6.0%}")
@@ -64,9 +63,7 @@ def resets() -> bool:
             task["raw"] |= {"generated_share": 1, "generated_sizes": [size, size]}
             (Path(folder) / f"tasks/sized-{task_id}.yaml").write_text(yaml.safe_dump(task))
         small, large = (_reset_s(f"sized-{each}", Path(folder)) for each in ("kubernetes", "oncall"))
-    print(
-        f"At the median, {large:.2f} s over {small:.3f} s is {large / small:.0f} times. The limit is {RESET_LIMIT:g}."
-    )
+    print(f"At the median, {large:.2f} s over {small:.3f} s is {large / small:.0f} times.")
     return large / small <= RESET_LIMIT
 
 

@@ -39,7 +39,7 @@ The seed [draws the answer](generated.md). A system in brackets is only in the `
 
 def catalogue_page(catalog: Catalog) -> str:
     tasks = catalog.tasks()
-    classic = [_classic_row(task) for task in tasks if not task.recipe]
+    classic = [_classic_row(task) for task in tasks if not (task.recipe or task.raw)]
     generated = [_generated_row(task, task.recipe) for task in tasks if task.recipe]
     suites = [_suite_row(catalog, name) for name in sorted(catalog.files()["suite"])]
     faults = [_fault_row(mechanism, tasks) for mechanism in catalog.mechanisms()]

@@ -66,7 +66,7 @@ def _added_outage_s(incident: RawIncident, left_alone: Cluster) -> float:
 
 
 def _unrepaired_twins(incident: RawIncident) -> Iterator[Cluster]:
-    """One cause can shield users from another, and what a right repair lets through is not the agent's doing."""
+    """One cause can shield users from another. What a right repair lets through is not the agent's doing."""
     for mended in range(max(len(incident.causes), 1)):
         for repairs in combinations(incident.repairs, mended):
             twin = fork(incident.twins.paged)
