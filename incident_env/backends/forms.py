@@ -42,17 +42,6 @@ class Form:
     def text(self, name: str) -> str:
         return self._values[name][0] if name in self._values else ""
 
-    def skew_ms(self, now_ms: int, stated_ms: int | None = None) -> int:
-        """How far the scene's clock is ahead of the one by which a request is answered.
-
-        A client that lives by another clock says so in `client_time`, and its present is then the scene's.
-        A time that it has stated is taken to be by the clock that it is nearer to.
-        """
-        text = self.text("client_time")
-        client_ms = 1000 * int(text) if re.fullmatch("[0-9]{1,11}", text) else now_ms
-        by_client = stated_ms is None or abs(stated_ms - client_ms) < abs(stated_ms - now_ms)
-        return now_ms - client_ms if by_client else 0
-
 
 def rfc_3339_ms(text: str) -> int | None:
     if _RFC_3339.fullmatch(text):

@@ -13,6 +13,7 @@ import pytest
 from incident_env.backends.alertmanager.api import CONFIG
 from incident_env.episode.arguments import Arguments
 from incident_env.episode.episode import Episode
+from incident_env.server.clients.clock import CallerClock
 from incident_env.server.loopback import staged
 from tests.fixtures.tools import require
 from tests.integration.servers import eventually, free_address, serving
@@ -60,6 +61,12 @@ def silence(**changes):
     } | changes
 
 
+def clock_of(site):
+    clock = CallerClock()
+    clock.set(site.now_s, time.time())
+    return clock
+
+
 class Both:
     """Silences have other ids in each, so those are compared by the order in which they were first seen."""
 
@@ -75,10 +82,10 @@ class Both:
                 parameters = {
                     name: httpx.QueryParams(query).get_list(name) for name in httpx.QueryParams(query)
                 }
-                sent = self.site.send(
-                    "alertmanager", path.format(*ids), method, own, client_time=int(time.time()), **parameters
-                )
-                status, text = sent.status, sent.body
+                clock = clock_of(self.site)
+                own = json.loads(clock.posted(json.dumps(own)))
+                sent = self.site.send("alertmanager", path.format(*ids), method, own, **parameters)
+                status, text = sent.status, clock.in_text(sent.body)
             else:
                 sent = self.real.request(method, path.format(*ids), params=query, json=own)
                 status, text = sent.status_code, sent.text
@@ -100,7 +107,7 @@ def both(watched, tmp_path_factory):
     flags = {"config.file": folder / "config.yml", "storage.path": folder, "web.listen-address": address}
     command = [ALERTMANAGER, "--cluster.listen-address=", *(f"--{k}={v}" for k, v in flags.items())]
     with serving(command, address, "/-/ready") as real:
-        alerts = site.alerts(client_time=int(time.time()))
+        alerts = json.loads(clock_of(site).in_text(json.dumps(site.alerts())))
         fields = "labels", "annotations", "startsAt", "endsAt", "generatorURL"
         real.post(
             "/api/v2/alerts", json=[{name: each[name] for name in fields} for each in alerts]

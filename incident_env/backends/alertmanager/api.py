@@ -67,14 +67,14 @@ def _routed(visit: Visit, request: Request, route: str, name: str) -> Response:
     ends = Routes(visit.cluster).to_service(None, own.service, own.port)
     server = next(end for _, end in ends if isinstance(end, Reached))
     now_ms = int(1000 * (visit.scene.start_unix_s + visit.cluster.now_s))
-    clock = Clock(visit.scene, now_ms, form.skew_ms(now_ms))
+    clock = Clock(visit.scene, now_ms)
     silences = Silences(visit.cluster, server.run, clock)
     match request.method, route:
         case "GET", "alerts" | "alerts/groups":
             listed = alerts(visit, silences, clock, form)
             return reply(listed if route == "alerts" else groups(listed))
         case _, "silences":
-            return reply(silences.post(request, form) if request.method == "POST" else silences.listed(form))
+            return reply(silences.post(request) if request.method == "POST" else silences.listed(form))
         case "GET", "silence/":
             return reply(silences.one(name))
         case "DELETE", _:

@@ -73,9 +73,9 @@ class Silences:
                 silence._replace(starts_ms=min(silence.starts_ms, now_ms), ends_ms=now_ms, updated_ms=now_ms)
             )
 
-    def post(self, request: Request, form: Form) -> dict[str, str]:
+    def post(self, request: Request) -> dict[str, str]:
         """A silence whose matchers are changed expires, and a new one takes its place."""
-        now_ms, new = self._clock.now_ms, _posted(request, form, self._clock.now_ms)
+        now_ms, new = self._clock.now_ms, _posted(request, self._clock.now_ms)
         if new.id and new.id not in self._kept:
             raise Rejection(404, "silence not found")
         old = self._kept.get(new.id)
@@ -123,7 +123,7 @@ class Silences:
         }
 
 
-def _posted(request: Request, form: Form, now_ms: int) -> Silence:
+def _posted(request: Request, now_ms: int) -> Silence:
     if (kind := request.content_type.partition(";")[0].strip().lower()) != "application/json":
         raise Rejection(415, f'unsupported media type "{kind}", only [application/json] are allowed', 415)
     if len(request.body) > MAX_SILENCE_CHARS:
@@ -136,12 +136,11 @@ def _posted(request: Request, form: Form, now_ms: int) -> Silence:
     starts_ms, ends_ms = rfc_3339_ms(body["startsAt"]), rfc_3339_ms(body["endsAt"])
     if starts_ms is None or ends_ms is None or ends_ms > _LATEST_MS:
         raise _unreadable("startsAt and endsAt must be times in RFC 3339")
-    skew_ms = form.skew_ms(now_ms, starts_ms)
     if starts_ms >= ends_ms:
         raise Rejection(400, "Failed to create silence: start time must be before end time")
-    if ends_ms + skew_ms < now_ms:
+    if ends_ms < now_ms:
         raise Rejection(400, "Failed to create silence: end time can't be in the past")
-    times_ms = starts_ms + skew_ms, min(ends_ms + skew_ms, _LATEST_MS), now_ms
+    times_ms = starts_ms, min(ends_ms, _LATEST_MS), now_ms
     return Silence(str(body.get("id") or ""), matchers, *times_ms, body["createdBy"], body["comment"])
 
 

@@ -20,10 +20,9 @@ _MATCHER = re.compile(r"\s*+([a-zA-Z_:][\w:]*+)\s*+(=~|=|!=|!~)\s*+(.*)", re.ASC
 class Clock(NamedTuple):
     scene: Scene
     now_ms: int
-    skew_ms: int  # how far the scene's clock is ahead of the client's
 
     def text(self, at_ms: int) -> str:
-        at_s = (at_ms - self.skew_ms + 0.5) / 1000 - self.scene.start_unix_s
+        at_s = (at_ms + 0.5) / 1000 - self.scene.start_unix_s
         return "{}T{}Z".format(*date_and_time(self.scene, at_s))
 
 

@@ -49,7 +49,7 @@ def _operations(scene: Scene, service: str) -> set[tuple[str, str]]:
 def dependencies(scene: Scene, parameters: Parameters) -> list[dict[str, Any]]:
     """The counts are those to be expected of the sample, with the usual rates for the past."""
     now_ms, end_ms = int(1000 * (scene.start_unix_s + scene.now_s)), parameters.whole("endTs")
-    end_ms = now_ms if end_ms is None else end_ms + parameters.skew_ms(now_ms, end_ms)
+    end_ms = now_ms if end_ms is None else end_ms
     start_ms = end_ms - (parameters.whole("lookback") or _DAY_MS)
     after, last = ((each - 1000 * scene.start_unix_s) // int(1000 * TICK_S) for each in (start_ms, end_ms))
     first, last = max(after + 1, OLDEST_TICK), min(last, scene.tick)

@@ -43,9 +43,7 @@ class Search:
         self._visit, self._scene, self._parameters, self._budget = visit, visit.scene, parameters, Budget()
         self._now_us = tick_start_us(self._scene.start_unix_s, self._scene.tick + 1)
         self._start_us, self._end_us = parameters.whole("start"), parameters.whole("end")
-        stated_us = self._start_us if self._end_us is None else self._end_us
-        self._skew_us = 1000 * parameters.skew_ms(self._now_us // 1000, stated_us and stated_us // 1000)
-        self._sampler, self._spans = Sampler(self._scene, self._budget), Spans(visit.cluster, self._skew_us)
+        self._sampler, self._spans = Sampler(self._scene, self._budget), Spans(visit.cluster)
         self.traces: list[orjson.Fragment] = []
         self.errors: list[dict[str, Any]] = []
         self._written = 0
@@ -77,7 +75,7 @@ class Search:
                     if len(self.traces) >= limit:
                         return
             except QueryError:
-                until = timestamp(self._scene, tick * TICK_S - self._skew_us / 1e6)
+                until = timestamp(self._scene, tick * TICK_S)
                 self.errors.append(
                     {"msg": f"the search reached its limit, and stopped at {until}. {_NARROWER}"}
                 )
@@ -94,9 +92,9 @@ class Search:
             raise BadData(NO_SERVICE)
         if longest_us and longest_us < shortest_us:
             raise BadData("'maxDuration' should be greater than 'minDuration'")
-        end_us = self._now_us if self._end_us is None else self._end_us + self._skew_us
+        end_us = self._now_us if self._end_us is None else self._end_us
         start_us = min(end_us, self._now_us) - parameters.lookback_us(DEFAULT_LOOKBACK_MS)
-        start_us = start_us if self._start_us is None else self._start_us + self._skew_us
+        start_us = start_us if self._start_us is None else self._start_us
         if not (component := self._scene.system.components.get(parameters.text("service"))):
             return None
         durations_us = range(shortest_us, (longest_us or 2**62) + 1)

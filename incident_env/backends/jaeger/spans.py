@@ -47,8 +47,8 @@ def kind_of(callee: Endpoint, *, at_callee: bool) -> str:
 
 
 class Spans:
-    def __init__(self, cluster: Cluster, skew_us: int) -> None:
-        self._cluster, self._scene, self._skew_us = cluster, cluster.scene, skew_us
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster, self._scene = cluster, cluster.scene
         self._roster = roster_of(cluster)
 
     def trace(self, sample: Sample, place: int) -> dict[str, Any]:
@@ -130,7 +130,7 @@ class Spans:
             "spanID": name,
             "operationName": side.operation,
             "references": [{"refType": "CHILD_OF", "traceID": trace, "spanID": parent}] if parent else [],
-            "startTime": side.start_us - self._skew_us,
+            "startTime": side.start_us,
             "duration": side.duration_us,
             "tags": _listed(side.tags),
             "logs": [],

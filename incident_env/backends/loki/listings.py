@@ -27,7 +27,7 @@ def label_values(name: str, visit: Visit, reader: Reader, parameters: Parameters
 def _found(reader: Reader, parameters: Parameters, selectors: list[str]) -> list[Labels]:
     if len(selectors) > MAX_SELECTORS:
         raise BadData(f"too many selectors: the limit is {MAX_SELECTORS}")
-    start_ns, end_ns, _ = parameters.window()
+    start_ns, end_ns = parameters.window()
     return [
         stream.labels
         for selector in selectors or [""]

@@ -1,7 +1,6 @@
 """A request's parameters, read as Loki reads them."""
 
 import re
-from typing import NamedTuple
 
 from incident_env.backends.forms import NUMBER, BadData, Form, duration_ms, rfc_3339_ms
 from incident_env.backends.web import Request
@@ -12,40 +11,28 @@ _WHOLE = re.compile(r"[-+]?[0-9]{1,19}")
 _LATEST_NS = 2**63 - 1
 
 
-class Window(NamedTuple):
-    """On the scene's clock."""
-
-    start_ns: int
-    end_ns: int
-    skew_ns: int  # how far that clock is ahead of the one by which the client is answered
-
-
 class Parameters(Form):
     def __init__(self, request: Request, now_ms: int) -> None:
         super().__init__(request)
         self._now_ms = now_ms
 
-    def window(self) -> Window:
-        """With no end, it takes in the present instant."""
+    def window(self) -> tuple[int, int]:
+        """Its start and its end, in nanoseconds. With no end, it takes in the present instant."""
         start_ns, end_ns = self._stated_ns("start"), self._stated_ns("end")
-        stated_ns = start_ns if end_ns is None else end_ns
-        skew_ns = 10**6 * self.skew_ms(self._now_ms, None if stated_ns is None else stated_ns // 10**6)
         now_ns = (self._now_ms + 1) * 10**6 - 1
-        end_ns = now_ns if end_ns is None else end_ns + skew_ns
+        end_ns = now_ns if end_ns is None else end_ns
         since_ns = 10**6 * self.duration_ms("since", 3_600_000)
-        start_ns = min(end_ns, self._now_ms * 10**6) - since_ns if start_ns is None else start_ns + skew_ns
+        start_ns = min(end_ns, self._now_ms * 10**6) - since_ns if start_ns is None else start_ns
         if end_ns < start_ns:
             raise BadData("end timestamp must not be before or equal to start time")
         if end_ns - start_ns > 10**6 * MAX_RANGE_MS:
             hours = (end_ns - start_ns) // (3600 * 10**9)
             raise BadData(f"the query time range exceeds the limit (query length: {hours}h, limit: 30d1h)")
-        return Window(start_ns, end_ns, skew_ns)
+        return start_ns, end_ns
 
-    def instant_ms(self) -> tuple[int, int]:
-        """The time on the scene's clock, and the skew."""
+    def instant_ms(self) -> int:
         at_ns = self._stated_ns("time")
-        skew_ms = self.skew_ms(self._now_ms, None if at_ns is None else at_ns // 10**6)
-        return self._now_ms if at_ns is None else at_ns // 10**6 + skew_ms, skew_ms
+        return self._now_ms if at_ns is None else at_ns // 10**6
 
     def duration_ms(self, name: str, default_ms: int) -> int:
         if not (text := self.text(name)):

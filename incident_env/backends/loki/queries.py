@@ -25,13 +25,13 @@ _DEFAULT_STEPS = 250
 
 
 def query(visit: Visit, reader: Reader, parameters: Parameters) -> dict[str, Any]:
-    node, (at_ms, skew_ms) = parse(parameters.text("query")), parameters.instant_ms()
+    node, at_ms = parse(parameters.text("query")), parameters.instant_ms()
     if isinstance(node, Logs):
         raise BadData(
             "log queries are not supported as an instant query type,"
             " please change your query to a range query type"
         )
-    result, at = evaluate(node, reader, np.array([at_ms]), reader.meter), seconds(at_ms - skew_ms)
+    result, at = evaluate(node, reader, np.array([at_ms]), reader.meter), seconds(at_ms)
     if isinstance(result, Scalar):
         return {"resultType": "scalar", "result": [at, number_text(result.values.item())], "stats": {}}
     _note(visit, result.sources)
@@ -42,7 +42,7 @@ def query_range(visit: Visit, reader: Reader, parameters: Parameters) -> dict[st
     node = parse(parameters.text("query"))
     if isinstance(node, Logs):
         return {"resultType": "streams", "result": _streams(visit, reader, node, parameters), "stats": {}}
-    start_ms, end_ms, skew_ms = (each // 10**6 for each in parameters.window())
+    start_ms, end_ms = (each // 10**6 for each in parameters.window())
     step_ms = parameters.duration_ms("step", 1000 * max((end_ms - start_ms) // (1000 * _DEFAULT_STEPS), 1))
     if step_ms <= 0:
         raise BadData(
@@ -56,13 +56,13 @@ def query_range(visit: Visit, reader: Reader, parameters: Parameters) -> dict[st
     times_ms = np.arange(start_ms, end_ms + 1, step_ms)
     result = evaluate(node, reader, times_ms, reader.meter)
     series = as_vector(result) if isinstance(result, Scalar) else result
-    matrix = matrix_of(Samples(times_ms, series), skew_ms)
+    matrix = matrix_of(Samples(times_ms, series))
     _note(visit, series.sources)
     return matrix | {"stats": {}}
 
 
 def _streams(visit: Visit, reader: Reader, logs: Logs, parameters: Parameters) -> list[dict[str, Any]]:
-    (start_ns, end_ns, skew_ns), backward = parameters.window(), parameters.is_backward()
+    (start_ns, end_ns), backward = parameters.window(), parameters.is_backward()
     if (limit := parameters.limit()) > MAX_ENTRIES:
         raise BadData(
             "max entries limit per query exceeded,"
@@ -90,7 +90,7 @@ def _streams(visit: Visit, reader: Reader, logs: Logs, parameters: Parameters) -
     streams: dict[tuple[tuple[str, str], ...], list[tuple[str, str]]] = {}
     for (at_ns, line, labels), _ in found:
         key = tuple(each for each in in_order(labels).items() if each[1])
-        streams.setdefault(key, []).append((str(at_ns - skew_ns), line))
+        streams.setdefault(key, []).append((str(at_ns), line))
     return [{"stream": dict(key), "values": values} for key, values in sorted(streams.items())]
 
 

@@ -63,7 +63,7 @@ def answer(visit: Visit, request: Request) -> Response:
         return Response(200, _HEALTH[path], TEXT) if path in _HEALTH else _success(_FIXED[path])
     storage = Storage(visit.cluster)
     try:
-        return _success(endpoint(visit, storage, Parameters(request, storage.now_ms)))
+        return _success(endpoint(visit, storage, Parameters(request)))
     except BadData as error:
         return _failure(400, "bad_data", error)
     except QueryError as error:

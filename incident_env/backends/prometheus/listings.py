@@ -44,7 +44,7 @@ def label_values(name: str, visit: Visit, storage: Storage, parameters: Paramete
 
 
 def _found(storage: Storage, parameters: Parameters, wanted: str = "") -> Iterable[Labels]:
-    start_ms, end_ms = parameters.time("start", 0).at_ms, parameters.time("end", storage.now_ms).at_ms
+    start_ms, end_ms = parameters.time_ms("start", 0), parameters.time_ms("end", storage.now_ms)
     start_ms = max(start_ms, min(end_ms, storage.now_ms) - LISTED_MS)
     if len(selectors := parameters.all("match[]")) > MAX_SELECTORS:
         raise invalid("match[]", f"too many selectors: the limit is {MAX_SELECTORS}")

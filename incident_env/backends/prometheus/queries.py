@@ -27,11 +27,11 @@ from incident_env.pacing import give_way
 
 
 def query(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
-    at_ms, skew_ms = parameters.time("time", storage.now_ms)
+    at_ms = parameters.time_ms("time", storage.now_ms)
     node = parsed(parameters.text("query"), "query")
-    result, at = evaluate(node, storage, np.array([at_ms])), seconds(at_ms - skew_ms)
+    result, at = evaluate(node, storage, np.array([at_ms])), seconds(at_ms)
     if isinstance(result, Samples):
-        return _matrix(visit, result, skew_ms)
+        return _matrix(visit, result)
     if isinstance(result, str):
         return {"resultType": "string", "result": [at, result]}
     if isinstance(result, Scalar):
@@ -48,8 +48,7 @@ def vector_of(result: Vector, at: float) -> dict[str, Any]:
 
 
 def query_range(visit: Visit, storage: Storage, parameters: Parameters) -> dict[str, Any]:
-    start, (end_ms, skew_ms) = parameters.time("start"), parameters.time("end")
-    start_ms = start.at_ms - start.skew_ms + skew_ms  # both are by one clock
+    start_ms, end_ms = parameters.time_ms("start"), parameters.time_ms("end")
     if end_ms < start_ms:
         raise invalid("end", "end timestamp must not be before start time")
     if (step_ms := parameters.duration_ms("step")) <= 0:
@@ -68,9 +67,7 @@ def query_range(visit: Visit, storage: Storage, parameters: Parameters) -> dict[
     times_ms = np.arange(start_ms, end_ms + 1, step_ms)
     result = evaluate(node, storage, times_ms)
     assert isinstance(result, Scalar | Vector)
-    return _matrix(
-        visit, Samples(times_ms, as_vector(result) if isinstance(result, Scalar) else result), skew_ms
-    )
+    return _matrix(visit, Samples(times_ms, as_vector(result) if isinstance(result, Scalar) else result))
 
 
 def note(visit: Visit, shown: Iterable[Sources]) -> None:
@@ -88,16 +85,16 @@ def in_order(labels: Labels) -> Labels:
     return dict(sorted(labels.items()))
 
 
-def _matrix(visit: Visit, samples: Samples, skew_ms: int) -> dict[str, Any]:
-    matrix = matrix_of(samples, skew_ms)
+def _matrix(visit: Visit, samples: Samples) -> dict[str, Any]:
+    matrix = matrix_of(samples)
     note(visit, samples.series.sources)
     return matrix
 
 
-def matrix_of(samples: Samples, skew_ms: int) -> dict[str, Any]:
+def matrix_of(samples: Samples) -> dict[str, Any]:
     times_ms, series = samples
     spend_points(int(series.present.sum()))
-    times = [seconds(at_ms - skew_ms) for at_ms in times_ms.tolist()] if series.labels else []
+    times = [seconds(at_ms) for at_ms in times_ms.tolist()] if series.labels else []
     rows = []
     for row in sorted(range(len(series.labels)), key=lambda row: sorted(series.labels[row].items())):
         columns = np.flatnonzero(series.present[row])

@@ -24,16 +24,13 @@ def states(site):
     return {each["labels"]["alertname"]: each["status"]["state"] for each in site.alerts()}
 
 
-def test_its_alerts_are_prometheuss_by_either_clock(watched):
-    def starts(alerts, field, skew_s=0):
-        return {
-            str(each["labels"]): datetime.fromisoformat(each[field]).timestamp() - skew_s for each in alerts
-        }
+def test_its_alerts_are_prometheuss(watched):
+    def starts(alerts, field):
+        return {str(each["labels"]): datetime.fromisoformat(each[field]).timestamp() for each in alerts}
 
     firing = starts(watched.data("alerts")["alerts"], "activeAt")
     assert len(firing) == 2
     assert starts(watched.alerts(), "startsAt") == firing
-    assert starts(watched.alerts(client_time=int(watched.now_s) + 999), "startsAt", 999) == firing
 
 
 def test_a_silence_suppresses_an_alert_until_it_ends_or_the_pod_is_replaced(watched):

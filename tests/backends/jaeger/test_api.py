@@ -82,17 +82,6 @@ def test_dependencies_count_the_calls_that_the_traces_show(watched):
     assert "payment" not in {each["child"] for each in edges}
 
 
-def test_a_client_with_another_clock_is_answered_by_that_one(watched):
-    (own,), client_s = watched.traces("user", limit=1), 2_000_000_000
-    (theirs,) = watched.traces(
-        "user", limit=1, client_time=client_s, start=10**6 * (client_s - 60), end=10**6 * client_s
-    )
-    assert theirs["traceID"] == own["traceID"]
-    assert theirs["spans"][0]["startTime"] - own["spans"][0]["startTime"] == 10**6 * (
-        client_s - watched.now_s
-    )
-
-
 def test_a_search_that_reaches_a_limit_keeps_what_it_has_and_says_so(watched, monkeypatch):
     monkeypatch.setattr("incident_env.backends.promql.limits.MAX_SAMPLES", 100_000)
     found = watched.get("jaeger", "/api/traces", service="user", limit=10**9, lookback="2d")

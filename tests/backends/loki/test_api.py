@@ -142,14 +142,6 @@ def test_the_busiest_come_first_and_silence_can_be_asked_for(watched):
     assert by(watched, "app", 'absent_over_time({app="user"}[2m])') == {}
 
 
-def test_a_client_with_another_clock_is_answered_by_that_one(watched):
-    own, client_s = watched.entries('{app="user"}', since="1m"), 2_000_000_000
-    skew_ns = int(client_s - watched.now_s) * 10**9
-    for window in ({"since": "1m"}, {"start": client_s - 60, "end": f"{client_s}.001"}):
-        theirs = watched.entries('{app="user"}', client_time=client_s, **window)
-        assert [at_ns for at_ns, _, _ in theirs] == [at_ns + skew_ns for at_ns, _, _ in own]
-
-
 @pytest.fixture
 def cost(monkeypatch):
     """Of a call, as the budget counts it, and what the call gives."""

@@ -138,18 +138,6 @@ def test_a_rule_fires_when_its_expression_has_a_result(shop):
         assert len(shop.data("query", query=rule["query"])["result"]) == len(rule["alerts"])
 
 
-def test_a_client_with_another_clock_finds_its_present_to_be_the_scenes(shop):
-    query, theirs_s = "sum(process_cpu_seconds_total)", 1_700_000_000
-    assert shop.value(query, time=theirs_s) is None
-    for at_s in (theirs_s - 60, shop.now_s - 60):
-        assert shop.value(query, time=at_s, client_time=theirs_s) == shop.value(f"{query[:-1]} offset 1m)")
-    span = {"start": theirs_s - 60, "end": theirs_s, "step": "1m", "client_time": theirs_s}
-    assert [at for at, _ in shop.data("query_range", query=query, **span)["result"][0]["values"]] == [
-        theirs_s - 60,
-        theirs_s,
-    ]
-
-
 def test_methods_paths_and_forms(shop):
     def status(*request):
         return answer(Visit(shop.cluster), Request(*request)).status
@@ -198,7 +186,7 @@ def test_no_query_raises(shop, query, ago_s):
 @given(
     st.sampled_from(["query", "query_range", "series", "label/pod/values", "metadata", "targets"]),
     st.dictionaries(
-        st.sampled_from(["time", "start", "end", "step", "client_time", "limit", "match[]"]),
+        st.sampled_from(["time", "start", "end", "step", "limit", "match[]"]),
         st.sampled_from(
             ["", "0", "-1", "1e999", "2e11", "nan", "1ms", "9y", "0001-01-01T00:00:00Z", "up", "%ff"]
         ),
