@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from incident_env.backends.web import Request
 from incident_env.episode.arguments import Arguments
@@ -272,3 +274,76 @@ def test_reads_that_are_in_no_record_change_nothing():
         assert said[0]["exit_status"] == 0
         for api, path in reads:
             assert uncounted_answer(api, Request("GET", path), caller.episode.cluster).status == 200
+
+
+@pytest.mark.parametrize("by_own_date", [False, True])
+def test_a_silence_is_read_back_as_it_was_posted(caller, by_own_date):
+    now_s = (
+        datetime.fromisoformat(caller.episode.briefing.data["time"]).timestamp() if by_own_date else TODAY_S
+    )
+    starts, ends = (datetime.fromtimestamp(now_s + each, UTC).isoformat() for each in (0, 3600))
+    silence = {"startsAt": starts, "endsAt": ends, "createdBy": "me", "comment": "known"}
+    body = json.dumps(silence | {"matchers": [{"name": "a", "value": "b", "isRegex": False}]})
+    posted = Request("POST", "/api/v2/silences", "", body, "application/json")
+    assert caller.clients.answer(Asked("alertmanager", posted)).status == 200
+    (stored,) = caller.get("/api/v2/silences", api="alertmanager")
+    assert (stored["status"]["state"], age_s(stored["endsAt"], caller)) == ("active", -3570)
+
+
+def test_a_write_is_recorded_even_if_its_command_began_as_a_poll(caller):
+    late = f"{PODS.removesuffix('pods')}configmaps/late"
+    for number in (1, 2):
+        caller.ask(PODS, by=kubectl(number)), caller.ask(late, "DELETE", by=kubectl(number))
+    assert caller.episode.close_step().data["statuses"] == [200, 404, 404]
+
+
+TEXTS = st.sampled_from(
+    [
+        "",
+        "0",
+        "1",
+        "true",
+        "%ff",
+        "x",
+        "9" * 10,
+        "1" + "0" * 18,
+        "0001-01-01T00:00:00Z",
+        "2031-13-01T00:00:00Z",
+    ]
+)
+PARAMETERS = st.sampled_from(
+    [
+        "watch",
+        "follow",
+        "time",
+        "start",
+        "end",
+        "sinceTime",
+        "query",
+        "resourceVersion",
+        "timeoutSeconds",
+        "sendInitialEvents",
+        "container",
+        "command",
+    ]
+)
+
+
+@pytest.fixture(scope="module")
+def shared_caller():
+    return Caller(max_steps=500)
+
+
+@settings(max_examples=40)
+@given(
+    path=st.sampled_from(
+        [PODS, "POD/log", "POD/exec", "POD:x/proxy/", "POD/proxy/health", "/apis/metrics.k8s.io/v1beta1/pods"]
+    ),
+    method=st.sampled_from(["GET", "GET", "POST"]),
+    query=st.dictionaries(PARAMETERS, TEXTS),
+)
+def test_any_request_gets_an_answer(shared_caller, path, method, query):
+    answer = shared_caller.ask(path.replace("POD", shared_caller.pod()), method, **query)
+    assert answer.status < 500 or json.loads(answer.body)["kind"] == "Status"
+    if answer.rest:
+        assert shared_caller.clients.more(answer.rest).status == 200

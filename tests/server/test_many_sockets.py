@@ -100,6 +100,12 @@ def test_real_clients_reach_another_workers_session(served):
         assert (
             served.http.post(paths["mcp_path"], json=call).json()["result"]["structuredContent"]["step"] == 2
         )
+        pods = f"{paths['kubernetes_path']}/api/v1/namespaces/shop/pods"
+        with served.http.stream("GET", f"{pods}?watch=true") as watch:
+            pod = json.loads(next(watch.iter_lines()))["object"]["metadata"]["name"]
+        url = f"{served.url.removesuffix('/ws')}{pods}/{pod}/exec?command=hostname&stdout=true"
+        with connect(url, subprotocols=["v5.channel.k8s.io"], proxy=None) as program:
+            assert program.recv(300) == f"\1{pod}\n".encode()
     assert served.http.get("/k8s/1-unknown/api").json()["kind"] == "Status"
 
 

@@ -8,7 +8,7 @@ from incident_env.backends.web import Response
 from incident_env.kube.api.kinds import WORKLOADS
 from incident_env.kube.api.objects import Object, key_of
 from incident_env.kube.api.status import ApiError
-from incident_env.kube.client import Change, Client
+from incident_env.kube.client import Access, Change, Client
 from incident_env.kube.printing.rollouts import progress
 from incident_env.kube.printing.tables import TABLES
 
@@ -80,7 +80,8 @@ def is_settled(client: Client, call: Call) -> bool:
 
     `rollout status` opens a watch even when the rollout is over, and does not wait for it.
     """
-    if not is_of_one(call):
+    listing = Access("list", call.kind.group, call.kind.plural, call.namespace)
+    if not (is_of_one(call) and client.allows(listing)):
         return False
     watched = call.kind, call.namespace, *call.selectors
     if present := client.select(*watched):

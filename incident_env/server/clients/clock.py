@@ -23,6 +23,7 @@ MAX_LAG_S = 16
 _NEAR_S = 3 * 86_400  # Telemetry goes back two days.
 _TIME_PARAMETERS = ("time", "start", "end", "endTs", "sinceTime")
 _PARAMETER = re.compile(rf"(?<![^&])({'|'.join(_TIME_PARAMETERS)}|query)=([^&]*+)")
+_SILENCE_START = re.compile(r'"startsAt":\s*+"([^"]*+)"')
 _UNIX = r"([0-9]{10})((?:[0-9]{3}){0,3}(?:\.[0-9]++)?)"  # seconds, and any finer digits
 _UNIX_TIME = re.compile(rf"(?<![\w.]){_UNIX}(?!\w)")
 _STAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}"
@@ -199,7 +200,9 @@ def _with_parameters(request: Request, change: Callable[[str, str], str]) -> Req
 
 def _stated_s(request: Request) -> list[float]:
     pairs = _PARAMETER.findall(f"{request.query}&{request.body * _is_form(request)}")
-    return [at_s for name, text in pairs if name != "query" and (at_s := _unix_s(unquote_plus(text)))]
+    texts = [unquote_plus(text) for name, text in pairs if name != "query"]
+    texts += _SILENCE_START.findall(request.body) if request.path.endswith("/silences") else []
+    return [at_s for text in texts if (at_s := _unix_s(text))]
 
 
 def _unix_s(text: str) -> float | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from incident_env.backends.forms import FORM
 from incident_env.backends.kubernetes import proxy
 from incident_env.backends.web import Request
 from incident_env.episode.episode import Episode
@@ -53,7 +54,8 @@ class Steps:
         if not (step and heard and now_s - heard.at_s <= POLL_S):
             return False
         if asked.command in self._commands:
-            return self._commands[asked.command] or self._is_retry(asked, heard, step, now_s)
+            is_polling = self._commands[asked.command]
+            return (is_polling or self._waits_to_retry(asked, heard, step, now_s)) and _is_read(asked)
         if not _is_read(asked) or (asked.command and not (_READING.match(asked.verb) and self.has_more)):
             return False
         is_following = now_s - self._followers.get(asked.program, 0.0) <= POLL_S
@@ -104,13 +106,13 @@ class Steps:
         """Whether the episode has a step after the open one."""
         return self._episode.steps + 1 < self._episode.max_steps
 
-    def _is_retry(self, asked: Asked, heard: _Heard, step: Exchange, now_s: float) -> bool:
+    def _waits_to_retry(self, asked: Asked, heard: _Heard, step: Exchange, now_s: float) -> bool:
         """`drain` asks after a pod each second, and repeats an eviction. `describe` merely reads twice."""
         if heard.command != asked.command or heard.tries < 2 or now_s - heard.at_s < RETRY_S:
             return False
         if heard.state == self._state():
             step.wait(FOR_A_CHANGE)
-        return _is_read(asked)
+        return True
 
     def _state(self) -> tuple[int, float]:
         cluster = self._episode.cluster
@@ -124,7 +126,7 @@ def is_one_request(asked: Asked) -> bool:
 
 def _is_read(asked: Asked) -> bool:
     request = asked.request
-    is_query = is_monitoring(asked) and request.method == "POST" and "json" not in request.content_type
+    is_query = is_monitoring(asked) and request.method == "POST" and request.content_type.startswith(FORM)
     return request.method == "GET" or is_query
 
 

@@ -86,6 +86,7 @@ class McpMethods:
                 async with self.client.starting:  # or two calls at once would open two incidents
                     await self._start(arguments)
             if name in (START, BRIEFING):
+                await self.sessions.settle(self._playing().id)  # It tells how many steps are used.
                 return _briefing(self._playing())
             if name in MONITORING_TOOLS:
                 name, arguments = SHELL, {"command": command_for(name, arguments)}
