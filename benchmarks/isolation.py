@@ -43,6 +43,8 @@ HEAVY_COMMANDS = [
     _QUERY + """'query={job=~".+"}[10m]' | grep -oE '[0-9]+' | sort -n | uniq -c | sort -rn""",
     "; ".join(["kubectl get all -A -o yaml | sort | grep -iE '(a|b|c)+.*[0-9]{3}'"] * 4),
     "; ".join(["kubectl describe pods -A"] * 4),
+    "jq -n 'def f: f; f'",
+    "kubectl -n kube-system exec deploy/coredns -- sh -c 'while :; do ps aux; done'",
 ]
 LIGHT_COMMANDS = ["kubectl get pods -A", "kubectl get events -A", _QUERY + "query=up", "kubectl top pods -A"]
 

@@ -68,3 +68,10 @@ def test_events():
     events = site.kubectl("get events")
     assert 235 <= events.count("\n") <= 2267
     assert_alike([len(events) / events.count("\n")], [181_000 / 1243])
+
+
+def test_rollouts_that_never_finish_leave_a_bounded_history():
+    site = Site("sock-shop")
+    for turn in range(40):
+        site.kubectl(f"set env deployment/carts TURN={turn}")
+    assert 30 <= len(site.kubectl("get replicasets -l name=carts -o name").split()) <= 33

@@ -33,6 +33,8 @@ REVISION, DESIRED, MOST = (
 )
 # The site's delivery tool holds a rollout where it is, for as long as this names the newest revision.
 HELD = "delivery.platform.example/held-at-revision"
+# Kubernetes keeps every revision until a rollout is complete. Each edit would then cost more than the last.
+UNFINISHED_KEPT = 20
 
 _EVENTS = Recorder("deployment-controller")
 _HISTORY = "deployment.kubernetes.io/revision-history"
@@ -183,7 +185,8 @@ class _Rollout:
         ]
         # While a rollout is going on, any earlier revision may be needed again.
         is_at_rest = deployment["spec"].get("paused") or (self._new and is_complete(deployment, status))
-        surplus = max(len(self._old) - deployment["spec"]["revisionHistoryLimit"], 0) if is_at_rest else 0
+        kept = deployment["spec"]["revisionHistoryLimit"] + (0 if is_at_rest else UNFINISHED_KEPT)
+        surplus = max(len(self._old) - kept, 0)
         for each in self._old[:surplus]:
             if not replicas_of([each]) and not each["status"].get("replicas"):
                 writes.delete(cluster, REPLICA_SET, each)

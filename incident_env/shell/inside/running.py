@@ -20,7 +20,10 @@ def _answer(context: Context, name: str, program: Program, arguments: list[str],
     try:
         if len(arguments) > MAX_ARGUMENTS or len(stdin) + sum(map(len, arguments)) > MAX_CHARACTERS:
             raise Misuse(f"at most {MAX_ARGUMENTS} arguments and {MAX_CHARACTERS} characters can be given")
-        return program(context, [each.encode(errors="replace").decode() for each in arguments], stdin)
+        output = program(context, [each.encode(errors="replace").decode() for each in arguments], stdin)
+        if caller := CALLER.get(None):  # Otherwise a loop could print a long listing for seconds.
+            caller.host.budget.spend_on(output.stdout)
+        return output
     except Misuse as misuse:
         return Output(stderr=f"{name}: {misuse}\n", status=1)
     except Failure as failure:

@@ -178,3 +178,9 @@ def test_psql_takes_the_queries_that_operators_know_by_heart(demo):
         psql("SELECT date_trunc('minute', interval '90 s'), count(*) FROM pg_stat_replication")
         == "00:01:00.000,0\n"
     )
+
+
+def test_a_loop_of_statements_is_stopped_after_a_few_hundred(demo):
+    said = demo.exec("astronomy-db", "while :; do yes 'SELECT 1;' 2>&- | head -50 | psql -At; done")
+    assert said.status == 124
+    assert 200 <= len(said.stdout.split()) <= 300

@@ -13,6 +13,8 @@ from incident_env.kube.network.names import Network
 from incident_env.kube.software.dialling import dial
 from incident_env.kube.software.settings import setting
 from incident_env.kube.state.software import Session
+from incident_env.pacing import give_way
+from incident_env.shell.bash.caller import CALLER
 from incident_env.shell.inside.context import steady
 from incident_env.shell.inside.stores.login import Login
 from incident_env.shell.inside.stores.totals import frames_of
@@ -20,6 +22,7 @@ from incident_env.views.stores import activity
 
 OWN_ID = 10_413  # of the client that is asking
 PER_POD, MOST_PODS, MOST_IDLE = 2, 50, 300
+LISTING_WORK = 100_000  # of a command's budget, which so allows 300 statements
 LONG_WAIT_S = 0.1  # Locks that are held for less are gone before anyone can look.
 
 _FIRST_HELD_ID, _FIRST_IDLE_ID = 11_000, 20_000
@@ -48,6 +51,8 @@ class Shown(NamedTuple):
 
 
 def sessions_of(login: Login, own_statement: str) -> list[Shown]:
+    CALLER.get().host.budget.spend(LISTING_WORK)
+    give_way()
     others = [
         Shown(*each[:5], holds_lock=is_locking, in_transaction=is_locking)
         for each in login.store.sessions
