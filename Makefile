@@ -46,6 +46,7 @@ benchmarks: .venv/.installed
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/snapshots.py
 	$(BIN)/python benchmarks/shell.py
+	$(BIN)/python benchmarks/monitoring.py
 	-$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python -m benchmarks.control_plane
 	$(BIN)/python benchmarks/duds.py

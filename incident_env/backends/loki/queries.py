@@ -88,9 +88,12 @@ def _streams(visit: Visit, reader: Reader, logs: Logs, parameters: Parameters) -
     reader.meter.work(20 * len(found))
     _note(visit, (sources for _, sources in found))
     streams: dict[tuple[tuple[str, str], ...], list[tuple[str, str]]] = {}
+    known: dict[int, list[tuple[str, str]]] = {}  # Many entries share one dict of labels.
     for (at_ns, line, labels), _ in found:
-        key = tuple(each for each in in_order(labels).items() if each[1])
-        streams.setdefault(key, []).append((str(at_ns), line))
+        if id(labels) not in known:
+            key = tuple(each for each in in_order(labels).items() if each[1])
+            known[id(labels)] = streams.setdefault(key, [])
+        known[id(labels)].append((str(at_ns), line))
     return [{"stream": dict(key), "values": values} for key, values in sorted(streams.items())]
 
 

@@ -66,7 +66,7 @@ class Reader:
         quiet = self._quiet_services(logs.stages, streams)
         if not wanted:
             self.meter.expect(sum(self._least_work(each, after_s, until_s, quiet) for each in streams))
-        size = math.ceil(wanted / len(streams)) + 1 if wanted else BLOCK_TICKS
+        size = math.ceil(wanted / len(streams) / SAMPLED_REQUESTS) + 2 if wanted else BLOCK_TICKS
         for part in _parts(ticks, size, backward=backward):
             yield self._pieces(logs, streams, part, range(start_ns, end_ns), quiet)
 

@@ -18,6 +18,7 @@ from incident_env.world.system import Component
 SPECIMENS = 10  # services of each kind and runtime
 
 _AT_ONCE = 2000  # targets
+_SAMPLES_PER_SERVICE = 4000  # The largest system has room for one listing in a command.
 
 
 def labels_of_all(storage: Storage, start_ms: int, end_ms: int, wanted: str = "") -> Iterator[Labels]:
@@ -25,10 +26,10 @@ def labels_of_all(storage: Storage, start_ms: int, end_ms: int, wanted: str = ""
 
     No request decides what this costs, so each reading may have a budget to itself.
     """
-    Budget().spend(1, SAMPLES_PER_LISTING)
+    services = storage.cluster.scene.system.by_index
+    Budget().spend(1, SAMPLES_PER_LISTING + _SAMPLES_PER_SERVICE * len(services))
     if not (ticks := storage.ticks(start_ms, end_ms)):
         return
-    services = storage.cluster.scene.system.by_index
     if is_large := len(specimens := _specimens(services)) < len(services):
         ticks = range(max(ticks.start, 0), max(ticks.stop, 1))  # Its past would take long to simulate.
     for rule in rules_of(storage.cluster):

@@ -19,7 +19,7 @@ MAX_DAYS = 366  # of a range, a step or an offset
 MAX_STEPS = 11_000
 MAX_SAMPLES = 10_000_000  # read or computed, over all parts of a query
 MAX_POINTS = 250_000  # in an answer
-SAMPLES_PER_LISTING = 1_000_000  # what a list of all series counts as, whatever the size of the system
+SAMPLES_PER_LISTING = 1_000_000  # what a list of all series counts as in the smallest system
 SAMPLES_PER_SERIES = 50  # what handling its labels counts as, each time
 
 TOO_LONG = f"duration is too long: the limit is {MAX_DAYS} days"

@@ -25,6 +25,7 @@ from incident_env.backends.promql.values import (
     nothing,
     without,
 )
+from incident_env.pacing import paced
 
 _OF_A_WINDOW: dict[str, Callable[[Floats], np.floating]] = {
     "avg_over_time": np.mean,
@@ -66,7 +67,7 @@ def over_time(node: OverTime, source: Source, times_ms: Integers, meter: Meter) 
     vector = nothing(len(ends_ms))
     if every:
         values, present = map(
-            np.array, zip(*(_windows(node, each, ends_ms, meter) for each in every), strict=True)
+            np.array, zip(*(_windows(node, each, ends_ms, meter) for each in paced(every)), strict=True)
         )
         vector = Vector([each.labels for each in every], [each.sources for each in every], values, present)
     if node.function == "absent_over_time":
@@ -102,7 +103,9 @@ def _collected(node: OverTime, pieces: Iterator[tuple[Sources, list[Entry]]], me
                 f"maximum number of series ({MAX_SERIES}) reached for a single query; consider reducing query"
                 " cardinality by adding more specific stream selectors, or by aggregating with sum by (...)"
             )
-    return sorted(every.values(), key=lambda each: sorted(each.labels.items()))
+    # A text is far quicker to compare than a list of pairs.
+    named = {repr(sorted(each.labels.items())): each for each in paced(every.values())}
+    return [named[name] for name in sorted(named)]
 
 
 def _unwrapped(unwrap: Unwrap, entries: list[Entry], meter: Meter) -> list[Entry]:
