@@ -84,3 +84,13 @@ def test_each_tool_answers_in_one_step(server):
     assert "parse error at line 1, col 6" in text(mistaken)
     assert text(misused).startswith("loki_query was not called: query: Field required; limit: ")
     assert "loki_query" not in Host(server, task_id="task_cpu_spike").tools()
+
+
+def test_a_figure_over_time_is_not_taken_for_a_time(server):
+    path = server.post("/reset", **SHELL).json()["metadata"]["prometheus_path"] + "/api/v1/query"
+
+    def value(query):
+        return float(server.http.get(path, params={"query": query}).json()["data"]["result"][0]["value"][1])
+
+    assert value("max_over_time(vector(2^30)[1m:])") == 2**30
+    assert value("vector(time())") == pytest.approx(time.time(), abs=60)

@@ -31,7 +31,9 @@ _STAMPS = re.compile(_STAMP)
 _RESTART = re.compile(rf"({re.escape(RESTARTED_AT)}[^0-9]{{1,8}})({_STAMP})")
 _SAMPLE_TIME = re.compile(r'(\[(?=[0-9.]++,)|\["(?=[0-9]{19}")|"(?:startTime|timestamp)": ?)([0-9]{10})')
 _SAMPLE_VALUE = re.compile(r'([0-9], ?")(1[0-9]{9})(?=[".])')
-_GIVES_TIMES = re.compile(r"time(?:stamp)?\s*\(|_created\b|_time(?:stamp)?(?:_seconds)?\b")
+_GIVES_TIMES = re.compile(
+    r"\btime(?:stamp)?\s*\(|_created\b|(?<!_over)(?<!_lock)_time(?:stamp)?(?:_seconds)?\b"
+)
 _MONTH, _CLOCK = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)", "[0-9]{2}:[0-9]{2}:[0-9]{2}"
 # As `date`, openssl, the journal, HTTP and Kubernetes's own programs write a time.
 _SPELLINGS = {
