@@ -23,3 +23,10 @@ def test_it_answers_at_each_of_its_addresses_while_its_pod_is_up(watched, backen
         BACKENDS, 200
     ) | {name: 503}
     assert name == "alertmanager" or bool(site.alerts()) == (name != "prometheus")
+
+
+def test_a_pod_gets_the_terminals_answer(watched):
+    url = "loki.monitoring:3100/loki/api/v1/label/app/values?since=1m"
+    inside = watched.fork().run(f"kubectl -n sock-shop exec deployment/user -- curl -s '{url}'")
+    assert inside == watched.run(f"curl -s '{url}'")
+    assert '"user"' in inside

@@ -53,7 +53,7 @@ def respond(client: Client, request: Request, target: re.Match[str]) -> Response
     if target["scheme"] == "https":
         raise _unreached("tls: first record does not look like a TLS handshake")
     passed_on = request._replace(path=target["path"] or "/", impersonate="")
-    if backend := _backend_in(client.cluster, end):
+    if backend := backend_in(client.cluster, end):
         return backend.api.answer(client, passed_on)
     return _own_answer(client.cluster, end, passed_on)
 
@@ -103,7 +103,7 @@ def _unreached(why: str) -> ApiError:
     return ApiError("ServiceUnavailable", f"error trying to reach service: {why}")
 
 
-def _backend_in(cluster: Cluster, end: Reached) -> Backend | None:
+def backend_in(cluster: Cluster, end: Reached) -> Backend | None:
     """The one whose Service leads to the same place."""
     for backend in BACKENDS.values():
         if any(each == end for _, each in Routes(cluster).to_service(None, backend.service, backend.port)):

@@ -2,12 +2,17 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from incident_env.backends import web
+from incident_env.backends.kubernetes.proxy import backend_in
+from incident_env.backends.registry import Backend
 from incident_env.kube.kubelet.probes import answer_to
 from incident_env.kube.network import ingresses
 from incident_env.kube.network.certificates import objection_to
 from incident_env.kube.network.ends import TIMED_OUT, Missed, Reached
 from incident_env.kube.network.names import Network
+from incident_env.kube.visit import Visit
 from incident_env.shell.inside.arguments import Misuse, Unsupported, port_in
 from incident_env.shell.inside.context import Context
 from incident_env.shell.inside.network.reaching import (
@@ -22,14 +27,20 @@ from incident_env.shell.inside.streams.schemas import registry_answer
 
 PHRASES = {
     200: "OK",
+    400: "Bad Request",
     404: "Not Found",
+    405: "Method Not Allowed",
+    422: "Unprocessable Entity",
     500: "Internal Server Error",
+    501: "Not Implemented",
     502: "Bad Gateway",
     503: "Service Unavailable",
     504: "Gateway Timeout",
 }
 
-_URL = re.compile(r"(?:(https?)://)?(?:[^@/]*@)?([\w.-]{1,253})(?::([0-9]+))?(/[^?#]*)?(?:[?#].*)?", re.ASCII)
+_URL = re.compile(
+    r"(?:(https?)://)?(?:[^@/]*@)?([\w.-]{1,253})(?::([0-9]+))?(/[^?#]*)?(?:\?([^#]*))?(?:#.*)?", re.ASCII
+)
 _QUICK_S = 0.002
 
 
@@ -43,6 +54,7 @@ class Request(NamedTuple):
     is_trusting: bool = False
     timeout_s: float = CONNECT_S
     address: str = ""  # to connect to, in place of the host's own
+    query: str = ""
 
 
 class Reply(NamedTuple):
@@ -67,7 +79,8 @@ def request_for(url: str) -> Request:
     if not (parts := _URL.fullmatch(url)):
         raise Misuse(f"'{url[:100]}' is not an HTTP or HTTPS URL")
     is_secure = parts[1] == "https"
-    return Request(parts[2], port_in(parts[3] or ("443" if is_secure else "80")), parts[4] or "/", is_secure)
+    port = port_in(parts[3] or ("443" if is_secure else "80"))
+    return Request(parts[2], port, parts[4] or "/", is_secure, query=parts[5] or "")
 
 
 def host_in(headers: list[str]) -> str:
@@ -87,12 +100,27 @@ def send(context: Context, request: Request) -> Reply:
     cluster, host = context.cluster, request.host_header or request.host
     if cluster.ingress and end.run.component is cluster.ingress and is_public(context, host):
         reply = _through_ingress(context, end, host, request)
+    elif not context.is_own and (backend := backend_in(cluster, end)):
+        reply = _of_the_monitoring(context, backend, request)
     else:
         reply = _answer(context, end, request)
     context.waited_s += min(reply.took_s, request.timeout_s)
     if reply.took_s > request.timeout_s:
         return Reply(address, 0, request.timeout_s, "slow")
     return reply._replace(address=address)
+
+
+def _of_the_monitoring(context: Context, backend: Backend, request: Request) -> Reply:
+    if request.method != "GET":
+        raise Unsupported(
+            f"{request.method} to the monitoring from a pod", f"the terminal's curl with ${backend.variable}"
+        )
+    visit = Visit(context.cluster)
+    response = backend.api.answer(visit, web.Request("GET", unquote(request.path), request.query))
+    for kind, shown in visit.account.looks.items():
+        for index in shown:
+            context.show(kind, context.cluster.scene.system.by_index[index])
+    return Reply(status=response.status, json=response.body)
 
 
 def _handshake(context: Context, end: Reached, request: Request) -> str:
