@@ -3,6 +3,7 @@
 python benchmarks/monitoring.py
 """
 
+import gc
 import statistics
 import tempfile
 import time
@@ -103,6 +104,7 @@ def main() -> None:
     cluster = cluster_of(topology="sock-shop")
     for label, query in TYPICAL.items():
         report(cluster, label, query)
+    gc.freeze()  # as the server does once it has warmed up
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "topologies").mkdir()
         written = generate_topology(0, SERVICES).model_dump(mode="json", include={"services"})

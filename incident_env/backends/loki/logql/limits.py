@@ -9,8 +9,9 @@ MAX_STAGES = 32  # in a query, where each filter of a label counts as one
 MAX_LINE_CHARS = 16_384  # of a text that a query makes
 LINE_SAMPLES = 25  # what putting a line into words counts as
 
+_COUNTED_SAMPLES = 40  # all that drawing a line and counting it come to
 _TOO_MUCH = (
-    f"the query would read too many bytes (limit: about {MAX_SAMPLES // LINE_SAMPLES:,} lines for a"
+    f"the query would read too many bytes (limit: about {MAX_SAMPLES // _COUNTED_SAMPLES:,} lines for a"
     " request or a command); consider adding more specific stream selectors or reduce the time"
     " range of the query"
 )
