@@ -71,7 +71,7 @@ def of_a_large_system(gateway: str) -> dict[str, Query]:
 
 
 def cluster_of(**arguments: object) -> Cluster:
-    game = Episode(Arguments(task_id="sandbox", **arguments), 0)._game  # type: ignore[arg-type]
+    game = Episode(Arguments(task_id="sandbox", **arguments), 0)._game
     assert isinstance(game, RawGame)
     return game.cluster
 

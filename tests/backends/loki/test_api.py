@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from incident_env import pacing
+from incident_env.backends.forms import FORM
 from incident_env.backends.loki import reading
+from incident_env.backends.loki.api import answer
 from incident_env.backends.loki.logql.limits import Meter
+from incident_env.backends.web import Request
 from incident_env.catalog.vocabulary import Look
 from incident_env.kube.visit import Visit
 from incident_env.raw.steps import RawStep
@@ -281,3 +284,9 @@ PIECES = [
 def test_no_query_raises(watched, around, pieces):
     query = around.replace("{}", " ".join(['{app="user"}', *pieces]))
     assert watched.send("loki", QUERY_RANGE, query=query, since="1m").status in (200, 400)
+
+
+def test_a_posted_query_need_not_be_valid_text(watched):
+    form = 'limit=1&query={app="user"} !~ "none\udc80x" | line_format "\udc80"'
+    response = answer(Visit(watched.cluster), Request("POST", QUERY_RANGE, body=form, content_type=FORM))
+    assert '"?"]]' in response.body

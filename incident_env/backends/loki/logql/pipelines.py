@@ -27,7 +27,7 @@ class PipelineParser:
     def __init__(self, text: str) -> None:
         if len(text) > MAX_QUERY_CHARS:
             raise ParseError(f"parse error : input size too long ({len(text)} > {MAX_QUERY_CHARS})")
-        self.tokens, self._parts = Tokens(text), 0
+        self.tokens, self._parts = Tokens(text.encode(errors="replace").decode()), 0
 
     def count(self, depth: int = 0) -> None:
         """One more stage, filter or operator, at some depth of parentheses."""
