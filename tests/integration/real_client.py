@@ -59,7 +59,7 @@ class RealClient:
     def get(self, kind, namespace, name):
         return self._ask("GET", path_of(kind, namespace, name))
 
-    def select(self, kind, namespace, labels="", fields=""):
+    def select(self, kind, namespace, labels="", fields="", *, for_table=False):
         found = self._ask("GET", path_of(kind, namespace), labelSelector=labels, fieldSelector=fields)
         return [{"apiVersion": kind.api_version, "kind": kind.name} | each for each in found["items"]]
 
