@@ -38,6 +38,7 @@ class Callers:
     def __init__(self, network: Network, component: Component, busy: Serving) -> None:
         self._network, self._cluster, self._component = network, network.cluster, component
         self._slots = [run.slot for run, _ in busy]
+        self._arrived = Dialled(self._cluster.scene.now_s)
         self._groups: list[_Replicas] = []
         latest = None
         for run, process in busy:
@@ -72,10 +73,10 @@ class Callers:
             if route != cluster.notes.get((Route, call)):
                 cluster.notes[Route, call] = route
                 cluster.physics.set_route(call, Route(*route))
-        tenancy, arrived = cluster.scene.tenancy, Dialled(cluster.scene.now_s)
+        tenancy = cluster.scene.tenancy
         assert tenancy
         for slot in self._slots:
-            tenancy.dial(caller.index, slot, callee.index, told.get(slot, arrived))
+            tenancy.dial(caller.index, slot, callee.index, told.get(slot, self._arrived))
         cluster.notes[Landing, callee.index, caller.index] = landing
 
     def _dials(self, peer: Peer, call: int, *, writes: bool) -> Iterator[tuple[list[PodRun], Dial]]:

@@ -36,6 +36,7 @@ class _Push:
     def __init__(self, cluster: Cluster, stale: dict[Stale, None]) -> None:
         self._cluster, self._network, self._stale = cluster, Network(cluster), stale
         self._reweighed: dict[Component, None] = {}
+        self._servings: dict[Component, Serving] = {}
         self._readers: defaultdict[Key, set[Stale]] = defaultdict(set)  # what depends on each Service
 
     def run(self) -> None:
@@ -43,7 +44,7 @@ class _Push:
         for index in sorted({each if isinstance(each, int) else each[0] for each in self._stale}):
             self._push(cluster.applications[index])
         for component in self._reweighed:
-            _weigh(self._network, component)
+            _weigh(self._network, component, self._serving(component))
             self._note_reader(component.index)
         for key, readers in self._readers.items():
             if not readers <= (known := cluster.notes.get((Network, key), frozenset())):
@@ -51,7 +52,7 @@ class _Push:
 
     def _push(self, application: Application) -> None:
         component = application.component
-        index, serving = component.index, _serving(self._cluster, component)
+        index, serving = component.index, self._serving(component)
         busy = [each for each in serving if each[0].ready] or serving
         callers = Callers(self._network, component, busy) if busy else None
         if index in self._stale:
@@ -67,16 +68,21 @@ class _Push:
                     callers.route(peer)
                     self._note_reader((index, peer.component.index))
 
+    def _serving(self, component: Component) -> Serving:
+        if component not in self._servings:
+            runs = map(self._cluster.runs.__getitem__, self._cluster.seats.get(component.index, {}).values())
+            self._servings[component] = [
+                (run, own.process)
+                for run in runs
+                if (own := run.application) and own.listening and own.process
+            ]
+        return self._servings[component]
+
     def _note_reader(self, reader: Stale) -> None:
         """It will be stale again when one of the Services that have just been consulted changes."""
         for key in self._network.consulted:
             self._readers[key].add(reader)
         self._network.consulted.clear()
-
-
-def _serving(cluster: Cluster, component: Component) -> Serving:
-    runs = [cluster.runs[key] for key in cluster.seats.get(component.index, {}).values()]
-    return [(run, own.process) for run in runs if (own := run.application) and own.listening and own.process]
 
 
 def _size(cluster: Cluster, application: Application, callers: Callers) -> None:
@@ -117,7 +123,7 @@ def _without_broker(network: Network, serving: Serving, peer: Peer) -> set[int]:
     return slots
 
 
-def _weigh(network: Network, component: Component) -> None:
+def _weigh(network: Network, component: Component, serving: Serving) -> None:
     """Traffic goes where its callers' connections end. Every pod that is up reads a queue, or runs a job."""
     cluster, weights, unreached = network.cluster, Landing(float), 0.0
     if component.spec.kind not in (*QUEUES, "job"):
@@ -131,10 +137,8 @@ def _weigh(network: Network, component: Component) -> None:
                     weights[end.run.slot] += share
                 else:
                     unreached += share
-    up = {run.slot for run, _ in _serving(cluster, component)}
-    cluster.physics.set_weights(
-        component.index, {slot: weights[slot] for slot in weights if slot in up}, min(unreached, 1.0)
-    )
+    of_the_up = {run.slot: weights[run.slot] for run, _ in serving if run.slot in weights}
+    cluster.physics.set_weights(component.index, of_the_up, min(unreached, 1.0))
 
 
 def _surroundings(cluster: Cluster, run: PodRun, component: Component) -> list[tuple[Lever, float]]:

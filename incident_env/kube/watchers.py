@@ -83,8 +83,10 @@ def _hear_for_collection(cluster: Cluster, news: News, whole: Object) -> None:
             cluster.notes.pop((sort, metadata["uid"]), None)
     elif "deletionTimestamp" in metadata and "finalizers" in metadata:
         wake(garbage.finalize, subject)
-    elif any(each["uid"] not in cluster.store.born for each in metadata.get("ownerReferences", ())):
-        wake(garbage.collect, subject)
+    else:
+        for each in metadata.get("ownerReferences", ()):
+            if each["uid"] not in cluster.store.born:
+                wake(garbage.collect, subject)
 
 
 def _hear_for_adoption(cluster: Cluster, news: News, whole: Object) -> None:

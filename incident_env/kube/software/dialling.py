@@ -42,14 +42,10 @@ def meant_for(peer: Peer, ends: Ends) -> Ends:
 
 def answered_by(callee: Component, ends: Ends, refusal: Missed | None = None) -> Ends:
     """Whatever else listens at the address cannot answer."""
-    return [(share, _answer(callee, end, refusal)) for share, end in ends]
-
-
-def _answer(callee: Component, end: Reached | Missed, refusal: Missed | None) -> Reached | Missed:
-    if isinstance(end, Missed):
-        return end
-    return (
-        (refusal or end)
-        if end.run.component is callee and end.run.application is end.container
-        else _STRANGER
-    )
+    answered: Ends = []
+    for share, end in ends:
+        if isinstance(end, Reached):
+            run, container = end
+            end = (refusal or end) if run.component is callee and run.application is container else _STRANGER
+        answered.append((share, end))
+    return answered

@@ -133,8 +133,8 @@ class PodRun:
     def application(self) -> ContainerRun | None:
         """The container whose process has the pod's slot."""
         for each in self.containers:
-            if each.process and each.process.application and not each.process.exit:
-                return each if each.process.application.component is self.component else None
+            if (process := each.process) and (application := process.application) and not process.exit:
+                return each if application.component is self.component else None
         return None
 
     def note(self, tick: int) -> None:
