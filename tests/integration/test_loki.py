@@ -60,7 +60,7 @@ PIPELINES = r"""
 | logfmt | drop source, status="200", duration_ms=~"1.*"
 | json | drop __error__, __error_details__
 | decolorize
-| logfmt | regexp `(?P<status>ERROR|INFO)`
+| logfmt | pattern `<status> <_>`
 """.strip().splitlines()
 WELL_FORMED = r"""
 sum by (pod) (count_over_time({a="b"} |= "x" [5m]))

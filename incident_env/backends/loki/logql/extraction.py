@@ -42,7 +42,7 @@ def _extracting(read: Callable[[str], _Found], samples: Callable[[int, int], flo
             found, error = read(line)
             if not taken.isdisjoint(found):
                 found = {f"{name}_extracted" if name in taken else name: found[name] for name in found}
-            labels = labels | found
+            labels = found | labels  # What an earlier stage has found stays.
             result.append((at_ns, line, failed(labels, *error) if error else labels))
         return result
 
