@@ -95,6 +95,12 @@ class Condition(IntEnum):
     # Of a call that a cluster's network does not deliver.
     CALL_NO_HOST = Effect.FAILS, 502
     CALL_UNREACHED = Effect.FAILS, 502  # for a reason that the reply gives
+    CALL_EMPTY = ()  # The answer has a good status and no content, so its caller returns early too.
+    # Of a request on its way through a program that logs its steps.
+    STEP_BEGUN = ()
+    STEP_CALLED = ()
+    STEP_FINISHED = ()
+    STEP_FOUND_NOTHING = ()
 
 
 CONDITIONS = tuple(Condition)

@@ -94,6 +94,7 @@ class Service(Part):
     autoscaler: Autoscaler | None = None
     deployed_by: Name | None = None  # the pipeline that ships its releases, and its rollbacks
     code: Label = "RequestHandler.handle"  # where its stack traces point
+    logs_steps: bool = False  # A logged request has lines on its way too, and not only one at its end.
     operations: Annotated[dict[Label, Operation], Field(min_length=1)]
 
 

@@ -50,6 +50,7 @@ class Lever(IntEnum):
     STALL = 37  # seconds that each request waits for its turn on the CPU
     EGRESS_DELAY = 38  # seconds added to each call that the service makes
     EGRESS_LOSS = 39  # share of packets lost in those calls
+    EARLY_RETURN = 40  # share of the requests that reach a flaw in its code and return there, with no content
 
 
 _SIZE_LEVERS = (

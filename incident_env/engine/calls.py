@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from incident_env.catalog.vocabulary import Lever
+from incident_env.engine.exits import checks_answer, exit_call
 from incident_env.engine.jit import inlined, kernel
 from incident_env.engine.latency import cut_off
 from incident_env.engine.state import NONE, Call, Group, Operation, Service, World
@@ -34,7 +35,7 @@ def flow_latency_up(world: World) -> None:
     for index in range(len(world.operations) - 1, -1, -1):
         operation = world.operations[index]
         service = world.services[operation.service]
-        _make_calls(world, service, operation)
+        _make_calls(world, service, operation, index)
         operation.work_s = _work_s(service, operation, index)
         operation.wait_s = operation.usual_wait_s * (1.0 + WAIT_NOISE * service.jitter)
         off_cpu_s = operation.wait_s + operation.calls_s
@@ -190,6 +191,17 @@ def _garbled(world: World, callee: Operation) -> float:
 
 
 @inlined
+def _read_answer(world: World, caller: Operation, call: Call, index: int) -> None:
+    callee = world.operations[call.callee]
+    call.garbled, call.empty = _garbled(world, callee), 0.0
+    if callee.empty > 0.0 and world.services[callee.service].queue_limit == 0.0:
+        if checks_answer(world.clock[0].key, caller, index):
+            call.empty = callee.empty
+        else:
+            call.garbled += (1.0 - call.garbled) * callee.empty
+
+
+@inlined
 def _until_failure(count: float, error: float) -> float:
     """How many of `count` calls in a row are made, if the first failure ends the request."""
     made, reached = 0.0, 1.0
@@ -201,21 +213,28 @@ def _until_failure(count: float, error: float) -> float:
 
 
 @inlined
-def _make_calls(world: World, service: Service, operation: Operation) -> None:
-    reached = 1.0  # share of requests that no hard dependency has failed so far
+def _make_calls(world: World, service: Service, operation: Operation, number: int) -> None:
+    reached, returned = 1.0, 0.0  # shares of requests that are still on their way, and that returned early
+    flaw = exit_call(world.clock[0].key, service, operation, number) if service.early_return > 0.0 else NONE
     operation.calls_s = operation.calls_variance = 0.0
     for index in range(operation.first_call, operation.end_call):
+        if index == flaw:
+            reached, returned = (
+                reached * (1.0 - service.early_return),
+                returned + reached * service.early_return,
+            )
         call = world.calls[index]
         attempts, connected_s, variance = _call(world, service, call)
-        call.garbled = _garbled(world, world.operations[call.callee])
+        _read_answer(world, operation, call, index)
         useless = call.error + (1.0 - call.error) * call.garbled
+        empty = (1.0 - useless) * call.empty
         call.wanted = call.per_request * (1.0 + service.call_volume + service.resends * call.produces)
         if call.after_miss != NONE:
             lookup = world.calls[call.after_miss]
             cache = world.services[world.operations[lookup.callee].service]
             call.wanted *= 1.0 - cache.hit_rate * (1.0 - lookup.error if lookup.soft else 1.0)
             cache.refill = min(cache.refill, 1.0 - call.error)
-        call.tried = reached * (call.wanted if call.soft else _until_failure(call.wanted, useless))
+        call.tried = reached * (call.wanted if call.soft else _until_failure(call.wanted, useless + empty))
         call.fanout = _damp(call.fanout, call.tried * attempts)
         if call.pooled:
             service.pool_wanted += operation.admitted * call.tried * connected_s
@@ -224,5 +243,8 @@ def _make_calls(world: World, service: Service, operation: Operation) -> None:
         operation.calls_s += call.tried * call.latency_s
         operation.calls_variance += call.tried * (variance + max(1.0 - call.tried, 0.0) * call.latency_s**2)
         if not call.soft:
-            reached = max(reached - call.tried * useless, 0.0)
-    operation.calls_ok = reached
+            reached = max(reached - call.tried * (useless + empty), 0.0)
+            returned += call.tried * empty
+    operation.calls_ok = reached + returned
+    returned += reached * service.early_return if flaw == operation.end_call else 0.0
+    operation.empty = min(returned / operation.calls_ok, 1.0) if returned > 0.0 else 0.0

@@ -47,6 +47,7 @@ class GroupFrame:
     dropped: Single
     failed: Single
     failed_writes: Single
+    early_return: Single
     slowdown: Single
     stretch: Single
     wait_s: Single
@@ -88,6 +89,7 @@ class OperationFrame:
     work_s: Single
     wait_s: Single
     # What becomes of a request whichever pod takes it: in its calls, or for being a stray.
+    empty: Single
     rest_ok: Single
     rest_s: Single
     rest_variance: Single
@@ -107,6 +109,7 @@ class CallFrame:
     unsent: Single
     timeouts: Single
     garbled: Single
+    empty: Single
     lost_as: Short
     lost_by: Slots
 
@@ -194,6 +197,7 @@ def _write_traffic(service: Service, group: Group, frame: GroupFrame) -> None:
     frame.spread_s = math.sqrt(taken * (variance + group.refused * mean_s**2))
     frame.refused, frame.dropped = group.refused, group.dropped
     frame.failed, frame.failed_writes = group.failed, group.failed_writes
+    frame.early_return = group.levers[Lever.EARLY_RETURN]
     frame.slowdown, frame.stretch, frame.wait_s = group.slowdown, group.stretch, group.wait_s
     frame.network_s, frame.network_variance = network(group)
     frame.egress_s, frame.egress_variance = egress(group)
@@ -258,7 +262,7 @@ def _write_operation(
     frame.latency_s, frame.spread_s = mean_s + late_s, math.sqrt(variance + late_square)
     frame.from_outside, frame.stray_rate = operation.from_outside, strays
     frame.work_s, frame.wait_s = operation.work_s, operation.wait_s
-    frame.rest_ok = operation.calls_ok * (1.0 - failing)
+    frame.empty, frame.rest_ok = operation.empty, operation.calls_ok * (1.0 - failing)
     frame.rest_s, frame.rest_variance = operation.calls_s + late_s, operation.calls_variance + late_square
 
 
@@ -270,7 +274,7 @@ def _write_call(world: World, operation: Operation, call: Call, frame: CallFrame
     frame.error, frame.latency_s = call.error, call.latency_s
     frame.wanted, frame.limit_s = call.wanted, call.limit_s
     frame.failed, frame.unsent = call.error, call.unsent
-    frame.timeouts, frame.garbled = call.timeouts, call.garbled
+    frame.timeouts, frame.garbled, frame.empty = call.timeouts, call.garbled, call.empty
     frame.lost_as, frame.lost_by = call.lost_as, call.lost_by
 
 

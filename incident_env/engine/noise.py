@@ -23,6 +23,8 @@ VIEW_STREAMS = 9 << 32
 WEATHER_STREAMS = 10 << 32
 NODE_STREAMS = 11 << 32
 BALANCE_STREAMS = 12 << 32
+CODE_STREAMS = 20 << 32
+STEP_STREAMS = 21 << 32
 
 SLOTS = 1 << 12  # more than a service can have pods, so a service and a slot make one stream
 

@@ -35,7 +35,7 @@ def serve_load(world: World) -> None:
         service.jitter = clock.noise * jitter(clock.key, WORK_STREAMS + number, clock.tick)
         service.served = service.starved = service.hit_rate = 0.0
         service.call_volume = service.timeout_cut = service.denied = service.fenced = service.resends = 0.0
-        service.egress_s = service.egress_square = 0.0
+        service.egress_s = service.egress_square = service.early_return = 0.0
         for index in range(service.first_group, service.end_group):
             group = world.groups[index]
             if ready > 0.0:
@@ -220,6 +220,7 @@ def _equip_calls(service: Service, group: Group) -> None:
     if group.pulled:
         service.call_volume += group.share * group.levers[Lever.CALL_VOLUME]
         service.resends += group.share * group.levers[Lever.RESENDS]
+        service.early_return += group.share * (1.0 - _left(group, Lever.EARLY_RETURN))
         service.timeout_cut += group.share * (1.0 - _left(group, Lever.TIMEOUT_CUT))
         service.denied += group.share * _met(group, Condition.CALL_DENIED, Lever.DENIED)
         service.fenced += group.share * _met(group, Condition.CALL_FENCED, Lever.FENCED)

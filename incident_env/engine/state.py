@@ -67,6 +67,7 @@ class Service:
     release_note: int  # these two are places in the scene's change notes, or NONE for the runtime's own
     config_note: int
     pinned: bool  # All its pods run on one node, as they do for a local volume.
+    logs_steps: bool
     clock_offset_s: float  # that it always has
     possible_chronic: int
     chronic: int  # a bit for each condition that stray requests meet in it
@@ -111,11 +112,12 @@ class Service:
     served: float
     admit: float  # requests started, over those offered
     starved: float  # share of calls that get no pooled connection
-    call_volume: float  # these five are its pods' levers, weighted by their traffic
+    call_volume: float  # these six are its pods' levers, weighted by their traffic
     timeout_cut: float
     denied: float
     fenced: float
     resends: float
+    early_return: float
     egress_s: float  # what its pods' own network adds to a call: mean and mean square
     egress_square: float
     hit_rate: float
@@ -214,6 +216,7 @@ class Operation:
     calls_s: float  # time in its calls: mean and variance
     calls_variance: float
     calls_ok: float  # share whose hard dependencies all answered
+    empty: float  # share of those that returned early
     # These are kept only for an entry point, and for a pipeline that ships.
     error: float
     latency_s: float
@@ -251,6 +254,7 @@ class Call:
     error: float
     timeouts: float
     garbled: float  # share of the successful answers that are of no use
+    empty: float  # share of the others that have no content, if the caller tests for that
     latency_s: float
 
 

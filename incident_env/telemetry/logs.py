@@ -14,6 +14,7 @@ from incident_env.engine.state import TICK_S, Wiring
 from incident_env.engine.tables import Table, array, rows_of, table, table_of
 from incident_env.telemetry.outcomes import Moment, moment_at
 from incident_env.telemetry.records import SAMPLED, PodSlot, Record, write_logs, write_notices, write_requests
+from incident_env.telemetry.steps import is_step
 from incident_env.world.past import BLOCK_TICKS, OLDEST_TICK
 from incident_env.world.scene import Scene, Stretch
 from incident_env.world.system import Component
@@ -79,7 +80,7 @@ def _write_digest(wiring: Wiring, frames: Frames, number: int, out: Table[Record
                 for slot in range(group.first_slot, group.first_slot + pods):
                     count = _write(wiring, now, tick, number, slot, requests, fresh)
                     for record in fresh[: min(count, _ROOM - 1)][::-1]:
-                        wanted = kept < room and record.at_s > group.born_s
+                        wanted = kept < room and record.at_s > group.born_s and not is_step(record.condition)
                         if wanted and (requests or _is_news(out[:kept], record)):
                             out[kept] = record  # type: ignore[index]
                             kept += 1

@@ -30,6 +30,7 @@ from incident_env.telemetry.outcomes import (
     outcome,
     own_failure,
 )
+from incident_env.telemetry.steps import write_steps
 
 # Lines that a pod writes in a tick. A logger drops repeats beyond the first two figures.
 MOST_ERRORS, MOST_WARNINGS, CHRONIC_LINES = 2.0, 1.0, 0.2
@@ -266,6 +267,9 @@ def _write_call(
         count = _write_about(
             wiring, now, group, index, pen, (condition, reply), min(calls * share, most), out, count
         )
+    if frame.empty > 0.0:
+        empty, lines = (Condition.CALL_EMPTY.value, NONE), min(calls * frame.empty, MOST_WARNINGS)
+        count = _write_about(wiring, now, group, index, pen, empty, lines, out, count)
     if frame.request_size > HEAVY:
         heavy = Condition.CALL_HEAVY.value, NONE
         count = _write_about(wiring, now, group, index, pen, heavy, min(calls, MOST_WARNINGS), out, count)
@@ -331,7 +335,10 @@ def write_requests(
             record = _begin(out, count, pen, Condition.REQUEST.value, stream, line)
             record.operation = operation
             luck = uniform(pen.key, stream, 8 * line + 2), uniform(pen.key, stream, 8 * line + 3)
-            count += _serve(wiring, now, group, record, luck)
+            if _serve(wiring, now, group, record, luck):
+                count += 1
+                if service.logs_steps and luck[0] >= group.refused:
+                    count = write_steps(wiring, now, group, subkey(pen.key, stream, 8 * line + 4), out, count)
         operation = wiring.operations[operation].next_operation
     return count
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from incident_env.catalog.conditions import EFFECTS, OWN_CONDITIONS, Condition, Effect
 from incident_env.engine.calls import POOL_WAIT_S, own_time
+from incident_env.engine.exits import checks_answer, exit_call
 from incident_env.engine.frames import CallFrame
 from incident_env.engine.jit import inlined, kernel
 from incident_env.engine.latency import quantile_s
@@ -46,6 +47,8 @@ class Span:
     own_s: float
     next_call: int
     calls_left: int  # along the edge that it is at
+    exit_call: int  # before which it will return, or NONE
+    empty: bool  # It has returned early.
 
 
 @inlined
@@ -68,7 +71,9 @@ def follow_request(
     while current != NONE:
         span = spans[current]
         finished = span.calls_left == 0 and span.next_call == wiring.operations[span.operation].end_call
-        if span.error or finished:
+        if span.calls_left == 0 and span.next_call == span.exit_call:
+            span.empty = True
+        if span.error or span.empty or finished:
             _close(wiring, now, spans, current)
             current = span.parent
         elif span.calls_left == 0:
@@ -121,6 +126,9 @@ def _open(wiring: Wiring, now: Moment, span: Span, call: int, callee: int, key: 
         span.group += 1
     group = now.groups[span.group]
     span.slot = group.first_slot + int(min(place / max(group.share, 1e-9), 0.999) * group.ready)
+    span.exit_call, span.empty = NONE, False
+    if group.early_return > 0.0 and uniform(key, _OWN, 11) < group.early_return:
+        span.exit_call = exit_call(wiring.clock[0].key, service, operation, callee)
     unsent = call != NONE and uniform(key, _OWN, 1) < now.calls[call].unsent
     refused = uniform(key, _OWN, 2) < group.refused
     dropped = not refused and uniform(key, _OWN, 3) < group.dropped
@@ -165,12 +173,29 @@ def _close(wiring: Wiring, now: Moment, spans: Table[Span], index: int) -> None:
         span.caller_s += 0.0 if handed_over else span.duration_s
         span.timed_out |= span.caller_s > frame.limit_s
         span.caller_s = frame.limit_s if span.timed_out else span.caller_s
-    failed = span.timed_out or (span.error and not handed_over) or uniform(span.key, _OWN, 7) < frame.garbled
+    failed = span.timed_out or (span.error and not handed_over)
+    if not failed:
+        failed = _is_garbled(wiring, now, parent, span, handed_over)
     parent.duration_s += 0.0 if call.background else span.caller_s
     if failed and not call.soft:
         _fail(wiring, now, parent, span.call)
-    else:
+    elif not parent.empty:
         _call_unseen(wiring, now, parent, wide(span.call), span.calls - 1)
+
+
+@inlined
+def _is_garbled(wiring: Wiring, now: Moment, parent: Span, span: Span, handed_over: bool) -> bool:
+    """The caller reads an answer. If it tests for an empty one and finds it, it returns early too."""
+    garbled = double(now.calls[span.call].garbled)
+    empty = 0.0 if handed_over else double(now.operations[span.operation].empty)
+    if empty > 0.0:
+        if not checks_answer(wiring.clock[0].key, wiring.operations[parent.operation], span.call):
+            if span.empty:
+                return True
+            garbled = (garbled - empty) / max(1.0 - empty, 1e-6)  # The frame counts the empty ones too.
+        elif span.empty and not wiring.calls[span.call].soft:
+            parent.empty = True
+    return uniform(span.key, _OWN, 7) < garbled
 
 
 @inlined
@@ -185,11 +210,14 @@ def _call_unseen(wiring: Wiring, now: Moment, span: Span, index: int, calls: int
     """Make calls that get no span, until one of them ends the request."""
     call, frame = wiring.calls[index], now.calls[index]
     survives, luck = 1.0, uniform(span.key, _UNSEEN, index)
-    for _ in range(0 if call.background else calls):
+    for made in range(0 if call.background else calls):
         span.duration_s += frame.latency_s
         survives *= _goes_on(call, frame)
         if luck >= survives:
             _fail(wiring, now, span, index)
+            return
+        if frame.empty > 0.0 and not call.soft and uniform(span.key, -1 - made, index) < frame.empty:
+            span.empty = True
             return
 
 

@@ -200,6 +200,7 @@ def _service_row(component: Component, groups: range, all_of: Mapping[str, Compo
         "base_disk": service.disk_used,
         "start_s": service.start_s,
         "variability": service.variability,
+        "logs_steps": service.logs_steps,
         "cpu_s": component.endpoints[0].spec.cpu_ms / 1000,
         "admit": 1.0,
         "deployed_by": all_of[service.deployed_by].endpoints[0].index if service.deployed_by else NONE,

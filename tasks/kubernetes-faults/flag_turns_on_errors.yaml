@@ -21,6 +21,14 @@ variants:
     causes: *flag
     symptom: *told
     repairs: *repairs
+  empty_answers:
+    target: {kinds: [service]}
+    steps:
+      - {behaviour: {setting: <flag>, levers: {early_return: [0.5, 1]}}}
+      - *switch
+    causes: *flag
+    symptom: *told
+    repairs: *repairs
   release:
     steps:
       - build:

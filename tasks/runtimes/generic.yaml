@@ -135,6 +135,17 @@ wordings:
   call_failed:
     - "ERROR {peer} answered {operation} with an error: {reply}"
     - "ERROR call to {peer} ({operation}) failed, request_id={id}: {reply}"
+  call_empty:
+    - WARN {operation} gave no result, returning an empty response
+    - WARN nothing came back from {operation}, skipping the remaining steps
+  step_begun:
+    - INFO handling {operation}
+  step_called:
+    - INFO {operation} answered
+  step_finished:
+    - INFO prepared the result of {operation}
+  step_found_nothing:
+    - WARN no matching record for {operation}, the response has no content
   call_slow:
     - WARN call to {peer} ({operation}) took {ms}ms
     - WARN {peer} is slow, {operation} needed {ms}ms

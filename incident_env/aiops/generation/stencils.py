@@ -10,12 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from incident_env.catalog.conditions import Condition
+from incident_env.telemetry.steps import STEPS
 from incident_env.telemetry.wording import fixed_fields, templates_of, worded
 from incident_env.world.names import version
 from incident_env.world.scene import Scene
 
 # Nearly all lines are of these. They name no peer, and have no figures but their blanks.
-_COMMON = (Condition.REQUEST, Condition.REQUEST_SLOW, Condition.REQUEST_FAILED, Condition.CHRONIC)
+_COMMON = (Condition.REQUEST, Condition.REQUEST_SLOW, Condition.REQUEST_FAILED, Condition.CHRONIC, *STEPS)
 _BLANKS = ("date", "time", "id", "ms")
 _CUT = "\x00"  # Wordings are printable ASCII, so this stands for nothing else.
 _KIND = ("service", "condition", "operation", "status", "revision")
