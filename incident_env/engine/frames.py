@@ -214,7 +214,7 @@ def _write_resources(service: Service, group: Group, frame: GroupFrame) -> None:
     frame.clock_offset_s = service.clock_offset_s + group.levers[Lever.CLOCK_OFFSET]
     frame.extra_topics, frame.replicas_behind = group.levers[Lever.TOPICS], group.levers[Lever.REPLICA_LAG]
     frame.unread_partitions = group.levers[Lever.IDLE_MEMBERS]
-    frame.poll_size = 1.0 - group.levers[Lever.FETCH_CUT]
+    frame.poll_size = max(1.0 - group.levers[Lever.FETCH_CUT], 0.0)
     frame.conditions = group.conditions
     condition = 0
     while group.conditions >> condition:
