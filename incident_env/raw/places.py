@@ -6,6 +6,7 @@ from typing import NamedTuple
 from incident_env.catalog.cluster_fault import Sort, Target
 from incident_env.catalog.fields import QUEUES
 from incident_env.catalog.loader import Catalog
+from incident_env.catalog.topology import Topology
 from incident_env.incidents.reach import needed_by_users
 from incident_env.incidents.sites import Address
 from incident_env.incidents.systems.generator import generate_topology
@@ -29,12 +30,8 @@ class Place(NamedTuple):
 
 
 class RawSite:
-    def __init__(self, catalog: Catalog, address: Address) -> None:
-        name, key, size, annex = address
-        self.system = System(
-            catalog,
-            front.behind_ingress(generate_topology(key, size, annex) if size else catalog.topology(name)),
-        )
+    def __init__(self, catalog: Catalog, topology: Topology) -> None:
+        self.system = System(catalog, front.behind_ingress(topology))
         self._needed = needed_by_users(self.system)
         self._places: dict[str, list[Place]] = {}
 
@@ -74,4 +71,7 @@ class RawSite:
         )
 
 
-raw_site_at = lru_cache(maxsize=1024)(RawSite)
+@lru_cache(maxsize=1024)
+def raw_site_at(catalog: Catalog, address: Address) -> RawSite:
+    name, key, size, annex = address
+    return RawSite(catalog, generate_topology(key, size, annex) if size else catalog.topology(name))
