@@ -9,6 +9,7 @@ from incident_env.aiops.contract import Fault
 from incident_env.aiops.reading import vocabulary
 from incident_env.aiops.reading.cells import heading_key
 from incident_env.aiops.reading.labels import label_rows
+from incident_env.aiops.reading.notes import note
 from incident_env.aiops.reading.sampling import Clock, Part, joined, last_of_each, total
 from incident_env.aiops.reading.sheets import all_batches, batches, sheets_in
 from incident_env.files import FileError
@@ -53,6 +54,29 @@ def metrics(folder: Path) -> Iterator[Part]:
 
 
 def logs(folder: Path) -> Iterator[pl.DataFrame]:
+    return _each_once(folder / "log", _lines(folder), "lines")
+
+
+def traces(folder: Path) -> Iterator[pl.DataFrame]:
+    return _each_once(folder / "trace", _spans(folder), "spans")
+
+
+def _each_once(folder: Path, tables: Iterator[pl.DataFrame], what: str) -> Iterator[pl.DataFrame]:
+    """A trace that was fetched twice is in the files twice, with its lines."""
+    seen, repeats = set[int](), 0
+    for rows in tables:
+        hashes = rows.hash_rows()
+        fresh = hashes.is_first_distinct() & pl.Series(
+            [each not in seen for each in hashes], dtype=pl.Boolean
+        )
+        seen.update(hashes)
+        repeats += len(rows) - int(fresh.sum())
+        yield rows.filter(fresh)
+    if repeats:
+        note(folder, None, f"{repeats:,} {what} are exact repeats of others, and are skipped")
+
+
+def _lines(folder: Path) -> Iterator[pl.DataFrame]:
     for batch in all_batches(sheets_in(folder / "log"), ["TimeUnixNano", "PodName", "Log"]):
         wrapped = batch.text("Log")  # by Docker, as JSON
         yield pl.select(
@@ -62,7 +86,7 @@ def logs(folder: Path) -> Iterator[pl.DataFrame]:
         )
 
 
-def traces(folder: Path) -> Iterator[pl.DataFrame]:
+def _spans(folder: Path) -> Iterator[pl.DataFrame]:
     required = ["StartTimeUnixNano", "EndTimeUnixNano", "TraceID", "SpanID", "ParentID", "PodName"]
     for batch in all_batches(sheets_in(folder / "trace"), required):
         start_s = batch.times_s("StartTimeUnixNano")
