@@ -2,6 +2,7 @@
 topology: online-boutique
 duration: 1d
 seed: 2
+monitoring: {logging_delays: 0}  # Few real programs log that they are slow.
 campaigns:
   - count: 12
     behaviors: [cpu_stress, memory_stress]

@@ -3,6 +3,7 @@
 topology: online-boutique
 duration: 1d
 seed: 3
+monitoring: {logging_delays: 0}  # Few real programs log that they are slow.
 campaigns:
   - count: 12
     behaviors: [pod_failure]

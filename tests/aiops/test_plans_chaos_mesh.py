@@ -73,13 +73,36 @@ def test_an_experiment_has_ten_healthy_minutes_on_either_side(read):
         ),
         ("PodChaos", {"action": "container-kill"}, {"pod_failure": {}}),
         ("TimeChaos", {"timeOffset": "-10m100ns"}, {"clock_skew": {"clock_offset": "10m100ns"}}),
+        ("NetworkChaos", {"action": "partition"}, {"network_partition": {}}),
+        (
+            "NetworkChaos",
+            {
+                "action": "partition",
+                "target": {"mode": "all", "selector": {"labelSelectors": {"app": "frontend"}}},
+            },
+            {"network_partition": {"peers": "frontend"}},
+        ),
+        ("DNSChaos", {"action": "error", "patterns": ["redis-*"]}, {"dns_failure": {"peers": "redis-cart"}}),
+        ("DNSChaos", {"action": "random"}, {"dns_failure": {"wrong_address": 1}}),
+        ("HTTPChaos", {"target": "Request", "port": 80, "path": "*", "abort": True}, {"http_abort": {}}),
+        ("HTTPChaos", {"target": "Request", "delay": "2s"}, {"http_delay": {"latency": "2s"}}),
+        ("HTTPChaos", {"target": "Response", "patch": {"body": {"type": "JSON"}}}, {"corrupt_answer": {}}),
+        ("HTTPChaos", {"target": "Response", "replace": {"code": 503}}, {"request_error": {}}),
+        (
+            "IOChaos",
+            {"action": "latency", "delay": "10ms", "percent": 10, "volumePath": "/data"},
+            {"io_delay": {"latency": "10ms", "percent": 10}},
+        ),
+        ("IOChaos", {"action": "fault", "errno": 5, "percent": 50}, {"request_error": {"percent": 50}}),
+        ("IOChaos", {"action": "mistake"}, {"corrupt_answer": {"percent": 100}}),
+        ("JVMChaos", {"action": "return", "returnValue": "null"}, {"early_return": {}}),
     ],
 )
 def test_each_kind_becomes_behaviours(read, kind, spec, behaviors):
     assert [fault.behaviors for fault in read(manifest(kind, **CART | spec)).faults] == [behaviors]
 
 
-@pytest.mark.parametrize("kind", ["IOChaos", "HTTPChaos", "DNSChaos", "JVMChaos", "KernelChaos"])
+@pytest.mark.parametrize("kind", ["AWSChaos", "BlockChaos", "KernelChaos"])
 def test_a_kind_that_is_not_modelled_is_refused_by_name_wherever_it_is(read, kind):
     step = {"name": "step", "templateType": kind}
     for wrapped in (
@@ -94,7 +117,9 @@ def test_a_kind_that_is_not_modelled_is_refused_by_name_wherever_it_is(read, kin
 @pytest.mark.parametrize(
     ("wrong", "cause"),
     [
-        (manifest("NetworkChaos", **DELAY | {"action": "partition"}), "the action 'partition' cannot"),
+        (manifest("NetworkChaos", **DELAY | {"action": "bandwidth"}), "the action 'bandwidth' cannot"),
+        (manifest("HTTPChaos", **CART, target="Request"), "HTTPChaos needs abort, delay"),
+        (manifest("IOChaos", **CART, action="latency"), "lacks its delay"),
         (manifest("NetworkChaos", **DELAY | {"duration": "soon"}), "'soon' is not a length of time"),
         (manifest("NetworkChaos", **DELAY | {"mode": "fixed"}), "the mode fixed needs a value"),
         (manifest("NetworkChaos", **DELAY | {"selector": "cart"}), "selector should be lines of key: value"),
@@ -117,6 +142,8 @@ def test_what_is_left_out_is_told(read):
         read(manifest("NetworkChaos", **DELAY | {"delay": {"latency": "1s", "jitter": "5ms"}}))
     with pytest.warns(PlanWarning, match="PodChaos: duraton left out"):
         read(manifest("PodChaos", **CART, action="pod-failure", duraton="1m"))
+    with pytest.warns(PlanWarning, match="patterns name no service of online-boutique, so all are taken"):
+        read(manifest("DNSChaos", **CART, action="error", patterns=["example.com"]))
     with pytest.warns(PlanWarning, match="selector: nodes left out"):
         read(manifest("PodChaos", **FAILURE | {"selector": {"nodes": ["a"]}}))
     with pytest.warns(PlanWarning, match="'Namespace' is not Chaos Mesh's"):

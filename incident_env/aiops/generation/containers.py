@@ -42,7 +42,8 @@ class Containers:
             yield Samples(f"metric/container/kpi_container_{name}", scrape, f"container_{name}", values)
 
     def _cpu(self, pods: Pods, cores: Vector) -> Iterator[tuple[str, Vector]]:
-        share, age_s = pods.samples["cpu"].astype(np.float64), pods.ends_s[:, None] - pods.field("born_s")
+        share = np.minimum(pods.blurred("cpu", pods.samples["cpu"].astype(np.float64)), 1.0)
+        age_s = pods.ends_s[:, None] - pods.field("born_s")
         afresh = ~pods.ready | ((age_s > 0.0) & (age_s <= TICK_S))
         used_s, throttled = np.round(share * cores * TICK_S, 6), TICK_S * throttled_periods(share)
         system_s = np.round(used_s * self._system, 6)

@@ -12,6 +12,7 @@ from itertools import product
 from incident_env.aiops.generation.nodes import is_a_neighbours, is_of_a_node, nodes_of, place_pods
 from incident_env.aiops.generation.run import Label, Run
 from incident_env.aiops.plans.schedule import Injection, Schedule
+from incident_env.catalog.conditions import Condition
 from incident_env.catalog.mechanism import Given, Seat
 from incident_env.catalog.vocabulary import Lever, Spec
 from incident_env.engine.frames import Frames
@@ -26,7 +27,7 @@ from incident_env.incidents.placement import PERIOD_S
 from incident_env.world.draws import Draws, key_of
 from incident_env.world.scene import Stretch
 from incident_env.world.simulation import Simulation, isolated
-from incident_env.world.system import Component
+from incident_env.world.system import Component, System
 from incident_env.world.wear import date_pods, wear_in
 
 QUIRKS = 1.5  # chronic conditions of a healthy service, on average
@@ -47,21 +48,30 @@ _advance = direct(advance)
 
 
 def run_of(schedule: Schedule, last_tick: int) -> Run:
-    plan, system = schedule.plan, schedule.system
-    world, key = system.new_world(table(Fault, 0)), key_of("plan", plan.topology, plan.seed)
-    fill(world.clock, 0, key=key, traffic=plan.traffic, daily_swing=plan.daily_swing)
-    fill(world.clock, 0, start_unix_s=int(plan.start.timestamp()))
+    system, world = schedule.system, healthy_world(schedule)
     doubled = {each for fault in schedule.injections for each in _rescaled(fault)}
     most_pods = []
     for each in system.by_index:
         replicas, scaler = each.spec.replicas, each.spec.autoscaler
         most_pods.append(max(replicas * (1 + (each in doubled)), scaler.max if scaler else 0))
         world = _with_spare_group(world, each) if most_pods[-1] > replicas and each.spec.started else world
-    wear_in(world, system.key, QUIRKS)
-    date_pods(world)
+    wear(world, system)
     place_pods(world, schedule.injections)
     simulation = Simulation(system, world)
     return Run(simulation.scene, _Injector(simulation, schedule.injections, last_tick).stretches, most_pods)
+
+
+def healthy_world(schedule: Schedule) -> World:
+    plan, world = schedule.plan, schedule.system.new_world(table(Fault, 0))
+    key = key_of("plan", plan.topology, plan.seed)
+    fill(world.clock, 0, key=key, traffic=schedule.traffic, daily_swing=plan.daily_swing)
+    fill(world.clock, 0, start_unix_s=int(plan.start.timestamp()))
+    return world
+
+
+def wear(world: World, system: System) -> None:
+    wear_in(world, system.key, QUIRKS)
+    date_pods(world)
 
 
 def _with_spare_group(world: World, component: Component) -> World:
@@ -77,7 +87,7 @@ def labels_of(schedule: Schedule) -> list[Label]:
     start = int(schedule.plan.start.timestamp())
     return [
         Label(start + int(start_s), target.service.name, target.name, behavior, math.ceil(duration_s))
-        for behavior, target, start_s, duration_s, _ in schedule.injections
+        for behavior, target, start_s, duration_s, *_ in schedule.injections
     ]
 
 
@@ -122,6 +132,21 @@ class _Injector:
         array(world.groups)["levers"], array(world.groups)["pulled"] = 0.0, False
         array(world.calls)["burdened"] = array(world.services)["burdened_operation"] = NONE
         self._world = world._replace(faults=join(Fault, [*self._on.values()]))
+        self._cut_calls()
+
+    def _cut_calls(self) -> None:
+        """Each cut takes its share of what the others have left."""
+        calls, services = array(self._world.calls), array(self._world.services)
+        calls["lost"] = calls["hung"] = calls["lost_as"] = calls["lost_by"] = services["unreached"] = 0
+        for injection in (self._injections[index] for index in self._on):
+            for call, share, noticed_as, callers in injection.effect.cuts:
+                if call == NONE:
+                    service = services[injection.target.service.index]
+                    service["unreached"] += share * (1.0 - service["unreached"])
+                    continue
+                row, way = calls[call], "hung" if noticed_as is Condition.CALL_TIMEOUT else "lost"
+                row[way] += share * (1.0 - row["lost"] - row["hung"])
+                row["lost_as"], row["lost_by"] = noticed_as, row["lost_by"] | callers
 
     def _begin(self, index: int) -> None:
         injection = self._injections[index]
@@ -170,7 +195,7 @@ class _Injector:
 
 
 def _rows(world: World, injection: Injection, draws: Draws) -> Iterator[tuple[object, ...]]:
-    _, (service, pod), start_s, duration_s, (form, (_, peer, call), levers, peer_levers) = injection
+    _, (service, pod), start_s, duration_s, (form, (_, peer, call), levers, peer_levers, _), _ = injection
     ramp_s = min(draws.between(*form.ramp_s), LONGEST_RAMP * duration_s)
     end_s = start_s + draws.between(*form.lasts_s) if form.lasts_s else math.inf
     period_s = draws.between(*PERIOD_S) if form.comes_and_goes == "always" else 0.0

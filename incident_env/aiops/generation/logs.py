@@ -21,6 +21,7 @@ class Logs:
         """With MicroServo's columns, the number of each line's pod in `pod`, and its node in `node`."""
         roster = self._roster
         records = records_in(roster.scene, pods.stretch, self._slots, self._share)
+        records = roster.monitor.noticed(records, roster.pod(records["service"], records["slot"]))
         records = records.compress(self._stencils.spoken(records))
         pod, at_ms = roster.pod(records["service"], records["slot"]), unix_ms(roster.scene, records["at_s"])
         row, (lives, places) = np.searchsorted(pods.ends_s[:-1], records["at_s"], "right"), pods.lives

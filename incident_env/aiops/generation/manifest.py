@@ -54,6 +54,7 @@ class Manifest(Heading):
     trace_rate: float
     log_rate: float
     logs: bool
+    call_metrics: bool = True
     services: dict[str, list[str]]
     calls: list[tuple[str, str]]
     faults: int  # entries of the ground truth

@@ -48,8 +48,8 @@ class Mesh:
     def samples(self, pods: Pods) -> Iterator[Samples]:
         flow, counters = self._edges.flow(pods), self._counters
         failed = counters.events("failed", flow.failures * TICK_S)
-        ok = counters.events("ok", (flow.requests - flow.failures) * TICK_S)
-        count, ms = ok + failed, 1000.0 * ratio(flow.spent_s, flow.requests)
+        ok = counters.events("ok", pods.blurred("requests", flow.requests - flow.failures, 0.5) * TICK_S)
+        count, ms = ok + failed, 1000.0 * pods.blurred("latency", ratio(flow.spent_s, flow.requests))
         asked, answered = self._request_bytes * ratio(flow.size, flow.requests), ok * self._response_bytes
         turnover = failed + counters.events("connections", count / REQUESTS_PER_CONNECTION)
         present = (self._inner | (counters.add("seen", count) > 0)) & pods.exists[:, self._pod]

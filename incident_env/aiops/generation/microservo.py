@@ -14,7 +14,8 @@ from incident_env.aiops.generation.spreadsheet import append_csv
 class MicroServoWriter:
     def __init__(self, folder: Path, roster: Roster, *, parquet: bool) -> None:
         self._folder, self._parquet = folder, parquet
-        self._meters = Containers(roster), Mesh(roster)
+        self._meters: list[Containers | Mesh] = [Containers(roster)]
+        self._meters += [Mesh(roster)] if roster.monitor.instruments.call_metrics else []
         self._parts: dict[str, list[Path]] = {}
 
     def write_metrics(self, pods: Pods, *, shown: bool) -> None:

@@ -1,7 +1,8 @@
 """The faults of a plan that act through a node, and so reach other services' pods."""
 
 from incident_env.aiops.plans.behaviors import INJECTED
-from incident_env.aiops.plans.schedule import Injection, Target
+from incident_env.aiops.plans.schedule import Injection
+from incident_env.aiops.plans.targets import Target
 from incident_env.catalog.mechanism import Seat
 from incident_env.engine.nodes import node_of
 from incident_env.engine.state import NONE, World

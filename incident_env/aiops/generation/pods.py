@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from incident_env.aiops.generation.monitor import Monitor
 from incident_env.aiops.generation.run import Run
+from incident_env.aiops.plans.monitoring import Instruments
 from incident_env.engine.frames import GroupFrame
 from incident_env.engine.state import NONE, TICK_S
 from incident_env.engine.tables import Vector, table_of
@@ -23,7 +25,7 @@ Ints = NDArray[np.int64]
 class Roster:
     """Every slot that may have a pod, service by service. A dataset names a pod after its slot."""
 
-    def __init__(self, run: Run, first_tick: int) -> None:
+    def __init__(self, run: Run, first_tick: int, instruments: Instruments) -> None:
         scene = self.scene = run.scene
         self.components = scene.system.by_index
         self.of = [range(*ends) for ends in pairwise(accumulate(run.most_pods, initial=0))]  # each service's
@@ -31,6 +33,7 @@ class Roster:
         self.service = np.array([service for service, _ in self.slots])
         self.names = pl.Series([f"{self.components[service].name}-{slot}" for service, slot in self.slots])
         self.service_names = pl.Series([each.name for each in self.components]).gather(self.service)
+        self.monitor = Monitor(instruments, [self.components[service] for service, _ in self.slots])
         # A handler is one pod's part in one operation.
         self.handlers = [
             (pod, each.index) for each in scene.system.endpoints for pod in self.of[each.component.index]
@@ -72,6 +75,9 @@ class Pods:
         self.exists: NDArray[np.bool_] = self.samples["group"] != NONE
         self.ready: NDArray[np.bool_] = self.samples["ready"]
         self.share: Vector = self.samples["share"].astype(np.float64)  # of its service's requests
+
+    def blurred(self, name: str, values: Vector, size: float = 1.0) -> Vector:
+        return self.roster.monitor.blurred(name, values, self.ends_s, size)
 
     def field(self, name: str) -> Vector:
         """Of each pod's group."""

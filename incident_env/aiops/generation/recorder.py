@@ -14,6 +14,7 @@ from incident_env.aiops.generation.pods import Pods, Roster
 from incident_env.aiops.generation.rcaeval import RcaEvalWriter
 from incident_env.aiops.generation.run import Label, Run
 from incident_env.aiops.generation.traces import Traces
+from incident_env.aiops.plans.monitoring import Instruments
 from incident_env.engine.history import USUAL
 from incident_env.engine.state import TICK_S
 from incident_env.engine.tables import array
@@ -23,6 +24,7 @@ from incident_env.world.scene import Stretch
 STRETCH_ROWS = 200_000  # of any one table, when all is well
 MOST_ROWS = 2_000_000  # in one tick
 LONGEST_STRETCH = 960  # ticks
+LINES_WITH_STEPS = 4  # that a request leaves in a service, roughly
 
 Progress = Callable[[int, int], object]  # how much is done, and of how much. It may raise to stop the run
 
@@ -40,9 +42,12 @@ def record(
     options: Options,
     about: dict[str, Any],
     progress: Progress | None = None,
+    instruments: Instruments = Instruments(),  # noqa: B008
 ) -> Manifest:
     """Ticks of the run that come before the window only add to its counters."""
-    roster, longest = Roster(run, window.start), _longest_stretch(run, options)
+    if options.layout == "rcaeval":
+        instruments = instruments._replace(scrape_s=TICK_S, noise=0.0, call_metrics=True)
+    roster, longest = Roster(run, window.start, instruments), _longest_stretch(run, options)
     logs, traces = Logs(roster, options), Traces(roster, options.trace_rate)
     writer = (
         RcaEvalWriter(folder, roster, labels)
@@ -55,8 +60,8 @@ def record(
         seen |= pods.exists.any(axis=0)
         writer.write_metrics(pods, shown=shown)
         if shown:
-            writer.write_logs(logs.table(pods))
-            writer.write_traces(traces.table(pods))
+            writer.write_logs(roster.monitor.kept_lines(logs.table(pods)))
+            writer.write_traces(roster.monitor.kept_spans(traces.table(pods)))
         if progress:
             progress(stretch.ticks[-1], window[-1])
     writer.finish()
@@ -68,7 +73,8 @@ def record(
         topology=run.scene.system.name,
         start=start,
         end=end,
-        step_s=int(TICK_S),
+        step_s=int(instruments.scrape_s),
+        call_metrics=instruments.call_metrics,
         services={
             each.name: [roster.names[pod] for pod in roster.of[each.index] if seen[pod]]
             for each in components
@@ -82,7 +88,8 @@ def record(
 
 def _longest_stretch(run: Run, options: Options) -> int:
     system, rates = run.scene.system, array(run.scene.history.frames.operations)["rate"][USUAL]
-    sampled = float(rates.sum()) * TICK_S * max(2.0 * options.trace_rate, options.log_rate)
+    lines = LINES_WITH_STEPS if any(each.spec.logs_steps for each in system.by_index) else 1
+    sampled = float(rates.sum()) * TICK_S * max(2.0 * options.trace_rate, lines * options.log_rate)
     if sampled > MOST_ROWS:
         raise InputError(f"that is over {MOST_ROWS:,} spans or lines in 15 s: lower the trace or log rate")
     series = 4 * sum(run.most_pods) * (1 + len(system.links) / len(system.components))

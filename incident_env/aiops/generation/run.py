@@ -35,8 +35,9 @@ def replay(scene: Scene, ticks: range) -> Run:
     def stretches(longest: int) -> Iterator[Stretch]:
         return (_joined(scene, ticks[at : at + longest]) for at in range(0, len(ticks), longest))
 
-    counts = array(scene.history.frames.groups)["count"]
-    most = [int(counts[:, scene.groups(each)].sum(axis=1).max()) for each in scene.system.by_index]
+    groups = array(scene.history.frames.groups)
+    ends = np.where(groups["count"] > 0, groups["first_slot"] + groups["count"], 0)
+    most = [int(ends[:, scene.groups(each)].max()) for each in scene.system.by_index]
     return Run(scene, stretches, [max(pods, 1) for pods in most])
 
 

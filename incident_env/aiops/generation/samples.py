@@ -18,7 +18,8 @@ class Scrape:
 
     def __init__(self, pods: Pods, present: NDArray[np.bool_], cmdb_ids: pl.Series, places: Ints) -> None:
         """`places` has each series' place in `cmdb_ids`, once or for each tick."""
-        self.present, self._cmdb_ids, self._places = present, cmdb_ids, places
+        scraped = pods.ends_s % pods.roster.monitor.instruments.scrape_s == 0
+        self.present, self._cmdb_ids, self._places = present & scraped[:, None], cmdb_ids, places
         self._timestamps = pods.roster.scene.start_unix_s + pods.ends_s
 
     def cells(self, values: NDArray[Any]) -> NDArray[Any]:

@@ -5,20 +5,24 @@ import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
+from incident_env.aiops.plans import cuts
 from incident_env.aiops.plans.plan import Parameters, PlanWarning, Size
+from incident_env.aiops.plans.targets import Target, target_named
 from incident_env.aiops.plans.times import seconds
 from incident_env.catalog.fields import LARGEST, fold
 from incident_env.catalog.loader import Catalog
-from incident_env.catalog.mechanism import MOST_EXTRA_CALLS, Form
+from incident_env.catalog.mechanism import MOST_EXTRA_CALLS, Form, Seat
 from incident_env.catalog.vocabulary import SHARE_LEVERS, Lever
 from incident_env.engine.calls import WORST_LOSS
 from incident_env.engine.conditions import PRESSURE_FROM
-from incident_env.errors import InputError, unknown_name
+from incident_env.errors import InputError, check_name, unknown_name
 from incident_env.incidents.reach import Place, places_at
 from incident_env.world.draws import Draws
 from incident_env.world.system import Component, System
 
 Sizes = dict[Lever, float]
+
+BARE_FORM = Form.model_construct(kinds=["service"], seats=[Seat.PROCESS])  # It pulls no lever of itself.
 
 _HOG_CPU = 0.9  # a process that keeps writing to all its memory takes most of the idle CPU
 _SMALLEST_HOG = 0.2  # of the free memory
@@ -39,6 +43,7 @@ class Effect(NamedTuple):
     place: Place
     levers: Sizes
     peer_levers: Sizes
+    cuts: "tuple[cuts.Cut, ...]" = ()
 
 
 class _Given:
@@ -60,6 +65,15 @@ class _Given:
         if not all(0.0 <= end <= most for end in ends):
             raise InputError(f"{name} must be from 0 to {most:g}")
         return self._draws.between(ends[0], ends[-1])
+
+    def share(self, name: str) -> float:
+        return self.take(name, percent, 100.0, most=100.0) / 100.0
+
+    def peers(self, system: System) -> list[Target]:
+        self.known.append("peers")
+        given = self._parameters.get("peers", "")
+        names = ",".join(map(str, given)) if isinstance(given, list) else str(given)
+        return [target_named(system, name) for name in names.lower().replace(",", " ").split()]
 
 
 def number(value: object) -> float:
@@ -125,6 +139,19 @@ def _network_loss(sizes: Sizes, given: _Given, service: Component) -> Sizes:
     return {Lever.NETWORK_LOSS: loss, Lever.EGRESS_LOSS: loss}
 
 
+def _on_a_share(lever: Lever) -> Callable[[Sizes, _Given, Component], Sizes]:
+    return lambda sizes, given, service: {lever: given.share("percent")}
+
+
+def _delaying(lever: Lever, default_s: float) -> Callable[[Sizes, _Given, Component], Sizes]:
+    """A delay to some of the requests is spread over them all."""
+
+    def levers(sizes: Sizes, given: _Given, service: Component) -> Sizes:
+        return {lever: given.take("latency", _seconds_with_unit, default_s, 3600.0) * given.share("percent")}
+
+    return levers
+
+
 def _by_lever(sizes: Sizes, given: _Given, service: Component) -> Sizes:
     return {
         lever: given.take(lever.name.lower(), seconds if lever in _TIMES else number, size, _largest(lever))
@@ -136,6 +163,13 @@ def _largest(lever: Lever) -> float:
     return 1.0 if lever in SHARE_LEVERS else _LARGEST.get(lever, LARGEST)
 
 
+_CUTTING: dict[str, Callable[[System, Target, _Given], list[cuts.Cut]]] = {
+    "network_partition": lambda system, target, given: cuts.partition(target, given.peers(system)),
+    "dns_failure": lambda system, target, given: cuts.failed_lookups(
+        target, given.peers(system), bool(given.take("wrong_address", number, 0.0, most=1.0))
+    ),
+    "http_abort": lambda system, target, given: cuts.aborts(target, given.share("percent")),
+}
 # What a chaos tool injects from outside: it strikes a pod of any kind, at full size from the start.
 INJECTED: dict[str, Callable[[Sizes, _Given, Component], Sizes]] = {
     "cpu_stress": _cpu_stress,
@@ -143,12 +177,27 @@ INJECTED: dict[str, Callable[[Sizes, _Given, Component], Sizes]] = {
     "pod_failure": lambda sizes, given, service: sizes,
     "network_delay": _network_delay,
     "network_loss": _network_loss,
+    "early_return": _on_a_share(Lever.EARLY_RETURN),
+    "http_delay": _delaying(Lever.NETWORK_DELAY, 1.0),
+    "io_delay": _delaying(Lever.STALL, 0.1),
+    "request_error": _on_a_share(Lever.EXCEPTION),
+    "corrupt_answer": _on_a_share(Lever.BAD_PAYLOAD),
+    **dict.fromkeys(_CUTTING, lambda sizes, given, service: {}),
 }
+
+
+def forms_of(catalog: Catalog, behavior: str) -> list[Form]:
+    """What only a tool can inject has no file in the catalogue."""
+    known = catalog.files()
+    if behavior in known["fault type"]:
+        return catalog.mechanism(behavior).forms
+    check_name("fault type", behavior, [*INJECTED, *known["fault type"], *known["Kubernetes fault"]])
+    return [BARE_FORM]
 
 
 def openings(catalog: Catalog, system: System, behavior: str, service: Component) -> list[tuple[Form, Place]]:
     """The ways in which a behaviour can strike a service. A gateway can have what a service can."""
-    forms = catalog.mechanism(behavior).forms
+    forms = forms_of(catalog, behavior)
     if behavior in INJECTED:
         return [
             (forms[0].model_copy(update={"ramp_s": (0.0, 0.0), "comes_and_goes": "never"}), Place(service))
@@ -162,7 +211,14 @@ def openings(catalog: Catalog, system: System, behavior: str, service: Component
     ]
 
 
-def effect_of(behavior: str, parameters: Parameters, ways: list[tuple[Form, Place]], draws: Draws) -> Effect:
+def effect_of(
+    system: System,
+    behavior: str,
+    parameters: Parameters,
+    target: Target,
+    ways: list[tuple[Form, Place]],
+    draws: Draws,
+) -> Effect:
     """A size that is not given is drawn from the catalogue's range."""
     given, (form, place) = _Given(parameters, draws), ways[0]
     if with_peer := {way[1].peer.name: way for way in ways if way[1].peer}:
@@ -176,7 +232,8 @@ def effect_of(behavior: str, parameters: Parameters, ways: list[tuple[Form, Plac
         for levers in (form.levers, form.peer.levers if form.peer else {})
     )
     own = INJECTED.get(behavior, _by_lever)(own, given, place.service)
-    effect = Effect(form, place, own, _by_lever(theirs, given, place.service))
+    stopped = _CUTTING[behavior](system, target, given) if behavior in _CUTTING else ()
+    effect = Effect(form, place, own, _by_lever(theirs, given, place.service), tuple(stopped))
     for name in parameters:
         if name not in given.known:
             raise InputError(

@@ -16,6 +16,12 @@ KILLS = ("pod-kill", "container-kill")  # over at once: the pod is gone for as l
 
 _NIL = re.compile(r"0[a-z]*|\[\]|\{\}|")
 _COMMON = ("action", "mode", "value", "selector", "duration", "containernames")
+_IO_ACTIONS = {
+    "latency": "io_delay",
+    "fault": "request_error",
+    "attroverride": "request_error",
+    "mistake": "corrupt_answer",
+}
 
 
 def section(spec: Spec, name: str) -> Spec:
@@ -67,8 +73,11 @@ def _pod(spec: Spec) -> Behaviors:
 
 def _network(spec: Spec) -> Behaviors:
     action, behaviors = str(fold(spec.get("action", ""))), {}
+    if action == "partition":
+        taken("NetworkChaos", spec, *_COMMON, "target", "direction", "device")
+        return {"network_partition": {}}
     if action not in ("delay", "loss", "corrupt", "netem"):
-        raise _refusal("NetworkChaos", action, "delay, loss, corrupt and netem")
+        raise _refusal("NetworkChaos", action, "delay, loss, corrupt, netem and partition")
     taken("NetworkChaos", spec, *_COMMON, "delay", "loss", "corrupt", "direction", "device")
     if "delay" in spec and action in ("delay", "netem"):
         behaviors["network_delay"] = taken("NetworkChaos", section(spec, "delay"), "latency")
@@ -86,7 +95,61 @@ def _time(spec: Spec) -> Behaviors:
     return {"clock_skew": {"clock_offset": str(spec.get("timeoffset", "")).strip().lstrip("+-")}}
 
 
+def _dns(spec: Spec) -> Behaviors:
+    if (action := fold(spec.get("action"))) not in ("error", "random"):
+        raise _refusal("DNSChaos", action, "error and random")
+    taken("DNSChaos", spec, *_COMMON, "patterns")
+    return {"dns_failure": {"wrong_address": 1} if action == "random" else {}}
+
+
+def _http(spec: Spec) -> Behaviors:
+    """Its actions are fields, and several may be given. It strikes all of a pod's paths and methods."""
+    filters = {name: given for name, given in spec.items() if (name, given) != ("path", "*")}
+    taken("HTTPChaos", filters, *_COMMON, "target", "port", "abort", "delay", "replace", "patch")
+    if spec.get("abort"):
+        return {"http_abort": {}}
+    behaviors: Behaviors = {"http_delay": {"latency": spec["delay"]}} if "delay" in spec else {}
+    edits = section(spec, "replace") | section(spec, "patch")
+    edits = taken("HTTPChaos", edits, "body", "code", "path", "method")
+    if edits:  # A server rejects a request that was tampered with, and a caller an answer.
+        rejected = fold(spec.get("target")) == "request" or str(edits.get("code", ""))[:1] in ("4", "5")
+        behaviors["request_error" if rejected else "corrupt_answer"] = {}
+    if not behaviors:
+        raise InputError("HTTPChaos needs abort, delay, or a body, code, path or method to replace or patch")
+    return behaviors
+
+
+def _io(spec: Spec) -> Behaviors:
+    """Each request is taken to touch the volume once."""
+    action = str(fold(spec.get("action", "")))
+    if action not in _IO_ACTIONS:
+        raise _refusal("IOChaos", action, "latency, fault, attrOverride and mistake")
+    sizes = taken(
+        "IOChaos", spec, *_COMMON, "volumepath", "path", "percent", "delay", "errno", "attr", "mistake"
+    )
+    parameters = {"percent": sizes.get("percent", 100)}
+    if action == "latency":
+        if "delay" not in sizes:
+            raise InputError("IOChaos with the action 'latency' lacks its delay")
+        parameters["latency"] = sizes["delay"]
+    return {_IO_ACTIONS[action]: parameters}
+
+
+def _jvm(spec: Spec) -> Behaviors:
+    action = fold(spec.get("action"))
+    if action not in ("exception", "return", "latency"):
+        raise _refusal("JVMChaos", action, "exception, return and latency")
+    taken("JVMChaos", spec, *_COMMON, "name", "port", "exception", "latency", "returnvalue")
+    if action == "latency":
+        return {"io_delay": {"latency": f"{spec.get('latency', '')}ms"}}
+    return {"request_error" if action == "exception" else "early_return": {}}
+
+
 _KINDS: dict[str, Callable[[Spec], Behaviors]] = {
+    "DNSChaos": _dns,
+    "HTTPChaos": _http,
+    "IOChaos": _io,
+    "JVMChaos": _jvm,
     "NetworkChaos": _network,
     "PodChaos": _pod,
     "StressChaos": _stress,

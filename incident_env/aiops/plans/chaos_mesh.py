@@ -112,6 +112,9 @@ class _Reader:
         endless_s = OPEN_ENDED_S if limit_s == math.inf else math.inf
         length_s = seconds(spec["duration"]) if "duration" in spec else endless_s
         end_s = start_s
+        for name in behaviors.keys() & {"network_partition", "dns_failure"}:
+            if peers := self._selection.peers(spec):
+                behaviors[name]["peers"] = ", ".join(each.name for each in peers)
         for target in self._selection.struck(spec):
             own_s = min(max(target.service.spec.start_s, TICK_S) if kills else length_s, limit_s - start_s)
             if own_s > 0.0:

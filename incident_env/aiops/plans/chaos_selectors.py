@@ -1,11 +1,15 @@
 """Which of a system's pods a Chaos Mesh experiment strikes."""
 
 import math
+import warnings
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 
 from incident_env.aiops.plans.behaviors import percent
 from incident_env.aiops.plans.chaos_kinds import Spec, listed, lowered, section, taken
-from incident_env.aiops.plans.schedule import Schedule, Target
+from incident_env.aiops.plans.plan import PlanWarning
+from incident_env.aiops.plans.schedule import Schedule
+from incident_env.aiops.plans.targets import Target
 from incident_env.catalog.fields import fold
 from incident_env.errors import InputError, check_name
 from incident_env.world.draws import Draws, key_of
@@ -25,16 +29,42 @@ class Selection:
 
     def struck(self, spec: Spec) -> list[Target]:
         """A service stands for all of its pods."""
-        matched = self._matched(section(spec, "selector"))
+        return self._chosen(self._matched(section(spec, "selector")), spec)
+
+    def _chosen(self, matched: list[Target], spec: Spec) -> list[Target]:
         pods = list(dict.fromkeys(pod for each in matched for pod in each.pods()))
         chosen = sorted(pods, key=lambda _: self._draws.share())[: self._count(spec, len(pods))]
         whole = [each for each in matched if set(each.pods()) <= set(chosen)]
         covered = {pod for each in whole for pod in each.pods()}
         return whole + [pod for pod in pods if pod in chosen and pod not in covered]
 
+    def peers(self, spec: Spec) -> list[Target]:
+        """The other side of a partition, or the services whose names are not found. None means all."""
+        services = [Target(each) for each in self._schedule.system.components.values()]
+        if patterns := [str(each).strip().lower() for each in listed(spec, "patterns")]:
+            hosts = [each.partition(".")[0] for each in patterns]
+            found = [each for each in services if any(fnmatchcase(each.name, host) for host in hosts)]
+        elif other := section(spec, "target"):
+            labels = list(_labels(section(other, "selector")))
+            placed = (self._by_mapping(*label) or self._named(*label) for label in labels)
+            matched = list(dict.fromkeys(filter(None, placed))) if labels else services
+            found = self._chosen(matched, other) if matched else []
+        else:
+            return []
+        if not found:
+            what = "patterns name" if patterns else "target names"
+            message = (
+                f"the experiment's {what} no service of {self._schedule.plan.topology}, so all are taken"
+            )
+            warnings.warn(message, PlanWarning, stacklevel=1)
+        return found
+
+    def _by_mapping(self, key: str, value: str) -> Target | None:
+        return self._mapped.get(f"{key}={value}") or self._mapped.get(value)
+
     def _matched(self, selector: Spec) -> list[Target]:
         labels = list(_labels(selector))
-        found = [self._mapped.get(f"{key}={value}") or self._mapped.get(value) for key, value in labels]
+        found = [self._by_mapping(*label) for label in labels]
         if not any(found):
             found = [self._target] if self._target else [self._named(key, value) for key, value in labels]
         if any(found):

@@ -3,15 +3,18 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
-from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, ValidationError, model_validator
 
+from incident_env.aiops.plans.monitoring import Monitoring, ordered
 from incident_env.aiops.plans.times import Duration, Durations, Instant, Length, Moment
-from incident_env.catalog.fields import FORMAT, Entry, Misplaced, Name, Part, Share, field_name
+from incident_env.catalog.fields import FORMAT, Entry, Misplaced, Name, Part, Share, as_range, field_name
 from incident_env.catalog.topology import MAX_REPLICAS
 from incident_env.episode.arguments import MAX_SEED
 from incident_env.errors import InputError, first_problem
+from incident_env.incidents.systems.generator import LARGEST, SMALLEST
 
 MAX_FAULTS = 100_000  # with every repeat counted
+GENERATED = "generated"  # as a topology: a system that the seed draws
 
 
 class PlanError(Misplaced, InputError):
@@ -53,6 +56,9 @@ Behaviors = Annotated[
 ]
 Count = Annotated[int, Field(ge=1, le=MAX_FAULTS)]
 Replicas = Annotated[int, Field(ge=1, le=MAX_REPLICAS)]
+_Traffic = Annotated[float, Field(ge=0.001, le=100)]
+_Services = Annotated[int, Field(ge=SMALLEST, le=LARGEST)]
+_RANGE = BeforeValidator(as_range), AfterValidator(ordered)
 
 
 class Fault(Part):
@@ -93,9 +99,12 @@ class Plan(Entry):
     start: Instant = datetime(2026, 1, 5, tzinfo=UTC)
     duration: Duration
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
-    traffic: Annotated[float, Field(ge=0.001, le=100)] = 1.0  # times the topology's
+    services: Annotated[tuple[_Services, _Services], *_RANGE] = (10, 45)  # of a generated topology
+    traffic: _Traffic = 1.0  # times the topology's
+    traffic_range: Annotated[tuple[_Traffic, _Traffic], *_RANGE] = (1.0, 1.0)  # of a factor on that
     daily_swing: Annotated[float, Field(ge=0, le=0.9)] = 0.25  # of that, up by day and down by night
     replicas: Replicas | dict[Name, Replicas] = {}  # for every service, or for some
+    monitoring: Monitoring = Monitoring()
     faults: Annotated[list[Fault], BeforeValidator(_none_as_empty), Field(max_length=MAX_FAULTS)] = []
     campaigns: Annotated[list[Campaign], Field(max_length=1000)] = []
 

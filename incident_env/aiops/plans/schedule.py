@@ -1,15 +1,17 @@
 """A plan laid out on its system: every injection, with its place, its time and its sizes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from incident_env.aiops.plans import campaigns
-from incident_env.aiops.plans.behaviors import INJECTED, Effect, effect_of, openings
-from incident_env.aiops.plans.plan import MAX_FAULTS, Campaign, Fault, Parameters, Plan, PlanError
+from incident_env.aiops.plans import campaigns, kubernetes
+from incident_env.aiops.plans.behaviors import BARE_FORM, INJECTED, Effect, effect_of, openings
+from incident_env.aiops.plans.monitoring import Instruments, by_ratio, instruments_of
+from incident_env.aiops.plans.plan import GENERATED, MAX_FAULTS, Campaign, Fault, Parameters, Plan, PlanError
+from incident_env.aiops.plans.targets import Target, target_named
 from incident_env.aiops.plans.times import spelled
 from incident_env.catalog.fields import STORES
 from incident_env.catalog.loader import open_catalog
@@ -17,27 +19,15 @@ from incident_env.catalog.mechanism import Form
 from incident_env.catalog.topology import Topology
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.state import TICK_S
-from incident_env.errors import InputError, check_name, errors_in, unknown_name
+from incident_env.errors import InputError, check_name, errors_in
 from incident_env.files import FileError
 from incident_env.incidents.reach import Place
+from incident_env.incidents.systems.generator import generate_topology
+from incident_env.raw.places import RawSite
 from incident_env.world.draws import Draws, key_of
-from incident_env.world.system import Component, System
+from incident_env.world.system import System
 
 _SERVICE_WIDE = {Lever.TRAFFIC, Lever.DIRECT_LOAD, Lever.MESH_THREADS}
-
-
-class Target(NamedTuple):
-    service: Component
-    pod: int | None = None
-
-    @property
-    def name(self) -> str:
-        return self.service.name if self.pod is None else f"{self.service.name}-{self.pod}"
-
-    def pods(self) -> "list[Target]":
-        if self.pod is not None:
-            return [self]
-        return [Target(self.service, pod) for pod in range(self.service.spec.replicas)]
 
 
 class Injection(NamedTuple):
@@ -46,6 +36,7 @@ class Injection(NamedTuple):
     start_s: float
     duration_s: float
     effect: Effect
+    change: kubernetes.ClusterChange | None = None  # that a Kubernetes fault makes
 
 
 class Schedule:
@@ -55,11 +46,22 @@ class Schedule:
         self.plan, self.catalog = plan, open_catalog(catalog)
         if plan.duration < TICK_S:
             raise PlanError(f"duration: a plan lasts at least {spelled(TICK_S)}", "duration")
+        key = key_of("site", plan.topology, plan.seed)
+        self.instruments = instruments_of(plan.monitoring, key)
+        self.traffic = plan.traffic * by_ratio(plan.traffic_range, Draws(key))
         with _blaming("topology"):
-            self.topology = self.catalog.topology(plan.topology)
+            self.topology = _with_step_logs(self._topology(key), self.instruments)
         with _blaming("replicas"):
             self.topology = _resized(self.topology, plan.replicas)
-        self.system = System(self.catalog, self.topology, pod_by_pod=True)
+        self.site = None
+        if kubernetes.needs_a_cluster(self.catalog, plan):
+            if plan.duration > kubernetes.LONGEST_S:
+                longest = spelled(kubernetes.LONGEST_S)
+                raise PlanError(
+                    f"duration: a plan with Kubernetes faults lasts at most {longest}", "duration"
+                )
+            self.site = RawSite(self.catalog, self.topology)
+        self.system = self.site.system if self.site else System(self.catalog, self.topology, pod_by_pod=True)
         services = [Target(service) for service in self.system.components.values()]
         self.targets = {each.name: each for whole in services for each in whole.pods()}
         self.targets |= {each.name: each for each in services}
@@ -83,15 +85,21 @@ class Schedule:
         for fault in faults:
             for behavior, parameters in fault.behaviors.items():
                 with errors_in(behavior):
-                    self._effect(behavior, parameters, self.target(fault.target), 0.0)
+                    self._injection(behavior, parameters, self.target(fault.target), 0.0, fault.duration)
 
     def target(self, name: str) -> Target:
-        if name in self.targets:
-            return self.targets[name]
-        stem, _, number = name.rpartition("-")
-        if number.isdigit() and (service := self.system.components.get(stem)):
-            raise InputError(f"there is no pod '{name}': the last is {stem}-{service.spec.replicas - 1}")
-        raise InputError(unknown_name("service", name, self.system.components))
+        return target_named(self.system, name)
+
+    def _topology(self, key: int) -> Topology:
+        if self.plan.topology != GENERATED or GENERATED in self.catalog.files()["topology"]:
+            return self.catalog.topology(self.plan.topology)
+        fewest, most = self.plan.services
+        return generate_topology(key, fewest + key % (most - fewest + 1))
+
+    def _ways(self, behavior: str, parameters: Parameters, target: Target) -> Sequence[object]:
+        if self.site:
+            return kubernetes.changes_at(self.catalog, self.site, behavior, parameters, target)
+        return self._openings(behavior, target)
 
     def _find_openings(self, behavior: str, target: Target) -> list[tuple[Form, Place]]:
         ways = openings(self.catalog, self.system, behavior, target.service)
@@ -104,18 +112,27 @@ class Schedule:
             starts_s = self.starts_s(fault)
         for behavior, parameters in fault.behaviors.items():
             with _blaming(*where, "behaviors", behavior):
-                for start_s in starts_s:
-                    effect = self._effect(behavior, parameters, target, start_s)
-                    lone = target.pod is None and effect.form.pods != "all"  # a canary, or a straggler
-                    struck = target.pods()[-1] if lone else target
-                    self.injections.append(Injection(behavior, struck, start_s, fault.duration, effect))
+                self.injections += [
+                    self._injection(behavior, parameters, target, start_s, fault.duration)
+                    for start_s in starts_s
+                ]
 
-    def _effect(self, behavior: str, parameters: Parameters, target: Target, start_s: float) -> Effect:
+    def _injection(
+        self, behavior: str, parameters: Parameters, target: Target, start_s: float, duration_s: float
+    ) -> Injection:
         """Its draws are its own, so that an edit to one fault changes no other."""
-        if not (ways := self._openings(behavior, target)):
-            raise InputError(self._misfit(behavior, target))
+        if not self._ways(behavior, parameters, target):
+            raise InputError(self._misfit(behavior, parameters, target))
         draws = Draws(key_of(self.plan.seed, behavior, target.name, start_s))
-        return effect_of(behavior, parameters, ways, draws)
+        if self.site:
+            changes = kubernetes.changes_at(self.catalog, self.site, behavior, parameters, target)
+            effect = Effect(BARE_FORM, Place(target.service), {}, {})
+            return Injection(
+                behavior, target, start_s, duration_s, effect, kubernetes.drawn_change(changes, draws)
+            )
+        effect = effect_of(self.system, behavior, parameters, target, self._openings(behavior, target), draws)
+        lone = target.pod is None and effect.form.pods != "all"  # a canary, or a straggler
+        return Injection(behavior, target.pods()[-1] if lone else target, start_s, duration_s, effect)
 
     def starts_s(self, fault: Fault) -> list[float]:
         plan, first_s = self.plan, self.plan.offset_s(fault.start)
@@ -138,16 +155,16 @@ class Schedule:
             raise InputError("it is after until")
         return [first_s + turn * every_s for turn in range(times)]
 
-    def _misfit(self, behavior: str, target: Target) -> str:
-        if self._openings(behavior, Target(target.service)):
+    def _misfit(self, behavior: str, parameters: Parameters, target: Target) -> str:
+        if self._ways(behavior, parameters, Target(target.service)):
             return f"it acts on a whole service, so name {target.service.name} and not one of its pods"
-        fitting = [each.name for each in self._strikable(behavior, [*self.system.components])]
+        fitting = [each.name for each in self._strikable(behavior, parameters, [*self.system.components])]
         if not fitting:
             return f"it has nothing to act on in {self.plan.topology}"
         return f"it has nothing to act on in {target.service.name}: choose from {', '.join(fitting[:40])}"
 
-    def _strikable(self, behavior: str, names: list[str]) -> list[Target]:
-        return [target for target in map(self.target, names) if self._openings(behavior, target)]
+    def _strikable(self, behavior: str, parameters: Parameters, names: list[str]) -> list[Target]:
+        return [target for target in map(self.target, names) if self._ways(behavior, parameters, target)]
 
     def _draw(self, campaign: Campaign, index: int) -> list[Fault]:
         plan, targets = self.plan, {}
@@ -155,13 +172,15 @@ class Schedule:
             named = [self.target(name).name for name in campaign.targets]
         services = self.system.components
         applications = [name for name, service in services.items() if service.spec.kind not in STORES]
-        for behavior in campaign.behaviors:
+        for behavior, parameters in campaign.behaviors.items():
             with _blaming("campaigns", index, "behaviors", behavior):
                 names = named or (applications if behavior in INJECTED else [*services])
-                if not (strikable := self._strikable(behavior, names)):
-                    raise InputError(self._misfit(behavior, self.target((names or [*services])[0])))
+                if not (strikable := self._strikable(behavior, parameters, names)):
+                    raise InputError(
+                        self._misfit(behavior, parameters, self.target((names or [*services])[0]))
+                    )
             targets[behavior] = [
-                (each.name, [pod.name for pod in each.pods() if self._openings(behavior, pod)])
+                (each.name, [pod.name for pod in each.pods() if self._ways(behavior, parameters, pod)])
                 for each in strikable
             ]
         last_s = (
@@ -170,6 +189,15 @@ class Schedule:
         draws = Draws(key_of(plan.seed, "campaign", index))
         with _blaming("campaigns", index, "count"):
             return list(campaigns.drawn(campaign, plan.offset_s(campaign.start), last_s, targets, draws))
+
+
+def _with_step_logs(topology: Topology, instruments: Instruments) -> Topology:
+    services = {
+        name: each.model_copy(update={"logs_steps": True})
+        for name, each in topology.services.items()
+        if each.kind in ("service", "job", "consumer") and instruments.picks("logging_steps", name)
+    }
+    return topology.model_copy(update={"services": topology.services | services})
 
 
 def _resized(topology: Topology, replicas: int | dict[str, int]) -> Topology:

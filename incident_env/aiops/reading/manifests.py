@@ -24,6 +24,7 @@ class Manifest(BaseModel):
     layout: str | None = None
     start: float | None = None
     end: float | None = None
+    call_metrics: bool = True
     cases: list[str] = []
     incident: _Incident | None = None
 
@@ -53,7 +54,8 @@ def check_length(folder: Path, manifest: Manifest, recording: Window) -> None:
     if manifest.end is None:
         return
     last = recording.between(manifest.end - recording.step_s, recording.end_s).metrics
-    if not all(last[column].count() for column in ("cpu_cores", "memory_bytes", "request_rate")):
+    columns = ["cpu_cores", "memory_bytes", *["request_rate"] * manifest.call_metrics]
+    if not all(last[column].count() for column in columns):
         raise FileError(
             folder, None, "this dataset is unfinished: its metrics stop before its manifest's end"
         )

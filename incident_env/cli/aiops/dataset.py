@@ -40,6 +40,10 @@ def dataset(
         float | None, typer.Option("--log-rate", metavar="SHARE", help="Of requests that are logged: 0.001.")
     ] = None,
     no_logs: Annotated[bool, typer.Option("--no-logs", help="Write no logs at all.")] = False,
+    sites: Annotated[
+        int | None,
+        typer.Option("--sites", metavar="N", help="Write a dataset for each of N seeds of the plan."),
+    ] = None,
     topology: plan_flags.Topology = None,
     target: plan_flags.Target = None,
     mapped: plan_flags.Map = None,
@@ -55,13 +59,16 @@ def dataset(
     Example:
       incident-env aiops dataset --plan scenario-2 --to 6h --out data/stress
       incident-env aiops dataset --plan burn-cpu.yaml --target cartservice --out data/burn
+      incident-env aiops dataset --plan training --topology generated --sites 8 --out data/sites
       incident-env aiops dataset --suite bench-lite --format parquet --out data/incidents
     """
     if (plan is None) == (suite is None):
         raise InputError("give either --plan FILE or --suite NAME")
     if suite and (seed is not None or any((since, until, topology, target, mapped, duration))):
         raise InputError("--from, --to, --topology, --target, --map, --duration and --seed go with --plan")
-    from incident_env.aiops.generation import generate_dataset, generate_suite
+    if suite and sites is not None:
+        raise InputError("--sites goes with --plan")
+    from incident_env.aiops.generation.dataset import generate_dataset, generate_sites, generate_suite
 
     rates = {"trace_rate": trace_rate, "log_rate": log_rate}
     options: dict[str, Any] = {name: rate for name, rate in rates.items() if rate is not None}
@@ -76,16 +83,25 @@ def dataset(
             read = plan_flags.read_plan(
                 plan, mapped, topology=topology, duration=duration, seed=seed, target=target, catalog=catalog
             )
-            made = generate_dataset(read, out, since=since, until=until, **options)
-    print(made.model_dump_json() if as_json else terminal.one_line(_summary(made, out)))
+            options |= {"since": since, "until": until}
+            made = (
+                generate_dataset(read, out, **options)
+                if sites is None
+                else generate_sites(read, sites, out, **options)
+            )
+    print(
+        made.model_dump_json()
+        if as_json
+        else terminal.one_line(_summary(made, out, "sites" if sites else "incidents"))
+    )
 
 
-def _summary(made: "Manifest | SuiteManifest", out: Path) -> str:
+def _summary(made: "Manifest | SuiteManifest", out: Path, parts: str) -> str:
     from incident_env.aiops.generation.manifest import SuiteManifest
     from incident_env.aiops.plans.times import spelled
 
     if isinstance(made, SuiteManifest):
-        what = f"{len(made.cases)} incidents"
+        what = f"{len(made.cases)} {parts}"
     else:
         faults = f"{made.faults} fault{'s' * (made.faults != 1)}"
         traced = f"{made.trace_rate * 100:g}% of requests traced"

@@ -82,7 +82,7 @@ def plan(
                 lever.name.lower(): size for lever, size in (effect.levers | effect.peer_levers).items()
             },
         }
-        for behavior, struck, start_s, duration_s, effect in schedule.injections
+        for behavior, struck, start_s, duration_s, effect, _ in schedule.injections
     ]
     about = {"topology": read.topology, "start": read.start.isoformat(), "duration_s": read.duration}
     print(json.dumps(about | {"seed": read.seed, "faults": faults}))
@@ -122,7 +122,7 @@ def _print(schedule: "Schedule") -> None:
 
     read, count = schedule.plan, len(schedule.injections)
     table = terminal.table(["date (UTC)", "target", "behaviour"], ["start", "duration"])
-    for behavior, struck, start_s, duration_s, _ in schedule.injections:
+    for behavior, struck, start_s, duration_s, *_ in schedule.injections:
         date = f"{read.start + timedelta(seconds=start_s):%Y-%m-%d %H:%M:%S}"
         table.add_row(date, struck.name, behavior, spelled(start_s), spelled(duration_s))
     terminal.console().print(table)

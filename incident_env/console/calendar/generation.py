@@ -39,9 +39,8 @@ def longest_s(schedule: Schedule) -> float:
     """How much of a plan the console generates: all, or as many hours or minutes as its limits allow."""
     services = schedule.topology.services.values()
     pods = sum(max(each.replicas, each.autoscaler.max if each.autoscaler else 0) for each in services)
-    traces_per_s = (
-        TRACE_RATE * schedule.plan.traffic * sum(each.spec.rate for each in schedule.system.sources)
-    )
+    traces_per_s = TRACE_RATE * schedule.traffic * sum(each.spec.rate for each in schedule.system.sources)
+    traces_per_s = (schedule.instruments.sampled_requests or 0.0) / 60.0 or traces_per_s
     allowed_s = min(3600 * MAX_POD_HOURS / pods, MAX_TRACES / max(traces_per_s, 1e-9))
     unit_s = 3600 if allowed_s >= 3600 else 60
     return min(schedule.plan.duration, max(allowed_s // unit_s, 1) * unit_s)
