@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from incident_env.aiops.baselines.templates import Templates, naming
+from incident_env.aiops.baselines.templates import naming
 from incident_env.aiops.contract import Case
 
 MINUTE_S = 60.0
@@ -35,6 +35,7 @@ class Signal(NamedTuple):
 METRICS = {
     "cpu": Signal(pl.col("cpu_cores"), 0.001),
     "busiest_cpu": Signal(pl.col("cpu_share"), 0.005),
+    "cpu_taken": Signal(pl.col("cpu_share"), 0.05),  # An idle process may double its CPU harmlessly.
     "memory": Signal(pl.col("memory_bytes"), 1e6, 0.05),
     "fullest_memory": Signal(pl.col("memory_share"), 0.005, 0.05),
     "pods_lost": Signal(-pl.col("pods"), 0.01, 0.01),
@@ -56,41 +57,63 @@ def metric_changes(case: Case) -> Changes:
     return _changes(case, services, METRICS) | _changes(case, case.calls.rename({"callee": "service"}), CALLS)
 
 
-def span_changes(case: Case) -> Changes:
-    """Each span answers for the time and the errors that its children do not: a service's, or a link's."""
-    children = case.traces.group_by("trace_id", span_id="parent_span").agg(
-        inner_s=pl.col("duration_s").sum(), inner_error=pl.col("error").any(), callee=pl.col("service").min()
-    )
-    spans = case.traces.join(children, on=["trace_id", "span_id"], how="left", maintain_order="left")
-    # A call that never arrived has no child, so its callee is that of others like it.
-    usual_callee = pl.col("callee").drop_nulls().mode().min().over("service", "operation", "outgoing")
-    callee = pl.coalesce("callee", usual_callee, pl.col("operation").str.extract(naming(case.services), 0))
-    blamed = spans.select(
-        "time_s",
-        service=pl.when("outgoing").then(callee).otherwise("service"),
-        caller=pl.when("outgoing").then("service").otherwise(pl.lit("")),
-        own_s=(pl.col("duration_s") - pl.col("inner_s").fill_null(0.0)).clip(0.0),
-        failed_first=(pl.col("error") & ~pl.col("inner_error").fill_null(False)).cast(pl.Float64),
-    )
+def span_changes(case: Case, spans: pl.DataFrame) -> Changes:
+    """`spans` are the case's `own_spans`."""
+    blamed = spans.drop("service").rename({"blamed": "service"})
     return _changes(case, blamed.drop_nulls("service"), SPANS)
 
 
-def log_changes(case: Case) -> Changes:
-    """Unusual lines. One that names another service is about the call to it."""
+def own_spans(case: Case) -> pl.DataFrame:
+    """Each span answers for the time and the errors that its children do not: a service's, or a link's."""
+    key = ["trace_id", "span_id"]
+    children = case.traces.group_by("trace_id", span_id="parent_span").agg(
+        inner_s=pl.col("duration_s").sum(), inner_error=pl.col("error").any(), callee=pl.col("service").min()
+    )
+    parents = case.traces.unique(key).select("trace_id", parent_span="span_id", called_by="service")
+    spans = case.traces.join(children, on=key, how="left", maintain_order="left")
+    spans = spans.join(parents, on=["trace_id", "parent_span"], how="left", maintain_order="left")
+    # A call that never arrived has no child, so its callee is that of others like it.
+    usual_callee = pl.col("callee").drop_nulls().mode().min().over("service", "operation", "outgoing")
+    callee = pl.coalesce("callee", usual_callee, pl.col("operation").str.extract(naming(case.services), 0))
+    # An asynchronous server hangs a call beside the span that waits for it, and not under it.
+    call_s = pl.col("duration_s").filter("outgoing").max().over("trace_id", "parent_span")
+    began_s = pl.col("time_s").filter("outgoing").min().over("trace_id", "parent_span")
+    waits = ~pl.col("outgoing") & (began_s - pl.col("time_s")).is_between(0.0, pl.col("duration_s"))
+    inner_s = pl.coalesce(
+        "inner_s", pl.when(waits & (pl.col("called_by") == pl.col("service"))).then(call_s), 0.0
+    )
+    return spans.select(
+        "time_s",
+        *key,
+        "parent_span",
+        "service",
+        "operation",
+        "outgoing",
+        enters=pl.col("called_by").ne_missing(pl.col("service")) & ~pl.col("outgoing"),
+        callee=pl.when("outgoing").then(callee),
+        blamed=pl.when("outgoing").then(callee).otherwise("service"),
+        caller=pl.when("outgoing").then("service").otherwise(pl.lit("")),
+        own_s=(pl.col("duration_s") - inner_s).clip(0.0),
+        failed_first=(pl.col("error") & ~pl.col("inner_error").fill_null(False)).cast(pl.Float64),
+    )
+
+
+def log_changes(case: Case, lines: pl.DataFrame) -> Changes:
+    """`lines` have their templates. An unusual one that names another service is about the call to it."""
     if not _minutes_logged_before(case):
         return {}
     name = pl.col("message").str.extract(naming(case.services), 0)
     named = pl.when(name != pl.col("service")).then(name)
-    lines = unusual_lines(case, Templates(), learn=True).group_by("service", named=named).len()
+    lines = unusual_lines(case, lines).group_by("service", named=named).len()
     changes: Changes = {"lines": {}}
     for service, other, strength in lines.with_columns(_strength(pl.col("len").clip(0, MANY))).iter_rows():
         changes["lines"][Place(other, service) if other else Place(service)] = strength
     return changes
 
 
-def unusual_lines(case: Case, templates: Templates, *, learn: bool) -> pl.DataFrame:
+def unusual_lines(case: Case, lines: pl.DataFrame) -> pl.DataFrame:
     """The lines after the onset whose template the service hardly ever logged before it."""
-    lines = templates.label(case, learn=learn).with_columns(minute=_minute(case))
+    lines = lines.with_columns(minute=_minute(case))
     minutes_before = _minutes_logged_before(case)
     is_before = pl.col("minute") <= 0
     minutes_seen = pl.col("minute").filter(is_before).n_unique().over("service", "template")

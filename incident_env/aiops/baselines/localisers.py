@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from incident_env.aiops.baselines.changes import Changes, metric_changes, span_changes
+from incident_env.aiops.baselines.changes import Changes, metric_changes, own_spans, span_changes
 from incident_env.aiops.baselines.evidence import calls_of, evidence
 from incident_env.aiops.contract import Case, Dataset
 from incident_env.errors import InputError
@@ -61,7 +61,7 @@ class SpanBlame(Untrained):
     def detect(self, case: Case) -> list[str]:
         if case.traces.is_empty():
             raise InputError("the case has no traces")
-        return ranked(case.services, evidence(span_changes(case), case.services).max(axis=1))
+        return ranked(case.services, evidence(span_changes(case, own_spans(case)), case.services).max(axis=1))
 
 
 def ranked(services: tuple[str, ...], scores: Iterable[float]) -> list[str]:

@@ -47,7 +47,7 @@ class LogClusters:
         return NEW if distances.min() > FURTHEST else self._types[int(distances.argmin())]
 
     def _counts(self, case: Case, learn: bool) -> dict[str, int]:
-        templates = unusual_lines(case, self._templates, learn=learn)["template"]
+        templates = unusual_lines(case, self._templates.label(case, learn=learn))["template"]
         return {QUIET: 20} | dict(templates.value_counts().sort("template").iter_rows())
 
     def _vector(self, counts: dict[str, int]) -> Matrix:

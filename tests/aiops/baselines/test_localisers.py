@@ -6,6 +6,7 @@ import pytest
 from incident_env.aiops.baselines.changes import Place, log_changes, metric_changes
 from incident_env.aiops.baselines.localisers import CallGraphWalk, LargestChange, SpanBlame
 from incident_env.aiops.baselines.ranker import EvidenceRanker
+from incident_env.aiops.baselines.templates import Templates
 from incident_env.errors import InputError
 
 
@@ -72,4 +73,4 @@ def test_neither_a_blip_nor_an_earlier_fault_is_a_change(shop_case, minutes, cou
 def test_a_gap_in_the_logs_does_not_make_every_line_unusual(shop_case, kept_from_s, blamed):
     whole = shop_case("cart", "broken")
     case = dataclasses.replace(whole, read=lambda *_: whole.logs.filter(pl.col("time_s") > kept_from_s))
-    assert set(log_changes(case).get("lines", {})) == blamed
+    assert set(log_changes(case, Templates().label(case, learn=True)).get("lines", {})) == blamed
