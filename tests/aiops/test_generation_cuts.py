@@ -87,7 +87,11 @@ def test_kubernetes_faults_hurt_until_they_are_repaired(tmp_path):
 @pytest.mark.parametrize(
     ("faults", "duration", "cause"),
     [
-        ([fault("cartservice", "no_such_image"), fault("adservice", "cpu_stress")], "1h", "can have no others"),
+        (
+            [fault("cartservice", "no_such_image"), fault("adservice", "cpu_stress")],
+            "1h",
+            "can have no others",
+        ),
         ([fault("adservice", {"no_such_image": {"variant": "nope"}})], "1h", "unknown variant 'nope'"),
         ([fault("adservice", "no_such_image")], "2d", "lasts at most 1d"),
         ([fault("adservice", "harmless_edit")], "1h", "a harmless change"),

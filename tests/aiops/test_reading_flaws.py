@@ -93,6 +93,11 @@ def test_a_torn_line_is_skipped_and_takes_no_other_with_it(tmp_path, torn):
         assert messages(tmp_path, '@,"a', 'b"', torn, "@,plain", torn) == ["a\nb", "plain"]
 
 
+def test_a_line_that_was_fetched_twice_is_read_once(tmp_path):
+    with pytest.warns(DatasetWarning, match="2 lines are exact repeats of others"):
+        assert messages(tmp_path, "@,paid", "@,sent", "@,paid", "@,sent") == ["paid", "sent"]
+
+
 def test_odd_but_whole_rows_are_kept(tmp_path):
     lines = ['@,a 5" disk', '@,"x, ""y""', "", 'z"', "@,padded,,", ",,"]
     assert messages(tmp_path, *lines) == ['a 5" disk', 'x, "y"\n\nz', "padded"]

@@ -5,6 +5,7 @@ import pytest
 from incident_env.aiops import evaluate, open_dataset
 from incident_env.aiops.baselines import BASELINES
 from incident_env.aiops.generation import generate_dataset
+from incident_env.aiops.plans import load_plan
 from incident_env.aiops.scoring import SCORERS
 
 pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("workbench")]
@@ -13,7 +14,12 @@ pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("workbench")]
 @pytest.fixture(scope="module")
 def simulated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("simulated") / "training"
-    generate_dataset("training", folder, until="6h", layout="parquet", trace_rate=0.0005)
+    # A well-watched site with quiet between its faults, since the detectors need that to learn from.
+    (campaign,) = (plan := load_plan("training")).fields()["campaigns"]
+    del campaign["behaviors"]["early_return"]
+    campaign |= {"count": 64, "duration": ["3m", "5m"], "gap": "6m"}
+    plan = plan.edited(monitoring={}, traffic_range=1, campaigns=[campaign])
+    generate_dataset(plan, folder, until="6h", layout="parquet", trace_rate=0.0005)
     return folder
 
 

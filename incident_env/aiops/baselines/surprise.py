@@ -33,7 +33,7 @@ def sliced(case: Case, table: pl.DataFrame) -> pl.DataFrame:
 
 
 def is_before(slices: pl.Expr) -> pl.Expr:
-    return slices < -_NUMBERS[0]
+    return slices < -int(_NUMBERS[0])
 
 
 def fall(events: Matrix, chances: Matrix) -> Matrix:

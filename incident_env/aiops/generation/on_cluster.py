@@ -56,7 +56,7 @@ def _begin(cluster: Cluster, injection: Injection) -> str:
         change.make()
     except (NoPlace, ApiError) as error:
         raise InputError(f"{_named(injection)} cannot be made: {error}") from None
-    return change.repairs[0]
+    return str(change.repairs[0])
 
 
 def _end(cluster: Cluster, injection: Injection, repair: str) -> None:
