@@ -15,7 +15,7 @@ from incident_env.aiops.baselines.ranker import EvidenceRanker
 from incident_env.aiops.generation.dataset import generate_dataset, generate_sites
 from incident_env.aiops.plans import load_plan
 
-SITES, HOURS = 10, "5h"
+SITES, HOURS = 8, "5h"
 HELD_OUT = ("online-boutique", "sock-shop", "train-ticket")
 
 

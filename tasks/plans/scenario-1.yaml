@@ -3,7 +3,6 @@
 topology: online-boutique
 duration: 5d
 seed: 1
-monitoring: {logging_delays: 0}  # Few real programs log that they are slow.
 campaigns:
   - count: 226
     behaviors: [cpu_stress, memory_stress, pod_failure, network_delay, network_loss]

@@ -14,6 +14,7 @@ monitoring:
   unlogged: [0, 0.15]
   logging_steps: [0.5, 1]
   logging_delays: [0, 0.8]
+  logging_calls: [0, 0.8]
   call_metrics: 0.7
   span_statuses: 0.5
   store_spans: 0.3

@@ -16,6 +16,7 @@ from incident_env.world.system import Component
 OUTSIDE = "unknown"
 REQUEST_BYTES, RESPONSE_BYTES = (200, 1200), (300, 6000)  # ranges of an edge's usual sizes
 REQUESTS_PER_CONNECTION = 2000
+SERVICE_NOISE = 2.0  # of a whole service's latency, in multiples of the monitoring's noise
 
 
 def _protocol(callee: Component) -> str:
@@ -38,6 +39,7 @@ class Mesh:
             [f"{names[end.pod]}.{'source' if end.at_caller else 'destination'}.{_edge(end)}" for end in ends]
         )
         self._pod = np.array([end.pod for end in ends])
+        self._callee = np.array([end.callee.index for end in ends])
         self._inner = np.array([bool(end.caller) for end in ends])
         self._protocols = np.array([_protocol(end.callee) for end in ends])
         self._request_bytes, self._response_bytes = (
@@ -50,6 +52,8 @@ class Mesh:
         failed = counters.events("failed", flow.failures * TICK_S)
         ok = counters.events("ok", pods.blurred("requests", flow.requests - flow.failures, 0.5) * TICK_S)
         count, ms = ok + failed, 1000.0 * pods.blurred("latency", ratio(flow.spent_s, flow.requests))
+        # A service's own luck with its requests is seen by all that call it, and does not average out.
+        ms *= pods.blurred("luck", np.ones((len(ms), len(pods.roster.of))), SERVICE_NOISE)[:, self._callee]
         asked, answered = self._request_bytes * ratio(flow.size, flow.requests), ok * self._response_bytes
         turnover = failed + counters.events("connections", count / REQUESTS_PER_CONNECTION)
         present = (self._inner | (counters.add("seen", count) > 0)) & pods.exists[:, self._pod]

@@ -10,6 +10,7 @@ from incident_env.aiops.generation.ids import spread
 from incident_env.aiops.plans.monitoring import Instruments
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.fields import STORES
+from incident_env.engine.state import NONE
 from incident_env.engine.tables import Vector
 from incident_env.world.draws import key_of
 from incident_env.world.system import Component
@@ -36,7 +37,10 @@ class Monitor:
             )
             for field in ("unlogged", "untraced")
         )
-        self._timed = np.array([instruments.picks("logging_delays", each.name) for each in owners])
+        self._timed, self._naming = (
+            np.array([instruments.picks(field, each.name) for each in owners])
+            for field in ("logging_delays", "logging_calls")
+        )
         if not instruments.store_spans:
             self._traced &= np.array([each.spec.kind not in STORES for each in owners])
 
@@ -55,12 +59,13 @@ class Monitor:
         return blurred
 
     def noticed(self, records: NDArray[Any], pods: NDArray[Any]) -> NDArray[Any]:
-        """Of the pods' log records. A program that does not time itself never says that it is slow."""
-        if self._timed.all():
+        """Of the pods' log records. Many programs never say that they are slow, or which call failed."""
+        if self._timed.all() and self._naming.all():
             return records
         untimed, conditions = ~self._timed[pods], records["condition"]
         conditions[untimed & (conditions == Condition.REQUEST_SLOW)] = Condition.REQUEST
-        return records.compress(~(untimed & np.isin(conditions, _OF_DELAYS)))
+        unnamed = ~self._naming[pods] & (records["peer"] != NONE)
+        return records.compress(~(unnamed | untimed & np.isin(conditions, _OF_DELAYS)))
 
     def kept_lines(self, lines: pl.DataFrame) -> pl.DataFrame:
         return self._kept(lines, self._logged, 1)

@@ -34,10 +34,11 @@ class Monitoring(Part):
     noise: Shares = (0.0, 0.0)  # the spread of the logarithm of a sample
     sampled_requests: Amounts | None = None  # a minute, which are traced; as large a share is logged
     gaps: Shares = (0.0, 0.0)  # of the time, in which logs and spans are lost
-    untraced: Shares = (0.0, 0.0)  # these four are of the services
+    untraced: Shares = (0.0, 0.0)  # these five are of the services
     unlogged: Shares = (0.0, 0.0)
     logging_steps: Shares = (0.0, 0.0)
     logging_delays: Shares = (1.0, 1.0)
+    logging_calls: Shares = (1.0, 1.0)
     call_metrics: Share = 1.0  # these three are true, false, or the chance that a site has them
     span_statuses: Share = 1.0
     store_spans: Share = 1.0
@@ -55,6 +56,7 @@ class Instruments(NamedTuple):
     unlogged: float = 0.0
     logging_steps: float = 0.0
     logging_delays: float = 1.0
+    logging_calls: float = 1.0
     call_metrics: bool = True
     span_statuses: bool = True
     store_spans: bool = True
@@ -89,6 +91,7 @@ def instruments_of(monitoring: Monitoring, key: int) -> Instruments:
         unlogged=share("unlogged"),
         logging_steps=share("logging_steps"),
         logging_delays=share("logging_delays"),
+        logging_calls=share("logging_calls"),
         call_metrics=has("call_metrics"),
         span_statuses=has("span_statuses"),
         store_spans=has("store_spans"),

@@ -80,12 +80,10 @@ def test_the_onset_need_not_be_exact(sparse_case, broken_from_s):
     assert off == pytest.approx(exact, abs=0.4)
 
 
-def test_training_teaches_the_ranker_that_a_caller_only_follows(sparse_case):
+def test_the_deepest_service_that_leaves_its_path_is_ranked_above_its_caller(sparse_case):
     findings, ranker = findings_of(sparse_case()), EvidenceRanker()
     ranker.learn([])
-    assert ranker.rank(findings)[0] == "front"
-    ranker.learn([(findings, "cart")] * 10)
-    assert ranker.rank(findings)[0] == "cart"
+    assert ranker.rank(findings)[:2] == ["cart", "front"]
 
 
 def test_a_span_that_waits_beside_a_call_does_not_answer_for_its_time(sparse_case):

@@ -76,7 +76,7 @@ def test_dataset_says_what_it_wrote(cli):
         (b"\x89PNG\r\n\x1a\n\x00", "not YAML"),
         (b"services: {}", "topology: Field required"),
         (b"apiVersion: apps/v1\nkind: Deployment", "no Chaos Mesh experiment"),
-        (b"kind: IOChaos", "the kind 'IOChaos' cannot be simulated"),
+        (b"kind: KernelChaos", "the kind 'KernelChaos' cannot be simulated"),
     ],
 )
 def test_a_wrong_file_gets_one_line(cli, command, content, cause):
