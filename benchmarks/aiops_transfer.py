@@ -2,8 +2,8 @@
 
 python benchmarks/aiops_transfer.py [RECORDING ...]
 
-It is trained on generated systems, so no real system's calls are among its lessons. It is also tried on simulated
-faults in the named systems. Judge a change to the localiser by those, and leave the recordings for last.
+It is trained on generated systems, so no real system's calls are among its lessons. It is also tried on
+simulated faults in the named systems. Judge a change by those, and leave the recordings for last.
 """
 
 import sys
@@ -32,11 +32,9 @@ def report(name: str, trained: TrainedOnce, test: Dataset) -> None:
         result = evaluate(ranker, test, train_share=0)
         if result.failure:
             raise SystemExit(f"{name}: {result.failure}")
-        measures, kinds = result.measures, result.by_fault_type.items()
-        print(
-            f"{name}, {form}: accuracy@1 {measures['accuracy@1']:.2f}, accuracy@3 {measures['accuracy@3']:.2f}, "
-            f"avg@5 {measures['avg@5']:.2f} in {len(result.cases)} cases (chance {result.chance['accuracy@1']:.2f})"
-        )
+        shown = ", ".join(f"{each} {result.measures[each]:.2f}" for each in ("accuracy@1", "avg@5"))
+        print(f"{name}, {form}: {shown} in {len(result.cases)} cases")
+        kinds = result.by_fault_type.items()
         print("  " + ", ".join(f"{kind} {each['accuracy@1']:.2f}" for kind, each in kinds), flush=True)
 
 
