@@ -12,6 +12,8 @@ FADING = 0.8  # of a sign, for each further call that lies between two services
 FARTHEST = 4  # calls
 
 _OWN = ("missing_lines", "new_lines", "skipped_spans", "new_spans", "slow_spans")
+# These are counts and means by the minute, which swing widely where requests are few. Shares take their place.
+_BY_THE_MINUTE = ("own lines", "span time", "time between spans")
 
 
 def suspicion(changes: Changes, services: tuple[str, ...], calls: Calls) -> dict[str, Matrix]:
@@ -28,7 +30,8 @@ def suspicion(changes: Changes, services: tuple[str, ...], calls: Calls) -> dict
     def of_links(signal: str) -> Matrix:
         return np.array([on_links(changes.get(signal, {}), each) for each in services])
 
-    columns = dict(zip(KINDS, evidence(changes, services).T, strict=True))
+    rows = evidence(changes | {"lines": changes.get("new_lines", {})}, services)
+    columns = {kind: column for kind, column in zip(KINDS, rows.T, strict=True) if kind not in _BY_THE_MINUTE}
     columns["cpu taken"] = own("cpu_taken")
     columns["slow links"] = of_links("slow_spans")
     signs = {signal.replace("_", " "): own(signal) for signal in _OWN}
