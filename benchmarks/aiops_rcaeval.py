@@ -26,11 +26,7 @@ BEHAVIORS: Behaviors = {
     "network_delay": {"latency": "200ms"},
     "network_loss": {},
 }
-# Each changes one thing, to show what a cell that is far from the published one depends on.
-EXPERIMENTS: dict[str, tuple[Behaviors, int]] = {
-    "1% lost, small hog": ({"network_loss": {"loss": "1%"}, "memory_stress": {"size": "10%"}}, 1),
-    "0.3% lost, seed 2": ({"network_loss": {"loss": "0.3%"}, "network_delay": {"latency": "200ms"}}, 2),
-}
+SLIGHT_LOSS: Behaviors = {"network_loss": {"loss": "1%"}}
 # RCAEval's Avg@5, by method and by how late the fault's time is given, in the order of BEHAVIORS.
 PUBLISHED = {
     ("baro", 0): (0.97, 1.00, 0.98, 0.67),
@@ -41,7 +37,7 @@ PUBLISHED = {
 NEAR = 0.15
 
 
-def experiment(behaviors: Behaviors, seed: int) -> Plan:
+def experiment(behaviors: Behaviors) -> Plan:
     """One pod for each service, about 50 requests a second, and time to settle between faults."""
     runs = list(itertools.product(range(REPEATS), TARGETS, behaviors))
     faults = [
@@ -56,7 +52,7 @@ def experiment(behaviors: Behaviors, seed: int) -> Plan:
     return Plan.parse(
         topology="online-boutique",
         duration=f"{25 * len(runs) + 5}m",
-        seed=seed,
+        seed=1,
         replicas=1,
         traffic=0.125,
         daily_swing=0.0,
@@ -64,8 +60,8 @@ def experiment(behaviors: Behaviors, seed: int) -> Plan:
     )
 
 
-def compare(title: str, behaviors: Behaviors, seed: int, folder: Path) -> None:
-    generate_dataset(experiment(behaviors, seed), folder, layout="rcaeval", trace_rate=0.0, logs=False)
+def compare(title: str, behaviors: Behaviors, folder: Path) -> None:
+    generate_dataset(experiment(behaviors), folder, layout="rcaeval", trace_rate=0.0, logs=False)
     dataset = open_dataset(folder)
     print(f"{title:<20}" + "".join(f"{name:>16}" for name in behaviors))
     for (method, late_s), figures in PUBLISHED.items():
@@ -85,9 +81,8 @@ def _cell(ours: float, published: float) -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        compare("ours / published", BEHAVIORS, 1, Path(folder, "usual"))
-        for number, (title, (behaviors, seed)) in enumerate(EXPERIMENTS.items()):
-            compare(title, behaviors, seed, Path(folder, str(number)))
+        compare("ours / published", BEHAVIORS, Path(folder, "usual"))
+        compare("with 1% lost", SLIGHT_LOSS, Path(folder, "slight"))
     print(f"* differs by more than {NEAR}")
 
 

@@ -12,7 +12,7 @@ FADING = 0.8  # of a sign, for each further call that lies between two services
 FARTHEST = 4  # calls
 
 _OWN = ("missing_lines", "new_lines", "skipped_spans", "new_spans", "slow_spans")
-# These are counts and means by the minute, which swing widely where requests are few. Shares take their place.
+# Counts and means by the minute swing widely where requests are few, so shares take the place of these.
 _BY_THE_MINUTE = ("own lines", "span time", "time between spans")
 
 
