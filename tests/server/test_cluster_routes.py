@@ -4,7 +4,7 @@ import time
 import zlib
 
 import pytest
-from websockets.exceptions import ConnectionClosed
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from incident_env.evaluation.replay import first_difference
@@ -106,11 +106,11 @@ def test_an_episode_that_runs_out_of_steps_is_recorded(start, monkeypatch, endin
     assert session_id not in server.settings.trajectories.read_text()
 
 
-def pod_socket(server, session_id, name, way, protocol):
+def pod_socket(server, session_id, name, way, protocol, **options):
     pods = server.http.get(f"/k8s/{session_id}{PODS}").json()["items"]
     pod = next(each["metadata"] for each in pods if each["metadata"]["name"].startswith(name))
     path = f"/k8s/{session_id}/api/v1/namespaces/{pod['namespace']}/pods/{pod['name']}/{way}"
-    return connect(server.url.replace("http", "ws") + path, subprotocols=[protocol], proxy=None)
+    return connect(server.url.replace("http", "ws") + path, subprotocols=[protocol], proxy=None, **options)
 
 
 def test_a_watch_stays_open_for_longer_than_a_silent_client_may_and_ends_with_its_session(start, monkeypatch):
@@ -152,6 +152,22 @@ def test_a_forwarded_port_answers_or_says_why_not(server, port, sent, told):
     ) as socket:
         socket.send(b"\0" + sent)
         assert told in list(socket)[-1]
+
+
+def test_requests_that_share_a_message_are_answered_one_by_one_even_if_a_bad_one_follows(server):
+    session_id, way = server.reset(interface="shell"), "portforward?ports=9090"
+    with pod_socket(server, session_id, "prometheus", way, "v4.channel.k8s.io") as socket:
+        socket.send(b"\0" + b"GET /-/ready HTTP/1.1\r\nHost: a\r\n\r\n" * 3 + b"\x16\x03\x01\r\n\r\n")
+        *answers, error = list(socket)[2:]
+    assert [each.count(b"Server is Ready") for each in answers] == [1, 1, 1]
+    assert b"only HTTP is supported" in error
+
+
+@pytest.mark.parametrize("way", ["exec?command=env", "portforward?ports=80"])
+def test_a_page_of_another_origin_gets_no_socket_to_a_pod(server, way):
+    session_id = server.reset(interface="shell")
+    with pytest.raises(InvalidStatus, match="403"):
+        pod_socket(server, session_id, "auth", way, "v4.channel.k8s.io", origin="https://other.example")
 
 
 def test_a_tunnel_whose_headers_are_too_large_is_closed(start, monkeypatch):

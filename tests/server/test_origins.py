@@ -5,9 +5,10 @@ from websockets.exceptions import InvalidStatus
 from incident_env.errors import InputError
 from incident_env.server import ServerSettings
 from incident_env.server.origins import objection
+from incident_env.server.refusal import CLUSTER_APIS
 
 
-@pytest.mark.parametrize("path", ["/reset", "/mcp", "/health", "/k8s/x/api"])
+@pytest.mark.parametrize("path", ["/reset", "/mcp", "/health", *(f"/{api}/x/api" for api in CLUSTER_APIS)])
 @pytest.mark.parametrize("origin", ["https://other.example", "null", "http://127.0.0.1:1", "http://[", ""])
 def test_a_page_of_another_origin_is_refused(server, path, origin):
     answer = server.http.post(path, headers={"Origin": origin})

@@ -1,5 +1,6 @@
 """Forwarded ports. What comes down one is read as HTTP, and each request is put to the episode."""
 
+from collections.abc import AsyncIterator
 from http import HTTPStatus
 from urllib.parse import unquote
 
@@ -37,9 +38,11 @@ class _Connection:
     def is_over(self) -> bool:
         return self._http.our_state is h11.MUST_CLOSE
 
-    async def answer(self, data: bytes) -> bytes:
+    async def answers(self, data: bytes) -> AsyncIterator[bytes]:
+        """One at a time, since a message may hold thousands of requests whose answers are large."""
+        if not data:  # which h11 would take for the end
+            return
         self._http.receive_data(data)
-        answers = b""
         try:
             while not self.is_over and (event := self._http.next_event()) is not h11.NEED_DATA:
                 if isinstance(event, h11.Request):
@@ -47,7 +50,7 @@ class _Connection:
                 elif isinstance(event, h11.Data) and len(self._body) + len(event.data) <= self._max_bytes:
                     self._body += event.data
                 elif isinstance(event, h11.EndOfMessage):
-                    answers += await self._respond()
+                    yield await self._respond()
                 else:
                     raise _Broken(f"a request may have at most {self._max_bytes} bytes")
         except h11.ProtocolError:
@@ -56,7 +59,6 @@ class _Connection:
             ) from None
         except Refusal as refusal:
             raise _Broken(str(refusal)) from None
-        return answers
 
     async def _respond(self) -> bytes:
         assert self._head
@@ -94,7 +96,9 @@ async def forward_for_kubectl(socket: WebSocket, pod: tuple[str, str], ask: Ask,
             elif event.stream in connections:
                 (connection, error_stream), trouble = connections[event.stream], ""
                 try:
-                    spdy.send(event.stream, await connection.answer(event.data) if event.data else b"")
+                    async for answer in connection.answers(event.data):
+                        spdy.send(event.stream, answer)
+                        await socket.send_bytes(spdy.to_send())
                 except _Broken as why:
                     trouble = f"error forwarding to pod {pod[1]}: {why}"
                 if trouble or event.is_last or connection.is_over:
@@ -119,8 +123,8 @@ async def forward_by_channels(socket: WebSocket, pod: tuple[str, str], ask: Ask,
         frame = await next_frame(socket)
         if len(frame) > 1 and (connection := connections.get(channel := frame[0])):
             try:
-                if data := await connection.answer(frame[1:]):
-                    await socket.send_bytes(bytes([channel]) + data)
+                async for answer in connection.answers(frame[1:]):
+                    await socket.send_bytes(bytes([channel]) + answer)
                 if connection.is_over:
                     del connections[channel]
             except _Broken as why:
