@@ -106,16 +106,20 @@ def _decide(
     spec, replicas = scaler["spec"], target["spec"]["replicas"]
     pods = cluster.store.pods_selected(target["metadata"]["namespace"], target["spec"]["selector"])
     runs, readings = [run for run in cluster.runs_of(pods) if run.is_active], []
+    failures = []
     for metric in spec["metrics"]:
         try:
             readings.append(_read(cluster, metric, runs, replicas))
         except _Blind as blind:
             reason = f"FailedGet{metric['type']}Metric"
             _EVENTS.warning(cluster, scaler, reason, str(blind))
-            conditions.append(
+            failures.append(
                 ("ScalingActive", False, reason, f"the HPA was unable to compute the replica count: {blind}")
             )
-            return replicas, ""
+    # A metric that cannot be read might ask for more pods, so the others may add some but remove none.
+    if failures and all(size < replicas for size, _, _ in readings):
+        conditions.append(failures[0])
+        return replicas, ""
     recommended, what, _ = max(readings, key=lambda reading: reading[0])
     status["currentMetrics"] = [current for _, _, current in readings]
     conditions.append(
@@ -160,6 +164,9 @@ def _read(cluster: Cluster, metric: Object, runs: list[PodRun], replicas: int) -
     if not (has_metrics(cluster) and measured and name in ("cpu", "memory")):
         why = "no metrics returned from resource metrics API"
         raise _Blind(f"{failing}: unable to get metrics for resource {name}: {why}")
+    for run in measured if only else ():
+        if all(each.name != only or each.part == "init" for each in run.containers):
+            raise _Blind(f"{failing}: container {only} not found in Pod {run.key[1]}")
     used = requested = 0.0
     containers = [(run, each) for run in measured for each in run.containers if each.part != "init"]
     for run, each in (pair for pair in containers if only in (None, pair[1].name)):

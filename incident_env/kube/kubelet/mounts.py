@@ -8,6 +8,7 @@ from incident_env.kube.api.status import quoted
 from incident_env.kube.cluster import Cluster
 from incident_env.kube.controllers.volumes import claims_of
 from incident_env.kube.kubelet.environment import Missing, data_of, own_value
+from incident_env.kube.network.certificates import decoded
 from incident_env.kube.state.machines import KUBELET_CONFIG
 from incident_env.kube.state.runs import ContainerRun, PodRun
 
@@ -144,6 +145,8 @@ def _data_files(cluster: Cluster, kind: Kind, namespace: str, reference: Object)
     name = reference.get("name") or reference.get("secretName", "")
     optional = reference.get("optional", False)
     data = data_of(cluster, kind, namespace, name, optional=optional)
+    if binary := (cluster.store.get(kind, (namespace, name)) or {}).get("binaryData"):
+        data = {**data, **{key: decoded(value) for key, value in binary.items()}}
     if "items" not in reference:
         return data
     files = {}

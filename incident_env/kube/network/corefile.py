@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import re2
 
-MAX_CHARACTERS = 20_000
+MAX_CHARACTERS, MAX_NAME_CHARACTERS = 20_000, 255
 
 # These change no answer.
 _QUIET = (
@@ -33,6 +33,31 @@ class Answer(NamedTuple):
     code: str = "NOERROR"
     address: str = ""  # if the file itself gives one
     in_cluster: str = ""  # the part of the name before the cluster's zone, if the objects decide
+
+
+class _Rewrite(NamedTuple):
+    match: str
+    old: str
+    new: str
+    continues: bool
+
+    def applied(self, name: str) -> str | None:
+        """None if the rule is not about that name."""
+        whole, (match, old, new, _) = f"{name}.", self
+        if match == "regex":
+            if not (found := re2.search(old, whole)):
+                return None
+            for number, group in enumerate((found.group(), *found.groups())):
+                new = new.replace(f"{{{number}}}", group or "")[:MAX_NAME_CHARACTERS]
+            return new
+        if match == "prefix":
+            return new + whole.removeprefix(old) if whole.startswith(old) else None
+        if match == "substring":
+            return whole.replace(old, new) if old in whole else None
+        old = old.rstrip(".")
+        if match == "suffix":
+            return name.removesuffix(old) + new if name.endswith(old) else None
+        return new if name == old else None
 
 
 @dataclass(frozen=True)
@@ -63,8 +88,11 @@ class Corefile:
             return Answer("REFUSED")
         server = max(zones, key=lambda each: each[0])[1]
         for each in _plugins(server, "rewrite"):
-            words = [word for word in each.words[1:] if word not in ("stop", "continue", "exact")]
-            name = words[2].rstrip(".") if len(words) == 3 and words[1].rstrip(".") == name else name
+            rule = _rule_of(each)
+            if (rewritten := rule.applied(name)) is not None:
+                name = rewritten.rstrip(".")[:MAX_NAME_CHARACTERS]
+                if not rule.continues:
+                    break
         for plugin, respond in _PLUGINS.items():
             for each in _plugins(server, plugin):
                 if answer := respond(each, name):
@@ -74,6 +102,18 @@ class Corefile:
 
 def _plugins(server: Directive, name: str) -> Iterator[Directive]:
     return (each for each in server.block if each.words[0] == name)
+
+
+def _rule_of(directive: Directive) -> _Rewrite:
+    """It may stand on one line, or in a block. What follows it only changes how an answer is worded."""
+    words = [*directive.words[1:], *(word for each in directive.block for word in each.words)]
+    mode = words.pop(0) if words[:1] in (["stop"], ["continue"]) else "stop"
+    if words[:1] != ["name"]:
+        raise _mistake(directive.line, "this cluster's CoreDNS rewrites only names")
+    match = words.pop(1) if words[1:] and words[1] in _MATCHES else "exact"
+    if len(words) < 3:
+        raise _mistake(directive.line, "too few arguments for a name rule")
+    return _Rewrite(match, words[1].strip('"'), words[2].strip('"'), mode == "continue")
 
 
 def _zone_and_port(word: str) -> tuple[str, int]:
@@ -115,7 +155,8 @@ def _forward(directive: Directive, name: str) -> Answer | None:
 
 
 _PLUGINS = {"template": _template, "hosts": _hosts, "kubernetes": _kubernetes, "forward": _forward}
-_FEWEST_WORDS = {"template": 3, "forward": 3, "rewrite": 4}
+_FEWEST_WORDS = {"template": 3, "forward": 3}
+_MATCHES = ("exact", "prefix", "suffix", "substring", "regex")
 
 
 @lru_cache(maxsize=64)
@@ -151,7 +192,10 @@ def _check(plugin: Directive) -> None:
         )
     options = re2.Options()
     options.log_errors = False
-    for pattern in plugin.option("match") or ():
+    patterns = plugin.option("match") or ()
+    if name == "rewrite" and (rule := _rule_of(plugin)).match == "regex":
+        patterns = (rule.old,)
+    for pattern in patterns:
         try:
             re2.compile(pattern.strip('"'), options)
         except re2.error:

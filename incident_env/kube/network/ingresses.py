@@ -99,19 +99,24 @@ def _is_host(pattern: str, host: str) -> bool:
 
 
 def _backend(ingresses: list[Object], host: str, path: str) -> tuple[str, Object | None]:
-    """A rule for the host comes before one for any host, and then the longest path wins."""
-    best: tuple[int, int, bool] = (-1, 0, False)
+    """Only the rules for one host count: its own, or else a wildcard's, or else those for any host.
+
+    Among them the longest path wins.
+    """
+    named = {rule.get("host") for each in ingresses for rule in each["spec"].get("rules", ())}
+    server = next((each for each in (host, f"*.{host.partition('.')[2]}") if each in named), None)
+    best: tuple[int, bool] = (-1, False)
     found: tuple[str, Object | None] = "", None
     for ingress in ingresses:
         spec = ingress["spec"]
         if best[0] < 0 and not found[1] and "defaultBackend" in spec:
             found = namespace_of(ingress), spec["defaultBackend"].get("service")
         for rule in spec.get("rules", ()):
-            if "host" in rule and not _is_host(rule["host"], host):
+            if rule.get("host") != server:
                 continue
             for each in rule.get("http", NOTHING).get("paths", ()):
                 own, exact = each.get("path", "/"), each["pathType"] == "Exact"
-                rank = int("host" in rule), len(own), exact
+                rank = len(own), exact
                 if rank > best and (path == own if exact else f"{path}/".startswith(f"{own.rstrip('/')}/")):
                     best, found = rank, (namespace_of(ingress), each["backend"].get("service"))
     return found

@@ -176,10 +176,11 @@ def routes_alike(one: Object, other: Object) -> bool:
 
 
 def endpoints_in(slices: list[Object], port_name: str) -> list[Endpoint]:
-    """The ready ones."""
+    """The ready ones. A proxy follows only the slices of its own family of addresses."""
     return [
         (endpoint["addresses"][0], port["port"], endpoint.get("nodeName", ""))
         for each in slices
+        if each["addressType"] == "IPv4"
         for port in each.get("ports") or ()
         if port.get("name", "") == port_name and "port" in port
         for endpoint in ready_in(each)
