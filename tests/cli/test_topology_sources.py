@@ -258,3 +258,25 @@ def test_a_secret_with_no_name_gives_nobody_its_variables(drafted):
     nameless = {"kind": "Secret", "metadata": {}, "stringData": {"DB_ADDR": "db:5432"}}
     web = deployment("web", envFrom=[{"configMapRef": {"name": "settings"}}])
     assert calls(drafted(web, deployment("db"), nameless)) == {}
+
+
+def test_a_variable_from_a_config_map_has_its_prefix(drafted):
+    settings = {"kind": "ConfigMap", "metadata": {"name": "cart"}, "data": {"HOST": "cart"}}
+    web = deployment("web", envFrom=[{"prefix": "CART_", "configMapRef": {"name": "cart"}}])
+    draft = drafted(settings, web, deployment("cart"))
+    assert draft["conventions"]["workloads"]["web"]["addresses"] == {"cart": "CART_HOST"}
+
+
+def test_the_alias_of_a_link_is_an_address(drafted):
+    web = {"image": "web", "links": ["db:records"], "environment": {"A": "records:5432", "B": "cart:80"}}
+    draft = drafted({"services": {"web": web, "db": {"image": "postgres"}, "cart": {"image": "cart"}}})
+    assert sorted(calls(draft)["web"]) == ["cart", "db"]
+
+
+@pytest.mark.parametrize("variable", ["SECRET_KEY_BASE", "MYSQL_PASSWORD_2", "DB_PASSWORD_PROD"])
+def test_a_secret_is_known_by_a_name_that_goes_on(drafted, variable):
+    data = {variable: "hunter2", "PASSWORD_FILE": "/run/login"}
+    settings = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "web"}, "data": data}
+    draft = json.dumps(drafted(settings, deployment("web")))
+    assert "hunter2" not in draft
+    assert "/run/login" in draft

@@ -54,6 +54,10 @@ def take(inventory: Inventory, document: Any, file: Path) -> bool:
         for alias in (at(service, "container_name"), at(service, "hostname"), *aliases):
             if alias and name in inventory.workloads:
                 inventory.hosts.setdefault(_expanded(alias, known).lower(), [name])
+    for link in (each for service in services.values() for each in listed(at(service, "links"))):
+        linked, _, alias = text(link).lower().partition(":")
+        if alias and linked in inventory.workloads:
+            inventory.hosts.setdefault(alias, [linked])
     return is_whole
 
 

@@ -108,8 +108,10 @@ class Objects:
             return whole[:MAX_VALUE_CHARS]
 
         for source in listed(at(container, "envfrom")):
+            prefix = text(at(source, "prefix"))[:255]
             for sort in ("configmap", "secret"):
-                variables |= self._settings.get((sort, text(at(source, f"{sort}ref", "name"))), {})
+                settings = self._settings.get((sort, text(at(source, f"{sort}ref", "name"))), {})
+                variables |= {prefix + key: each for key, each in settings.items()} if prefix else settings
         for variable in listed(at(container, "env")):
             value = expanded(at(variable, "value"))
             for sort in ("configmap", "secret"):

@@ -10,7 +10,10 @@ _WORDS = (
     r"(?:password|passwd|pwd|requirepass|masterauth|passphrase|secret|token|credentials?"
     r"|(?:api|access|private|secret|signing|license)[._-]?key)"
 )
-_NAMES_A_SECRET = re.compile(rf"(?i)(?:{_WORDS}|(?:^|[._-])(?:pass|key|auth|salt)|authorization|cookie)$")
+_NAMES_A_SECRET = re.compile(
+    rf"(?i)(?:{_WORDS}|(?:^|[._-])(?:pass|key|auth|salt)|authorization|cookie)"
+    r"(?:[._-]?\d{1,3}|[._-](?:base|base64|b64|hash|value|old|new|prod|production|staging|dev|test))?$"
+)
 _WITHIN_TEXT = (
     re.compile(r"(://[^/:@\s]{0,200}:)(?!\$)[^/\s]{1,500}(?=@)"),  # the login of a URL
     re.compile(r"(?i)(https://)[0-9a-f]{20,100}(?=@)"),
