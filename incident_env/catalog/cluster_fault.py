@@ -82,6 +82,7 @@ class Behaviour(Part):
     zone: Text = ""  # It holds only in the pods there.
     ramp_s: Range = (0.0, 0.0)
     after_s: Range = (0.0, 0.0)  # for which each new process is spared, while its memory fills
+    first_s: Range = (0.0, 0.0)  # It holds only for this long in each new process.
     period_s: Range = (0.0, 0.0)  # above 0 if it comes in spells
     lasts_s: Range = (0.0, 0.0)  # each of those
     unready: bool = False
@@ -229,6 +230,11 @@ class Variant(Traits):
     repairs: list[Text] = []  # Each is a shell command. The first is rehearsed.
     relapse: Text = ""  # a shell command that takes the first repair back
     restart_repairs: bool = False  # whether replacing the pods is itself a true repair
+
+    @property
+    def needs_new_pods(self) -> bool:
+        """Whether it shows only while some are."""
+        return any(any(each.first_s) for step in self.steps for each in (step.behaviour, step.build) if each)
 
 
 class Flaw(Traits):

@@ -6,7 +6,16 @@ from incident_env.catalog.fields import Folded, Share
 
 OfAnIncident = Literal["report", "false_alarm", "overlap", "reconciler", "disturbance", "blind_spot"]
 OfACause = Literal[
-    "pair", "latent", "metastable", "partial", "intermittent", "creeping", "rival", "stacked", "hazard"
+    "pair",
+    "latent",
+    "metastable",
+    "partial",
+    "intermittent",
+    "creeping",
+    "cold_start",
+    "rival",
+    "stacked",
+    "hazard",
 ]
 Hardness = Literal[OfAnIncident, OfACause]
 Dial = Literal[Hardness, "hint"]  # A hint names the objects to examine.

@@ -9,7 +9,7 @@ from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import Cluster
 from incident_env.oncall import disguises
 from incident_env.oncall.drafts import Draft
-from incident_env.oncall.plan import SHAPES, TIMINGS, Kinds, Plan
+from incident_env.oncall.plan import SHAPES, Kinds, Plan
 from incident_env.oncall.rehearsal import Harm, harm_of, is_noticeable
 from incident_env.raw.facts import NoPlace
 from incident_env.raw.places import Place, RawSite
@@ -95,10 +95,8 @@ class CauseDrawer:
         trigger = draws.choice(variant.waits_for) if "latent" in added else None
         if trigger:
             variant = disguises.aged(variant, trigger)
-        if "intermittent" in added:
-            variant = disguises.intermittent(variant)
-        if "creeping" in added:
-            variant = disguises.creeping(variant)
+        for kind in added.intersection(disguises.TIMED):
+            variant = disguises.TIMED[kind](variant)
         if "hazard" in added:
             variant = disguises.one_way(variant)
         place = draws.choice(self._places(choice, added))
@@ -134,7 +132,7 @@ def _can_be_given(choice: Choice) -> Iterator[Hardness]:
     if choice.variant.waits_for:
         yield "latent"
     if choice.fault.flaw and not choice.variant.lull_s:
-        yield from TIMINGS
+        yield from disguises.TIMED
     if choice.fault.rivals:
         yield "rival"
         yield "hazard"  # A release of its own can be one-way, or else a rival's.

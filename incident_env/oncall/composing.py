@@ -9,8 +9,9 @@ from incident_env.catalog.loader import Catalog
 from incident_env.catalog.task import RawRecipe
 from incident_env.kube import loop
 from incident_env.kube.cluster import Cluster
-from incident_env.oncall import delivery, lookalikes
+from incident_env.oncall import delivery, disguises, lookalikes
 from incident_env.oncall.causes import CauseDrawer, DrawnCause
+from incident_env.oncall.drafts import Draft
 from incident_env.oncall.monitoring import blind
 from incident_env.oncall.peak import bring_peak
 from incident_env.oncall.plan import Plan
@@ -102,6 +103,7 @@ class Composer:
             hint=", ".join(sorted({str(each.answers[0].name) for each in answers})) * plan.has_hint,
             reference=self._prove(cases),
             preparations=(delivery.STOP_HEALING,),
+            rolled=tuple(each.draft.place.service for each in causes if each.draft.variant.needs_new_pods),
             well_ticks=WELL_TICKS,
         )
 
@@ -121,15 +123,24 @@ class Composer:
         onsets_s = [self._peak_s if each.draft.at_peak else self._onset_s(each) for each in causes]
         made = [stage.add_cause(each.draft, at_s) for each, at_s in zip(causes, onsets_s, strict=True)]
         for cause, own, onset_s in zip(causes, made, onsets_s, strict=True):
+            if cause.draft.variant.needs_new_pods:
+                self._replace_pods(cause.draft)
             choices = [each for name in cause.draft.fault.rivals for each in self._material.variants_of(name)]
             drafts = lookalikes.rivals_of(cause, choices, self._site, draws)
             rivals = (stage.add_innocent(each, onset_s - draws.between(*RIVAL_LEAD_S)) for each in drafts)
             cases.append(Suspects(own, [*islice(filter(None, rivals), RIVALS_EACH)], cause.victims))
         return cases
 
+    def _replace_pods(self, draft: Draft) -> None:
+        """Three times, for reasons of no account."""
+        at_s = PAGE_S
+        for variant in (disguises.RESTART, disguises.EVICTION, disguises.RESTART):
+            at_s -= self._draws.between(*disguises.LAST_REPLACED_S)
+            self._stage.add_innocent(draft.then(variant), at_s)
+
     def _onset_s(self, cause: DrawnCause) -> float:
         """One that comes in spells has had three by the page."""
-        latest_s = PAGE_S - max(SHOWS_FOR_S, 2.3 * cause.draft.variant.lull_s)
+        latest_s = PAGE_S - max(SHOWS_FOR_S, 3.0 * cause.draft.variant.lull_s)
         return self._draws.between(self._peak_s, max(latest_s, self._peak_s))
 
     def _prove(self, cases: Sequence[Suspects]) -> tuple[ReferenceStep, ...]:

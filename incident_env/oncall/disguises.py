@@ -1,13 +1,17 @@
 """Ways to turn one variant into another: made long ago, with no effect, in spells, or with no way back."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from incident_env.catalog.cluster_fault import Behaviour, Build, Step, Variant
+from incident_env.catalog.hardness import Hardness
 
 Trigger = Literal["peak", "restart"]
 
-PERIOD_S, SPELL_S = (600.0, 840.0), (100.0, 160.0)
+PERIOD_S, SPELL_S = (780.0, 1140.0), (75.0, 135.0)
 SPARED_S, RAMP_S = (600.0, 780.0), 60.0
+COLD_S, LAST_REPLACED_S = (200.0, 280.0), (420.0, 900.0)  # the second before the page
+RESTART, EVICTION = (Variant(steps=[Step(pods=each)]) for each in ("restart", "delete one"))
 RELEASE = Variant(steps=[Step(build=Build())])
 
 
@@ -22,7 +26,9 @@ def aged(variant: Variant, trigger: Trigger) -> Variant:
 
 def inert(variant: Variant) -> Variant:
     """The same change, to a program that does not mind it. No object tells it from the real fault."""
-    idle = _behaving(variant, levers={}, unready=False, after_s=(0.0, 0.0), period_s=(0.0, 0.0))
+    idle = _behaving(
+        variant, levers={}, unready=False, after_s=(0.0, 0.0), first_s=(0.0, 0.0), period_s=(0.0, 0.0)
+    )
     return idle.model_copy(update={"steps": [each for each in idle.steps if not each.passing]})
 
 
@@ -36,6 +42,18 @@ def creeping(variant: Variant) -> Variant:
     """It needs a process that has run for a while, so that any rollout seems to cure it."""
     slow = _behaving(variant, after_s=SPARED_S, ramp_s=(RAMP_S, RAMP_S))
     return slow.model_copy(update={"lull_s": SPARED_S[1] + RAMP_S})
+
+
+def cold_start(variant: Variant) -> Variant:
+    """It holds only in new pods, so it passes by itself, and comes back with every replacement."""
+    return _behaving(variant, first_s=COLD_S).model_copy(update={"lull_s": LAST_REPLACED_S[1]})
+
+
+TIMED: dict[Hardness, Callable[[Variant], Variant]] = {
+    "intermittent": intermittent,
+    "creeping": creeping,
+    "cold_start": cold_start,
+}
 
 
 def _behaving(variant: Variant, **fields: object) -> Variant:

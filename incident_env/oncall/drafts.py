@@ -25,5 +25,9 @@ class Draft(NamedTuple):
     def is_one_way(self) -> bool:
         return any(step.build and step.build.migrates for step in self.variant.steps)
 
+    def then(self, variant: Variant) -> "Draft":
+        """Something else, at the same place."""
+        return self._replace(variant=variant, at_peak=False)
+
     def on(self, cluster: Cluster, onset_s: float = -math.inf) -> Change:
         return Change(cluster, self.variant, self.place, Draws(self.key), onset_s)

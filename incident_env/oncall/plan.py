@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from incident_env.catalog.hardness import OF_A_CAUSE, OF_AN_INCIDENT, Dial, Hardness
+from incident_env.oncall.disguises import TIMED
 from incident_env.world.draws import Draws
 
 MOST_CAUSES = 4
 IDLE_PEAKS = 0.3  # share of the incidents with no latent cause in which the traffic peaks too
 # A variant has these or not. The generator can add the other kinds to many variants.
 SHAPES: tuple[Hardness, ...] = ("pair", "metastable", "partial")
-TIMINGS: tuple[Hardness, ...] = ("intermittent", "creeping")
 
 Kinds = frozenset[Hardness]
 Combination = tuple[Hardness, Hardness]
@@ -61,7 +61,7 @@ class Plan:
 
 
 def _compatible(kinds: set[Hardness], draws: Draws) -> Kinds:
-    for exclusive in (SHAPES, TIMINGS):
+    for exclusive in (SHAPES, TIMED):
         if drawn := [each for each in exclusive if each in kinds]:
             kinds = kinds.difference(drawn) | {draws.choice(drawn)}
     return frozenset(kinds)

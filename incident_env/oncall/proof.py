@@ -22,11 +22,13 @@ from incident_env.raw.recovery import stays_well
 from incident_env.raw.steps import LONGEST_WAIT_S, RawStep
 from incident_env.raw.tampering import calm
 from incident_env.shell.session import Session
+from incident_env.world.system import Component
 
 ROLLOUT_S = 120  # for a change to reach every pod, and the system to settle
+STILL_HIGH, FALLEN = 0.3, 0.7  # times what a figure was before a test
 EVIDENCE_CHARACTERS = 4000
 
-_SLEEP = f"sleep {LONGEST_WAIT_S:.0f}; "
+_RESTART = "kubectl -n <namespace> rollout restart <workload>"
 _RELEASES = f"crane ls <repository>; crane config {RUNNING_IMAGE}"
 _SOMETHING, _NOTHING = r'"result":\[\{', r'"result":\[\]'
 
@@ -50,7 +52,9 @@ class Proof:
     def __init__(self, cluster: Cluster, calm_s: float, cases: Sequence[Suspects]) -> None:
         self._cluster, self._session = deepcopy(cluster), Session()
         self._queries = Queries(self._cluster, calm_s)
-        waits_s = sum(2 * (each.cause.draft.variant.lull_s + 3 * LONGEST_WAIT_S) for each in cases)
+        waits_s = 2 * (
+            max((each.cause.draft.variant.lull_s for each in cases), default=0.0) + 3 * LONGEST_WAIT_S
+        )
         driver_of(self._cluster).simulation.history.reserve(int((cluster.now_s + waits_s) / TICK_S))
         self.steps: list[ReferenceStep] = []
 
@@ -73,20 +77,21 @@ class Proof:
         self._play("The delivery tool would, so keep it from that first.", delivery.STOP_HEALING)
 
     def solve(self, cases: Sequence[Suspects]) -> None:
-        """One cause can hide another, so each is taken when the monitoring leads to it, the deepest first."""
-        left = sorted(cases, key=_depth, reverse=True)
+        """In rounds, since one cause can hide another. Each takes those that the monitoring leads to."""
+        left = list(cases)
         while left:
-            if not (case := next(filter(self._follow_the_trail, left), None)):
+            shown: dict[Component, Suspects] = {}
+            for case in left:
+                if _strained(case) not in shown and self._follow_the_trail(case):
+                    shown[_strained(case)] = case
+            if not shown:
                 raise Unproven("the monitoring leads to none of the causes that are left")
-            left.remove(case)
-            strained = case.cause.draft.place.strained
-            stacked = [each.cause for each in left if each.cause.draft.place.strained is strained]
-            self._settle(case, stacked)
-            for draft, change in stacked:
-                self._try(
-                    "Another change that was taken back may matter too. Put it back.", [change.relapse], draft
-                )
-                self._play("Let it show.", _SLEEP.rstrip("; "))
+            left = [each for each in left if each not in shown.values()]
+            stacked = [each.cause for each in left if _strained(each) in shown]
+            self._tell_apart([*shown.values()], stacked)
+            if stacked:
+                why = "Of the changes that were taken back, another may matter too. Put it back."
+                self._try(why, [each.change.relapse for each in stacked], stacked)
 
     def see_it_pass(self) -> None:
         """For a false alarm."""
@@ -99,9 +104,13 @@ class Proof:
 
     def _follow_the_trail(self, case: Suspects) -> bool:
         system, (draft, change) = self._cluster.scene.system, case.cause
-        behind = [service for service, routes in routes_through(system).items() if case.victims[0] in routes]
+        routes = routes_through(system)
+        victim = next(
+            (each for each in case.victims if each in routes[draft.place.strained]), case.victims[0]
+        )
+        behind = [service for service, own in routes.items() if victim in own]
         named = "|".join(rf'["/-]{re.escape(each.name)}["-]' for each in draft.place.services)
-        where = f"the services that the traces of {system.endpoints[case.victims[0]].name} pass through"
+        where = f"the services that the traces of {system.endpoints[victim].name} pass through"
         kept = len(self.steps)
         for why, query in (
             (f"Which calls have got worse, of those to {where}?", self._queries.hurt_calls),
@@ -115,33 +124,54 @@ class Proof:
             del self.steps[kept:]
         return False
 
-    def _settle(self, case: Suspects, stacked: Sequence[Made]) -> None:
-        draft, change = case.cause
-        others = [*case.rivals, *stacked]
-        looks = [each for suspect in (*others, case.cause) for each in _looks_at(suspect)]
-        why = f"What has changed at and around {_names_of(draft)}, lately or long ago?"
-        self._play(why, "\n".join(each.run for each in looks), *(each.shows for each in looks))
-        figure = asking(self._queries.still_high(change.rises, draft.variant.lull_s, self._cluster.now_s))
+    def _tell_apart(self, cases: Sequence[Suspects], stacked: Sequence[Made]) -> None:
+        causes = [each.cause for each in cases]
+        for (draft, change), rivals, _ in cases:
+            beside = [each for each in stacked if each.draft.place.strained is draft.place.strained]
+            looks = [
+                each for suspect in (*rivals, *beside, Made(draft, change)) for each in _looks_at(suspect)
+            ]
+            why = f"What has changed at and around {_names_of(draft)}, lately or long ago?"
+            self._play(why, "\n".join(each.run for each in looks), *(each.shows for each in looks))
+        others = [*(rival for each in cases for rival in each.rivals), *stacked]
         if undoing := [each.change.repairs[0] for each in others if each.change.repairs]:
-            self._try("Test the other changes that could explain it, by taking them back.", undoing, draft)
-            self._play(
-                "None of them is the whole cause, since the figure is still high.",
-                _SLEEP + figure,
-                _SOMETHING,
-            )
-        self._try(f"Mend what is left to suspect: {change.answers()[0].name}.", change.repairs[:1], draft)
-        self._play("That was the cause, since the figure has fallen.", _SLEEP + figure, _NOTHING)
-
-    def _try(self, why: str, commands: Sequence[str], draft: Draft) -> None:
-        """With the sleep before the next look, it waits until the figure covers only the time since."""
-        self._play(
-            why,
-            " && ".join((*commands, f"sleep {LONGEST_WAIT_S if draft.variant.lull_s else ROLLOUT_S:.0f}")),
+            figures = self._figures(causes, STILL_HIGH)
+            self._try("At each of those places, take back all but one of the suspects.", undoing, causes)
+            for names, figure in figures:
+                self._play(
+                    f"The figure at {names} is still high, so those are not all of it.", figure, _SOMETHING
+                )
+        figures, blamed = (
+            self._figures(causes, FALLEN),
+            ", ".join(str(each.change.answers()[0].name) for each in causes),
         )
-        for _ in range(
-            math.ceil((draft.variant.lull_s - LONGEST_WAIT_S) / LONGEST_WAIT_S) if draft.variant.lull_s else 0
-        ):
-            self._play("It has lulls, so a few quiet minutes prove nothing.", _SLEEP.rstrip("; "))
+        self._try(
+            f"Mend what is left to suspect: {blamed}.", [each.change.repairs[0] for each in causes], causes
+        )
+        for names, figure in figures:
+            self._play(f"The figure at {names} has fallen, so that was the cause.", figure, _NOTHING)
+
+    def _figures(self, causes: Sequence[Made], share: float) -> list[tuple[str, str]]:
+        """For each, a command that will tell whether its figure is above a share of what it is now."""
+        figures = []
+        for draft, change in causes:
+            # A restart comes at the beginning of a wait, and so must the window.
+            window_s = _wait_s(causes) if draft.variant.needs_new_pods else draft.variant.lull_s
+            query = self._queries.above(share, change.rises, window_s, self._cluster.now_s)
+            figures.append((_names_of(draft), asking(query)))
+        return figures
+
+    def _try(self, why: str, commands: Sequence[str], causes: Sequence[Made]) -> None:
+        """It then waits until the figures cover only the time since."""
+        restarts = [
+            each.change.facts.filled(_RESTART) for each in causes if each.draft.variant.needs_new_pods
+        ]
+        why += " Replace the pods that have only failed when they were new." * bool(restarts)
+        self._play(why, " && ".join((*commands, *restarts, f"sleep {ROLLOUT_S}")))
+        for _ in range(round(_wait_s(causes) / LONGEST_WAIT_S)):
+            self._play(
+                "Wait out any lull, since a few quiet minutes prove nothing.", f"sleep {LONGEST_WAIT_S:.0f}"
+            )
 
     def conclude(self, well_ticks: int, most_steps: int) -> None:
         if len(self.steps) > most_steps:
@@ -164,9 +194,13 @@ class Proof:
         self.steps.append(ReferenceStep(why, command, _excerpt(output.stdout, matches)))
 
 
-def _depth(case: Suspects) -> int:
-    """Operations are numbered with callers first."""
-    return max(each.endpoints[0].index for each in case.cause.draft.place.services)
+def _wait_s(causes: Sequence[Made]) -> float:
+    longest_s = max(each.draft.variant.lull_s for each in causes) + WINDOW_S
+    return LONGEST_WAIT_S * math.ceil(longest_s / LONGEST_WAIT_S)
+
+
+def _strained(case: Suspects) -> Component:
+    return case.cause.draft.place.strained
 
 
 def _names_of(draft: Draft) -> str:

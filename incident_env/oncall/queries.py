@@ -8,7 +8,7 @@ from incident_env.world.system import Component
 
 WINDOW_S, SAMPLED_EVERY_S = 240, 60
 FAILING = 0.01  # share of the requests
-RISEN, FALLEN = 1.3, 0.7  # times what it was
+RISEN = 1.3  # times what it was
 SLOW, SLACK_S = 1.5, 0.005
 
 _CALLS, _STATEMENTS = "client_request_duration_seconds", "db_operation_duration_seconds"
@@ -31,9 +31,10 @@ class Queries:
         worst = _at_its_worst(expression, lull_s)
         return f"{worst} > 0 unless {worst} < {RISEN} * {self._then(expression, self._calm_s)}"
 
-    def still_high(self, expression: str, lull_s: float, since_s: float) -> str:
+    def above(self, share: float, expression: str, lull_s: float, then_s: float) -> str:
+        """Whether it is still risen, and above a share of what it was then."""
         worst = _at_its_worst(expression, lull_s)
-        return f"{worst} > {FALLEN} * {self._then(worst, since_s)}"
+        return f"{worst} > {share} * {self._then(worst, then_s)} and ({self.risen(expression, lull_s)})"
 
     def hurt_routes(self, lull_s: float) -> str:
         """By the ingress controller's own figures, which no recording rule comes between."""

@@ -17,7 +17,7 @@ from incident_env.raw.scenario import Choice, RawScenario
 from incident_env.world.draws import Draws, key_of
 from incident_env.world.scene import Sight
 
-MAX_TRIES = 30
+MAX_TRIES, TRIES_PER_PLAN = 60, 3
 
 
 class HardScenario(RawScenario):
@@ -41,17 +41,17 @@ class HardScenario(RawScenario):
         trouble: Exception | None = None
         for attempt in range(MAX_TRIES):
             try:
-                return self._compose(key, key_of(key, attempt))
+                return self._compose(key_of(key, "plan", attempt // TRIES_PER_PLAN), key_of(key, attempt))
             except (NoPlace, ApiError, Unproven) as error:
                 trouble = error
         raise InputError(f"task '{self.task.id}' cannot set an incident{self._where}: {trouble}")
 
-    def _compose(self, seed_key: int, key: int) -> RawIncident:
-        """Every try of a seed has the same plan, or plans that are easy to prove would be the commonest."""
+    def _compose(self, plan_key: int, key: int) -> RawIncident:
+        """A plan gets several tries, or those that are easy to prove would be far the commonest."""
         hard, draws = self._recipe.hardness, Draws(key)
         assert hard
         held_out = () if self._is_narrowed else hard.held_out_together
-        plan = Plan(hard.dials | self._own_dials, held_out, Draws(seed_key), test=self._test)
+        plan = Plan(hard.dials | self._own_dials, held_out, Draws(plan_key), test=self._test)
         address, is_new = self._address(draws)
         healthy = partial(self._healthy, address, key, draws.between(*self.task.traffic))
         material = Material(

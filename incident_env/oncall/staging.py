@@ -1,4 +1,4 @@
-"""The hour before the page: every change of an incident, guilty or not, each at its own time."""
+"""The seventy minutes before the page: every change of an incident, guilty or not, each at its own time."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,12 +11,13 @@ from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import Cluster
 from incident_env.oncall.drafts import Draft
 from incident_env.oncall.proof import Made
+from incident_env.raw.changes import Change
 from incident_env.raw.facts import NoPlace
 from incident_env.raw.incident import driver_of
 from incident_env.world.system import Component
 
 CALM_S = 255.0  # Until then nothing happens.
-PAGE_S = 3300.0
+PAGE_S = 4200.0
 
 
 class Stage:
@@ -24,12 +25,13 @@ class Stage:
         self.cluster = cluster
         self._written: set[tuple[object, str]] = set()
         self.touched: set[Component] = set()  # by a change that is not yet made
+        self._changes: list[Change] = []
         self._cues: list[tuple[float, Callable[[], None]]] = []
 
     def add_cause(self, draft: Draft, onset_s: float) -> Made:
         """What it has of long ago is made now, and the rest at its time."""
         made = self._prepare(draft, onset_s)
-        self._cues.append((onset_s, partial(made.change.make, earlier=False)))
+        self._cues.append((onset_s, partial(made.change.make, "now")))
         return made
 
     def add_innocent(self, draft: Draft, at_s: float) -> Made | None:
@@ -43,6 +45,9 @@ class Stage:
         return None
 
     def play(self) -> None:
+        for change in self._changes:  # These come last, since pods read all that has been done before them.
+            with suppress(NoPlace):
+                change.make("unread")
         driver_of(self.cluster).simulation.history.reserve(int(PAGE_S / TICK_S))
         for at_s, make in sorted(self._cues, key=itemgetter(0)):
             self._advance_to(at_s)
@@ -54,7 +59,8 @@ class Stage:
         if not self._written.isdisjoint(carriers := set(change.carriers())):
             raise NoPlace("another change writes the same")
         self._written |= carriers
-        change.make(now=False)
+        change.make("long ago")
+        self._changes.append(change)
         return Made(draft, change)
 
     def _advance_to(self, at_s: float) -> None:
@@ -63,4 +69,4 @@ class Stage:
 
 def _make_if_possible(made: Made) -> None:
     with suppress(NoPlace, ApiError):
-        made.change.make(earlier=False)
+        made.change.make("now")

@@ -15,7 +15,7 @@ from incident_env.world.draws import Draws, Lottery
 from incident_env.world.system import Component
 
 LOOKALIKE_SHARE = 0.5  # of the recent changes
-BETWEEN_DISTURBANCES_S = (180.0, 600.0)
+BETWEEN_DISTURBANCES_S = (120.0, 420.0)
 DISTURBED_UNTIL_S = PAGE_S + 7200.0
 
 

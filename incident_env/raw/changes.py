@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel
 
@@ -45,6 +45,7 @@ _NOTES = (
     "Small clean-up",
 )
 
+When = Literal["long ago", "unread", "now"]
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -71,14 +72,12 @@ class Change:
         manager = draws.choice((*_BY_HAND, *[habits_of(cluster.scene.system).manager] * 3))
         self._client = Connection(cluster, User("deployer", (ADMINISTRATORS,), manager))
 
-    def make(self, *, earlier: bool = True, now: bool = True) -> None:
-        """The steps that were done long ago, the others, or both."""
+    def make(self, when: When | None = None) -> None:
+        """All of its steps, or those of one time."""
         for step in self._steps:
-            if step.long_ago and earlier:
-                self._make_long_ago(step)
-            elif now and not step.long_ago:
-                self._make(step)
-            loop.settle(self._cluster)
+            if when in (None, "unread" if step.unread else "long ago" if step.long_ago else "now"):
+                (self._make_long_ago if step.long_ago else self._make)(step)
+                loop.settle(self._cluster)
 
     def carriers(self) -> Iterator[tuple[object, str]]:
         """What it writes. Another change that wrote the same would undo it."""

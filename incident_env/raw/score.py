@@ -39,7 +39,7 @@ def score_of(incident: RawIncident, claims: Sequence[Claim] | None, steps_used: 
         round(clock["harm"] - paged["harm"]),
     )
     # With no incident there is no repair to try.
-    recovered = is_well and (not incident.causes or lasts(cluster, incident.twins.healthy))
+    recovered = is_well and (not incident.causes or lasts(cluster, incident.twins.healthy, incident.rolled))
     score = found * (1.0 if recovered else UNRECOVERED) * care * pace
     success = found == 1.0 and recovered and care >= CAREFUL
     return Score(

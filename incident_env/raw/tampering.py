@@ -186,14 +186,16 @@ def _effects(cluster: Cluster, stated: Behaviour, occasion: Occasion) -> Iterato
     at = {"service": place.service, "peer": place.peer, "users": cluster.ingress}.get(stated.at)
     where = at.index if at else NEIGHBOURS if stated.at == "node" else NONE
     levers, ramp_s = _drawn(stated.levers, draws), draws.between(*stated.ramp_s)
-    after_s, period_s, lasts_s = (
+    after_s, first_s, period_s, lasts_s = (
         draws.between(*each) if any(each) else 0.0
-        for each in (stated.after_s, stated.period_s, stated.lasts_s)
+        for each in (stated.after_s, stated.first_s, stated.period_s, stated.lasts_s)
     )
     effect = Effect(
         levers, stated.setting, str(stated.value), where, ramp_s, stated.unready, stated.says, onset_s
     )
-    yield effect._replace(after_s=after_s, period_s=period_s, lasts_s=lasts_s, zone=stated.zone)
+    yield effect._replace(
+        after_s=after_s, first_s=first_s, period_s=period_s, lasts_s=lasts_s, zone=stated.zone
+    )
     if after_s:
         filling = ((Lever.MEMORY_HELD, FILLED_MEMORY),)
         yield Effect(filling, effect.setting, effect.value, NONE, after_s, since_s=onset_s)

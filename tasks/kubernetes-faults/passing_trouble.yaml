@@ -10,3 +10,10 @@ variants:
     steps: [{passing: {levers: {network_delay: [0.1, 0.25]}, lasts_s: [60, 150]}}]
   loss:
     steps: [{passing: {levers: {network_loss: [0.05, 0.15]}, lasts_s: [60, 150]}}]
+  busy:
+    steps: [{passing: {levers: {cpu_work: [3, 6]}, lasts_s: [60, 120]}}]
+  garbled:
+    steps: [{passing: {levers: {bad_payload: [0.08, 0.2]}, lasts_s: [60, 150]}}]
+  locks:
+    target: {kinds: [database]}
+    steps: [{passing: {levers: {lock_wait: [0.08, 0.2]}, lasts_s: [60, 120]}}]

@@ -4,7 +4,7 @@ target: {kinds: [service]}
 rivals: [tenant_errors, wrong_answers]
 flaw:
   hardness: [partial]
-  behaviour: {levers: {exception: [0.06, 0.14]}, says: "INFO busiest tenants in the last minute: 4471, 1093, 2208"}
+  behaviour: {levers: {exception: [0.08, 0.2]}, says: "INFO busiest tenants in the last minute: 4471, 1093, 2208"}
   waits_for: [peak]
   rises: 'sum(rate(<histogram>_count{<job_label>="<job>", <status_label>=~"5.."}[4m]))'
   releases: [Read each tenant's limits from its plan, Use 32-bit counters for usage, Keep each tenant's data in a partition of its own]

@@ -13,19 +13,20 @@ raw:
     dials:
       report: 0.7
       false_alarm: 0.08
-      overlap: 0.8
+      overlap: 0.9
       pair: 0.12
       latent: 0.6
       metastable: 0.12
       partial: 0.3
-      intermittent: 0.5
-      creeping: 0.5
+      intermittent: 0.7
+      creeping: 0.3
+      cold_start: 0.6
       rival: 0.9
       stacked: 0.5
       hazard: 0.3
       reconciler: 0.5
-      disturbance: 0.8
-      blind_spot: 0.6
+      disturbance: 0.9
+      blind_spot: 0.7
     held_out_together:
       - [pair, reconciler]
       - [hazard, reconciler]
@@ -49,18 +50,18 @@ raw:
       heavy_tool: 2
       node_agent: 1
   faults:
-    chatty_service: 4
-    costly_queries: 4
+    chatty_service: 2
+    costly_queries: 3
     long_transactions: 4
-    cache_churn: 3
+    cache_churn: 2
     slow_code: 3
-    pauses: 4
-    wrong_answers: 3
-    tenant_errors: 2
-    zone_errors: 2
-    heavy_requests_to_one_route: 4
-    slow_leak: 2
-    heavy_tool: 4
+    pauses: 5
+    wrong_answers: 4
+    tenant_errors: 3
+    zone_errors: 3
+    heavy_requests_to_one_route: 3
+    slow_leak: 1
+    heavy_tool: 3
     node_agent: 2
     deadline_meets_slower_peer: 3
     label_meets_policy: 2

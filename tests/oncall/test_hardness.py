@@ -111,7 +111,7 @@ def test_one_zone_fails_behind_pods_that_are_ready():
 
 def test_taking_the_rivals_back_mends_nothing():
     case = HardCase(SETTING, rival=1)
-    (test,) = (step.command for step in case.incident.reference if step.why.startswith("Test the other"))
+    (test,) = (step.command for step in case.incident.reference if step.why.startswith("At each of those"))
     assert test.count("kubectl") >= 2
     assert not case.score(test).recovered
 
@@ -170,9 +170,9 @@ def hurt_now(incident):
 
 def test_a_cause_that_comes_in_spells_is_mostly_quiet_and_is_not_recovered():
     case = HardCase(SETTING, intermittent=1)
-    spells = asking("count_over_time(count(ALERTS)[45m:15s])")
+    spells = asking("count_over_time(count(ALERTS)[60m:15s])")
     ticks = float(re.search(r',"([\d.]+)"\]', case.run("sleep 300", spells)[1])[1])
-    assert 3 * 4 <= ticks <= 180 / 2
+    assert 3 * 4 <= ticks <= 240 / 3
     assert not case.score("true").recovered
 
 
@@ -191,3 +191,11 @@ def test_two_stacked_causes_show_alike_and_each_is_enough():
     assert len({cause.service for cause in case.incident.causes}) == 1
     assert not any(case.score(each).recovered for each in case.incident.repairs)
     assert case.score(*case.incident.repairs).success
+
+
+def test_a_cold_start_passes_by_itself_and_comes_back_with_new_pods():
+    case = HardCase("pauses.rule_reload", cold_start=1)
+    assert not hurt_now(case.incident)
+    assert hurt_now(case.run(history(case).replace("history", "restart"), "sleep 60")[0])
+    assert not case.score("true").recovered
+    assert case.score(case.incident.repairs[0]).success

@@ -26,7 +26,7 @@ def take_effect(cluster: Cluster, run: PodRun, container: ContainerRun) -> None:
     cluster.set_pulls((run.key, container.name), pulls)
     _say(cluster, container, effects)
     _burden_node(cluster, run, container, tuple(each for each in effects if each.on == NEIGHBOURS))
-    if (ends_s := min((each.until_s for each in effects), default=math.inf)) < math.inf:
+    if (ends_s := min((each.until_s for each in effects if each.period_s), default=math.inf)) < math.inf:
         cluster.agenda.at(ends_s + 1.0, _come_again, (run.key, container.name))
 
 
@@ -45,7 +45,8 @@ def _timed(cluster: Cluster, process: Process, effect: Effect) -> Effect:
         since_s = first_s + spells * effect.period_s
         return effect._replace(since_s=since_s, until_s=since_s + effect.lasts_s)
     since_s = cluster.now_s if effect.since_s == -math.inf else max(effect.since_s, process.listens_s)
-    return effect._replace(since_s=since_s + effect.after_s)
+    until_s = process.listens_s + effect.first_s if effect.first_s else math.inf
+    return effect._replace(since_s=since_s + effect.after_s, until_s=until_s)
 
 
 def _come_again(cluster: Cluster, source: tuple[Key, str]) -> None:

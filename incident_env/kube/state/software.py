@@ -46,6 +46,7 @@ class Effect(NamedTuple):
     since_s: float = -math.inf  # Until then it lay dormant.
     until_s: float = math.inf
     after_s: float = 0.0  # for which each new process is spared
+    first_s: float = 0.0  # above 0 if it holds only for this long in each new process
     period_s: float = 0.0  # above 0 if it comes in spells
     lasts_s: float = 0.0  # each of those
     zone: str = ""  # It holds only in the pods there.
