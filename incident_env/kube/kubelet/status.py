@@ -131,8 +131,8 @@ def _terminated(cluster: Cluster, run: PodRun, container: ContainerRun, past: Pa
 
 @lru_cache(maxsize=1024)
 def _image_id(image: str) -> str:
-    digest = sha256(image.encode(errors="replace")).hexdigest()
-    return f"{str(reference_of(image)).rpartition(':')[0]}@sha256:{digest}"
+    reference = reference_of(image)
+    return f"{str(reference).rpartition(':')[0]}@{reference.digest}"
 
 
 def _container_id(run: PodRun, container: ContainerRun, turn: int) -> str:

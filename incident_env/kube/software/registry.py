@@ -3,6 +3,7 @@
 import json
 import re
 from functools import lru_cache
+from hashlib import sha256
 from typing import NamedTuple
 
 from incident_env.catalog.vocabulary import Spec
@@ -63,6 +64,10 @@ class Reference(NamedTuple):
         """In full, as the runtime gives it."""
         prefix = "" if self.host != HUB else f"{HUB}/" if "/" in self.repository else f"{HUB}/library/"
         return f"{prefix}{self.repository}:{self.tag}"
+
+    @property
+    def digest(self) -> str:
+        return f"sha256:{sha256(str(self).encode(errors='replace')).hexdigest()}"
 
 
 class PullFailure(Exception):

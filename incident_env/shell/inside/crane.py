@@ -1,6 +1,5 @@
 """`crane`: what the registry says of an image, which is never what the image does."""
 
-import hashlib
 import json
 
 from incident_env.kube.client import Output
@@ -27,7 +26,7 @@ def crane(context: Context, arguments: list[str], stdin: str) -> Output:
     if not (image := look_up(cluster, words[1])):
         raise Failure(f"Error: fetching {reference}: MANIFEST_UNKNOWN: manifest unknown")
     if words[0] == "digest":
-        return Output(f"sha256:{hashlib.sha256(str(reference).encode(errors='replace')).hexdigest()}\n")
+        return Output(f"{reference.digest}\n")
     labels = {"org.opencontainers.image.version": reference.tag}
     labels |= {"org.opencontainers.image.description": image.description} if image.description else {}
     config = {

@@ -87,3 +87,12 @@ def test_crane_tells_what_an_image_says_and_not_what_it_does(shop):
     assert json.loads(config)["config"]["Labels"]["org.opencontainers.image.description"] == "Tidy up"
     assert "secret" not in config
     assert "MANIFEST_UNKNOWN" in shop.terminal("crane digest weaveworksdemos/carts:10").stderr
+
+
+def test_a_pod_has_the_digest_that_the_registry_gives(shop):
+    status = (
+        "kubectl -n sock-shop get pods -l name=carts -o jsonpath='{.items[0].status.containerStatuses[0].%s}'"
+    )
+    digest = shop.terminal(f"crane digest $({status % 'image'})").stdout.strip()
+    assert digest.startswith("sha256:")
+    assert shop.terminal(status % "imageID").stdout.endswith(digest)
