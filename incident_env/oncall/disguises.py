@@ -5,10 +5,11 @@ from typing import Literal
 
 from incident_env.catalog.cluster_fault import Behaviour, Build, Step, Variant
 from incident_env.catalog.hardness import Hardness
+from incident_env.kube.kubelet.effects import MOST_LATENESS
 
 Trigger = Literal["peak", "restart"]
 
-PERIOD_S, SPELL_S = (780.0, 1140.0), (75.0, 135.0)
+PERIOD_S, SPELL_S = (720.0, 880.0), (75.0, 135.0)
 SPARED_S, RAMP_S = (600.0, 780.0), 60.0
 COLD_S, LAST_REPLACED_S = (200.0, 280.0), (420.0, 900.0)  # the second before the page
 RESTART, EVICTION = (Variant(steps=[Step(pods=each)]) for each in ("restart", "delete one"))
@@ -35,7 +36,7 @@ def inert(variant: Variant) -> Variant:
 def intermittent(variant: Variant) -> Variant:
     """It comes in short spells, so that most of the time all is well."""
     spells = _behaving(variant, period_s=PERIOD_S, lasts_s=SPELL_S)
-    return spells.model_copy(update={"lull_s": PERIOD_S[1]})
+    return spells.model_copy(update={"lull_s": PERIOD_S[1] * (1.0 + MOST_LATENESS)})
 
 
 def creeping(variant: Variant) -> Variant:

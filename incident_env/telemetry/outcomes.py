@@ -6,7 +6,7 @@ Logs, spans and series all ask here, so they give the same reasons and the same 
 from typing import NamedTuple
 
 from incident_env.catalog.conditions import EFFECTS, OWN_CONDITIONS, TOLD, Condition, Effect
-from incident_env.engine.calls import own_time
+from incident_env.engine.calls import POOL_WAIT_S, own_time
 from incident_env.engine.conditions import has
 from incident_env.engine.frames import CallFrame, Frames, GroupFrame, OperationFrame
 from incident_env.engine.harm import slow_above_s
@@ -120,7 +120,8 @@ def _call_failure(wiring: Wiring, now: Moment, caller: GroupFrame, index: int) -
     if frame.unsent > max(failed, frame.garbled):
         refused = Condition.CALL_FENCED.value if call.produces else Condition.CALL_DENIED.value
         refused = refused if has(caller, refused) else Condition.CALL_DENIED.value
-        if call.pooled and has(caller, Condition.POOL_EMPTY.value) and not has(caller, refused):
+        waited = frame.latency_s >= frame.unsent * POOL_WAIT_S  # A refusal comes at once.
+        if call.pooled and has(caller, Condition.POOL_EMPTY.value) and (waited or not has(caller, refused)):
             return Condition.POOL_EMPTY.value, double(frame.unsent), NONE
         return refused, double(frame.unsent) * has(caller, refused), refused
     if frame.garbled > failed:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import count
 
 from incident_env.catalog.vocabulary import Lever
 from incident_env.engine.state import NONE
@@ -12,7 +13,9 @@ from incident_env.kube.software.settings import effects_of, number
 from incident_env.kube.state.runs import ContainerRun, Line, PodRun
 from incident_env.kube.state.software import NEIGHBOURS, Effect, Process
 from incident_env.world.inputs import Pull
+from incident_env.world.names import mark
 
+MOST_LATENESS = 0.3
 COLLECTION_SHARE = 0.12  # of a Go program's CPU at the usual GOGC of 100. It grows as that falls.
 
 
@@ -41,12 +44,20 @@ def _timed(cluster: Cluster, process: Process, effect: Effect) -> Effect:
     """With the times of its present or its next spell."""
     if effect.period_s:  # It keeps to the clock, whenever its process began.
         first_s = max(effect.since_s, 0.0)
-        spells = max(math.floor((cluster.now_s - first_s - effect.lasts_s) / effect.period_s) + 1, 0)
-        since_s = first_s + spells * effect.period_s
+        due = max(math.floor((cluster.now_s - first_s) / effect.period_s), 0)
+        starts_s = (
+            first_s + (turn + _lateness(cluster, effect, turn)) * effect.period_s for turn in count(due)
+        )
+        since_s = next(each for each in starts_s if each + effect.lasts_s > cluster.now_s)
         return effect._replace(since_s=since_s, until_s=since_s + effect.lasts_s)
     since_s = cluster.now_s if effect.since_s == -math.inf else max(effect.since_s, process.listens_s)
     until_s = process.listens_s + effect.first_s if effect.first_s else math.inf
     return effect._replace(since_s=since_s + effect.after_s, until_s=until_s)
+
+
+def _lateness(cluster: Cluster, effect: Effect, turn: int) -> float:
+    """Of one spell, as a share of the period. All of a service's pods agree on it."""
+    return MOST_LATENESS * mark(cluster.scene.key, f"spell {turn} of {effect.period_s}") / 2.0**63
 
 
 def _come_again(cluster: Cluster, source: tuple[Key, str]) -> None:
