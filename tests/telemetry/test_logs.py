@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from datetime import datetime
 from itertools import pairwise
 
@@ -6,6 +7,9 @@ import pytest
 
 from incident_env.catalog.conditions import Condition
 from incident_env.catalog.loader import open_catalog
+from incident_env.engine.tables import array
+from incident_env.episode.arguments import Arguments
+from incident_env.episode.episode import Episode
 from tests.fixtures.worlds import logged
 
 CATALOG = open_catalog()
@@ -95,3 +99,14 @@ def test_a_request_that_timed_out_has_waited_for_its_timeout(rig):
     timed_out = records[(records["condition"] == Condition.REQUEST_FAILED) & (records["status"] == 504)]
     assert len(timed_out) > 100
     assert timed_out["ms"].min() >= 500
+
+
+def test_an_empty_pool_is_not_logged_as_a_chronic_refusal():
+    episode = Episode(Arguments(task_id="task_db_connection_leak"), 0)
+    scene = episode.scene
+    array(scene.wiring.services)["chronic"] |= 1 << Condition.CALL_DENIED
+    for _ in range(6):
+        episode.step({"action_type": "check_health", "target": "api-gateway"})
+    records = logged(scene, scene.system.components["order-service"], scene.tick - 8, scene.tick)
+    met = Counter(records["condition"].tolist())
+    assert met[Condition.POOL_EMPTY] > met[Condition.CALL_DENIED]
