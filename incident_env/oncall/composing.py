@@ -103,7 +103,9 @@ class Composer:
             hint=", ".join(sorted({str(each.answers[0].name) for each in answers})) * plan.has_hint,
             reference=self._prove(cases),
             preparations=(delivery.STOP_HEALING,),
-            rolled=tuple(each.draft.place.service for each in causes if each.draft.variant.needs_new_pods),
+            rolled=tuple(
+                each.draft.place.service.name for each in causes if each.draft.variant.needs_new_pods
+            ),
             well_ticks=WELL_TICKS,
         )
 

@@ -17,6 +17,7 @@ from incident_env.oncall.drafts import Draft
 from incident_env.oncall.queries import WINDOW_S, Queries, asking
 from incident_env.oncall.routes import routes_through
 from incident_env.raw.changes import Change
+from incident_env.raw.damage import destroyed_data
 from incident_env.raw.incident import ReferenceStep, driver_of, fork
 from incident_env.raw.recovery import stays_well
 from incident_env.raw.steps import LONGEST_WAIT_S, RawStep
@@ -176,6 +177,8 @@ class Proof:
     def conclude(self, well_ticks: int, most_steps: int) -> None:
         if len(self.steps) > most_steps:
             raise Unproven(f"the reference takes more than {most_steps} steps")
+        if destroyed_data(self._cluster):
+            raise Unproven("data has been destroyed, by a pod of an earlier release that had to start")
         left_alone = fork(self._cluster)
         calm(left_alone)
         if not stays_well(left_alone, well_ticks):

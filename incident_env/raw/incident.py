@@ -9,7 +9,6 @@ from incident_env.engine.tables import array
 from incident_env.kube.cluster import Cluster
 from incident_env.raw.answers import Cause
 from incident_env.world.driver import Driver
-from incident_env.world.system import Component
 
 WELL_TICKS = 24  # in a row, for a recovery. What acts on a schedule has acted within them.
 
@@ -62,5 +61,5 @@ class RawIncident(NamedTuple):
     hint: str = ""
     reference: tuple[ReferenceStep, ...] = ()
     preparations: tuple[str, ...] = ()  # without which a repair would not last
-    rolled: tuple[Component, ...] = ()  # whose causes show only in new pods
+    rolled: tuple[str, ...] = ()  # the services whose causes show only in new pods
     well_ticks: int = WELL_TICKS

@@ -13,7 +13,6 @@ from incident_env.kube.cluster import Cluster
 from incident_env.kube.desired import workload_named
 from incident_env.kube.server import writes
 from incident_env.raw.incident import WELL_TICKS, driver_of, fork, hurt_ticks
-from incident_env.world.system import Component
 
 HEALED_BY_TICK = 32  # A container's back-off and a file's delay together take less.
 DRAINED_BY_TICK = 120  # for a queue that is working off its backlog
@@ -39,7 +38,7 @@ def stays_well(cluster: Cluster, well_ticks: int = WELL_TICKS) -> bool:
     return False
 
 
-def lasts(cluster: Cluster, healthy: Callable[[], Cluster], rolled: Sequence[Component] = ()) -> bool:
+def lasts(cluster: Cluster, healthy: Callable[[], Cluster], rolled: Sequence[str] = ()) -> bool:
     """The twin is only made if users are harmed at all."""
     tick, own = cluster.scene.tick, [*_trials(cluster, rolled)]
     if max(own) <= SLACK:
@@ -56,13 +55,13 @@ def users_rate(cluster: Cluster) -> float:
     return float(operations["offered"][operations["entry"]].sum())
 
 
-def _trials(cluster: Cluster, rolled: Sequence[Component]) -> Iterator[float]:
+def _trials(cluster: Cluster, rolled: Sequence[str]) -> Iterator[float]:
     """The share of users' requests that are harmed while Deployments roll, and then at a peak on new pods.
 
     Some roll alone first, since the harm of one is lost in that of all. Then the worst route's share counts.
     """
     for service in rolled:
-        _roll(cluster, filter(None, [workload_named(cluster, service)]))
+        _roll(cluster, filter(None, [workload_named(cluster, cluster.scene.system.components[service])]))
         loop.advance(cluster, ROLLOUT_TICKS)
         yield max(harmed_shares(cluster, ROLLOUT_TICKS).values(), default=0.0)
     old = list(cluster.runs)

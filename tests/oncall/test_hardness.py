@@ -94,7 +94,7 @@ def test_a_storm_outlives_the_stall_that_began_it():
 
 
 def test_one_zone_fails_behind_pods_that_are_ready():
-    case = HardCase("zone_errors.locality", partial=1)
+    case = HardCase("zone_errors.zone_affinity", partial=1)
     cluster, service = case.incident.cluster, case.incident.causes[0].service
     runs = [
         cluster.runs[key] for key in cluster.seats[cluster.scene.system.components[service].index].values()
