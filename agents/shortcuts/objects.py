@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..runbook.console import Step, Steps
 from .script import Script, step
 
-RECENT_S = 3600
+RECENT_S, HEALS_WITHIN_S = 3600, 280
 
 _ROLLED = ("deployment", "statefulset", "daemonset")
 _WRITTEN = (
@@ -24,6 +24,11 @@ kubectl get {_WRITTEN} -A -o json --show-managed-fields | jq -c --argjson now $(
 _WARNINGS = """\
 kubectl get events -A --field-selector type=Warning -o json | jq -c '[.items[] | .involvedObject as $o
 | [$o.namespace // "", ($o.kind | ascii_downcase), $o.name, .count // 1]] | sort_by(-.[3]) | .[:150][]'"""
+_FIRING = "curl -s $PROMETHEUS_URL/api/v1/query?query=ALERTS | jq -c '.data.result[] | [.metric.alertname]'"
+_EMPTIED = """\
+kubectl get events -A -o json | jq -c '[.items[] | select(.reason == "ScalingReplicaSet")]
+| group_by(.involvedObject.name) | map(.[0] | select(.message | test("down.*to 0$")))
+| sort_by(.lastTimestamp) | .[].involvedObject | [.namespace, .name]'"""
 _WORKLOADS = """\
 kubectl get deployments,statefulsets -A -o json \\
 | jq -c '.items[] | [.metadata.namespace, (.kind | ascii_downcase), .metadata.name]'"""
@@ -48,6 +53,10 @@ class Suspect(NamedTuple):
     @property
     def target(self) -> str:
         return "/".join(filter(None, self[:3]))
+
+    @property
+    def can_be_undone(self) -> bool:
+        return self.is_new or self.kind in _ROLLED
 
     @property
     def undoing(self) -> str:
@@ -106,6 +115,27 @@ class UndoRecentChanges(RawScript):
 
     def run(self) -> Steps[None]:
         yield from self.blame((yield from self.recent_changes())[:16])
+
+
+class UndoUntilHealed(RawScript):
+    """Takes back one change after another, the latest first, and blames the one that ends the alerts."""
+
+    def run(self) -> Steps[None]:
+        target, field = "none", ""
+        for suspect in (each for each in (yield from self.recent_changes()) if each.can_be_undone):
+            target, field = suspect.target, (yield from self.changed_field(suspect))
+            yield from self.shell(f"{suspect.undoing}; sleep {HEALS_WITHIN_S}")
+            if not (yield from self.rows(_FIRING)):
+                break
+        yield Step({"action_type": "declare_rca", "target": target, "field": field}, "")
+
+
+class LastEmptied(RawScript):
+    """Blames the latest Deployment whose rollout began by stopping all of its pods."""
+
+    def run(self) -> Steps[None]:
+        rows = yield from self.rows(_EMPTIED)
+        yield from self.blame([Suspect(namespace, "deployment", name) for namespace, name in rows[-1:]])
 
 
 class MostWarnings(RawScript):

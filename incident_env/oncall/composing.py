@@ -26,6 +26,7 @@ from incident_env.raw.places import RawSite
 from incident_env.raw.scenario import Choice
 from incident_env.telemetry.alerts import alerts
 from incident_env.world.draws import Draws
+from incident_env.world.system import Component
 
 PEAK_S = (CALM_S + 240.0, CALM_S + 720.0)
 SHOWS_FOR_S = 540.0  # at least, before the page
@@ -48,13 +49,8 @@ class Composer:
     def __init__(
         self, healthy: Callable[[], Cluster], site: RawSite, material: Material, plan: Plan, draws: Draws
     ) -> None:
-        self._healthy, self._site, self._material, self._plan, self._draws = (
-            healthy,
-            site,
-            material,
-            plan,
-            draws,
-        )
+        self._healthy, self._site, self._material = healthy, site, material
+        self._plan, self._draws = plan, draws
         self._cluster, self._peak_s = healthy(), draws.between(*PEAK_S)
         self._stage = Stage(self._cluster)
 
@@ -73,39 +69,39 @@ class Composer:
         delivery.deliver(cluster, PAGE_S + draws.between(0.0, delivery.EVERY_S))
         if "blind_spot" in plan.kinds:
             blind(cluster.scene, [[*each.harm] for each in causes], draws)
-        victims = (
-            [each.victims[0] for each in cases]
-            or passed[-1:]
-            or [draws.choice(cluster.scene.system.entries).index]
-        )
         if not (causes and alerts(cluster.scene)):
             plan.add("report")
         if not plan.is_of_its_split():
             raise NoPlace("no cause had a place for the kind of hardness that the split calls for")
+        report = self._report([each.victims[0] for each in cases] or passed[-1:], around.changed)
+        return self._incident(causes, cases)._replace(report=report * ("report" in plan.kinds))
+
+    def _report(self, victims: Sequence[int], changed: Sequence[Component]) -> str:
+        """With nobody hurt, it is about any route."""
+        system, draws = self._cluster.scene.system, self._draws
+        victim = system.endpoints[draws.choice(victims or [draws.choice(system.entries).index])]
+        return report_of(victim, PAGE_S - self._peak_s, changed or [victim.component], draws)
+
+    def _incident(self, causes: Sequence[DrawnCause], cases: Sequence[Suspects]) -> RawIncident:
+        plan, made = self._plan, [each.cause for each in cases]
+        twin = partial(_healthy_twin, self._healthy, self._peak_s if plan.has_peak else None)
         answers = tuple(
             Cause(draft.place.service.name, draft.fault.name, change.answers(), change.excused)
-            for (draft, change), *_ in cases
+            for draft, change in made
         )
-        victim = cluster.scene.system.endpoints[draws.choice(victims)]
-        report = report_of(victim, PAGE_S - self._peak_s, around.changed or [victim.component], draws)
         return RawIncident(
-            cluster,
-            Twins(
-                fork(cluster), partial(_healthy_twin, self._healthy, self._peak_s if plan.has_peak else None)
-            ),
-            "",
-            answers,
-            tuple(each.cause.change.repairs[0] for each in cases),
+            self._cluster,
+            Twins(fork(self._cluster), twin),
+            topology="",
+            causes=answers,
+            repairs=tuple(change.repairs[0] for _, change in made),
             variant=",".join(each.name for each in causes),
             unseen=any(each.held_out for each in causes),
             hardness=tuple(sorted(plan.kinds)),
-            report=report * ("report" in plan.kinds),
             hint=", ".join(sorted({str(each.answers[0].name) for each in answers})) * plan.has_hint,
             reference=self._prove(cases),
             preparations=(delivery.STOP_HEALING,),
-            rolled=tuple(
-                each.draft.place.service.name for each in causes if each.draft.variant.needs_new_pods
-            ),
+            rolled=tuple(draft.place.service.name for draft, _ in made if draft.variant.needs_new_pods),
             well_ticks=WELL_TICKS,
         )
 

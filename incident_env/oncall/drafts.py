@@ -31,3 +31,8 @@ class Draft(NamedTuple):
 
     def on(self, cluster: Cluster, onset_s: float = -math.inf) -> Change:
         return Change(cluster, self.variant, self.place, Draws(self.key), onset_s)
+
+
+class Made(NamedTuple):
+    draft: Draft
+    change: Change  # on the incident's own cluster

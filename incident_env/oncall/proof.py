@@ -4,43 +4,31 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from typing import NamedTuple
 
 from incident_env.backends.prometheus.request_metrics import route_labels
 from incident_env.catalog.cluster_fault import Symptom
 from incident_env.catalog.flaws import RUNNING_IMAGE
-from incident_env.engine.state import TICK_S
 from incident_env.kube.cluster import Cluster
 from incident_env.oncall import delivery
-from incident_env.oncall.drafts import Draft
+from incident_env.oncall.drafts import Draft, Made
 from incident_env.oncall.queries import WINDOW_S, Queries, asking
 from incident_env.oncall.routes import routes_through
-from incident_env.raw.changes import Change
+from incident_env.oncall.transcript import Transcript, Unproven
 from incident_env.raw.damage import destroyed_data
-from incident_env.raw.incident import ReferenceStep, driver_of, fork
+from incident_env.raw.incident import fork
 from incident_env.raw.recovery import stays_well
-from incident_env.raw.steps import LONGEST_WAIT_S, RawStep
+from incident_env.raw.steps import LONGEST_WAIT_S
 from incident_env.raw.tampering import calm
-from incident_env.shell.session import Session
 from incident_env.world.system import Component
 
 ROLLOUT_S = 120  # for a change to reach every pod, and the system to settle
 STILL_HIGH, FALLEN = 0.3, 0.7  # times what a figure was before a test
-EVIDENCE_CHARACTERS = 4000
 
+_WHICH_ROUTES = "Which routes fail, or are slower than before? Ask the ingress controller's own figures."
 _RESTART = "kubectl -n <namespace> rollout restart <workload>"
 _RELEASES = f"crane ls <repository>; crane config {RUNNING_IMAGE}"
 _SOMETHING, _NOTHING = r'"result":\[\{', r'"result":\[\]'
-
-
-class Unproven(Exception):
-    """A command of the reference has failed, or has not shown what it should."""
-
-
-class Made(NamedTuple):
-    draft: Draft
-    change: Change
 
 
 class Suspects(NamedTuple):
@@ -51,13 +39,10 @@ class Suspects(NamedTuple):
 
 class Proof:
     def __init__(self, cluster: Cluster, calm_s: float, cases: Sequence[Suspects]) -> None:
-        self._cluster, self._session = deepcopy(cluster), Session()
+        lull_s = max((each.cause.draft.variant.lull_s for each in cases), default=0.0)
+        transcript = Transcript(cluster, 2 * (lull_s + 3 * LONGEST_WAIT_S))
+        self._cluster, self._play, self.steps = transcript.cluster, transcript.play, transcript.steps
         self._queries = Queries(self._cluster, calm_s)
-        waits_s = 2 * (
-            max((each.cause.draft.variant.lull_s for each in cases), default=0.0) + 3 * LONGEST_WAIT_S
-        )
-        driver_of(self._cluster).simulation.history.reserve(int((cluster.now_s + waits_s) / TICK_S))
-        self.steps: list[ReferenceStep] = []
 
     def survey(self, cases: Sequence[Suspects]) -> None:
         endpoints, label = self._cluster.scene.system.endpoints, self._cluster.site.conventions.route_label
@@ -68,8 +53,7 @@ class Proof:
             for case in cases
         ]
         lull_s = max(each.cause.draft.variant.lull_s for each in cases)
-        why = "Which routes fail, or are slower than before? Ask the ingress controller's own figures."
-        self._play(why, asking(self._queries.hurt_routes(lull_s)), *routes)
+        self._play(_WHICH_ROUTES, asking(self._queries.hurt_routes(lull_s)), *routes)
 
     def stop_the_reconciler(self) -> None:
         self._play(
@@ -97,9 +81,7 @@ class Proof:
     def see_it_pass(self) -> None:
         """For a false alarm."""
         hurt = asking(self._queries.hurt_routes(0.0))
-        self._play(
-            "Which routes fail, or are slower than before? Ask the ingress controller's own figures.", hurt
-        )
+        self._play(_WHICH_ROUTES, hurt)
         self._play("Wait, to see whether that lasts.", f"sleep {WINDOW_S}")
         self._play("Whatever was wrong has passed. Any new trouble is elsewhere, and as brief.", hurt)
 
@@ -142,13 +124,9 @@ class Proof:
                 self._play(
                     f"The figure at {names} is still high, so those are not all of it.", figure, _SOMETHING
                 )
-        figures, blamed = (
-            self._figures(causes, FALLEN),
-            ", ".join(str(each.change.answers()[0].name) for each in causes),
-        )
-        self._try(
-            f"Mend what is left to suspect: {blamed}.", [each.change.repairs[0] for each in causes], causes
-        )
+        figures, repairs = self._figures(causes, FALLEN), [each.change.repairs[0] for each in causes]
+        blamed = ", ".join(str(each.change.answers()[0].name) for each in causes)
+        self._try(f"Mend what is left to suspect: {blamed}.", repairs, causes)
         for names, figure in figures:
             self._play(f"The figure at {names} has fallen, so that was the cause.", figure, _NOTHING)
 
@@ -184,18 +162,6 @@ class Proof:
         if not stays_well(left_alone, well_ticks):
             raise Unproven("users are not well after the reference repair")
 
-    def _play(self, why: str, command: str, *patterns: str) -> None:
-        step = RawStep(self._cluster)
-        output = self._session.run(command, step)
-        step.end()
-        matches = [match for each in patterns if (match := re.search(each, output.stdout))]
-        if len(matches) < len(patterns) or (output.status and not patterns):
-            missing = [each for each in patterns if not re.search(each, output.stdout)]
-            raise Unproven(
-                f"the reference's step '{why}' did not show {missing or 'success'}: {output.stderr}"
-            )
-        self.steps.append(ReferenceStep(why, command, _excerpt(output.stdout, matches)))
-
 
 def _wait_s(causes: Sequence[Made]) -> float:
     longest_s = max(each.draft.variant.lull_s for each in causes) + WINDOW_S
@@ -215,10 +181,3 @@ def _looks_at(suspect: Made) -> Iterator[Symptom]:
     if draft.is_one_way:
         yield Symptom(run=change.facts.filled(_RELEASES), shows="earlier release")
     yield from filter(None, (change.symptom, *change.evidence))
-
-
-def _excerpt(text: str, matches: Sequence[re.Match[str]]) -> str:
-    if len(text) <= EVIDENCE_CHARACTERS or not matches:
-        return text[:EVIDENCE_CHARACTERS]
-    reach = EVIDENCE_CHARACTERS // (2 * len(matches))
-    return " [...] ".join(text[max(each.start() - reach, 0) : each.end() + reach] for each in matches)

@@ -9,7 +9,7 @@ from incident_env.errors import InputError
 from incident_env.kube.api.status import ApiError
 from incident_env.oncall.composing import Composer, Material
 from incident_env.oncall.plan import Plan
-from incident_env.oncall.proof import Unproven
+from incident_env.oncall.transcript import Unproven
 from incident_env.raw.facts import NoPlace
 from incident_env.raw.incident import RawIncident
 from incident_env.raw.places import raw_site_at

@@ -9,8 +9,7 @@ from incident_env.engine.state import TICK_S
 from incident_env.kube import loop
 from incident_env.kube.api.status import ApiError
 from incident_env.kube.cluster import Cluster
-from incident_env.oncall.drafts import Draft
-from incident_env.oncall.proof import Made
+from incident_env.oncall.drafts import Draft, Made
 from incident_env.raw.changes import Change
 from incident_env.raw.facts import NoPlace
 from incident_env.raw.incident import driver_of

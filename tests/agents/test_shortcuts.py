@@ -204,3 +204,20 @@ def test_random_types_commands_that_work():
 )
 def test_the_classifier_reads_the_figures_in_an_alert(summary, figures):
     assert classifier.alert_figures(summary) == figures
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    ("shortcut", "fault"),
+    [
+        ("newest-object", "image_crashes"),
+        ("most-warnings", "image_crashes"),
+        ("undo-recent-changes", "image_crashes"),
+        ("undo-until-healed", "image_crashes"),
+        ("last-emptied", "image_crashes"),
+        ("slowest-peer", "bad_pod_network.delay"),
+    ],
+)
+def test_a_raw_shortcut_can_find_a_fault_of_its_kind(shortcut, fault):
+    task = {"task_id": "kubernetes", "topology": "sock-shop", "faults": fault}
+    assert any(play(shortcut, seed, **task)[0].found for seed in range(8))

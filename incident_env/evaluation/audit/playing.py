@@ -45,7 +45,15 @@ SHELL_SIGNALS = (
     "topk-memory",
 )
 # These play the raw tasks, and the others do not.
-RAW_SHORTCUTS = ("newest-object", "most-warnings", "undo-recent-changes", "reapply-manifests", "slowest-peer")
+RAW_SHORTCUTS = (
+    "newest-object",
+    "most-warnings",
+    "undo-recent-changes",
+    "reapply-manifests",
+    "slowest-peer",
+    "last-emptied",
+    "undo-until-healed",
+)
 
 _MAX_SEEDS_PER_CAUSE = 100
 _STEPS_FOR_A_COMMAND = 5  # and for what follows it; with these, more would not change whom it points at
