@@ -31,7 +31,9 @@ _read_statuses = direct(read_statuses)
 def gauge_rows(scene: Scene, component: Component, tick: int) -> Iterator[tuple[Any, ...]]:
     """The fields of `Gauges` at a tick, and then their usual values."""
     out, wiring = table(Gauges, 2), scene.wiring
-    _read_gauges(wiring.clock, wiring.services, scene.history.frames.groups, component.index, tick, out)
+    _read_gauges(
+        wiring.clock, wiring.services, scene.history.frames.groups, component.index, _row(scene, tick), out
+    )
     return rows_of(out)
 
 
@@ -42,8 +44,13 @@ def vitals(scene: Scene, component: Component, tick: int) -> Gauges:
 def call_rows(scene: Scene, component: Component, tick: int) -> Iterator[tuple[float, ...]]:
     """The fields of `CallGauges` for each dependency in turn: at a tick, and then their usual values."""
     out = table(CallGauges, 2 * len(component.dependencies))
-    _read_call_gauges(scene.history.frames.calls, _wiring(component), tick, out)
+    _read_call_gauges(scene.history.frames.calls, _wiring(component), _row(scene, tick), out)
     return rows_of(out)
+
+
+def _row(scene: Scene, tick: int) -> int:
+    """A copy that is played ahead keeps only its latest frame, and the kernels check no bounds."""
+    return tick % len(scene.history.frames.groups)
 
 
 @lru_cache(maxsize=4096)
@@ -64,7 +71,7 @@ def statuses(scene: Scene) -> dict[str, Status]:
     """Of every service, now."""
     wiring, names = scene.wiring, scene.system.components
     out = table(Gauges, 2 * len(wiring.services))
-    _read_statuses(wiring.clock, wiring.services, scene.history.frames.groups, scene.tick, out)
+    _read_statuses(wiring.clock, wiring.services, scene.history.frames.groups, _row(scene, scene.tick), out)
     return {
         name: STATUSES[index] for name, index in zip(names, array(out)["status"][::2].tolist(), strict=True)
     }

@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from incident_env.kube import loop
+from incident_env.raw.incident import fork
 from incident_env.shell.inside.containers import run_in_container
 from incident_env.shell.inside.nodes import run_on_node
 from incident_env.shell.inside.terminal_tools import tools_of
@@ -98,6 +100,45 @@ def test_no_command_in_a_pod_raises(request, service):
     for words, stdin in variants(IN_PODS[service], service):
         assert run_in_container(site.cluster, run, run.containers[0], {}, words, stdin).found
     site.wait(5)
+
+
+READING_TELEMETRY = {
+    "astronomy-db": [
+        f"psql -c 'SELECT * FROM {table}'"
+        for table in ("pg_stat_activity", "pg_stat_statements", "pg_stat_database", "pg_locks")
+    ],
+    "kafka": [
+        "kafka-consumer-groups.sh --bootstrap-server :9092 --all-groups --describe",
+        "kafka-topics.sh --bootstrap-server :9092 --describe",
+    ],
+    "catalogue-db": ["mysql -e 'SHOW PROCESSLIST; SHOW STATUS'"],
+    "carts-db": ["mongosh --eval 'db.currentOp(); db.serverStatus()'"],
+    "session-db": ["redis-cli INFO", "redis-cli CLIENT LIST"],
+    "rabbitmq": ["rabbitmqctl list_queues"],
+    "orders": ["free", "top -bn1"],
+}
+
+
+@pytest.mark.parametrize("service", READING_TELEMETRY)
+def test_a_script_in_a_pod_works_on_a_copy_that_keeps_no_history(request, service):
+    """A CronJob's does, while a repair is scored."""
+    site = request.getfixturevalue("demo" if service in ("astronomy-db", "kafka") else "shop")
+    copy = fork(site.cluster)
+    loop.advance(copy, 3000)
+    run = copy.runs[site.pod(service).key]
+    for command in READING_TELEMETRY[service]:
+        output = run_in_container(copy, run, run.containers[0], {}, ["sh", "-c", command], "").output
+        assert (output.status, bool(output.stdout)) == (0, True), output.stderr
+
+
+def test_such_a_copy_has_no_monitoring(shop):
+    copy = fork(shop.cluster)
+    loop.advance(copy, 20)
+    run, words = (
+        copy.runs[shop.pod("orders").key],
+        ["curl", "-f", "prometheus.monitoring:9090/api/v1/query?query=up"],
+    )
+    assert "503" in run_in_container(copy, run, run.containers[0], {}, words, "").output.stderr
 
 
 def test_no_command_on_a_node_or_in_the_terminal_raises(shop):

@@ -115,11 +115,14 @@ def _of_the_monitoring(context: Context, backend: Backend, request: Request) -> 
         raise Unsupported(
             f"{request.method} to the monitoring from a pod", f"the terminal's curl with ${backend.variable}"
         )
+    scene = context.cluster.scene
+    if len(scene.history.frames.groups) <= scene.tick:  # It is a copy that is played ahead, with no history.
+        return Reply(status=503)
     visit = Visit(context.cluster)
     response = backend.api.answer(visit, web.Request("GET", unquote(request.path), request.query))
     for kind, shown in visit.account.looks.items():
         for index in shown:
-            context.show(kind, context.cluster.scene.system.by_index[index])
+            context.show(kind, scene.system.by_index[index])
     return Reply(status=response.status, json=response.body)
 
 
