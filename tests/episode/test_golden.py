@@ -30,7 +30,7 @@ DIGESTS = {
     },
     2: {
         "looks": "615a92d2f39e33f2",
-        "shell": "020cd81a6e534c47",
+        "shell": "e8a5bdc194b1fb9b",
         "promql": "c45594202ee756a0",
         "arrays": "bc6e5fc3147ac05d",
         "datasets": "3621f3ee2c67c675",
