@@ -10,9 +10,8 @@ conventions:
 
 services:
   ts-gateway-service:
-    <<: &java {runtime: java, memory_mb: 2000, memory_used: 0.35, start_s: 60, logs_steps: true}
+    <<: &java {runtime: java, memory_mb: 2000, memory_used: 0.35, start_s: 60}
     kind: gateway
-    logs_steps: false
     code: FilteringWebHandler.handle
     operations:
       POST /travel/trips/left: {rate: 26, cpu_ms: 1.5, calls: [ts-travel-service]}

@@ -4,6 +4,7 @@ import yaml
 from uvicorn.importer import import_from_string
 
 import incident_tasks
+from incident_env.episode.records import HardResult, Result
 from incident_env.rules import table
 from incident_env.server import app
 
@@ -30,7 +31,9 @@ def test_the_schemas_name_all_that_is_sent(server):
     observation = server.solve(session_id)["observation"]
 
     assert observation.keys() == schemas["observation"]["properties"].keys()
-    assert observation["result"].keys() == schemas["observation"]["$defs"]["Grade"]["properties"].keys()
+    graded = schemas["observation"]["$defs"]["Grade"]["properties"].keys()
+    assert observation["result"].keys() == Result.model_fields.keys()
+    assert graded == HardResult.model_fields.keys()
     assert server.get("/state", session_id).json().keys() == schemas["state"]["properties"].keys()
     assert schemas["action"]["required"] == ["action_type"]
 
