@@ -15,6 +15,11 @@ _NAMES_A_SECRET = re.compile(
     r"(?:[._-]?\d{1,3}|[._-](?:base|base64|b64|hash|value|old|new|prod|production|staging|dev|test))?$"
 )
 _WITHIN_TEXT = (
+    re.compile(
+        rf"(?im)(^( {{0,100}})[\w.-]{{0,60}}{_WORDS}: {{1,9}})[|>][-+]?(?:\r?\n\2 [^\n]*)+"
+    ),  # a YAML block
+    re.compile(rf"(?i)(<[\w.-]{{0,60}}{_WORDS}>)(?!\$)[^<]+"),
+    re.compile(r"(?im)(^ {0,100}pass(?::| ?=) {0,9})(?!\$)\S[^\r\n]*"),
     re.compile(r"(://[^/:@\s]{0,200}:)(?!\$)[^/\s]{1,500}(?=@)"),  # the login of a URL
     re.compile(r"(?i)(https://)[0-9a-f]{20,100}(?=@)"),
     re.compile(r"^([\w.-]{1,100}:)(?!\$)[^/\s]{1,500}(?=@(?:tcp\(|[\w.-]{1,253}[:/]))"),
