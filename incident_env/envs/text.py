@@ -18,7 +18,7 @@ from incident_env.envs.spaces import PlainText
 from incident_env.episode.actions import MAX_ACTION_CHARS, read_action
 from incident_env.episode.arguments import Arguments, checked_seed
 from incident_env.episode.episode import Episode
-from incident_env.episode.records import Record
+from incident_env.episode.records import HardResult, Record, Result
 from incident_env.episode.resolution import resolve
 from incident_env.episode.rewards import Account, RewardFunction
 from incident_env.episode.trajectories import DEFAULT_PATH, append_record
@@ -114,8 +114,7 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
                 self._board.reveal(step.result, self._episode.scene.system)
         info = {"data": step.data}
         if step.result is not None:
-            # This is what `model_dump` gives, in a fraction of its time.
-            info["result"] = vars(step.result) | {"causes": [dict(vars(each)) for each in step.result.causes]}
+            info["result"] = _as_plain_data(step.result)
             self._record(self._episode)
         reward = self._account.pay(self._episode.tally()) if self._account else step.reward
         return step.message, reward, step.terminated, step.truncated, info
@@ -133,3 +132,10 @@ class IncidentResponseEnv(gymnasium.Env[str, Any]):
             append_record(self._record_path, self._record_of(episode))
         except (OSError, InputError) as error:  # the trainer must still get its last step
             _log.error("The episode was NOT recorded in %s: %s", self._record_path, error)
+
+
+def _as_plain_data(result: Result) -> dict[str, Any]:
+    if isinstance(result, HardResult):
+        return result.model_dump()
+    # This is what `model_dump` gives, in a fraction of its time.
+    return vars(result) | {"causes": [dict(vars(each)) for each in result.causes]}

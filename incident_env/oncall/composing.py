@@ -33,7 +33,6 @@ SHOWS_FOR_S = 540.0  # at least, before the page
 RIVAL_LEAD_S = (20.0, 200.0)  # before the onset
 RIVALS_EACH = 3
 WELL_TICKS = 96  # in a row, for a recovery. The reconciler acts within them, and any lull ends.
-PROVEN_TICKS = 16  # likewise after the reference repair, which has already been watched for a while
 
 
 class Material(NamedTuple):
@@ -150,7 +149,7 @@ class Composer:
         if cases and "reconciler" in self._plan.kinds:
             proof.stop_the_reconciler()
         proof.solve(cases)
-        proof.conclude(PROVEN_TICKS, self._material.max_steps // 2 - 1)  # The declaration is one more.
+        proof.conclude(WELL_TICKS, self._material.max_steps // 2 - 1)  # The declaration is one more.
         return tuple(proof.steps)
 
 

@@ -19,6 +19,7 @@ DRAINED_BY_TICK = 120  # for a queue that is working off its backlog
 ROLLOUT_TICKS, SETTLING_TICKS, PEAK_TICKS = 20, 28, 8
 PEAK = 1.15  # times the traffic
 SLACK = 0.005  # share of users' requests that may be harmed beyond the twin's
+ROUTE_SLACK = 0.01  # more, of one route's, which its objective allows at any time
 LOOSENESS = 1.5  # times the twin's
 
 
@@ -63,7 +64,7 @@ def _trials(cluster: Cluster, rolled: Sequence[str]) -> Iterator[float]:
     for service in rolled:
         _roll(cluster, filter(None, [workload_named(cluster, cluster.scene.system.components[service])]))
         loop.advance(cluster, ROLLOUT_TICKS)
-        yield max(harmed_shares(cluster, ROLLOUT_TICKS).values(), default=0.0)
+        yield max(max(harmed_shares(cluster, ROLLOUT_TICKS).values()) - ROUTE_SLACK, 0.0)
     old = list(cluster.runs)
     _roll(cluster, cluster.store.every(kinds.DEPLOYMENT))
     yield _harmed_share(cluster, ROLLOUT_TICKS)

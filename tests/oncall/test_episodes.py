@@ -49,5 +49,8 @@ def test_the_reference_solves_it_through_gymnasium(ended):
     for step in ended.result.reference:
         env.step({"action_type": "shell", "command": step.command})
     (cause,) = ended.result.causes
-    _, reward, *_ = env.step({"action_type": "declare_rca", "target": cause.object, "field": cause.field})
+    _, reward, *_, info = env.step(
+        {"action_type": "declare_rca", "target": cause.object, "field": cause.field}
+    )
     assert reward >= 0.9
+    assert json.loads(json.dumps(info))["result"]["reference"][0]["why"]
