@@ -94,7 +94,6 @@ class Proof:
         behind = [service for service, own in routes.items() if victim in own]
         named = "|".join(rf'["/-]{re.escape(each.name)}["-]' for each in draft.place.services)
         where = f"the services that the traces of {system.endpoints[victim].name} pass through"
-        kept = len(self.steps)
         for why, query in (
             (f"Which calls have got worse, of those to {where}?", self._queries.hurt_calls),
             (f"Which have got worse by their own figures, of {where}?", self._queries.hurt_services),
@@ -104,7 +103,6 @@ class Proof:
                 why = f"The trail leads to {_names_of(draft)}. What has risen there?"
                 self._play(why, asking(self._queries.risen(change.rises, draft.variant.lull_s)), _SOMETHING)
                 return True
-            del self.steps[kept:]
         return False
 
     def _tell_apart(self, cases: Sequence[Suspects], stacked: Sequence[Made]) -> None:

@@ -25,16 +25,16 @@ class Transcript:
         self.steps: list[ReferenceStep] = []
 
     def play(self, why: str, command: str, *patterns: str) -> None:
-        """Its output must hold each pattern. With none, it must succeed."""
+        """Its output must hold each pattern. With none, it must succeed. It takes a step either way."""
         step = RawStep(self.cluster)
         output = self._session.run(command, step)
         step.end()
         matches = {each: re.search(each, output.stdout) for each in patterns}
+        found = [match for each in patterns if (match := matches[each])]
+        self.steps.append(ReferenceStep(why, command, _excerpt(output.stdout, found)))
         missing = [each for each, match in matches.items() if not match]
         if missing or (output.status and not patterns):
             raise Unproven(f"the step '{why}' did not show {missing or 'success'}: {output.stderr}")
-        found = [match for each in patterns if (match := matches[each])]
-        self.steps.append(ReferenceStep(why, command, _excerpt(output.stdout, found)))
 
 
 def _excerpt(text: str, matches: Sequence[re.Match[str]]) -> str:
