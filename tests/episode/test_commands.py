@@ -243,7 +243,9 @@ env.reset(seed=0), env.step({"action_type": "shell", "command": "true"})
 tools = tuple(f"incident_env.{name}." for name in ("backends", "kube", "shell"))
 print(*sorted(name for name in sys.modules if name.startswith(tools)))"""
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert ran.stdout == "incident_env.backends.web\n"
+    assert (
+        ran.stdout == "incident_env.backends.registry incident_env.backends.web\n"
+    )  # These hold only names.
 
 
 def test_the_briefing_names_the_tools_and_not_the_conventions():
