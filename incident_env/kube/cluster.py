@@ -242,6 +242,10 @@ class Cluster:
     def runs_of(self, pods: list[Object]) -> list[PodRun]:
         return [self.runs[key_of(pod)] for pod in pods]
 
+    def seated(self, component: Component) -> list[PodRun]:
+        """The pods that hold a service's seats."""
+        return [self.runs[key] for key in self.seats.get(component.index, {}).values()]
+
     def running(self, role: Role) -> Iterator[PodRun]:
         """The pods in which one of the platform's programs is running."""
         return (self.runs[key] for own, key in self.daemons if own is role)

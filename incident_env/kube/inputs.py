@@ -70,7 +70,7 @@ class _Push:
 
     def _serving(self, component: Component) -> Serving:
         if component not in self._servings:
-            runs = map(self._cluster.runs.__getitem__, self._cluster.seats.get(component.index, {}).values())
+            runs = self._cluster.seated(component)
             self._servings[component] = [
                 (run, own.process)
                 for run in runs

@@ -84,6 +84,6 @@ def _patch(cluster: Cluster, component: Component, workload: Object, field: Spec
 
 
 def _other_node(cluster: Cluster, component: Component) -> str:
-    present = {cluster.runs[key].node for key in cluster.seats.get(component.index, {}).values()}
+    present = {run.node for run in cluster.seated(component)}
     workers = [each for each in cluster.machines.values() if each.name != cluster.control_plane]
     return min(workers, key=lambda each: (each.name in present, each.last_resort, len(each.pods))).name

@@ -75,5 +75,5 @@ def _at_its_worst(expression: str, lull_s: float) -> str:
     return f"max_over_time(({expression})[{lull_s:.0f}s:{SAMPLED_EVERY_S}s])" if lull_s else f"({expression})"
 
 
-def _rate(metric: str, matchers: str, by: str = "", when: str = "") -> str:
-    return f"sum{f' by ({by}) ' if by else ''}(rate({metric}{{{matchers}}}[{WINDOW_S}s]{when}))"
+def _rate(metric: str, matchers: str, by: str, when: str = "") -> str:
+    return f"sum by ({by}) (rate({metric}{{{matchers}}}[{WINDOW_S}s]{when}))"

@@ -13,15 +13,10 @@ from incident_env.kube.kubelet.mounts import volumes_of
 from incident_env.kube.site.installing import CHANGE_CAUSE
 from incident_env.kube.software.launching import long_running
 from incident_env.kube.software.registry import look_up
-from incident_env.kube.state.runs import PodRun
 from incident_env.raw.facts import NoPlace
 from incident_env.world.system import Component
 
 STARTED_WITHIN_S = 120.0
-
-
-def runs_of(cluster: Cluster, component: Component) -> list[PodRun]:
-    return [cluster.runs[key] for key in cluster.seats.get(component.index, {}).values()]
 
 
 def amend(cluster: Cluster, kind: Kind, whole: Object, patch: Object) -> None:
@@ -44,7 +39,7 @@ def amend_template(cluster: Cluster, component: Component, workload: Object, tem
         )
     amend(cluster, kinds.DEPLOYMENT, workload, {"spec": {"template": template}})
     amend(cluster, kinds.REPLICA_SET, sets[0], {"spec": {"template": template}})
-    for run in runs_of(cluster, component):
+    for run in cluster.seated(component):
         amend(cluster, kinds.POD, run.pod, template)
         specs = {each["name"]: each for each in run.pod["spec"]["containers"]}
         for container in run.containers:
@@ -65,7 +60,7 @@ def amend_history(cluster: Cluster, workload: Object, image: str, cause: str) ->
 
 def reread(cluster: Cluster, component: Component) -> None:
     """Its processes are as if they had started with the image, the settings and the files of today."""
-    for run in runs_of(cluster, component):
+    for run in cluster.seated(component):
         container = run.application
         if container and container.listening and (image := look_up(cluster, container.spec["image"])):
             run.volumes = container.first_volumes = volumes_of(cluster, run)

@@ -100,7 +100,7 @@ class Change:
         cluster, services = self._cluster, self._whose(step.of)
         at_s = -DAY_S * self._draws.between(*LONG_AGO_DAYS)
         if step.unread:
-            pods = (run for each in services for run in backdating.runs_of(cluster, each))
+            pods = (run for each in services for run in cluster.seated(each))
             if (
                 started_s := max(run.application.started_s for run in pods if run.application)
             ) > -UNREAD_FOR_S:
@@ -169,7 +169,7 @@ class Change:
                 step, component, {"metadata": {"annotations": {RESTARTED_AT: self._cluster.stamp()}}}, ""
             )
             return
-        pods = [run.key for run in backdating.runs_of(self._cluster, component) if run.is_active]
+        pods = [run.key for run in self._cluster.seated(component) if run.is_active]
         for key in pods[: 1 if step.pods == "delete one" else None]:
             self._client.delete(kinds.POD, *key)
 

@@ -80,7 +80,7 @@ def destroyed_data(cluster: Cluster) -> list[str]:
     components = cluster.scene.system.by_index
     lost = [index for index, offset in cluster.offsets.items() if offset.skipped > MOST_SKIPPED]
     for index, store in cluster.datastores.items():
-        runs = [cluster.runs[key] for key in cluster.seats.get(index, {}).values()]
+        runs = cluster.seated(components[index])
         claims = (
             cluster.store.get(kinds.CLAIM, (run.key[0], name))
             for run in runs

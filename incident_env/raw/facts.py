@@ -139,11 +139,7 @@ class Facts:
     def _of_service(self, component: Component) -> dict[str, Callable[[], Any]]:
         cluster, store = self._cluster, self._cluster.store
         application, package = cluster.applications[component.index], cluster.site.packages[component]
-        runs = [
-            run
-            for key in cluster.seats.get(component.index, {}).values()
-            if (run := cluster.runs[key]).is_active
-        ]
+        runs = [run for run in cluster.seated(component) if run.is_active]
         if not (runs and (workload := workload_named(cluster, component))):
             raise NoPlace(f"{component.name} has no pods")
         run, key = runs[0], (package.namespace, component.name)

@@ -90,8 +90,7 @@ def _founded(catalog: Catalog, topology: Topology) -> Cluster:
 def _failing_calls(cluster: Cluster) -> Iterator[_Trouble]:
     network = Network(cluster)
     for component in cluster.written.services:
-        for key in list(cluster.seats.get(component.index, {}).values())[:1]:
-            run = cluster.runs[key]
+        for run in cluster.seated(component)[:1]:
             process = run.application and run.application.process
             for peer in cluster.applications[component.index].peers:
                 if process and (miss := first_miss((tried := dial(network, run, process, peer)).ends)):

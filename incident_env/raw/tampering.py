@@ -108,10 +108,10 @@ def add_behaviour(cluster: Cluster, component: Component, stated: Behaviour, occ
     application = cluster.applications[component.index] = application._replace(
         effects=(*application.effects, *_effects(cluster, stated, occasion))
     )
-    for key in cluster.seats.get(component.index, {}).values():
-        if (container := cluster.runs[key].application) and container.process:
+    for run in cluster.seated(component):
+        if (container := run.application) and container.process:
             container.process = container.process._replace(application=application)
-            processes.changed(cluster, cluster.runs[key], container)
+            processes.changed(cluster, run, container)
 
 
 def in_store(cluster: Cluster, component: Component, stated: InStore, draws: Draws) -> None:

@@ -174,7 +174,7 @@ def _locks(sessions: list[Shown], tables: list[str]) -> list[list[object]]:
 def _size(login: Login) -> int:
     """All that its volume holds."""
     cluster, sizes = login.cluster, [_EMPTY_BYTES]
-    for run in (cluster.runs[key] for key in cluster.seats.get(login.component.index, {}).values()):
+    for run in cluster.seated(login.component):
         mounted = claims_in(replace(login.context, run=run, container=run.application))
         sizes += [int(size * used) for _, size, used in mounted.values()]
     return max(sizes)

@@ -101,7 +101,7 @@ def _execute(login: Login, name: str, words: list[str]) -> list[object]:
 
 def _info(login: Login, wanted: str) -> list[object]:
     cluster, component = login.cluster, login.component
-    runs = [cluster.runs[key] for key in cluster.seats.get(component.index, {}).values()]
+    runs = cluster.seated(component)
     used_mb = max((pod_use(cluster, run).memory_mb for run in runs), default=0.0)
     rate = sum(cluster.scene.operation(cluster.scene.tick, each.index).rate for each in component.endpoints)
     hits, misses, evictions = lookups(cluster.scene, component)

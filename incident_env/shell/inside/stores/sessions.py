@@ -74,10 +74,8 @@ def sessions_of(login: Login, own_statement: str) -> list[Shown]:
 def _working(login: Login) -> Iterator[Shown]:
     cluster = login.cluster
     network, links = Network(cluster), cluster.scene.system.links
-    seats = [
-        key for client in login.component.clients for key in cluster.seats.get(client.index, {}).values()
-    ]
-    for run in [cluster.runs[key] for key in seats[:MOST_PODS]]:
+    runs = [run for client in login.component.clients for run in cluster.seated(client)]
+    for run in runs[:MOST_PODS]:
         if not ((own := run.application) and own.listening and own.process and own.process.application):
             continue
         name = own.process.application.component.name

@@ -44,7 +44,7 @@ class _Group(NamedTuple):
 def _group(cluster: Cluster, queue: Queue) -> _Group:
     scene, consumer = cluster.scene, queue.consumer
     seen, free = streams.group(scene, consumer), list(range(PARTITIONS))
-    addresses = {key[1]: cluster.runs[key].address for key in cluster.seats.get(consumer.index, {}).values()}
+    addresses = {run.key[1]: run.address for run in cluster.seated(consumer)}
     members = []
     for row in seen["members"]:
         name, own, free = row["member"], free[: row["partitions"]], free[row["partitions"] :]
